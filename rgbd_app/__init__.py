@@ -1,0 +1,1 @@
+"""Capture, relight, enrol and recognise faces from colour and depth."""

@@ -1,0 +1,1 @@
+"""One reader per folder layout, each giving labelled samples."""

@@ -1,0 +1,47 @@
+"""What every reader gives: labelled samples whose images are read on demand."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from rgbd_app.imaging.frame import Frame, Use
+
+NEUTRAL = "neutral"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labels:
+    """What is known of a frame without reading it. `file` is relative to its data set."""
+
+    file: str | None = None
+    subject: str | None = None
+    condition: str | None = None
+    session: str | None = None
+
+    @property
+    def is_neutral(self) -> bool:
+        return (self.condition or "").casefold() == NEUTRAL
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One frame of a data set.
+
+    `load(use)` opens only the files that `use` needs, and raises `InputError` for a bad one.
+    `Use.RGBD` gives all that the sample has. Loaders are sent to worker processes, so they are
+    not closures.
+    """
+
+    labels: Labels
+    load: Callable[[Use], Frame] = field(repr=False)
+    timestamp: float | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Samples in replay order. `layout` names the reader; `notes` are for the user to see."""
+
+    name: str
+    layout: str
+    samples: Sequence[Sample]
+    is_video: bool = False
+    notes: tuple[str, ...] = ()

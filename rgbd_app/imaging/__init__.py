@@ -1,0 +1,1 @@
+"""Frames, cameras, registration, normals and relighting. Knows nothing of faces."""

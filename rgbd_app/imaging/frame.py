@@ -1,0 +1,153 @@
+"""One moment of colour and depth."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_app.errors import InputError
+from rgbd_app.imaging.camera import Camera
+
+
+class Use(StrEnum):
+    """Which modalities are read, held or matched."""
+
+    RGB = "rgb"
+    DEPTH = "depth"
+    RGBD = "rgbd"
+
+    @property
+    def has_color(self) -> bool:
+        return self is not Use.DEPTH
+
+    @property
+    def has_depth(self) -> bool:
+        return self is not Use.RGB
+
+    @property
+    def label(self) -> str:
+        return {Use.RGB: "colour", Use.DEPTH: "depth", Use.RGBD: "both"}[self]
+
+    @staticmethod
+    def of(*, color: bool, depth: bool) -> "Use":
+        return Use.RGBD if color and depth else Use.RGB if color else Use.DEPTH
+
+
+class Box(NamedTuple):
+    """A rectangle in pixels. It may reach outside its image."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @staticmethod
+    def around(points: np.ndarray) -> "Box":
+        low, high = points[:, :2].min(axis=0), points[:, :2].max(axis=0)
+        return Box(*map(float, low), *map(float, high - low))
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def grown(self, factor: float) -> "Box":
+        (x, y), width, height = self.centre, self.width * factor, self.height * factor
+        return Box(x - width / 2, y - height / 2, width, height)
+
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        shared = max(width, 0) * max(height, 0)
+        return shared / (self.area + other.area - shared) if shared else 0.0
+
+    def slices(self, shape: tuple[int, ...]) -> tuple[slice, slice]:
+        """The rows and columns that the box covers in an image of `shape`: at least one pixel."""
+
+        def span(start: float, length: float, size: int) -> slice:
+            first = min(max(int(start), 0), size - 1)
+            return slice(first, min(max(int(start + length) + 1, first + 1), size))
+
+        return span(self.y, self.height, shape[0]), span(self.x, self.width, shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Colour and depth on one pixel grid. Either may be missing, not both. Arrays are read-only.
+
+    color: RGB uint8 (height, width, 3).
+    depth_mm: (height, width), held as float32; 0 is "no reading".
+    camera: None when the intrinsics are unknown.
+    timestamp: seconds.
+    landmarks: (n, 2) pixel x, y supplied by a data set.
+    color_jpeg: the sensor's own encoding of `color`, so that recording need not encode again.
+    """
+
+    color: np.ndarray | None = None
+    depth_mm: np.ndarray | None = None
+    camera: Camera | None = None
+    timestamp: float | None = None
+    landmarks: np.ndarray | None = None
+    color_jpeg: bytes | None = None
+
+    def __post_init__(self) -> None:
+        color, depth = self.color, self.depth_mm
+        if color is None and depth is None:
+            raise InputError("A frame needs a colour image, a depth image or both.")
+        if color is not None:
+            if color.dtype != np.uint8 or color.shape[2:] != (3,):
+                raise InputError(
+                    f"Colour must be uint8 (height, width, 3), not {color.dtype} {color.shape}."
+                )
+            object.__setattr__(self, "color", _read_only(color))
+        if depth is not None:
+            if depth.shape != self.shape:
+                raise InputError(
+                    f"Depth of shape {depth.shape} is not on the frame's pixel grid {self.shape}; "
+                    "register it to the colour image first."
+                )
+            object.__setattr__(self, "depth_mm", _read_only(np.asarray(depth, np.float32)))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Height and width."""
+        image = self.color if self.color is not None else self.depth_mm
+        assert image is not None
+        return image.shape[0], image.shape[1]
+
+    @property
+    def use(self) -> Use:
+        return Use.of(color=self.color is not None, depth=self.depth_mm is not None)
+
+    def only(self, use: Use) -> "Frame":
+        """This frame without the modalities that `use` leaves out."""
+        if use in (Use.RGBD, self.use):
+            return self
+        if self.use is not Use.RGBD:
+            raise InputError(f"The frame has no {use.label}; use its {self.use.label} instead.")
+        if use is Use.RGB:
+            return replace(self, depth_mm=None)
+        return replace(self, color=None, color_jpeg=None)
+
+    def cropped(self, box: Box) -> "Frame":
+        """A copy of the part inside `box`, with the camera and landmarks moved to match."""
+        rows, columns = box.slices(self.shape)
+        corner = (columns.start, rows.start)
+        return Frame(
+            color=None if self.color is None else self.color[rows, columns].copy(),
+            depth_mm=None if self.depth_mm is None else self.depth_mm[rows, columns].copy(),
+            camera=self.camera and self.camera.cropped(*corner),
+            timestamp=self.timestamp,
+            landmarks=None if self.landmarks is None else self.landmarks - corner,
+        )
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

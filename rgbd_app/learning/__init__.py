@@ -1,0 +1,1 @@
+"""Sparse coding, dictionary and metric learning, error rates. Knows only matrices."""

@@ -1,0 +1,19 @@
+"""Where the program's own files and the user's data live."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).parent
+
+
+def data_home() -> Path:
+    """The folder for galleries, models, settings and logs. It may not exist yet."""
+    return Path(os.environ.get("RGBD_APP_HOME") or platformdirs.user_data_dir("rgbd-app", False))
+
+
+def resource(name: str) -> Path:
+    """A shipped file. resources/ is inside the package in a wheel, and beside it in a checkout."""
+    packed = _PACKAGE / "resources"
+    return (packed if packed.is_dir() else _PACKAGE.parent / "resources") / name

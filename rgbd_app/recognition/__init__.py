@@ -1,0 +1,1 @@
+"""The model, its training, the gallery, matching, tracking and enrolment."""

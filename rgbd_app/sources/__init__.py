@@ -1,0 +1,1 @@
+"""Where frames come from: sensors, recordings, data sets and the demo."""
