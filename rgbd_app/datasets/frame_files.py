@@ -1,0 +1,60 @@
+"""The files that make up one frame, and how they are put together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rgbd_app.errors import InputError
+from rgbd_app.imaging.camera import Camera
+from rgbd_app.imaging.files import read_color, read_depth, reading
+from rgbd_app.imaging.frame import Frame, Use
+
+MAX_LANDMARKS_MB = 1
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class FrameFiles:
+    """A sample's loader, for colour and depth that share a pixel grid."""
+
+    color: Path | None = None
+    depth: Path | None = None
+    landmarks: Path | None = None
+    camera: Camera | None = None
+    timestamp: float | None = None
+    depth_reader: Callable[[Path], np.ndarray] = read_depth
+
+    def __call__(self, use: Use = Use.RGBD) -> Frame:
+        color = read_color(self.color) if self.color and use.has_color else None
+        depth = self.depth_reader(self.depth) if self.depth and use.has_depth else None
+        if color is None and depth is None:
+            held = Use.RGB if self.color else Use.DEPTH
+            raise InputError(
+                f"{self.color or self.depth} comes with no {use.label} image; "
+                f"use its {held.label} instead."
+            )
+        if color is not None and depth is not None and color.shape[:2] != depth.shape:
+            raise InputError(
+                f"{self.depth} is {_size(depth)} but {self.color} is {_size(color)}; "
+                "register the depth to the colour image's pixels first."
+            )
+        landmarks = read_landmarks(self.landmarks) if self.landmarks else None
+        return Frame(color, depth, self.camera, self.timestamp, landmarks)
+
+
+def read_landmarks(path: Path) -> np.ndarray:
+    """(n, 2) pixel positions, from a text file with an `x y` line for each."""
+    with reading(path, MAX_LANDMARKS_MB):
+        lines = [line.split() for line in path.read_text(encoding="utf-8-sig").splitlines()]
+    try:
+        points = np.array([line for line in lines if line], float)
+    except ValueError:
+        points = np.empty(0)
+    if points.shape[1:] != (2,) or not np.isfinite(points).all():
+        raise InputError(f"{path} is not a list of landmarks; put one `x y` pair on each line.")
+    return points
+
+
+def _size(image: np.ndarray) -> str:
+    return f"{image.shape[1]}×{image.shape[0]}"

@@ -1,0 +1,181 @@
+"""The manifest: a CSV file with a row for each frame. docs/formats.md describes it."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+from rgbd_app.datasets.frame_files import FrameFiles
+from rgbd_app.datasets.sample import Dataset, Labels, Sample
+from rgbd_app.datasets.table import Table, decimal_marks, parse_number, read_table
+from rgbd_app.errors import InputError
+from rgbd_app.imaging.camera import Camera, Orthographic, Pinhole
+from rgbd_app.imaging.files import read_depth
+from rgbd_app.imaging.frame import Frame, Use
+
+MANIFEST_NAME = "manifest.csv"
+_TEXTS = ("subject", "condition", "session", "color", "depth", "landmarks")
+_NUMBERS = ("timestamp", "fx", "fy", "cx", "cy", "mm_per_pixel", "depth_scale")
+# We write depth_scale last, and always as its default. So a row that a crash cut short either
+# lacks cells, and is known by that, or means what the whole row would have meant.
+_COLUMNS = (*_TEXTS, *_NUMBERS)
+MANIFEST_HEADER = ",".join(_COLUMNS) + "\n"
+_FORMULA = re.compile(r"'*[=+\-@]")  # spreadsheets run such a cell unless an apostrophe leads it
+
+
+def manifest_line(
+    labels: Labels,
+    *,
+    color: str | None = None,
+    depth: str | None = None,
+    landmarks: str | None = None,
+    camera: Camera | None = None,
+    timestamp: float | None = None,
+) -> str:
+    """One row to follow `MANIFEST_HEADER`, with its line end. Write it as UTF-8, newline=""."""
+    texts = (labels.subject, labels.condition, labels.session, color, depth, landmarks)
+    numbers = {"timestamp": timestamp, **(asdict(camera) if camera else {})}
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(
+        [f"'{text}" if text and _FORMULA.match(text) else text for text in texts]
+        + [None if (n := numbers.get(name)) is None else float(n) for name in _NUMBERS[:-1]]
+        + [1]
+    )
+    return line.getvalue()
+
+
+def read_manifest(path: Path) -> Dataset:
+    """The frames that the CSV file lists. A bad row becomes a sample that fails when loaded."""
+    table = read_table(path, ("color", "depth"))
+    for name in _COLUMNS:
+        if table.columns.count(name) > 1:
+            raise InputError(f"{path} has two columns named {name}; remove or rename one.")
+    notes: tuple[str, ...] = ()
+    if _was_cut_short(table):
+        table.rows.pop()
+        notes = (f"The last row of {path.name} was cut short, and is left out.",)
+    places = {name: table.columns.index(name) for name in _COLUMNS if name in table.columns}
+    numeric = [place for name, place in places.items() if name in _NUMBERS]
+    numbers = (cells[i].strip() for _, cells in table.rows for i in numeric if i < len(cells))
+    sheet = _Sheet(path, places, len(table.columns), decimal_marks(numbers, table.delimiter))
+    samples = [_RowLoader(sheet, *row).sample() for row in table.rows]
+    if "depth" in places and not {"fx", "mm_per_pixel"} & places.keys():
+        notes += (NO_INTRINSICS,)
+    name = path.absolute().parent.name if path.name.lower() == MANIFEST_NAME else path.stem
+    return Dataset(name, "manifest", samples, is_video(samples), notes)
+
+
+NO_INTRINSICS = (
+    "No camera intrinsics are given, so the focal length is estimated from each face and the "
+    "real-size check is skipped. A manifest's fx, fy, cx and cy columns supply them."
+)
+
+
+def is_video(samples: Iterable[Sample]) -> bool:
+    """Whether every sample has a rising timestamp, and at most one subject appears."""
+    samples = list(samples)
+    times = [sample.timestamp for sample in samples if sample.timestamp is not None]
+    return (
+        0 < len(times) == len(samples)
+        and all(earlier < later for earlier, later in pairwise(times))
+        and len({sample.labels.subject for sample in samples} - {None}) <= 1
+    )
+
+
+def _was_cut_short(table: Table) -> bool:
+    ours = tuple(table.columns) == _COLUMNS
+    if not (ours and table.rows) or table.ends_in_newline:
+        return False
+    return len(table.rows[-1].cells) < len(_COLUMNS)
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    """What all the rows of one manifest share."""
+
+    path: Path
+    places: dict[str, int]
+    width: int
+    decimal_marks: set[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _RowLoader:
+    """Makes sense of a row only when its frame is wanted, so a long recording opens quickly."""
+
+    sheet: _Sheet
+    line: int
+    cells: list[str]
+
+    def sample(self) -> Sample:
+        file = self._text("color") or self._text("depth")
+        labels = Labels(
+            file=file and file.replace("\\", "/"),
+            subject=self._label("subject"),
+            condition=self._label("condition"),
+            session=self._label("session"),
+        )
+        try:
+            return Sample(labels, self, self._number("timestamp"))
+        except InputError:  # raised again on loading, where it costs one frame and not the batch
+            return Sample(labels, self)
+
+    def __call__(self, use: Use = Use.RGBD) -> Frame:
+        if "".join(self.cells[self.sheet.width :]).strip():
+            raise self._error("has more cells than the header; quote any that hold a separator")
+        if not (self._text("color") or self._text("depth")):
+            raise self._error("names no image; fill in its color or depth cell")
+        return FrameFiles(
+            color=self._path("color"),
+            depth=self._path("depth"),
+            landmarks=self._path("landmarks"),
+            camera=self._camera(),
+            timestamp=self._number("timestamp"),
+            depth_reader=partial(read_depth, scale=self._positive("depth_scale") or 1.0),
+        )(use)
+
+    def _camera(self) -> Camera | None:
+        fx, fy, size = map(self._positive, ("fx", "fy", "mm_per_pixel"))
+        cx, cy = self._number("cx"), self._number("cy")
+        if cx is not None and cy is not None:
+            if fx and fy:
+                return Pinhole(fx, fy, cx, cy)
+            if size:
+                return Orthographic(size, cx, cy)
+        if any(value is not None for value in (fx, fy, cx, cy, size)):
+            raise self._error("has only some of fx, fy, cx and cy; give all four or none")
+        return None
+
+    def _text(self, column: str) -> str | None:
+        place = self.sheet.places.get(column, len(self.cells))
+        text = self.cells[place].strip() if place < len(self.cells) else ""
+        return (text.removeprefix("'") if _FORMULA.match(text) else text) or None
+
+    def _label(self, column: str) -> str | None:
+        text = self._text(column)
+        return text and unicodedata.normalize("NFC", text)
+
+    def _path(self, column: str) -> Path | None:
+        text = self._text(column)
+        return self.sheet.path.parent / text.replace("\\", "/") if text else None
+
+    def _number(self, column: str) -> float | None:
+        text = self._text(column)
+        try:
+            return parse_number(text, self.sheet.decimal_marks) if text else None
+        except ValueError as error:
+            raise self._error(f'has {column} "{text}", which {error}') from None
+
+    def _positive(self, column: str) -> float | None:
+        number = self._number(column)
+        if number is not None and number <= 0:
+            raise self._error(f"has {column} {number:g}; it must be above 0")
+        return number
+
+    def _error(self, problem: str) -> InputError:
+        return InputError(f"Line {self.line} of {self.sheet.path} {problem}.")

@@ -1,0 +1,155 @@
+"""Colour and depth images on disk. Sizes are checked from the header, before any decoding."""
+
+import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tokenize import TokenError
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from rgbd_app.errors import InputError
+
+MAX_PIXELS = 64_000_000  # five times the Azure Kinect's largest picture
+MAX_FILE_MB = 256
+COLOR_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
+
+_COLOR_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
+_DEPTH_FORMATS = ("PNG", "TIFF")  # Pillow rescales a PGM's values, so it cannot carry depth
+_SATURATED = 65535  # how several sensors mark a pixel with no reading
+_METRES_BELOW = 20  # no sensor reads nearer than 20 mm, or a face farther than 20 m
+_DEPTH_REMEDY = "save the sensor's distances as a 16-bit PNG or TIFF, or as .npy"
+
+
+def check_file(path: Path, limit_mb: int = MAX_FILE_MB) -> None:
+    """Raise `InputError` unless `path` is an ordinary file of at most `limit_mb` megabytes."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}; check its name and folder.")
+    if (size := path.stat().st_size) > limit_mb * 1e6:
+        raise InputError(
+            f"{path} is {size / 1e6:.0f} MB, over the limit of {limit_mb} MB; use a smaller file."
+        )
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    """Raise `InputError` for an image with no pixels or too many."""
+    if width < 1 or height < 1:
+        raise InputError(f"{path} holds no pixels; save it again.")
+    if width * height > MAX_PIXELS:
+        raise _too_large(path)
+
+
+@contextmanager
+def reading(path: Path, limit_mb: int = MAX_FILE_MB) -> Iterator[None]:
+    """Checks `path`, and turns the block's failure to open or parse it into an `InputError`."""
+    try:
+        check_file(path, limit_mb)
+        yield
+    except UnidentifiedImageError:
+        raise InputError(f"{path} is not an image that can be read; save it as a PNG.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it again as UTF-8.") from None
+    except Image.DecompressionBombError:
+        raise _too_large(path) from None
+    except (OSError, ValueError, TypeError, EOFError, SyntaxError, TokenError, struct.error) as e:
+        if isinstance(e, OSError) and e.strerror:
+            raise InputError(f"{path} cannot be read ({e.strerror}); check the file.") from e
+        raise InputError(f"{path} is damaged or cut short; copy or save it again.") from e
+
+
+def read_color(path: Path) -> np.ndarray:
+    """RGB uint8 (height, width, 3), upright, from a grey, palette, alpha or 16-bit image too."""
+    with _opened(path) as image:
+        if image.mode == "F":
+            raise InputError(
+                f"{path} holds floating-point values, which have no set brightness; "
+                "save it with 8 or 16 bits, or list it as depth."
+            )
+        if image.mode.startswith("I"):  # Pillow would clip these to 255
+            grey = (np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8)
+            return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+        return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def read_depth(path: Path, scale: float = 1.0) -> np.ndarray:
+    """float32 millimetres (height, width), with 0 for NaN, infinite and negative values.
+
+    `scale` is millimetres per stored unit. At a scale of 1, floating-point metres are recognised.
+    """
+    stored = _depth_array(path) if Path(path).suffix.lower() == ".npy" else _depth_image(path)
+    with np.errstate(over="ignore", invalid="ignore"):
+        depth = np.array(stored, np.float32)
+        depth *= np.float32(scale)
+    depth[~((depth > 0) & (depth < np.inf))] = 0
+    if stored.dtype.kind == "u" and stored.itemsize == 2:
+        depth[stored == _SATURATED] = 0
+    elif stored.dtype.kind == "f" and scale == 1 and (valid := depth[depth > 0]).size:
+        if valid.max() == 1 and valid.min() < 0.1:
+            raise InputError(f"{path} looks scaled to 0–1, not like distances; {_DEPTH_REMEDY}.")
+        if np.median(valid) < _METRES_BELOW:
+            return read_depth(path, 1000)
+    return depth
+
+
+def write_color(path: Path, rgb: np.ndarray) -> None:
+    """Save in the format that the suffix names. Raises `OSError` when the disk refuses."""
+    _encode(Path(path), cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
+
+
+def write_depth(path: Path, depth_mm: np.ndarray) -> None:
+    """Save whole millimetres in a 16-bit PNG or TIFF, or the exact values as .npy."""
+    if Path(path).suffix == ".npy":
+        np.save(path, depth_mm.astype(np.float32))
+    else:
+        whole = np.rint(depth_mm)
+        _encode(Path(path), np.where((whole > 0) & (whole < _SATURATED), whole, 0).astype("u2"))
+
+
+def _encode(path: Path, image: np.ndarray) -> None:
+    path.write_bytes(cv2.imencode(path.suffix, image)[1].data)  # imwrite hides why it failed
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    # Pillow warns of odd metadata and of large images; neither is for the user to read.
+    with (
+        reading(Path(path)),
+        warnings.catch_warnings(action="ignore"),
+        Image.open(path, formats=_COLOR_FORMATS) as image,
+    ):
+        check_size(path, *image.size)
+        ImageOps.exif_transpose(image, in_place=True)
+        yield image
+
+
+def _depth_image(path: Path) -> np.ndarray:
+    with _opened(path) as image:
+        if len(image.getbands()) > 2 or image.mode == "P":
+            raise InputError(f"{path} is a colour picture, not distances; {_DEPTH_REMEDY}.")
+        if image.mode[0] not in "IF":
+            raise InputError(f"{path} has 8 bits a pixel, too few for distances; {_DEPTH_REMEDY}.")
+        if image.format not in _DEPTH_FORMATS:
+            raise InputError(f"{path} is in a format that may rescale values; {_DEPTH_REMEDY}.")
+        return np.asarray(image)
+
+
+def _depth_array(path: Path) -> np.ndarray:
+    with reading(Path(path)):
+        stored = np.lib.format.open_memmap(path, mode="r")  # reads the header alone; no pickle
+    if stored.ndim == 3 and 1 in stored.shape[::2]:
+        stored = stored.squeeze(2 if stored.shape[2] == 1 else 0)
+    if stored.ndim != 2 or stored.dtype.kind not in "uif" or stored.itemsize == 1:
+        raise InputError(
+            f"{path} holds {stored.dtype} values of shape {stored.shape}, not distances; "
+            "save one number of 16 bits or more for each pixel."
+        )
+    check_size(path, *stored.shape)
+    return stored
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels; shrink it.")

@@ -1,0 +1,37 @@
+"""A data set played as a source."""
+
+from itertools import pairwise
+from statistics import median
+
+from rgbd_app.datasets.sample import Dataset, Labels
+from rgbd_app.errors import InputError
+from rgbd_app.imaging.frame import Use
+from rgbd_app.sources.base import Reading, Replay
+
+STILLS_PER_SECOND = 2.0  # slow enough to read the name on each
+
+
+class DatasetReplay(Replay):
+    """Video plays at the pace of its timestamps, and stills as a slide show."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.name = dataset.name
+        self.is_video = dataset.is_video
+        self.notes = dataset.notes
+        times = [sample.timestamp or 0.0 for sample in dataset.samples] if self.is_video else []
+        steps = [later - earlier for earlier, later in pairwise(times)]
+        self.fps = 1 / median(steps) if steps else STILLS_PER_SECOND
+
+    def __len__(self) -> int:
+        return len(self.dataset.samples)
+
+    def read(self, index: int, use: Use = Use.RGBD) -> Reading:
+        sample = self.dataset.samples[index]
+        try:
+            return Reading(index, sample.load(use), sample.labels)
+        except InputError as error:
+            return Reading(index, None, sample.labels, str(error))
+
+    def labels(self, index: int) -> Labels:
+        return self.dataset.samples[index].labels
