@@ -1,0 +1,44 @@
+"""Fitting atoms of norm at most 1. A dictionary is (n_atoms, n_features)."""
+
+import numpy as np
+
+from rgbd_app.learning.arrays import Matrix, unit_rows
+from rgbd_app.learning.lasso import Lasso
+
+_JITTER = 0.1  # keeps apart atoms that were drawn from equal samples
+
+
+def sampled_atoms(samples: Matrix, n_atoms: int, rng: np.random.Generator) -> Matrix:
+    """Unit atoms near samples drawn at random, none twice until all are used."""
+    drawn = unit_rows(samples[np.resize(rng.permutation(len(samples)), n_atoms)])
+    return unit_rows(drawn + _JITTER * unit_rows(rng.standard_normal(drawn.shape)))
+
+
+def update_dictionary(
+    dictionary: Matrix, samples: Matrix, codes: Matrix, *, sweeps: int = 2
+) -> Matrix:
+    """Descend ‖X − ΛD‖² subject to ‖dⱼ‖ ≤ 1, from `dictionary`.
+
+    This is the block coordinate descent of Mairal et al., which SPAMS has only inside its own
+    training loop. Each atom in turn moves to its exact minimiser, so the error never rises.
+    """
+    dictionary = dictionary.copy()
+    usage, targets = codes.T @ codes, codes.T @ samples
+    used = np.flatnonzero(usage.diagonal() > 1e-12)
+    for _ in range(sweeps):
+        for j in used:
+            atom = dictionary[j] + (targets[j] - usage[j] @ dictionary) / usage[j, j]
+            dictionary[j] = atom / max(1.0, np.sqrt(atom @ atom))
+    return dictionary
+
+
+def learn_dictionary(
+    samples: Matrix, n_atoms: int, alpha: float, rng: np.random.Generator, *, n_iter: int = 8
+) -> Matrix:
+    """Descend ‖X − ΛD‖² + α‖Λ‖₁ from sampled atoms, and return D."""
+    dictionary = sampled_atoms(samples, n_atoms, rng)
+    codes = np.zeros((len(samples), n_atoms))
+    for _ in range(n_iter):
+        codes = Lasso(dictionary @ dictionary.T, alpha).improve(samples @ dictionary.T, codes)
+        dictionary = update_dictionary(dictionary, samples, codes)
+    return dictionary

@@ -1,0 +1,32 @@
+"""KISSME (Köstinger et al., 2012), the metric of eq. 17, which the S²CDL paper calls LSML."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rgbd_app.learning.arrays import Matrix, as_matrix, class_means
+
+
+def kissme(samples: ArrayLike, labels: ArrayLike, *, regularization: float = 0.1) -> Matrix:
+    """L, of shape (n_features, k), such that LLᵀ is the positive part of M = Σ₁⁻¹ − Σ₂⁻¹.
+
+    Σ₁ and Σ₂ are the covariances of the differences of all pairs with equal and with unequal
+    labels. `regularization` times Σ₂'s mean eigenvalue is added to the diagonal of both.
+    Eq. 17 is then ‖(x − y) L‖². The columns come most telling first.
+    """
+    same, different = pair_covariances(as_matrix(samples, "samples"), labels)
+    floor = regularization * different.diagonal().mean() * np.eye(len(same))
+    values, vectors = np.linalg.eigh(np.linalg.inv(same + floor) - np.linalg.inv(different + floor))
+    kept = np.flatnonzero(values > 1e-9 * np.abs(values).max())[::-1]
+    return vectors[:, kept] * np.sqrt(values[kept])
+
+
+def pair_covariances(samples: Matrix, labels: ArrayLike) -> tuple[Matrix, Matrix]:
+    """Σ₁ and Σ₂, without listing pairs: over the pairs of n points, Σ δδᵀ is n × their scatter."""
+    means, classes, sizes = class_means(samples, labels)
+    n_same = (sizes * (sizes - 1)).sum() // 2
+    n_different = len(samples) * (len(samples) - 1) // 2 - n_same
+    if not n_same or not n_different:
+        raise ValueError("KISSME needs two classes or more, and two samples or more in one.")
+    within, centered = samples - means[classes], samples - samples.mean(axis=0)
+    same = (within * sizes[classes, None]).T @ within
+    return same / n_same, (len(samples) * centered.T @ centered - same) / n_different

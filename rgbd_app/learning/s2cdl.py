@@ -1,0 +1,208 @@
+"""Simultaneous semi-coupled dictionary learning (Das, Mandal and Biswas, 2016)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rgbd_app.learning.arrays import Matrix, as_matrix, ridge, squared_norm, unit_rows
+from rgbd_app.learning.dictionary import learn_dictionary, update_dictionary
+from rgbd_app.learning.lasso import Lasso
+from rgbd_app.learning.pairwise import PairGraph
+
+OnIteration = Callable[[int, dict[str, float]], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Coder:
+    """Takes one modality's features to codes (Algorithms 2 and 3).
+
+    `dictionary` is (n_atoms, n_features) and `transform` is the paper's T, (n_atoms, n_atoms).
+    The methods take (n_samples, n_features), or one sample as (n_features,).
+    """
+
+    dictionary: np.ndarray
+    alpha: float
+    transform: np.ndarray
+
+    def codes(self, samples: ArrayLike) -> Matrix:
+        """Λ = argmin ‖X − ΛD‖² + α‖Λ‖₁."""
+        correlations = np.asarray(samples, dtype=np.float64) @ self._atoms.T
+        return self._lasso.solve(np.atleast_2d(correlations)).reshape(correlations.shape)
+
+    def canonical_codes(self, samples: ArrayLike) -> Matrix:
+        """TΛ, the estimate of the canonical face's code."""
+        return self.codes(samples) @ self.transform.T
+
+    @cached_property
+    def _atoms(self) -> Matrix:
+        return self.dictionary.astype(np.float64)
+
+    @cached_property
+    def _lasso(self) -> Lasso:
+        return Lasso(self._atoms @ self._atoms.T, self.alpha)
+
+
+@dataclass
+class View:
+    """The unknowns of one of the three kinds of data, during a fit."""
+
+    name: str
+    samples: Matrix
+    alpha: float
+    dictionary: Matrix
+    codes: Matrix
+    transform: Matrix
+
+    def normal_equations(self) -> tuple[Matrix, Matrix]:
+        """The Gram matrix and the correlations of ‖X − ΛD‖²."""
+        return self.dictionary @ self.dictionary.T, self.samples @ self.dictionary.T
+
+    def terms(self) -> dict[str, float]:
+        """Eq. 6."""
+        return {
+            f"{self.name} error": squared_norm(self.samples - self.codes @ self.dictionary),
+            f"{self.name} sparsity": self.alpha * float(np.abs(self.codes).sum()),
+        }
+
+    def coder(self) -> Coder:
+        return Coder(self.dictionary, self.alpha, self.transform)
+
+
+@dataclass(kw_only=True, eq=False)
+class S2CDL:
+    """Minimises eq. 9 over dictionaries D, codes Λ and transforms T, with atoms of norm ≤ 1:
+
+        Σ_{x ∈ i,z,c} ‖X − ΛₓDₓ‖² + αₓ‖Λₓ‖₁  +  Σ_{x ∈ i,z} γₓ‖ΛₓTₓᵀ − Λc‖² + βₓ‖Tₓ‖²
+
+    The weights are in the order colour (i), depth (z), canonical (c). The defaults are the
+    paper's, and suit features of unit length. Fitting stops after `max_iter` iterations, or when
+    one lowers the objective by less than the share `tol`.
+
+    A fit leaves the coders `color_`, `depth_` and `canonical_`, the training samples' Λc as
+    `canonical_codes_`, and each iteration's terms and their "total" as `objective_`.
+    """
+
+    n_atoms: int = 50
+    alphas: tuple[float, float, float] = (10e-4, 50e-4, 10e-4)
+    betas: tuple[float, float] = (2.5e-4, 2.5e-4)
+    gammas: tuple[float, float] = (5e-4, 10e-4)
+    max_iter: int = 30
+    tol: float = 1e-4
+    joint_init: bool = True
+    random_state: int = 0
+
+    def fit(
+        self,
+        color: ArrayLike,
+        depth: ArrayLike,
+        canonical: ArrayLike,
+        *,
+        labels: ArrayLike | None = None,
+        pair_weight: float = 0.0,
+        on_iteration: OnIteration | None = None,
+    ) -> "S2CDL":
+        """Algorithm 1, on three (n_samples, n_features) arrays whose rows correspond.
+
+        A `pair_weight` adds DDL-PC's term for Λc: that weight times the squared distance of every
+        pair with equal `labels`. `on_iteration` gets the iteration, from 1, and its terms; it may
+        raise to stop the fit.
+        """
+        given = {"color": color, "depth": depth, "canonical": canonical}
+        data = {name: as_matrix(samples, name) for name, samples in given.items()}
+        self._check(data)
+        if pair_weight and labels is None:
+            raise ValueError("A pair_weight needs labels.")
+        self._pair_weight = pair_weight
+        self._graph = PairGraph.from_labels(labels) if pair_weight and labels is not None else None
+        self._initialize(data)
+
+        self.objective_: list[dict[str, float]] = []
+        previous = np.inf
+        for iteration in range(1, self.max_iter + 1):
+            self._update_dictionaries()
+            self._update_sensed_codes()
+            self._update_canonical_codes()
+            self._update_transforms()
+            terms = self._terms()
+            self.objective_.append(terms)
+            if on_iteration:
+                on_iteration(iteration, terms)
+            if previous - terms["total"] < self.tol * terms["total"]:
+                break
+            previous = terms["total"]
+
+        self.color_, self.depth_, self.canonical_ = (view.coder() for view in self._views)
+        self.canonical_codes_ = self._target.codes
+        return self
+
+    def _check(self, data: dict[str, Matrix]) -> None:
+        counts = [len(samples) for samples in data.values()]
+        if len(set(counts)) > 1:
+            raise ValueError(f"color, depth and canonical need equally many rows, not {counts}.")
+        for name in ("n_atoms", "max_iter", "alphas", "betas", "gammas"):
+            if not np.min(getattr(self, name)) > 0:
+                raise ValueError(f"{name} must be above 0, not {getattr(self, name)}.")
+
+    def _initialize(self, data: dict[str, Matrix]) -> None:
+        """Eq. 10, or one such problem for each kind of data; then separate codes, and T = I."""
+        rng = np.random.default_rng(self.random_state)
+        parts = list(data.values())
+        if self.joint_init:
+            joint = learn_dictionary(np.hstack(parts), self.n_atoms, self.alphas[0], rng)
+            ends = np.cumsum([part.shape[1] for part in parts])
+            dictionaries = [unit_rows(atoms) for atoms in np.hsplit(joint, ends[:-1])]
+        else:
+            dictionaries = [
+                learn_dictionary(part, self.n_atoms, alpha, rng)
+                for part, alpha in zip(parts, self.alphas, strict=True)
+            ]
+        self._views = []
+        for name, alpha, atoms in zip(data, self.alphas, dictionaries, strict=True):
+            zeros = np.zeros((len(data[name]), self.n_atoms))
+            codes = Lasso(atoms @ atoms.T, alpha).improve(data[name] @ atoms.T, zeros)
+            self._views.append(View(name, data[name], alpha, atoms, codes, np.eye(self.n_atoms)))
+        *self._sensed, self._target = self._views
+
+    def _update_dictionaries(self) -> None:
+        """Eq. 11."""
+        for view in self._views:
+            view.dictionary = update_dictionary(view.dictionary, view.samples, view.codes)
+
+    def _update_sensed_codes(self) -> None:
+        """Eq. 13, for colour and for depth."""
+        for view, gamma in zip(self._sensed, self.gammas, strict=True):
+            gram, correlations = view.normal_equations()
+            gram += gamma * view.transform.T @ view.transform
+            correlations += self._target.codes @ (gamma * view.transform)
+            view.codes = Lasso(gram, view.alpha).improve(correlations, view.codes)
+
+    def _update_canonical_codes(self) -> None:
+        """Eq. 14."""
+        target = self._target
+        gram, correlations = target.normal_equations()
+        gram += sum(self.gammas) * np.eye(self.n_atoms)
+        for view, gamma in zip(self._sensed, self.gammas, strict=True):
+            correlations += view.codes @ (gamma * view.transform.T)
+        if self._graph:
+            gram += self._pair_weight * self._graph.bound * np.eye(self.n_atoms)
+            correlations += self._pair_weight * self._graph.anchors(target.codes)
+        target.codes = Lasso(gram, target.alpha).improve(correlations, target.codes)
+
+    def _update_transforms(self) -> None:
+        """Eq. 16."""
+        for view, beta, gamma in zip(self._sensed, self.betas, self.gammas, strict=True):
+            view.transform = ridge(view.codes, self._target.codes, beta / gamma)
+
+    def _terms(self) -> dict[str, float]:
+        """Eq. 9."""
+        terms = {name: value for view in self._views for name, value in view.terms().items()}
+        for view, beta, gamma in zip(self._sensed, self.betas, self.gammas, strict=True):
+            mismatch = view.codes @ view.transform.T - self._target.codes
+            terms[f"{view.name} coupling"] = gamma * squared_norm(mismatch)
+            terms[f"{view.name} transform"] = beta * squared_norm(view.transform)
+        if self._graph:
+            terms["pairs"] = self._pair_weight * self._graph.energy(self._target.codes)
+        return terms | {"total": sum(terms.values())}
