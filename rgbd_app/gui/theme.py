@@ -1,0 +1,112 @@
+"""The light and dark looks: colours, the style sheet, and icons that follow them."""
+
+from dataclasses import asdict, dataclass
+from string import Template
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QAbstractButton, QApplication
+
+from rgbd_app.paths import resource
+
+
+@dataclass(frozen=True)
+class Colors:
+    """Each is "#rrggbb". `canvas` lies behind pictures, and is dark in both themes."""
+
+    name: str
+    window: str
+    panel: str
+    control: str
+    hover: str
+    border: str
+    text: str
+    muted: str
+    disabled: str
+    accent: str
+    good: str
+    warning: str
+    bad: str
+    on_accent: str = "#ffffff"
+    canvas: str = "#0d0f13"
+    on_canvas: str = "#aab2c0"
+
+
+DARK = Colors(
+    "dark", window="#191c22", panel="#22262e", control="#2e333d", hover="#3a404c",
+    border="#373d49", text="#e8ebf0", muted="#9ba4b3", disabled="#606877",
+    accent="#3b7cf0", good="#3ecf8e", warning="#f0b23e", bad="#f4716b",
+)  # fmt: skip
+LIGHT = Colors(
+    "light", window="#eef0f4", panel="#ffffff", control="#f6f7f9", hover="#e0e4eb",
+    border="#cdd2db", text="#1b2029", muted="#596273", disabled="#a3aab6",
+    accent="#2563d9", good="#12804f", warning="#9a6400", bad="#c7332c",
+)  # fmt: skip
+THEMES = {"dark": DARK, "light": LIGHT}
+
+_current = DARK
+
+
+def colors() -> Colors:
+    """The colours in force. Ask when painting, rather than keeping them."""
+    return _current
+
+
+def apply(name: str) -> None:
+    """Give the whole application the theme "dark" or "light"."""
+    global _current
+    _current = THEMES[name]
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    if app.property("theme") == name:
+        return
+    if app.property("theme") is None:
+        app.setStyle("Fusion")
+    app.setProperty("theme", name)
+    app.setPalette(_palette(_current))
+    sheet = Template(resource("icons/style.qss").read_text(encoding="utf-8"))
+    app.setStyleSheet(sheet.substitute(asdict(_current), icons=resource("icons").as_posix()))
+    for widget in app.allWidgets():
+        for holder in [widget, *widget.actions()]:
+            if isinstance(holder, QAbstractButton | QAction) and holder.property("glyph"):
+                set_icon(holder, holder.property("glyph"), holder.property("tone"))
+
+
+def set_icon(holder: QAbstractButton | QAction, glyph: str, tone: str = "text") -> None:
+    """Show a glyph of resources/icons/glyphs.svg in the colour `tone`, in this theme and later."""
+    holder.setProperty("glyph", glyph)
+    holder.setProperty("tone", tone)
+    icon = QIcon(glyph_pixmap(glyph, getattr(_current, tone)))
+    icon.addPixmap(glyph_pixmap(glyph, _current.disabled), QIcon.Mode.Disabled)
+    holder.setIcon(icon)
+
+
+def glyph_pixmap(glyph: str, color: str, size: int = 64) -> QPixmap:
+    sheet = resource("icons/glyphs.svg").read_text(encoding="utf-8").splitlines()
+    [path] = [line for line in sheet if f'id="{glyph}"' in line]
+    drawing = (sheet[0] + path + sheet[-1]).replace("currentColor", color)
+    pixmap = QPixmap(size, size)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(QByteArray(drawing.encode())).render(painter)
+    return pixmap
+
+
+def _palette(look: Colors) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(look.control), QColor(look.window))
+    for color, roles in [
+        (look.text, [role.WindowText, role.Text, role.ButtonText, role.ToolTipText]),
+        (look.panel, [role.Base, role.ToolTipBase]),
+        (look.control, [role.AlternateBase]),
+        (look.border, [role.Mid]),
+        (look.muted, [role.PlaceholderText]),
+        (look.accent, [role.Highlight, role.Link, role.Accent]),
+        (look.on_accent, [role.HighlightedText]),
+    ]:
+        for each in roles:
+            palette.setColor(each, QColor(color))
+    for each in [role.WindowText, role.Text, role.ButtonText]:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(look.disabled))
+    return palette

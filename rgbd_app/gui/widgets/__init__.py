@@ -1,0 +1,1 @@
+"""Small widgets that every workspace uses. Whatever text they are given stays plain text."""

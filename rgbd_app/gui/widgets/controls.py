@@ -1,0 +1,116 @@
+"""Buttons, cards and layouts in the window's style."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from rgbd_app.gui import theme
+from rgbd_app.gui.widgets.text import Label, tooltip
+
+GAP = 8  # pixels between neighbours, and around a workspace
+
+
+def row(*items: QWidget | QLayout | None, margin: int = 0, gap: int = GAP) -> QBoxLayout:
+    """Items from left to right. None is a stretch."""
+    return _filled(QHBoxLayout(), items, margin, gap)
+
+
+def column(*items: QWidget | QLayout | None, margin: int = 0, gap: int = GAP) -> QBoxLayout:
+    """Items from top to bottom. None is a stretch."""
+    return _filled(QVBoxLayout(), items, margin, gap)
+
+
+def _filled(layout: QBoxLayout, items: tuple, margin: int, gap: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(gap)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QWidget):
+            layout.addWidget(item)
+        else:
+            layout.addLayout(item)
+    return layout
+
+
+def button(
+    text: str,
+    clicked: Callable[[], object] | None = None,
+    *,
+    icon: str = "",
+    role: str = "",
+    tip: str = "",
+) -> QPushButton:
+    """Roles: primary (one to a view), danger."""
+    made = QPushButton(text)
+    made.setProperty("role", role)
+    made.setToolTip(tooltip(tip))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the space bar to the transport
+    if icon:
+        theme.set_icon(made, icon, {"primary": "on_accent", "danger": "bad"}.get(role, "text"))
+    if clicked:
+        made.clicked.connect(lambda: clicked())
+    return made
+
+
+def icon_button(icon: str, name: str, clicked: Callable[[], object] | None = None) -> QToolButton:
+    """A button with no text. `name` is its tooltip, and what a screen reader says."""
+    made = QToolButton()
+    made.setIconSize(QSize(18, 18))
+    made.setAccessibleName(name)
+    made.setToolTip(tooltip(name))
+    theme.set_icon(made, icon)
+    if clicked:
+        made.clicked.connect(lambda: clicked())
+    return made
+
+
+class Card(QFrame):
+    """A raised panel with an optional heading. Add to `body`."""
+
+    def __init__(self, heading: str = "", *items: QWidget | QLayout | None) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.body = column(*items, margin=12)
+        if heading:
+            self.body.insertWidget(0, Label(heading, "heading"))
+        self.setLayout(self.body)
+
+
+class Segments(QWidget):
+    """A row of buttons of which one is down. `chosen` gives the key of one that was clicked."""
+
+    chosen = Signal(str)
+
+    def __init__(self, name: str, texts: Mapping[str, str], role: str = "") -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.buttons = {key: button(text, role=role) for key, text in texts.items()}
+        group = QButtonGroup(self)
+        for each in self.buttons.values():
+            each.setCheckable(True)
+            group.addButton(each)
+        group.buttonClicked.connect(self._announce)
+        self.setLayout(row(*self.buttons.values(), gap=3))
+        self.select(next(iter(texts)))
+
+    @property
+    def current(self) -> str:
+        return next(key for key, each in self.buttons.items() if each.isChecked())
+
+    def select(self, key: str) -> None:
+        self.buttons[key].setChecked(True)
+
+    def _announce(self) -> None:
+        self.chosen.emit(self.current)

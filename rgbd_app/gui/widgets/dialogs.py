@@ -1,0 +1,94 @@
+"""Questions for the user. None blocks: the answer goes to `then`, and Cancel calls nothing."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QLineEdit, QWidget
+
+from rgbd_app.gui.widgets.controls import button, column, row
+from rgbd_app.gui.widgets.text import Label
+
+
+class Dialog(QDialog):
+    """A heading, some content, and Cancel beside the button that acts (or Close alone)."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        *content: QWidget | QLayout,
+        action: str = "",
+        danger: bool = False,
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(440)
+        self.ok = button(action or "Close", self.accept, role="danger" if danger else "primary")
+        buttons = [button("Cancel", self.reject), self.ok] if action else [self.ok]
+        heading = Label(title, "heading", wrap=True)
+        self.setLayout(column(heading, *content, row(None, *buttons), margin=18, gap=12))
+        buttons[0 if danger else -1].setDefault(True)
+
+
+def tell(parent: QWidget, title: str, text: str) -> None:
+    Dialog(parent, title, Label(text, wrap=True)).open()
+
+
+def confirm(
+    parent: QWidget,
+    title: str,
+    text: str,
+    action: str,
+    then: Callable[[], object],
+    *,
+    danger: bool = False,
+) -> None:
+    dialog = Dialog(parent, title, Label(text, wrap=True), action=action, danger=danger)
+    dialog.accepted.connect(then)
+    dialog.open()
+
+
+def ask_text(
+    parent: QWidget, title: str, text: str, action: str, then: Callable[[str], object]
+) -> None:
+    """Ask for one line, starting from `text`."""
+    field = QLineEdit(text)
+    field.setAccessibleName(title)
+    field.selectAll()
+    dialog = Dialog(parent, title, field, action=action)
+    dialog.accepted.connect(lambda: then(field.text()))
+    dialog.open()
+    field.setFocus()
+
+
+def choose_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], object]) -> None:
+    """`kinds` is a Qt name filter, such as "Models (*.npz)"."""
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    _open(dialog, then)
+
+
+def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    dialog = QFileDialog(parent, title)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    _open(dialog, then)
+
+
+def choose_save(
+    parent: QWidget, title: str, name: str, kinds: str, then: Callable[[Path], object]
+) -> None:
+    """Ask where to save, suggesting the file name `name`."""
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(name).suffix)
+    dialog.selectFile(name)
+    _open(dialog, then)
+
+
+def _open(dialog: QFileDialog, then: Callable[[Path], object]) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.fileSelected.connect(lambda path: then(Path(path)))
+    dialog.open()

@@ -1,0 +1,66 @@
+import threading
+
+import psutil
+import pytest
+from PySide6.QtCore import QEvent
+
+from rgbd_app.gui import theme
+from tests.support.gui import User
+
+
+def _workers():
+    """Python's threads, and child processes but for multiprocessing's one shared tracker."""
+    found = set(threading.enumerate())
+    for child in psutil.Process().children(recursive=True):
+        try:
+            if "resource_tracker" not in " ".join(child.cmdline()):
+                found.add(child)
+        except psutil.NoSuchProcess:
+            continue
+    return found
+
+
+@pytest.fixture(autouse=True)
+def no_leaks(qapp, home):
+    """Fail a test that leaves a thread or a process behind."""
+    theme.apply("dark")
+    before = _workers()
+    yield
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    for worker in _workers() - before:  # one that was told to stop may be slow on a busy machine
+        if isinstance(worker, threading.Thread):
+            worker.join(15)
+        else:
+            psutil.wait_procs([worker], timeout=15)
+    assert not _workers() - before
+
+
+@pytest.fixture
+def user(qtbot):
+    return User(qtbot)
+
+
+@pytest.fixture
+def state(no_leaks):
+    """An empty gallery and no model. `state.messages` lists what the user was told."""
+    from rgbd_app.gui.state import AppState
+    from rgbd_app.recognition.gallery import Gallery
+
+    made = AppState(Gallery())
+    made.messages = []
+    made.notified.connect(lambda text, tone: made.messages.append(text))
+    yield made
+    made.shutdown()
+
+
+@pytest.fixture
+def show(state, qtbot):
+    """`show(SomeWorkspace(state))` puts it on screen, and shuts it down after the test."""
+
+    def put_on_screen(workspace):
+        qtbot.addWidget(workspace, before_close_func=lambda closing: closing.shutdown())
+        workspace.resize(1280, 570)
+        workspace.show()
+        return workspace
+
+    return put_on_screen
