@@ -1,5 +1,6 @@
 """A face that has been found in a frame."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -62,3 +63,8 @@ class Face:
     def use(self) -> Use:
         """The modalities in which this face can be described."""
         return Use.of(color=self.mesh is not None, depth=self.pose is not None)
+
+
+def probability(logit: float) -> float:
+    """A network's logit as a confidence in 0..1."""
+    return 0.5 + 0.5 * math.tanh(logit / 2)
