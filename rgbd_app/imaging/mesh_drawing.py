@@ -1,8 +1,9 @@
 """Registration's inner loops, compiled.
 
 Every 2 × 2 block of readings is a quad, drawn as a plane over the pixels of its bounding box.
-The work goes row by row in three loops, so that the two with the arithmetic have no branches and
-become vector instructions.
+The work goes row by row, and the loops with the arithmetic have no branches, so they become vector
+instructions. For that the compiler must see that they do not overwrite their own input, which is
+why they share one scratch array, cut into lanes at constant offsets.
 """
 
 import numba
@@ -11,8 +12,15 @@ from numpy import float32 as f32
 
 _compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 
-_NEAREST_MM, _FARTHEST_MM = f32(1), f32(65535)
-_NONE, _HALF, _ONE, _TWO = f32(0), f32(0.5), f32(1), f32(2)
+_STRIP = 1024  # quads of a row that are handled at once
+(
+    _UPPER_X, _UPPER_Y, _UPPER_Z, _X, _Y, _Z,  # the previous row of points, and this one
+    _LEFT, _TOP, _WIDTH, _HEIGHT, _START, _SLOPE_X, _SLOPE_Y, _NEAR, _FAR,
+    _PIXEL_00, _PIXEL_01, _PIXEL_10, _PIXEL_11, _SCRATCH_SIZE,
+) = (lane * (_STRIP + 16) for lane in range(20))  # fmt: skip
+
+_ZERO, _QUARTER, _HALF, _ONE, _TWO = map(f32, (0, 0.25, 0.5, 1, 2))
+_NOTHING = f32(65535)  # farther than any reading
 _SLIVER_PX2 = f32(1e-3)  # a quad with less area than this has no usable slope
 
 
@@ -23,18 +31,25 @@ def draw_depth(
     translation_mm: np.ndarray,
     optics: np.ndarray,
     largest_step: f32,
-    image: np.ndarray,
-) -> None:
-    """Draw into `image`, leaving out quads whose depth varies by more than `largest_step` of it."""
+    width: int,
+    height: int,
+) -> np.ndarray:
+    """Quads whose depth varies by more than `largest_step` of itself are left out."""
+    pixels = np.full((height + 1) * width + 1, _NOTHING, np.uint16)  # a margin for `_fill`
     rows, columns = depth_mm.shape
-    upper, lower = np.zeros((3, columns), f32), np.zeros((3, columns), f32)
-    quads = np.zeros((9, columns - 1), f32)
-    for row in range(rows):
-        upper, lower = lower, upper
-        x, y, z = rays[0, row], rays[1, row], rays[2, row]
-        _project(depth_mm[row], x, y, z, translation_mm, optics, lower[0], lower[1], lower[2])
-        _fit(upper, lower, largest_step, f32(image.shape[1] - 1), f32(image.shape[0] - 1), quads)
-        _fill(quads, image)
+    for first in range(0, columns - 1, _STRIP):
+        end = min(first + _STRIP + 1, columns)
+        lanes = np.zeros(_SCRATCH_SIZE, f32)
+        for row in range(rows):
+            for i in range(_X):
+                lanes[i] = lanes[_X + i]
+            x, y, z = rays[0, row, first:end], rays[1, row, first:end], rays[2, row, first:end]
+            _project(depth_mm[row, first:end], x, y, z, translation_mm, optics, lanes)
+            _fit(lanes, end - first - 1, largest_step, f32(width - 1), f32(height - 1))
+            _fill(lanes, end - first - 1, pixels, np.uint64(width))
+    for i in range(len(pixels)):
+        pixels[i] = 0 if pixels[i] == _NOTHING else pixels[i]
+    return pixels[: height * width].reshape(height, width)
 
 
 @_compiled
@@ -45,9 +60,7 @@ def _project(
     ray_z: np.ndarray,
     translation_mm: np.ndarray,
     optics: np.ndarray,
-    out_x: np.ndarray,
-    out_y: np.ndarray,
-    out_z: np.ndarray,
+    lanes: np.ndarray,
 ) -> None:
     """`Lens.project` for one row of readings. z is 0 where there is no point."""
     fx, fy, cx, cy, max_radius, cross_factor, k1, k2, p1, p2, k3, k4, k5, k6 = optics
@@ -59,73 +72,81 @@ def _project(
         r2, cross = x * x + y * y, cross_factor * x * y
         scale = _ONE + r2 * (k1 + r2 * (k2 + r2 * k3))
         scale /= _ONE + r2 * (k4 + r2 * (k5 + r2 * k6))
-        out_x[i] = fx * (x * scale + p1 * cross + p2 * (r2 + _TWO * x * x)) + cx
-        out_y[i] = fy * (y * scale + p2 * cross + p1 * (r2 + _TWO * y * y)) + cy
-        in_range = (reading > _NONE) & (z >= _NEAREST_MM) & (z <= _FARTHEST_MM)
-        out_z[i] = z if in_range & (r2 <= max_radius * max_radius) else _NONE
+        lanes[_X + i] = fx * (x * scale + p1 * cross + p2 * (r2 + _TWO * x * x)) + cx
+        lanes[_Y + i] = fy * (y * scale + p2 * cross + p1 * (r2 + _TWO * y * y)) + cy
+        in_range = (reading > _ZERO) & (z >= _ONE) & (z < _NOTHING)
+        lanes[_Z + i] = z if in_range & (r2 <= max_radius * max_radius) else _ZERO
 
 
 @_compiled
-def _fit(
-    upper: np.ndarray,
-    lower: np.ndarray,
-    largest_step: f32,
-    last_column: f32,
-    last_row: f32,
-    quads: np.ndarray,
-) -> None:
-    """Each quad's pixel box, plane and depth range. The box is empty for one not to be drawn."""
-    for i in range(quads.shape[1]):
-        a = upper[0, i], upper[1, i], upper[2, i]
-        b = upper[0, i + 1], upper[1, i + 1], upper[2, i + 1]
-        c = lower[0, i], lower[1, i], lower[2, i]
-        d = lower[0, i + 1], lower[1, i + 1], lower[2, i + 1]
-        corners = (a[2] > _NONE) + (b[2] > _NONE) + (c[2] > _NONE) + (d[2] > _NONE)
+def _fit(lanes: np.ndarray, count: int, largest_step: f32, last_x: f32, last_y: f32) -> None:
+    """Each quad's box (0 wide if not to be drawn), plane, depth range and first 2 × 2 pixels."""
+    for i in range(count):
+        a = lanes[_UPPER_X + i], lanes[_UPPER_Y + i], lanes[_UPPER_Z + i]
+        b = lanes[_UPPER_X + i + 1], lanes[_UPPER_Y + i + 1], lanes[_UPPER_Z + i + 1]
+        c = lanes[_X + i], lanes[_Y + i], lanes[_Z + i]
+        d = lanes[_X + i + 1], lanes[_Y + i + 1], lanes[_Z + i + 1]
+        has_a, has_b, has_c, has_d = a[2] > _ZERO, b[2] > _ZERO, c[2] > _ZERO, d[2] > _ZERO
+        has_three = (has_a & has_b & (has_c | has_d)) | (has_c & has_d & (has_a | has_b))
         # A missing corner takes the place of the one beside it, which leaves a triangle.
-        ax, ay, az = a if a[2] > _NONE else b
-        bx, by, bz = b if b[2] > _NONE else a
-        cx, cy, cz = c if c[2] > _NONE else d
-        dx, dy, dz = d if d[2] > _NONE else c
+        ax, ay, az = a if has_a else b
+        bx, by, bz = b if has_b else a
+        cx, cy, cz = c if has_c else d
+        dx, dy, dz = d if has_d else c
 
         near, far = min(az, bz, cz, dz), max(az, bz, cz, dz)
-        left = np.ceil(max(min(ax, bx, cx, dx), _NONE))
-        top = np.ceil(max(min(ay, by, cy, dy), _NONE))
-        right = np.floor(min(max(ax, bx, cx, dx), last_column))
-        bottom = np.floor(min(max(ay, by, cy, dy), last_row))
-        drawn = (corners >= 3) & (far - near <= largest_step * near)
-        drawn &= (left <= right) & (top <= bottom)
+        left = np.ceil(max(min(ax, bx, cx, dx), _ZERO))
+        top = np.ceil(max(min(ay, by, cy, dy), _ZERO))
+        width = np.floor(min(max(ax, bx, cx, dx), last_x)) - left + _ONE
+        height = np.floor(min(max(ay, by, cy, dy), last_y)) - top + _ONE
+        drawn = has_three & (far - near <= largest_step * near) & (width > _ZERO) & (height > _ZERO)
 
         area = (dx - ax) * (cy - by) - (dy - ay) * (cx - bx)  # from the two diagonals
-        per_area = _ONE / area if abs(area) > _SLIVER_PX2 else _NONE
+        per_area = _ONE / area if abs(area) > _SLIVER_PX2 else _ZERO
         slope_x = ((dz - az) * (cy - by) - (dy - ay) * (cz - bz)) * per_area
         slope_y = ((dx - ax) * (cz - bz) - (dz - az) * (cx - bx)) * per_area
-        quarter = _HALF * _HALF
-        start = quarter * (az + bz + cz + dz)
-        start += slope_x * (left - quarter * (ax + bx + cx + dx))
-        start += slope_y * (top - quarter * (ay + by + cy + dy))
+        start = _QUARTER * (az + bz + cz + dz)
+        start += slope_x * (left - _QUARTER * (ax + bx + cx + dx))
+        start += slope_y * (top - _QUARTER * (ay + by + cy + dy))
 
-        quads[0, i], quads[1, i] = left, top
-        quads[2, i], quads[3, i] = right - left + _ONE if drawn else _NONE, bottom - top + _ONE
-        quads[4, i], quads[5, i], quads[6, i] = start, slope_x, slope_y
-        quads[7, i], quads[8, i] = near, far
+        lanes[_LEFT + i], lanes[_TOP + i] = left, top
+        lanes[_WIDTH + i], lanes[_HEIGHT + i] = width if drawn else _ZERO, height
+        lanes[_START + i], lanes[_SLOPE_X + i], lanes[_SLOPE_Y + i] = start, slope_x, slope_y
+        lanes[_NEAR + i], lanes[_FAR + i] = near, far
+        wide, tall = width > _ONE, height > _ONE
+        lanes[_PIXEL_00 + i] = _level(start, near, far, True)
+        lanes[_PIXEL_01 + i] = _level(start + slope_x, near, far, wide)
+        lanes[_PIXEL_10 + i] = _level(start + slope_y, near, far, tall)
+        lanes[_PIXEL_11 + i] = _level(start + slope_x + slope_y, near, far, wide & tall)
 
 
 @_compiled
-def _fill(quads: np.ndarray, image: np.ndarray) -> None:
-    for i in range(quads.shape[1]):
-        if quads[2, i] == _NONE:
+def _fill(lanes: np.ndarray, count: int, pixels: np.ndarray, stride: np.uint64) -> None:
+    """Most quads fit in 2 × 2 pixels, and writing all four is quicker than asking which."""
+    one = np.uint64(1)  # unsigned indices need no test for counting from the end
+    for i in range(count):
+        width, height = lanes[_WIDTH + i], lanes[_HEIGHT + i]
+        if width == _ZERO:
             continue
-        left, top = np.uint32(quads[0, i]), np.uint32(quads[1, i])
-        width, height = quads[2, i], quads[3, i]
-        start, slope_x, slope_y = quads[4, i], quads[5, i], quads[6, i]
-        near, far = quads[7, i], quads[8, i]
-        down = _NONE
-        while down < height:
-            across = _NONE
-            while across < width:
-                z = min(max(start + slope_x * across + slope_y * down, near), far)
-                pixel = top + np.uint32(down), left + np.uint32(across)
-                new, old = np.uint16(z + _HALF), image[pixel]
-                image[pixel] = min(new, np.uint16(old - 1) + 1)  # 0 wraps round to the farthest
-                across += _ONE
-            down += _ONE
+        at = np.uint32(lanes[_TOP + i]) * stride + np.uint32(lanes[_LEFT + i])
+        if max(width, height) <= _TWO:
+            below = at + stride
+            pixels[at] = min(pixels[at], np.uint16(lanes[_PIXEL_00 + i]))
+            pixels[at + one] = min(pixels[at + one], np.uint16(lanes[_PIXEL_01 + i]))
+            pixels[below] = min(pixels[below], np.uint16(lanes[_PIXEL_10 + i]))
+            pixels[below + one] = min(pixels[below + one], np.uint16(lanes[_PIXEL_11 + i]))
+            continue
+        start, near, far = lanes[_START + i], lanes[_NEAR + i], lanes[_FAR + i]
+        for _ in range(int(height)):
+            z = start
+            for pixel in range(at, at + np.uint32(width)):
+                pixels[pixel] = min(pixels[pixel], np.uint16(_level(z, near, far, True)))
+                z += lanes[_SLOPE_X + i]
+            start += lanes[_SLOPE_Y + i]
+            at += stride
+
+
+@_compiled
+def _level(z: f32, near: f32, far: f32, covered: bool) -> f32:
+    """A pixel's depth, ready to be cut to a whole number."""
+    return min(max(z, near), far) + _HALF if covered else _NOTHING

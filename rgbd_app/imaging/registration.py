@@ -42,17 +42,16 @@ class Registration:
                 f"The depth image has shape {depth_mm.shape}, but its calibration is for "
                 f"{self._rays.shape[1:]}; use the calibration that was recorded with it."
             )
-        registered = np.zeros((lens.height, lens.width), np.uint16)
         optics = (camera.fx, camera.fy, camera.cx, camera.cy, lens.max_radius, lens.cross_factor)
-        draw_depth(
+        return draw_depth(
             np.array(depth_mm, np.float32, order="C"),
             self._rays,
             np.array(self.translation_mm, np.float32),
             np.array([*optics, *lens.coefficients], np.float32),
             np.float32(_STEEPEST_SURFACE / self.depth_lens.pinhole.fx),
-            registered,
+            lens.width,
+            lens.height,
         )
-        return registered
 
     @cached_property
     def _rays(self) -> np.ndarray:
