@@ -1,1 +1,58 @@
-"""Capture, relight, enrol and recognise faces from colour and depth."""
+"""Capture, relight, enrol and recognise faces from colour and depth.
+
+The names in `__all__` are the public API. Each is imported on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rgbd_app.errors import RgbdError
+    from rgbd_app.imaging.camera import Pinhole
+    from rgbd_app.imaging.frame import Frame, Use
+    from rgbd_app.learning.s2cdl import S2CDL
+    from rgbd_app.recognition.enrolment import Enroller
+    from rgbd_app.recognition.gallery import Gallery
+    from rgbd_app.recognition.model_store import open_model
+    from rgbd_app.recognition.recognizer import Recognizer
+    from rgbd_app.recognition.upkeep import reencode
+    from rgbd_app.sources.opening import open_source
+
+__version__ = "0.1.0"
+__all__ = [
+    "S2CDL",
+    "Enroller",
+    "Frame",
+    "Gallery",
+    "Pinhole",
+    "Recognizer",
+    "RgbdError",
+    "Use",
+    "open_model",
+    "open_source",
+    "reencode",
+]
+
+_MODULES = {
+    "S2CDL": "learning.s2cdl",
+    "Enroller": "recognition.enrolment",
+    "Frame": "imaging.frame",
+    "Gallery": "recognition.gallery",
+    "Pinhole": "imaging.camera",
+    "Recognizer": "recognition.recognizer",
+    "RgbdError": "errors",
+    "Use": "imaging.frame",
+    "open_model": "recognition.model_store",
+    "open_source": "sources.opening",
+    "reencode": "recognition.upkeep",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

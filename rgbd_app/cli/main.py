@@ -1,0 +1,90 @@
+"""The `rgbd-app` command: picks a subcommand, and turns failures into one sentence."""
+
+import io
+import multiprocessing
+import os
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from difflib import get_close_matches
+from importlib import import_module
+from pathlib import Path
+
+from rgbd_app import __version__
+from rgbd_app.errors import RgbdError
+
+# Each is a module of this package with `add_arguments(parser)` and `run(args) -> exit status`.
+COMMANDS = {
+    "enroll": "add people to the gallery",
+    "identify": "say who is in each frame",
+    "inspect": "write each face's depth, normals, albedo and canonical image",
+    "record": "save colour and depth as a manifest folder",
+    "people": "list, rename, merge, delete, export or import people",
+    "train": "learn a model from data sets",
+    "evaluate": "measure accuracy on a data set",
+    "models": "list, choose, install or recalibrate models",
+    "doctor": "find out why a sensor or the window does not work",
+}
+
+# Only these multiply large matrices. Elsewhere thread pools spin against decoding and drawing.
+_THREADED_COMMANDS = ("train", "evaluate")
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+)
+_INTERRUPTED = 130  # as a shell reports Ctrl-C
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    multiprocessing.freeze_support()
+    words = list(sys.argv[1:] if argv is None else argv)
+    command = words.pop(0) if words and words[0] in COMMANDS else None
+    if command not in _THREADED_COMMANDS:
+        for variable in _THREAD_LIMITS:
+            os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name the terminal cannot show
+    try:
+        return _run(command, words)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has had enough. Python would complain when it flushes stdout at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except RgbdError as error:
+        message = str(error)
+    except OSError as error:
+        message = (
+            f"Cannot use {error.filename or 'a file'} ({error.strerror or error}); "
+            "check the path, its permissions and the free space."
+        )
+    print(message, file=sys.stderr)
+    return 1
+
+
+def _run(command: str | None, words: list[str]) -> int:
+    module = import_module(f"rgbd_app.cli.{command or 'window'}")
+    parser = ArgumentParser(
+        prog=f"rgbd-app {command or ''}".strip(),
+        description=module.__doc__,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    if command is None:
+        _introduce_commands(parser, words)
+    module.add_arguments(parser)
+    return module.run(parser.parse_args(words))
+
+
+def _introduce_commands(parser: ArgumentParser, words: list[str]) -> None:
+    """List the subcommands in the window's help, and catch one that is misspelt."""
+    parser.usage = "rgbd-app [SOURCE] [options]\n       rgbd-app COMMAND [--help] ..."
+    listing = "".join(f"\n  {name:<10}{summary}" for name, summary in COMMANDS.items())
+    parser.description = f"{parser.description}\n\ncommands:{listing}"
+    parser.add_argument("--version", action="version", version=f"rgbd-app {__version__}")
+    meant = get_close_matches(words[0], COMMANDS, n=1, cutoff=0.75) if words else []
+    if meant and not Path(words[0]).exists():
+        parser.error(f"{words[0]!r} is neither a command nor a file; did you mean {meant[0]!r}?")

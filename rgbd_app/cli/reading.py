@@ -1,0 +1,102 @@
+"""Opening a SOURCE and going through its frames, with a bar, until --frames or Ctrl-C."""
+
+import signal
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from threading import Event
+from typing import TYPE_CHECKING
+
+from rgbd_app.cli import console, options
+from rgbd_app.errors import SourceError
+
+if TYPE_CHECKING:
+    from rgbd_app.imaging.frame import Use
+    from rgbd_app.sources.base import Reading, Sensor, Source
+
+_POLL_S = 0.2  # how soon a silent sensor lets Ctrl-C through
+
+
+@contextmanager
+def opened(args: Namespace) -> Iterator["Source"]:
+    """The source that `options.add_source`'s arguments name, ready to be read."""
+    from rgbd_app.sources.base import Sensor
+    from rgbd_app.sources.opening import open_source
+
+    with open_source(args.source, options.source_options(args)) as source:
+        if isinstance(source, Sensor):
+            source.wait_until_streaming()
+        for note in source.notes:
+            console.say(note)
+        yield source
+
+
+def readings(
+    source: "Source",
+    args: Namespace,
+    use: "Use | None" = None,
+    *,
+    newest: bool = True,
+    stage: str = "Reading",
+    patience_s: float = float("inf"),
+) -> Iterator["Reading"]:
+    """Each frame in turn. Ctrl-C ends the run once the present frame is dealt with.
+
+    A sensor gives its newest frame unless `newest` is false, and may be silent for `patience_s`.
+    """
+    from rgbd_app.imaging.frame import Use
+    from rgbd_app.sources.base import Replay, Sensor
+
+    use = use or Use.RGBD
+    total = args.frames
+    with _deferred_interrupt() as interrupted:
+        stream: Iterator[Reading]
+        if isinstance(source, Replay):
+            total = min(total or len(source), len(source))
+            stream = (source.read(index, use) for index in range(total))
+        else:
+            assert isinstance(source, Sensor)
+            stream = _live(source, use, newest, patience_s, interrupted)
+        with console.bar(stage, total, " frames") as bar:
+            for reading in islice(stream, total):
+                yield reading
+                bar.update()
+                if interrupted.is_set():
+                    return
+
+
+def _live(
+    sensor: "Sensor", use: "Use", newest: bool, patience_s: float, interrupted: Event
+) -> Iterator["Reading"]:
+    told, heard_at = None, time.monotonic()
+    while not interrupted.is_set():
+        reading = sensor.next(_POLL_S, use, newest=newest)
+        problem = sensor.problem
+        if problem and problem != told:
+            console.say(problem)
+        told = problem
+        if reading is not None:
+            yield reading
+            heard_at = time.monotonic()
+        elif time.monotonic() - heard_at > patience_s:
+            raise SourceError(
+                f"{sensor.name} sent nothing for {patience_s:g} s; run `rgbd-app doctor`."
+            )
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[Event]:
+    """An event that the first Ctrl-C sets. A second one interrupts as usual."""
+    interrupted = Event()
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    previous = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)

@@ -1,0 +1,29 @@
+"""Users' text, made safe for the places it is written to."""
+
+import re
+
+# A spreadsheet runs a cell that starts with one of these. The quotes keep the escape reversible.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+_LONGEST_STEM = 50  # at four bytes a character, this leaves room in a 255-byte file name
+
+
+def spreadsheet_cell(text: str) -> str:
+    """`text` as a CSV cell that a spreadsheet shows and does not run."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def from_spreadsheet_cell(cell: str) -> str:
+    """The inverse of `spreadsheet_cell`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def file_stem(text: str) -> str:
+    """`text` as one harmless part of a path. Different texts may give the same stem."""
+    stem = re.sub(r"[^\w-]+", "_", text)[:_LONGEST_STEM].strip("_-") or "unnamed"
+    return f"{stem}_" if _WINDOWS_DEVICE.fullmatch(stem) else stem
+
+
+def counted(number: int, singular: str, plural: str | None = None) -> str:
+    """A number with its noun: "1 capture", "2,000 captures"."""
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
