@@ -71,8 +71,8 @@ def cloud_around(
     seen = share > 0.5
     depth = cut_out(window * near, to_window, (side, side)) / np.maximum(share, 0.5)
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-    highest = cv2.dilate(np.where(seen, depth, -np.inf), cross)
-    lowest = cv2.erode(np.where(seen, depth, np.inf), cross)
+    highest = cv2.dilate(depth * seen, cross)
+    lowest = cv2.erode(np.where(seen, depth, depth.max()), cross)
     rows, columns = np.nonzero(seen & (highest - lowest < 2 * MAX_SLOPE * max(pitch_mm, 3)))
     x, y = columns * step + corner[0], rows * step + corner[1]
     return Cloud(camera.unproject(x, y, depth[rows, columns]).astype(np.float32), pitch_mm)
