@@ -1,0 +1,51 @@
+"""Depth, normals and shading as RGB uint8 pictures for people to look at."""
+
+import cv2
+import numpy as np
+
+BACKDROP = (38, 41, 48)
+GAMMA = 2.2  # a picture's values are light to the power of 1 / GAMMA
+
+
+def depth_range(depth_mm: np.ndarray) -> tuple[float, float]:
+    """Near and far limits, in whole centimetres, that hold nearly all of the readings."""
+    step = 1 + max(depth_mm.shape) // 64
+    readings = depth_mm[::step, ::step]
+    readings = readings[readings > 0]
+    if not readings.size:
+        return 0.0, 10.0
+    near, far = np.percentile(readings, (0.5, 98)) / 10
+    return float(10 * np.floor(near)), float(10 * np.floor(far) + 10)
+
+
+def depth_picture(depth_mm: np.ndarray, near_mm: float, far_mm: float) -> np.ndarray:
+    """Near is red and far is blue. Pixels with no reading show the backdrop."""
+    nearness = np.clip((far_mm - depth_mm) / (far_mm - near_mm), 0, 1)
+    levels = cv2.convertScaleAbs(nearness, alpha=215, beta=20)  # the map's ends are nearly black
+    picture = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_TURBO), cv2.COLOR_BGR2RGB)
+    return on_backdrop(picture, depth_mm > 0)
+
+
+def normals_picture(normals: np.ndarray) -> np.ndarray:
+    """Red faces right, green up and blue the camera."""
+    return cv2.convertScaleAbs(normals, alpha=127.5, beta=127.5)
+
+
+def light_picture(light: np.ndarray) -> np.ndarray:
+    """An amount of light (height, width), from 0 to 1, in grey."""
+    return cv2.cvtColor(cv2.convertScaleAbs(light ** (1 / GAMMA), alpha=255), cv2.COLOR_GRAY2RGB)
+
+
+def on_backdrop(picture: np.ndarray, coverage: np.ndarray) -> np.ndarray:
+    """`picture` where `coverage` is 1, and the backdrop where it is 0."""
+    backdrop = cv2.merge([np.full(coverage.shape, level, np.uint8) for level in BACKDROP])
+    weight = coverage.astype(np.float32, copy=False)
+    return cv2.blendLinear(picture, backdrop, weight, 1 - weight)
+
+
+def sphere_normals(side: int) -> tuple[np.ndarray, np.ndarray]:
+    """The normals (side, side, 3) of a ball that fills a square, and its coverage of each pixel."""
+    x, y = np.meshgrid(*(np.linspace(-end, end, side, dtype=np.float32) for end in (1, -1)))
+    radius = np.hypot(x, y)
+    normals = np.dstack([x, y, np.sqrt(np.maximum(1 - radius**2, 0))])
+    return normals / np.maximum(radius, 1)[..., None], np.clip((1 - radius) * side / 2, 0, 1)
