@@ -1,0 +1,104 @@
+"""Whether a face is seen well enough, and if not, what the person can do about it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import cv2
+import numpy as np
+
+from rgbd_app.face.face import Face
+from rgbd_app.face.liveness import readings_on
+from rgbd_app.face.posing import fit_mean_mesh
+from rgbd_app.imaging.camera import Pinhole
+from rgbd_app.imaging.frame import Frame
+
+
+class Flaw(StrEnum):
+    TOO_FAR = "too far"
+    TOO_NEAR = "too near"
+    TURNED_AWAY = "turned away"
+    TOO_DARK = "too dark"
+    BLURRED = "blurred"
+    DEPTH_MISSING = "depth missing"
+    SEVERAL_FACES = "several faces"  # of a frame, so `judge` never gives it
+
+    @property
+    def advice(self) -> str:
+        return _ADVICE[self]
+
+
+_ADVICE = {
+    Flaw.TOO_FAR: "The face is too far away; come closer to the camera.",
+    Flaw.TOO_NEAR: "The face is too near; move back from the camera.",
+    Flaw.TURNED_AWAY: "The face is turned away; look towards the camera.",
+    Flaw.TOO_DARK: "The face is too dark; add light, or use depth alone.",
+    Flaw.BLURRED: "The face is blurred; hold still.",
+    Flaw.DEPTH_MISSING: "Depth is missing on the face; move into the sensor's view and range.",
+    Flaw.SEVERAL_FACES: "There are several faces; only one person should be in view.",
+}
+
+
+@dataclass(frozen=True)
+class _Limits:
+    height_px: float
+    distance_mm: tuple[float, float]
+    yaw: float
+    pitch: float
+    brightness: float
+    sharpness: float
+    depth_share: float
+
+
+# A flawed face is never named, so recognition refuses only the hopeless. A poor enrolment spoils
+# every later match, so enrolment asks for what nearly all frontal training captures have.
+_RECOGNITION = _Limits(24, (200, 3000), 62, 50, brightness=16, sharpness=0.25, depth_share=0.5)
+_ENROLMENT = _Limits(32, (300, 1800), 35, 30, brightness=45, sharpness=0.31, depth_share=0.8)
+_SENSOR_RANGE_MM = (500, 3000)  # outside this, distance is the likely cause of missing depth
+
+
+def judge(frame: Frame, face: Face, *, enrolling: bool = False) -> Flaw | None:
+    """The flaw to mend first, or None. Colour is read only if the face was found in colour."""
+    limits = _ENROLMENT if enrolling else _RECOGNITION
+    lacks_depth = frame.depth_mm is not None and _depth_share(frame, face) < limits.depth_share
+    nearest, farthest = limits.distance_mm
+    if lacks_depth:
+        nearest, farthest = _SENSOR_RANGE_MM
+    distance = _distance_mm(frame, face)
+    if face.box.height < limits.height_px or (distance is not None and distance > farthest):
+        return Flaw.TOO_FAR
+    if distance is not None and distance < nearest:
+        return Flaw.TOO_NEAR
+    if abs(face.angles.yaw) > limits.yaw or abs(face.angles.pitch) > limits.pitch:
+        return Flaw.TURNED_AWAY
+    if lacks_depth:
+        return Flaw.DEPTH_MISSING
+    if frame.color is None or face.mesh is None:
+        return None
+    inner = frame.color[face.box.grown(0.8).slices(frame.shape)]
+    grey = cv2.cvtColor(inner, cv2.COLOR_RGB2GRAY)
+    grey = cv2.resize(grey, (40, 48), interpolation=cv2.INTER_AREA).astype(np.float32)
+    if np.percentile(grey, 90) < limits.brightness:  # the highlights, which dark skin has too
+        return Flaw.TOO_DARK
+    return Flaw.BLURRED if _sharpness(grey) < limits.sharpness else None
+
+
+def _depth_share(frame: Frame, face: Face) -> float:
+    if face.pose is None:
+        return 0.0
+    _, _, depth = readings_on(frame, face)
+    return np.count_nonzero(depth) / max(len(depth), 1)
+
+
+def _distance_mm(frame: Frame, face: Face) -> float | None:
+    """As measured, or else from the face's apparent size. None where it has no meaning."""
+    if frame.depth_mm is None or not isinstance(frame.camera, Pinhole):
+        return None
+    if face.pose is not None:
+        return float(face.pose.translation_mm[2])
+    return None if face.mesh is None else frame.camera.fx / fit_mean_mesh(face.mesh).scale
+
+
+def _sharpness(grey: np.ndarray) -> float:
+    """Fine detail as a share of coarse detail, which does not depend on exposure or contrast."""
+    fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.7, 1.5, 4))
+    return float(abs(fine - middle).mean() / max(abs(middle - coarse).mean(), 1e-6))
