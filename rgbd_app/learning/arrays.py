@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Matrix = NDArray[np.float64]
+Matrix = NDArray[np.floating]
 
 
 def as_matrix(samples: ArrayLike, name: str) -> Matrix:
@@ -34,6 +34,12 @@ def class_means(samples: Matrix, labels: ArrayLike) -> tuple[Matrix, NDArray, ND
     starts = np.cumsum(sizes) - sizes
     sums = np.add.reduceat(samples[np.argsort(classes, kind="stable")], starts)
     return sums / sizes[:, None], classes, sizes
+
+
+def one_hot(labels: ArrayLike) -> Matrix:
+    """(n_samples, n_classes), with the classes in sorted order."""
+    names, classes = np.unique(labels, return_inverse=True)
+    return np.eye(len(names))[classes]
 
 
 def ridge(inputs: Matrix, targets: Matrix, penalty: float) -> Matrix:

@@ -1,6 +1,7 @@
 """Fitting atoms of norm at most 1. A dictionary is (n_atoms, n_features)."""
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from rgbd_app.learning.arrays import Matrix, unit_rows
 from rgbd_app.learning.lasso import Lasso
@@ -12,6 +13,16 @@ def sampled_atoms(samples: Matrix, n_atoms: int, rng: np.random.Generator) -> Ma
     """Unit atoms near samples drawn at random, none twice until all are used."""
     drawn = unit_rows(samples[np.resize(rng.permutation(len(samples)), n_atoms)])
     return unit_rows(drawn + _JITTER * unit_rows(rng.standard_normal(drawn.shape)))
+
+
+def class_atoms(
+    samples: Matrix, labels: ArrayLike, n_atoms: int, rng: np.random.Generator
+) -> tuple[Matrix, NDArray[np.intp]]:
+    """Sampled atoms, shared evenly among the classes, and the class index of each."""
+    names, classes = np.unique(labels, return_inverse=True)
+    owners = np.sort(np.arange(n_atoms) % len(names))
+    counts = enumerate(np.bincount(owners))
+    return np.vstack([sampled_atoms(samples[classes == c], n, rng) for c, n in counts]), owners
 
 
 def update_dictionary(

@@ -2,73 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rgbd_app.learning.arrays import Matrix, as_matrix, ridge, squared_norm, unit_rows
-from rgbd_app.learning.dictionary import learn_dictionary, update_dictionary
+from rgbd_app.learning.arrays import Matrix, as_matrix, ridge, squared_norm
 from rgbd_app.learning.lasso import Lasso
 from rgbd_app.learning.pairwise import PairGraph
+from rgbd_app.learning.views import Coder, initial_views
+
+__all__ = ["S2CDL", "Coder", "OnIteration"]
 
 OnIteration = Callable[[int, dict[str, float]], None]
-
-
-@dataclass(frozen=True, eq=False)
-class Coder:
-    """Takes one modality's features to codes (Algorithms 2 and 3).
-
-    `dictionary` is (n_atoms, n_features) and `transform` is the paper's T, (n_atoms, n_atoms).
-    The methods take (n_samples, n_features), or one sample as (n_features,).
-    """
-
-    dictionary: np.ndarray
-    alpha: float
-    transform: np.ndarray
-
-    def codes(self, samples: ArrayLike) -> Matrix:
-        """Λ = argmin ‖X − ΛD‖² + α‖Λ‖₁."""
-        correlations = np.asarray(samples, dtype=np.float64) @ self._atoms.T
-        return self._lasso.solve(np.atleast_2d(correlations)).reshape(correlations.shape)
-
-    def canonical_codes(self, samples: ArrayLike) -> Matrix:
-        """TΛ, the estimate of the canonical face's code."""
-        return self.codes(samples) @ self.transform.T
-
-    @cached_property
-    def _atoms(self) -> Matrix:
-        return self.dictionary.astype(np.float64)
-
-    @cached_property
-    def _lasso(self) -> Lasso:
-        return Lasso(self._atoms @ self._atoms.T, self.alpha)
-
-
-@dataclass
-class View:
-    """The unknowns of one of the three kinds of data, during a fit."""
-
-    name: str
-    samples: Matrix
-    alpha: float
-    dictionary: Matrix
-    codes: Matrix
-    transform: Matrix
-
-    def normal_equations(self) -> tuple[Matrix, Matrix]:
-        """The Gram matrix and the correlations of ‖X − ΛD‖²."""
-        return self.dictionary @ self.dictionary.T, self.samples @ self.dictionary.T
-
-    def terms(self) -> dict[str, float]:
-        """Eq. 6."""
-        return {
-            f"{self.name} error": squared_norm(self.samples - self.codes @ self.dictionary),
-            f"{self.name} sparsity": self.alpha * float(np.abs(self.codes).sum()),
-        }
-
-    def coder(self) -> Coder:
-        return Coder(self.dictionary, self.alpha, self.transform)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -117,7 +62,10 @@ class S2CDL:
             raise ValueError("A pair_weight needs labels.")
         self._pair_weight = pair_weight
         self._graph = PairGraph.from_labels(labels) if pair_weight and labels is not None else None
-        self._initialize(data)
+        self._views = initial_views(
+            data, self.alphas, self.n_atoms, joint=self.joint_init, seed=self.random_state
+        )
+        *self._sensed, self._target = self._views
 
         self.objective_: list[dict[str, float]] = []
         previous = np.inf
@@ -146,38 +94,15 @@ class S2CDL:
             if not np.min(getattr(self, name)) > 0:
                 raise ValueError(f"{name} must be above 0, not {getattr(self, name)}.")
 
-    def _initialize(self, data: dict[str, Matrix]) -> None:
-        """Eq. 10, or one such problem for each kind of data; then separate codes, and T = I."""
-        rng = np.random.default_rng(self.random_state)
-        parts = list(data.values())
-        if self.joint_init:
-            joint = learn_dictionary(np.hstack(parts), self.n_atoms, self.alphas[0], rng)
-            ends = np.cumsum([part.shape[1] for part in parts])
-            dictionaries = [unit_rows(atoms) for atoms in np.hsplit(joint, ends[:-1])]
-        else:
-            dictionaries = [
-                learn_dictionary(part, self.n_atoms, alpha, rng)
-                for part, alpha in zip(parts, self.alphas, strict=True)
-            ]
-        self._views = []
-        for name, alpha, atoms in zip(data, self.alphas, dictionaries, strict=True):
-            zeros = np.zeros((len(data[name]), self.n_atoms))
-            codes = Lasso(atoms @ atoms.T, alpha).improve(data[name] @ atoms.T, zeros)
-            self._views.append(View(name, data[name], alpha, atoms, codes, np.eye(self.n_atoms)))
-        *self._sensed, self._target = self._views
-
     def _update_dictionaries(self) -> None:
         """Eq. 11."""
         for view in self._views:
-            view.dictionary = update_dictionary(view.dictionary, view.samples, view.codes)
+            view.update_dictionary()
 
     def _update_sensed_codes(self) -> None:
         """Eq. 13, for colour and for depth."""
         for view, gamma in zip(self._sensed, self.gammas, strict=True):
-            gram, correlations = view.normal_equations()
-            gram += gamma * view.transform.T @ view.transform
-            correlations += self._target.codes @ (gamma * view.transform)
-            view.codes = Lasso(gram, view.alpha).improve(correlations, view.codes)
+            view.update_codes(gamma, view.transform, self._target.codes)
 
     def _update_canonical_codes(self) -> None:
         """Eq. 14."""

@@ -1,0 +1,31 @@
+"""Coupled dictionary learning (Huang and Wang, 2013). Both codes are mapped to a common space:
+
+    ‖I − ΛᵢDᵢ‖² + ‖Z − Λ_zD_z‖² + α₁‖Λᵢ‖₁ + α₂‖Λ_z‖₁ + γ‖ΛᵢUᵢᵀ − Λ_zU_zᵀ‖² + β‖Uᵢ‖² + β‖U_z‖²
+
+U = 0 minimises the coupling, so the maps take only damped steps from I. The weights, the start and
+the grid are S²CDL's.
+"""
+
+from rgbd_app.learning.arrays import ridge
+from rgbd_app.learning.matching import Matcher, Method, TrainingSet
+from rgbd_app.learning.s2cdl import S2CDL
+from rgbd_app.learning.s2cdl_methods import GRID, METRICS
+from rgbd_app.learning.views import initial_views
+
+_STEP = 0.05
+
+
+def fit(training: TrainingSet, seed: int, *, n_atoms: int) -> Matcher:
+    data = {"color": training.color, "depth": training.depth}
+    color, depth = initial_views(data, S2CDL.alphas[:2], n_atoms, joint=True, seed=seed)
+    gamma, beta = S2CDL.gammas[0], S2CDL.betas[0]
+    for _ in range(S2CDL.max_iter):
+        for view, other in (color, depth), (depth, color):
+            common = other.codes @ other.transform.T
+            view.update_dictionary()
+            view.update_codes(gamma, view.transform, common)
+            view.transform += _STEP * (ridge(view.codes, common, beta / gamma) - view.transform)
+    return Matcher(color.coder().canonical_codes, depth.coder().canonical_codes)
+
+
+CDL = Method("CDL", fit, GRID, METRICS)

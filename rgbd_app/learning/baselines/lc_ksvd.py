@@ -1,0 +1,26 @@
+"""Label-consistent K-SVD (Jiang, Lin and Davis, 2011)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rgbd_app.learning.arrays import Matrix, ridge, unit_rows
+from rgbd_app.learning.baselines.ksvd import KSVD, ksvd, pursuit
+
+
+@dataclass(kw_only=True, eq=False)
+class LCKSVD(KSVD):
+    """Minimises ‖Y − XD‖² + α‖Q − XAᵀ‖² + β‖H − XWᵀ‖², as K-SVD on the three side by side.
+
+    Q marks the atoms of each sample's own class, and H its label. The classifier is then fitted
+    again, to the codes that D gives alone, as it will for new samples.
+    """
+
+    alpha: float = 0.004
+    beta: float = 0.001
+
+    def _learn(self, atoms: Matrix, samples: Matrix, targets: Matrix, own_atoms: Matrix) -> Matrix:
+        extra = np.hstack([np.sqrt(self.alpha) * own_atoms, np.sqrt(self.beta) * targets])
+        maps = ridge(pursuit(atoms, samples, self.sparsity), extra, self.ridge_penalty)
+        start, stacked = np.hstack([atoms, maps.T]), np.hstack([samples, extra])
+        return unit_rows(ksvd(start, stacked, self.sparsity, self.max_iter)[:, : samples.shape[1]])

@@ -1,0 +1,30 @@
+"""A linear support vector machine for each gallery capture, against the training people."""
+
+import numpy as np
+
+from rgbd_app.learning.arrays import Matrix, unit_rows
+from rgbd_app.learning.matching import Matcher, Method, Modality, TrainingSet, grid
+
+_MOST_NEGATIVES = 2000  # the kernel matrix grows with their square
+
+
+def fit(training: TrainingSet, seed: int, *, cost: float) -> Matcher:
+    from sklearn.svm import SVC
+
+    kept = np.random.default_rng(seed).permutation(len(training.people))[:_MOST_NEGATIVES]
+
+    def compare(probes: Matrix, gallery: Matrix, modality: Modality) -> Matrix:
+        samples = np.vstack([gallery, training.of(modality)[kept]])
+        kernel = samples @ samples.T
+        normals = []
+        for own in range(len(gallery)):
+            machine = SVC(C=cost, kernel="precomputed", class_weight="balanced")
+            machine.fit(kernel, np.arange(len(samples)) == own)
+            normals.append(machine.dual_coef_[0] @ samples[machine.support_])
+        # With one positive each, the machines' offsets and scales are not comparable.
+        return probes @ unit_rows(np.array(normals)).T
+
+    return Matcher(np.asarray, np.asarray, compare)
+
+
+SVM = Method("SVM", fit, grid(cost=(0.01, 0.03, 0.1, 0.3, 1, 10)), cross_modal=False)

@@ -1,0 +1,87 @@
+"""Discriminative dictionary learning with pairwise constraints (Guo, Jiang and Davis, 2012)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rgbd_app.learning.arrays import Matrix, as_matrix, one_hot, ridge, squared_norm
+from rgbd_app.learning.dictionary import class_atoms, sampled_atoms, update_dictionary
+from rgbd_app.learning.lasso import Lasso
+from rgbd_app.learning.pairwise import PairGraph
+
+
+@dataclass(kw_only=True, eq=False)
+class DDLPC:
+    """Minimises, over a dictionary A with atoms of norm ≤ 1, codes X and a classifier W:
+
+        ‖Y − XA‖² + γ‖X‖₁ + β tr(XᵀLX) + α (‖H − XWᵀ‖² + λ‖W‖²)
+
+    L is the Laplacian of the pairs (see `PairGraph`) and H holds the labels, one-hot. α = 0 is
+    DDL-PC1, whose classifier is fitted afterwards; α > 0 is DDL-PC2. λ is `ridge_penalty`.
+    The defaults suit features of unit length.
+
+    A fit leaves `dictionary_` (n_atoms, n_features), the training `codes_`, each iteration's terms
+    as `objective_`, and with labels `classifier_` (n_classes, n_atoms).
+    """
+
+    n_atoms: int
+    gamma: float = 0.01
+    beta: float = 0.002
+    alpha: float = 0.0
+    ridge_penalty: float = 0.1
+    max_iter: int = 15
+    random_state: int = 0
+
+    def fit(
+        self, samples: ArrayLike, labels: ArrayLike | None = None, *, pairs: PairGraph | None = None
+    ) -> "DDLPC":
+        """Learn from (n_samples, n_features). Without `pairs`, equal `labels` make the pairs."""
+        samples = as_matrix(samples, "samples")
+        rng = np.random.default_rng(self.random_state)
+        if labels is not None:
+            self._graph, self._targets = pairs or PairGraph.from_labels(labels), one_hot(labels)
+            self.dictionary_, _ = class_atoms(samples, labels, self.n_atoms, rng)
+        elif pairs and not self.alpha:
+            self._graph, self._targets = pairs, np.zeros((len(samples), 0))
+            self.dictionary_ = sampled_atoms(samples, self.n_atoms, rng)
+        else:
+            raise ValueError("DDL-PC1 needs labels or pairs, and DDL-PC2 (alpha > 0) needs labels.")
+        self.codes_ = np.zeros((len(samples), self.n_atoms))
+        self.classifier_ = np.zeros((self._targets.shape[1], self.n_atoms))
+
+        self.objective_ = []
+        for _ in range(self.max_iter):
+            self._update_codes(samples)
+            self.dictionary_ = update_dictionary(self.dictionary_, samples, self.codes_)
+            self.classifier_ = ridge(self.codes_, self._targets, self.ridge_penalty)
+            self.objective_.append(self._terms(samples))
+        return self
+
+    def transform(self, samples: ArrayLike) -> Matrix:
+        """Codes of new samples, for which no pairs or labels are known. Verify by their cosine."""
+        lasso = Lasso(self.dictionary_ @ self.dictionary_.T, self.gamma)
+        return lasso.solve(as_matrix(samples, "samples") @ self.dictionary_.T)
+
+    def class_scores(self, samples: ArrayLike) -> Matrix:
+        """(n_samples, n_classes), with the classes in sorted order."""
+        return self.transform(samples) @ self.classifier_.T
+
+    def _update_codes(self, samples: Matrix) -> None:
+        atoms, weights = self.dictionary_, self.classifier_
+        gram = atoms @ atoms.T + self.alpha * weights.T @ weights
+        gram += self.beta * self._graph.bound * np.eye(self.n_atoms)
+        correlations = samples @ atoms.T + self.alpha * self._targets @ weights
+        correlations += self.beta * self._graph.anchors(self.codes_)
+        self.codes_ = Lasso(gram, self.gamma).improve(correlations, self.codes_)
+
+    def _terms(self, samples: Matrix) -> dict[str, float]:
+        mistakes = squared_norm(self._targets - self.codes_ @ self.classifier_.T)
+        terms = {
+            "error": squared_norm(samples - self.codes_ @ self.dictionary_),
+            "sparsity": self.gamma * float(np.abs(self.codes_).sum()),
+            "pairs": self.beta * self._graph.energy(self.codes_),
+            "labels": self.alpha * mistakes,
+            "classifier": self.alpha * self.ridge_penalty * squared_norm(self.classifier_),
+        }
+        return terms | {"total": sum(terms.values())}

@@ -1,0 +1,82 @@
+"""The one interface through which S²CDL and its baselines are trained, tuned and compared."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbd_app.learning.arrays import Matrix, unit_rows
+from rgbd_app.learning.kissme import kissme
+
+Modality = Literal["color", "depth"]
+Setting = dict[str, Any]
+Embed = Callable[[Matrix], Matrix]
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """Centred features of unit length. Row i of each array belongs to one capture."""
+
+    color: Matrix
+    depth: Matrix
+    canonical: Matrix
+    people: NDArray
+
+    def of(self, modality: Modality) -> Matrix:
+        return self.color if modality == "color" else self.depth
+
+
+def cosines(probes: Matrix, gallery: Matrix, modality: Modality) -> Matrix:
+    return unit_rows(probes) @ unit_rows(gallery).T
+
+
+@dataclass(frozen=True, eq=False)
+class Matcher:
+    """A trained method: a map of each modality into the space where `compare` scores them.
+
+    `compare` takes mapped probes, the mapped gallery and the gallery's modality, and gives
+    (n_probes, n_gallery).
+    """
+
+    color: Embed
+    depth: Embed
+    compare: Callable[[Matrix, Matrix, Modality], Matrix] = cosines
+
+    def embed(self, samples: Matrix, modality: Modality) -> Matrix:
+        return (self.color if modality == "color" else self.depth)(samples)
+
+
+@dataclass(frozen=True)
+class Method:
+    """`fit(training, seed, **setting)` gives a `Matcher`, for each setting in `grid`.
+
+    A method that is not `cross_modal` leaves colour and depth in unrelated spaces. One with
+    `metrics` is followed by KISSME, whose regularisation is tuned among those values.
+    """
+
+    label: str
+    fit: Callable[..., Matcher]
+    grid: Sequence[Setting] = ({},)
+    metrics: Sequence[float | None] = (None,)
+    cross_modal: bool = True
+
+
+def grid(**choices: Sequence[Any]) -> list[Setting]:
+    """Every combination of the choices."""
+    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+
+
+def with_metric(
+    matcher: Matcher, mapped: Sequence[Matrix], people: NDArray, regularization: float
+) -> Matcher:
+    """Compare under a metric learnt on `mapped`, the training set in one or both modalities.
+
+    The cosine under M ranks as eq. 17 does once the codes have unit length under M.
+    """
+    factor = kissme(np.vstack(mapped), np.tile(people, len(mapped)), regularization=regularization)
+    return replace(
+        matcher, compare=lambda p, g, modality: cosines(p @ factor, g @ factor, modality)
+    )

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from sklearn import cross_decomposition
+
+from rgbd_app.learning.arrays import unit_rows
+from rgbd_app.learning.baselines import cca, cluster_cca
+from rgbd_app.learning.baselines.ksvd import ksvd, pursuit
+from rgbd_app.learning.catalogue import CLASSIFIERS, MATCHERS
+from rgbd_app.learning.matching import TrainingSet, with_metric
+from tests.support.features import people_features
+
+TRAINING, TEST = people_features(n_people=40), people_features(n_people=15, seed=1)
+SMALL = {"n_atoms": 10, "n_components": 8}
+
+
+@pytest.mark.parametrize("name", MATCHERS)
+def test_each_method_matches_people_it_was_not_trained_on(name):
+    method = MATCHERS[name]
+    setting = {key: SMALL.get(key, value) for key, value in method.grid[0].items()}
+    matcher = method.fit(TRAINING, 0, **setting)
+    probed = "depth" if method.cross_modal else "color"
+    if regularization := method.metrics[-1]:
+        mapped = [matcher.embed(TRAINING.of(m), m) for m in ("color", probed)]
+        matcher = with_metric(matcher, mapped, TRAINING.people, regularization)
+    gallery, probes = matcher.color(TEST.color[::4]), matcher.embed(TEST.of(probed)[1::4], probed)
+    assert (matcher.compare(probes, gallery, "color").argmax(axis=1) == range(15)).mean() > 0.7
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_each_classifier_names_new_samples(name):
+    data = people_features(n_people=5, each=12, n_features=60)
+    classifier = CLASSIFIERS[name].make(20, 0).fit(data.color[::2], data.people[::2])
+    assert (classifier.class_scores(data.color[1::2]).argmax(axis=1) == data.people[1::2]).all()
+
+
+def test_cca_without_shrinkage_agrees_with_scikit_learn():
+    color, depth = (x[:, :6] - x[:, :6].mean(axis=0) for x in (TRAINING.color, TRAINING.depth))
+    ours = cca.fit(
+        TrainingSet(color, depth, color, TRAINING.people), 0, shrinkage=0, n_components=1
+    )
+    theirs, _ = cross_decomposition.CCA(1, tol=1e-12).fit_transform(color, depth)
+    assert abs(np.corrcoef(ours.color(color).T, theirs.T)[0, 1]) == pytest.approx(1)
+
+
+def test_cluster_cca_is_cca_on_every_pair_of_a_person():
+    color, depth, people = TRAINING.color, TRAINING.depth, np.sqrt(np.arange(160)).astype(int)
+    first, second = np.nonzero(people[:, None] == people)
+    setting = {"shrinkage": 0.1, "n_components": 3}
+    listed = cca.fit(TrainingSet(color[first], depth[second], color, people), 0, **setting)
+    summed = cluster_cca.fit(TrainingSet(color, depth, color, people), 0, **setting)
+    assert np.abs(summed.depth(depth)) == pytest.approx(np.abs(listed.depth(depth)))
+
+
+def test_ksvd_lowers_the_error_with_few_atoms_a_sample():
+    start = unit_rows(np.random.default_rng(0).normal(size=(30, 24)))
+    errors = []
+    for atoms in start, ksvd(start, TRAINING.color, 3, 10):
+        codes = pursuit(atoms, TRAINING.color, 3)
+        assert (codes != 0).sum(axis=1).max() == 3
+        errors.append(np.sum((TRAINING.color - codes @ atoms) ** 2))
+    assert errors[1] < errors[0] / 2
