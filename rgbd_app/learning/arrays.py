@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Matrix = NDArray[np.floating]
+Matrix = NDArray
 
 
 def as_matrix(samples: ArrayLike, name: str) -> Matrix:
