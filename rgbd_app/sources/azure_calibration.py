@@ -18,13 +18,12 @@ class Mode(NamedTuple):
     size: tuple[int, int]
     scaled: tuple[int, int]
     corner: tuple[int, int] = (0, 0)
-    max_fps: int = 30
 
 
 DEPTH_MODES = {
     "nfov": Mode("NFOV_UNBINNED", (640, 576), (1024, 1024), (192, 180)),
     "nfov-binned": Mode("NFOV_2X2BINNED", (320, 288), (512, 512), (96, 90)),
-    "wfov": Mode("WFOV_UNBINNED", (1024, 1024), (1024, 1024), max_fps=15),
+    "wfov": Mode("WFOV_UNBINNED", (1024, 1024), (1024, 1024)),
     "wfov-binned": Mode("WFOV_2X2BINNED", (512, 512), (512, 512)),
 }
 COLOR_MODES = {
@@ -33,7 +32,7 @@ COLOR_MODES = {
     "1440p": Mode("RES_1440P", (2560, 1440), (2560, 1920), (0, 240)),
     "1536p": Mode("RES_1536P", (2048, 1536), (2048, 1536)),
     "2160p": Mode("RES_2160P", (3840, 2160), (3840, 2880), (0, 360)),
-    "3072p": Mode("RES_3072P", (4096, 3072), (4096, 3072), max_fps=15),
+    "3072p": Mode("RES_3072P", (4096, 3072), (4096, 3072)),
 }
 _DEFAULT_RADIUS = 1.7  # what the SDK takes a MetricRadius of 0 to mean
 

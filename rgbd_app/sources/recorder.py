@@ -1,0 +1,150 @@
+"""Recording frames to a manifest folder, which stays readable whenever the writing stops."""
+
+import shutil
+import threading
+from collections import deque
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from rgbd_app.datasets.manifest import MANIFEST_HEADER, MANIFEST_NAME, manifest_line
+from rgbd_app.datasets.sample import Labels
+from rgbd_app.errors import SourceError
+from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.imaging.frame import Frame
+from rgbd_app.sources.base import Reading
+from rgbd_app.text import counted
+
+RESERVE_MB = 100  # left free, so that a recording cannot starve the gallery or the system
+_BACKLOG_PIXELS = 30 * 1280 * 720  # a second of 720p, about 200 MB
+_LIVE_PNG_PIXELS = 640 * 480  # larger colour images cannot be compressed losslessly at sensor rate
+
+
+class Recorder:
+    """Writes on its own thread. Depth is kept exactly, and so is a sensor's own JPEG.
+
+    written, dropped: counts of frames. error: why the recording has stopped, if it has.
+    """
+
+    def __init__(self, folder: Path, *, subject: str | None = None) -> None:
+        self.folder, self._subject = Path(folder), subject
+        self.written = self.dropped = 0
+        self.error: str | None = None
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if any(self.folder.iterdir()):
+                raise SourceError(f"{folder} is not empty; record into a new or empty folder.")
+            if self._is_nearly_full():
+                raise SourceError(f"The disk of {folder} is full; free some space or use another.")
+            self._manifest = (self.folder / MANIFEST_NAME).open("x", encoding="utf-8", newline="")
+        except OSError as error:
+            raise SourceError(
+                f"{folder} cannot be written to ({error.strerror}); choose another folder."
+            ) from None
+        self._changed = threading.Condition()
+        self._backlog: deque[tuple[Frame, Labels, bool]] = deque()
+        self._next_live_index: int | None = None
+        self._closed = False
+        self._writer = threading.Thread(target=self._write_all, name="recorder", daemon=True)
+        self._writer.start()
+
+    def add(self, reading: Reading, *, wait: bool = False) -> None:
+        """Queue a frame. When the disk lags it is dropped, or with `wait` the call waits."""
+        frame = reading.frame
+        with self._changed:
+            if wait:
+                self._changed.wait_for(lambda: self._has_room() or self.error)
+            if self.error or self._closed:
+                return
+            if reading.received_at is not None:  # a gap in a sensor's count is frames it lost
+                self.dropped += max(reading.index - (self._next_live_index or reading.index), 0)
+                self._next_live_index = reading.index + 1
+            if frame is None or not self._has_room():
+                self.dropped += 1
+                return
+            labels = replace(reading.labels, subject=self._subject or reading.labels.subject)
+            self._backlog.append((frame, labels, wait or _pixels(frame) <= _LIVE_PNG_PIXELS))
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """Write what is queued, and finish. Look at `error` afterwards."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        self._writer.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _has_room(self) -> bool:
+        return sum(_pixels(frame) for frame, _, _ in self._backlog) < _BACKLOG_PIXELS
+
+    def _is_nearly_full(self) -> bool:
+        return shutil.disk_usage(self.folder).free < RESERVE_MB * 1e6
+
+    def _write_all(self) -> None:
+        try:
+            with self._manifest:
+                self._manifest.write(MANIFEST_HEADER)
+                while queued := self._take():
+                    if self._is_nearly_full():
+                        self._stop("the disk is full")
+                    else:
+                        self._write(*queued)
+        except Exception as error:  # noqa: BLE001  (the top of the thread: the user must hear)
+            self._stop(f"writing failed ({getattr(error, 'strerror', None) or error})")
+        if not self.written:
+            with suppress(OSError):  # so that the folder can be used again
+                (self.folder / MANIFEST_NAME).unlink()
+
+    def _take(self) -> tuple[Frame, Labels, bool] | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._backlog or self._closed or self.error)
+            self._changed.notify_all()
+            return self._backlog.popleft() if self._backlog else None
+
+    def _stop(self, cause: str) -> None:
+        with self._changed:
+            self.error = (
+                f"Recording stopped because {cause}; {counted(self.written, 'frame')} can be "
+                f"played from {self.folder}. Free some space or use another disk."
+            )
+            self.dropped += len(self._backlog) + 1
+            self._backlog.clear()
+            self._changed.notify_all()
+
+    def _write(self, frame: Frame, labels: Labels, lossless: bool) -> None:
+        """The files first and then their row, so that every row names whole files."""
+        files: dict[str, str] = {}
+
+        def path(column: str, suffix: str) -> Path:
+            (self.folder / column).mkdir(exist_ok=True)
+            files[column] = f"{column}/{self.written:06d}{suffix}"
+            return self.folder / files[column]
+
+        if frame.color_jpeg:
+            path("color", ".jpg").write_bytes(frame.color_jpeg)
+        elif frame.color is not None:
+            write_color(path("color", ".png" if lossless else ".jpg"), frame.color)
+        if (depth := frame.depth_mm) is not None:
+            write_depth(path("depth", ".png" if _fits_png(depth) else ".npy"), depth)
+        if frame.landmarks is not None:
+            np.savetxt(path("landmarks", ".txt"), frame.landmarks, "%.17g")
+        row = manifest_line(labels, camera=frame.camera, timestamp=frame.timestamp, **files)
+        self._manifest.write(row)
+        self._manifest.flush()
+        self.written += 1
+
+
+def _pixels(frame: Frame) -> int:
+    return frame.shape[0] * frame.shape[1]
+
+
+def _fits_png(depth_mm: np.ndarray) -> bool:
+    return bool(depth_mm.max() < 65535) and np.array_equal(depth_mm, np.rint(depth_mm))
