@@ -1,6 +1,7 @@
 """Options that several subcommands share. Importing this is cheap, so that --help is quick."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -76,6 +77,26 @@ def add_gallery(parser: ArgumentParser, *, default: str | None = None) -> None:
         default=default,
         help=f"a gallery other than your own; {DEMO} is the demo's",
     )
+
+
+def add_actions(parser: ArgumentParser) -> Callable[[str, Callable], ArgumentParser]:
+    """A function that adds an action, such as `people list`, which becomes `args.action`.
+
+    The action's docstring is its help. --gallery and --model may come before or after it.
+    """
+    add_gallery(parser)
+    add_model(parser)
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+
+    def add(name: str, action: Callable) -> ArgumentParser:
+        summary = action.__doc__
+        child = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        child.set_defaults(action=action)
+        add_gallery(child, default=SUPPRESS)
+        add_model(child, default=SUPPRESS)
+        return child
+
+    return add
 
 
 def use(args: Namespace) -> "Use":

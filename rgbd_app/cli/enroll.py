@@ -1,0 +1,117 @@
+"""Add people to the gallery.
+
+Each still is enrolled under --name, or else under its subject. From video, up to five
+different views of one person are kept."""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from rgbd_app.cli import console, options, reading
+from rgbd_app.errors import InputError
+from rgbd_app.text import counted
+
+if TYPE_CHECKING:
+    from rgbd_app.recognition.enrolment import Enroller, Summary
+    from rgbd_app.sources.base import Source
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_source(parser)
+    parser.add_argument("--name", help="who it is (default: each frame's subject)")
+    options.add_use(parser)
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="accept captures that the quality and liveness checks would refuse",
+    )
+    options.add_gallery(parser)
+    options.add_model(parser)
+
+
+def run(args: Namespace) -> int:
+    with reading.opened(args) as source:
+        from rgbd_app.cli.storage import encoded_gallery
+        from rgbd_app.recognition.enrolment import Enroller
+        from rgbd_app.recognition.model_store import open_model
+        from rgbd_app.sources.base import Replay
+
+        is_stills = isinstance(source, Replay) and (args.stills or not source.is_video)
+        name = _name(args, source, is_stills)
+        model = open_model(args.model)
+        enroller = Enroller(model, encoded_gallery(args, model), force=args.force)
+        if is_stills:
+            stills = reading.readings(source, args, options.use(args), stage="Enrolling")
+            summary = enroller.enrol_readings(stills, name=name)
+        else:
+            assert name is not None
+            summary = _from_video(enroller, source, name, args)
+    return _report(summary)
+
+
+def _name(args: Namespace, source: "Source", is_stills: bool) -> str | None:
+    """The one name to enrol under, or None where each still names its own subject."""
+    from rgbd_app.recognition.gallery import clean_name
+    from rgbd_app.sources.base import Replay
+
+    if args.name is not None:
+        return clean_name(args.name)
+    if isinstance(source, Replay) and not source.is_synthetic:
+        subjects = (source.labels(index).subject for index in range(len(source)))
+        if subject := next(filter(None, subjects), None):
+            return None if is_stills else clean_name(subject)
+    raise InputError(f"{args.source} does not say who it shows; give --name NAME.")
+
+
+def _from_video(enroller: "Enroller", source: "Source", name: str, args: Namespace) -> "Summary":
+    from rgbd_app.recognition.collector import Collector
+    from rgbd_app.recognition.enrolment import Summary
+    from rgbd_app.recognition.recognizer import Recognizer
+    from rgbd_app.sources.base import Sensor
+
+    recognizer = Recognizer(enroller.model, enroller.gallery, tracking=not args.stills)
+    collector = Collector(enroller.model, force=args.force)
+    told, unreadable, has_frames = None, None, False
+    use, patience_s = options.use(args), collector.timeout_s
+    for each in reading.readings(source, args, use, stage="Enrolling", patience_s=patience_s):
+        if each.frame is None:
+            unreadable = each.error
+            continue
+        has_frames = True
+        if collector.offer(each.frame, recognizer.identify(each.frame)):
+            console.say(f"View {len(collector.views)} of {collector.wanted} taken.")
+        if collector.done:
+            break
+        if isinstance(source, Sensor) and collector.guidance != told:
+            console.say(told := collector.guidance)
+    if not collector.views:
+        ending = f"in {collector.timeout_s:g} s" if collector.timed_out else "before the end"
+        cause = collector.problem if has_frames else unreadable or collector.problem
+        raise InputError(f"No usable view came {ending}: {cause}")
+    warnings = enroller.warnings(name, collector.views)
+    if collector.problem:
+        warnings.append(f"Fewer than {collector.wanted} different views came: {collector.problem}")
+    added = enroller.save(name, collector.views)
+    return Summary(added, len(collector.views) - added, {name}, warnings=warnings if added else [])
+
+
+def _report(summary: "Summary") -> int:
+    for place, reason in summary.refused:
+        console.say(f"{place}: {reason}")
+    for warning in summary.warnings:
+        console.say(warning)
+    hint = "--force skips the quality and liveness checks" if summary.can_force else None
+    if not (summary.added or summary.already_there):
+        raise InputError(f"Nothing was enrolled; {hint or 'see the reasons above'}.")
+    if hint:
+        console.say(f"{hint}.")
+    people = summary.people
+    who = next(iter(people)) if len(people) == 1 else counted(len(people), "person", "people")
+    parts = [
+        f"Enrolled {counted(summary.added, 'capture')} of {who}" if summary.added else "Nothing new"
+    ]
+    if summary.already_there:
+        parts.append(f"{summary.already_there:,} already enrolled")
+    if summary.refused:
+        parts.append(f"{len(summary.refused):,} refused")
+    console.show("; ".join(parts) + ".")
+    return 0

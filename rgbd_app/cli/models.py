@@ -1,0 +1,84 @@
+"""List, choose, install or recalibrate models."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from rgbd_app.cli import console, options
+from rgbd_app.text import counted
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    action = options.add_actions(parser)
+    action("list", _list)
+    action("use", _use).add_argument("name", metavar="NAME", help="a listed name or a model file")
+    installing = action("install", _install)
+    installing.add_argument("name", choices=("deep",))
+    installing.add_argument(
+        "--from",
+        dest="file",
+        type=Path,
+        metavar="FILE",
+        help="dlib_face_recognition_resnet_model_v1.dat or .dat.bz2, instead of downloading it",
+    )
+    action("recalibrate", _recalibrate).add_argument(
+        "--reset", action="store_true", help="go back to the model's own thresholds"
+    )
+
+
+def run(args: Namespace) -> int:
+    args.action(args)
+    return 0
+
+
+def _list(args: Namespace) -> None:
+    """Show the models; * marks the current one."""
+    from rgbd_app.recognition.model_store import list_models
+
+    entries = list_models()
+    width = max(len(entry.name) for entry in entries)
+    for entry in entries:
+        note = "built in" if entry.built_in else str(entry.path)
+        if not entry.available:
+            note += "; needs `rgbd-app models install deep`" if entry.built_in else "; missing"
+        console.show(f"{'*' if entry.current else ' '} {entry.name:<{width}}  {note}")
+
+
+def _use(args: Namespace) -> None:
+    """Make a model the current one, and re-encode the gallery for it."""
+    from rgbd_app.cli.storage import encoded_gallery
+    from rgbd_app.recognition.model_store import open_model, use_model
+
+    encoded_gallery(args, open_model(args.name))
+    use_model(args.name)
+    console.show(f"Now using {args.name}.")
+
+
+def _install(args: Namespace) -> None:
+    """Get the face embedding that the deep model needs, and use that model."""
+    from rgbd_app.cli.storage import encoded_gallery
+    from rgbd_app.recognition.model_store import install_deep
+
+    with console.progress_bars() as progress:
+        model = install_deep(args.file, progress)
+    encoded_gallery(args, model)
+    console.show("Installed the embedding. Now using deep.")
+
+
+def _recalibrate(args: Namespace) -> None:
+    """Measure the model's thresholds on the gallery's own people, for use with that gallery."""
+    from rgbd_app.cli.storage import encoded_gallery
+    from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE as RATE
+    from rgbd_app.recognition.model_store import open_model
+    from rgbd_app.recognition.upkeep import recalibrate
+
+    model = open_model(args.model)
+    gallery = encoded_gallery(args, model)
+    if args.reset:
+        gallery.set_calibration(model, None)
+        console.show("The gallery now uses the model's own thresholds.")
+        return
+    supported = recalibrate(gallery, model).supported_templates(RATE)
+    console.show(
+        f"Recalibrated on {counted(len(gallery.people()), 'person', 'people')}, which supports a "
+        f"{RATE:.0%} false-accept rate up to {counted(supported, 'capture')}."
+    )

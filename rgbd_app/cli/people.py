@@ -1,0 +1,100 @@
+"""List, rename, merge, delete, export or import the people of a gallery."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rgbd_app.cli import console, options
+from rgbd_app.errors import Cancelled, InputError
+from rgbd_app.text import counted
+
+if TYPE_CHECKING:
+    from rgbd_app.recognition.gallery import Gallery
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    action = options.add_actions(parser)
+    listing = action("list", _list)
+    listing.add_argument("--json", action="store_true", help="print a JSON list")
+    renaming = action("rename", _rename)
+    renaming.add_argument("old", metavar="OLD")
+    renaming.add_argument("new", metavar="NEW")
+    merging = action("merge", _merge)
+    merging.add_argument("name", metavar="NAME")
+    merging.add_argument("into", metavar="INTO")
+    deleting = action("delete", _delete)
+    deleting.add_argument("name", metavar="NAME")
+    deleting.add_argument("--yes", action="store_true", help="do not ask first")
+    action("export", _export).add_argument("path", metavar="PATH", type=Path)
+    action("import", _import).add_argument("path", metavar="PATH", type=Path)
+
+
+def run(args: Namespace) -> int:
+    from rgbd_app.cli.storage import gallery_path
+    from rgbd_app.recognition.gallery import Gallery
+
+    args.action(Gallery(gallery_path(args.gallery)), args)
+    return 0
+
+
+def _list(gallery: "Gallery", args: Namespace) -> None:
+    """Show everyone, with their number of captures."""
+    people = gallery.people()
+    if args.json:
+        console.show(json.dumps([person._asdict() for person in people]))
+    elif people:
+        console.show("\n".join(f"{name}\t{counted(n, 'capture')}" for name, n in people))
+    if not people:
+        console.say(f"Nobody is enrolled in {gallery.path}; `rgbd-app enroll` adds people.")
+
+
+def _rename(gallery: "Gallery", args: Namespace) -> None:
+    """Give a person another name."""
+    gallery.rename(args.old, args.new)
+    console.show(f"Renamed {args.old} to {args.new}.")
+
+
+def _merge(gallery: "Gallery", args: Namespace) -> None:
+    """Give all of one person's captures to another."""
+    gallery.merge(args.name, args.into)
+    console.show(f"Merged {args.name} into {args.into}.")
+
+
+def _delete(gallery: "Gallery", args: Namespace) -> None:
+    """Erase a person and all their captures."""
+    from rgbd_app.recognition.gallery import LEFT_AFTER_DELETE
+
+    captures = gallery.captures(args.name)
+    what = f"{args.name} and {counted(len(captures), 'capture')}"
+    if captures and not args.yes:
+        if not sys.stdin.isatty():
+            raise InputError(f"Deleting {what} cannot be undone; give --yes to go ahead.")
+        print(f"Delete {what} for good? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().casefold() not in ("y", "yes"):
+            raise Cancelled("Nothing was deleted.")
+    gallery.delete(args.name)
+    console.show(f"Deleted {what}. {LEFT_AFTER_DELETE}")
+
+
+def _export(gallery: "Gallery", args: Namespace) -> None:
+    """Write everyone's captures to a new folder, as a manifest data set."""
+    from rgbd_app.recognition.transfer import export_gallery
+
+    with console.progress_bars() as progress:
+        captures = export_gallery(gallery, args.path, progress)
+    console.show(f"Exported {counted(captures, 'capture')} to {args.path}.")
+
+
+def _import(gallery: "Gallery", args: Namespace) -> None:
+    """Add the people of an export."""
+    from rgbd_app.recognition.model_store import open_model
+    from rgbd_app.recognition.transfer import import_gallery
+
+    with console.progress_bars() as progress:
+        imported = import_gallery(gallery, args.path, open_model(args.model), progress)
+    for problem in imported.problems:
+        console.say(problem)
+    known = f"; {imported.already_there:,} already enrolled" if imported.already_there else ""
+    console.show(f"Imported {counted(imported.added, 'capture')}{known}.")

@@ -1,0 +1,29 @@
+"""Opening the gallery that a command's options name, and bringing it up to date."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from rgbd_app.cli import console
+from rgbd_app.cli.options import DEMO
+from rgbd_app.recognition.demo_gallery import demo_gallery, demo_gallery_path
+from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.recognition.model import Model
+from rgbd_app.recognition.upkeep import reencode
+
+
+def gallery_path(choice: str | None) -> Path | None:
+    """The file that --gallery names. None is the user's own."""
+    if choice == DEMO:
+        return demo_gallery_path()
+    return Path(choice) if choice else None
+
+
+def encoded_gallery(args: Namespace, model: Model) -> Gallery:
+    """The chosen gallery, ready for `model`. The demo source has its own."""
+    choice = args.gallery or (DEMO if getattr(args, "source", None) == DEMO else None)
+    with console.progress_bars() as progress:
+        gallery = demo_gallery(model, progress) if choice == DEMO else Gallery(choice)
+        failures = reencode(gallery, model, progress)
+    for capture in failures:
+        console.say(f"{capture.name}: {capture.problem}")
+    return gallery

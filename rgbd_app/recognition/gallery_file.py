@@ -1,0 +1,168 @@
+"""A gallery's SQLite file: its schema, its transactions, and what its errors mean to a user.
+
+Each transaction has a connection of its own, so threads and processes share a gallery freely.
+The journal is SQLite's rollback journal, which is gone after each commit; a write-ahead log would
+keep deleted people until a checkpoint.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from rgbd_app.errors import GalleryError
+
+SCHEMA_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"RGBD")
+PAGE_BYTES = 1024
+
+# When SQLite rebalances a table it leaves stale copies of rows in the pages' unused space, which
+# `secure_delete` never clears. It moves at most a page's worth of each row, so personal data goes
+# after a page of zeros: it then lies in overflow pages, which stay put and are wiped on deletion.
+_PADDING = f"padding BLOB NOT NULL DEFAULT (zeroblob({PAGE_BYTES}))"
+
+_SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {SCHEMA_VERSION};
+CREATE TABLE state (identity BLOB NOT NULL, edition BLOB NOT NULL, writes INTEGER NOT NULL);
+INSERT INTO state VALUES (randomblob(8), randomblob(8), 0);
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, {_PADDING}, name TEXT NOT NULL UNIQUE);
+CREATE TABLE captures (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+    use TEXT NOT NULL, created REAL NOT NULL,
+    color_digest BLOB NOT NULL, depth_digest BLOB NOT NULL, UNIQUE (color_digest, depth_digest));
+CREATE INDEX captures_by_person ON captures (person);
+CREATE TABLE pictures (
+    capture INTEGER PRIMARY KEY REFERENCES captures ON DELETE CASCADE, {_PADDING},
+    details TEXT NOT NULL, thumbnail BLOB NOT NULL, color BLOB, depth BLOB);
+CREATE TABLE templates (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    capture INTEGER NOT NULL REFERENCES captures ON DELETE CASCADE,
+    model TEXT NOT NULL, use TEXT, checksum INTEGER, {_PADDING}, vector BLOB,
+    UNIQUE (capture, model))
+"""
+
+_WAIT_FOR_LOCK_S = 30
+_LARGEST_CHECKED_BYTES = 100e6  # checking reads every page; past this, damage is found on use
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """One consistent look at the gallery. A file that is not there yet reads as empty."""
+    with _explained(path):
+        if path.exists():
+            with closing(_connect(path)) as database:
+                database.execute("BEGIN")
+                if _has_schema(database, path):
+                    yield database
+                    return
+        with closing(sqlite3.connect(":memory:")) as database:
+            _create_schema(database)
+            database.execute("UPDATE state SET identity = x'', edition = x''")
+            yield database
+
+
+@contextmanager
+def writing(path: Path, *, edits: bool = False) -> Iterator[sqlite3.Connection]:
+    """One transaction, on disk when the block ends.
+
+    `edits` says that it removes or renames something. That starts a new edition, which tells
+    readers that fetching the new rows is not enough.
+    """
+    with _explained(path):
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with suppress(FileExistsError):
+            path.touch(mode=0o600, exist_ok=False)
+        with closing(_connect(path)) as database:
+            database.executescript(
+                f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA foreign_keys = ON;"
+                "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE"
+            )
+            if not _has_schema(database, path):
+                _create_schema(database)
+            yield database
+            database.execute("UPDATE state SET writes = writes + 1")
+            if edits:
+                database.execute("UPDATE state SET edition = randomblob(8)")
+                database.execute("REINDEX people")  # the index of names cannot be padded
+            database.commit()
+
+
+def check(path: Path) -> None:
+    """Refuse a file that is foreign, newer or damaged, before anything is written to it."""
+    with reading(path) as database:
+        if path.exists() and path.stat().st_size <= _LARGEST_CHECKED_BYTES:
+            (verdict,) = database.execute("PRAGMA quick_check(1)").fetchone()
+            if verdict != "ok":
+                raise damaged(path)
+
+
+def damaged(path: Path) -> GalleryError:
+    return GalleryError(
+        f"The gallery {path} is damaged or cut short; restore it from a copy, "
+        "or import an export into a new one."
+    )
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    address = f"{path.absolute().as_uri()}?mode=rw"
+    return sqlite3.connect(address, uri=True, timeout=_WAIT_FOR_LOCK_S, isolation_level=None)
+
+
+def _create_schema(database: sqlite3.Connection) -> None:
+    for statement in _SCHEMA.split(";"):  # executescript would commit first
+        database.execute(statement)
+
+
+def _has_schema(database: sqlite3.Connection, path: Path) -> bool:
+    """True for a gallery and false for an empty file. Anything else is refused."""
+    (application,) = database.execute("PRAGMA application_id").fetchone()
+    (version,) = database.execute("PRAGMA user_version").fetchone()
+    size = path.stat().st_size
+    if size == 0:
+        return False
+    if application != APPLICATION_ID:
+        raise _foreign(path)
+    if version > SCHEMA_VERSION:
+        raise GalleryError(
+            f"The gallery {path} was written by a newer version of rgbd-app; upgrade to open it."
+        )
+    if size % PAGE_BYTES:
+        raise damaged(path)
+    return True
+
+
+def _foreign(path: Path) -> GalleryError:
+    return GalleryError(f"{path} is not an rgbd-app gallery; choose another file, or a new name.")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GalleryError(
+            f"Cannot use the gallery {path} ({error.strerror}); "
+            "choose a folder that you can write to and that has free space."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        raise _explain(getattr(error, "sqlite_errorcode", 0) & 0xFF, path) from error
+
+
+def _explain(code: int, path: Path) -> GalleryError:
+    match code:
+        case sqlite3.SQLITE_NOTADB:
+            return _foreign(path)
+        case sqlite3.SQLITE_BUSY:
+            cause = "another program keeps it locked; close that program and try again"
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            cause = "the disk is full or failing; free some space and try again"
+        case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
+            cause = "it or its folder is read-only; change the permissions, or work on a copy"
+        case sqlite3.SQLITE_CANTOPEN:
+            cause = "it is a folder, or is read-only or unreadable; check the path and permissions"
+        case _:
+            return damaged(path)
+    return GalleryError(f"Cannot use the gallery {path}: {cause}.")

@@ -1,0 +1,68 @@
+"""Ranks a gallery's people for a probe, with the threshold that each must pass."""
+
+import numpy as np
+
+from rgbd_app.recognition.calibration import Calibration
+from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.recognition.index import Index
+from rgbd_app.recognition.model import Model
+from rgbd_app.recognition.result import Candidate
+from rgbd_app.recognition.template import Pairing, Template
+from rgbd_app.text import counted
+
+DEFAULT_FALSE_ACCEPT_RATE = 0.01
+
+
+class Matcher:
+    """Searches one gallery with one model. Not thread-safe."""
+
+    def __init__(self, model: Model, gallery: Gallery) -> None:
+        self.model, self.gallery = model, gallery
+        self.calibration: Calibration = model.calibration
+        self.index = Index(gallery, model.fingerprint)
+
+    def refresh(self) -> None:
+        """Catch up with the gallery. Every search does."""
+        if self.index.refresh():
+            self.calibration = self.gallery.calibration(self.model) or self.model.calibration
+
+    def search(
+        self,
+        probe: Template,
+        *,
+        top: int = 5,
+        false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
+    ) -> list[Candidate]:
+        """The best `top` people, each by their best capture."""
+        self.refresh()
+        ranked: list[tuple[float, Candidate]] = []
+        for use, shelf in self.index.shelves.items():
+            pairing = Pairing(use, probe.use)
+            threshold = self.threshold(pairing, false_accept_rate)
+            best = list(shelf.best(self.model.query(probe, use), top))
+            # Scores of different pairings are on different scales; their rarities are not.
+            rarities = self.calibration.rarity(pairing, np.array([score for _, score in best]))
+            ranked += [
+                (rarity, Candidate(entry.name, score, threshold, entry.capture_id, use))
+                for rarity, (entry, score) in zip(rarities, best, strict=True)
+            ]
+        ranked.sort(key=lambda pair: (-pair[0], -pair[1].score))
+        people: dict[str, Candidate] = {}
+        for _, candidate in ranked:
+            people.setdefault(candidate.name, candidate)
+        return list(people.values())[:top]
+
+    def threshold(self, pairing: Pairing, false_accept_rate: float) -> float | None:
+        """The rate is over the whole gallery, so every pairing counts all of its templates."""
+        return self.calibration.threshold(pairing, false_accept_rate, max(len(self.index), 1))
+
+    def warning(self, false_accept_rate: float) -> str | None:
+        """What to tell the user when the gallery has outgrown the calibration."""
+        supported = self.calibration.supported_templates(false_accept_rate)
+        if len(self.index) <= supported or not self.calibration.tails:
+            return None
+        return (
+            f"The gallery holds {counted(len(self.index), 'capture')}, but the calibration "
+            f"supports a {false_accept_rate * 100:g}% false-accept rate only up to {supported:,}, "
+            "so strangers may be named more often; recalibrate on the gallery."
+        )

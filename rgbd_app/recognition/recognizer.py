@@ -1,0 +1,157 @@
+"""From a frame to an answer for each face in it."""
+
+from dataclasses import replace
+
+from rgbd_app.errors import InputError
+from rgbd_app.face.finder import FaceFinder
+from rgbd_app.face.liveness import spoof_reason
+from rgbd_app.face.quality import Flaw, judge
+from rgbd_app.imaging.frame import Frame
+from rgbd_app.recognition.continuity import is_same_face
+from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE, Matcher
+from rgbd_app.recognition.model import Model
+from rgbd_app.recognition.result import Candidate, FaceResult, Status
+from rgbd_app.recognition.template import Pairing, Template
+from rgbd_app.recognition.tracking import Track, Tracker
+
+# A tracked face keeps its name down to the threshold for this many times the false-accept rate.
+_HOLDING_FACTOR = 10
+_LOOSEST_HOLDING_RATE = 0.5
+_FLAWED_FRAMES_FORGIVEN = 5  # a blink of blur does not take a name away
+
+
+class Recognizer:
+    """Finds, judges and names faces. It sees changes to the gallery by itself. One per thread.
+
+    false_accept_rate: the share of strangers' probes that may be given anyone's name.
+    tracking: true for video, where evidence adds up; false for stills, judged one by one.
+    top: how many candidates to give. All three may be changed between frames.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        gallery: Gallery,
+        *,
+        false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
+        tracking: bool = False,
+        top: int = 5,
+    ) -> None:
+        if not 0 < false_accept_rate < 1:
+            raise InputError(f"false_accept_rate must be between 0 and 1, not {false_accept_rate}.")
+        if top < 1:
+            raise InputError(f"top must be 1 or more, not {top}.")
+        self.model, self.gallery = model, gallery
+        self.false_accept_rate, self.tracking, self.top = false_accept_rate, tracking, top
+        self.finder = FaceFinder()
+        self.matcher = Matcher(model, gallery)
+        self._tracker = Tracker(self.finder)
+        self._frame: Frame | None = None
+
+    @property
+    def warning(self) -> str | None:
+        """A sentence for the user when the gallery is larger than the calibration supports."""
+        self.matcher.refresh()
+        return self.matcher.warning(self.false_accept_rate)
+
+    def identify(self, frame: Frame) -> list[FaceResult]:
+        """An answer for each face, largest first."""
+        self.follow(frame)
+        return self.recognize()
+
+    def follow(self, frame: Frame) -> list[FaceResult]:
+        """The cheap half of `identify`: where the faces are now, with their last verdicts.
+
+        A face that is new or has changed abruptly is `pending`, and nameless until `recognize`.
+        """
+        if not self.tracking:
+            self.reset()
+        self._frame = frame
+        self._tracker.update(frame)
+        return [
+            FaceResult(track.face, track=self._number(track), pending=True)
+            if track.jumped or track.verdict is None
+            else replace(track.verdict, face=track.face)
+            for track in self._tracker.tracks
+        ]
+
+    def recognize(self) -> list[FaceResult]:
+        """The costly half of `identify`: encode and match the faces of the last `follow`."""
+        frame = self._frame
+        return [self._judge(frame, track) for track in self._tracker.tracks] if frame else []
+
+    def reset(self) -> None:
+        """Forget the faces being followed, as after a seek."""
+        self._tracker.reset()
+        self._frame = None
+
+    def _judge(self, frame: Frame, track: Track) -> FaceResult:
+        face = track.face
+        template = self.model.encode(frame, face)
+        flaw, spoof = judge(frame, face), spoof_reason(frame, face)
+        if track.evidence and not is_same_face(
+            self.model, track.evidence[-1], template, after_jump=track.jumped
+        ):
+            self._tracker.restart(track)
+        track.evidence.append(template)
+        track.spoofs.append(spoof)
+        track.flawed_frames = track.flawed_frames + 1 if flaw else 0
+        candidates = self.matcher.search(
+            Template.mean(track.evidence), top=self.top, false_accept_rate=self.false_accept_rate
+        )
+        best = candidates[0] if candidates else None
+        status, reason = self._decide(track, template, flaw, best)
+        name = best.name if best and status is Status.RECOGNIZED else None
+        track.name, track.jumped = name, False
+        track.verdict = FaceResult(
+            face,
+            status,
+            reason,
+            name,
+            tuple(candidates),
+            self._number(track),
+            template,
+            flaw,
+            is_enrolled_capture=bool(best and self.gallery.is_cut_from(best.capture_id, frame)),
+        )
+        return track.verdict
+
+    def _decide(
+        self, track: Track, template: Template, flaw: Flaw | None, best: Candidate | None
+    ) -> tuple[Status, str | None]:
+        spoofs = [reason for reason in track.spoofs if reason]
+        if track.spoofs[-1] or 2 * len(spoofs) > len(track.spoofs):
+            return Status.SPOOF, spoofs[-1]
+        if best and self._holds_name(track, template, best):
+            return Status.RECOGNIZED, None
+        if flaw:
+            return Status.LOW_QUALITY, flaw.advice
+        if best is None:
+            return Status.UNKNOWN, "Nobody is enrolled yet."
+        if best.threshold is None:
+            return Status.UNKNOWN, _candidates_only(Pairing(best.use, template.use))
+        if not best.passes:
+            return Status.UNKNOWN, "Nobody in the gallery is alike enough."
+        return Status.RECOGNIZED, None
+
+    def _holds_name(self, track: Track, template: Template, best: Candidate) -> bool:
+        if best.name != track.name or track.flawed_frames > _FLAWED_FRAMES_FORGIVEN:
+            return False
+        rate = min(self.false_accept_rate * _HOLDING_FACTOR, _LOOSEST_HOLDING_RATE)
+        threshold = self.matcher.threshold(Pairing(best.use, template.use), rate)
+        return best.threshold is not None and threshold is not None and best.score >= threshold
+
+    def _number(self, track: Track) -> int | None:
+        return track.number if self.tracking else None
+
+
+def _candidates_only(pairing: Pairing) -> str:
+    seen, enrolled = (
+        "colour and depth" if use.has_color and use.has_depth else use.label
+        for use in (pairing.probe, pairing.gallery)
+    )
+    return (
+        f"Candidates only: this model cannot name anyone from {seen} against enrolled {enrolled} "
+        "at this false-accept rate."
+    )

@@ -1,0 +1,57 @@
+"""The answer for one face."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from rgbd_app.face.face import Face
+from rgbd_app.face.quality import Flaw
+from rgbd_app.imaging.frame import Use
+from rgbd_app.recognition.template import Template
+
+
+class Status(StrEnum):
+    RECOGNIZED = "recognized"
+    UNKNOWN = "unknown"
+    SPOOF = "spoof"
+    LOW_QUALITY = "low_quality"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A person's best capture for a probe, and the modalities in which it was enrolled.
+
+    `score` is a similarity of at most 1, not a probability. `threshold` is the score that names
+    someone; it is None where this pairing of modalities can only rank.
+    """
+
+    name: str
+    score: float
+    threshold: float | None
+    capture_id: int
+    use: Use
+
+    @property
+    def passes(self) -> bool:
+        return self.threshold is not None and self.score >= self.threshold
+
+
+@dataclass(frozen=True, eq=False)
+class FaceResult:
+    """`name` is set only when `status` is RECOGNIZED; otherwise `reason` says why not.
+
+    candidates: best first, one per person, whatever the status.
+    track: the same number for as long as one face is followed; None for stills.
+    is_enrolled_capture: the frame is the very one that was enrolled, so a match proves nothing.
+    pending: the face is new or has changed abruptly, and has not been judged yet.
+    """
+
+    face: Face
+    status: Status = Status.UNKNOWN
+    reason: str | None = None
+    name: str | None = None
+    candidates: tuple[Candidate, ...] = ()
+    track: int | None = None
+    template: Template | None = None
+    flaw: Flaw | None = None
+    is_enrolled_capture: bool = False
+    pending: bool = False

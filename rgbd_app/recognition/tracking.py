@@ -1,0 +1,126 @@
+"""Follows faces from frame to frame, and notices when one may have become another."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from itertools import count
+
+import cv2
+import numpy as np
+
+from rgbd_app.face.face import Face
+from rgbd_app.face.finder import FaceFinder
+from rgbd_app.imaging.frame import Frame
+from rgbd_app.imaging.warping import Similarity, cut_out
+from rgbd_app.recognition.result import FaceResult
+from rgbd_app.recognition.template import Template
+
+DETECTION_INTERVAL = 10  # frames: a newcomer is seen within a third of a second
+EVIDENCE_FRAMES = 8
+LONGEST_GAP_S = 1.0  # after this, nothing says that the same people are in view
+_MISSES_ALLOWED = 2  # detections in a row that may overlook a followed face
+_SAME_PLACE = 0.3  # overlap of boxes
+
+_PATCH_PIXELS = 24
+_PATCH_FIDUCIALS = np.array(
+    [(3, 6), (9, 6), (14, 6), (20, 6), (11.5, 13), (8.5, 14), (14.5, 14), (7, 19), (16, 19)]
+)
+_STEADY_LIKENESS = 0.9  # correlation of one frame's patch with the next
+
+
+@dataclass(eq=False)
+class Track:
+    """One place in the picture, and what is known of the face there.
+
+    `number` changes when the face turns out to be another's. `jumped` is true from an abrupt
+    change of appearance until the face has been judged again.
+    """
+
+    number: int
+    face: Face
+    patch: np.ndarray
+    jumped: bool = True
+    misses: int = 0
+    verdict: FaceResult | None = None
+    name: str | None = None
+    flawed_frames: int = 0
+    evidence: deque[Template] = field(default_factory=lambda: deque(maxlen=EVIDENCE_FRAMES))
+    spoofs: deque[str | None] = field(default_factory=lambda: deque(maxlen=EVIDENCE_FRAMES))
+
+
+class Tracker:
+    """Detects now and then, and follows in between. The same frames give the same tracks."""
+
+    def __init__(self, finder: FaceFinder) -> None:
+        self.tracks: list[Track] = []
+        self._finder = finder
+        self._numbers = count(1)
+        self._previous: Frame | None = None
+        self._frames_since_detection = 0
+
+    def reset(self) -> None:
+        self.tracks, self._previous = [], None
+
+    def restart(self, track: Track) -> None:
+        """Forget all that was learnt in this place: someone else is there."""
+        vars(track).update(vars(Track(next(self._numbers), track.face, track.patch)))
+
+    def update(self, frame: Frame) -> None:
+        """Move the tracks to `frame`, largest face first."""
+        if not _continues(self._previous, frame):
+            self.tracks = []
+        self._previous = frame
+        self._frames_since_detection += 1
+        places: dict[Track, Face] = {}
+        for track in self.tracks:
+            face = self._finder.follow(frame, track.face)
+            if face and not any(_together(face, other) for other in places.values()):
+                places[track] = face
+        is_due = self._frames_since_detection >= DETECTION_INTERVAL
+        newcomers = []
+        if is_due or not places or len(places) < len(self.tracks):
+            newcomers = self._detect(frame, places)
+        for track, face in places.items():
+            patch = _patch(frame, face)
+            track.jumped |= face.use != track.face.use or patch @ track.patch < _STEADY_LIKENESS
+            track.face, track.patch = face, patch
+        fresh = [Track(next(self._numbers), face, _patch(frame, face)) for face in newcomers]
+        self.tracks = sorted([*places, *fresh], key=lambda track: -track.face.box.area)
+
+    def _detect(self, frame: Frame, places: dict[Track, Face]) -> list[Face]:
+        """Correct `places` by a detection, and return the faces that belong to no track."""
+        self._frames_since_detection = 0
+        faces = self._finder.find(frame)
+        for track in sorted(self.tracks, key=lambda track: track not in places):
+            last_seen = places.get(track, track.face)
+            found = next((face for face in faces if _together(face, last_seen)), None)
+            track.misses = 0 if found else track.misses + 1
+            if found:
+                faces.remove(found)
+                places[track] = found
+            elif track.misses > _MISSES_ALLOWED:
+                places.pop(track, None)
+        return faces
+
+
+def _continues(previous: Frame | None, frame: Frame) -> bool:
+    if previous is None or (previous.shape, previous.use) != (frame.shape, frame.use):
+        return False
+    if previous.timestamp is None or frame.timestamp is None:
+        return True
+    return 0 <= frame.timestamp - previous.timestamp <= LONGEST_GAP_S
+
+
+def _together(first: Face, second: Face) -> bool:
+    return first.box.overlap(second.box) > _SAME_PLACE
+
+
+def _patch(frame: Frame, face: Face) -> np.ndarray:
+    """The detail of a tiny aligned picture of the face, as a unit vector."""
+    image = frame.color if face.use.has_color else frame.depth_mm
+    assert image is not None
+    to_image = Similarity.fit(_PATCH_FIDUCIALS, face.fiducials)
+    patch = cut_out(image, to_image, (_PATCH_PIXELS, _PATCH_PIXELS)).astype(np.float32)
+    if patch.ndim == 3:
+        patch = patch.mean(axis=2)
+    detail = (patch - cv2.GaussianBlur(patch, (0, 0), 2)).ravel()
+    return detail / max(float(np.linalg.norm(detail)), 1e-6)

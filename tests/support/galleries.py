@@ -1,0 +1,93 @@
+"""Stand-ins for faces and models, for tests of storage and search that need neither."""
+
+import os
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from rgbd_app.imaging.camera import Pinhole
+from rgbd_app.imaging.frame import Box, Frame, Use
+from rgbd_app.recognition.capture import Capture, View
+from rgbd_app.recognition.template import Template
+
+WIDTH = 16
+AWKWARD_NAMES = ["O'Brien", "李雷", "<b>x</b>", "../x", "=1+1", "'=x", "007", 'a,"b";c', "100%_"]
+_NOBODY = 65534
+
+
+class ToyCalibration:
+    """Colour names people; depth alone only ranks, and its scores mean half as much."""
+
+    tails = ("calibrated",)
+
+    def threshold(self, pairing, false_accept_rate, n_templates):
+        return None if Use.DEPTH in pairing else 0.9 - false_accept_rate + n_templates / 1e4
+
+    def rarity(self, pairing, scores):
+        return scores / 2 if Use.DEPTH in pairing else scores
+
+    def supported_templates(self, false_accept_rate):
+        return round(500 * false_accept_rate)
+
+
+def toy_model(fingerprint="toy"):
+    """Scores by cosine, and finds no face."""
+    return SimpleNamespace(
+        fingerprint=fingerprint, calibration=ToyCalibration(), query=lambda probe, _: probe.vector
+    )
+
+
+def noise_view(seed, use=Use.RGBD, side=24, vector=None):
+    """Random pixels with a random unit template."""
+    rng = np.random.default_rng(seed)
+    color = rng.integers(0, 256, (side, side, 3), np.uint8)
+    depth = rng.uniform(400, 2000, (side, side)).astype(np.float32)
+    frame = Frame(color, depth, Pinhole(500.25, 501.5, 11.125, -3.0)).only(use)
+    vector = rng.normal(size=WIDTH) if vector is None else np.asarray(vector)
+    template = Template(use, (vector / np.linalg.norm(vector)).astype(np.float32))
+    return View(Capture(frame, Box(4, 4, side / 2, side / 2), (7, 9), "neutral", "s1"), template)
+
+
+def all_bytes(folder):
+    return b"".join(path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file())
+
+
+@contextmanager
+def full_disk(room_bytes):
+    """No file can grow past `room_bytes`."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room_bytes, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@contextmanager
+def public_folder():
+    """A temporary folder that `read_only` can still reach."""
+    if sys.platform == "win32":
+        pytest.skip("needs POSIX permissions")
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def read_only(folder):
+    """Root ignores permissions, so root runs the block as an ordinary user."""
+    for path in folder.iterdir():
+        path.chmod(0o444)
+    folder.chmod(0o555)
+    user = os.geteuid()
+    os.seteuid(user or _NOBODY)
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+        folder.chmod(0o700)
