@@ -1,0 +1,48 @@
+"""What a time-of-flight sensor does to an exact picture."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+_MARGIN = 64  # each frame takes its noise from another window of one larger field
+_DEPTH_NOISE = 1.1e-3  # of the distance: about a millimetre on a face
+_COLOR_NOISE = 1.5
+_SHADOW_PX = 5  # the emitter sits beside the lens, so near things shade a strip of far ones
+_EDGE_MM = 120.0
+_DROPOUT_SIGMAS = 3.3
+
+
+def noisy_depth(depth_mm: np.ndarray, seed: int) -> np.ndarray:
+    """Whole millimetres with noise, ragged holes at edges, a shadow, and stray dropouts."""
+    noise = _field(depth_mm.shape)[_window(depth_mm.shape, seed)]
+    beside = cv2.erode(depth_mm, np.ones((1, _SHADOW_PX + 1), np.uint8), anchor=(0, 0))
+    step = depth_mm - np.minimum(beside, cv2.erode(depth_mm, np.ones((3, 3), np.uint8)))
+    lost = ((step > _EDGE_MM) & (noise > -0.8)) | (noise > _DROPOUT_SIGMAS)
+    measured = np.rint(depth_mm * (1 + _DEPTH_NOISE * noise))
+    measured[lost] = 0
+    return measured
+
+
+def noisy_color(color: np.ndarray, seed: int) -> np.ndarray:
+    grain = _grain(color.shape[:2])[_window(color.shape, seed)]
+    return cv2.addWeighted(color, 1, grain, 1, -128)
+
+
+def _window(shape: tuple[int, ...], seed: int) -> tuple[slice, slice]:
+    top, left = np.random.default_rng(seed).integers(_MARGIN, size=2)
+    return np.s_[top : top + shape[0], left : left + shape[1]]
+
+
+@cache
+def _field(shape: tuple[int, int]) -> np.ndarray:
+    """Unit noise, correlated over a pixel or two, as registered depth's is."""
+    white = np.random.default_rng(0).standard_normal(np.add(shape, _MARGIN), np.float32)
+    field = cv2.GaussianBlur(white, (0, 0), 0.8)
+    return field / field.std()
+
+
+@cache
+def _grain(shape: tuple[int, int]) -> np.ndarray:
+    grey = np.rint(128 + _COLOR_NOISE * _field(shape)[::-1]).astype(np.uint8)
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)

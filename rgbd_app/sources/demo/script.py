@@ -1,0 +1,56 @@
+"""Who is where, and how the room is lit, at each moment of the demo."""
+
+import math
+from typing import NamedTuple
+
+from rgbd_app.sources.demo.rendering import Light, Stance
+
+ENROLLED = ("Demo Amber", "Demo Basalt", "Demo Cedar", "Demo Dune")
+STRANGER = "Demo Stranger"
+FPS = 30
+SCENE_FRAMES = 90
+
+Cast = list[tuple[str, Stance]]
+
+
+class Shot(NamedTuple):
+    people: Cast
+    light: Light
+
+
+_AMBER, _BASALT, _CEDAR, _DUNE = ENROLLED
+_SCENES = ((_AMBER,), (_BASALT,), (STRANGER,), (_CEDAR, _DUNE), (_DUNE,), (_CEDAR,))
+N_FRAMES = len(_SCENES) * SCENE_FRAMES
+
+
+def shot(index: int) -> Shot:
+    """Frame `index` of the pass. The lamp ends where it began, so that the pass can loop."""
+    seconds = index / FPS
+    names = _SCENES[index // SCENE_FRAMES]
+    places = [(0.0, 800.0)] if len(names) == 1 else [(-190.0, 1040.0), (185.0, 980.0)]
+    people = [
+        (name, _swaying(*place, seconds + 1.9 * number))
+        for number, (name, place) in enumerate(zip(names, places, strict=True))
+    ]
+    lap = 2 * math.pi * index / N_FRAMES
+    level, warmth = 0.95 + 0.07 * math.cos(2 * lap), 0.04 * math.sin(3 * lap)
+    gain = (level * (1 + warmth), level, level * (1 - warmth))
+    return Shot(people, Light(48 * math.sin(4 * lap - 0.9), gain))
+
+
+def enrolment_shots(name: str) -> list[Shot]:
+    """Nearer than in the pass, and under a brighter, cooler lamp."""
+    gain = (1.0, 1.04, 1.08)
+    views = ((0, 0, 0), (-13, 4, 20), (13, -4, -20))
+    return [
+        Shot([(name, Stance((0, 100, 740), yaw, pitch))], Light(azimuth, gain))
+        for yaw, pitch, azimuth in views
+    ]
+
+
+def _swaying(x_mm: float, z_mm: float, seconds: float) -> Stance:
+    def wave(period_s: float, phase: float = 0.0) -> float:
+        return math.sin(2 * math.pi * seconds / period_s + phase)
+
+    neck = (x_mm + 28 * wave(5.3), 104 + 5 * wave(2.9, 1), z_mm + 35 * wave(7.1, 2))
+    return Stance(neck, yaw=14 * wave(3.7), pitch=4 * wave(2.6, 0.5), roll=3 * wave(4.7, 0.4))
