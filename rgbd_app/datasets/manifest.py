@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -17,6 +16,7 @@ from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Camera, Orthographic, Pinhole
 from rgbd_app.imaging.files import read_depth
 from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.text import from_spreadsheet_cell, spreadsheet_cell
 
 MANIFEST_NAME = "manifest.csv"
 _TEXTS = ("subject", "condition", "session", "color", "depth", "landmarks")
@@ -25,7 +25,6 @@ _NUMBERS = ("timestamp", "fx", "fy", "cx", "cy", "mm_per_pixel", "depth_scale")
 # lacks cells, and is known by that, or means what the whole row would have meant.
 _COLUMNS = (*_TEXTS, *_NUMBERS)
 MANIFEST_HEADER = ",".join(_COLUMNS) + "\n"
-_FORMULA = re.compile(r"'*[=+\-@]")  # spreadsheets run such a cell unless an apostrophe leads it
 
 
 def manifest_line(
@@ -42,7 +41,7 @@ def manifest_line(
     numbers = {"timestamp": timestamp, **(asdict(camera) if camera else {})}
     line = io.StringIO()
     csv.writer(line, lineterminator="\n").writerow(
-        [f"'{text}" if text and _FORMULA.match(text) else text for text in texts]
+        [spreadsheet_cell(text or "") for text in texts]
         + [None if (n := numbers.get(name)) is None else float(n) for name in _NUMBERS[:-1]]
         + [1]
     )
@@ -154,7 +153,7 @@ class _RowLoader:
     def _text(self, column: str) -> str | None:
         place = self.sheet.places.get(column, len(self.cells))
         text = self.cells[place].strip() if place < len(self.cells) else ""
-        return (text.removeprefix("'") if _FORMULA.match(text) else text) or None
+        return from_spreadsheet_cell(text) or None
 
     def _label(self, column: str) -> str | None:
         text = self._text(column)

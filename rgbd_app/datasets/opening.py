@@ -3,11 +3,21 @@
 from dataclasses import replace
 from pathlib import Path
 
+from rgbd_app.datasets import biwi, eurecom, lfw, texas, yale_b
+from rgbd_app.datasets.listing import IMAGE_SUFFIXES, list_images
 from rgbd_app.datasets.manifest import MANIFEST_NAME, is_video, read_manifest
-from rgbd_app.datasets.plain_folder import IMAGE_SUFFIXES, read_plain_folder, read_single_image
+from rgbd_app.datasets.plain_folder import read_plain_folder, read_single_image
 from rgbd_app.datasets.sample import Dataset
 from rgbd_app.errors import InputError
 
+_READERS = (
+    eurecom.read_eurecom,
+    texas.read_texas,
+    biwi.read_biwi,
+    yale_b.read_yale_b,
+    lfw.read_lfw,
+)
+_MIN_SHARE = 0.1  # of a folder's images; a few stray files do not make it a public data set
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _MAX_CHOICES_SHOWN = 12
 
@@ -44,7 +54,12 @@ def _read_folder(folder: Path) -> Dataset:
     for path in folder.iterdir():
         if path.name.lower() == MANIFEST_NAME:
             return read_manifest(path)
-    return read_plain_folder(folder)
+    images = list_images(folder)
+    for read in _READERS:
+        dataset = read(folder, images)
+        if len(dataset.samples) > _MIN_SHARE * len(images):
+            return dataset
+    return read_plain_folder(folder, images)
 
 
 def _pick(dataset: Dataset, label: str, wanted: str | None) -> Dataset:

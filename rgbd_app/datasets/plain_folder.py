@@ -1,26 +1,21 @@
 """Folders of images with no manifest, and single images. Files pair up by their names."""
 
-import os
 import re
 import unicodedata
-from collections.abc import Iterator
 from pathlib import Path
 
 from rgbd_app.datasets.frame_files import FrameFiles
+from rgbd_app.datasets.listing import is_image
 from rgbd_app.datasets.manifest import NO_INTRINSICS
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
-from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import COLOR_SUFFIXES
 
-MAX_ENTRIES = 500_000  # so that opening a whole disk by mistake comes to an end
-IMAGE_SUFFIXES = (*COLOR_SUFFIXES, ".npy")
 _KIND_FOLDERS = ("rgb", "color", "colour", "depth")
 _KIND_ENDING = re.compile(r"(?:^|[_.-])(rgb|colou?r|depth)$", re.IGNORECASE)
 
 
-def read_plain_folder(folder: Path) -> Dataset:
-    """Every image under `folder`. The first level of folders names the people."""
-    return _dataset(folder.absolute().name, folder, list(_images_under(folder)))
+def read_plain_folder(root: Path, images: list[Path]) -> Dataset:
+    """The first level of folders under `root` names the people."""
+    return _dataset(root.absolute().name, root, images)
 
 
 def read_single_image(path: Path) -> Dataset:
@@ -34,7 +29,7 @@ def read_single_image(path: Path) -> Dataset:
         other
         for folder in folders
         for other in folder.glob("*")
-        if _is_image(other.name)
+        if is_image(other.name)
         and _key_and_kind(other.relative_to(root)) == (key, "depth" if kind == "color" else "color")
     ]
     return _dataset(path.name, root, [path, *partners] if len(partners) == 1 else [path])
@@ -42,7 +37,7 @@ def read_single_image(path: Path) -> Dataset:
 
 def _dataset(name: str, root: Path, images: list[Path]) -> Dataset:
     groups: dict[Path, dict[str, list[Path]]] = {}
-    for path in sorted(images, key=_natural_order):
+    for path in images:
         key, kind = _key_and_kind(path.relative_to(root))
         groups.setdefault(key, {"color": [], "depth": []})[kind].append(path)
     samples = []
@@ -67,28 +62,3 @@ def _key_and_kind(relative: Path) -> tuple[Path, str]:
         word = ending[1]
     is_depth = word.lower() == "depth" or relative.suffix.lower() == ".npy"
     return folder / f"{_KIND_ENDING.sub('', relative.stem)}_", "depth" if is_depth else "color"
-
-
-def _images_under(root: Path) -> Iterator[Path]:
-    seen = 0
-    for folder, folders, files in os.walk(root, followlinks=True):
-        seen += len(folders) + len(files)
-        if seen > MAX_ENTRIES:
-            raise InputError(f"{root} holds over {MAX_ENTRIES:,} files; open a folder inside it.")
-        here = Path(folder).resolve()
-        folders[:] = [
-            name
-            for name in folders
-            if not name.startswith((".", "__MACOSX"))
-            and not here.is_relative_to(os.path.realpath(here / name))  # a link back up the tree
-        ]
-        yield from (Path(folder, name) for name in files if _is_image(name))
-
-
-def _is_image(name: str) -> bool:
-    return name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith(".")
-
-
-def _natural_order(path: Path) -> tuple[list[str], str]:
-    """Sorts frame 2 before frame 10."""
-    return [re.sub(r"\d+", lambda n: n[0].zfill(20), p.casefold()) for p in path.parts], str(path)
