@@ -1,0 +1,77 @@
+"""Local descriptors of a grey image."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+ORIENTATIONS = 8
+_TURNS = (np.arange(ORIENTATIONS) + 0.5) * 2 * np.pi / ORIENTATIONS
+_DIRECTIONS = np.array([np.cos(_TURNS), np.sin(_TURNS)], np.float32)
+_MIRRORED = (ORIENTATIONS // 2 - 1 - np.arange(ORIENTATIONS)) % ORIENTATIONS
+_BIN_EDGE = 0.6  # the cosine at which a gradient stops counting towards an orientation
+
+
+@cache
+def _pooling(length: int, cell: int) -> np.ndarray:
+    """(cells, length): overlapping tent-shaped windows, each summing to 1."""
+    centres = (np.arange(length // cell) + 0.5) * length / (length // cell) - 0.5
+    tents = np.maximum(1 - np.abs(np.arange(length) - centres[:, None]) / cell, 0)
+    return (tents / tents.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def pooled(maps: np.ndarray, cell: int) -> np.ndarray:
+    """Local means (rows, columns, channels) of maps (height, width, channels)."""
+    height, width, _ = maps.shape
+    by_rows = (_pooling(height, cell) @ maps.reshape(height, -1)).reshape(-1, *maps.shape[1:])
+    return _pooling(width, cell) @ by_rows
+
+
+def gradient_histograms(
+    image: np.ndarray, weight: np.ndarray, cells: tuple[int, ...], floor: float = 0.3
+) -> np.ndarray:
+    """Square-rooted orientation histograms of the left half, averaged with the right half's.
+
+    A pixel counts by `weight`. A cell's contrast is normalised down to `floor` times the mean.
+    """
+    gradient = np.dstack([cv2.Sobel(image, cv2.CV_32F, *d, ksize=1) for d in ((1, 0), (0, 1))])
+    magnitude = np.hypot(gradient[..., :1], gradient[..., 1:])
+    votes = np.maximum(gradient @ _DIRECTIONS - _BIN_EDGE * magnitude, 0) * weight[..., None]
+    votes, weight = votes + votes[:, ::-1, _MIRRORED], (weight + weight[:, ::-1])[..., None]
+    parts = []
+    for cell in cells:
+        histograms = pooled(votes, cell) / (pooled(weight, cell) + 0.05)
+        histograms = histograms[:, : (histograms.shape[1] + 1) // 2]
+        energy = histograms.sum(axis=-1, keepdims=True)
+        part = np.sqrt(histograms / (energy + floor * energy.mean() + 1e-9)).ravel()
+        parts.append(part / np.sqrt(len(part) / ORIENTATIONS))
+    return np.concatenate(parts).astype(np.float32)
+
+
+def sift_at(image: np.ndarray, points: np.ndarray, size_px: float) -> np.ndarray:
+    """Upright SIFT descriptors of a uint8 image at points (n, 2), each of unit length, in a row."""
+    keypoints = [cv2.KeyPoint(float(x), float(y), size_px, 0) for x, y in points]
+    _, descriptors = cv2.SIFT.create().compute(image, keypoints)
+    lengths = np.linalg.norm(descriptors, axis=1, keepdims=True)
+    return (descriptors / np.maximum(lengths, 1e-6)).ravel()
+
+
+@cache
+def _uniform_bins() -> np.ndarray:
+    """Each of the 58 patterns with at most two changes has a bin, and the rest share bin 0."""
+    patterns = np.arange(256, dtype=np.uint8)
+    is_uniform = np.bitwise_count(patterns ^ (patterns >> 1 | patterns << 7)) <= 2
+    return np.cumsum(is_uniform) * is_uniform
+
+
+def lbp_histograms(image: np.ndarray, cells: int, radius: int = 2) -> np.ndarray:
+    """Square-rooted histograms of uniform local binary patterns, on a grid of cells × cells."""
+    height, width = image.shape
+    padded = np.pad(image, radius, mode="edge")
+    ring = np.array([(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]) * radius
+    brighter = [padded[y : y + height, x : x + width] > image for y, x in ring]
+    bins, count = _uniform_bins()[np.packbits(brighter, axis=0)[0]], _uniform_bins().max() + 1
+    rows, columns = np.indices(image.shape)
+    cell = rows * cells // height * cells + columns * cells // width
+    histograms = np.bincount((cell * count + bins).ravel(), minlength=cells**2 * count)
+    return np.sqrt(histograms / image.size, dtype=np.float32)

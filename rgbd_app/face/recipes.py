@@ -1,0 +1,165 @@
+"""Feature recipes: how a found face becomes one vector per modality."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from rgbd_app.errors import InputError
+from rgbd_app.face import alignment, embedding
+from rgbd_app.face.descriptors import gradient_histograms, lbp_histograms, sift_at
+from rgbd_app.face.face import FIDUCIALS, Face
+from rgbd_app.face.mean_face import mean_face
+from rgbd_app.face.range_image import FACE_GRID
+from rgbd_app.imaging.frame import Frame, Use
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Float32 vectors; None for a modality that the face lacks."""
+
+    color: np.ndarray | None
+    depth: np.ndarray | None
+
+    @property
+    def use(self) -> Use:
+        return Use.of(color=self.color is not None, depth=self.depth is not None)
+
+
+class Recipe(ABC):
+    """A model stores its recipe's name, so a released recipe's output never changes.
+
+    The last `n_shared` numbers of both vectors describe the same thing, and may be compared
+    across modalities as they are. `n_atoms` is the default size of the dictionaries.
+    """
+
+    name: str
+    n_shared = 0
+    n_atoms = 50
+
+    def describe(self, frame: Frame, face: Face) -> Features:
+        return Features(
+            color=self.color(frame, face) if face.use.has_color else None,
+            depth=self.depth(frame, face) if face.use.has_depth else None,
+        )
+
+    @abstractmethod
+    def color(self, frame: Frame, face: Face) -> np.ndarray: ...
+
+    @abstractmethod
+    def depth(self, frame: Frame, face: Face) -> np.ndarray: ...
+
+
+class _PaperRecipe(Recipe):
+    """One descriptor on an upright grey picture of the colour, and on one of the range."""
+
+    SIDE = 128
+    PIXEL_MM = 1.5
+    RANGE_MM = (-50.0, 100.0)  # from the face's origin: white to black
+
+    @abstractmethod
+    def _descriptor(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray: ...
+
+    def color(self, frame: Frame, face: Face) -> np.ndarray:
+        assert frame.color is not None
+        return self._describe(cv2.cvtColor(frame.color, cv2.COLOR_RGB2GRAY), face)
+
+    def depth(self, frame: Frame, face: Face) -> np.ndarray:
+        assert frame.depth_mm is not None and face.pose is not None
+        near, far = face.pose.translation_mm[2] + self.RANGE_MM
+        grey = np.clip((far - frame.depth_mm) / (far - near), 0, 1) * (frame.depth_mm > 0)
+        return self._describe(np.rint(grey * 255).astype(np.uint8), face)
+
+    def _describe(self, grey: np.ndarray, face: Face) -> np.ndarray:
+        places = mean_face().mesh_mm[FIDUCIALS, :2] / self.PIXEL_MM + self.SIDE / 2
+        picture, points = alignment.chip(grey, face.fiducials, places, self.SIDE)
+        return self._descriptor(picture, points)
+
+
+class Sift(_PaperRecipe):
+    """The paper's features: SIFT at nine fiducials, 1,152 numbers."""
+
+    name = "sift"
+
+    def _descriptor(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
+        return sift_at(picture, points, size_px=6)  # OpenCV's size is twice the paper's scale of 3
+
+
+class Lbp(_PaperRecipe):
+    """The paper's other features: histograms of local binary patterns."""
+
+    name = "lbp"
+
+    def _descriptor(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
+        return lbp_histograms(picture[16:-16, 16:-16], cells=6)
+
+
+class Dense(Recipe):
+    """Gradient histograms of the face with its pose taken out."""
+
+    name = "dense"
+    n_atoms = 200
+
+    def color(self, frame: Frame, face: Face) -> np.ndarray:
+        assert frame.color is not None and face.mesh is not None
+        return self._color(*alignment.face_crop(frame.color, face.mesh))
+
+    def depth(self, frame: Frame, face: Face) -> np.ndarray:
+        assert frame.depth_mm is not None and face.camera is not None and face.pose is not None
+        return self._depth(alignment.frontal_depth(frame.depth_mm, face.camera, face.pose))
+
+    def _color(self, crop: np.ndarray, points: np.ndarray) -> np.ndarray:
+        texture = alignment.texture(crop, points)
+        grey = cv2.cvtColor(texture.image, cv2.COLOR_RGB2GRAY)
+        return gradient_histograms(grey, texture.weight, (4, 8), floor=3)
+
+    def _depth(self, surface: alignment.Aligned) -> np.ndarray:
+        x, y = FACE_GRID.coordinates_mm()
+        inside = np.clip((1 - np.hypot(x / 85, y / 105)) * 5, 0, 1)
+        offset = cv2.GaussianBlur(surface.image - mean_face().surface_mm, (0, 0), 1)
+        return gradient_histograms(offset, inside, (5, 10), floor=1)
+
+
+class Deep(Dense):
+    """`dense`, and dlib's face embedding of the colour and of a portrait drawn from the depth."""
+
+    name = "deep"
+    n_shared = embedding.DIMENSIONS
+    # Where the embedding expects these mesh points: the eye corners and the base of the nose.
+    ANCHORS = (263, 362, 33, 133, 2)
+    PLACES = np.array([(112, 48), (89, 48), (35, 47), (59, 48), (75, 86)], float)
+
+    def __init__(self) -> None:
+        self._embedding = embedding.Embedding()
+
+    def _color(self, crop: np.ndarray, points: np.ndarray) -> np.ndarray:
+        return np.concatenate([super()._color(crop, points), self._embed(crop, points)])
+
+    def _depth(self, surface: alignment.Aligned) -> np.ndarray:
+        down, across = np.gradient(cv2.GaussianBlur(surface.image, (0, 0), 1), FACE_GRID.pitch_mm)
+        shading = 1 / np.sqrt(1 + across**2 + down**2)
+        portrait = cv2.convertScaleAbs(mean_face().albedo * shading[..., None], alpha=300)
+        points = FACE_GRID.to_cells(mean_face().mesh_mm)
+        return np.concatenate([super()._depth(surface), self._embed(portrait, points)])
+
+    def _embed(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
+        anchors = points[list(self.ANCHORS)]
+        chip, _ = alignment.chip(picture, anchors, self.PLACES, embedding.CHIP_SIZE)
+        return self._embedding.embed(chip[None])[0]
+
+
+_BY_NAME: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in (Sift, Lbp, Dense, Deep)}
+RECIPES = tuple(_BY_NAME)
+
+
+def recipe_type(name: str) -> type[Recipe]:
+    if name not in _BY_NAME:
+        raise InputError(
+            f"There are no features called {name!r}; choose from {', '.join(RECIPES)}."
+        )
+    return _BY_NAME[name]
+
+
+def make_recipe(name: str) -> Recipe:
+    return recipe_type(name)()

@@ -1,0 +1,40 @@
+"""How much each comparison counts in a score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rgbd_app.imaging.frame import Use
+from rgbd_app.recognition.template import PAIRINGS, Pairing
+
+Shares = tuple[float, float, float]  # of the blocks: code, own, shared
+
+
+@dataclass(frozen=True)
+class _Mix:
+    """Weights within colour, within depth and across the two. Their sums say which to trust."""
+
+    color: Shares
+    depth: Shares
+    across: Shares
+
+
+_CODE_ONLY = _Mix(color=(0.6, 0, 0), depth=(0.3, 0, 0), across=(0.05, 0, 0))
+_MIXES = {
+    "dense": _Mix(color=(0.15, 0.45, 0), depth=(0.1, 0.3, 0), across=(0.03, 0, 0)),
+    "deep": _Mix(color=(0.1, 0.3, 0.3), depth=(0.06, 0.2, 0.04), across=(0.015, 0, 0.015)),
+}
+
+
+def fusion_weights(recipe: str) -> dict[Pairing, np.ndarray]:
+    """Per pairing, (gallery's modalities, probe's modalities, blocks), summing to 1.
+
+    The paper's recipes score by the canonical code alone, as the paper does.
+    """
+    mix = _MIXES.get(recipe, _CODE_ONLY)
+    table = np.array([[mix.color, mix.across], [mix.across, mix.depth]], float)
+    rows = {Use.RGB: [0], Use.DEPTH: [1], Use.RGBD: [0, 1]}
+    chosen = {
+        pairing: table[np.ix_(rows[pairing.gallery], rows[pairing.probe])] for pairing in PAIRINGS
+    }
+    return {pairing: weights / weights.sum() for pairing, weights in chosen.items()}

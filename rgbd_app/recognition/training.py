@@ -1,0 +1,139 @@
+"""Training a model (the paper's Algorithm 1), and calibrating it by folds of people."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rgbd_app.datasets.sample import Sample
+from rgbd_app.face.recipes import Features, recipe_type
+from rgbd_app.learning.kissme import kissme
+from rgbd_app.learning.s2cdl import S2CDL, OnIteration
+from rgbd_app.progress import Progress, no_progress
+from rgbd_app.recognition.calibration import Calibration, Group, calibrate_groups
+from rgbd_app.recognition.encoder import Encoder, Projection
+from rgbd_app.recognition.extraction import Extracted, extract
+from rgbd_app.recognition.fusion import fusion_weights
+from rgbd_app.recognition.model import Model
+from rgbd_app.recognition.training_set import TrainingSet, fit_reduction
+
+N_FOLDS = 4
+MIN_PEOPLE_TO_CALIBRATE = 24  # six in a fold, which gives 60 pairs of strangers in all
+N_CODE, N_OWN = 64, 160  # numbers that a template keeps of these blocks
+METRIC_REGULARIZATION = 1.0
+
+
+def train(
+    samples: Sequence[Sample],
+    *,
+    features: str = "dense",
+    name: str = "model",
+    training_sets: Sequence[str] = (),
+    n_atoms: int | None = None,
+    progress: Progress = no_progress,
+    on_iteration: OnIteration | None = None,
+) -> Model:
+    """A model from samples that name their person and have both colour and depth.
+
+    With fewer than `MIN_PEOPLE_TO_CALIBRATE` people it has no thresholds, and gives candidates
+    only. `on_iteration` gets the terms of the objective; either callback may raise to stop.
+    """
+    return fit_model(
+        extract(samples, features, for_training=True, progress=progress),
+        features=features,
+        name=name,
+        training_sets=training_sets,
+        n_atoms=n_atoms,
+        progress=progress,
+        on_iteration=on_iteration,
+    )
+
+
+def fit_model(
+    extracted: Sequence[Extracted],
+    *,
+    features: str = "dense",
+    name: str = "model",
+    training_sets: Sequence[str] = (),
+    n_atoms: int | None = None,
+    progress: Progress = no_progress,
+    on_iteration: OnIteration | None = None,
+) -> Model:
+    """`train`, from features that are already extracted."""
+    data = TrainingSet.of(extracted)
+    n_people = len(set(data.people))
+    learner = S2CDL(n_atoms=min(n_atoms or recipe_type(features).n_atoms, len(data.people)))
+
+    def report(iteration: int, terms: dict[str, float]) -> None:
+        progress("Learning dictionaries", iteration, learner.max_iter)
+        if on_iteration:
+            on_iteration(iteration, terms)
+
+    model = fit_uncalibrated(data, features, learner, report)
+    info = {
+        "training_sets": list(training_sets),
+        "people": n_people,
+        "captures": len(data.people),
+        "skipped": len(extracted) - len(data.people),
+        "atoms": learner.n_atoms,
+        "objective": learner.objective_,
+    }
+    folds = _unseen_folds(data, features, learner, progress)
+    calibration = calibrate_groups(folds if n_people >= MIN_PEOPLE_TO_CALIBRATE else [])
+    return replace(model, name=name, info=info, calibration=calibration)
+
+
+def fit_uncalibrated(
+    data: TrainingSet, features: str, learner: S2CDL, on_iteration: OnIteration | None = None
+) -> Model:
+    """Reduce the features, fit `learner` to them, and learn the metric on its canonical codes."""
+    n_shared, views = recipe_type(features).n_shared, (data.color, data.depth)
+    reductions = [fit_reduction(view, data.people) for view in views]
+    color, depth = (reduce(view) for reduce, view in zip(reductions, views, strict=True))
+    target = np.hstack([reductions[0](data.relit), reductions[1](data.shape)]) / np.sqrt(2)
+    learner.fit(color, depth, target, on_iteration=on_iteration)
+
+    codes = np.vstack(
+        [learner.color_.canonical_codes(color), learner.depth_.canonical_codes(depth)]
+    )
+    metric = kissme(codes, np.tile(data.people, 2), regularization=METRIC_REGULARIZATION)
+    n_own = min(N_OWN, color.shape[1], depth.shape[1])
+    color_encoder, depth_encoder = (
+        Encoder(
+            reduce=reduce,
+            coder=coder,
+            metric=Projection(own_codes.mean(axis=0), metric[:, :N_CODE]),
+            own=Projection(np.zeros(reduce.matrix.shape[1]), np.eye(reduce.matrix.shape[1], n_own)),
+            shared=Projection(view.mean(axis=0)[view.shape[1] - n_shared :], np.eye(n_shared)),
+        )
+        for view, reduce, coder, own_codes in zip(
+            views, reductions, (learner.color_, learner.depth_), np.split(codes, 2), strict=True
+        )
+    )
+    return Model(
+        name=features,
+        recipe=features,
+        color_encoder=color_encoder,
+        depth_encoder=depth_encoder,
+        canonical=learner.canonical_,
+        weights=fusion_weights(features),
+        calibration=Calibration(),
+        info={},
+    )
+
+
+def _unseen_folds(
+    data: TrainingSet, features: str, learner: S2CDL, progress: Progress
+) -> Iterator[Group]:
+    """Each fold of people, encoded by a model that was fitted on the others."""
+    folds = np.unique(data.people, return_inverse=True)[1] % N_FOLDS
+    for fold in range(N_FOLDS):
+
+        def report(iteration: int, _: object, fold: int = fold) -> None:
+            done = fold * learner.max_iter + iteration
+            progress("Calibrating", done, N_FOLDS * learner.max_iter)
+
+        model = fit_uncalibrated(data.subset(folds != fold), features, replace(learner), report)
+        unseen = data.subset(folds == fold)
+        pairs = zip(unseen.color, unseen.depth, strict=True)
+        yield model, [model.template(Features(*pair)) for pair in pairs], unseen.people.tolist()

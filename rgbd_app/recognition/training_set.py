@@ -1,0 +1,85 @@
+"""The matrices that S²CDL learns from, and their reduction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rgbd_app.errors import ModelError
+from rgbd_app.learning.arrays import class_means
+from rgbd_app.recognition.encoder import Projection
+from rgbd_app.recognition.extraction import Extracted
+
+N_COMPONENTS = 300
+WHITENING_FLOOR = 0.3  # times the mean within-person variance; less would trust the sample more
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """A row per capture. `relit` and `shape` are the colour and depth features of its target:
+    the person's first neutral capture in that session, or else the most frontal one.
+    """
+
+    color: np.ndarray
+    depth: np.ndarray
+    relit: np.ndarray
+    shape: np.ndarray
+    people: np.ndarray
+
+    @staticmethod
+    def of(extracted: Sequence[Extracted]) -> "TrainingSet":
+        """From `extract(..., for_training=True)`, leaving out what is unnamed or incomplete."""
+        usable = [each for each in extracted if each.labels.subject and each.canonical is not None]
+        people = np.array([each.labels.subject for each in usable])
+        if len(set(people)) < 2 or len(set(people)) == len(usable):
+            raise ModelError(
+                "Training needs named faces with both colour and depth, of two people or more and "
+                f"with several captures each; found {len(usable)} of {len(set(people))} people."
+            )
+        by_person: dict[str | None, Extracted] = {}
+        by_session: dict[tuple[str | None, str | None], Extracted] = {}
+        for each in sorted(usable, key=lambda e: -1 if e.labels.is_neutral else e.turn_degrees):
+            by_person.setdefault(each.labels.subject, each)
+            if each.labels.is_neutral:
+                by_session.setdefault((each.labels.subject, each.labels.session), each)
+        targets = [
+            by_session.get(
+                (each.labels.subject, each.labels.session), by_person[each.labels.subject]
+            )
+            for each in usable
+        ]
+        return TrainingSet(
+            color=np.array([each.rgb.color for each in usable if each.rgb]),
+            depth=np.array([each.depth.depth for each in usable if each.depth]),
+            relit=np.array([each.canonical for each in targets]),
+            shape=np.array([each.depth.depth for each in targets if each.depth]),
+            people=people,
+        )
+
+    def subset(self, rows: np.ndarray) -> "TrainingSet":
+        return TrainingSet(**{name: array[rows] for name, array in vars(self).items()})
+
+
+def fit_reduction(
+    features: np.ndarray, people: np.ndarray, floor: float = WHITENING_FLOOR
+) -> Projection:
+    """PCA, then whitening of the variation within a person; the most telling directions first."""
+    mean = features.mean(axis=0)
+    centred = (features - mean).astype(float)
+    axes = _principal_axes(centred)[:, :N_COMPONENTS]
+    reduced = centred @ axes
+    means, classes, _ = class_means(reduced, people)
+    within = reduced - means[classes]
+    variances, directions = np.linalg.eigh(within.T @ within / len(within))
+    whitening = directions / np.sqrt(variances.clip(0) + floor * variances.mean() + 1e-12)
+    matrix = axes @ whitening @ _principal_axes(reduced @ whitening)
+    return Projection(mean.astype(np.float32), matrix.astype(np.float32))
+
+
+def _principal_axes(centred: np.ndarray) -> np.ndarray:
+    """Columns by falling variance, from the smaller of the two Gram matrices."""
+    if len(centred) >= centred.shape[1]:
+        return np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
+    variances, scores = np.linalg.eigh(centred @ centred.T)
+    kept = np.flatnonzero(variances > 1e-9 * variances.max())[::-1]
+    return centred.T @ scores[:, kept] / np.sqrt(variances[kept])
