@@ -18,7 +18,7 @@ from rgbd_app.face.finder import FaceFinder
 from rgbd_app.face.liveness import spoof_reason
 from rgbd_app.face.quality import judge
 from rgbd_app.imaging.frame import Use
-from rgbd_app.learning.error_rates import wilson_interval
+from rgbd_app.learning.error_rates import wilson
 from tests.support.spoofs import SHAPES, on_a_sheet
 
 SIZES = {"half size": 0.5, "1.6 times the size": 1.6}
@@ -61,8 +61,8 @@ def main():
         spoofs, flaws = measure(open_dataset(path).samples[:: args.every])
         print(path.name)
         for name, calls in spoofs.items():
-            low, high = wilson_interval(sum(calls), len(calls))
-            print(f"  {name}: {sum(calls)} of {len(calls)} spoof ({low:.1%} to {high:.1%})")
+            percent = wilson(np.mean(calls), len(calls))
+            print(f"  {name}: {sum(calls)} of {len(calls)} spoof, {percent} %")
         for purpose, counts in flaws.items():
             print(f"  {purpose}:", ", ".join(f"{n} {flaw or 'good'}" for flaw, n in counts.items()))
 

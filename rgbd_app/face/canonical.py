@@ -13,11 +13,10 @@ from rgbd_app.imaging import pictures, relighting
 from rgbd_app.imaging.camera import Camera, point_map
 from rgbd_app.imaging.frame import Box, Frame
 from rgbd_app.imaging.holes import fill_holes, fill_shadows
-from rgbd_app.imaging.normals import SMOOTHING_MM, smooth_depth, surface_normals
+from rgbd_app.imaging.normals import smooth_depth, surface_normals
 from rgbd_app.imaging.pictures import GAMMA
 
-CROP = 1.6  # times the face's longer side
-
+_CROP = 1.6  # times the face's longer side
 _GRID = 88  # shape and light are worked out on this many pixels a side: about 3 mm each
 _HEAD_MM = (-100.0, 130.0)  # depth from the face's origin that still belongs to the head
 _SKIN_LEVEL = 0.45  # the albedo that skin is exposed to, since eq. 3 leaves the scale open
@@ -54,7 +53,12 @@ class RelitFace:
     @cached_property
     def depth_mm(self) -> np.ndarray:
         """Smoothed, with holes filled; 0 outside `mask`."""
-        return self._enlarged(self._surface.depth_mm) * self.mask
+        return self._enlarged(self._surface.points_mm[..., 2]) * self.mask
+
+    @cached_property
+    def points_mm(self) -> np.ndarray:
+        """The smoothed surface in the camera's axes. It means nothing outside `mask`."""
+        return self._enlarged(self._surface.points_mm)
 
     @cached_property
     def normals(self) -> np.ndarray:
@@ -96,7 +100,8 @@ class RelitFace:
     @cached_property
     def depth_range_mm(self) -> tuple[float, float]:
         """The near and far ends of the depth picture's scale."""
-        return pictures.depth_range(self._surface.depth_mm * (self._surface.coverage > 0.5))
+        on_head = self._surface.coverage > 0.6
+        return pictures.depth_range(self._surface.points_mm[..., 2] * on_head)
 
     def picture(self, step: Step | str) -> np.ndarray | None:
         """A step as RGB uint8 for display: the head on a plain backdrop."""
@@ -148,26 +153,22 @@ class RelitFace:
 class _Surface:
     """The head's shape on the working grid. `skin` is where the light is fitted."""
 
-    depth_mm: np.ndarray
+    points_mm: np.ndarray
     normals: np.ndarray
     coverage: np.ndarray
     reliability: np.ndarray
     skin: np.ndarray
 
 
-def relight(
-    frame: Frame, face: Face, *, size: int = 192, smoothing_mm: float = SMOOTHING_MM
-) -> RelitFace:
+def relight(frame: Frame, face: Face, *, size: int = 192) -> RelitFace:
     """Relight a face that has depth. `size` is the longer side of the images, in pixels."""
     if frame.depth_mm is None or face.pose is None or face.camera is None:
         raise InputError("This face has no depth, so it cannot be relit; use a capture with depth.")
-    side = CROP * max(face.box.width, face.box.height)
-    x, y = face.box.centre
-    rows, columns = Box(x - side / 2, y - 0.56 * side, side, side).slices(frame.shape)
+    rows, columns = head_box(face).slices(frame.shape)
     box = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
     grid, shape = _fitted(box, _GRID), _fitted(box, size)
     camera = face.camera.cropped(box.x, box.y).scaled(_GRID / max(box.width, box.height))
-    surface = _surface(frame.depth_mm[rows, columns], grid, camera, face.pose, smoothing_mm)
+    surface = _surface(frame.depth_mm[rows, columns], grid, camera, face.pose)
     if frame.color is None or face.mesh is None:
         return RelitFace(box, shape, None, None, surface)
     color = fill_shadows(_at_most(frame.color[rows, columns], size))
@@ -177,9 +178,13 @@ def relight(
     return RelitFace(box, shape, _resized(color, shape), weights, surface)
 
 
-def _surface(
-    depth_mm: np.ndarray, grid: tuple[int, int], camera: Camera, pose: Pose, smoothing_mm: float
-) -> _Surface:
+def head_box(face: Face) -> Box:
+    """The square that holds the face's head, hair included."""
+    (x, y), side = face.box.centre, _CROP * max(face.box.width, face.box.height)
+    return Box(x - side / 2, y - 0.56 * side, side, side)
+
+
+def _surface(depth_mm: np.ndarray, grid: tuple[int, int], camera: Camera, pose: Pose) -> _Surface:
     distance = float(pose.translation_mm[2])
     depth_mm = _at_most(depth_mm, 2 * _GRID)
     near, far = max(distance + _HEAD_MM[0], 1), distance + _HEAD_MM[1]
@@ -187,7 +192,7 @@ def _surface(
     seen = cv2.resize(on_head, grid[::-1], interpolation=cv2.INTER_AREA)
     depth = cv2.resize(depth_mm * on_head, grid[::-1], interpolation=cv2.INTER_AREA)
     depth = np.where(seen > 0.4, depth / np.maximum(seen, 0.4), 0)
-    depth = smooth_depth(depth, camera.pixel_size_mm(distance), smoothing_mm=smoothing_mm)
+    depth = smooth_depth(depth, camera.pixel_size_mm(distance))
 
     x, y = camera.project(pose.translation_mm)
     sight = np.diff(camera.unproject(x, y, np.array([distance, distance + 1])), axis=0)[0]
@@ -195,13 +200,14 @@ def _surface(
 
     head = _solid(seen > 0.4)
     reliability = np.clip((normals[..., 2] - 0.3) / 0.4, 0, 1) * cv2.erode(head, _NEIGHBOURS)
-    x, y, z = np.moveaxis(pose.to_head(point_map(depth, camera)), 2, 0)
+    points = point_map(depth, camera)
+    x, y, z = np.moveaxis(pose.to_head(points), 2, 0)
     # Forehead, nose and cheeks, in head coordinates: not the brows and eyes, nor the beard.
     upper_face = (np.hypot(x / 62, (y + 18) / 62) < 1.1) & (y < 30) & (z < 60)
     eyes = (abs(y + 29) < 17) & (abs(x) > 10)
     skin = upper_face & ~eyes & (seen > 0.4) & (reliability > 0)
     coverage = cv2.GaussianBlur(head.astype(np.float32), (0, 0), 1.6)
-    return _Surface(depth, normals, coverage, reliability, skin)
+    return _Surface(points, normals, coverage, reliability, skin)
 
 
 def _solid(mask: np.ndarray) -> np.ndarray:

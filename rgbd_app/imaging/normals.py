@@ -10,20 +10,20 @@ import numpy as np
 from rgbd_app.imaging.camera import Camera, point_map
 from rgbd_app.imaging.holes import fill_holes
 
-SMOOTHING_MM = 5.0  # enough for a Kinect at 1.2 m, and a nose keeps its sides
+_SMOOTHING_MM = (
+    5.0  # as a standard deviation: enough for a Kinect at 1.2 m, and a nose keeps its sides
+)
 _EDGE_MM = 20.0  # a larger step in depth parts two surfaces, such as the chin and the neck
 
 
-def smooth_depth(
-    depth_mm: np.ndarray, pixel_mm: float, *, smoothing_mm: float = SMOOTHING_MM
-) -> np.ndarray:
+def smooth_depth(depth_mm: np.ndarray, pixel_mm: float) -> np.ndarray:
     """Depth with its holes filled and its noise averaged, but not across edges.
 
-    `smoothing_mm` is a standard deviation on the surface, so the result does not depend on the
+    The smoothing is measured on the surface, so the result does not depend on the
     image's resolution. The cost does: shrink the image to about 2 mm a pixel first.
     """
     depth = fill_holes(depth_mm, depth_mm > 0)
-    sigma = smoothing_mm / pixel_mm / np.sqrt(2)  # two narrow passes cost less than a wide one
+    sigma = _SMOOTHING_MM / pixel_mm / np.sqrt(2)  # two narrow passes cost less than a wide one
     for _ in range(2):
         depth = cv2.bilateralFilter(depth, 2 * int(np.ceil(2 * sigma)) + 1, _EDGE_MM, sigma)
     return depth

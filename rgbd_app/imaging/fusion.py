@@ -1,0 +1,82 @@
+"""Steadier depth for one moving, rigid object, from several frames of it."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+import cv2
+import numpy as np
+
+from rgbd_app.imaging.camera import Camera, point_map
+
+if TYPE_CHECKING:
+    from open3d.geometry import PointCloud
+
+_VOXEL_MM = 5.0
+_MATCH_MM = (25.0, 6.0)  # ICP pairs points this close: first to catch the motion, then to settle
+_MIN_OVERLAP = 0.75  # with less of the object matched, the frame shows something else
+_SAME_SURFACE_MM = 12.0  # a reading farther off than this is of a part that moved or was hidden
+_MIN_POINTS = 100
+
+
+class Fused(NamedTuple):
+    depth_mm: np.ndarray
+    frames: int  # how many went into it, the reference included
+
+
+def fuse_depth(
+    reference_mm: np.ndarray,
+    others_mm: Iterable[np.ndarray],
+    camera: Camera,
+    centre_mm: np.ndarray,
+    radius_mm: float,
+) -> Fused:
+    """The reference depth, averaged with the others once Open3D's ICP has lined them up with it.
+
+    The object is what lies within `radius_mm` of `centre_mm` in the reference. The others come
+    nearest in time first, since each starts from the motion of the one before.
+    """
+    import open3d
+
+    icp = open3d.pipelines.registration
+    points = point_map(reference_mm, camera)
+    anchor = _cloud(points, centre_mm, radius_mm)
+    total, count = reference_mm.astype(np.float32), np.ones(reference_mm.shape, np.float32)
+    motion, frames = np.eye(4), 1
+    for other in others_mm:
+        scene = _cloud(point_map(other, camera), centre_mm, 2 * radius_mm)
+        if min(len(anchor.points), len(scene.points)) < _MIN_POINTS:
+            continue
+        scene.estimate_normals(open3d.geometry.KDTreeSearchParamHybrid(3 * _VOXEL_MM, 30))
+        trial = motion
+        for reach in _MATCH_MM:
+            fit = icp.registration_icp(
+                anchor, scene, reach, trial, icp.TransformationEstimationPointToPlane()
+            )
+            trial = fit.transformation
+        if fit.fitness < _MIN_OVERLAP:
+            continue
+        motion, frames = trial, frames + 1
+        offset = _offset_mm(points, motion, other, camera)
+        agrees = (reference_mm > 0) & (abs(offset) < _SAME_SURFACE_MM)
+        total += np.where(agrees, reference_mm + offset, 0)
+        count += agrees
+    return Fused(total / count, frames)
+
+
+def _cloud(points_mm: np.ndarray, centre_mm: np.ndarray, radius_mm: float) -> "PointCloud":
+    import open3d
+
+    near = (np.linalg.norm(points_mm - centre_mm, axis=2) < radius_mm) & (points_mm[..., 2] > 0)
+    points = open3d.utility.Vector3dVector(points_mm[near].astype(float))
+    return open3d.geometry.PointCloud(points).voxel_down_sample(_VOXEL_MM)
+
+
+def _offset_mm(
+    points_mm: np.ndarray, motion: np.ndarray, depth_mm: np.ndarray, camera: Camera
+) -> np.ndarray:
+    """How far behind each moved point `depth_mm` reads. NaN where it has no reading."""
+    moved = cv2.transform(points_mm, motion[:3])
+    moved[..., 2] = np.maximum(moved[..., 2], 1)
+    x, y = cv2.split(camera.project(moved).astype(np.float32))
+    known = np.where(depth_mm > 0, depth_mm, np.nan).astype(np.float32)
+    return cv2.remap(known, x, y, cv2.INTER_LINEAR, borderValue=(np.nan,)) - moved[..., 2]
