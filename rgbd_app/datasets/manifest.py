@@ -2,8 +2,9 @@
 
 import csv
 import io
+import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import pairwise
@@ -19,6 +20,10 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.text import from_spreadsheet_cell, spreadsheet_cell
 
 MANIFEST_NAME = "manifest.csv"
+NO_INTRINSICS = (
+    "Where no intrinsics are given, the focal length is estimated from each face and the "
+    "real-size check is skipped. A manifest's fx, fy, cx and cy columns supply them."
+)
 _TEXTS = ("subject", "condition", "session", "color", "depth", "landmarks")
 _NUMBERS = ("timestamp", "fx", "fy", "cx", "cy", "mm_per_pixel", "depth_scale")
 # We write depth_scale last, and always as its default. So a row that a crash cut short either
@@ -40,12 +45,12 @@ def manifest_line(
     texts = (labels.subject, labels.condition, labels.session, color, depth, landmarks)
     numbers = {"timestamp": timestamp, **(asdict(camera) if camera else {})}
     line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(
+    csv.writer(line).writerow(
         [spreadsheet_cell(text or "") for text in texts]
         + [None if (n := numbers.get(name)) is None else float(n) for name in _NUMBERS[:-1]]
         + [1]
     )
-    return line.getvalue()
+    return line.getvalue().removesuffix("\r\n") + "\n"  # set in the writer, it would not quote a CR
 
 
 def read_manifest(path: Path) -> Dataset:
@@ -62,22 +67,16 @@ def read_manifest(path: Path) -> Dataset:
     numeric = [place for name, place in places.items() if name in _NUMBERS]
     numbers = (cells[i].strip() for _, cells in table.rows for i in numeric if i < len(cells))
     sheet = _Sheet(path, places, len(table.columns), decimal_marks(numbers, table.delimiter))
-    samples = [_RowLoader(sheet, *row).sample() for row in table.rows]
-    if "depth" in places and not {"fx", "mm_per_pixel"} & places.keys():
+    loaders = [_RowLoader(sheet, *row) for row in table.rows]
+    samples = [loader.sample() for loader in loaders]
+    if any(loader.lacks_intrinsics for loader in loaders):
         notes += (NO_INTRINSICS,)
     name = path.absolute().parent.name if path.name.lower() == MANIFEST_NAME else path.stem
     return Dataset(name, "manifest", samples, is_video(samples), notes)
 
 
-NO_INTRINSICS = (
-    "No camera intrinsics are given, so the focal length is estimated from each face and the "
-    "real-size check is skipped. A manifest's fx, fy, cx and cy columns supply them."
-)
-
-
-def is_video(samples: Iterable[Sample]) -> bool:
+def is_video(samples: Sequence[Sample]) -> bool:
     """Whether every sample has a rising timestamp, and at most one subject appears."""
-    samples = list(samples)
     times = [sample.timestamp for sample in samples if sample.timestamp is not None]
     return (
         0 < len(times) == len(samples)
@@ -111,8 +110,12 @@ class _RowLoader:
     line: int
     cells: list[str]
 
+    @property
+    def lacks_intrinsics(self) -> bool:
+        return not self._text("cx") and bool(self._text("depth"))
+
     def sample(self) -> Sample:
-        file = self._text("color") or self._text("depth")
+        file = self._label("color") or self._label("depth")
         labels = Labels(
             file=file and file.replace("\\", "/"),
             subject=self._label("subject"),
@@ -161,7 +164,12 @@ class _RowLoader:
 
     def _path(self, column: str) -> Path | None:
         text = self._text(column)
-        return self.sheet.path.parent / text.replace("\\", "/") if text else None
+        if not text:
+            return None
+        # macOS and a spreadsheet may spell one accented name in two ways.
+        names = [text, *(unicodedata.normalize(form, text) for form in ("NFC", "NFD"))]
+        paths = [self.sheet.path.parent / name.replace("\\", "/") for name in names]
+        return next(filter(os.path.exists, paths), paths[0])
 
     def _number(self, column: str) -> float | None:
         text = self._text(column)

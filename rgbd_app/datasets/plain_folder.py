@@ -10,7 +10,7 @@ from rgbd_app.datasets.manifest import NO_INTRINSICS
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 
 _KIND_FOLDERS = ("rgb", "color", "colour", "depth")
-_KIND_ENDING = re.compile(r"(?:^|[_.-])(rgb|colou?r|depth)$", re.IGNORECASE)
+_KIND_WORD = re.compile(r"[_.-](rgb|colou?r|depth)$|^(rgb|colou?r|depth)(?:[_.-]|$)", re.IGNORECASE)
 
 
 def read_plain_folder(root: Path, images: list[Path]) -> Dataset:
@@ -58,7 +58,7 @@ def _key_and_kind(relative: Path) -> tuple[Path, str]:
     folder, word = relative.parent, ""
     if folder.name.lower() in _KIND_FOLDERS:
         folder, word = folder.parent, folder.name
-    if ending := _KIND_ENDING.search(relative.stem):
-        word = ending[1]
+    if found := _KIND_WORD.search(relative.stem):
+        word = found[1] or found[2]
     is_depth = word.lower() == "depth" or relative.suffix.lower() == ".npy"
-    return folder / f"{_KIND_ENDING.sub('', relative.stem)}_", "depth" if is_depth else "color"
+    return folder / f"{_KIND_WORD.sub('', relative.stem)}_", "depth" if is_depth else "color"

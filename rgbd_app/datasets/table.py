@@ -5,7 +5,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,6 +17,7 @@ from rgbd_app.imaging.files import reading
 MAX_TABLE_MB = 64  # about five hours of recording at 30 frames a second
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 50
+_MAX_HEADING_CHARS = 100_000  # below the csv module's limit on one cell
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -40,29 +41,34 @@ def read_table(path: Path, keys: Collection[str]) -> Table:
     with reading(path, MAX_TABLE_MB):
         # An incremental decoder drops a last character that a crash cut in two.
         text = codecs.getincrementaldecoder("utf-8-sig")().decode(path.read_bytes()).rstrip("\0")
-    tables = []
-    for delimiter in _DELIMITERS:
-        rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        try:
-            for cells in islice(rows, _MAX_TITLE_ROWS):
-                columns = [_column_name(cell) for cell in cells]
-                if any(column in keys for column in columns):
-                    tables.append((columns, rows))
-                    break
-        except csv.Error:
-            continue
-    if not tables:
+    headers = [header for mark in _DELIMITERS for header in _headers(text, mark, keys)]
+    if not headers:
         raise InputError(
             f"{path} has no column named {' or '.join(keys)}; add a header row that names one."
         )
-    columns, rows = max(tables, key=lambda table: len(table[0]))
+    delimiter, header = max(headers, key=lambda found: sum(map(bool, found[1].cells)))
     try:
-        body = [Row(rows.line_num, cells) for cells in rows if "".join(cells).strip()]
+        rows = [row for row in _rows(text, delimiter) if row.line > header.line]
     except csv.Error as error:
-        raise InputError(
-            f"{path} cannot be read at line {rows.line_num} ({error}); look for an unclosed quote."
-        ) from error
-    return Table(columns, body, rows.dialect.delimiter, text.endswith(("\n", "\r")))
+        raise InputError(f"{path} cannot be read ({error}); look for an unclosed quote.") from error
+    ends_in_newline = text.endswith(("\n", "\r"))
+    if rows and ends_in_newline and rows[-1].cells[-1].endswith(("\n", "\r")):
+        raise InputError(f"{path} has a quote that is never closed; close or remove it.")
+    rows = [row for row in rows if row.cells != header.cells]  # left by joining two files
+    return Table(list(map(_column_name, header.cells)), rows, delimiter, ends_in_newline)
+
+
+def _rows(text: str, delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    return (Row(reader.line_num, cells) for cells in reader if "".join(cells).strip())
+
+
+def _headers(text: str, delimiter: str, keys: Collection[str]) -> Iterator[tuple[str, Row]]:
+    for row in islice(_rows(text[:_MAX_HEADING_CHARS], delimiter), _MAX_TITLE_ROWS):
+        if any(_column_name(cell) in keys for cell in row.cells):
+            yield delimiter, row
+            if sum(map(bool, row.cells)) > 1:  # one word alone may be a title
+                return
 
 
 def decimal_marks(numbers: Iterable[str], delimiter: str) -> set[str]:

@@ -119,7 +119,8 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     with (
         reading(Path(path)),
         warnings.catch_warnings(action="ignore"),
-        Image.open(path, formats=_COLOR_FORMATS) as image,
+        Path(path).open("rb") as stream,  # given a name, Pillow scrambles a rotated 16-bit TIFF
+        Image.open(stream, formats=_COLOR_FORMATS) as image,
     ):
         check_size(path, *image.size)
         ImageOps.exif_transpose(image, in_place=True)

@@ -1,0 +1,199 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rgbd_app.datasets.manifest import MANIFEST_HEADER, manifest_line, read_manifest
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.datasets.sample import Labels
+from rgbd_app.datasets.table import MAX_TABLE_MB
+from rgbd_app.errors import InputError
+from rgbd_app.imaging.camera import Orthographic, Pinhole
+from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.imaging.frame import Use
+from tests.support.damage import damages
+
+CLEAN = (
+    "subject,condition,color,depth,fx,fy,cx,cy,depth_scale\n"
+    "007,neutral,é/c.png,é/d.png,365.5,365.5,3.5,2.5,0.5\n"
+    "Zoë,free,é/c.png,é/d.png,1050.25,1050.25,3.5,2.5,2\n"
+)
+FILES = {"color": "é/c.png", "depth": "é/d.png"}
+seeded = settings(max_examples=150, derandomize=True, deadline=None)
+
+
+@pytest.fixture(scope="module")
+def write(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manifest")
+    (folder / "é").mkdir()
+    write_color(folder / "é/c.png", np.full((6, 8, 3), 9, np.uint8))
+    write_depth(folder / "é/d.png", np.full((6, 8), 800))
+    write_depth(folder / "small.png", np.full((3, 4), 800))
+    (folder / "points.txt").write_text("1 2\r\n3.5\t4\r\n\r\n")
+
+    def write(text):
+        (folder / "manifest.csv").write_bytes(text.encode() if isinstance(text, str) else text)
+        return folder / "manifest.csv"
+
+    return write
+
+
+def meaning(path):
+    loaded = [(sample.labels, sample.load(Use.RGBD)) for sample in read_manifest(path).samples]
+    return [(labels, f.camera, f.timestamp, f.depth_mm[0, 0]) for labels, f in loaded]
+
+
+def test_columns_give_labels_camera_and_scale(write):
+    labels = Labels(file="é/c.png", subject="007", condition="neutral")
+    assert meaning(write(CLEAN))[0] == (labels, Pinhole(365.5, 365.5, 3.5, 2.5), None, 400)
+
+
+def with_decimal_commas(text):
+    return text.replace(",", ";").replace(".5", ",5").replace(".25", ",25")
+
+
+SAVED_AS = {
+    "semicolons and decimal commas": with_decimal_commas,
+    "thousands": lambda text: with_decimal_commas(text).replace("1050", "1.050"),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "byte-order mark": lambda text: "\ufeff" + text,
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "no last newline": str.rstrip,
+    "header case": lambda t: t.replace("color", " Colour ").replace("depth_scale", "Depth Scale"),
+    "spaces": lambda text: text.replace(",", " , "),
+    "empty rows": lambda text: text.replace("\n", "\n\n,,,\n"),
+    "title": lambda text: "Lab captures, May\n\n" + text,
+    "title that is a column's name": lambda text: "Depth,,,,,,,,\n" + text,
+    "separator hint": lambda text: "sep=,\n" + text,
+    "backslashes": lambda text: text.replace("/", "\\"),
+    "decomposed accents": lambda text: unicodedata.normalize("NFD", text),
+    "other columns": lambda text: text.replace("\n", ',"a, b",\n'),
+    "repeated header": lambda text: text.replace("Zoë", CLEAN.splitlines()[0] + "\nZoë"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_manifests_as_people_save_them_mean_the_same(write, way):
+    assert meaning(write(SAVED_AS[way](CLEAN))) == meaning(write(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("365.5,365.5", "wide,365.5", 'Line 2 .* fx "wide"'),
+        ("365.5,365.5", '"1,050",365.5', "Line 2 .* thousands"),
+        ("365.5,365.5", "365,5,365,5", "Line 2 .* more cells"),
+        ("365.5,365.5", ",365.5", "Line 2 .* all four"),
+        ("365.5,365.5", "0,365.5", "Line 2 .* above 0"),
+        ("é/c.png,é/d.png", ",", "Line 2 .* no image"),
+        ("é/d.png", "gone.png", "no file .*gone.png"),
+        ("é/d.png", "small.png", "small.png is 4×3 but .*c.png is 8×6"),
+    ],
+)
+def test_a_bad_row_names_its_cause_and_spares_the_others(write, old, new, cause):
+    bad, good = read_manifest(write(CLEAN.replace(old, new, 1))).samples
+    with pytest.raises(InputError, match=cause):
+        bad.load(Use.RGBD)
+    assert good.load(Use.RGBD).use is Use.RGBD
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no column named color or depth"),
+        ("color,color\na,b\n", "two columns"),
+        ("color,depth\n", "no frames"),
+        (CLEAN.replace("007", '"007'), "quote"),
+        (CLEAN.encode("cp1252"), "UTF-8"),
+        (CLEAN.encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_an_unusable_manifest_is_refused_with_the_cause(write, text, cause):
+    with pytest.raises(InputError, match=cause):
+        open_dataset(write(text))
+
+
+def test_too_large_a_manifest_is_refused(tmp_path):
+    with (tmp_path / "manifest.csv").open("wb") as stream:
+        stream.truncate((MAX_TABLE_MB + 1) * 10**6)
+    with pytest.raises(InputError, match=f"limit of {MAX_TABLE_MB} MB"):
+        open_dataset(tmp_path)
+
+
+def test_a_modality_left_out_is_never_opened(write):
+    no_color, no_depth = read_manifest(write("color,depth\ngone,é/d.png\né/c.png,gone\n")).samples
+    assert no_color.load(Use.DEPTH).use is Use.DEPTH
+    assert no_depth.load(Use.RGB).use is Use.RGB
+
+
+def test_landmarks_are_read(write):
+    (sample,) = read_manifest(write("color,landmarks\né/c.png,points.txt\n")).samples
+    assert sample.load(Use.RGBD).landmarks.tolist() == [[1, 2], [3.5, 4]]
+
+
+@pytest.mark.parametrize("text", ["depth\né/d.png\n", "depth,fx,fy,cx,cy\né/d.png,,,,\n"])
+def test_the_user_is_told_of_missing_intrinsics(write, text):
+    assert "intrinsics" in read_manifest(write(text)).notes[0]
+    assert not read_manifest(write(CLEAN)).notes
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_video"),
+    [("a,1 ,2 a,3", True), ("a,1 b,2", False), ("a,2 a,2", False), ("a,1 a,", False)],
+)
+def test_video_needs_rising_timestamps_and_one_subject(write, rows, is_video):
+    text = "subject,timestamp,color\n" + "".join(f"{row},c.png\n" for row in rows.split())
+    assert read_manifest(write(text)).is_video is is_video
+
+
+def test_picking_a_condition_ignores_case_and_lists_the_choices(write):
+    (sample,) = open_dataset(write(CLEAN), condition="FREE").samples
+    assert sample.labels.subject == "Zoë"
+    with pytest.raises(InputError, match="choose from free, neutral"):
+        open_dataset(write(CLEAN), condition="smile")
+
+
+names = (
+    st.one_of(st.text("'=+-@,;\"\n\r\\ a0é"), st.text(), st.sampled_from(["=1+1", "color", "NA"]))
+    .map(lambda text: unicodedata.normalize("NFC", text).strip())
+    .filter(lambda text: text and "\0" not in text)
+)
+lengths = st.one_of(st.floats(0.01, 5000), st.just(1.234))
+cameras = st.one_of(
+    st.none(), st.builds(Pinhole, *[lengths] * 4), st.builds(Orthographic, *[lengths] * 3)
+)
+
+
+@seeded
+@given(names, names, cameras, st.one_of(st.none(), st.floats(0, 2e9)))
+def test_what_we_write_reads_back_exactly(write, subject, session, camera, timestamp):
+    labels = Labels(file="é/c.png", subject=subject, session=session)
+    line = manifest_line(labels, **FILES, camera=camera, timestamp=timestamp)
+    assert meaning(write(MANIFEST_HEADER + line)) == [(labels, camera, timestamp, 800)]
+
+
+def test_a_name_is_not_written_as_a_formula():
+    assert manifest_line(Labels(subject="=1+1"), **FILES).startswith("'=1+1,")
+
+
+def test_a_recording_cut_at_any_byte_reads_up_to_its_last_whole_frame(write):
+    labels, camera = Labels(subject='李, "Zoë"'), Pinhole(500.25, 500.25, 3.5, 2.5)
+    first, last = (manifest_line(labels, **FILES, camera=camera, timestamp=t) for t in (1.5, 12.75))
+    whole = meaning(write(MANIFEST_HEADER + first + last))
+    for cut in range(len(last.encode())):
+        path = write((MANIFEST_HEADER + first).encode() + last.encode()[:cut])
+        assert meaning(path) in (whole[:1], whole)
+        assert read_manifest(path).is_video
+
+
+@seeded
+@given(damages())
+def test_a_damaged_manifest_raises_only_input_errors(write, damage):
+    try:
+        for sample in open_dataset(write(damage(CLEAN.encode()))).samples:
+            assert sample.load(Use.RGBD).shape == (6, 8)
+    except InputError as error:
+        assert "manifest" in str(error)

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from rgbd_app.datasets import listing
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.errors import InputError
+from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.imaging.frame import Use
+
+
+def fill(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if "depth" in name.lower():
+            write_depth(folder / name, np.full((4, 4), 800))
+        else:
+            write_color(folder / name, np.zeros((4, 4, 3), np.uint8))
+    return folder
+
+
+def contents(path):
+    samples = open_dataset(path).samples
+    return [(s.labels.subject, s.labels.file, s.load(Use.RGBD).use) for s in samples]
+
+
+@pytest.mark.parametrize(
+    ("color", "depth"),
+    [
+        ("Ann/1_color.png", "Ann/1_depth.png"),
+        ("Ann/rgb/1.jpg", "Ann/depth/1.png"),
+        ("Ann/Color/1.JPG", "Ann/Depth/1.npy"),
+        ("Ann/a.b-RGB.png", "Ann/a.b-Depth.tiff"),
+        ("Ann/1.jpg", "Ann/1_depth.png"),
+        ("Ann/color_1.png", "Ann/depth_1.png"),
+        ("Ann/monday/color.png", "Ann/monday/depth.png"),
+    ],
+)
+def test_colour_and_depth_pair_up_by_name(tmp_path, color, depth):
+    assert contents(fill(tmp_path, color, depth)) == [("Ann", color, Use.RGBD)]
+    assert [use for *_, use in contents(tmp_path / color)] == [Use.RGBD]
+    assert [use for *_, use in contents(tmp_path / depth)] == [Use.RGBD]
+
+
+def test_lone_images_are_kept_in_natural_order(tmp_path):
+    assert contents(fill(tmp_path, "007/10.png", "007/2.png", "007/3_depth.png", "top.png")) == [
+        ("007", "007/2.png", Use.RGB),
+        ("007", "007/3_depth.png", Use.DEPTH),
+        ("007", "007/10.png", Use.RGB),
+        (None, "top.png", Use.RGB),
+    ]
+
+
+def test_hidden_files_and_links_back_up_are_skipped(tmp_path):
+    fill(tmp_path, "Ann/1.png", "Ann/._1.png", ".cache/1.png", "__MACOSX/Ann/1.png")
+    (tmp_path / "Ann/up").symlink_to(tmp_path)
+    assert contents(tmp_path) == [("Ann", "Ann/1.png", Use.RGB)]
+
+
+def test_asking_for_depth_of_a_photograph_names_it(tmp_path):
+    (sample,) = open_dataset(fill(tmp_path, "1.png")).samples
+    with pytest.raises(InputError, match=r"1\.png comes with no depth"):
+        sample.load(Use.DEPTH)
+
+
+def test_too_many_files_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(listing, "MAX_ENTRIES", 2)
+    with pytest.raises(InputError, match="over 2 files"):
+        open_dataset(fill(tmp_path, "1.png", "2.png", "3.png"))

@@ -1,0 +1,161 @@
+import struct
+import tracemalloc
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from PIL import ExifTags, Image
+
+from rgbd_app.errors import InputError
+from rgbd_app.imaging.files import MAX_FILE_MB, read_color, read_depth, write_color, write_depth
+from tests.support.damage import damages
+
+RNG = np.random.default_rng(0)
+RGB = RNG.integers(256, size=(6, 8, 3), dtype=np.uint8)
+GREY = RGB[..., :1].repeat(3, axis=2)
+DEPTH = RNG.integers(500, 3000, size=(6, 8)).astype(np.uint16)
+seeded = settings(max_examples=60, derandomize=True, deadline=None)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("Zoë 李")
+
+
+def saved(path, array):
+    if path.suffix == ".npy":
+        np.save(path, array)
+    else:
+        path.write_bytes(cv2.imencode(path.suffix, array)[1])
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "stored", "expected"),
+    [
+        ("grey.png", GREY[..., 0], GREY),
+        ("grey.pgm", GREY[..., 0], GREY),
+        ("grey16.png", GREY[..., 0].astype(np.uint16) * 257, GREY),
+        ("grey16.tiff", GREY[..., 0].astype(np.uint16) * 257, GREY),
+        ("alpha.png", cv2.cvtColor(RGB, cv2.COLOR_RGB2BGRA), RGB),
+        ("deep.png", RGB[..., ::-1].astype(np.uint16) * 257, RGB),
+        ("deep.tiff", RGB[..., ::-1].astype(np.uint16) * 257, RGB),
+        ("plain.bmp", RGB[..., ::-1], RGB),
+    ],
+)
+def test_colour_of_any_kind_is_read_as_8_bit_rgb(folder, name, stored, expected):
+    assert np.array_equal(read_color(saved(folder / name, stored)), expected)
+
+
+def test_palette_is_looked_up(folder):
+    Image.fromarray(RGB).quantize().save(folder / "palette.png")
+    assert np.array_equal(read_color(folder / "palette.png"), RGB)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tiff"])
+def test_exif_rotation_is_applied_once_to_colour_and_depth(folder, suffix):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    for upright, read in ((RGB, read_color), (DEPTH, read_depth)):
+        Image.fromarray(np.rot90(upright).copy()).save(folder / f"turned{suffix}", exif=exif)
+        assert np.array_equal(read(folder / f"turned{suffix}"), upright)
+
+
+@pytest.mark.parametrize(
+    ("name", "stored", "scale"),
+    [
+        ("mm.png", DEPTH, 1),
+        ("fifths.png", DEPTH * 5, 0.2),
+        ("mm.tiff", DEPTH, 1),
+        ("float.tiff", DEPTH.astype(np.float32), 1),
+        ("metres.tiff", DEPTH / np.float32(1000), 1),
+        ("metres.npy", DEPTH / 1000, 1),
+        ("declared.npy", DEPTH / 1000, 1000),
+        ("channel.npy", DEPTH[..., None], 1),
+        ("big_endian.npy", DEPTH.astype(">i4"), 1),
+    ],
+)
+def test_depth_is_read_as_millimetres(folder, name, stored, scale):
+    depth = read_depth(saved(folder / name, stored), scale)
+    assert depth.dtype == np.float32
+    np.testing.assert_allclose(depth, DEPTH, rtol=1e-6)
+
+
+def test_values_that_are_no_distance_become_no_reading(folder):
+    floats = np.array([[np.nan, np.inf, -np.inf, -1, 1e300, 0.75]])
+    assert read_depth(saved(folder / "nan.npy", floats)).tolist() == [[0, 0, 0, 0, 0, 750]]
+    assert read_depth(saved(folder / "top.png", np.array([[65535, 9]], "u2"))).tolist() == [[0, 9]]
+
+
+@pytest.mark.parametrize(
+    ("name", "stored", "cause"),
+    [
+        ("8bit.png", GREY[..., 0], "8 bits"),
+        ("colourised.png", cv2.applyColorMap(GREY, cv2.COLORMAP_JET), "colour picture"),
+        ("8bit.npy", GREY[..., 0], "uint8"),
+        ("points.npy", RGB.astype(float), "shape"),
+        ("normalised.npy", np.linspace(0, 1, 48).reshape(6, 8), "0–1"),
+        ("objects.npy", np.array([[{}]]), "damaged"),
+    ],
+)
+def test_ambiguous_depth_is_refused_with_its_name_and_the_cause(folder, name, stored, cause):
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        read_depth(saved(folder / name, stored))
+
+
+@pytest.mark.parametrize("side", [8001, 60_000])
+@pytest.mark.parametrize("read", [read_color, read_depth])
+def test_too_many_pixels_are_refused_from_the_header(folder, read, side):
+    whole = saved(folder / "huge.png", DEPTH).read_bytes()
+    header = b"IHDR" + struct.pack(">II", side, side) + whole[24:29]
+    checksum = struct.pack(">I", zlib.crc32(header))
+    (folder / "huge.png").write_bytes(whole[:12] + header + checksum + whole[33:])
+    with pytest.raises(InputError, match=r"huge\.png.*64 megapixels"):
+        read(folder / "huge.png")
+
+
+def test_a_huge_array_is_refused_before_memory_is_spent(tmp_path):
+    np.lib.format.open_memmap(tmp_path / "huge.npy", "w+", np.uint16, (9000, 9000))
+    tracemalloc.start()
+    with pytest.raises(InputError, match="64 megapixels"):
+        read_depth(tmp_path / "huge.npy")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6
+
+
+def test_too_large_a_file_is_refused(tmp_path):
+    with (tmp_path / "large.png").open("wb") as stream:
+        stream.truncate((MAX_FILE_MB + 1) * 10**6)
+    with pytest.raises(InputError, match=f"limit of {MAX_FILE_MB} MB"):
+        read_color(tmp_path / "large.png")
+
+
+@seeded
+@given(
+    arrays(np.uint16, array_shapes(min_dims=2, max_dims=2), elements=st.integers(0, 65534)),
+    st.sampled_from([".png", ".tiff"]),
+)
+def test_what_is_written_reads_back(folder, depth, suffix):
+    color = np.dstack([depth, depth >> 4, depth >> 8]).astype(np.uint8)
+    write_color(folder / f"color{suffix}", color)
+    write_depth(folder / f"depth{suffix}", depth.astype(np.float32))
+    assert np.array_equal(read_color(folder / f"color{suffix}"), color)
+    assert np.array_equal(read_depth(folder / f"depth{suffix}"), depth)
+
+
+@pytest.mark.parametrize("name", ["c.png", "c.jpg", "c.bmp", "c.webp", "d.png", "d.tiff", "d.npy"])
+@seeded
+@given(damages())
+def test_a_damaged_image_is_read_or_refused_by_name(folder, name, damage):
+    stored, read = (RGB, read_color) if name[0] == "c" else (DEPTH, read_depth)
+    path = saved(folder / name, stored)
+    path.write_bytes(damage(path.read_bytes()))
+    try:
+        assert np.isfinite(read(path)).all()
+    except InputError as error:
+        assert name in str(error)

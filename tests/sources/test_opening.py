@@ -1,0 +1,39 @@
+import pytest
+
+from rgbd_app.errors import InputError
+from rgbd_app.sources.base import SourceOptions
+from rgbd_app.sources.opening import open_source
+from tests.support.trees import write_manifest_tree
+
+
+def test_a_bad_frame_is_reported_and_the_rest_are_read(tmp_path):
+    (write_manifest_tree(tmp_path, people=1) / "p0/1_depth.png").write_text("not an image")
+    source = open_source(str(tmp_path))
+    readings = [source.read(index) for index in range(len(source))]
+    assert [reading.frame is None for reading in readings] == [False, True, False]
+    assert "1_depth.png" in readings[1].error
+    assert readings[1].labels.subject == "p0"
+
+
+def test_options_pick_from_a_data_set(tmp_path):
+    folder = write_manifest_tree(tmp_path, people=2, views=2)
+    source = open_source(str(folder), SourceOptions(condition="neutral"))
+    assert [source.labels(index).subject for index in range(len(source))] == ["p0", "p1"]
+
+
+def test_video_plays_at_the_pace_of_its_timestamps(tmp_path):
+    (tmp_path / "manifest.csv").write_text("color,timestamp\na,0\nb,0.2\nc,0.4\nd,9\n")
+    assert open_source(str(tmp_path)).fps == pytest.approx(5)
+
+
+def test_the_word_demo_wins_over_a_folder_of_that_name(tmp_path, monkeypatch):
+    write_manifest_tree(tmp_path / "demo", people=1, views=1)
+    monkeypatch.chdir(tmp_path)
+    assert open_source("demo").is_synthetic
+    assert not open_source("./demo").is_synthetic
+
+
+@pytest.mark.parametrize("spec", ["", "nowhere", "azure:x", "~nobody-at-all/x", "x" * 5000])
+def test_an_unknown_source_lists_what_can_be_opened(spec):
+    with pytest.raises(InputError, match="demo, azure, kinect or realsense"):
+        open_source(spec)
