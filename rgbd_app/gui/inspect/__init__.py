@@ -1,0 +1,1 @@
+"""The Inspect workspace: how a capture becomes its canonical face."""

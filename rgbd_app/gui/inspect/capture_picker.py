@@ -1,0 +1,38 @@
+"""Choosing one of the gallery's captures."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from rgbd_app.gui.people.tiles import Tile, TileGrid
+from rgbd_app.gui.widgets.dialogs import Dialog
+from rgbd_app.recognition.gallery import CaptureInfo, Gallery
+
+
+def pick_capture(
+    parent: QWidget,
+    gallery: Gallery,
+    captures: Sequence[CaptureInfo],
+    then: Callable[[int], object],
+) -> None:
+    tiles = [
+        Tile(each.id, each.name, f"{each.use.label}, {datetime.fromtimestamp(each.created):%d %b}")
+        for each in sorted(captures, key=lambda each: each.name.casefold())
+    ]
+    search = QLineEdit(placeholderText="Search by name")
+    search.setAccessibleName("Search by name")
+    grid = TileGrid("Enrolled captures", gallery.thumbnail)
+    grid.setMinimumSize(620, 320)
+    dialog = Dialog(parent, "Inspect an enrolled capture", search, grid, action="Inspect")
+
+    def narrow(text: str) -> None:
+        grid.set_tiles([tile for tile in tiles if text.casefold() in tile.title.casefold()])
+
+    search.textChanged.connect(narrow)
+    grid.selection_changed.connect(lambda: dialog.ok.setEnabled(bool(grid.selected())))
+    grid.doubleClicked.connect(dialog.accept)
+    dialog.accepted.connect(lambda: then(grid.selected()[0]))
+    narrow("")
+    dialog.open()
+    search.setFocus()

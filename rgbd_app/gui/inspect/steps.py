@@ -1,0 +1,174 @@
+"""The chain from colour to canonical, with one zoom and one pointer for all six pictures."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from rgbd_app.face.canonical import Step
+from rgbd_app.gui.inspect.study import Study
+from rgbd_app.gui.widgets.image_view import ImageView, draw_tag, tag_size
+from rgbd_app.gui.widgets.keys import DepthView, NormalsView
+
+_MAX_ZOOM = 12.0
+_ZOOM_STEP = 1.25
+
+
+class Viewport(QObject):
+    """`centre` and `pointer` are shares of a picture's width and height."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.zoom, self.centre = 1.0, QPointF(0.5, 0.5)
+        self.pointer: QPointF | None = None
+
+    def point_at(self, place: QPointF | None) -> None:
+        inside = place is not None and 0 <= place.x() < 1 and 0 <= place.y() < 1
+        self.pointer = place if inside else None
+        self.changed.emit()
+
+    def magnify(self, factor: float, fixed: QPointF) -> None:
+        before, self.zoom = self.zoom, min(max(self.zoom * factor, 1), _MAX_ZOOM)
+        self.look_at(fixed + (self.centre - fixed) * (before / self.zoom))
+
+    def look_at(self, centre: QPointF) -> None:
+        edge = 0.5 / self.zoom
+        x, y = (min(max(share, edge), 1 - edge) for share in (centre.x(), centre.y()))
+        self.centre = QPointF(x, y)
+        self.changed.emit()
+
+    def reset(self) -> None:
+        self.magnify(0, self.centre)
+
+
+class LinkedView(ImageView):
+    """Shows the part that `viewport` selects, and `value` for the place under its pointer."""
+
+    viewport: Viewport
+    value = ""
+    _grabbed: QPointF | None = None
+
+    def link(self, viewport: Viewport) -> None:
+        self.viewport = viewport
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+
+    def image_rect(self) -> QRectF:
+        fitted, centre = super().image_rect(), self.viewport.centre
+        size = fitted.size() * self.viewport.zoom
+        offset = QPointF(centre.x() * size.width(), centre.y() * size.height())
+        return QRectF(fitted.center() - offset, size)
+
+    def paint_overlay(self, painter: QPainter) -> None:
+        if (pointer := self.viewport.pointer) is not None:
+            area = self.image_rect()
+            at = area.topLeft() + QPointF(pointer.x() * area.width(), pointer.y() * area.height())
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            for color, width in (("black", 3.5), ("white", 1.5)):
+                painter.setPen(QPen(QColor(color), width))
+                painter.drawEllipse(at, 5, 5)
+        if self.value:
+            corner = QPointF(self.width() - tag_size(painter, self.value).width() - 6, 6)
+            draw_tag(painter, corner, self.value, QColor(0, 0, 0, 190), QColor("white"))
+        super().paint_overlay(painter)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.viewport.magnify(_ZOOM_STEP ** (event.angleDelta().y() / 120), self._place(event))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._grabbed = self._place(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() and self._grabbed is not None:
+            self.viewport.look_at(self.viewport.centre + self._grabbed - self._place(event))
+        self.viewport.point_at(self._place(event))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.viewport.reset()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.viewport.point_at(None)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        factor = {"+": _ZOOM_STEP, "=": _ZOOM_STEP, "-": 1 / _ZOOM_STEP, "0": 0}.get(event.text())
+        if factor is None:
+            super().keyPressEvent(event)
+        else:
+            self.viewport.magnify(factor, self.viewport.centre)
+
+    def _place(self, event: QMouseEvent | QWheelEvent) -> QPointF:
+        area = self.image_rect()
+        offset = event.position() - area.topLeft()
+        return QPointF(offset.x() / area.width(), offset.y() / area.height())
+
+
+class _LinkedDepth(LinkedView, DepthView):
+    pass
+
+
+class _LinkedNormals(LinkedView, NormalsView):
+    pass
+
+
+class StepsPage(QWidget):
+    hint = (
+        "Point at a picture to read its values. Scroll to zoom, drag to move, double-click to fit."
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._study: Study | None = None
+        self._depth = _LinkedDepth("2  Depth")
+        self.views: dict[Step, LinkedView] = {
+            Step.COLOR: LinkedView("1  Colour"),
+            Step.DEPTH: self._depth,
+            Step.NORMALS: _LinkedNormals("3  Normals"),
+            Step.SHADING: LinkedView("4  Shading"),
+            Step.ALBEDO: LinkedView("5  Albedo"),
+            Step.CANONICAL: LinkedView("6  Canonical"),
+        }
+        self.viewport = Viewport()
+        self.viewport.changed.connect(self._show_values)
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(4)
+        for place, view in enumerate(self.views.values()):
+            view.link(self.viewport)
+            grid.addWidget(view, *divmod(place, 3))
+
+    def show_study(self, study: Study | None) -> None:
+        self._study = study
+        for step, view in self.views.items():
+            view.set_image(study.pictures.get(step) if study else None, study.lack if study else "")
+        self._depth.range_mm = study.relit.depth_range_mm if study and study.relit else None
+        self._show_values()
+
+    def _show_values(self) -> None:
+        pointer = self.viewport.pointer
+        for step, view in self.views.items():
+            view.value = "" if pointer is None else _value(self._study, step, pointer)
+            view.update()
+
+
+def _value(study: Study | None, step: Step, place: QPointF) -> str:
+    if study is None or step not in study.pictures:
+        return ""
+    picture, relit = study.pictures[step], study.relit
+    pixel = int(place.y() * picture.shape[0]), int(place.x() * picture.shape[1])
+    if relit is None:
+        return _rgb(picture[pixel])
+    if not relit.mask[pixel]:
+        return ""
+    if step is Step.DEPTH:
+        return f"{relit.depth_mm[pixel]:.1f} mm"
+    if step is Step.NORMALS:
+        return "{:+.2f} {:+.2f} {:+.2f}".format(*relit.normals[pixel])
+    value = getattr(relit, step)[pixel]
+    return f"{value:.3f}" if step is Step.SHADING else _rgb(value)
+
+
+def _rgb(color: np.ndarray) -> str:
+    return "RGB {} {} {}".format(*color)
