@@ -1,5 +1,6 @@
 """Colour and depth images on disk. Sizes are checked from the header, before any decoding."""
 
+import io
 import struct
 import warnings
 from collections.abc import Iterator
@@ -103,7 +104,9 @@ def write_color(path: Path, rgb: np.ndarray) -> None:
 def write_depth(path: Path, depth_mm: np.ndarray) -> None:
     """Save whole millimetres in a 16-bit PNG or TIFF, or the exact values as .npy."""
     if Path(path).suffix == ".npy":
-        np.save(path, depth_mm.astype(np.float32))
+        encoded = io.BytesIO()  # saving straight to the file can miss a full disk
+        np.save(encoded, depth_mm.astype(np.float32))
+        Path(path).write_bytes(encoded.getbuffer())
     else:
         whole = np.rint(depth_mm)
         _encode(Path(path), np.where((whole > 0) & (whole < _SATURATED), whole, 0).astype("u2"))
@@ -140,7 +143,7 @@ def _depth_image(path: Path) -> np.ndarray:
 
 def _depth_array(path: Path) -> np.ndarray:
     with reading(Path(path)):
-        stored = np.lib.format.open_memmap(path, mode="r")  # reads the header alone; no pickle
+        stored = np.asarray(np.lib.format.open_memmap(path, mode="r"))  # lazy; never unpickles
     if stored.ndim == 3 and 1 in stored.shape[::2]:
         stored = stored.squeeze(2 if stored.shape[2] == 1 else 0)
     if stored.ndim != 2 or stored.dtype.kind not in "uif" or stored.itemsize == 1:
