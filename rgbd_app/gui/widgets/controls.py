@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -73,6 +74,23 @@ def icon_button(icon: str, name: str, clicked: Callable[[], object] | None = Non
     theme.set_icon(made, icon)
     if clicked:
         made.clicked.connect(lambda: clicked())
+    return made
+
+
+def action(
+    owner: QWidget, text: str, keys: str, triggered: Callable[[], object], icon: str = ""
+) -> QAction:
+    """Something for a menu or a tool button. Its tooltip names its shortcut."""
+    made = QAction(text, owner)
+    if keys:
+        made.setShortcut(QKeySequence(keys))
+        made.setToolTip(
+            f"{text} ({made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
+        )
+    if icon:
+        theme.set_icon(made, icon)
+        made.setIconVisibleInMenu(False)
+    made.triggered.connect(lambda: triggered())
     return made
 
 

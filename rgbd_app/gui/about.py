@@ -1,0 +1,67 @@
+"""The About and Shortcuts dialogs."""
+
+from collections.abc import Iterable
+from importlib import metadata
+
+from PySide6.QtGui import QAction, QIcon, QKeySequence
+from PySide6.QtWidgets import QGridLayout, QLabel, QPlainTextEdit, QWidget
+
+from rgbd_app.gui.widgets.controls import column, row
+from rgbd_app.gui.widgets.dialogs import Dialog
+from rgbd_app.gui.widgets.text import Label
+from rgbd_app.paths import data_home, resource
+
+_LICENCES = """\
+rgbd-app is free software under the GNU General Public License, version 3 or later. It comes \
+with no warranty.
+
+Software
+  Qt and PySide6: LGPL-3.0
+  SPAMS: GPL-3.0
+  OpenCV, LiteRT, ONNX: Apache-2.0
+  NumPy, SciPy, scikit-learn, Numba, PyAV, Jinja: BSD
+  FFmpeg, within PyAV: LGPL or GPL, by component
+  Open3D, pyqtgraph, Pillow, platformdirs: MIT
+  Matplotlib: its own licence, based on Python's
+
+Weights and data
+  Face detector and landmarks: Google MediaPipe, Apache-2.0
+  Face embedding of "deep", if installed: dlib, Davis King, public domain
+  RAP3DF V2, Piemontez et al.: reported as CC BY 4.0; its authors' repository says academic use
+  Intensity and depth faces, Cao, ICONIP 2015: MIT
+  ICT-FaceKit, USC Institute for Creative Technologies: MIT
+
+docs/licences.md has the details."""
+
+
+def app_icon() -> QIcon:
+    return QIcon(str(resource("icons/rgbd-app.png")))
+
+
+def show_about(parent: QWidget) -> None:
+    picture = QLabel()
+    picture.setPixmap(app_icon().pixmap(72))
+    words = column(
+        Label(f"rgbd-app {metadata.version('rgbd-app')}", "title"),
+        Label("Face recognition from colour and depth, with S²CDL.", wrap=True),
+        Label(f"Your galleries, models and settings are in {data_home()}", "muted", wrap=True),
+        gap=2,
+    )
+    head = row(picture, words, gap=14)
+    head.setStretch(1, 1)
+    licences = QPlainTextEdit(_LICENCES, readOnly=True)
+    licences.setAccessibleName("Licences")
+    licences.setMinimumSize(600, 280)
+    Dialog(parent, "About", head, licences).open()
+
+
+def show_shortcuts(parent: QWidget, actions: Iterable[QAction]) -> None:
+    keyed = [action for action in actions if not action.shortcut().isEmpty()]
+    grid, rows = QGridLayout(), (len(keyed) + 1) // 2
+    grid.setHorizontalSpacing(22)
+    for index, action in enumerate(keyed):
+        side, line = divmod(index, rows)
+        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        grid.addWidget(Label(action.text().replace("&", "").rstrip("…")), line, 2 * side)
+        grid.addWidget(Label(keys, "muted"), line, 2 * side + 1)
+    Dialog(parent, "Keyboard shortcuts", grid).open()

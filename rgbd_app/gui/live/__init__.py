@@ -1,0 +1,1 @@
+"""The Live workspace: watch a source, see who is recognised, and enrol."""

@@ -1,0 +1,184 @@
+"""A data set's pictures, by person and condition."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Sequence
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QColor, QPixmap
+from PySide6.QtWidgets import QComboBox, QListView
+
+from rgbd_app.datasets.sample import Sample
+from rgbd_app.errors import InputError
+from rgbd_app.gui import theme
+from rgbd_app.gui.session import Session
+from rgbd_app.gui.tasks import Task
+from rgbd_app.gui.widgets.controls import Card
+from rgbd_app.gui.widgets.image_view import to_pixmap
+from rgbd_app.gui.widgets.text import tooltip
+from rgbd_app.imaging.frame import Use
+from rgbd_app.imaging.pictures import depth_picture, depth_range
+
+Index = QModelIndex | QPersistentModelIndex
+
+_SIDE = 60  # on screen; thumbnails have twice the pixels, for high-DPI screens
+_CACHED = 400
+_BATCH = 6
+
+
+def label_choice(name: str, anything: str) -> QComboBox:
+    """A list to pick one value of a label from, or `anything`."""
+    choice = QComboBox()
+    choice.setAccessibleName(name)
+    choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    choice.addItem(anything)
+    return choice
+
+
+def fill_choice(choice: QComboBox, values: Iterable[str | None]) -> None:
+    choice.setCurrentIndex(0)
+    choice.model().removeRows(1, choice.count() - 1)
+    choice.addItems(sorted({value for value in values if value}))
+    choice.setEnabled(choice.count() > 1)
+
+
+def admits(choice: QComboBox) -> Callable[[str | None], bool]:
+    chosen = choice.currentText() if choice.currentIndex() > 0 else None
+    return lambda value: chosen is None or value == chosen
+
+
+class SampleList(QAbstractListModel):
+    """Thumbnails are read in the background, as they are scrolled into view."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.samples: Sequence[Sample] = ()
+        self.shown: list[int] = []
+        self._thumbnails: OrderedDict[int, QPixmap] = OrderedDict()
+        self._wanted: dict[int, None] = {}
+        self._reading: Task | None = None
+        self._blank = QPixmap(_SIDE, _SIDE)
+        self._blank.fill(QColor(theme.DARK.canvas))
+
+    def show_samples(self, samples: Sequence[Sample], shown: list[int]) -> None:
+        self.beginResetModel()
+        if samples is not self.samples:
+            self._thumbnails.clear()
+        self._wanted.clear()
+        self.samples, self.shown = samples, shown
+        self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.shown)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        position = self.shown[index.row()]
+        labels = self.samples[position].labels
+        if role == Qt.ItemDataRole.DisplayRole:
+            return labels.subject or str(position + 1)
+        if role == Qt.ItemDataRole.ToolTipRole:
+            parts = (labels.subject, labels.session, labels.condition, labels.file)
+            return tooltip("\n".join(part for part in parts if part))
+        if role != Qt.ItemDataRole.DecorationRole:
+            return None
+        if position not in self._thumbnails:
+            self._wanted.pop(position, None)
+            self._wanted[position] = None
+            self._read_some()
+        return self._thumbnails.get(position, self._blank)
+
+    def _read_some(self) -> None:
+        if self._reading or not self._wanted:
+            return
+        samples, use, batch = self.samples, self._session.use, list(self._wanted)[-_BATCH:]
+
+        def done(pictures: list[np.ndarray]) -> None:
+            self._reading = None
+            if samples is self.samples:
+                for position, picture in zip(batch, pictures, strict=True):
+                    self._keep(position, picture)
+                self.dataChanged.emit(self.index(0), self.index(len(self.shown) - 1))
+            self._read_some()
+
+        self._reading = self._session.state.tasks.start(
+            lambda _: [_thumbnail(samples[position], use) for position in batch], done=done
+        )
+
+    def _keep(self, position: int, picture: np.ndarray) -> None:
+        self._wanted.pop(position, None)
+        self._thumbnails[position] = to_pixmap(picture)
+        self._thumbnails[position].setDevicePixelRatio(2)
+        if len(self._thumbnails) > _CACHED:
+            self._thumbnails.popitem(last=False)
+
+
+def _thumbnail(sample: Sample, use: Use) -> np.ndarray:
+    """The middle of the picture. One that cannot be read is black, and says why when clicked."""
+    try:
+        frame = sample.load(use)
+    except InputError:
+        return np.zeros((2 * _SIDE, 2 * _SIDE, 3), np.uint8)
+    picture = frame.color
+    if picture is None:
+        assert frame.depth_mm is not None
+        picture = depth_picture(frame.depth_mm, *depth_range(frame.depth_mm))
+    side = min(frame.shape)
+    top, left = ((length - side) // 2 for length in frame.shape)
+    square = picture[top : top + side, left : left + side]
+    return cv2.resize(square, (2 * _SIDE, 2 * _SIDE), interpolation=cv2.INTER_AREA)
+
+
+class Browser(Card):
+    def __init__(self, session: Session) -> None:
+        self.list = SampleList(session)
+        self.person = label_choice("Person", "Everyone")
+        self.condition = label_choice("Condition", "Any condition")
+        self.view = QListView()
+        super().__init__("Data set", self.person, self.condition, self.view)
+        self._session = session
+        self.body.setContentsMargins(8, 10, 8, 8)
+        self.body.setSpacing(6)
+        self.view.setAccessibleName("Pictures in the data set")
+        self.view.setViewMode(QListView.ViewMode.IconMode)
+        self.view.setMovement(QListView.Movement.Static)
+        self.view.setResizeMode(QListView.ResizeMode.Adjust)
+        self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.view.setUniformItemSizes(True)
+        self.view.setGridSize(QSize(_SIDE + 7, _SIDE + self.fontMetrics().height() + 10))
+        self.view.setModel(self.list)
+        self.view.selectionModel().currentChanged.connect(self._go_to)
+        self.setFixedWidth(3 * (_SIDE + 7) + 32)
+        self._following = False
+        for choice in (self.person, self.condition):
+            choice.activated.connect(self._filter)
+
+    def show_samples(self, samples: Sequence[Sample]) -> None:
+        fill_choice(self.person, (sample.labels.subject for sample in samples))
+        fill_choice(self.condition, (sample.labels.condition for sample in samples))
+        self.list.show_samples(samples, list(range(len(samples))))
+
+    def follow(self, position: int) -> None:
+        """Select the picture that is on screen, if it is listed."""
+        shown = self.list.shown
+        self._following = True
+        self.view.setCurrentIndex(
+            self.list.index(shown.index(position) if position in shown else -1)
+        )
+        self._following = False
+
+    def _filter(self) -> None:
+        person, condition, samples = admits(self.person), admits(self.condition), self.list.samples
+        shown = [
+            position
+            for position, sample in enumerate(samples)
+            if person(sample.labels.subject) and condition(sample.labels.condition)
+        ]
+        self.list.show_samples(samples, shown)
+        self.view.setCurrentIndex(self.list.index(0))
+
+    def _go_to(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._following:
+            self._session.set_playing(False)
+            self._session.seek(self.list.shown[index.row()])

@@ -1,0 +1,157 @@
+"""The form of a guided enrolment: name and consent, then the views, then Save."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon, QKeyEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QGridLayout,
+    QLayout,
+    QLineEdit,
+    QProgressBar,
+    QScrollArea,
+    QWidget,
+)
+
+from rgbd_app.errors import InputError
+from rgbd_app.gui.live.enrolment import WANTED_VIEWS, Enrolment, Step
+from rgbd_app.gui.widgets.controls import Card, button, column, row
+from rgbd_app.gui.widgets.image_view import to_pixmap
+from rgbd_app.gui.widgets.text import Label
+from rgbd_app.recognition.capture import View
+from rgbd_app.recognition.gallery import LONGEST_NAME, clean_name
+
+_SIDE = 74
+
+
+class EnrolPanel(Card):
+    def __init__(self, enrolment: Enrolment) -> None:
+        super().__init__("Enrol a person")
+        self._enrolment = enrolment
+        self._shown: list[View] = []
+        self.name = QLineEdit(placeholderText="Name", maxLength=LONGEST_NAME)
+        self.name.setAccessibleName("Name")
+        self.consent = QCheckBox("This person agrees")
+        terms = Label(
+            "Pictures of their face stay on this computer until deleted.", "muted", wrap=True
+        )
+        self._slots = [
+            button("", partial(enrolment.discard, n), role="slot") for n in range(WANTED_VIEWS)
+        ]
+        grid = QGridLayout()
+        grid.setSpacing(4)
+        for index, slot in enumerate(self._slots):
+            slot.setAccessibleName(f"View {index + 1}")
+            slot.setIconSize(QSize(_SIDE, _SIDE))
+            slot.setFixedSize(_SIDE + 6, _SIDE + 6)
+            grid.addWidget(slot, *divmod(index, 3))
+        self._count = Label(role="muted")
+        self._count.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        grid.addWidget(self._count, *divmod(WANTED_VIEWS, 3))
+        self._bar = QProgressBar(maximum=WANTED_VIEWS)
+        self._bar.setAccessibleName("Views collected")
+        self.guidance, self.warnings = Label(wrap=True), Label(role="warning", wrap=True)
+        self._other = button("", self._do_other)
+        self._next = button("", self._go_on, role="primary")
+        self.body.addLayout(column(self.name, column(self.consent, terms, gap=2), grid, self._bar))
+        self.body.addWidget(_scrolling(column(self.warnings, self.guidance, None)), 1)
+        self.body.addLayout(
+            row(button("Cancel", enrolment.close), None, self._other, self._next, gap=4)
+        )
+        self.name.textChanged.connect(self._refresh)
+        self.consent.toggled.connect(self._refresh)
+        enrolment.changed.connect(self._refresh)
+
+    def begin(self, name: str) -> None:
+        self._enrolment.begin()
+        self.name.setText(name)
+        self.name.selectAll()
+        self.consent.setChecked(False)
+        self.name.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._enrolment.close()
+        elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif self.consent.isChecked():
+            self._next.click()
+        else:
+            self.consent.setFocus()
+
+    def _name(self) -> str | None:
+        try:
+            return clean_name(self.name.text())
+        except InputError:
+            return None
+
+    def _go_on(self) -> None:
+        """The name may be corrected at any step; the review is then made again, before saving."""
+        enrolment = self._enrolment
+        name, enrolment.name = enrolment.name, self._name() or ""
+        self.setFocus()
+        if enrolment.step is Step.NAMING:
+            enrolment.collect()
+        elif enrolment.step is Step.REVIEWING and name == enrolment.name:
+            enrolment.save()
+        else:
+            enrolment.review()
+
+    def _do_other(self) -> None:
+        self._enrolment.retake() if self._enrolment.from_video else self._enrolment.collect()
+
+    def _refresh(self) -> None:
+        enrolment = self._enrolment
+        step, views, video = enrolment.step, enrolment.views, enrolment.from_video
+        if step is Step.CLOSED:
+            self.name.clear()
+        allowed = self._name() is not None and self.consent.isChecked()
+        if step is Step.NAMING:
+            self._next.setText("Start" if video else "Take Picture")
+        elif step is Step.COLLECTING or (views and self._name() != enrolment.name):
+            self._next.setText("Review")
+        else:
+            self._next.setText("Save")
+        self._next.setEnabled(
+            allowed and step is not Step.WAITING and (step is Step.NAMING or bool(views))
+        )
+        self._other.setText("Retake" if video else "Add")
+        self._other.setToolTip("Take all the views again" if video else "Add the picture on screen")
+        self._other.setVisible(step is Step.REVIEWING and (video or len(views) < WANTED_VIEWS))
+        self.guidance.setText(self._advice() if step is Step.NAMING else enrolment.guidance)
+        self.warnings.setText("\n".join(enrolment.warnings))
+        self.warnings.setVisible(bool(enrolment.warnings))
+        self._show_views(views)
+
+    def _advice(self) -> str:
+        if self._name() is None:
+            return "Type the person's name. A name that is already enrolled gains captures."
+        if not self.consent.isChecked():
+            return "Tick the box once the person has agreed."
+        if not self._enrolment.from_video:
+            return "The picture on screen is taken. You can then step to others and add them."
+        return "Press Start, look at the camera, and turn your head slowly as asked."
+
+    def _show_views(self, views: list[View]) -> None:
+        self._bar.setValue(len(views))
+        self._count.setText(f"{len(views)} of {WANTED_VIEWS}")
+        for index, slot in enumerate(self._slots):
+            slot.setEnabled(index < len(views))
+            if index >= len(views):
+                slot.setIcon(QIcon())
+            elif self._shown[index : index + 1] != [views[index]]:
+                slot.setIcon(QIcon(to_pixmap(views[index].capture.thumbnail())))
+        self._shown = list(views)
+
+
+def _scrolling(layout: QLayout) -> QScrollArea:
+    inside, area = QWidget(), QScrollArea(widgetResizable=True)
+    inside.setLayout(layout)
+    area.setWidget(inside)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setMinimumHeight(40)
+    area.viewport().setAutoFillBackground(False)
+    inside.setAutoFillBackground(False)
+    return area

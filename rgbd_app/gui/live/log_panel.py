@@ -1,0 +1,135 @@
+"""Who was recognised when, newest first."""
+
+from collections import defaultdict
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from rgbd_app.gui.session import Session
+from rgbd_app.gui.widgets import dialogs
+from rgbd_app.gui.widgets.controls import Card, icon_button, row
+from rgbd_app.gui.widgets.text import Label
+from rgbd_app.recognition.live_log import Sighting, SightingLog, write_sightings
+from rgbd_app.text import counted
+
+Index = QModelIndex | QPersistentModelIndex
+
+
+class SightingTable(QAbstractTableModel):
+    rows: tuple[Sighting, ...] = ()
+
+    def show_log(self, log: SightingLog) -> None:
+        self.beginResetModel()
+        self.rows = tuple(reversed(log.sightings))
+        self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return 3
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        seen = self.rows[index.row()]
+        return (f"{seen.time:%H:%M:%S}", seen.name, f"{seen.score:.2f}")[index.column()]
+
+
+class LogPanel(Card):
+    """Each gallery has its own log, which follows renaming and deleting."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._state = session, session.state
+        self._logs: defaultdict[Path, SightingLog] = defaultdict(SightingLog)
+        self.table = SightingTable(self)
+        self._view = self._make_view()
+        self._hint = Label("People are listed here as they are recognised.", "muted", wrap=True)
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._export = icon_button("export", "Export the log as CSV", self.export)
+        self._clear = icon_button("delete", "Clear the log", self._forget_all)
+        heading = Label("Recognition log", "heading")
+        self.body.setContentsMargins(12, 6, 8, 8)
+        self.body.setSpacing(2)
+        self.body.addLayout(row(heading, None, self._export, self._clear, gap=2))
+        self.body.addWidget(self._view, 1)
+        self.body.addWidget(self._hint, 1)
+        session.updated.connect(self._note)
+        self._state.person_renamed.connect(self._rename)
+        self._state.gallery_changed.connect(self._forget_deleted)
+        self._refresh()
+
+    @property
+    def _log(self) -> SightingLog:
+        return self._logs[self._state.gallery.path]
+
+    def export(self) -> None:
+        def write(path: Path) -> None:
+            sightings = list(self._log.sightings)
+            news = f"Exported {counted(len(sightings), 'row')} to {path}."
+            self._state.tasks.start(
+                lambda _: write_sightings(sightings, path),
+                done=lambda _: self._state.notify(news, "good"),
+            )
+
+        dialogs.choose_save(self, "Export the log", "recognition-log.csv", "CSV (*.csv)", write)
+
+    def _make_view(self) -> QTableView:
+        view = QTableView()
+        view.setAccessibleName("Recognition log")
+        view.setModel(self.table)
+        view.setShowGrid(False)
+        view.setWordWrap(False)
+        view.setTabKeyNavigation(False)
+        view.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        view.setMinimumHeight(24)
+        rows, columns, metrics = view.verticalHeader(), view.horizontalHeader(), self.fontMetrics()
+        rows.hide()
+        rows.setMinimumSectionSize(0)
+        rows.setDefaultSectionSize(metrics.height() + 5)
+        columns.hide()
+        columns.resizeSection(0, metrics.horizontalAdvance("00:00:00") + 16)
+        columns.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        columns.resizeSection(2, metrics.horizontalAdvance("-0.00") + 10)
+        return view
+
+    def _note(self) -> None:
+        update, feed = self._session.update, self._session.feed
+        assert update
+        assert feed
+        now, index = datetime.now().astimezone(), update.delivery.reading.index
+        if self._log.note(update.results, now, feed.source.name, index, still=not feed.is_video):
+            self._refresh()
+
+    def _rename(self, old: str, new: str) -> None:
+        self._log.rename(old, new)
+        self._refresh()
+
+    def _forget_deleted(self) -> None:
+        log, gallery = self._log, self._state.gallery
+        logged = {sighting.name for sighting in log.sightings}
+
+        def forget(names: set[str]) -> None:
+            log.forget(names)
+            self._refresh()
+
+        self._refresh()
+        if logged:
+            self._state.tasks.start(
+                lambda _: logged - {person.name for person in gallery.people()}, done=forget
+            )
+
+    def _forget_all(self) -> None:
+        self._log.sightings.clear()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.table.show_log(self._log)
+        filled = bool(self.table.rows)
+        self._view.setVisible(filled)
+        self._hint.setVisible(not filled)
+        self._export.setEnabled(filled)
+        self._clear.setEnabled(filled)

@@ -1,0 +1,126 @@
+"""The largest face beside its best match, and how the candidates stand against the threshold."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from rgbd_app.gui import theme
+from rgbd_app.gui.live.wording import headline, only_ranks
+from rgbd_app.gui.widgets.controls import Card, column, row
+from rgbd_app.gui.widgets.image_view import ImageView
+from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
+from rgbd_app.recognition.live import Update
+from rgbd_app.recognition.result import Candidate, FaceResult, Status
+
+_ROWS = 5
+_THUMBNAIL = 84
+
+
+class CandidateBars(QWidget):
+    """A bar from 0 to 1 for each candidate's score, crossed by a line at its threshold."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.candidates: Sequence[Candidate] = ()
+        self._named: str | None = None
+        self.setAccessibleName("Candidates")
+        self.setToolTip(
+            tooltip(
+                "Scores are similarities, not probabilities. The upright line is the threshold."
+            )
+        )
+        self.setFixedHeight(_ROWS * (self.fontMetrics().height() + 5))
+
+    def show_result(self, result: FaceResult | None) -> None:
+        self.candidates = result.candidates[:_ROWS] if result else ()
+        self._named = result.name if result else None
+        self.setAccessibleDescription(", ".join(f"{c.name} {c.score:.2f}" for c in self.candidates))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, metrics = theme.colors(), self.fontMetrics()
+        height, names = self.height() / _ROWS, self.width() // 3
+        length = self.width() - names - metrics.horizontalAdvance("-0.00") - 12
+        middle = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for rank, candidate in enumerate(self.candidates):
+                line = QRectF(0, rank * height, self.width(), height)
+                named = candidate.name == self._named
+                painter.setPen(QColor(look.text if named else look.muted))
+                name = metrics.elidedText(candidate.name, Qt.TextElideMode.ElideRight, names)
+                painter.drawText(line, middle, name)
+                painter.drawText(
+                    line, middle | Qt.AlignmentFlag.AlignRight, f"{candidate.score:.2f}"
+                )
+                bar = QRectF(names + 6, line.center().y() - 4, length, 8)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(look.hover))
+                painter.drawRoundedRect(bar, 3, 3)
+                bar.setWidth(length * min(max(candidate.score, 0), 1))
+                painter.setBrush(QColor(look.good if named else look.disabled))
+                painter.drawRoundedRect(bar, 3, 3)
+                if candidate.threshold is not None:
+                    x = bar.left() + length * min(max(candidate.threshold, 0), 1)
+                    painter.fillRect(QRectF(round(x) - 1, bar.top() - 4, 2, 16), QColor(look.text))
+
+
+class MatchPanel(Card):
+    def __init__(self) -> None:
+        super().__init__()
+        self.answer = ElidedLabel(role="title")
+        self.reason = Label(role="muted", wrap=True)
+        self.reason.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.reason.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        self.warning = Label(role="warning", wrap=True)
+        self.probe, self.match, self.bars = ImageView(), ImageView(), CandidateBars()
+        pair = row(None, gap=16)
+        for view, text in [(self.probe, "In view"), (self.match, "Best match")]:
+            view.setFixedSize(_THUMBNAIL, _THUMBNAIL)
+            view.setAccessibleName(text)
+            label = Label(text, "muted")
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            pair.addLayout(column(view, label, gap=2))
+        pair.addStretch(1)
+        self.body.addLayout(column(self.answer, self.reason, gap=2))
+        self.body.addLayout(column(pair, self.bars, self.warning))
+        self.show_update(None)
+
+    def show_update(self, update: Update | None) -> None:
+        result = update.results[0] if update and update.results else None
+        self.bars.show_result(result)
+        self.warning.setText((update and update.warning) or "")
+        self.warning.setVisible(bool(self.warning.text()))
+        if update and update.frame and update.error:
+            self.answer.setText("No answer")
+            self.reason.setText(update.error)
+        elif update and result:
+            self.answer.setText(headline(result)[0])
+            self.reason.setText(_explanation(result))
+        else:
+            self.answer.setText("No face")
+            self.reason.setText(
+                "Face the camera from about an arm's length." if update and update.frame else ""
+            )
+        if not update or not result or update.judged:
+            self.probe.set_image(update.pictures.probe if update else None)
+            self.match.set_image(update.pictures.match if update else None)
+
+
+def _explanation(result: FaceResult) -> str:
+    if result.is_enrolled_capture:
+        return "This is the very capture that was enrolled, so a match proves nothing."
+    if result.name is not None:
+        probe, enrolled = result.face.use, result.candidates[0].use
+        words = {"both": "colour and depth"}
+        seen, kept = (words.get(use.label, use.label) for use in (probe, enrolled))
+        return (
+            f"Recognised from {seen}."
+            if probe is enrolled
+            else (f"Recognised from {seen}, against a capture of {kept}.")
+        )
+    if result.status is Status.UNKNOWN and not only_ranks(result):
+        return f"{result.reason or ''} Click Enrol to add this person.".lstrip()
+    return result.reason or ""

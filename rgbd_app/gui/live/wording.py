@@ -1,0 +1,21 @@
+"""How an answer is put to the user."""
+
+from rgbd_app.recognition.result import FaceResult, Status
+
+
+def only_ranks(result: FaceResult) -> bool:
+    """Whether this pairing of modalities is too weak to name anyone."""
+    return bool(result.candidates) and result.candidates[0].threshold is None
+
+
+def headline(result: FaceResult) -> tuple[str, str]:
+    """A few words, and the theme's colour for them."""
+    if result.pending:
+        return "", "muted"
+    if result.name is not None:
+        return result.name, "good"
+    if result.status is Status.SPOOF:
+        return "Not a live face", "bad"
+    if result.status is Status.LOW_QUALITY:
+        return (result.flaw or "unclear").replace("_", " ").capitalize(), "warning"
+    return ("Candidates only" if only_ranks(result) else "Unknown"), "muted"

@@ -1,0 +1,150 @@
+"""The Live workspace: its parts, and which of them show for the present source."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from rgbd_app.datasets.sample import Sample
+from rgbd_app.face.embedding import embedding_installed
+from rgbd_app.gui.live.browser import Browser
+from rgbd_app.gui.live.controls import MatchControls
+from rgbd_app.gui.live.dataset_enrolment import DatasetEnrolment
+from rgbd_app.gui.live.enrol_panel import EnrolPanel
+from rgbd_app.gui.live.enrolment import Enrolment, Step
+from rgbd_app.gui.live.idle_view import IdleView
+from rgbd_app.gui.live.log_panel import LogPanel
+from rgbd_app.gui.live.marking import MarkingBar
+from rgbd_app.gui.live.match_panel import MatchPanel
+from rgbd_app.gui.live.stage import Stage
+from rgbd_app.gui.preferences import MIRROR, SCENE_DEPTH
+from rgbd_app.gui.session import Session
+from rgbd_app.gui.widgets.controls import GAP, button, column, row
+from rgbd_app.gui.widgets.notice import Notice
+from rgbd_app.sources.dataset_replay import DatasetReplay
+
+_SIDE_WIDTH = 290
+_OFFER = "The “deep” model recognises more reliably. It needs one download of about 22 MB."
+
+
+class LiveWorkspace(QWidget):
+    deep_requested = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._state = session, session.state
+        self._samples: Sequence[Sample] = ()
+        self.enrolment = Enrolment(session)
+        self.stage, self.idle, self.browser = Stage(), IdleView(session), Browser(session)
+        self.match, self.log = MatchPanel(), LogPanel(session)
+        self.enrol_panel, self.offer = EnrolPanel(self.enrolment), Notice()
+        self.marking = MarkingBar(session, lambda: (self._samples, self.browser.list.shown))
+        self._pictures = QStackedWidget()
+        self._pictures.addWidget(self.idle)
+        self._pictures.addWidget(self.stage)
+        self._enrol = button(
+            "Enrol", self.enrol, icon="enrol", role="primary", tip="Add the person in view (Ctrl+E)"
+        )
+        self._enrol_all = button(
+            "Enrol Everyone…",
+            self.enrol_everyone,
+            tip="Enrol this data set's people from part of it",
+        )
+        self.browser.body.addWidget(self._enrol_all)
+        self._answers = QWidget()
+        self._answers.setLayout(column(self._enrol, self.match, self.log))
+        for side in (self._answers, self.enrol_panel):
+            side.setFixedWidth(_SIDE_WIDTH)
+        middle = column(row(MatchControls(session), None), self._pictures, self.marking, self.offer)
+        middle.setStretch(1, 1)
+        self.setLayout(row(self.browser, middle, self._answers, self.enrol_panel, margin=GAP))
+
+        self.stage.depth_tile.clicked.connect(self._swap_scene)
+        self.offer.dismissed.connect(lambda: session.preferences.set_flag("live/no_offer", True))
+        self.enrolment.changed.connect(self._show_enrolment)
+        session.source_changed.connect(self._show_source)
+        session.updated.connect(self._show_update)
+        session.view_changed.connect(self._ask_for_pictures)
+        self._state.model_changed.connect(self._offer_deep)
+        self._show_source()
+        self._show_enrolment()
+        self._offer_deep()
+
+    def enrol(self, name: str = "") -> None:
+        """Begin to enrol `name`, or else whoever the picture is labelled as."""
+        if not self._session.feed or not self._state.model:
+            self._state.notify("To enrol someone, first open a source that shows them.")
+            return
+        update = self._session.update
+        subject = update.delivery.reading.labels.subject if update else None
+        self.enrol_panel.begin(name or subject or "")
+
+    def enrol_everyone(self) -> None:
+        if self._state.model and any(sample.labels.subject for sample in self._samples):
+            DatasetEnrolment(self, self._session, self._samples).open()
+        else:
+            self._state.notify("First open a data set whose pictures are labelled by person.")
+
+    def shutdown(self) -> None:
+        """Its only work is tasks, which the window stops."""
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._ask_for_pictures()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._session.want_pictures(False, scene_depth=False)
+        self.stage.clear()
+        self.match.show_update(None)
+
+    def _ask_for_pictures(self) -> None:
+        scene_depth = self._session.preferences.flag(SCENE_DEPTH)
+        self._session.want_pictures(self.isVisible(), scene_depth=scene_depth)
+
+    def _swap_scene(self) -> None:
+        self._session.set_view(SCENE_DEPTH, not self._session.preferences.flag(SCENE_DEPTH))
+
+    def _show_source(self) -> None:
+        source = self._session.feed.source if self._session.feed else None
+        self._samples = source.dataset.samples if isinstance(source, DatasetReplay) else ()
+        labelled = any(sample.labels.subject for sample in self._samples)
+        browsable = bool(source and not source.is_video and len(self._samples) > 1)
+        self.browser.show_samples(self._samples)
+        self.browser.setVisible(browsable)
+        self._enrol_all.setVisible(labelled)
+        self.marking.setVisible(labelled)
+        self._show_update()
+        self.enrolment.changed.emit()
+
+    def _show_update(self) -> None:
+        session, feed, update = self._session, self._session.feed, self._session.update
+        self._enrol.setEnabled(bool(feed and self._state.model))
+        if feed and update and not update.settings.pictures:
+            return
+        if feed and update and update.frame:
+            mirrored = not session.replay and session.preferences.flag(MIRROR, True)
+            self.stage.show_update(update, mirrored=mirrored, synthetic=feed.source.is_synthetic)
+            self._pictures.setCurrentWidget(self.stage)
+        else:
+            self.stage.clear()
+            self.idle.refresh()
+            self._pictures.setCurrentWidget(self.idle)
+        self.match.show_update(update)
+        if not self.marking.isHidden():
+            self.marking.refresh()
+        if update and session.replay and self.browser.isVisible():
+            self.browser.follow(session.replay.position)
+
+    def _show_enrolment(self) -> None:
+        step = self.enrolment.step
+        self._answers.setVisible(step is Step.CLOSED)
+        self.enrol_panel.setVisible(step is not Step.CLOSED)
+        self.stage.scene.guidance = self.enrolment.guidance if step is Step.COLLECTING else ""
+        self.stage.scene.update()
+
+    def _offer_deep(self) -> None:
+        declined = self._session.preferences.flag("live/no_offer")
+        if self._state.model and not declined and not embedding_installed():
+            self.offer.say(_OFFER, "info", "Download and Use", self.deep_requested.emit)
+        else:
+            self.offer.clear()

@@ -1,0 +1,78 @@
+"""Who was recognised when. It is held in memory only, until the user exports it."""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from rgbd_app.atomic import replacing
+from rgbd_app.recognition.result import FaceResult
+from rgbd_app.text import spreadsheet_cell
+
+MAX_SIGHTINGS = 10_000
+_ABSENCE_S = 3.0  # someone unseen for less than this never left
+
+
+@dataclass(frozen=True)
+class Sighting:
+    time: datetime
+    name: str
+    score: float
+    source: str
+    frame: int
+
+
+class SightingLog:
+    """One row for each visit, oldest first."""
+
+    def __init__(self) -> None:
+        self.sightings: deque[Sighting] = deque(maxlen=MAX_SIGHTINGS)
+        self._present: dict[str, tuple[datetime, int]] = {}  # when and where last seen
+
+    def note(
+        self, results: Sequence[FaceResult], time: datetime, source: str, frame: int, *, still: bool
+    ) -> bool:
+        """Take in one frame's answers, and say if a row was added. Each still is its own visit."""
+
+        def has_left(last_time: datetime, last_frame: int) -> bool:
+            return last_frame != frame and (
+                still or (time - last_time).total_seconds() > _ABSENCE_S
+            )
+
+        self._present = {name: seen for name, seen in self._present.items() if not has_left(*seen)}
+        added = False
+        for result in results:
+            if result.name is None:
+                continue
+            if result.name not in self._present:
+                score = next(each.score for each in result.candidates if each.name == result.name)
+                self.sightings.append(Sighting(time, result.name, score, source, frame))
+                added = True
+            self._present[result.name] = (time, frame)
+        return added
+
+    def rename(self, old: str, new: str) -> None:
+        renamed = [replace(each, name=new) if each.name == old else each for each in self.sightings]
+        self.sightings = deque(renamed, MAX_SIGHTINGS)
+        if old in self._present:
+            self._present[new] = self._present.pop(old)
+
+    def forget(self, names: Collection[str]) -> None:
+        kept = [each for each in self.sightings if each.name not in names]
+        self.sightings = deque(kept, MAX_SIGHTINGS)
+        self._present = {name: seen for name, seen in self._present.items() if name not in names}
+
+
+def write_sightings(sightings: Iterable[Sighting], path: Path) -> None:
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(["time", "name", "score", "source", "frame"])
+    for each in sightings:
+        name, source = spreadsheet_cell(each.name), spreadsheet_cell(each.source)
+        time = each.time.isoformat(timespec="seconds")
+        table.writerow([time, name, f"{each.score:.3f}", source, each.frame])
+    with replacing(path) as stream:
+        stream.write(text.getvalue().encode("utf-8-sig"))  # the mark tells Excel that it is UTF-8

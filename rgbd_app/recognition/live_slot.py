@@ -1,0 +1,38 @@
+"""How one thread hands frames to the next without ever building a queue."""
+
+import threading
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+
+
+class Slot(Generic[Item]):
+    """Holds one item. A newer one takes its place, unless it was put with `keep`."""
+
+    def __init__(self) -> None:
+        self._item: Item | None = None
+        self._kept = self._closed = False
+        self._changed = threading.Condition()
+
+    def put(self, item: Item, *, keep: bool = False) -> Item | None:
+        """Return the item that this replaces. Waits only while one to be kept is still there."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._kept or self._closed)
+            replaced = self._item
+            if not self._closed:
+                self._item, self._kept = item, keep
+                self._changed.notify_all()
+            return replaced
+
+    def take(self, *, wait: bool = True) -> Item | None:
+        """The item; None once the slot is closed or, without `wait`, if it is empty."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._item is not None or self._closed or not wait)
+            item, self._item, self._kept = self._item, None, False
+            self._changed.notify_all()
+            return item
+
+    def close(self) -> None:
+        with self._changed:
+            self._item, self._closed = None, True
+            self._changed.notify_all()
