@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Makes .venv, and installs rgbd-app with the given extras and the system libraries it needs.
+# It does nothing when they are there already.   installers/setup.sh [EXTRA...]
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+venv=$root/.venv
+
+# Installs Debian packages where it may, and otherwise prints the line to run.
+need_packages() {
+    local package missing=() as_root=()
+    if ! command -v dpkg-query >/dev/null; then
+        [[ $(uname) != Linux || -d $venv ]] ||
+            echo "Install your system's equivalents of these Debian packages: $*" >&2
+        return
+    fi
+    for package; do
+        # Debian 13 and Ubuntu 24.04 give some libraries a t64 suffix.
+        [[ $(dpkg-query -W -f='${Status}' "$package" "${package}t64" 2>/dev/null) == *"ok installed"* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo -n)
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    { "${apt[@]}" update && "${apt[@]}" install -y --no-install-recommends "${missing[@]}"; } >/dev/null ||
+        echo "Some system libraries are missing. Run: sudo apt-get install ${missing[*]}" >&2
+}
+
+packages=(
+    libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 fonts-dejavu-core # Qt
+    libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 # Qt on X11
+    libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xinerama0
+    libusb-1.0-0 libgomp1 # Open3D
+)
+for extra; do
+    case $extra in
+    azure) packages+=(g++) ;;
+    kinect) packages+=(gcc libfreenect-dev libusb-1.0-0-dev) ;;
+    test) packages+=(xvfb xauth) ;;
+    esac
+done
+need_packages "${packages[@]}"
+
+if [[ ! -x $venv/bin/pip ]]; then
+    python=${PYTHON:-python3}
+    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+        echo "rgbd-app needs Python 3.11 or later; install it, and name it in PYTHON." >&2
+        exit 1
+    fi
+    "$python" -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+    "$python" -m venv "$venv"
+fi
+
+# A stamp per extra holds the checksum of the pyproject.toml that it was installed from.
+wanted=$(cksum <"$root/pyproject.toml")
+for extra in base "$@"; do
+    stamp=$venv/installed-$extra
+    [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && continue
+    echo "Installing rgbd-app ($extra) into .venv, which can take a few minutes." >&2
+    target=$root
+    [[ $extra == base ]] || target="${root}[$extra]"
+    if ! "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$target" >&2; then
+        [[ $extra != azure ]] ||
+            echo "pyk4a is built against the Azure Kinect SDK; install that first (docs/sensors.md)." >&2
+        exit 1
+    fi
+    echo "$wanted" >"$stamp"
+done
