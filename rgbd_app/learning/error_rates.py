@@ -14,6 +14,7 @@ from rgbd_app.learning.arrays import Matrix
 
 _Z = 1.959964  # 95%, two-sided
 _RESAMPLES = 1000
+_MOST_GROUPS = 200  # more are merged, which keeps each whole and the bootstrap quick
 _MOST_THRESHOLDS = 2000  # so a curve over more scores than this is right to 0.05 points
 
 
@@ -79,7 +80,7 @@ def best_threshold(scores: Matrix, same: NDArray[np.bool_]) -> float:
 
 def share(hits: NDArray[np.bool_], groups: NDArray[np.intp], n: int) -> Rate:
     """The share of `hits`, of which `n` are distinct trials. See `_interval`."""
-    counts, totals = np.bincount(groups, hits), np.bincount(groups)
+    counts, totals = np.bincount(groups % _MOST_GROUPS, hits), np.bincount(groups % _MOST_GROUPS)
     weights = _resamples(len(totals))
     return _interval(weights @ counts / np.maximum(weights @ totals, 1), n)
 
@@ -111,12 +112,13 @@ def _along_roc(
     genuine: Scores, impostor: Scores, n: int, read: Callable[[Matrix, Matrix], Matrix]
 ) -> Rate:
     thresholds = _thresholds(genuine.values)
-    n_groups = 1 + max(genuine.groups.max(initial=0), impostor.groups.max(initial=0))
+    n_groups = min(1 + max(s.groups.max(initial=0) for s in (genuine, impostor)), _MOST_GROUPS)
     weights = _resamples(n_groups)
 
     def rates(scores: Scores) -> Matrix:
-        counts = [_accepted(scores.values[scores.groups == g], thresholds) for g in range(n_groups)]
-        totals = weights @ np.bincount(scores.groups, minlength=n_groups)
+        groups = scores.groups % _MOST_GROUPS
+        counts = [_accepted(scores.values[groups == g], thresholds) for g in range(n_groups)]
+        totals = weights @ np.bincount(groups, minlength=n_groups)
         return weights @ np.array(counts) / np.maximum(totals, 1)[:, None]
 
     return _interval(read(rates(impostor), rates(genuine)), n)

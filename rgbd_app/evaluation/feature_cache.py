@@ -1,0 +1,125 @@
+"""Keeps the features of data sets between evaluations.
+
+An entry is named by a hash of the frame's content, and holds numbers only: no name, path or
+picture. Gallery captures never come here.
+"""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import fields, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import cv2
+import numpy as np
+
+import rgbd_app
+from rgbd_app import paths
+from rgbd_app.atomic import replacing
+from rgbd_app.datasets.sample import Labels, Sample
+from rgbd_app.errors import InputError
+from rgbd_app.face.recipes import Features
+from rgbd_app.imaging.frame import Use
+from rgbd_app.progress import Progress, no_progress
+from rgbd_app.recognition.extraction import Extracted, extract
+from rgbd_app.recognition.model_store import BUILT_IN
+
+_BATCH = 128  # the most work that an interruption loses
+_STAGE = "Describing faces"
+
+
+def cached_extract(
+    samples: Sequence[Sample],
+    recipe: str,
+    *,
+    paper_landmarks: bool = False,
+    for_training: bool = False,
+    use_cache: bool = True,
+    progress: Progress = no_progress,
+) -> list[Extracted]:
+    """The same as `extract`, which is run only on frames that it has not yet described."""
+    how = {"paper_landmarks": paper_landmarks, "for_training": for_training}
+    if not use_cache:
+        return extract(samples, recipe, **how, progress=progress)
+    folder = _current_folder()
+    done: list[Extracted] = []
+
+    def within_batch(stage: str, count: int, total: int) -> None:
+        progress(_STAGE, len(done) + count, len(samples))
+
+    for start in range(0, len(samples), _BATCH):
+        batch = samples[start : start + _BATCH]
+        files = [folder / f"{_key(sample, recipe, how)}.npz" for sample in batch]
+        found = [_load(file, sample.labels) for file, sample in zip(files, batch, strict=True)]
+        missing = [index for index, entry in enumerate(found) if entry is None]
+        fresh = extract([batch[i] for i in missing], recipe, **how, progress=within_batch)
+        for index, entry in zip(missing, fresh, strict=True):
+            found[index] = entry
+            if not entry.error:
+                _store(files[index], entry)
+        done += filter(None, found)
+        progress(_STAGE, len(done), len(samples))
+    return done
+
+
+def _current_folder() -> Path:
+    """The folder for this version of the code. Those of other versions are removed."""
+    current = paths.data_home() / "cache" / "features" / _code_version()
+    for other in set(current.parent.glob("*")) - {current}:
+        shutil.rmtree(other, ignore_errors=True)
+    return current
+
+
+@cache
+def _code_version() -> str:
+    """A hash of all the code and weights that features depend on."""
+    package = Path(rgbd_app.__file__).parent
+    code = ("face/*.py", "imaging/*.py", "recognition/extraction.py")
+    files = [file for pattern in code for file in package.glob(pattern)]
+    files += [file for name in ("face_finder", "models") for file in paths.resource(name).glob("*")]
+    digest = hashlib.sha256(f"{rgbd_app.__version__} {cv2.__version__}".encode())
+    for file in sorted(files):
+        if file.is_file() and file.stem not in BUILT_IN:
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _key(sample: Sample, *settings: object) -> str:
+    try:
+        frame = sample.load(Use.RGBD)
+    except InputError:
+        return "unreadable"  # never stored, so `extract` meets the error and reports it
+    digest = hashlib.sha256(repr((settings, frame.camera, frame.shape, frame.use)).encode())
+    for array in frame.color, frame.depth_mm, frame.landmarks:
+        if array is not None:
+            digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def _store(file: Path, entry: Extracted) -> None:
+    arrays: dict[str, Any] = {}
+    for name in (field.name for field in fields(entry) if field.name != "labels"):
+        value = getattr(entry, name)
+        parts = vars(value) if isinstance(value, Features) else {"": value}
+        arrays |= {f"{name}.{part}": array for part, array in parts.items() if array is not None}
+    with suppress(OSError), replacing(file) as stream:  # a full disk costs only time
+        np.savez(stream, **arrays)
+
+
+def _load(file: Path, labels: Labels) -> Extracted | None:
+    values: dict[str, Any] = {}
+    try:
+        with file.open("rb") as stream, np.load(stream) as arrays:
+            for key, array in arrays.items():
+                name, part = key.split(".")
+                if part:
+                    values[name] = replace(values.get(name, Features(None, None)), **{part: array})
+                else:
+                    values[name] = array[()]
+    except (OSError, ValueError, EOFError, BadZipFile):
+        return None
+    return Extracted(labels, **values)

@@ -1,0 +1,93 @@
+"""A trained model on a data set, by the same path as `enroll` and `identify`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rgbd_app.datasets.sample import Dataset
+from rgbd_app.errors import InputError
+from rgbd_app.evaluation import notes
+from rgbd_app.evaluation.options import Options
+from rgbd_app.evaluation.results import Evaluation, Identification
+from rgbd_app.evaluation.splits import CROSS_MODAL, HIDDEN, gallery_and_probes
+from rgbd_app.imaging.frame import Use
+from rgbd_app.progress import Progress, no_progress
+from rgbd_app.recognition.extraction import Extracted
+from rgbd_app.recognition.model import Model
+from rgbd_app.recognition.template import Pairing, Template
+
+_ENROLLED_WITH_BOTH = tuple(Pairing(Use.RGBD, probe) for probe in (Use.RGBD, Use.RGB, Use.DEPTH))
+
+
+def evaluate_model(
+    model: Model, dataset: Dataset, *, progress: Progress = no_progress
+) -> Evaluation:
+    """Each person's neutral or first capture is enrolled, and their others are the probes."""
+    return identify_with_model(model, dataset, None, Options(progress=progress))
+
+
+def identify_with_model(
+    model: Model, dataset: Dataset, probes: Dataset | None, options: Options
+) -> Evaluation:
+    """One result for each pairing that the data allows. With `probes`, `dataset` is the gallery."""
+    samples, round_ = gallery_and_probes(dataset, probes)
+    labels = [sample.labels for sample in samples]
+    extracted = options.extract(samples, model.recipe)
+    templates = {}
+    for done, use in enumerate(Use):
+        options.progress("Encoding", done, len(Use))
+        templates[use] = encode(model, extracted, use)
+
+    results = []
+    for pairing in _ENROLLED_WITH_BOTH + HIDDEN + CROSS_MODAL:
+        enrolled = [templates[pairing.gallery][row] for row in round_.gallery]
+        probed = [templates[pairing.probe][row] for row in round_.probes]
+        if _any_of(enrolled, pairing.gallery) and _any_of(probed, pairing.probe):
+            trial = round_.trial(labels, score(model, probed, enrolled))
+            results.append(Identification(model.name, pairing.label, [trial]))
+    remarks = [*dataset.notes, *notes.unreadable(extracted), *notes.galleries(results)]
+    if not results:
+        raise InputError(
+            " ".join([f"No faces to compare were found in {dataset.name}; check it.", *remarks])
+        )
+    if dataset.name in model.info.get("training_sets", ()):
+        remarks.insert(
+            0, f"{model.name} was trained on {dataset.name}, so these figures flatter it."
+        )
+    if options.paper_landmarks:
+        remarks.append(notes.PAPER_LANDMARKS)
+    return Evaluation(
+        dataset=dataset.name,
+        protocol="model",
+        results=results,
+        options=described(model),
+        notes=tuple(remarks),
+    )
+
+
+def described(model: Model) -> dict[str, str]:
+    return {"model": model.name, "fingerprint": model.fingerprint[:12]}
+
+
+def encode(model: Model, extracted: Sequence[Extracted], use: Use) -> list[Template | None]:
+    """Each sample's template when only `use` is read, or None without a face."""
+    found = (getattr(each, use.value) for each in extracted)
+    return [features and model.template(features) for features in found]
+
+
+def score(
+    model: Model, probes: Sequence[Template | None], gallery: Sequence[Template | None]
+) -> np.ndarray:
+    """(probes, gallery), and −∞ where a template is missing."""
+    scores = np.full((len(probes), len(gallery)), -np.inf)
+    for use in Use:
+        enrolled = {i: each.vector for i, each in enumerate(gallery) if each and each.use is use}
+        columns, vectors = list(enrolled), np.array(list(enrolled.values()))
+        for row, probe in enumerate(probes):
+            if probe and columns:
+                scores[row, columns] = vectors @ model.query(probe, use)
+    return scores
+
+
+def _any_of(templates: Sequence[Template | None], use: Use) -> bool:
+    return any(each and each.use is use for each in templates)

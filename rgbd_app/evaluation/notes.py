@@ -1,0 +1,39 @@
+"""Sentences that qualify an evaluation's figures."""
+
+from collections.abc import Iterable, Iterator
+
+from rgbd_app.evaluation.results import Identification, Result
+from rgbd_app.recognition.extraction import Extracted
+from rgbd_app.text import counted
+
+PAPER_LANDMARKS = (
+    "As in the paper, supplied or colour landmarks place the depth's features, so these depth "
+    "figures are better than depth alone would give."
+)
+
+
+def unreadable(extracted: Iterable[Extracted]) -> Iterator[str]:
+    if errors := list(dict.fromkeys(each.error for each in extracted if each.error)):
+        yield f"{counted(len(errors), 'file')} could not be read and gave no face. {errors[0]}"
+
+
+def galleries(results: Iterable[Result]) -> Iterator[str]:
+    """People who could not be enrolled, and probes who were never meant to be."""
+    lost: dict[str, set[str]] = {}
+    strangers = set()
+    for result in results:
+        for trial in result.trials if isinstance(result, Identification) else ():
+            faceless = (trial.scores == -float("inf")).all(axis=0)
+            for person in (p for p, is_lost in zip(trial.people, faceless, strict=True) if is_lost):
+                lost.setdefault(result.task, set()).add(person)
+            strangers |= {
+                p for p, known in zip(trial.probes, trial.known, strict=True) if not known
+            }
+    if lost:
+        counts = "; ".join(f"{task}: {len(people)}" for task, people in lost.items())
+        yield f"Some people could not be enrolled, and their probes count as wrong ({counts})."
+    if strangers:
+        yield (
+            f"People outside the gallery give {counted(len(strangers), 'more probe')}, "
+            "counted towards false accepts only."
+        )

@@ -1,0 +1,141 @@
+"""LFW's image-restricted protocol: same or different, by folds of pairs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from rgbd_app.datasets.lfw import Pair
+from rgbd_app.datasets.sample import Dataset, Sample
+from rgbd_app.errors import InputError
+from rgbd_app.evaluation import model_evaluation, notes
+from rgbd_app.evaluation.options import Options
+from rgbd_app.evaluation.reduction import fit_pca
+from rgbd_app.evaluation.results import Evaluation, Verification
+from rgbd_app.face.embedding import embedding_installed
+from rgbd_app.face.recipes import recipe_type
+from rgbd_app.imaging.frame import Box, Frame, Use
+from rgbd_app.learning.arrays import unit_rows
+from rgbd_app.learning.ddl_pc import DDLPC
+from rgbd_app.learning.error_rates import best_threshold
+from rgbd_app.learning.pairwise import PairGraph
+from rgbd_app.recognition.model import Model
+
+# Each method's label, and its β if it learns a dictionary. A picture here is in one pair, against
+# 31 on Yale B, so β is about that much larger.
+METHODS = {
+    "nn": ("Input features", None),
+    "ddl-no-pairs": ("DDL-PC1, β = 0", 0.0),
+    "ddl-pc1": ("DDL-PC1", 0.06),
+}
+TASK = "pairs"
+_N_ATOMS = 128
+_FULL_SIDE, _MIDDLE_SIDE = 250, 176
+
+
+class _Pairs:
+    """The listed pairs, with their pictures described."""
+
+    def __init__(
+        self, dataset: Dataset, pairs: Sequence[Pair], recipe: str, options: Options
+    ) -> None:
+        files = sorted({file for pair in pairs for file in (pair.first, pair.second)})
+        by_file = {sample.labels.file: sample for sample in dataset.samples}
+        self.same, self.folds = (
+            np.array([p.same for p in pairs]),
+            np.array([p.fold for p in pairs]),
+        )
+        if not by_file.keys() >= set(files) or len(set(self.folds)) < 2:
+            raise InputError("pairs.txt needs two folds or more, and all of its pictures.")
+        self.extracted = options.extract([_middle_of(by_file[file]) for file in files], recipe)
+        self.rows = np.searchsorted(files, [(pair.first, pair.second) for pair in pairs])
+        self.found = np.array([each.rgb is not None for each in self.extracted])[self.rows].all(1)
+        self.notes = tuple(notes.unreadable(self.extracted))
+        if any(len(set(self.same[self.training(fold)])) < 2 for fold in set(self.folds)):
+            raise InputError(f"Too few faces were found in {dataset.name}; check its pictures.")
+
+    def training(self, fold: int) -> np.ndarray:
+        return self.found & (self.folds != fold)
+
+    def judged(self, method: str, by_fold: Sequence[np.ndarray]) -> Verification:
+        """`by_fold` holds all pairs' scores, as fitted without each fold in turn."""
+        scores, thresholds = np.full((2, len(self.same)), -np.inf)
+        for fold, fitted in zip(np.unique(self.folds), by_fold, strict=True):
+            training, test = self.training(fold), self.found & (self.folds == fold)
+            scores[test] = fitted[test]
+            thresholds[test] = best_threshold(fitted[training], self.same[training])
+        labels = [(self.extracted[a].labels, self.extracted[b].labels) for a, b in self.rows]
+        return Verification(method, TASK, labels, self.same, self.folds, scores, thresholds)
+
+
+def verify_pairs(dataset: Dataset, listed: Sequence[Pair], options: Options) -> Evaluation:
+    """DDL-PC1 from the pairs alone. PCA, dictionary and threshold never see the fold they judge."""
+    names = options.chosen(METHODS)
+    recipe = options.features or ("deep" if embedding_installed() else "dense")
+    pairs, n_shared = _Pairs(dataset, listed, recipe, options), recipe_type(recipe).n_shared
+    vectors = [each.rgb and each.rgb.color for each in pairs.extracted]
+    blank = next(vector for vector in vectors if vector is not None)
+    features = np.array([(blank if v is None else v)[-n_shared:] for v in vectors])
+
+    folds = np.unique(pairs.folds)
+    scores: dict[str, list[np.ndarray]] = {name: [] for name in names}
+    for done, fold in enumerate(folds):
+        options.progress("Training", done, len(folds))
+        training = pairs.training(fold)
+        rows = pairs.rows[training]
+        reduced = fit_pca(features[np.unique(rows)], options.seed)(features)
+        for name in names:
+            vectors_ = _mapped(reduced, rows, pairs.same[training], METHODS[name][1], options.seed)
+            scores[name].append(unit_rows(vectors_)[pairs.rows].prod(axis=1).sum(axis=1))
+    embedding = (
+        "The input features are dlib's embedding alone, which its maker trained on outside "
+        "photographs; so these figures do not compare with image-restricted ones.",
+    )
+    return Evaluation(
+        dataset=dataset.name,
+        protocol="lfw",
+        results=[pairs.judged(METHODS[name][0], scores[name]) for name in names],
+        options={"features": recipe, "folds": len(folds), "seed": options.seed},
+        notes=pairs.notes + (embedding if n_shared else ()),
+    )
+
+
+def verify_with_model(
+    model: Model, dataset: Dataset, listed: Sequence[Pair], options: Options
+) -> Evaluation:
+    """Only the threshold is fitted."""
+    pairs = _Pairs(dataset, listed, model.recipe, options)
+    templates = model_evaluation.encode(model, pairs.extracted, Use.RGB)
+    each = [model_evaluation.score(model, [templates[a]], [templates[b]]) for a, b in pairs.rows]
+    return Evaluation(
+        dataset=dataset.name,
+        protocol="model",
+        results=[pairs.judged(model.name, [np.ravel(each)] * len(set(pairs.folds)))],
+        options=model_evaluation.described(model),
+        notes=pairs.notes,
+    )
+
+
+def _mapped(
+    features: np.ndarray, rows: np.ndarray, same: np.ndarray, beta: float | None, seed: int
+) -> np.ndarray:
+    """Codes of all `features`, learnt from the pairs `rows`. As on the slides, a picture is a
+    sample of its own in each pair that it is in."""
+    if beta is None:
+        return features
+    graph = PairGraph.from_pairs(np.arange(rows.size).reshape(-1, 2), same, rows.size)
+    learner = DDLPC(n_atoms=min(_N_ATOMS, rows.size), beta=beta, random_state=seed)
+    return learner.fit(features[rows.ravel()], pairs=graph).transform(features)
+
+
+def _middle_of(sample: Sample) -> Sample:
+    return replace(sample, load=partial(_load_middle, sample.load))
+
+
+def _load_middle(load: Callable[[Use], Frame], use: Use) -> Frame:
+    """The named person is in the middle of an LFW picture, and a bystander may be larger."""
+    frame, margin = load(use), (_FULL_SIDE - _MIDDLE_SIDE) / 2
+    if frame.shape != (_FULL_SIDE, _FULL_SIDE):
+        return frame
+    return frame.cropped(Box(margin, margin, _MIDDLE_SIDE - 1, _MIDDLE_SIDE - 1))

@@ -1,0 +1,100 @@
+"""The report's plots, as SVG."""
+
+import io
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib import colormaps, rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
+from scipy.special import ndtr, ndtri
+
+from rgbd_app.evaluation.results import Result, Verification
+
+_MOST_RANKS = 20
+_DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
+_DET_LIMITS = (0.0005, 0.9)
+_STYLE = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+    "text.parse_math": False,
+    "svg.hashsalt": "rgbd-app",  # the same evaluation gives the same file
+}
+
+
+def curves(results: Mapping[str, Result], styles: Mapping[str, int]) -> bytes:
+    """CMC, DET and identification rate for each named result; for pairs, DET and ROC."""
+    pairs = isinstance(next(iter(results.values())), Verification)
+    panels = (_roc, _det) if pairs else (_cmc, _det, _identification)
+    with rc_context(_STYLE):
+        figure = Figure((11, 3.9), layout="constrained")
+        for axes, draw in zip(figure.subplots(1, len(panels)), panels, strict=True):
+            for name, result in results.items():
+                dashed, hue = divmod(styles[name], 10)
+                line = {"color": colormaps["tab10"](hue), "ls": "--" if dashed else "-"}
+                draw(axes, result, label=name, **line)
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6)
+        return _svg(figure)
+
+
+def distributions(results: Mapping[str, Result]) -> bytes:
+    """Histograms of the same-person and the different-person scores."""
+    columns = min(len(results), 4)
+    rows = -(-len(results) // columns)
+    with rc_context(_STYLE):
+        figure = Figure((11, 0.4 + 1.7 * rows), layout="constrained")
+        for index, (name, result) in enumerate(results.items(), 1):
+            axes = figure.add_subplot(rows, columns, index, title=name, yticks=[])
+            bins = np.histogram_bin_edges(np.concatenate([result.genuine, result.impostor]), 40)
+            for label, scores in ("others", result.impostor), ("same person", result.genuine):
+                heights = np.histogram(scores, bins)[0] / max(len(scores), 1)
+                axes.stairs(heights, bins, fill=True, alpha=0.6, label=label)
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+        return _svg(figure)
+
+
+def _cmc(axes: Axes, result: Result, **line: object) -> None:
+    shares = result.cmc()[:_MOST_RANKS]
+    axes.plot(np.arange(1, len(shares) + 1), shares)[0].set(**line)
+    axes.set(title="CMC", xlabel="Rank", ylabel="Probes within the rank")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def _det(axes: Axes, result: Result, **line: object) -> None:
+    false_accepts, false_rejects = (np.clip(rates, 1e-6, 1 - 1e-6) for rates in result.det())
+    axes.step(false_accepts, false_rejects, where="post")[0].set(**line)
+    axes.set(title="DET", xlabel="False accepts", ylabel="False rejects")
+    axes.set(xlim=_DET_LIMITS, ylim=_DET_LIMITS)
+    axes.set_xscale("function", functions=(ndtri, ndtr))
+    axes.set_yscale("function", functions=(ndtri, ndtr))
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_ticks(_DET_TICKS, [f"{100 * tick:g}%" for tick in _DET_TICKS])
+
+
+def _identification(axes: Axes, result: Result, **line: object) -> None:
+    _roc(axes, result, **line)
+    axes.set(title="Identification rate", xlabel="Strangers admitted", ylabel="Rightly named")
+
+
+def _roc(axes: Axes, result: Result, **line: object) -> None:
+    false, true = result.identification_curve()
+    axes.step(np.append(false, 1).clip(1e-6), np.append(true, true[-1]), where="post")[0].set(
+        **line
+    )
+    axes.set(title="ROC", xlabel="False accepts", ylabel="True accepts")
+    axes.set(xscale="log", xlim=(1e-3, 1), ylim=(0, 1.01))
+    axes.set_xticks([0.001, 0.01, 0.1, 1], ["0.1%", "1%", "10%", "100%"])
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def _svg(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+    return stream.getvalue()

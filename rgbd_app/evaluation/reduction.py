@@ -1,0 +1,17 @@
+"""The common start of every compared method: centred principal components, at unit length."""
+
+import numpy as np
+
+from rgbd_app.learning.arrays import unit_rows
+from rgbd_app.learning.matching import Embed
+
+N_COMPONENTS = 300
+
+
+def fit_pca(training: np.ndarray, seed: int) -> Embed:
+    """It reads no labels, so all that a method gains from them is the method's own doing."""
+    from sklearn.decomposition import PCA
+
+    n_components = min(N_COMPONENTS, len(training) - 1, training.shape[1])
+    pca = PCA(n_components, random_state=seed).fit(training)
+    return lambda samples: unit_rows(pca.transform(samples).astype(float))

@@ -1,0 +1,41 @@
+"""One HTML file that holds an evaluation's tables and plots, and loads nothing else."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+
+from rgbd_app import __version__
+from rgbd_app.atomic import replacing
+from rgbd_app.evaluation.results import Evaluation
+from rgbd_app.evaluation.tables import distinct, heading, settings_table, tables
+
+
+def write_report(evaluation: Evaluation, path: Path) -> None:
+    from jinja2 import Template
+
+    template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+    page = Template(template, autoescape=True, trim_blocks=True).render(
+        evaluation=evaluation,
+        heading=heading(evaluation),
+        tables=tables(evaluation),
+        plots=[(title, b64encode(svg).decode()) for title, svg in _plots(evaluation)],
+        settings=settings_table(evaluation.results),
+        version=__version__,
+    )
+    with replacing(path) as stream:
+        stream.write(page.encode())
+
+
+def _plots(evaluation: Evaluation) -> Iterator[tuple[str, bytes]]:
+    """One method's tasks share a plot; several methods share one for each task."""
+    from rgbd_app.evaluation import plots
+
+    results = evaluation.results
+    methods = distinct(results, "method")
+    shared, varied = ("method", "task") if len(methods) == 1 else ("task", "method")
+    styles = {name: index for index, name in enumerate(distinct(results, varied))}
+    for title in distinct(results, shared):
+        named = {getattr(each, varied): each for each in results if getattr(each, shared) == title}
+        yield f"Curves: {title}", plots.curves(named, styles)
+        yield f"Scores: {title}", plots.distributions(named)

@@ -1,0 +1,271 @@
+"""What an evaluation gives: its scores, from which every figure, table and plot is derived."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rgbd_app.datasets.sample import Labels
+from rgbd_app.learning import error_rates
+from rgbd_app.learning.error_rates import Rate, Scores
+
+FALSE_ACCEPT_RATE = 0.01
+Curve = tuple[np.ndarray, np.ndarray]
+
+
+class Comparison(NamedTuple):
+    """One score. `run` is the split or fold; `enrolled` a person, or a pair's other picture."""
+
+    run: int
+    gallery: str
+    probe: str
+    subject: str
+    enrolled: str
+    same: bool
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class Result(ABC):
+    """One method on one task. `settings` are those that tuning chose, for each run."""
+
+    method: str
+    task: str
+    settings: Sequence[Mapping[str, Any]] = field(default=(), kw_only=True)
+
+    @property
+    @abstractmethod
+    def n_probes(self) -> int:
+        """How many distinct probes or pairs were scored, however often each was used."""
+
+    @property
+    @abstractmethod
+    def accuracy(self) -> Rate:
+        """Rank-1, or the share of pairs judged rightly. A missing face counts against it."""
+
+    @property
+    @abstractmethod
+    def failures(self) -> Rate:
+        """The share of probes or pairs without a face."""
+
+    @abstractmethod
+    def cmc(self) -> np.ndarray:
+        """The share of probes within rank 1, 2, and so on. Pairs have none."""
+
+    @abstractmethod
+    def comparisons(self) -> Iterator[Comparison]: ...
+
+    @property
+    @abstractmethod
+    def _compared(self) -> tuple[Scores, Scores]:
+        """The genuine and the impostor scores."""
+
+    @property
+    @abstractmethod
+    def _decided(self) -> tuple[Scores, Scores]:
+        """The scores that should pass a threshold, −∞ if they cannot, and those that should not."""
+
+    @property
+    def genuine(self) -> np.ndarray:
+        return _finite(self._compared[0]).values
+
+    @property
+    def impostor(self) -> np.ndarray:
+        return _finite(self._compared[1]).values
+
+    @cached_property
+    def eer(self) -> Rate:
+        """The equal error rate of the comparisons that could be made."""
+        genuine, impostor = map(_finite, self._compared)
+        return error_rates.equal_error_rate(genuine, impostor, self._n_genuine)
+
+    @cached_property
+    def identified(self) -> Rate:
+        """The share rightly named, or accepted, by the threshold that admits 1% of strangers."""
+        wanted, strangers = self._decided
+        n = self._n_genuine
+        return error_rates.accept_rate(wanted, _finite(strangers), n, FALSE_ACCEPT_RATE)
+
+    def det(self) -> Curve:
+        """False accept and false reject rates of single comparisons."""
+        false_accepts, true_accepts = error_rates.roc(self.genuine, self.impostor)
+        return false_accepts, 1 - true_accepts
+
+    def identification_curve(self) -> Curve:
+        """The share of strangers admitted, and `identified` at that share."""
+        wanted, strangers = self._decided
+        return error_rates.roc(wanted.values, _finite(strangers).values)
+
+    @property
+    def _n_genuine(self) -> int:
+        return self.n_probes
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One gallery against its probes. `scores` is (probes, people), and −∞ without a face."""
+
+    scores: np.ndarray
+    probes: Sequence[Labels]
+    people: Sequence[str]
+    run: int = 0
+    gallery: str = ""
+
+    @cached_property
+    def own(self) -> np.ndarray:
+        """Where a probe meets its own person. A stranger's row has no such place."""
+        return np.array([p.subject for p in self.probes])[:, None] == np.array(self.people)
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return self.own.any(axis=1)
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """Of the probes whose person is in the gallery."""
+        return error_rates.ranks(self.scores[self.known], self.own[self.known].argmax(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Identification(Result):
+    """Trials pooled. Each probe also stands in for a stranger, by its best wrong score."""
+
+    trials: Sequence[Trial]
+
+    @cached_property
+    def n_probes(self) -> int:
+        return len({trial.probes[i] for trial in self.trials for i in np.flatnonzero(trial.known)})
+
+    @cached_property
+    def accuracy(self) -> Rate:
+        return self.within_rank(1)
+
+    def within_rank(self, rank: int) -> Rate:
+        return error_rates.share(self._ranks <= rank, self._known_groups, self.n_probes)
+
+    @cached_property
+    def failures(self) -> Rate:
+        failed = [np.isinf(trial.scores[trial.known]).all(axis=1) for trial in self.trials]
+        return error_rates.share(np.concatenate(failed), self._known_groups, self.n_probes)
+
+    def accuracy_by_gallery(self) -> dict[str, float]:
+        """Rank-1 for each named choice of gallery."""
+        ranks: dict[str, list[float]] = {}
+        for trial in self.trials:
+            ranks.setdefault(trial.gallery, []).extend(trial.ranks)
+        return {name: float(np.mean(np.equal(each, 1))) for name, each in ranks.items() if name}
+
+    def cmc(self) -> np.ndarray:
+        return error_rates.cmc(self._ranks, max(len(trial.people) for trial in self.trials))
+
+    def comparisons(self) -> Iterator[Comparison]:
+        for trial in self.trials:
+            for probe, row in zip(trial.probes, trial.scores.tolist(), strict=True):
+                start = trial.run, trial.gallery, probe.file or "", probe.subject or ""
+                for person, score in zip(trial.people, row, strict=True):
+                    yield Comparison(*start, person, person == probe.subject, score)
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        return np.concatenate([trial.ranks for trial in self.trials])
+
+    @cached_property
+    def _groups(self) -> np.ndarray:
+        """The index of each probe's person, through all trials."""
+        subjects = [probe.subject or "" for trial in self.trials for probe in trial.probes]
+        return np.unique(subjects, return_inverse=True)[1]
+
+    @cached_property
+    def _known_groups(self) -> np.ndarray:
+        return self._groups[np.concatenate([trial.known for trial in self.trials])]
+
+    @cached_property
+    def _compared(self) -> tuple[Scores, Scores]:
+        genuine = np.concatenate([trial.scores[trial.own] for trial in self.trials])
+        impostor = np.concatenate([trial.scores[~trial.own] for trial in self.trials])
+        counts = np.concatenate([(~trial.own).sum(axis=1) for trial in self.trials])
+        return Scores(genuine, self._known_groups), Scores(impostor, self._groups.repeat(counts))
+
+    @cached_property
+    def _decided(self) -> tuple[Scores, Scores]:
+        named = np.where(self._ranks == 1, self._compared[0].values, -np.inf)
+        wrong = [np.where(trial.own, -np.inf, trial.scores).max(axis=1) for trial in self.trials]
+        return Scores(named, self._known_groups), Scores(np.concatenate(wrong), self._groups)
+
+
+@dataclass(frozen=True, eq=False)
+class Verification(Result):
+    """Pairs of pictures, each judged by a threshold that was chosen on the other folds."""
+
+    pairs: Sequence[tuple[Labels, Labels]]
+    same: np.ndarray
+    folds: np.ndarray
+    scores: np.ndarray
+    thresholds: np.ndarray
+
+    @property
+    def n_probes(self) -> int:
+        return len(self.pairs)
+
+    @cached_property
+    def accuracy(self) -> Rate:
+        right = ((self.scores >= self.thresholds) == self.same) & np.isfinite(self.scores)
+        return error_rates.share(right, self._groups, self.n_probes)
+
+    @cached_property
+    def failures(self) -> Rate:
+        return error_rates.share(np.isinf(self.scores), self._groups, self.n_probes)
+
+    def cmc(self) -> np.ndarray:
+        return np.empty(0)
+
+    def comparisons(self) -> Iterator[Comparison]:
+        rows = self.pairs, self.folds.tolist(), self.same.tolist(), self.scores.tolist()
+        for (first, second), fold, same, score in zip(*rows, strict=True):
+            names = first.file or "", first.subject or "", second.file or ""
+            yield Comparison(fold, "", *names, same, score)
+
+    @cached_property
+    def _groups(self) -> np.ndarray:
+        return np.unique(self.folds, return_inverse=True)[1]
+
+    @property
+    def _n_genuine(self) -> int:
+        return int(self.same.sum())
+
+    @property
+    def _compared(self) -> tuple[Scores, Scores]:
+        same, other = (Scores(self.scores[k], self._groups[k]) for k in (self.same, ~self.same))
+        return same, other
+
+    @property
+    def _decided(self) -> tuple[Scores, Scores]:
+        return self._compared
+
+
+class Published(NamedTuple):
+    """A paper's percentages by method and task; and by method, task and gallery condition."""
+
+    source: str
+    accuracy: Mapping[str, Mapping[str, float]]
+    by_gallery: Mapping[str, Mapping[str, Sequence[float]]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """`options` say how to repeat the run. `notes` qualify its figures, and go with them."""
+
+    dataset: str
+    protocol: str
+    results: Sequence[Result]
+    options: Mapping[str, Any]
+    notes: tuple[str, ...] = ()
+    published: Published | None = None
+
+
+def _finite(scores: Scores) -> Scores:
+    made = np.isfinite(scores.values)
+    return Scores(scores.values[made], scores.groups[made])

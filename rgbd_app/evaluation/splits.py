@@ -1,0 +1,115 @@
+"""Who is trained on, who is enrolled and who is probed. Rows index a list of labels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rgbd_app.datasets.sample import Dataset, Labels, Sample
+from rgbd_app.errors import InputError
+from rgbd_app.evaluation.results import Trial
+from rgbd_app.imaging.frame import Use
+from rgbd_app.recognition.template import Pairing
+from rgbd_app.text import counted
+
+HIDDEN = Pairing(Use.RGB, Use.RGB), Pairing(Use.DEPTH, Use.DEPTH)
+CROSS_MODAL = Pairing(Use.RGB, Use.DEPTH), Pairing(Use.DEPTH, Use.RGB)
+FEWEST_TO_TRAIN = 6  # tuning holds out a third of them, and needs two people to tell apart
+FEWEST_TO_TEST = 2
+
+
+@dataclass(frozen=True)
+class Round:
+    """A gallery and its probes. `name` is the gallery's condition, where a protocol varies it."""
+
+    gallery: Sequence[int]
+    probes: Sequence[int]
+    name: str = ""
+
+    def trial(self, labels: Sequence[Labels], scores: np.ndarray, run: int = 0) -> Trial:
+        """From (probes, gallery captures): a person scores as their best capture does."""
+        enrolled = rows_by_person([labels[row] for row in self.gallery])
+        best = np.column_stack([scores[:, columns].max(axis=1) for columns in enrolled.values()])
+        return Trial(best, [labels[row] for row in self.probes], list(enrolled), run, self.name)
+
+
+@dataclass(frozen=True)
+class Split:
+    """The training rows, and rounds among other people to be run for each of `pairings`."""
+
+    training: Sequence[int]
+    rounds: Sequence[Round]
+    pairings: Sequence[Pairing] = HIDDEN + CROSS_MODAL
+
+
+def labels_of(dataset: Dataset) -> list[Labels]:
+    labels = [sample.labels for sample in dataset.samples]
+    if unnamed := [each for each in labels if not each.subject]:
+        raise InputError(
+            f"{dataset.name} has {counted(len(unnamed), 'frame')} with no subject, such as "
+            f"{unnamed[0].file}; name everyone, in a subject column or by a folder for each person."
+        )
+    return labels
+
+
+def rows_by_person(
+    labels: Sequence[Labels], rows: Iterable[int] | None = None
+) -> dict[str, list[int]]:
+    people: dict[str, list[int]] = {}
+    for row in range(len(labels)) if rows is None else rows:
+        people.setdefault(labels[row].subject or "", []).append(row)
+    return dict(sorted(people.items()))
+
+
+def default_round(labels: Sequence[Labels], rows: Iterable[int] | None = None) -> Round:
+    """Each person's first neutral capture, or else their first, against all the others."""
+    people = rows_by_person(labels, rows).values()
+    gallery = [next((row for row in own if labels[row].is_neutral), own[0]) for own in people]
+    probes = sorted({row for own in people for row in own} - set(gallery))
+    return checked(labels, Round(gallery, probes))
+
+
+def gallery_and_probes(dataset: Dataset, probes: Dataset | None) -> tuple[list[Sample], Round]:
+    """All of `dataset` against `probes`, or without them its default round."""
+    labels = labels_of(dataset)
+    if probes is None:
+        return list(dataset.samples), default_round(labels)
+    rows = range(len(labels) + len(probes.samples))
+    round_ = Round(rows[: len(labels)], rows[len(labels) :])
+    return [*dataset.samples, *probes.samples], checked(labels + labels_of(probes), round_)
+
+
+def checked(labels: Sequence[Labels], round_: Round) -> Round:
+    enrolled = {labels[row].subject for row in round_.gallery}
+    if len(enrolled) < FEWEST_TO_TEST:
+        raise InputError("There is only one person to recognise; give a data set of more people.")
+    if not any(labels[row].subject in enrolled for row in round_.probes):
+        raise InputError(
+            "No enrolled person has another capture to be tested with; "
+            "give a data set with two captures or more of each person."
+        )
+    return round_
+
+
+def divide_people(
+    labels: Sequence[Labels], rows: Iterable[int], training_share: float, rng: np.random.Generator
+) -> tuple[list[int], list[int]]:
+    """The rows of a random share of the people, and the rows of the others."""
+    people = list(rows_by_person(labels, rows).values())
+    if len(people) < FEWEST_TO_TRAIN + FEWEST_TO_TEST:
+        raise InputError(
+            f"Training and testing on different people needs {FEWEST_TO_TRAIN + FEWEST_TO_TEST} "
+            f"or more, not {len(people)}; add people, or evaluate a model with --model."
+        )
+    n_training = max(round(training_share * len(people)), FEWEST_TO_TRAIN)
+    training, test = (
+        sorted(row for person in side for row in people[person])
+        for side in np.split(rng.permutation(len(people)), [n_training])
+    )
+    return training, test
+
+
+def random_split(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
+    """Half of the people train; the others are enrolled and probed."""
+    training, test = divide_people(labels, range(len(labels)), 1 / 2, rng)
+    return [Split(training, [default_round(labels, test)])]
