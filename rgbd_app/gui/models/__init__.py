@@ -1,0 +1,1 @@
+"""The Models workspace: choosing, installing, training and evaluating."""

@@ -1,0 +1,184 @@
+"""The models to choose from: using, opening, deleting, and installing `deep`."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from rgbd_app.errors import ModelError
+from rgbd_app.gui.models.job import Job
+from rgbd_app.gui.state import AppState
+from rgbd_app.gui.widgets import dialogs
+from rgbd_app.gui.widgets.controls import Card, button, column, icon_button, row
+from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
+from rgbd_app.recognition import model_store
+from rgbd_app.recognition.model import Model
+from rgbd_app.recognition.model_file import load_model
+from rgbd_app.recognition.model_store import ModelEntry
+
+
+class Listed(NamedTuple):
+    """A model as read from its file, or else the `problem` with that."""
+
+    entry: ModelEntry
+    model: Model | None
+    problem: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.entry.path.stem
+
+
+def read_models() -> list[Listed]:
+    listed = []
+    for entry in model_store.list_models():
+        try:
+            listed.append(Listed(entry, load_model(entry.path)))
+        except ModelError as error:
+            listed.append(Listed(entry, None, str(error)))
+    return listed
+
+
+class ModelList(QWidget):
+    selected = Signal(object)  # a `Listed`
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state = state
+        self._listed: list[Listed] = []
+        self._wanted: Path | None = None
+        self._readings = 0
+        self.list, self.job = QListWidget(), Job(state)
+        self.list.setAccessibleName("Models")
+        self.list.setStyleSheet(
+            "QListView { outline: 0; } QListView::item { border-radius: 5px; }"
+            "QListView::item:selected { background: palette(alternate-base);"
+            " border: 1px solid palette(highlight); }"
+        )
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._use = button(
+            "Use this model",
+            lambda: self.use(self._chosen.entry.name),
+            tip="Recognise with it. The gallery is re-encoded in the background, and loses nobody.",
+        )
+        self._open = icon_button("open", "Use a model file", self._ask_for_model)
+        self._delete = icon_button("delete", "Delete this model", self._ask_to_delete)
+        self._install = button("Install deep", self.install_deep, role="primary")
+        self._from_file = button("From a file…", self._ask_for_embedding, tip="For working offline")
+        self._offer = Card(
+            "More accurate: deep",
+            Label("It needs dlib’s face embedding: 21 MB from dlib.net.", "muted", wrap=True),
+            row(self._install, self._from_file),
+        )
+        self._offer.hide()
+        models = Card("Models", self.list, self.job, row(self._use, self._open, self._delete))
+        self.setLayout(column(models, self._offer))
+        self.setFixedWidth(260)
+
+        self.list.currentRowChanged.connect(self._select)
+        self.list.activated.connect(self._use.click)
+        self.job.busy_changed.connect(self._update)
+        state.model_changed.connect(self.refresh)
+        self._update()
+
+    def refresh(self, select: Path | None = None) -> None:
+        """Read the models again. Only the latest reading is shown."""
+        self._wanted = select or self._wanted
+        self._readings = reading = self._readings + 1
+        self._state.tasks.start(
+            lambda task: read_models(),
+            done=lambda listed: reading == self._readings and self._show(listed),
+        )
+
+    def use(self, name_or_path: str | Path) -> None:
+        if not self.job.busy:
+            self.job.start(lambda task: model_store.use_model(name_or_path), "Opening", self._adopt)
+
+    def install_deep(self, file: Path | None = None) -> None:
+        """From `file`, or else by download."""
+        if not self.job.busy:
+            self.job.start(
+                lambda task: model_store.install_deep(file, task.progress),
+                "Installing deep",
+                self._adopt,
+            )
+
+    @property
+    def _chosen(self) -> Listed:
+        return self._listed[self.list.currentRow()]
+
+    def _in_use(self, listed: Listed) -> bool:
+        ours, used = listed.model, self._state.model
+        return bool(
+            ours and used and (ours.name, ours.fingerprint) == (used.name, used.fingerprint)
+        )
+
+    def _adopt(self, model: Model) -> None:
+        self.job.say("")
+        self._wanted = None
+        self._state.set_model(model)
+
+    def _show(self, listed: list[Listed]) -> None:
+        row_number = max(
+            range(len(listed)),
+            key=lambda n: (listed[n].entry.path == self._wanted, self._in_use(listed[n])),
+        )
+        self.list.setCurrentRow(-1)
+        self.list.clear()
+        self._listed = listed
+        for each in listed:
+            item, face = QListWidgetItem(self.list), QWidget()
+            status = ElidedLabel(*self._status(each))
+            face.setLayout(column(ElidedLabel(each.title, "heading"), status, margin=7, gap=1))
+            face.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{each.title}, {status.text()}")
+            item.setToolTip(tooltip(str(each.entry.path)))
+            item.setSizeHint(QSize(0, face.sizeHint().height()))
+            self.list.setItemWidget(item, face)
+        self._offer.setVisible(any(e.built_in and not e.available for e, _, _ in listed))
+        self.list.setCurrentRow(row_number)
+
+    def _status(self, listed: Listed) -> tuple[str, str]:
+        """A line of text, and its tone."""
+        if listed.model is None:
+            return "Cannot be opened", "bad"
+        if self._in_use(listed):
+            return "In use", "good"
+        if not listed.entry.available:
+            return "Not installed", "warning"
+        return "Built in" if listed.entry.built_in else f"{listed.model.recipe} features", "muted"
+
+    def _select(self, row_number: int) -> None:
+        self._update()
+        if row_number >= 0:
+            self._wanted = self._chosen.entry.path
+            self.selected.emit(self._chosen)
+
+    def _update(self) -> None:
+        idle = not self.job.busy
+        for each in (self._open, self._install, self._from_file):
+            each.setEnabled(idle)
+        chosen = self._chosen if self.list.currentRow() >= 0 else None
+        free = idle and chosen is not None and not self._in_use(chosen)
+        self._use.setEnabled(bool(free and chosen and chosen.model and chosen.entry.available))
+        self._delete.setEnabled(bool(free and chosen and not chosen.entry.built_in))
+
+    def _ask_for_model(self) -> None:
+        dialogs.choose_file(self, "Use a model file", "Models (*.npz)", self.use)
+
+    def _ask_for_embedding(self) -> None:
+        title = "Choose dlib_face_recognition_resnet_model_v1.dat, or its .bz2"
+        dialogs.choose_file(self, title, "dlib’s embedding (*.dat *.bz2)", self.install_deep)
+
+    def _ask_to_delete(self) -> None:
+        chosen = self._chosen
+
+        def delete() -> None:
+            self._state.tasks.start(
+                lambda task: model_store.delete_model(chosen.entry.name),
+                done=lambda _: self.refresh(),
+            )
+
+        text = f"{chosen.title} is deleted for good. Everyone stays enrolled."
+        dialogs.confirm(self, "Delete this model?", text, "Delete", delete, danger=True)

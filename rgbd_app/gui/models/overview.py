@@ -1,0 +1,59 @@
+"""What the selected model is: its training, thresholds and dictionaries."""
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from rgbd_app.gui.models.dictionaries import DictionaryView, measure_model
+from rgbd_app.gui.models.model_list import Listed
+from rgbd_app.gui.models.thresholds import Thresholds
+from rgbd_app.gui.state import AppState
+from rgbd_app.gui.widgets.controls import Card, column, row
+from rgbd_app.gui.widgets.empty_state import EmptyState
+from rgbd_app.gui.widgets.text import ElidedLabel, Label
+from rgbd_app.recognition.model import Model
+from rgbd_app.text import counted
+
+
+class Overview(QStackedWidget):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state = state
+        self._model: Model | None = None
+        self._empty = EmptyState("model", "Reading the models…", "")
+        self._title, self._facts = ElidedLabel(role="title"), Label(role="muted", wrap=True)
+        self.thresholds, self.dictionaries = Thresholds(state), DictionaryView()
+        about = Card("", self._title, self._facts, None)
+        top = row(about, Card("Thresholds", self.thresholds))
+        top.setStretch(0, 2)
+        top.setStretch(1, 3)
+        details, layout = QWidget(), column(top, Card("", self.dictionaries))
+        layout.setStretch(1, 1)
+        details.setLayout(layout)
+        self.addWidget(self._empty)
+        self.addWidget(details)
+
+    def show_model(self, listed: Listed) -> None:
+        self._model = model = listed.model
+        self.setCurrentIndex(int(model is not None))
+        if model is None:
+            self._empty.say("This model cannot be opened", listed.problem)
+            return
+        self._title.setText(listed.title)
+        self._facts.setText(_describe(model))
+        self.thresholds.show_model(model, usable=listed.entry.available)
+        self._state.tasks.start(
+            lambda task: measure_model(model),
+            done=lambda found: model is self._model and self.dictionaries.show_statistics(found),
+        )
+
+
+def _describe(model: Model) -> str:
+    """A model file from elsewhere may lack any part of `info`."""
+    lines = [f"Features: {model.recipe}"]
+    match model.info:
+        case {"people": int(people), "captures": int(captures)}:
+            counts = counted(captures, "capture"), counted(people, "person", "people")
+            lines.append("Trained on {} of {}".format(*counts))
+    match model.info:
+        case {"training_sets": [_, *_] as sets}:
+            lines.append(f"From {'; '.join(map(str, sets))}")
+    return "\n".join([*lines, f"Fingerprint: {model.fingerprint[:12]}"])

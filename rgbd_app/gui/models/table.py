@@ -1,0 +1,35 @@
+"""A small read-only table that is as tall as its rows."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from rgbd_app.gui.widgets.text import tooltip
+
+
+class Table(QTreeWidget):
+    """`columns` maps each heading to the tooltip that explains it."""
+
+    def __init__(self, name: str, columns: dict[str, str], *, selectable: bool = False) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setHeaderLabels(list(columns))
+        for number, meaning in enumerate(columns.values()):
+            self.headerItem().setToolTip(number, tooltip(meaning))
+        self.setRootIsDecorated(False)
+        self.setAllColumnsShowFocus(True)
+        self.setStyleSheet("QTreeView::item { padding: 2px 3px; }")
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        if not selectable:
+            self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+            self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def set_rows(self, rows: Sequence[Sequence[str]]) -> None:
+        self.clear()
+        self.addTopLevelItems([QTreeWidgetItem(list(cells)) for cells in rows])
+        self.ensurePolished()
+        self.setFixedHeight(
+            self.header().sizeHint().height() + len(rows) * self.sizeHintForRow(0) + 4
+        )

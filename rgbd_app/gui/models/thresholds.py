@@ -1,0 +1,91 @@
+"""The scores that a model demands before it names someone, and measuring them on the gallery."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from rgbd_app.errors import RgbdError
+from rgbd_app.gui.models.job import Job
+from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.state import AppState
+from rgbd_app.gui.widgets.controls import button, column, row
+from rgbd_app.gui.widgets.text import Label
+from rgbd_app.imaging.frame import Use
+from rgbd_app.recognition.model import Model
+from rgbd_app.recognition.template import Pairing
+from rgbd_app.recognition.upkeep import recalibrate
+from rgbd_app.text import counted
+
+_FALSE_ACCEPT_RATE = 0.01
+
+
+class Thresholds(QWidget):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state = state
+        self._model: Model | None = None
+        self._usable = False
+        columns = {f"Seen in {use.label}": "" for use in Use}
+        self.table, self.job = Table("Thresholds", {"Enrolled in": "", **columns}), Job(state)
+        self._origin = Label(role="muted", wrap=True)
+        self._recalibrate = button(
+            "Recalibrate on the gallery",
+            self._start,
+            icon="refresh",
+            tip="Measure the thresholds on your own people, sensor and room",
+        )
+        self._reset = button("Reset", self._forget, tip="Go back to the model’s own thresholds")
+        buttons = row(self._recalibrate, self._reset, None)
+        self.setLayout(column(self.table, self._origin, self.job, buttons, None))
+        self.job.busy_changed.connect(self._update)
+        state.gallery_changed.connect(self._update)
+
+    def show_model(self, model: Model, *, usable: bool) -> None:
+        if not self.job.busy and (not self._model or self._model.fingerprint != model.fingerprint):
+            self.job.say("")
+        self._model, self._usable = model, usable
+        self._update()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._update()
+
+    def _update(self) -> None:
+        if self._model is None or not self.isVisible():
+            return
+        try:
+            own = self._state.gallery.calibration(self._model)
+            size = max(sum(person.captures for person in self._state.gallery.people()), 1)
+        except RgbdError as error:
+            self.job.say(str(error), "bad")
+            return
+        calibration = own or self._model.calibration
+
+        def cell(enrolled: Use, probe: Use) -> str:
+            score = calibration.threshold(Pairing(enrolled, probe), _FALSE_ACCEPT_RATE, size)
+            return "–" if score is None else f"{score:.3f}"
+
+        self.table.set_rows([[e.label.capitalize(), *(cell(e, p) for p in Use)] for e in Use])
+        self._origin.setText(
+            f"{'Measured on this gallery' if own else 'The model’s own'}, for "
+            f"{_FALSE_ACCEPT_RATE:.0%} false accepts among {counted(size, 'capture')}. "
+            "A dash means candidates only, never a name."
+        )
+        self._recalibrate.setEnabled(self._usable and not self.job.busy)
+        self._reset.setEnabled(own is not None and not self.job.busy)
+
+    def _start(self) -> None:
+        gallery, model = self._state.gallery, self._model
+        assert model is not None
+        self.job.start(
+            lambda task: recalibrate(gallery, model, task.progress),
+            "Recalibrating",
+            lambda _: self.job.say("Recalibrated.", "good"),
+        )
+
+    def _forget(self) -> None:
+        gallery, model = self._state.gallery, self._model
+        assert model is not None
+        self.job.start(
+            lambda task: gallery.set_calibration(model, None),
+            "Resetting",
+            lambda _: self.job.say(""),
+        )

@@ -1,0 +1,137 @@
+"""Training a model, with the objective plotted as it falls."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QStackedWidget, QWidget
+
+from rgbd_app.errors import RgbdError
+from rgbd_app.face.embedding import embedding_installed
+from rgbd_app.gui.models import work
+from rgbd_app.gui.models.data_field import DataField
+from rgbd_app.gui.models.job import Job
+from rgbd_app.gui.models.objective_plot import ObjectivePlot
+from rgbd_app.gui.process import in_process
+from rgbd_app.gui.state import AppState
+from rgbd_app.gui.widgets import dialogs
+from rgbd_app.gui.widgets.controls import GAP, Card, Segments, button, column, row
+from rgbd_app.gui.widgets.empty_state import EmptyState
+from rgbd_app.gui.widgets.text import Label, tooltip
+from rgbd_app.recognition.model_store import user_model_path
+from rgbd_app.recognition.training import MIN_PEOPLE_TO_CALIBRATE
+
+_FEATURES = {
+    "dense": "Gradient histograms of the aligned colour and depth.",
+    "deep": "Dense, with a face embedding: the most accurate.",
+    "sift": "SIFT at nine landmarks, as in the paper.",
+    "lbp": "Local binary patterns.",
+}
+_MOST_ATOMS = 1000
+
+
+class TrainTab(QWidget):
+    trained = Signal(Path)
+    use_requested = Signal(Path)
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state, self._saved = state, Path()
+        self._source = Segments("Train on", {"dataset": "A data set", "gallery": "The gallery"})
+        self.data, self.name = DataField(), QLineEdit("my-model")
+        self.features, self._about = QComboBox(), Label(role="muted", wrap=True)
+        self.features.addItems(list(_FEATURES))
+        self.atoms = QSpinBox(specialValueText="Automatic", maximum=_MOST_ATOMS, singleStep=50)
+        self.atoms.setToolTip(tooltip("The size of each dictionary"))
+        self._form, form = QWidget(), QFormLayout()
+        form.setContentsMargins(0, 0, 0, 0)
+        form.setSpacing(GAP)
+        form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapAllRows)
+        form.addRow("Train on", column(self._source, self.data))
+        form.addRow("Features", self.features)
+        form.addRow(self._about)
+        form.addRow("Atoms", self.atoms)
+        form.addRow("Name", self.name)
+        self._form.setLayout(form)
+        self._start = button("Train", self._ask, icon="play", role="primary")
+        settings = Card("", self._form, self._start, None)
+        settings.setFixedWidth(280)
+
+        self.job, self.plot = Job(state), ObjectivePlot()
+        self._use = button("Use the new model", lambda: self.use_requested.emit(self._saved))
+        self._use.hide()
+        self._pages = QStackedWidget()
+        self._pages.addWidget(
+            EmptyState(
+                "model",
+                "Learn a model of your own",
+                f"Choose faces with colour and depth, of {MIN_PEOPLE_TO_CALIBRATE} people or more "
+                "with several captures each, and press Train.",
+            )
+        )
+        self._pages.addWidget(self.plot)
+        result = Card("", self._pages, row(self.job, self._use))
+        result.body.setStretch(0, 1)
+        self.setLayout(row(settings, result))
+
+        self._source.chosen.connect(self._update)
+        self.features.currentTextChanged.connect(self._update)
+        self.job.busy_changed.connect(self._update)
+        self.name.returnPressed.connect(self._start.click)
+        self.data.field.returnPressed.connect(self._start.click)
+        self._update()
+
+    def _update(self) -> None:
+        self._form.setEnabled(not self.job.busy)
+        self._start.setEnabled(not self.job.busy)
+        self.data.setEnabled(self._source.current == "dataset")
+        self._about.setText(_FEATURES[self.features.currentText()])
+
+    def _ask(self) -> None:
+        try:
+            order = self._order()
+        except RgbdError as error:
+            self.job.say(str(error), "bad")
+            return
+        if not order.out.exists():
+            self._train(order)
+            return
+        text = f"You already have a model called {order.out.stem}. It stays until training ends."
+        dialogs.confirm(
+            self, "Replace the model?", text, "Replace", lambda: self._train(order), danger=True
+        )
+
+    def _order(self) -> work.TrainingOrder:
+        is_gallery, features = self._source.current == "gallery", self.features.currentText()
+        data = self._state.gallery.path if is_gallery else self.data.path
+        if data is None:
+            raise RgbdError("No data set is chosen; choose its folder, or train on the gallery.")
+        if not self.name.text().strip():
+            raise RgbdError("The model has no name; type one.")
+        if features == "deep" and not embedding_installed():
+            raise RgbdError("These features need the face embedding; press Install deep first.")
+        out = user_model_path(self.name.text().strip())
+        return work.TrainingOrder(data, is_gallery, features, self.atoms.value() or None, out)
+
+    def _train(self, order: work.TrainingOrder) -> None:
+        self._use.hide()
+        self.plot.show_history([])
+        self._pages.setCurrentWidget(self.plot)
+        task = self.job.start(
+            in_process(work.train_and_save, order), "Training", partial(self._offer, order.out)
+        )
+        task.reported.connect(self.plot.add)
+
+    def _offer(self, path: Path, has_thresholds: bool) -> None:
+        self._saved = path
+        if has_thresholds:
+            advice, tone = "Evaluate it on people it was not trained on.", "good"
+        else:
+            advice = (
+                f"With under {MIN_PEOPLE_TO_CALIBRATE} people it has no thresholds, "
+                "so it gives candidates and names nobody. Train it on more."
+            )
+            tone = "warning"
+        self.job.say(f"Saved as {path.stem}. {advice}", tone)
+        self._use.show()
+        self.trained.emit(path)

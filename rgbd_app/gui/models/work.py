@@ -1,0 +1,49 @@
+"""What the Models workspace runs in a process of its own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.evaluation.model_evaluation import evaluate_model
+from rgbd_app.evaluation.results import Evaluation
+from rgbd_app.gui.process import Parent
+from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.recognition.model_file import save_model
+from rgbd_app.recognition.model_store import open_model
+from rgbd_app.recognition.training import train
+
+
+@dataclass(frozen=True)
+class TrainingOrder:
+    """`data` is a data set, or with `is_gallery` a gallery file."""
+
+    data: Path
+    is_gallery: bool
+    features: str
+    n_atoms: int | None
+    out: Path
+
+
+def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
+    """Reports each iteration's terms of the objective. Returns whether the model has thresholds."""
+    parent.progress("Reading the data", 0, 0)
+    if order.is_gallery:
+        source, samples = "a gallery", Gallery(order.data).samples()
+    else:
+        dataset = open_dataset(order.data)
+        source, samples = dataset.name, list(dataset.samples)
+    model = train(
+        samples,
+        features=order.features,
+        name=order.out.stem,
+        training_sets=(source,),
+        n_atoms=order.n_atoms,
+        progress=parent.progress,
+        on_iteration=lambda _, terms: parent.report(terms),
+    )
+    save_model(model, order.out)
+    return bool(model.calibration.tails)
+
+
+def evaluate(parent: Parent, model: Path, data: Path) -> Evaluation:
+    return evaluate_model(open_model(model), open_dataset(data), progress=parent.progress)

@@ -1,0 +1,41 @@
+"""The list of models, beside the selected one's overview, training and evaluation."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from rgbd_app.gui.models.evaluate_tab import EvaluateTab
+from rgbd_app.gui.models.model_list import ModelList
+from rgbd_app.gui.models.overview import Overview
+from rgbd_app.gui.models.train_tab import TrainTab
+from rgbd_app.gui.state import AppState
+from rgbd_app.gui.widgets.controls import GAP, Segments, column, row
+
+
+class ModelsWorkspace(QWidget):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self.models = ModelList(state)
+        self.overview, self.train = Overview(state), TrainTab(state)
+        self.evaluate = EvaluateTab(state)
+        pages = {"Overview": self.overview, "Train": self.train, "Evaluate": self.evaluate}
+        tabs, stack = Segments("Page", {name: name for name in pages}, "tab"), QStackedWidget()
+        for page in pages.values():
+            stack.addWidget(page)
+        self.setLayout(row(self.models, column(row(tabs, None), stack), margin=GAP))
+
+        tabs.chosen.connect(lambda name: stack.setCurrentWidget(pages[name]))
+        self.models.selected.connect(self.overview.show_model)
+        self.models.selected.connect(lambda listed: self.evaluate.set_entry(listed.entry))
+        self.train.trained.connect(self.models.refresh)
+        self.train.use_requested.connect(self.models.use)
+
+    def install_deep(self) -> None:
+        """Download the embedding, and recognise with `deep` from then on."""
+        self.models.install_deep()
+
+    def shutdown(self) -> None:
+        for page in (self.models, self.overview.thresholds, self.train, self.evaluate):
+            page.job.cancel()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.models.refresh()  # a command may have trained or installed one

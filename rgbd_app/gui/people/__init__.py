@@ -1,0 +1,1 @@
+"""The People workspace: who is enrolled, and changing that."""

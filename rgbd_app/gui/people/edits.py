@@ -1,0 +1,171 @@
+"""Each change to the gallery: the question, the work in the background, and the outcome."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from rgbd_app.errors import RgbdError
+from rgbd_app.gui.people.roster import matching
+from rgbd_app.gui.people.tiles import Tile, TileGrid
+from rgbd_app.gui.state import AppState
+from rgbd_app.gui.tasks import Task
+from rgbd_app.gui.widgets import dialogs
+from rgbd_app.gui.widgets.text import Label
+from rgbd_app.recognition.gallery import LEFT_AFTER_DELETE, LONGEST_NAME, clean_name
+from rgbd_app.recognition.transfer import Imported, export_gallery, import_gallery
+from rgbd_app.text import counted, file_stem
+
+
+class Edits(QObject):
+    """An edit keeps to the gallery that it was asked of, even if another is opened meanwhile."""
+
+    def __init__(self, state: AppState, view: QWidget) -> None:
+        super().__init__(view)
+        self._state = state
+
+    @property
+    def _view(self) -> QWidget:
+        view = self.parent()
+        assert isinstance(view, QWidget)
+        return view
+
+    def rename(self, old: str) -> None:
+        gallery = self._state.gallery
+
+        def rename_to(text: str) -> None:
+            try:
+                new = clean_name(text)
+                taken = new in gallery
+            except RgbdError as error:
+                self._state.complain(str(error))
+                return
+            if new == old:
+                return
+            if not taken:
+                self._move(old, new, gallery.rename)
+                return
+            dialogs.confirm(
+                self._view,
+                "That name is taken",
+                f"{new} is already enrolled. If {old} is the same person, merge the two. "
+                "A merge cannot be undone.",
+                "Merge",
+                lambda: self._move(old, new, gallery.merge),
+                danger=True,
+            )
+
+        dialogs.ask_text(self._view, "Rename this person", old, "Rename", rename_to)
+
+    def merge(self, name: str, people: Sequence[Tile]) -> None:
+        gallery = self._state.gallery
+        others = [each for each in people if each.key != name]
+        search = QLineEdit(placeholderText="Search", maxLength=LONGEST_NAME)
+        search.setAccessibleName("Search")
+        grid = TileGrid("Merge into", gallery.portrait)
+        grid.setMinimumSize(500, 300)
+        outcome = Label(wrap=True)
+        title = "Merge with the same person under another name"
+        dialog = dialogs.Dialog(self._view, title, search, grid, outcome, action="Merge")
+
+        def describe() -> None:
+            dialog.ok.setEnabled(bool(grid.selected()))
+            outcome.setText(
+                f"Every capture of {name} goes to {grid.selected()[0]}. This cannot be undone."
+                if grid.selected()
+                else f"Choose who is the same person as {name}."
+            )
+
+        grid.selection_changed.connect(describe)
+        search.textChanged.connect(lambda text: grid.set_tiles(matching(others, text)))
+        dialog.accepted.connect(lambda: self._move(name, grid.selected()[0], gallery.merge))
+        grid.set_tiles(others)
+        grid.clearSelection()  # so that Enter alone merges nobody
+        dialog.open()
+        search.setFocus()
+
+    def delete_people(self, names: Sequence[str]) -> None:
+        gallery, count = self._state.gallery, counted(len(names), "person", "people")
+
+        def work(task: Task) -> None:
+            for done, name in enumerate(names):
+                task.progress("Deleting", done, len(names))
+                gallery.delete(name)
+
+        whose = f"{names[0]}’s name" if len(names) == 1 else "Their names"
+        self._delete(count, f"{whose}, captures and templates are erased for good.", work)
+
+    def delete_capture(self, name: str, capture_id: int, *, is_last: bool) -> None:
+        gallery = self._state.gallery
+        text = "Its pictures and templates are erased for good."
+        if is_last:
+            text += f" It is the only capture of {name}, whose name goes with it."
+        self._delete("1 capture", text, lambda task: gallery.delete_capture(capture_id))
+
+    def export_people(self, names: Sequence[str] | None = None) -> None:
+        """With no names, everyone."""
+        gallery = self._state.gallery
+
+        def export_to(folder: Path) -> None:
+            self._start(
+                "Exporting",
+                lambda task: export_gallery(gallery, folder, task.progress, names=names),
+                lambda count: self._state.notify(
+                    f"Exported {counted(count, 'capture')}. "
+                    "The folder holds names and faces, so keep it private.",
+                    "good",
+                ),
+            )
+
+        name = file_stem(names[0]) if names and len(names) == 1 else "people"
+        dialogs.choose_save(self._view, "Export to a new folder", name, "", export_to)
+
+    def import_people(self) -> None:
+        gallery, model = self._state.gallery, self._state.model
+        if model is None:
+            self._state.complain("Importing needs a model; wait for it, or choose one in Models.")
+            return
+
+        def import_from(folder: Path) -> None:
+            self._start(
+                "Importing",
+                lambda task: import_gallery(gallery, folder, model, task.progress),
+                self._report_import,
+            )
+
+        dialogs.choose_folder(self._view, "Import an exported folder", import_from)
+
+    def _report_import(self, outcome: Imported) -> None:
+        text = f"Imported {counted(outcome.added, 'capture')}"
+        text += f"; {outcome.already_there:,} already here." if outcome.already_there else "."
+        if not outcome.problems:
+            self._state.notify(text, "good")
+            return
+        problems = QPlainTextEdit(readOnly=True, plainText="\n".join(outcome.problems))
+        problems.setAccessibleName("Problems")
+        advice = Label(f"{text} Mend these and import again; nothing is stored twice.", wrap=True)
+        title = f"The import met {counted(len(outcome.problems), 'problem')}"
+        dialogs.Dialog(self._view, title, advice, problems).open()
+
+    def _move(self, old: str, new: str, change: Callable[[str, str], None]) -> None:
+        self._start(
+            "", lambda task: change(old, new), lambda _: self._state.person_renamed.emit(old, new)
+        )
+
+    def _delete(self, what: str, consequence: str, work: Callable[[Task], None]) -> None:
+        def report(_: None) -> None:
+            self._state.notify(f"Deleted {what}. {LEFT_AFTER_DELETE}", "good")
+
+        dialogs.confirm(
+            self._view,
+            f"Delete {what}?",
+            f"{consequence}\n\n{LEFT_AFTER_DELETE}",
+            "Delete",
+            lambda: self._start("Deleting", work, report),
+            danger=True,
+        )
+
+    def _start(self, title: str, work: Callable[[Task], object], done: Callable) -> None:
+        task = self._state.tasks.start(work, title=title, done=done)
+        task.finished.connect(self._state.check_gallery)

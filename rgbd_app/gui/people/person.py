@@ -1,0 +1,123 @@
+"""The card beside the grid: the selected person's captures, and what can be done with them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+
+from rgbd_app.errors import GalleryError
+from rgbd_app.gui.people.edits import Edits
+from rgbd_app.gui.people.tiles import Tile, TileGrid
+from rgbd_app.gui.state import AppState
+from rgbd_app.gui.widgets.controls import Card, button, row
+from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
+from rgbd_app.imaging.frame import Use
+from rgbd_app.recognition.gallery import CaptureInfo
+from rgbd_app.text import counted
+
+_KINDS = {Use.RGB: "Colour", Use.DEPTH: "Depth", Use.RGBD: "Colour + depth"}
+
+
+class PersonCard(Card):
+    """With several people selected it offers only what suits them all: export and delete."""
+
+    def __init__(self, state: AppState, edits: Edits) -> None:
+        super().__init__()
+        self._state, self._edits = state, edits
+        self._names: Sequence[str] = ()
+        self._everyone: Sequence[Tile] = ()
+        self._title, self._summary = ElidedLabel(role="title"), Label(role="muted", wrap=True)
+        self._problem = Label(role="warning", wrap=True)
+        self.captures = TileGrid("Captures", lambda key: state.gallery.thumbnail(key))
+
+        self.rename = button("Rename…", lambda: edits.rename(self._names[0]), tip="F2")
+        self._merge = button(
+            "Merge…",
+            lambda: edits.merge(self._names[0], self._everyone),
+            tip="Join two entries that are the same person",
+        )
+        self._export = button(
+            "Export…", lambda: edits.export_people(self._names), tip="Export only the selection"
+        )
+        self.delete = button(
+            "Delete…", lambda: edits.delete_people(self._names), role="danger", tip="Delete"
+        )
+        self._add = button(
+            "Add captures",
+            lambda: state.enrolment_requested.emit(self._names[0]),
+            icon="enrol",
+            tip="Enrol more views of this person from the open source",
+        )
+        self._inspect = button(
+            "Inspect",
+            lambda: state.inspection_requested.emit(self.captures.selected()[0]),
+            icon="light",
+            tip="Open the capture in Inspect (Enter, or double-click)",
+        )
+        self._discard = button("Delete capture…", self._delete_capture, role="danger")
+
+        self.body.addWidget(self._title)
+        self.body.addWidget(self._summary)
+        self.body.addLayout(row(self.rename, self._merge, self._export, self.delete))
+        self.body.addWidget(self.captures, 1)
+        self.body.addWidget(self._problem)
+        self.body.addLayout(row(self._inspect, self._add, self._discard))
+        self.setFixedWidth(max(self.sizeHint().width(), 400))
+
+        self.captures.selection_changed.connect(self._show_capture)
+        self.captures.activated.connect(self._inspect.click)
+        key = QShortcut(QKeySequence.StandardKey.Delete, self.captures, self._discard.click)
+        key.setContext(Qt.ShortcutContext.WidgetShortcut)
+
+    def show_people(self, names: Sequence[str], everyone: Sequence[Tile]) -> None:
+        """`names` are the selected people."""
+        if names != self._names:
+            self.captures.set_tiles([])
+        self._names, self._everyone = names, everyone
+        single = len(names) == 1
+        captures = self._read_captures(names[0]) if single else []
+        self.captures.set_tiles([_tile(each) for each in captures])
+        if single:
+            title, summary = names[0], counted(len(captures), "capture")
+            summary += f", enrolled {_when(captures[0]):%d %b %Y}" if captures else ""
+        elif names:
+            title, summary = f"{len(names):,} people", "Select one person to see their captures."
+        else:
+            title, summary = "Nobody selected", "Select a person to see their captures."
+        self._title.setText(title)
+        self._title.setToolTip(tooltip(title))
+        self._summary.setText(summary)
+        self.rename.setEnabled(single)
+        self._add.setEnabled(single)
+        self._merge.setEnabled(single and len(everyone) > 1)
+        self._export.setEnabled(bool(names))
+        self.delete.setEnabled(bool(names))
+
+    def _read_captures(self, name: str) -> list[CaptureInfo]:
+        try:
+            return self._state.gallery.captures(name, self._state.model)
+        except GalleryError as error:
+            self._state.complain(str(error))
+            return []
+
+    def _show_capture(self) -> None:
+        chosen = self.captures.selected()
+        self._inspect.setEnabled(bool(chosen))
+        self._discard.setEnabled(bool(chosen))
+        problem = next((each.problem for each in self.captures.tiles if each.key in chosen), None)
+        self._problem.setText(problem or "")
+        self._problem.setVisible(bool(problem))
+
+    def _delete_capture(self) -> None:
+        is_last = len(self.captures.tiles) == 1
+        self._edits.delete_capture(self._names[0], self.captures.selected()[0], is_last=is_last)
+
+
+def _when(capture: CaptureInfo) -> datetime:
+    return datetime.fromtimestamp(capture.created)
+
+
+def _tile(capture: CaptureInfo) -> Tile:
+    detail = "Unusable" if capture.problem else f"{_when(capture):%d %b %Y}"
+    return Tile(capture.id, _KINDS[capture.use], detail, capture.problem)

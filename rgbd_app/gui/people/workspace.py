@@ -1,0 +1,146 @@
+"""Everyone in the gallery, with search, import and export."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from PySide6.QtWidgets import QLineEdit, QListView, QStackedWidget, QWidget
+
+from rgbd_app.gui.people.edits import Edits
+from rgbd_app.gui.people.person import PersonCard
+from rgbd_app.gui.people.roster import matching, read_people
+from rgbd_app.gui.people.tiles import Tile, TileGrid
+from rgbd_app.gui.state import AppState
+from rgbd_app.gui.widgets.controls import GAP, button, column, row
+from rgbd_app.gui.widgets.empty_state import EmptyState
+from rgbd_app.gui.widgets.text import Label
+from rgbd_app.recognition.gallery import LONGEST_NAME
+from rgbd_app.text import counted
+
+
+class PeopleWorkspace(QWidget):
+    """The list is read in the background, and only while the workspace is shown."""
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state, self._edits = state, Edits(state, self)
+        self._people: list[Tile] = []
+        self._stale, self._reading = True, False
+        self._follow: str | None = None  # the new name of someone renamed or merged
+
+        self.search = QLineEdit(placeholderText="Search by name", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search by name")
+        self.search.setMaxLength(LONGEST_NAME)
+        self.search.setFixedWidth(280)
+        self._count, self._demo = Label(role="muted"), Label("Demo gallery", "badge")
+        self._import = button(
+            "Import…", self._edits.import_people, icon="import", tip="Add an export (Ctrl+I)"
+        )
+        self._export = button(
+            "Export all…", self._edits.export_people, icon="export", tip="To a folder (Ctrl+S)"
+        )
+        enrol = button(
+            "Enrol someone",
+            lambda: state.enrolment_requested.emit(""),
+            icon="enrol",
+            role="primary",
+        )
+        bar = row(self.search, self._count, self._demo, None, self._import, self._export, enrol)
+
+        self.grid = TileGrid("People", lambda name: state.gallery.portrait(name))
+        self.grid.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        self.card = PersonCard(state, self._edits)
+        self._empty = EmptyState("people", "Reading the gallery…", "")
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._empty)
+        self._pages.addWidget(self.grid)
+        self.setLayout(column(bar, row(self._pages, self.card), margin=GAP))
+        self.card.hide()
+        self._connect()
+
+    def shutdown(self) -> None:
+        """All its work is in `state.tasks`, which the window ends."""
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._read()
+
+    def _connect(self) -> None:
+        self._state.gallery_changed.connect(self._invalidate)
+        self._state.model_changed.connect(self._invalidate)
+        self._state.person_renamed.connect(self._follow_rename)
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self.grid.setFocus)
+        self.grid.selection_changed.connect(self._show_selection)
+        for keys, act in [
+            ("Ctrl+F", self._start_search),
+            ("Ctrl+I", self._import.click),
+            ("Ctrl+S", self._export.click),
+            ("F2", self.card.rename.click),
+        ]:
+            QShortcut(QKeySequence(keys), self, act)
+        for keys, holder, act in [
+            ("Del", self.grid, self.card.delete.click),
+            ("Esc", self.search, self.search.clear),
+        ]:
+            QShortcut(QKeySequence(keys), holder, act, context=Qt.ShortcutContext.WidgetShortcut)
+
+    def _start_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def _follow_rename(self, old: str, new: str) -> None:
+        self._follow = new
+
+    def _invalidate(self) -> None:
+        self._stale = True
+        self.grid.forget_pictures()
+        self.card.captures.forget_pictures()
+        self._read()
+
+    def _read(self) -> None:
+        self._demo.setVisible(self._state.is_demo_gallery)
+        if not self._stale or self._reading or not self.isVisible():
+            return
+        self._stale, self._reading = False, True
+        gallery, model = self._state.gallery, self._state.model
+        task = self._state.tasks.start(
+            lambda task: read_people(gallery, model), done=self._take, failed=self._fail
+        )
+        task.finished.connect(self._read_again)
+
+    def _read_again(self) -> None:
+        self._reading = False
+        self._read()
+
+    def _take(self, people: list[Tile]) -> None:
+        self._people = people
+        renamed = [each for each in people if each.key == self._follow]
+        if renamed and not matching(renamed, self.search.text()):
+            self.search.clear()
+        self._filter()
+        if renamed:
+            self.grid.select(self._follow)
+            self._follow = None
+
+    def _fail(self, message: str) -> None:
+        self._take([])
+        self._empty.say("The gallery cannot be read", message)
+
+    def _filter(self) -> None:
+        shown = matching(self._people, self.search.text())
+        self.grid.set_tiles(shown)
+        total = counted(len(self._people), "person", "people")
+        self._count.setText(
+            total if len(shown) == len(self._people) else f"{len(shown):,} of {total}"
+        )
+        self._export.setEnabled(bool(self._people))
+        self.card.setVisible(bool(self._people))
+        self._pages.setCurrentWidget(self.grid if shown else self._empty)
+        if self._people:
+            self._empty.say("No name matches", "Try fewer letters, or press Esc to see everyone.")
+        else:
+            self._empty.say(
+                "Nobody is enrolled yet",
+                "Open a sensor or a recording and choose Enrol someone, or import an export.",
+            )
+
+    def _show_selection(self) -> None:
+        self.card.show_people(self.grid.selected(), self._people)
