@@ -19,8 +19,10 @@ from rgbd_app.imaging.pictures import GAMMA
 _CROP = 1.6  # times the face's longer side
 _GRID = 88  # shape and light are worked out on this many pixels a side: about 3 mm each
 _HEAD_MM = (-100.0, 130.0)  # depth from the face's origin that still belongs to the head
-_SKIN_LEVEL = 0.45  # the albedo that skin is exposed to, since eq. 3 leaves the scale open
+_SKIN_LEVEL = 0.5  # the albedo that skin is exposed to, since eq. 3 leaves the scale open
+_BRIGHTEST_SKIN = 220  # the exposure is cut until all but the glints are below this pixel value
 _GRAZING = 0.15  # the least light that a surface is given, as a room's walls would give it
+_MOST_BRIGHTENING = 1.5  # by a moved light, whose rim would otherwise glow
 _GAIN_BLUR = 1.8  # grid pixels: finer changes of gain are depth noise, and show as blotches
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -49,6 +51,7 @@ class RelitFace:
     color: np.ndarray | None
     light_weights: np.ndarray | None
     _surface: "_Surface"
+    _skin_values: np.ndarray | None = None
 
     @cached_property
     def depth_mm(self) -> np.ndarray:
@@ -69,7 +72,7 @@ class RelitFace:
     @cached_property
     def coverage(self) -> np.ndarray:
         """How much of each pixel is head and shoulders, from 0 to 1."""
-        return np.clip(self._enlarged(self._surface.coverage) * 3.5 - 2, 0, 1)
+        return np.clip(self._enlarged(self._surface.coverage) * 3.6 - 2.5, 0, 1)
 
     @cached_property
     def mask(self) -> np.ndarray:
@@ -83,19 +86,19 @@ class RelitFace:
     @cached_property
     def albedo(self) -> np.ndarray | None:
         """Eq. 3, as RGB uint8."""
-        return self._scaled(1 / self._shading) if self.color is not None else None
+        return None if self.color is None else self._scaled(self._gain(1 / self._shading))
 
     @cached_property
     def canonical(self) -> np.ndarray | None:
         """Eq. 4, as RGB uint8."""
-        return self.lit_from(relighting.FRONTAL)
+        return None if self.color is None else self._scaled(self._canonical_gain)
 
     def lit_from(self, light: np.ndarray) -> np.ndarray | None:
         """The face under one light, a unit vector in the axes of `normals`, as RGB uint8."""
         if self.color is None:
             return None
-        lit = _GRAZING + (1 - _GRAZING) * relighting.lambert(self._surface.normals, light)
-        return self._scaled(lit / self._shading)
+        change = np.minimum(self._lit(light) / self._lit(relighting.FRONTAL), _MOST_BRIGHTENING)
+        return self._scaled(self._canonical_gain * change ** (1 / GAMMA))
 
     @cached_property
     def depth_range_mm(self) -> tuple[float, float]:
@@ -114,8 +117,7 @@ class RelitFace:
             case Step.NORMALS:
                 image = pictures.normals_picture(self._enlarged(self._surface.normals))
             case Step.SHADING:
-                light = self.shading
-                image = None if light is None else pictures.light_picture(light / light.max())
+                image = None if self.shading is None else pictures.shading_picture(self.shading)
             case Step.ALBEDO:
                 image = self.albedo
             case Step.CANONICAL:
@@ -137,12 +139,24 @@ class RelitFace:
         shading = relighting.shade(self._surface.normals, self.light_weights)
         return relighting.floored(shading, self._surface.skin)
 
-    def _scaled(self, gain: np.ndarray) -> np.ndarray:
-        """The colour with its light multiplied by `gain`, which is on the surface's grid."""
-        assert self.color is not None
+    @cached_property
+    def _canonical_gain(self) -> np.ndarray:
+        return self._gain(self._lit(relighting.FRONTAL) / self._shading)
+
+    def _lit(self, light: np.ndarray) -> np.ndarray:
+        return _GRAZING + (1 - _GRAZING) * relighting.lambert(self._surface.normals, light)
+
+    def _gain(self, of_light: np.ndarray) -> np.ndarray:
+        """The smooth factor on pixel values that multiplies their light by `of_light`."""
         # Where the surface turns away or ends, normals are unreliable: continue the gain there.
-        gain = fill_holes((_SKIN_LEVEL * gain) ** (1 / GAMMA), self._surface.reliability)
+        gain = fill_holes((_SKIN_LEVEL * of_light) ** (1 / GAMMA), self._surface.reliability)
         gain = cv2.GaussianBlur(gain, (0, 0), _GAIN_BLUR)
+        skin = np.sort(self._skin_values * gain[self._surface.skin])
+        brightest = skin[: int(0.98 * len(skin))].max(initial=_BRIGHTEST_SKIN)
+        return gain * (_BRIGHTEST_SKIN / brightest)
+
+    def _scaled(self, gain: np.ndarray) -> np.ndarray:
+        assert self.color is not None
         return cv2.multiply(self.color, cv2.merge([self._enlarged(gain)] * 3), dtype=cv2.CV_8U)
 
     def _enlarged(self, image: np.ndarray) -> np.ndarray:
@@ -173,9 +187,9 @@ def relight(frame: Frame, face: Face, *, size: int = 192) -> RelitFace:
         return RelitFace(box, shape, None, None, surface)
     color = fill_shadows(_at_most(frame.color[rows, columns], size))
     # The brightest channel, red as a rule, so that the exposure of the result does not clip it.
-    light = (_resized(color, grid)[surface.skin].max(axis=1) / 255) ** GAMMA
-    weights = relighting.fit_light(light, surface.normals[surface.skin])
-    return RelitFace(box, shape, _resized(color, shape), weights, surface)
+    values = _resized(color, grid)[surface.skin].max(axis=1)
+    weights = relighting.fit_light((values / 255) ** GAMMA, surface.normals[surface.skin])
+    return RelitFace(box, shape, _resized(color, shape), weights, surface, values)
 
 
 def head_box(face: Face) -> Box:

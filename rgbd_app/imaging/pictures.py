@@ -36,6 +36,11 @@ def light_picture(light: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(cv2.convertScaleAbs(light ** (1 / GAMMA), alpha=255), cv2.COLOR_GRAY2RGB)
 
 
+def shading_picture(shading: np.ndarray) -> np.ndarray:
+    """Shading of any scale in grey. It is squared, since a screen's gamma would flatten it."""
+    return light_picture(np.square(shading / max(shading.max(), 1e-6)))
+
+
 def on_backdrop(picture: np.ndarray, coverage: np.ndarray) -> np.ndarray:
     """`picture` where `coverage` is 1, and the backdrop where it is 0."""
     backdrop = cv2.merge([np.full(coverage.shape, level, np.uint8) for level in BACKDROP])
