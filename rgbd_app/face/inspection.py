@@ -52,7 +52,8 @@ def face_mesh(relit: RelitFace, *, colored: bool = True) -> SurfaceMesh:
     # The outermost pixels mix the head with what is behind it.
     inside = cv2.erode(relit.mask.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
     every = np.s_[::_MESH_STEP, ::_MESH_STEP]
-    return SurfaceMesh.of(relit.points_mm[every], colors[every], inside[every])
+    points = cv2.GaussianBlur(relit.points_mm[every], (0, 0), 1.5)  # or cliffs look like stairs
+    return SurfaceMesh.of(points, colors[every], inside[every])
 
 
 def export_face(relit: RelitFace, folder: Path, stem: str, *, as_points: bool = False) -> None:

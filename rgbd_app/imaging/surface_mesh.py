@@ -5,8 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-_TEAR_MM = 25.0  # a triangle that spans more depth than this would join two surfaces
-
 
 @dataclass(frozen=True, eq=False)
 class SurfaceMesh:
@@ -29,8 +27,7 @@ class SurfaceMesh:
         triangles = np.dstack(corners).reshape(-1, 3)
         triangles = triangles[(triangles >= 0).all(axis=1)]
         points = points_mm[mask] * np.array([1, -1, -1], np.float32)
-        whole = np.ptp(points[triangles, 2], axis=1) < _TEAR_MM
-        return SurfaceMesh(points, colors[mask], triangles[whole].astype(np.int32))
+        return SurfaceMesh(points, colors[mask], triangles.astype(np.int32))
 
     def write_ply(self, path: Path, *, as_points: bool = False) -> None:
         """Binary PLY with colours and normals. Raises `OSError` if it cannot be written."""

@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QWidget
 
 from rgbd_app.face.canonical import Step
+from rgbd_app.gui.inspect.head_view import HeadView
 from rgbd_app.gui.inspect.study import Study
 from rgbd_app.gui.widgets.controls import button, column, row
-from rgbd_app.gui.widgets.image_view import ImageView
 
 _STEPS = {Step.COLOR: "captured", Step.CANONICAL: "canonical"}
 _NOTHING_PINNED = "Pin a face, then go to another frame or capture."
@@ -18,8 +18,8 @@ class ComparisonPage(QWidget):
         super().__init__()
         self.pinned: Study | None = None
         self._study: Study | None = None
-        self.pinned_views = {step: ImageView(f"Pinned, {name}") for step, name in _STEPS.items()}
-        self.views = {step: ImageView(f"This face, {name}") for step, name in _STEPS.items()}
+        self.pinned_views = {step: HeadView(f"Pinned, {name}") for step, name in _STEPS.items()}
+        self.views = {step: HeadView(f"This face, {name}") for step, name in _STEPS.items()}
         pin = button("Pin this face", lambda: self.pin(self._study), role="primary")
         self._unpin = button("Unpin", lambda: self.pin(None))
         rows = [row(self.pinned_views[step], self.views[step], gap=4) for step in _STEPS]
@@ -36,7 +36,7 @@ class ComparisonPage(QWidget):
         _fill(self.pinned_views, study, _NOTHING_PINNED)
 
 
-def _fill(views: dict[Step, ImageView], study: Study | None, otherwise: str) -> None:
+def _fill(views: dict[Step, HeadView], study: Study | None, otherwise: str) -> None:
     for step, view in views.items():
         if study:
             view.set_image(study.pictures.get(step), study.lack)

@@ -34,9 +34,7 @@ class LightCard(Card):
             self.summary.clear()
             return
         normals, coverage = pictures.sphere_normals(_SPHERE_PIXELS)
-        light = relighting.shade(normals, weights)
-        # Squared, because a screen's gamma would flatten the shading that is the point here.
-        grey = pictures.light_picture(np.square(light / max(light.max(), 1e-6)))
+        grey = pictures.shading_picture(relighting.shade(normals, weights))
         sphere = np.dstack([grey, (255 * coverage).astype(np.uint8)])
         self.sphere.set_image(np.pad(sphere, [(_MARGIN_PIXELS,) * 2] * 2 + [(0, 0)]))
         x, y, z = relighting.main_direction(weights).clip(-1, 1)

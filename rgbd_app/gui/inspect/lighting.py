@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QWidget
 
 from rgbd_app.face.canonical import Step
 from rgbd_app.gui import theme
+from rgbd_app.gui.inspect.head_view import HeadView
 from rgbd_app.gui.inspect.light_card import direction_text
 from rgbd_app.gui.inspect.study import Study
 from rgbd_app.gui.widgets.controls import row
-from rgbd_app.gui.widgets.image_view import ImageView, draw_tag, tag_size, to_qimage
+from rgbd_app.gui.widgets.image_view import draw_tag, tag_size, to_qimage
 from rgbd_app.imaging import pictures, relighting
 
 _KEY_MOVES = {"a": (-1, 0), "d": (1, 0), "w": (0, -1), "s": (0, 1)}  # the arrows are the replay's
@@ -19,7 +20,7 @@ _KEY_STEP = 0.05
 _FARTHEST = 0.98  # the sine of the light's largest angle from the camera
 
 
-class HandleView(ImageView):
+class HandleView(HeadView):
     """A picture with a handle, which a drag or the keys W, A, S and D move.
 
     `handle` is in shares of the picture's width and height.
@@ -67,6 +68,7 @@ class WipeView(HandleView):
         self.setCursor(Qt.CursorShape.SplitHCursor)
 
     def paint_overlay(self, painter: QPainter) -> None:
+        super().paint_overlay(painter)
         if self.after is None:
             return
         area, x = self.image_rect(), self.handle_position().x()
@@ -99,6 +101,7 @@ class LampView(HandleView):
         return math.degrees(math.atan2(x, z)), math.degrees(math.asin(y))
 
     def paint_overlay(self, painter: QPainter) -> None:
+        super().paint_overlay(painter)
         painter.setPen(Qt.PenStyle.NoPen)
         for radius, opacity in ((17, 40), (12, 90), (7, 255)):
             painter.setBrush(QColor(255, 214, 110, opacity))

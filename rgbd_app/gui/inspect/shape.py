@@ -11,7 +11,7 @@ from rgbd_app.gui.widgets.controls import row
 from rgbd_app.gui.widgets.image_view import ImageView
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
 
-_START = (32.0, 4.0, 1.15)  # yaw, pitch and zoom
+_START = (25.0, 4.0, 1.15)  # yaw, pitch and zoom
 _DEGREES_PER_PIXEL = 0.5
 _KEY_TURNS = {"a": (-6, 0), "d": (6, 0), "w": (0, 6), "s": (0, -6)}
 _KEY_ZOOMS = {"+": 1.2, "=": 1.2, "-": 1 / 1.2}

@@ -6,8 +6,9 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QWheel
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from rgbd_app.face.canonical import Step
+from rgbd_app.gui.inspect.head_view import HeadView
 from rgbd_app.gui.inspect.study import Study
-from rgbd_app.gui.widgets.image_view import ImageView, draw_tag, tag_size
+from rgbd_app.gui.widgets.image_view import draw_tag, tag_size
 from rgbd_app.gui.widgets.keys import DepthView, NormalsView
 
 _MAX_ZOOM = 12.0
@@ -43,7 +44,7 @@ class Viewport(QObject):
         self.magnify(0, self.centre)
 
 
-class LinkedView(ImageView):
+class LinkedView(HeadView):
     """Shows the part that `viewport` selects, and `value` for the place under its pointer."""
 
     viewport: Viewport
@@ -63,6 +64,7 @@ class LinkedView(ImageView):
         return QRectF(fitted.center() - offset, size)
 
     def paint_overlay(self, painter: QPainter) -> None:
+        super().paint_overlay(painter)
         if (pointer := self.viewport.pointer) is not None:
             area = self.image_rect()
             at = area.topLeft() + QPointF(pointer.x() * area.width(), pointer.y() * area.height())
@@ -73,7 +75,6 @@ class LinkedView(ImageView):
         if self.value:
             corner = QPointF(self.width() - tag_size(painter, self.value).width() - 6, 6)
             draw_tag(painter, corner, self.value, QColor(0, 0, 0, 190), QColor("white"))
-        super().paint_overlay(painter)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.viewport.magnify(_ZOOM_STEP ** (event.angleDelta().y() / 120), self._place(event))

@@ -1,0 +1,16 @@
+"""A picture of a head whose plain backdrop goes on to the edges of the widget."""
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter, QPainterPath
+
+from rgbd_app.gui.widgets.image_view import ImageView
+from rgbd_app.imaging.pictures import BACKDROP
+
+
+class HeadView(ImageView):
+    def paint_overlay(self, painter: QPainter) -> None:
+        whole, picture = QPainterPath(), QPainterPath()
+        whole.addRoundedRect(QRectF(self.rect()), 4, 4)
+        picture.addRect(self.image_rect().adjusted(1, 0, -1, 0))
+        painter.fillPath(whole - picture, QColor(*BACKDROP))
+        super().paint_overlay(painter)
