@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 from collections import deque
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options, reading
@@ -20,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_source(parser)
     options.add_use(parser)
     parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="the folder to write to"
+        "--out", type=options.path, required=True, metavar="DIR", help="the folder to write to"
     )
     parser.add_argument(
         "--ply",
@@ -42,6 +41,8 @@ def run(args: Namespace) -> int:
         raise InputError(f"--fuse {args.fuse} is too many frames; give {_MOST_FUSED} or fewer.")
     if not options.use(args).has_depth:
         raise InputError("Relighting needs depth; leave out --use, or give depth or rgbd.")
+    if args.out.is_file():
+        raise InputError(f"{args.out} is a file; give --out a folder.")
     with reading.opened(args) as source:
         from rgbd_app.face.finder import FaceFinder
         from rgbd_app.face.inspection import export_face, inspect_face

@@ -13,14 +13,15 @@ from rgbd_app.imaging import pictures, relighting
 from rgbd_app.imaging.camera import Camera, point_map
 from rgbd_app.imaging.frame import Box, Frame
 from rgbd_app.imaging.holes import fill_holes, fill_shadows
+from rgbd_app.imaging.masks import solid
 from rgbd_app.imaging.normals import smooth_depth, surface_normals
 from rgbd_app.imaging.pictures import GAMMA
 
 _CROP = 1.6  # times the face's longer side
 _GRID = 88  # shape and light are worked out on this many pixels a side: about 3 mm each
 _HEAD_MM = (-100.0, 130.0)  # depth from the face's origin that still belongs to the head
-_SKIN_LEVEL = 0.5  # the albedo that skin is exposed to, since eq. 3 leaves the scale open
-_BRIGHTEST_SKIN = 220  # the exposure is cut until all but the glints are below this pixel value
+_SKIN_LEVEL = 0.68  # the albedo that skin is exposed to, since eq. 3 leaves the scale open
+_BRIGHTEST_SKIN = 225  # the exposure is cut until all but the glints are below this pixel value
 _GRAZING = 0.15  # the least light that a surface is given, as a room's walls would give it
 _MOST_BRIGHTENING = 1.5  # by a moved light, whose rim would otherwise glow
 _GAIN_BLUR = 1.8  # grid pixels: finer changes of gain are depth noise, and show as blotches
@@ -212,7 +213,7 @@ def _surface(depth_mm: np.ndarray, grid: tuple[int, int], camera: Camera, pose: 
     sight = np.diff(camera.unproject(x, y, np.array([distance, distance + 1])), axis=0)[0]
     normals = surface_normals(depth, camera, line_of_sight=sight)
 
-    head = _solid(seen > 0.4)
+    head = solid(seen > 0.4)
     reliability = np.clip((normals[..., 2] - 0.3) / 0.4, 0, 1) * cv2.erode(head, _NEIGHBOURS)
     points = point_map(depth, camera)
     x, y, z = np.moveaxis(pose.to_head(points), 2, 0)
@@ -222,14 +223,6 @@ def _surface(depth_mm: np.ndarray, grid: tuple[int, int], camera: Camera, pose: 
     skin = upper_face & ~eyes & (seen > 0.4) & (reliability > 0)
     coverage = cv2.GaussianBlur(head.astype(np.float32), (0, 0), 1.6)
     return _Surface(points, normals, coverage, reliability, skin)
-
-
-def _solid(mask: np.ndarray) -> np.ndarray:
-    """The largest part of `mask`, with what it encloses, as uint8."""
-    closed = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, _NEIGHBOURS)
-    outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    largest = sorted(outlines, key=cv2.contourArea)[-1:]
-    return cv2.drawContours(np.zeros_like(closed), largest, -1, 1, cv2.FILLED)
 
 
 def _fitted(box: Box, side: int) -> tuple[int, int]:

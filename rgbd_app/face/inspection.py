@@ -14,10 +14,12 @@ from rgbd_app.imaging import pictures, relighting
 from rgbd_app.imaging.files import write_color, write_depth
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.imaging.fusion import fuse_depth
+from rgbd_app.imaging.masks import solid
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
 
 _IMAGE_SIZE = 384
 _MESH_STEP = 2  # image pixels between vertices: about 1.5 mm
+_LEAST_FACING = 0.42  # the cosine of the steepest slope at which the mesh may end
 _RIGID_MM = 90.0  # around the middle of the face; the neck and shoulders move apart from it
 
 
@@ -49,8 +51,9 @@ def face_mesh(relit: RelitFace, *, colored: bool = True) -> SurfaceMesh:
     if colors is None:
         light = relighting.lambert(relit.normals, relighting.FRONTAL)
         colors = pictures.light_picture(0.03 + 0.7 * light**2)  # squared, to show slight relief
-    # The outermost pixels mix the head with what is behind it.
-    inside = cv2.erode(relit.mask.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
+    # At the outline the depth is a ragged cliff, and the colour is mixed with what is behind.
+    facing = cv2.GaussianBlur(relit.normals[..., 2] * relit.mask, (0, 0), 6)
+    inside = (solid((facing > _LEAST_FACING) & (relit.coverage == 1)) > 0) & relit.mask
     every = np.s_[::_MESH_STEP, ::_MESH_STEP]
     points = cv2.GaussianBlur(relit.points_mm[every], (0, 0), 1.5)  # or cliffs look like stairs
     return SurfaceMesh.of(points, colors[every], inside[every])

@@ -10,9 +10,7 @@ import numpy as np
 from rgbd_app.imaging.camera import Camera, point_map
 from rgbd_app.imaging.holes import fill_holes
 
-_SMOOTHING_MM = (
-    5.0  # as a standard deviation: enough for a Kinect at 1.2 m, and a nose keeps its sides
-)
+_SMOOTHING_MM = 5.0  # σ: enough for a Kinect at 1.2 m, and a nose keeps its sides
 _EDGE_MM = 20.0  # a larger step in depth parts two surfaces, such as the chin and the neck
 
 

@@ -30,21 +30,34 @@ class SurfaceMesh:
         return SurfaceMesh(points, colors[mask], triangles.astype(np.int32))
 
     def write_ply(self, path: Path, *, as_points: bool = False) -> None:
-        """Binary PLY with colours and normals. Raises `OSError` if it cannot be written."""
-        import open3d
+        """Binary PLY with colours and normals. Raises `OSError` if it cannot be written.
 
-        mesh = open3d.geometry.TriangleMesh(
-            open3d.utility.Vector3dVector(self.points_mm.astype(float)),
-            open3d.utility.Vector3iVector(self.triangles),
+        Open3D's writer will not do: on a full disk it reports success for half a file.
+        """
+        vertices = np.empty(len(self.points_mm), "(3,)<f4, (3,)<f4, (3,)u1")
+        vertices["f0"], vertices["f1"], vertices["f2"] = (
+            self.points_mm,
+            self._normals(),
+            self.colors,
         )
-        mesh.vertex_colors = open3d.utility.Vector3dVector(self.colors / 255)
-        mesh.compute_vertex_normals()
-        with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
-            if as_points:
-                cloud = open3d.geometry.PointCloud(mesh.vertices)
-                cloud.colors, cloud.normals = mesh.vertex_colors, mesh.vertex_normals
-                written = open3d.io.write_point_cloud(path, cloud)
-            else:
-                written = open3d.io.write_triangle_mesh(path, mesh)
-        if not written:
-            raise OSError(f"{path} cannot be written")
+        header = [
+            "ply",
+            "format binary_little_endian 1.0",
+            "comment millimetres; x right, y up, z towards the camera",
+            f"element vertex {len(vertices)}",
+            *(f"property float {name}" for name in ("x", "y", "z", "nx", "ny", "nz")),
+            *(f"property uchar {name}" for name in ("red", "green", "blue")),
+        ]
+        body = vertices.tobytes()
+        if not as_points:
+            faces = np.empty(len(self.triangles), "u1, (3,)<i4")
+            faces["f0"], faces["f1"] = 3, self.triangles
+            header += [f"element face {len(faces)}", "property list uchar int vertex_indices"]
+            body += faces.tobytes()
+        path.write_bytes("\n".join([*header, "end_header", ""]).encode() + body)
+
+    def _normals(self) -> np.ndarray:
+        a, b, c = self.points_mm[self.triangles.T]
+        normals = np.full(self.points_mm.shape, (0, 0, 1e-9))  # for a point in no triangle
+        np.add.at(normals, self.triangles, np.cross(b - a, c - a)[:, None])
+        return normals / np.linalg.norm(normals, axis=1, keepdims=True)

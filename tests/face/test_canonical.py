@@ -93,3 +93,13 @@ def test_a_hopeless_capture_still_gives_pictures(spoilt):
     box = Box(-200, 40, 70, 90) if spoilt == "out of the frame" else head.face.box
     relit = relight(frame, replace(head.face, box=box))
     assert all(relit.picture(step).shape == (*relit.shape, 3) for step in Step)
+
+
+def test_a_dim_face_with_a_shiny_forehead_is_brightened_without_burning():
+    head = draw_head()
+    color = (head.frame.color * 0.4).astype(np.uint8)
+    color[52:62, 75:95] = 130
+    relit = relight(replace(head.frame, color=color), head.face)
+    inner = as_in(relit, head.inner) == 1
+    assert np.median(relit.canonical[inner]) > 1.4 * np.median(relit.color[inner])
+    assert np.mean(relit.canonical[inner] == 255) < 0.002

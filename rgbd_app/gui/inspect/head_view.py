@@ -8,9 +8,14 @@ from rgbd_app.imaging.pictures import BACKDROP
 
 
 class HeadView(ImageView):
+    def image_rect(self) -> QRectF:
+        fitted = super().image_rect()
+        fitted.moveBottom(self.height())  # so that the shoulders are cut off by the widget's edge
+        return fitted
+
     def paint_overlay(self, painter: QPainter) -> None:
         whole, picture = QPainterPath(), QPainterPath()
         whole.addRoundedRect(QRectF(self.rect()), 4, 4)
-        picture.addRect(self.image_rect().adjusted(1, 0, -1, 0))
+        picture.addRect(self.image_rect().adjusted(1, 1, -1, 0))
         painter.fillPath(whole - picture, QColor(*BACKDROP))
         super().paint_overlay(painter)

@@ -71,7 +71,8 @@ class Inspector(QObject):
         if state.frame is None or not state.results:
             return None
         face = state.results[min(self.face_index, len(state.results) - 1)].face
-        return Seen(state.frame, face, tuple(state.recent_frames)[:-1])
+        frames = dict.fromkeys(state.recent_frames)  # one that is judged again comes again
+        return Seen(state.frame, face, tuple(frames)[:-1])
 
     def _follow(self) -> None:
         if not self.active or self.held or isinstance(self.subject, Enrolled):

@@ -64,7 +64,9 @@ class LinkedView(HeadView):
         return QRectF(fitted.center() - offset, size)
 
     def paint_overlay(self, painter: QPainter) -> None:
+        painter.save()
         super().paint_overlay(painter)
+        painter.restore()
         if (pointer := self.viewport.pointer) is not None:
             area = self.image_rect()
             at = area.topLeft() + QPointF(pointer.x() * area.width(), pointer.y() * area.height())

@@ -16,7 +16,7 @@ from rgbd_app.gui.inspect.light_card import LightCard
 from rgbd_app.gui.inspect.lighting import LightingPage
 from rgbd_app.gui.inspect.shape import ShapePage
 from rgbd_app.gui.inspect.steps import StepsPage
-from rgbd_app.gui.inspect.study import Enrolled, Seen
+from rgbd_app.gui.inspect.study import Enrolled
 from rgbd_app.gui.state import AppState
 from rgbd_app.gui.widgets.controls import GAP, Segments, button, column, row
 from rgbd_app.gui.widgets.dialogs import Dialog, choose_folder
@@ -134,13 +134,15 @@ class InspectWorkspace(QWidget):
         self._hold.setChecked(inspector.held)
         self._hold.setEnabled(subject is not None)
         self._steady.setVisible(not enrolled)
-        self._steady.setEnabled(isinstance(subject, Seen) and bool(subject.earlier))
+        self._steady.setEnabled(subject is not None)
         self._export.setEnabled(bool(study and study.relit))
         caption = (
             inspector.owner if enrolled else "Held frame" if inspector.held else "Current frame"
         )
         if study and study.frames > 1:
             caption += f", with the depth of {counted(study.frames, 'frame')}"
+        elif study and inspector.steady and not enrolled:
+            caption += "; to steady it, play or step through video"
         self._caption.setText(caption if subject else "")
 
     def _why_empty(self) -> tuple[str, str]:
