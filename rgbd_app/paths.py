@@ -13,6 +13,11 @@ def data_home() -> Path:
     return Path(os.environ.get("RGBD_APP_HOME") or platformdirs.user_data_dir("rgbd-app", False))
 
 
+def feature_cache() -> Path:
+    """Features of evaluated data sets. Deleting anyone empties it, since they may be among them."""
+    return data_home() / "cache" / "features"
+
+
 def resource(name: str) -> Path:
     """A shipped file. resources/ is inside the package in a wheel, and beside it in a checkout."""
     packed = _PACKAGE / "resources"

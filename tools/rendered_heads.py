@@ -1,4 +1,4 @@
-"""Depth images of generated people (ICT-FaceKit) among clutter, as a depth sensor would see them."""
+"""Depth images of generated people (ICT-FaceKit) among clutter, as a sensor would see them."""
 
 from pathlib import Path
 
@@ -105,7 +105,8 @@ class HeadRenderer:
             weights[2] = weights[1]  # people smile on both sides
             expression = np.tensordot(weights, self._expression, 1)
             draw(pose.to_camera(head + expression), self._triangles)
-            chest = pose.to_camera(np.array([0, 90, 100])) + (0, random.uniform(210, 270), 0)
+            chest = pose.to_camera(np.array([0, 90, 100]))
+            chest[1] += random.uniform(210, 270)
             blob(chest, random.uniform((170, 190, 80), (240, 220, 130)), 0.12)
         if head is None or random.random() < 0.15:  # a hand beside the face, or furniture
             for _ in range(random.integers(1, 5)):

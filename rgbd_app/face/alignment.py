@@ -27,7 +27,7 @@ class Aligned:
 
 
 def face_crop(color: np.ndarray, mesh: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The face's surroundings at a bounded size with shadows filled, and the mesh (468, 2) there."""
+    """The face's surroundings at a bounded size, shadows filled, and the mesh (468, 2) there."""
     rows, columns = Box.around(mesh).grown(1.6).slices(color.shape)
     crop, points = color[rows, columns], mesh[:, :2] - (columns.start, rows.start)
     if max(crop.shape) > WORKING_SIDE:

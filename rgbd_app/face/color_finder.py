@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rgbd_app.face.face import probability
+from rgbd_app.face.tflite import Network
 from rgbd_app.imaging.frame import Box
 from rgbd_app.imaging.warping import Similarity, cut_out
-from rgbd_app.paths import resource
 
 MESH_INPUT = 192
 MESH_MARGIN = 1.5  # the mesh network was trained on crops this much larger than the face
@@ -39,24 +39,9 @@ class _Detection:
     score: float
 
 
-class _Network:
-    def __init__(self, file: str) -> None:
-        from ai_edge_litert.interpreter import Interpreter
-
-        self._interpreter = Interpreter(str(resource(f"face_finder/{file}")), num_threads=1)
-        self._interpreter.allocate_tensors()
-        self._input = self._interpreter.get_input_details()[0]["index"]
-        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
-
-    def __call__(self, image: np.ndarray) -> list[np.ndarray]:
-        self._interpreter.set_tensor(self._input, image[None])
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(output)[0] for output in self._outputs]
-
-
 class _Detector:
     def __init__(self, file: str, side: int, anchors_per_cell: dict[int, int]) -> None:
-        self._network, self._side = _Network(file), side
+        self._network, self._side = Network(file), side
         self._anchors = np.concatenate(
             [
                 (np.mgrid[:cells, :cells][::-1].reshape(2, -1).T.repeat(count, 0) + 0.5) / cells
@@ -82,7 +67,7 @@ class ColorFinder:
     def __init__(self) -> None:
         self._near = _Detector("face_detection_short_range.tflite", 128, {16: 2, 8: 6})
         self._far = _Detector("face_detection_full_range_sparse.tflite", 192, {48: 1})
-        self._mesh = _Network("face_landmark.tflite")
+        self._mesh = Network("face_landmark.tflite")
 
     def find(self, color: np.ndarray) -> list[ColorFace]:
         """Every face, from one that fills the image down to a twelfth of its shorter side."""

@@ -21,7 +21,7 @@ def rigid_points() -> np.ndarray:
 
 
 def fit_mean_mesh(mesh: np.ndarray) -> Similarity:
-    """From head coordinates to the mesh's pixels: the rotation is as seen along the line of sight."""
+    """From head coordinates to the mesh's pixels, turned as seen along the line of sight."""
     rigid = rigid_points()
     return Similarity.fit(mean_face().mesh_mm[rigid], mesh[rigid])
 

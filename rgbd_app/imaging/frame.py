@@ -81,7 +81,7 @@ class Frame:
     """Colour and depth on one pixel grid. Either may be missing, not both. Arrays are read-only.
 
     color: RGB uint8 (height, width, 3).
-    depth_mm: (height, width), held as float32; 0 is "no reading".
+    depth_mm: (height, width), float32; 0 is "no reading", which NaN, ∞ and negatives become.
     camera: None when the intrinsics are unknown.
     timestamp: seconds.
     landmarks: (n, 2) pixel x, y supplied by a data set.
@@ -111,7 +111,10 @@ class Frame:
                     f"Depth of shape {depth.shape} is not on the frame's pixel grid {self.shape}; "
                     "register it to the colour image first."
                 )
-            object.__setattr__(self, "depth_mm", _read_only(np.asarray(depth, np.float32)))
+            depth = np.asarray(depth, np.float32)
+            if not (depth.min(initial=0) >= 0 and depth.max(initial=0) < np.inf):
+                depth = np.nan_to_num(depth, posinf=0).clip(0)
+            object.__setattr__(self, "depth_mm", _read_only(depth))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -124,8 +127,9 @@ class Frame:
     def use(self) -> Use:
         return Use.of(color=self.color is not None, depth=self.depth_mm is not None)
 
-    def only(self, use: Use) -> "Frame":
+    def only(self, use: Use | str) -> "Frame":
         """This frame without the modalities that `use` leaves out."""
+        use = Use(use)
         if use in (Use.RGBD, self.use):
             return self
         if self.use is not Use.RGBD:

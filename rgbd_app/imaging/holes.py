@@ -24,7 +24,7 @@ def _push_pull(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:
     coarse_weight = cv2.pyrDown(weight)
     gain = 1 / np.maximum(coarse_weight, 0.25)
     coarse = _push_pull(cv2.pyrDown(weighted) * gain, coarse_weight * gain)
-    return weighted + (1 - weight) * cv2.resize(coarse, (width, height))
+    return weighted + (1 - weight) * cv2.pyrUp(coarse, dstsize=(width, height))
 
 
 def fill_shadows(color: np.ndarray) -> np.ndarray:

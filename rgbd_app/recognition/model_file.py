@@ -57,7 +57,7 @@ def load_model(path: str | Path) -> Model:
         raise ModelError(f"The model {path} cannot be read ({error.strerror}).") from error
     except _DAMAGE as error:
         raise ModelError(
-            f"{path} is damaged or is not a model; restore a copy, or make one with `rgbd-app train`."
+            f"{path} is damaged or is not a model; restore a copy, or run `rgbd-app train`."
         ) from error
 
 
@@ -89,7 +89,9 @@ def _model(header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
 
     def encoder(modality: str) -> Encoder:
         kinds = {f.name: Coder if f.name == "coder" else Projection for f in fields(Encoder)}
-        return Encoder(**{name: part(kind, f"{modality}.{name}") for name, kind in kinds.items()})
+        made = Encoder(**{name: part(kind, f"{modality}.{name}") for name, kind in kinds.items()})
+        made.blocks(made.reduce.mean)  # raises if the arrays do not fit together
+        return made
 
     return Model(
         name=header["name"],
