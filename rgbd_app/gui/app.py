@@ -1,5 +1,6 @@
 """Starting the window. It is shown first; the model and the source follow in the background."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,7 +8,7 @@ import threading
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from rgbd_app.errors import RgbdError
@@ -20,9 +21,7 @@ from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.sources.base import SourceOptions
 from rgbd_app.text import counted
 
-_SWITCH_INTERVAL_S = (
-    0.001  # painting takes the interpreter's lock often, and waits this long for it
-)
+_SWITCH_INTERVAL_S = 0.001  # painting often waits this long for the interpreter's lock
 _SENSOR_SEARCH_MS = 2500  # after the first frames, since it starts a process for each kind
 
 
@@ -40,6 +39,8 @@ def open_window(
     session.use = use
     window = MainWindow(session)
     window.show()
+    QTimer.singleShot(0, lambda: logger.info("Window shown"))
+    session.updated.connect(_settle, Qt.ConnectionType.SingleShotConnection)
     session.load_model(model)
     if source is None:
         last = session.preferences.last_source
@@ -84,6 +85,12 @@ def run(
         sys.stdout.flush()
         os._exit(status)
     return status
+
+
+def _settle() -> None:
+    """The slow imports are over. Collecting garbage among their objects would stall the video."""
+    logger.info("First frame shown")
+    gc.freeze()
 
 
 def make_application() -> QApplication:

@@ -3,12 +3,13 @@
 import time
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QWidget
 
 from rgbd_app.gui import theme
 from rgbd_app.gui.about import app_icon
 from rgbd_app.gui.menus import build_menus
+from rgbd_app.gui.recent_names import RecentNames
 from rgbd_app.gui.recording import Recording
 from rgbd_app.gui.session import Session
 from rgbd_app.gui.source_bar import SourceBar
@@ -31,6 +32,7 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
         self.recording = Recording(session)
+        RecentNames(session)
         self.workspaces, self.source_bar = Workspaces(session), SourceBar(session)
         self.transport, self.notice = Transport(session, self.recording), Notice()
         self.tabs = Segments("Workspace", {name: name.capitalize() for name in WORKSPACES}, "tab")
@@ -59,6 +61,9 @@ class MainWindow(QMainWindow):
         theme.apply(name)
         self.state.theme_changed.emit()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.transport.press(event)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -72,6 +77,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         deadline = time.monotonic() + _CLOSING_S
         self.state.settings.setValue("window/geometry", self.saveGeometry())
+        self.hide()
         self.session.stop()
         self.workspaces.shutdown()
         self.state.shutdown()

@@ -53,6 +53,13 @@ class Preferences:
         others = [each for each in self.recent if each != path]
         self._settings.setValue("source/recent", [path, *others][:_MAX_RECENT])
 
+    def drop_recent(self, text: str) -> None:
+        """Forget the paths that hold `text`, which is case-folded."""
+        if self.last_source in self.recent and text in (self.last_source or "").casefold():
+            self.last_source = ""
+        kept = [path for path in self.recent if text not in path.casefold()]
+        self._settings.setValue("source/recent", kept)
+
     def clear_recent(self) -> None:
         self._settings.remove("source/recent")
         self.last_source = ""

@@ -64,8 +64,8 @@ class Recording(QObject):
                 self._session.state.tasks.start(lambda _: started[0].close())
                 return
             self.recorder, self._folder = started
-            self._session.set_playing(True)
             feed.recorder = self.recorder
+            self._session.set_playing(True)
             self.changed.emit()
 
         self._starting = self._session.state.tasks.start(work, done=done)
@@ -76,7 +76,7 @@ class Recording(QObject):
 
     def _watch(self) -> None:
         replay, update = self._session.replay, self._session.update
-        over = replay and update and update.delivery.reading.index == len(replay.source) - 1
+        over = replay and update and update.delivery.reading.index >= replay.among[-1]
         if self.recorder and (self.recorder.error or (over and replay and not replay.playing)):
             self.stop()
 

@@ -21,7 +21,8 @@ from rgbd_app.recognition.live_feed import Feed, ReplayFeed, SensorFeed
 from rgbd_app.sources.base import Replay, Sensor, SourceOptions
 
 if TYPE_CHECKING:
-    from rgbd_app.recognition.live import LiveLoop, Settings, Update
+    from rgbd_app.recognition.live import LiveLoop, Update
+    from rgbd_app.recognition.live_judge import Settings
     from rgbd_app.recognition.model import Model
 
 DEMO = "demo"
@@ -45,6 +46,7 @@ class Session(QObject):
     controls_changed = Signal()  # playing, use, threshold, speed or loop
     view_changed = Signal()  # mirroring, or what the large view shows
     updated = Signal()  # there is a new `update`
+    judged = Signal(object)  # its `Judgement`, if no earlier update had that one
     _ready = Signal()
 
     def __init__(self, state: AppState, *, own_demo_gallery: bool = True) -> None:
@@ -146,6 +148,10 @@ class Session(QObject):
             self.replay.seek(index)
             self.controls_changed.emit()
 
+    def rewind(self) -> None:
+        if self.replay:
+            self.seek(self.replay.among[0])
+
     def set_use(self, use: Use) -> None:
         self.use = use
         if self.feed:
@@ -214,7 +220,7 @@ class Session(QObject):
             self.state.set_gallery(gallery, is_demo=demo is not None)
 
     def _settings(self) -> Settings:
-        from rgbd_app.recognition.live import Settings
+        from rgbd_app.recognition.live_judge import Settings
 
         return Settings(
             model=self.state.model,
@@ -238,6 +244,8 @@ class Session(QObject):
             update.frame, update.results, follows=follows and self._loop.feed.is_video
         )
         self.updated.emit()
+        if update.judgement and not (before and before.judgement is update.judgement):
+            self.judged.emit(update.judgement)
 
 
 def _open(

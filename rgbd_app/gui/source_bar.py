@@ -48,7 +48,7 @@ class SourceBar(QWidget):
         self._session = session
         self._sensors: list[SensorInfo] = []
         self._search: Task | None = None
-        self.badge = Label("Synthetic people, own gallery", "badge")
+        self.badge = Label(role="badge")
         self.badge.setToolTip(
             tooltip(
                 "The demo's faces are generated. They show how it works, not how accurate it is."
@@ -84,11 +84,15 @@ class SourceBar(QWidget):
             return find_sensors()
 
         def done(sensors: list[SensorInfo]) -> None:
-            self._sensors, self._search = sensors, None
+            self._sensors = sensors
+
+        def over() -> None:
+            self._search = None
             self._refresh()
 
         if not self._search:
             self._search = self._session.state.tasks.start(work, done=done)
+            self._search.finished.connect(over)
         self._fill_menu()
 
     def _open_detected(self) -> None:

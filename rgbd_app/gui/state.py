@@ -52,13 +52,14 @@ class AppState(QObject):
         self.tasks = Tasks(self)
         self.tasks.failed.connect(self.complain)
         self._reencoding: Task | None = None
+        self._looking: Task | None = None
         self._revision: Hashable = None
         self._poll = QTimer(self, interval=_GALLERY_POLL_MS)
-        self._poll.timeout.connect(self.check_gallery)
+        self._poll.timeout.connect(self._look_at_gallery)
         self._poll.start()
 
     def notify(self, text: str, tone: str = "info") -> None:
-        """Show a line at the top of the window. Only warnings and failures stay until closed."""
+        """Show a line above the transport. Only warnings and failures stay until closed."""
         self.notified.emit(text, tone)
 
     def complain(self, text: str) -> None:
@@ -77,14 +78,11 @@ class AppState(QObject):
 
     def check_gallery(self) -> None:
         """Emit `gallery_changed` if it has. Call this after a change, not to wait for the poll."""
-        try:
-            revision: Hashable = (self.gallery.path, self.gallery.revision())
-        except GalleryError as error:
-            revision = str(error)
-            if revision != self._revision:
-                self.complain(str(error))
+        revision = _revision(self.gallery)
         if revision != self._revision:
             self._revision = revision
+            if isinstance(revision, str):
+                self.complain(revision)
             self.gallery_changed.emit()
 
     def set_frame(
@@ -102,6 +100,19 @@ class AppState(QObject):
         self._poll.stop()
         self.tasks.shutdown()
         self.settings.sync()
+
+    def _look_at_gallery(self) -> None:
+        """Off the Qt thread, because a command that is writing to it makes readers wait."""
+        gallery = self.gallery
+
+        def seen(revision: Hashable) -> None:
+            if revision != self._revision:
+                self.check_gallery()
+                if self._reencoding not in self.tasks.running and not isinstance(revision, str):
+                    self._reencode()  # the command may have enrolled with another model
+
+        if self._looking not in self.tasks.running:
+            self._looking = self.tasks.start(lambda _: _revision(gallery), done=seen)
 
     def _reencode(self) -> None:
         gallery, model = self.gallery, self.model
@@ -124,6 +135,14 @@ class AppState(QObject):
         if failures:
             count = counted(len(failures), "capture")
             self.notify(f"This model cannot use {count}. None is lost: see People.", "warning")
+
+
+def _revision(gallery: Gallery) -> Hashable:
+    """What changes whenever the gallery does; if it cannot be read, the sentence that says why."""
+    try:
+        return gallery.path, gallery.revision()
+    except GalleryError as error:
+        return str(error)
 
 
 def open_settings() -> QSettings:

@@ -22,7 +22,8 @@ class StatusBar(QStatusBar):
         super().__init__()
         self.setSizeGripEnabled(False)
         self._session, self._state = session, session.state
-        self._shown: deque[tuple[float, float, bool]] = deque(maxlen=256)  # when, latency, judged
+        self._shown: deque[tuple[float, float]] = deque(maxlen=256)  # when, and latency
+        self._judged: deque[float] = deque(maxlen=256)
         self._progress: dict[Task, tuple[str, int, int]] = {}
         self.source, self.pace, self.model = Label(), ElidedLabel(role="muted"), ElidedLabel()
         self.pace.setToolTip(
@@ -45,6 +46,7 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(whole, 1)
         self._state.tasks.started.connect(self._watch)
         session.updated.connect(self._count)
+        session.judged.connect(lambda _: self._judged.append(time.monotonic()))
         self._timer = QTimer(self, interval=_TICK_MS)
         for signal in (self._timer.timeout, session.source_changed, session.controls_changed):
             signal.connect(self._refresh)
@@ -54,7 +56,7 @@ class StatusBar(QStatusBar):
     def _count(self) -> None:
         if update := self._session.update:
             now = time.monotonic()
-            self._shown.append((now, now - update.delivery.started, update.judged))
+            self._shown.append((now, now - update.delivery.started))
 
     def _watch(self, task: Task) -> None:
         if task.title:
@@ -91,6 +93,8 @@ class StatusBar(QStatusBar):
                 return "Cannot open the source", "bad"
             return ("Opening" if session.request else "No source"), "muted"
         if isinstance(feed.source, Sensor):
+            if feed.source.state is SensorState.CONNECTING and feed.source.problem:
+                return "Not connected", "warning"
             if feed.source.state is not SensorState.STREAMING:
                 return feed.source.state.capitalize(), "warning"
             if session.update and not session.update.frame:
@@ -104,11 +108,11 @@ class StatusBar(QStatusBar):
         recent = [each for each in self._shown if each[0] > since]
         if not feed or not feed.playing or len(recent) < 3:
             return ""
-        times, latencies, judged = zip(*recent, strict=True)
+        times, latencies = zip(*recent, strict=True)
         span = max(times[-1] - times[0], 1e-3)
         parts = [
             f"{(len(times) - 1) / span:.0f} frames/s",
-            f"{sum(judged[1:]) / span:.0f} recognitions/s",
+            f"{sum(at > times[0] for at in self._judged) / span:.0f} recognitions/s",
             f"{1000 * median(latencies):.0f} ms latency",
             f"{feed.dropped:,} skipped",
         ]

@@ -3,10 +3,10 @@
 from dataclasses import asdict, dataclass
 from string import Template
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QAbstractButton, QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QPushButton
 
 from rgbd_app.paths import resource
 
@@ -77,19 +77,24 @@ def set_icon(holder: QAbstractButton | QAction, glyph: str, tone: str = "text") 
     """Show a glyph of resources/icons/glyphs.svg in the colour `tone`, in this theme and later."""
     holder.setProperty("glyph", glyph)
     holder.setProperty("tone", tone)
-    icon = QIcon(glyph_pixmap(glyph, getattr(_current, tone)))
-    icon.addPixmap(glyph_pixmap(glyph, _current.disabled), QIcon.Mode.Disabled)
+    gap = 0
+    if isinstance(holder, QPushButton):  # Qt sets the text hard against the icon
+        holder.setIconSize(QSize(20, 16))
+        gap = 16
+    icon = QIcon(glyph_pixmap(glyph, getattr(_current, tone), gap=gap))
+    icon.addPixmap(glyph_pixmap(glyph, _current.disabled, gap=gap), QIcon.Mode.Disabled)
     holder.setIcon(icon)
 
 
-def glyph_pixmap(glyph: str, color: str, size: int = 64) -> QPixmap:
+def glyph_pixmap(glyph: str, color: str, size: int = 64, *, gap: int = 0) -> QPixmap:
+    """`gap` is empty space on its right."""
     sheet = resource("icons/glyphs.svg").read_text(encoding="utf-8").splitlines()
     [path] = [line for line in sheet if f'id="{glyph}"' in line]
     drawing = (sheet[0] + path + sheet[-1]).replace("currentColor", color)
-    pixmap = QPixmap(size, size)
+    pixmap = QPixmap(size + gap, size)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
-        QSvgRenderer(QByteArray(drawing.encode())).render(painter)
+        QSvgRenderer(QByteArray(drawing.encode())).render(painter, QRectF(0, 0, size, size))
     return pixmap
 
 

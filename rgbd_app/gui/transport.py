@@ -1,7 +1,7 @@
 """Play, step, seek, speed, loop and record, under every workspace."""
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QAction, QMouseEvent
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QSlider, QStyle, QToolButton
 
 from rgbd_app.gui import theme
@@ -32,7 +32,10 @@ class Transport(QFrame):
         self.play = action(self, "Play", "Space", self._toggle_play, "play")
         self.back = action(self, "Previous Frame", "Left", lambda: session.step(-1), "previous")
         self.forward = action(self, "Next Frame", "Right", lambda: session.step(1), "next")
-        self.rewind = action(self, "First Frame", "Home", lambda: session.seek(0))
+        self.rewind = action(self, "First Frame", "Home", session.rewind)
+        self._plain_keys = (self.play, self.back, self.forward, self.rewind)
+        for each in self._plain_keys:  # a real shortcut would take them from tick boxes and lists
+            each.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.loop = action(self, "Loop", "Ctrl+L", self._apply_pace, "loop")
         self.loop.setCheckable(True)
         self.record = action(self, "Record", "Ctrl+R", recording.toggle)
@@ -61,6 +64,13 @@ class Transport(QFrame):
             signal.connect(self._refresh)
         self._show_source()
 
+    def press(self, event: QKeyEvent) -> None:
+        """Act on a key that the focused widget had no use for."""
+        modifiers = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        for each in self._plain_keys:
+            if not modifiers and each.shortcut() == QKeySequence(event.key()):
+                each.trigger()
+
     def _toggle_play(self) -> None:
         if feed := self._session.feed:
             self._session.set_playing(not feed.playing)
@@ -83,7 +93,7 @@ class Transport(QFrame):
     def _place(self, index: int) -> str:
         replay = self._session.replay
         if not replay:
-            return "Live" if self._session.feed else ""
+            return "Live" if self._session.update and self._session.update.frame else ""
         place = f"{index + 1:,} / {len(replay.source):,}"
         if not replay.is_video:
             return place
@@ -96,7 +106,8 @@ class Transport(QFrame):
         for control in (self.back, self.forward, self.rewind, self.loop, self.seek_bar, self.speed):
             control.setEnabled(seekable)
         self.play.setEnabled(bool(feed) and (seekable or not replay) and not recorder)
-        self.record.setEnabled(bool(feed and feed.source.is_video))
+        has_frames = bool(replay or (self._session.update and self._session.update.frame))
+        self.record.setEnabled(bool(recorder or (feed and feed.source.is_video and has_frames)))
         self._record.setEnabled(self.record.isEnabled())
         text, glyph = ("Pause", "pause") if feed and feed.playing else ("Play", "play")
         if self.play.text() != text:

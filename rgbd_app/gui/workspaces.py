@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.gui.session import Session
+from rgbd_app.gui.widgets.empty_state import EmptyState
 
 # Each one's glyph, and what it is for.
 WORKSPACES = {
@@ -44,8 +45,8 @@ class Workspaces(QStackedWidget):
         self._session = session
         self.built: dict[str, Any] = {}
         self.name = "live"
-        self._blank = QWidget()
-        self.addWidget(self._blank)
+        self._waiting = EmptyState("face", "", "")
+        self.addWidget(self._waiting)
 
     def visit(self, name: str, then: Callable[[Any], object] | None = None) -> None:
         """Show a workspace, and once it is there call `then` with it."""
@@ -60,12 +61,19 @@ class Workspaces(QStackedWidget):
             if then:
                 then(self.built[name])
 
+        def fail(message: str) -> None:
+            self._waiting.say(f"{name.capitalize()} cannot be opened", message)
+
+        if name != self.name:
+            self.setFocus()  # or Qt hands it to some button, which then takes the space bar
         self.name = name
         self.visited.emit(name)
         if name in self.built:
             arrive(None)
         else:
-            self._session.state.tasks.start(lambda _: _imported(name), done=arrive)
+            self._waiting.say(f"Opening {name.capitalize()}…", WORKSPACES[name][1])
+            self.setCurrentWidget(self._waiting)
+            self._session.state.tasks.start(lambda _: _imported(name), done=arrive, failed=fail)
 
     def shutdown(self) -> None:
         for workspace in self.built.values():

@@ -23,17 +23,12 @@ class DepthPicture:
 
 @dataclass(frozen=True, eq=False)
 class Pictures:
-    """`scene` is the whole frame's depth. `depth` is the face's, or with no face the frame's.
-
-    `probe` and its best `match` are thumbnails, given only when the face has just been judged.
-    """
+    """`scene` is the whole frame's depth. `depth` is the face's, or with no face the frame's."""
 
     scene: DepthPicture | None = None
     depth: DepthPicture | None = None
     normals: np.ndarray | None = None
     canonical: np.ndarray | None = None
-    probe: np.ndarray | None = None
-    match: np.ndarray | None = None
 
 
 def make_pictures(frame: Frame, face: Face | None, *, scene_depth: bool) -> Pictures:

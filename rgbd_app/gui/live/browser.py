@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import cv2
 import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QColor, QPixmap
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPixmap
 from PySide6.QtWidgets import QComboBox, QListView
 
 from rgbd_app.datasets.sample import Sample
@@ -56,11 +56,12 @@ class SampleList(QAbstractListModel):
         self._session = session
         self.samples: Sequence[Sample] = ()
         self.shown: list[int] = []
-        self._thumbnails: OrderedDict[int, QPixmap] = OrderedDict()
+        self._thumbnails: OrderedDict[int, QIcon] = OrderedDict()
         self._wanted: dict[int, None] = {}
         self._reading: Task | None = None
-        self._blank = QPixmap(_SIDE, _SIDE)
-        self._blank.fill(QColor(theme.DARK.canvas))
+        blank = QPixmap(_SIDE, _SIDE)
+        blank.fill(QColor(theme.DARK.canvas))
+        self._blank = _untinted(blank)
 
     def show_samples(self, samples: Sequence[Sample], shown: list[int]) -> None:
         self.beginResetModel()
@@ -108,10 +109,16 @@ class SampleList(QAbstractListModel):
 
     def _keep(self, position: int, picture: np.ndarray) -> None:
         self._wanted.pop(position, None)
-        self._thumbnails[position] = to_pixmap(picture)
-        self._thumbnails[position].setDevicePixelRatio(2)
+        self._thumbnails[position] = _untinted(to_pixmap(picture))
         if len(self._thumbnails) > _CACHED:
             self._thumbnails.popitem(last=False)
+
+
+def _untinted(pixmap: QPixmap) -> QIcon:
+    """Qt would turn a selected face blue."""
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon
 
 
 def _thumbnail(sample: Sample, use: Use) -> np.ndarray:
@@ -130,12 +137,24 @@ def _thumbnail(sample: Sample, use: Use) -> np.ndarray:
     return cv2.resize(square, (2 * _SIDE, 2 * _SIDE), interpolation=cv2.INTER_AREA)
 
 
+class Thumbnails(QListView):
+    """Leaves the transport's keys to the transport, which moves through the same list."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Left, Qt.Key.Key_Right):
+            event.ignore()
+        else:
+            super().keyPressEvent(event)
+
+
 class Browser(Card):
+    """Playing and stepping keep to the pictures that it lists."""
+
     def __init__(self, session: Session) -> None:
         self.list = SampleList(session)
         self.person = label_choice("Person", "Everyone")
         self.condition = label_choice("Condition", "Any condition")
-        self.view = QListView()
+        self.view = Thumbnails()
         super().__init__("Data set", self.person, self.condition, self.view)
         self._session = session
         self.body.setContentsMargins(8, 10, 8, 8)
@@ -146,12 +165,15 @@ class Browser(Card):
         self.view.setResizeMode(QListView.ResizeMode.Adjust)
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.view.setUniformItemSizes(True)
+        self.view.setProperty("role", "thumbnails")
+        self.view.setIconSize(QSize(_SIDE, _SIDE))
         self.view.setGridSize(QSize(_SIDE + 7, _SIDE + self.fontMetrics().height() + 10))
         self.view.setModel(self.list)
         self.view.selectionModel().currentChanged.connect(self._go_to)
         self.setFixedWidth(3 * (_SIDE + 7) + 32)
         self._following = False
         for choice in (self.person, self.condition):
+            choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             choice.activated.connect(self._filter)
 
     def show_samples(self, samples: Sequence[Sample]) -> None:
@@ -176,6 +198,8 @@ class Browser(Card):
             if person(sample.labels.subject) and condition(sample.labels.condition)
         ]
         self.list.show_samples(samples, shown)
+        if replay := self._session.replay:
+            replay.keep_to(shown)
         self.view.setCurrentIndex(self.list.index(0))
 
     def _go_to(self, index: QModelIndex) -> None:

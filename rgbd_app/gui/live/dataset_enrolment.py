@@ -80,6 +80,7 @@ class DatasetEnrolment(Dialog):
 
 
 def _report(window: QWidget, state: AppState, summary: Summary) -> None:
+    state.check_gallery()
     people = counted(len(summary.people), "person", "people")
     news = f"Enrolled {counted(summary.added, 'capture')} of {people}."
     if summary.already_there:

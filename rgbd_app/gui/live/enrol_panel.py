@@ -43,6 +43,7 @@ class EnrolPanel(Card):
         grid.setSpacing(4)
         for index, slot in enumerate(self._slots):
             slot.setAccessibleName(f"View {index + 1}")
+            slot.setToolTip("Discard this view")
             slot.setIconSize(QSize(_SIDE, _SIDE))
             slot.setFixedSize(_SIDE + 6, _SIDE + 6)
             grid.addWidget(slot, *divmod(index, 3))
@@ -52,18 +53,19 @@ class EnrolPanel(Card):
         self._bar = QProgressBar(maximum=WANTED_VIEWS)
         self._bar.setAccessibleName("Views collected")
         self.guidance, self.warnings = Label(wrap=True), Label(role="warning", wrap=True)
+        self._cancel = button("Cancel", enrolment.close)
         self._other = button("", self._do_other)
         self._next = button("", self._go_on, role="primary")
         self.body.addLayout(column(self.name, column(self.consent, terms, gap=2), grid, self._bar))
         self.body.addWidget(_scrolling(column(self.warnings, self.guidance, None)), 1)
-        self.body.addLayout(
-            row(button("Cancel", enrolment.close), None, self._other, self._next, gap=4)
-        )
+        self.body.addLayout(row(self._cancel, None, self._other, self._next, gap=4))
         self.name.textChanged.connect(self._refresh)
         self.consent.toggled.connect(self._refresh)
         enrolment.changed.connect(self._refresh)
 
     def begin(self, name: str) -> None:
+        if self._enrolment.step is Step.SAVING:
+            return
         self._enrolment.begin()
         self.name.setText(name)
         self.name.selectAll()
@@ -72,7 +74,7 @@ class EnrolPanel(Card):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self._enrolment.close()
+            self._cancel.click()
         elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
         elif self.consent.isChecked():
@@ -113,14 +115,15 @@ class EnrolPanel(Card):
             self._next.setText("Review")
         else:
             self._next.setText("Save")
-        self._next.setEnabled(
-            allowed and step is not Step.WAITING and (step is Step.NAMING or bool(views))
-        )
+        is_idle = step not in (Step.WAITING, Step.SAVING)
+        self._next.setEnabled(allowed and is_idle and (step is Step.NAMING or bool(views)))
+        self._cancel.setEnabled(step is not Step.SAVING)
+        self._other.setEnabled(allowed)
         self._other.setText("Retake" if video else "Add")
         self._other.setToolTip("Take all the views again" if video else "Add the picture on screen")
         self._other.setVisible(step is Step.REVIEWING and (video or len(views) < WANTED_VIEWS))
         self.guidance.setText(self._advice() if step is Step.NAMING else enrolment.guidance)
-        self.warnings.setText("\n".join(enrolment.warnings))
+        self.warnings.setText("\n\n".join(enrolment.warnings))
         self.warnings.setVisible(bool(enrolment.warnings))
         self._show_views(views)
 

@@ -12,9 +12,11 @@ from rgbd_app.recognition.capture import View
 from rgbd_app.recognition.collector import Collector
 from rgbd_app.recognition.enrolment import Enroller
 from rgbd_app.recognition.live_feed import ReplayFeed
+from rgbd_app.recognition.live_judge import Judgement
 from rgbd_app.text import counted
 
 WANTED_VIEWS = 5
+_ENOUGH_VIEWS = 3  # when time runs out with this many, there is nothing to complain of
 
 
 class Step(Enum):
@@ -23,6 +25,7 @@ class Step(Enum):
     COLLECTING = auto()
     WAITING = auto()  # for work in the background
     REVIEWING = auto()
+    SAVING = auto()
 
 
 class Enrolment(QObject):
@@ -43,8 +46,11 @@ class Enrolment(QObject):
         self._gallery = self._state.gallery
         self._task: Task | None = None
         self._resume = False
-        self._scene = range(0)
-        session.updated.connect(self._offer)
+        self._scene, self._use = range(0), session.use
+        session.judged.connect(self._offer)
+        session.updated.connect(self._note_stall)
+        session.releasing.connect(self._leave_source)
+        session.controls_changed.connect(self._follow_use)
         self._state.model_changed.connect(self._start_again)
         self._state.gallery_changed.connect(self._follow_gallery)
 
@@ -60,7 +66,8 @@ class Enrolment(QObject):
         replay = self._session.replay
         if self.step is Step.CLOSED:
             self._resume = bool(replay and replay.playing and replay.is_video)
-        self._gallery, self._collector, self._scene = self._state.gallery, None, range(0)
+        self._gallery, self._collector = self._state.gallery, None
+        self._keep_to(range(0))
         self._play(False)
         self._go(Step.NAMING)
 
@@ -71,9 +78,11 @@ class Enrolment(QObject):
             return
         collector = Collector(model, wanted=WANTED_VIEWS)
         collector.views += self.views
-        self._collector = collector
+        self._collector, self._use = collector, self._session.use
         if self.from_video:
-            self._scene = self._scene if collector.views else _scene(self._session.replay)
+            self._keep_to(self._scene or _scene(self._session.replay))
+            if self._scene and self._session.replay:  # a third pass would show nothing new
+                collector.timeout_s = 2 * len(self._scene) / self._session.replay.source.fps
             self._play(True)
             self._go(Step.COLLECTING, collector.guidance)
         else:
@@ -117,9 +126,12 @@ class Enrolment(QObject):
             self._state.notify(news if added else "These captures were already enrolled.", "good")
 
         self._wait_for(lambda _: Enroller(model, gallery).save(name, views), saved, "Saving…")
+        self.step = Step.SAVING
+        self.changed.emit()
 
     def close(self) -> None:
         self._collector, self.name = None, ""
+        self._keep_to(range(0))
         self._go(Step.CLOSED)
         self._play(self._resume)
 
@@ -127,8 +139,14 @@ class Enrolment(QObject):
         self.step, self.guidance, self.warnings, self._task = step, guidance, warnings or [], None
         self.changed.emit()
 
+    def _keep_to(self, scene: range) -> None:
+        if (scene or self._scene) and self._session.replay:
+            self._session.replay.keep_to(scene)
+        self._scene = scene
+
     def _play(self, playing: bool) -> None:
-        if playing or (self._session.replay and not self._session.replay.recorder):
+        replay = self._session.replay
+        if playing or (replay and not replay.recorder):
             self._session.set_playing(playing)
 
     def _wait_for(self, work: Callable[[Task], Any], then: Callable[[Any], None], why: str) -> None:
@@ -163,32 +181,47 @@ class Enrolment(QObject):
             "Checking the face…",
         )
 
-    def _offer(self) -> None:
-        update, collector, replay = self._session.update, self._collector, self._session.replay
+    def _offer(self, judgement: Judgement) -> None:
+        collector = self._collector
+        if self.step is not Step.COLLECTING or not collector:
+            return
+        kept = collector.offer(judgement.case.frame, judgement.results)
+        if collector.done:
+            self._stop_collecting(collector)
+        elif kept or collector.guidance != self.guidance:
+            self._go(Step.COLLECTING, collector.guidance)
+
+    def _note_stall(self) -> None:
+        update, replay, collector = self._session.update, self._session.replay, self._collector
         if self.step is not Step.COLLECTING or not update or not collector:
             return
-        if self._scene and update.delivery.reading.index not in self._scene:
-            self._session.seek(self._scene.start)
-            return
-        kept = bool(
-            update.frame and update.judged and collector.offer(update.frame, update.results)
-        )
-        guidance = collector.guidance if update.frame else "Waiting for frames; the views are kept."
-        if collector.done or (replay and replay.at_end and not replay.playing):
-            count = counted(len(collector.views), "good view")
-            self.review(collector.problem and f"Found {count}. {collector.problem}")
-        elif kept or guidance != self.guidance:
-            self._go(Step.COLLECTING, guidance)
+        if replay and not replay.playing and update.delivery.reading.index >= replay.among[-1]:
+            self._stop_collecting(collector)
+        elif not update.frame:
+            self._go(Step.COLLECTING, "Waiting for frames; the views so far are kept.")
+
+    def _stop_collecting(self, collector: Collector) -> None:
+        problem = f"Found {counted(len(collector.views), 'good view')}. {collector.problem}"
+        self.review(problem if len(collector.views) < _ENOUGH_VIEWS else None)
+
+    def _leave_source(self) -> None:
+        self._scene, self._resume = range(0), False
+        if self.step is Step.COLLECTING:
+            self.review()
+
+    def _follow_use(self) -> None:
+        """Views of other modalities could not be told to be the same person's."""
+        if self.step is Step.COLLECTING and self._session.use is not self._use:
+            self.retake()
 
     def _start_again(self) -> None:
-        if self.step is not Step.CLOSED and self._collector:
+        if self.step not in (Step.CLOSED, Step.SAVING) and self._collector:
             self._collector = None
             self._go(Step.NAMING, warnings=["The model has changed, so take the views again."])
 
     def _follow_gallery(self) -> None:
         """Demo people and real ones must not cross over, and warnings must name no one deleted."""
         if self.step is not Step.CLOSED and self._gallery.path != self._state.gallery.path:
-            self._resume = False
             self.close()
         elif self.step is Step.REVIEWING:
             self.review()

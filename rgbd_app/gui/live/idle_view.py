@@ -41,8 +41,9 @@ class IdleView(EmptyState):
         elif session.problem:
             self.say("This source cannot be opened", session.problem)
         elif sensor and lost:
-            retry = "It reconnects by itself." if sensor.state is not SensorState.STREAMING else ""
-            self.say("Waiting for the sensor", f"{error} {retry}".strip())
+            retry = "The window keeps trying." if sensor.state is not SensorState.STREAMING else ""
+            cause = (error or "").partition("; run `rgbd-app doctor`")[0].rstrip(".")
+            self.say("Waiting for the sensor", f"{cause}. {retry}".strip())
         elif error:
             self.say("This frame cannot be shown", error)
         elif request.spec == DEMO:

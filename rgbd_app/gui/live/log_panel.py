@@ -11,6 +11,7 @@ from rgbd_app.gui.session import Session
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import Card, icon_button, row
 from rgbd_app.gui.widgets.text import Label
+from rgbd_app.recognition.live_judge import Judgement
 from rgbd_app.recognition.live_log import Sighting, SightingLog, write_sightings
 from rgbd_app.text import counted
 
@@ -57,7 +58,7 @@ class LogPanel(Card):
         self.body.addLayout(row(heading, None, self._export, self._clear, gap=2))
         self.body.addWidget(self._view, 1)
         self.body.addWidget(self._hint, 1)
-        session.updated.connect(self._note)
+        session.judged.connect(self._note)
         self._state.person_renamed.connect(self._rename)
         self._state.gallery_changed.connect(self._forget_deleted)
         self._refresh()
@@ -84,6 +85,7 @@ class LogPanel(Card):
         view.setShowGrid(False)
         view.setWordWrap(False)
         view.setTabKeyNavigation(False)
+        view.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         view.setSelectionMode(QTableView.SelectionMode.NoSelection)
         view.setMinimumHeight(24)
         rows, columns, metrics = view.verticalHeader(), view.horizontalHeader(), self.fontMetrics()
@@ -96,12 +98,11 @@ class LogPanel(Card):
         columns.resizeSection(2, metrics.horizontalAdvance("-0.00") + 10)
         return view
 
-    def _note(self) -> None:
-        update, feed = self._session.update, self._session.feed
-        assert update
+    def _note(self, judgement: Judgement) -> None:
+        feed = self._session.feed
         assert feed
-        now, index = datetime.now().astimezone(), update.delivery.reading.index
-        if self._log.note(update.results, now, feed.source.name, index, still=not feed.is_video):
+        now, index = datetime.now().astimezone(), judgement.case.delivery.reading.index
+        if self._log.note(judgement.results, now, feed.source.name, index, still=not feed.is_video):
             self._refresh()
 
     def _rename(self, old: str, new: str) -> None:

@@ -34,7 +34,7 @@ class MarkingBar(QWidget):
         labels = update.delivery.reading.labels if update else None
         parts = (labels.subject, labels.session, labels.condition) if labels else ()
         self.truth.setText(" · ".join(part for part in parts if part))
-        mark = update.mark if update else None
+        mark = update.judgement.mark if update and update.judgement else None
         self.mark.setText(mark.text if mark else "")
         set_role(self.mark, "good" if mark and mark.is_right else "bad")
         self._next.setEnabled(self._search is None and self._session.state.model is not None)
@@ -50,7 +50,7 @@ class MarkingBar(QWidget):
         rate = session.preferences.false_accept_rate
 
         def work(task: Task) -> int | None:
-            recognizer = Recognizer(model, gallery, false_accept_rate=rate)
+            recognizer = Recognizer(model, gallery, false_accept_rate=rate, reencodes=False)
             return next_mistake(samples, later, recognizer, use, task.progress)
 
         def done(position: int | None) -> None:

@@ -12,6 +12,7 @@ from rgbd_app.gui.widgets.controls import Card, column, row
 from rgbd_app.gui.widgets.image_view import ImageView
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
 from rgbd_app.recognition.live import Update
+from rgbd_app.recognition.live_judge import Judgement
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
 
 _ROWS = 5
@@ -75,38 +76,64 @@ class MatchPanel(Card):
         self.reason.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.reason.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         self.warning = Label(role="warning", wrap=True)
-        self.probe, self.match, self.bars = ImageView(), ImageView(), CandidateBars()
+        self.probe, self.match = Portrait("In view"), Portrait("Best match")
+        self.bars = CandidateBars()
         pair = row(None, gap=16)
-        for view, text in [(self.probe, "In view"), (self.match, "Best match")]:
-            view.setFixedSize(_THUMBNAIL, _THUMBNAIL)
-            view.setAccessibleName(text)
-            label = Label(text, "muted")
+        for view in (self.probe, self.match):
+            label = Label(view.accessibleName(), "muted")
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
             pair.addLayout(column(view, label, gap=2))
         pair.addStretch(1)
         self.body.addLayout(column(self.answer, self.reason, gap=2))
         self.body.addLayout(column(pair, self.bars, self.warning))
+        self._judgement: Judgement | None = None
         self.show_update(None)
 
     def show_update(self, update: Update | None) -> None:
-        result = update.results[0] if update and update.results else None
+        judgement = update.judgement if update else None
+        if judgement and judgement is self._judgement:
+            return
+        self._judgement = judgement
+        result = judgement.results[0] if judgement and judgement.results else None
         self.bars.show_result(result)
-        self.warning.setText((update and update.warning) or "")
+        self.warning.setText((judgement and judgement.warning) or "")
         self.warning.setVisible(bool(self.warning.text()))
-        if update and update.frame and update.error:
-            self.answer.setText("No answer")
-            self.reason.setText(update.error)
-        elif update and result:
-            self.answer.setText(headline(result)[0])
-            self.reason.setText(_explanation(result))
+        if not update or not update.frame:
+            answer, reason = "No picture", "The name of whoever is in view appears here."
+        elif update.error or not judgement:
+            answer, reason = "No answer", update.error or "Choose a model under Models."
+        elif result:
+            answer, reason = headline(result)[0], _explanation(result)
         else:
-            self.answer.setText("No face")
-            self.reason.setText(
-                "Face the camera from about an arm's length." if update and update.frame else ""
+            answer, reason = "No face", "Face the camera from about an arm's length."
+        self.answer.setText(answer)
+        self.reason.setText(reason)
+        self.probe.set_image(judgement.probe if judgement else None)
+        self.match.set_image(judgement.match if judgement else None)
+
+
+class Portrait(ImageView):
+    """A thumbnail, or the outline of a face where there is none."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setFixedSize(_THUMBNAIL, _THUMBNAIL)
+        self.setAccessibleName(name)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.image is not None:
+            super().paintEvent(event)
+            return
+        look = theme.colors()
+        with QPainter(self) as painter:
+            painter.setRenderHints(
+                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
-        if not update or not result or update.judged:
-            self.probe.set_image(update.pictures.probe if update else None)
-            self.match.set_image(update.pictures.match if update else None)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(look.window))
+            painter.drawRoundedRect(self.rect(), 4, 4)
+            inside = self.rect().adjusted(26, 26, -26, -26)
+            painter.drawPixmap(inside, theme.glyph_pixmap("face", look.disabled))
 
 
 def _explanation(result: FaceResult) -> str:

@@ -31,6 +31,9 @@ class SceneView(DepthView):
         self.setAccessibleDescription(", ".join(text for _, text, _ in self.tags))
         self.update()
 
+    def caption_area(self) -> QRectF:
+        return self.image_rect()
+
     def paint_overlay(self, painter: QPainter) -> None:
         painter.save()
         super().paint_overlay(painter)
@@ -57,8 +60,6 @@ class SceneView(DepthView):
         for pen in (QPen(QColor(0, 0, 0, 70), 4), QPen(color, 2)):
             painter.setPen(pen)
             painter.drawRoundedRect(box, 8, 8)
-        if not text:
-            return
         text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, _LONGEST_TAG)
         size = tag_size(painter, text)
         x = max(min(box.center().x() - size.width() / 2, self.width() - size.width()), 0)

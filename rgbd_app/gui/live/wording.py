@@ -10,8 +10,6 @@ def only_ranks(result: FaceResult) -> bool:
 
 def headline(result: FaceResult) -> tuple[str, str]:
     """A few words, and the theme's colour for them."""
-    if result.pending:
-        return "", "muted"
     if result.name is not None:
         return result.name, "good"
     if result.status is Status.SPOOF:

@@ -118,7 +118,7 @@ class LiveWorkspace(QWidget):
 
     def _show_update(self) -> None:
         session, feed, update = self._session, self._session.feed, self._session.update
-        self._enrol.setEnabled(bool(feed and self._state.model))
+        self._enrol.setEnabled(bool(update and update.frame and self._state.model))
         if feed and update and not update.settings.pictures:
             return
         if feed and update and update.frame:
@@ -137,6 +137,8 @@ class LiveWorkspace(QWidget):
 
     def _show_enrolment(self) -> None:
         step = self.enrolment.step
+        if step is Step.CLOSED and self.enrol_panel.isVisible():
+            self.setFocus()  # or Qt hands it to some button, which then takes the space bar
         self._answers.setVisible(step is Step.CLOSED)
         self.enrol_panel.setVisible(step is not Step.CLOSED)
         self.stage.scene.guidance = self.enrolment.guidance if step is Step.COLLECTING else ""

@@ -72,6 +72,10 @@ class ImageView(QWidget):
         fitted.moveCenter(area.center())
         return fitted
 
+    def caption_area(self) -> QRectF:
+        """In whose corners the caption and any key are drawn."""
+        return QRectF(self.rect())
+
     def paint_overlay(self, painter: QPainter) -> None:
         """Called after a picture is drawn, in the widget's coordinates."""
 
@@ -91,9 +95,8 @@ class ImageView(QWidget):
                 self.paint_overlay(painter)
             if self.caption:
                 painter.setFont(self.font())
-                draw_tag(
-                    painter, QPointF(6, 6), self.caption, QColor(0, 0, 0, 150), QColor("white")
-                )
+                corner = self.caption_area().topLeft() + QPointF(6, 6)
+                draw_tag(painter, corner, self.caption, QColor(0, 0, 0, 150), QColor("white"))
 
     def _draw_picture(self, painter: QPainter, image: QImage) -> None:
         painter.save()

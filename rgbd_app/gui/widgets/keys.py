@@ -23,7 +23,8 @@ class DepthView(ImageView):
             return
         _use_small_font(painter)
         line = painter.fontMetrics().height()
-        patch = QRectF(6, self.height() - line - 18, min(self.width() - 12, 200), line + 12)
+        area = self.caption_area().adjusted(6, 0, -6, -6)
+        patch = QRectF(area.left(), area.bottom() - line - 12, min(area.width(), 200), line + 12)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(_SHADE)
         painter.drawRoundedRect(patch, 4, 4)

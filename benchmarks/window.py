@@ -1,0 +1,167 @@
+"""The real window's pace, latency, stalls, start-up time and memory, on `deep`.
+
+    xvfb-run -a -s "-screen 0 1280x720x24" python -m benchmarks.window
+
+It loops a composited 720p + narrow-field .mkv of one moving face against the 35 people of
+kinect-dev, so it needs the real data and the installed embedding. Your gallery is not touched.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from array import array
+from datetime import datetime
+from pathlib import Path
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+    os.environ.setdefault(variable, "1")  # as the rgbd-app command does
+
+import numpy as np  # noqa: E402
+import psutil  # noqa: E402
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer  # noqa: E402
+
+from rgbd_app.gui import app  # noqa: E402
+from rgbd_app.gui.log import log_path  # noqa: E402
+from rgbd_app.gui.main_window import MainWindow  # noqa: E402
+from rgbd_app.paths import data_home  # noqa: E402
+
+DATA = Path(os.environ.get("RGBD_APP_DATA", Path(__file__).parents[2] / "shared" / "data"))
+SUBJECT = "d03"
+RECORDED_FRAMES = 450
+WARM_UP_FRAMES = 60
+MEMORY_SAMPLES = 10
+HEARTBEAT_MS = 5
+_MB = 1e6
+
+
+class Meter(QObject):
+    """A frame counts once it has been painted and handed to the display."""
+
+    def __init__(self, window: MainWindow, frames: int) -> None:
+        super().__init__(window)
+        self._window, self._session, self._frames = window, window.session, frames
+        self._painted = None
+        self._seen = self.named = self.complete = self.recognitions = 0
+        self.latencies_s, self.gaps_s, self.memory_mb = array("d"), array("d"), []
+        self._beat = self._began = self.seconds = 0.0
+        self.cpu_s: dict[str, float] = {}
+        self._heart = QTimer(self, interval=HEARTBEAT_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._heart.timeout.connect(self._feel_pulse)
+        self._session.judged.connect(self._count_recognition)
+        self._session.source_changed.connect(self._loop)
+        window.workspaces.created.connect(
+            lambda name: window.workspaces.built[name].stage.scene.installEventFilter(self)
+        )
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Paint and self._session.update is not self._painted:
+            update = self._painted = self._session.update
+            QTimer.singleShot(0, lambda: self._count(update))
+        return False
+
+    def _loop(self) -> None:
+        if self._session.problem:
+            print(self._session.problem, file=sys.stderr)
+            self._window.close()
+        elif self._session.replay:
+            self._session.replay.loop = True
+
+    def _count(self, update) -> None:
+        self._seen += 1
+        now, done = time.monotonic(), self._seen - WARM_UP_FRAMES
+        if done == 0:
+            self._began, self._beat, self.cpu_s, self.recognitions = now, now, thread_times(), 0
+            self._heart.start()
+        elif 0 < done <= self._frames:
+            self.latencies_s.append(now - update.delivery.started)
+            self.named += [result.name for result in update.results] == [SUBJECT]
+            self.complete += update.pictures.canonical is not None
+            if done % max(self._frames // MEMORY_SAMPLES, 1) == 0:
+                self.memory_mb.append(psutil.Process().memory_info().rss / _MB)
+        if done == self._frames:
+            self.seconds = now - self._began
+            self.cpu_s = {name: s - self.cpu_s.get(name, 0) for name, s in thread_times().items()}
+            self._heart.stop()
+            self._window.close()
+
+    def _count_recognition(self) -> None:
+        self.recognitions += 1
+
+    def _feel_pulse(self) -> None:
+        before, self._beat = self._beat, time.monotonic()
+        self.gaps_s.append(self._beat - before)
+
+    def report(self) -> None:
+        frames, latency = self._frames, 1000 * np.percentile(self.latencies_s, (50, 95, 100))
+        gaps_ms = 1000 * np.array(self.gaps_s)
+        print(f"Shown: {frames / self.seconds:.1f} frames a second, over {frames:,} frames")
+        print(f"  with the canonical face {self.complete / frames:.1%}")
+        print(f"  with the right name {self.named / frames:.1%}")
+        print(f"Recognitions: {self.recognitions / self.seconds:.1f} a second")
+        print("Frame to screen: median {:.0f} ms, 95% {:.0f} ms, most {:.0f} ms".format(*latency))
+        print(f"Qt thread: longest stall {gaps_ms.max():.0f} ms; {(gaps_ms >= 50).sum()} of 50 ms")
+        print("Memory at each tenth, MB:", *(f"{size:.0f}" for size in self.memory_mb))
+        for name, seconds in self.cpu_s.items():
+            unit, n = ("recognition", self.recognitions) if name == "judge" else ("frame", frames)
+            print(
+                f"CPU, {name}: {1000 * seconds / n:.1f} ms a {unit}, "
+                f"{seconds / self.seconds:.0%} of a core"
+            )
+
+
+def thread_times() -> dict[str, float]:
+    names = {thread.native_id: thread.name for thread in threading.enumerate()}
+    names[threading.main_thread().native_id] = "Qt"
+    return {
+        names[thread.id]: thread.user_time + thread.system_time
+        for thread in psutil.Process().threads()
+        if names.get(thread.id, "task") != "task"
+    }
+
+
+def python(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", *map(str, arguments)], check=True, capture_output=True)
+
+
+def start_up_s(recording: Path) -> list[float]:
+    """From launching the command to its window, and to its first frame, by the window's log."""
+    launched = datetime.now()
+    python("rgbd_app", recording, "--frames", 1)
+    lines = (line.split(" INFO ") for line in log_path().read_text().splitlines())
+    times = {parts[-1]: parts[0] for parts in lines}
+    return [
+        (datetime.fromisoformat(times[event]) - launched).total_seconds()
+        for event in ("Window shown", "First frame shown")
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--frames", type=int, default=20_000, help="how many to show")
+    parser.add_argument("--starts", type=int, default=5, help="how many warm starts to time")
+    parser.add_argument("--recording", type=Path, help="from `python -m tests.support.composite`")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        shutil.copytree(data_home() / "embeddings", Path(home, "embeddings"))
+        os.environ["RGBD_APP_HOME"] = home
+        recording = args.recording or Path(home, "composited.mkv")
+        if not args.recording:
+            python("tests.support.composite", recording, "--frames", RECORDED_FRAMES)
+        python("rgbd_app", "enroll", DATA / "kinect-dev" / "gallery.csv", "--force")
+        if args.starts:
+            _, *warm = (start_up_s(recording) for _ in range(args.starts + 1))
+            window_s, frame_s = np.median(warm, axis=0)
+            print(f"Warm start: window {window_s:.2f} s, first recognised frame {frame_s:.2f} s")
+        application = app.make_application()
+        meter = Meter(app.open_window(str(recording), model="deep"), args.frames)
+        application.exec()
+        meter.report()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""The cheap half of the live loop: carrying the last answers onto newer frames."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_app.face.face import Face
+from rgbd_app.face.finder import FaceFinder
+from rgbd_app.imaging.frame import Frame
+from rgbd_app.recognition.live_judge import Judgement
+from rgbd_app.recognition.result import FaceResult
+from rgbd_app.recognition.tracking import _STEADY_LIKENESS, _patch
+
+
+class _Place(NamedTuple):
+    face: Face
+    patch: np.ndarray
+
+
+class Follower:
+    """An answer stays with a face only while that face looks as it did a frame before."""
+
+    def __init__(self) -> None:
+        self._finder = FaceFinder()
+        self._places: dict[int | None, _Place] = {}  # by track
+
+    def reset(self) -> None:
+        self._places = {}
+
+    def carry(self, judgement: Judgement, frame: Frame) -> list[FaceResult] | None:
+        """The judgement's answers, where their faces are in `frame`.
+
+        None if a face has gone or changed abruptly, so that the frame has to be judged itself.
+        """
+        before, self._places = self._places, {}
+        results = []
+        for result in judgement.results:
+            was = before.get(result.track) or _place(judgement.case.frame, result.face)
+            face = self._finder.follow(frame, was.face)
+            if face is None or face.use != was.face.use:
+                return None
+            now = self._places[result.track] = _place(frame, face)
+            if now.patch @ was.patch < _STEADY_LIKENESS:
+                return None
+            results.append(replace(result, face=face))
+        return results
+
+
+def _place(frame: Frame, face: Face) -> _Place:
+    return _Place(face, _patch(frame, face))
