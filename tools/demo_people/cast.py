@@ -50,8 +50,8 @@ CAST = {
         haircut="bob", hair_mm=14, hairline_mm=-5, brow_mm=6.5, brow_arch_mm=6, lashes=1,
     ),
     "stranger": Look(
-        seed=14, build=0.7, smile=0.2, skin=(212, 164, 130), lips=(182, 116, 106),
-        iris=(98, 68, 40), hair=(78, 54, 38), brows=(52, 36, 28), shirt=(104, 118, 96),
-        haircut="short", hair_mm=19, hairline_mm=-4, brow_mm=10, brow_arch_mm=1.5, beard=0.25,
+        seed=22, build=-0.4, smile=0.45, skin=(230, 180, 156), lips=(196, 122, 116),
+        iris=(96, 120, 140), hair=(178, 140, 88), brows=(124, 92, 56), shirt=(104, 118, 96),
+        haircut="short", hair_mm=18, hairline_mm=-4, brow_arch_mm=1.5,
     ),
 }  # fmt: skip

@@ -91,7 +91,7 @@ def _parted(head: Head, look: Look, rng: np.random.Generator) -> Hair:
     outer = (skull + look.hair_mm * (1 - 0.35 * groove)) * taper + 0.7 * locks
     lift = blur(ramp(inside, -1, 13) * hanging, 1.5)
     earless = cv2.morphologyEx(head.radius_mm, cv2.MORPH_OPEN, np.ones((1, 141), np.uint8))
-    under = head.radius_mm + (earless - head.radius_mm) * ramp(inside, -3, 2)
+    under = head.radius_mm + (blur(earless, 14) - head.radius_mm) * ramp(inside, -3, 2)
     radius = under + (outer - under) * lift
     tone = np.exp(0.25 * strands + 0.25 * locks) * (1 - 0.6 * groove**4)
     tone *= 0.45 + 0.55 * ramp(inside, 0, 9)  # the inner side lies in shade

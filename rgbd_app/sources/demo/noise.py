@@ -8,19 +8,22 @@ import numpy as np
 _MARGIN = 64  # each frame takes its noise from another window of one larger field
 _DEPTH_NOISE = 1.1e-3  # of the distance: about a millimetre on a face
 _COLOR_NOISE = 1.5
-_SHADOW_PX = 5  # the emitter sits beside the lens, so near things shade a strip of far ones
+# The emitter sits beside the lens, so near things shade a strip of far ones on one side.
+_NEIGHBOURS = np.array([[1, 1, 1, 0, 0, 0, 0], [1] * 7, [1, 1, 1, 0, 0, 0, 0]], np.uint8)
 _EDGE_MM = 120.0
 _DROPOUT_SIGMAS = 3.3
+_RAGGED_SIGMAS = -0.8  # a fifth of the pixels at an edge keep their reading
 
 
 def noisy_depth(depth_mm: np.ndarray, seed: int) -> np.ndarray:
     """Whole millimetres with noise, ragged holes at edges, a shadow, and stray dropouts."""
-    noise = _field(depth_mm.shape)[_window(depth_mm.shape, seed)]
-    beside = cv2.erode(depth_mm, np.ones((1, _SHADOW_PX + 1), np.uint8), anchor=(0, 0))
-    step = depth_mm - np.minimum(beside, cv2.erode(depth_mm, np.ones((3, 3), np.uint8)))
-    lost = ((step > _EDGE_MM) & (noise > -0.8)) | (noise > _DROPOUT_SIGMAS)
-    measured = np.rint(depth_mm * (1 + _DEPTH_NOISE * noise))
-    measured[lost] = 0
+    window = _window(depth_mm.shape, seed)
+    gain, edge_mm = (each[window] for each in _depth_errors(depth_mm.shape))
+    step = cv2.erode(depth_mm, _NEIGHBOURS, anchor=(1, 1))
+    np.subtract(depth_mm, step, out=step)
+    measured = depth_mm * gain
+    np.rint(measured, out=measured)
+    measured[step > edge_mm] = 0
     return measured
 
 
@@ -40,6 +43,14 @@ def _field(shape: tuple[int, int]) -> np.ndarray:
     white = np.random.default_rng(0).standard_normal(np.add(shape, _MARGIN), np.float32)
     field = cv2.GaussianBlur(white, (0, 0), 0.8)
     return field / field.std()
+
+
+@cache
+def _depth_errors(shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's gain (0 for a dropout), and the step behind a neighbour that blanks it."""
+    noise = _field(shape)
+    gain = (1 + _DEPTH_NOISE * noise) * (noise <= _DROPOUT_SIGMAS)
+    return gain, np.where(noise > _RAGGED_SIGMAS, _EDGE_MM, np.inf).astype(np.float32)
 
 
 @cache

@@ -1,0 +1,64 @@
+"""How safely the built-in models tell the demo's people apart: python -m benchmarks.demo_margins
+
+Frames are judged one by one, with no help from tracking. Both margins should be above 0. This
+checks the demo, and says nothing of accuracy on real people.
+"""
+
+import argparse
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from rgbd_app.imaging.frame import Use
+from rgbd_app.recognition.enrolment import Enroller
+from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.recognition.model_store import open_model
+from rgbd_app.recognition.recognizer import Recognizer
+from rgbd_app.recognition.result import FaceResult
+from rgbd_app.sources.demo import DemoSource, enrolment_captures, script
+
+
+def judged(recognizer: Recognizer, use: Use, step: int) -> dict[str, list[FaceResult | None]]:
+    """Each person's result in every `step`th frame; None where the faces were miscounted."""
+    source, results = DemoSource(), defaultdict(list)
+    for index in range(0, len(source), step):
+        names = [name for name, _ in script.shot(index).people]
+        faces = recognizer.identify(source.read(index, use).frame)
+        faces.sort(key=lambda result: result.face.box.x)
+        for place, name in enumerate(names):
+            results[name].append(faces[place] if len(faces) == len(names) else None)
+    return results
+
+
+def summary(name: str, results: list[FaceResult | None]) -> str:
+    outcomes = Counter(r.name or r.flaw or r.status if r else "not found" for r in results)
+    candidates = [candidate for result in results if result for candidate in result.candidates]
+    threshold = candidates[0].threshold if candidates else None
+    own = [candidate.score for candidate in candidates if candidate.name == name]
+    others = [candidate.score for candidate in candidates if candidate.name != name]
+    margins = "no threshold"
+    if threshold is not None:
+        above = f"{min(own) - threshold:+.2f}" if own else "    -"
+        margins = f"threshold {threshold:.2f}  own {above}  others {threshold - max(others):+.2f}"
+    return f"{name:14} {margins}  " + ", ".join(f"{n} {what}" for what, n in outcomes.items())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=["dense", "deep"])
+    parser.add_argument("--step", type=int, default=13, help="judge every STEPth frame")
+    args = parser.parse_args()
+    for model in map(open_model, args.models):
+        with tempfile.TemporaryDirectory() as folder:
+            gallery = Gallery(Path(folder, "demo.db"))
+            enroller = Enroller(model, gallery)  # not forced, so the checks must pass
+            for name, frame in enrolment_captures():
+                gallery.add(name, [enroller.view(frame)], model)
+            for use in Use:
+                print(f"{model.name}, {use.label}")
+                for name, results in judged(Recognizer(model, gallery), use, args.step).items():
+                    print(" ", summary(name, results))
+
+
+if __name__ == "__main__":
+    main()
