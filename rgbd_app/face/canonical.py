@@ -13,7 +13,6 @@ from rgbd_app.imaging import pictures, relighting
 from rgbd_app.imaging.camera import Camera, point_map
 from rgbd_app.imaging.frame import Box, Frame
 from rgbd_app.imaging.holes import fill_holes, fill_shadows
-from rgbd_app.imaging.masks import solid
 from rgbd_app.imaging.normals import smooth_depth, surface_normals
 from rgbd_app.imaging.pictures import GAMMA
 
@@ -21,7 +20,8 @@ _CROP = 1.6  # times the face's longer side
 _GRID = 88  # shape and light are worked out on this many pixels a side: about 3 mm each
 _HEAD_MM = (-100.0, 130.0)  # depth from the face's origin that still belongs to the head
 _SKIN_LEVEL = 0.68  # the albedo that skin is exposed to, since eq. 3 leaves the scale open
-_BRIGHTEST_SKIN = 225  # the exposure is cut until all but the glints are below this pixel value
+_BRIGHTEST_SKIN = 225  # the exposure is cut until the skin is below this pixel value
+_MOST_EXPOSURE = 1.35  # times the capture's, or dark skin would be taken for dim light
 _GRAZING = 0.15  # the least light that a surface is given, as a room's walls would give it
 _MOST_BRIGHTENING = 1.5  # by a moved light, whose rim would otherwise glow
 _GAIN_BLUR = 1.8  # grid pixels: finer changes of gain are depth noise, and show as blotches
@@ -152,9 +152,9 @@ class RelitFace:
         # Where the surface turns away or ends, normals are unreliable: continue the gain there.
         gain = fill_holes((_SKIN_LEVEL * of_light) ** (1 / GAMMA), self._surface.reliability)
         gain = cv2.GaussianBlur(gain, (0, 0), _GAIN_BLUR)
-        skin = np.sort(self._skin_values * gain[self._surface.skin])
-        brightest = skin[: int(0.98 * len(skin))].max(initial=_BRIGHTEST_SKIN)
-        return gain * (_BRIGHTEST_SKIN / brightest)
+        assert self._skin_values is not None
+        limit = min(_BRIGHTEST_SKIN, _MOST_EXPOSURE * _brightest(self._skin_values))
+        return gain * (limit / max(limit, _brightest(self._skin_values * gain[self._surface.skin])))
 
     def _scaled(self, gain: np.ndarray) -> np.ndarray:
         assert self.color is not None
@@ -213,7 +213,7 @@ def _surface(depth_mm: np.ndarray, grid: tuple[int, int], camera: Camera, pose: 
     sight = np.diff(camera.unproject(x, y, np.array([distance, distance + 1])), axis=0)[0]
     normals = surface_normals(depth, camera, line_of_sight=sight)
 
-    head = solid(seen > 0.4)
+    head = _solid(seen > 0.4)
     reliability = np.clip((normals[..., 2] - 0.3) / 0.4, 0, 1) * cv2.erode(head, _NEIGHBOURS)
     points = point_map(depth, camera)
     x, y, z = np.moveaxis(pose.to_head(points), 2, 0)
@@ -223,6 +223,19 @@ def _surface(depth_mm: np.ndarray, grid: tuple[int, int], camera: Camera, pose: 
     skin = upper_face & ~eyes & (seen > 0.4) & (reliability > 0)
     coverage = cv2.GaussianBlur(head.astype(np.float32), (0, 0), 1.6)
     return _Surface(points, normals, coverage, reliability, skin)
+
+
+def _brightest(values: np.ndarray) -> float:
+    """The highest pixel value but for glints, and at least 1."""
+    return float(np.sort(values)[: int(0.98 * len(values))].max(initial=1))
+
+
+def _solid(mask: np.ndarray) -> np.ndarray:
+    """The largest part of `mask`, with what it encloses, as uint8."""
+    closed = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, _NEIGHBOURS)
+    outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    largest = sorted(outlines, key=cv2.contourArea)[-1:]
+    return cv2.drawContours(np.zeros_like(closed), largest, -1, 1, cv2.FILLED)
 
 
 def _fitted(box: Box, side: int) -> tuple[int, int]:

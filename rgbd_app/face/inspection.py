@@ -14,12 +14,12 @@ from rgbd_app.imaging import pictures, relighting
 from rgbd_app.imaging.files import write_color, write_depth
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.imaging.fusion import fuse_depth
-from rgbd_app.imaging.masks import solid
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
 
 _IMAGE_SIZE = 384
 _MESH_STEP = 2  # image pixels between vertices: about 1.5 mm
-_LEAST_FACING = 0.42  # the cosine of the steepest slope at which the mesh may end
+_RIM_PIXELS = 2  # the outermost mix the head with what is behind it
+_FADE_PIXELS = 12
 _RIGID_MM = 90.0  # around the middle of the face; the neck and shoulders move apart from it
 
 
@@ -45,18 +45,22 @@ def inspect_face(frame: Frame, face: Face, earlier: Sequence[Frame] = ()) -> tup
     return relight(frame, face, size=_IMAGE_SIZE), frames
 
 
-def face_mesh(relit: RelitFace, *, colored: bool = True) -> SurfaceMesh:
-    """The head in its canonical colours; or, without them, in grey under the frontal light."""
+def face_mesh(relit: RelitFace, *, colored: bool = True, faded: bool = False) -> SurfaceMesh:
+    """The head in its canonical colours; or, without them, in grey under the frontal light.
+
+    faded: for display, let the ragged outline melt into the backdrop.
+    """
     colors = relit.canonical if colored else None
     if colors is None:
         light = relighting.lambert(relit.normals, relighting.FRONTAL)
         colors = pictures.light_picture(0.03 + 0.7 * light**2)  # squared, to show slight relief
-    # At the outline the depth is a ragged cliff, and the colour is mixed with what is behind.
-    facing = cv2.GaussianBlur(relit.normals[..., 2] * relit.mask, (0, 0), 6)
-    inside = (solid((facing > _LEAST_FACING) & (relit.coverage == 1)) > 0) & relit.mask
+    margined = np.pad(relit.mask.astype(np.uint8), 1)
+    inward = cv2.distanceTransform(margined, cv2.DIST_L2, 5)[1:-1, 1:-1] - _RIM_PIXELS
+    if faded:
+        colors = pictures.on_backdrop(colors, np.clip((inward - _MESH_STEP) / _FADE_PIXELS, 0, 1))
     every = np.s_[::_MESH_STEP, ::_MESH_STEP]
     points = cv2.GaussianBlur(relit.points_mm[every], (0, 0), 1.5)  # or cliffs look like stairs
-    return SurfaceMesh.of(points, colors[every], inside[every])
+    return SurfaceMesh.of(points, colors[every], inward[every] > 0)
 
 
 def export_face(relit: RelitFace, folder: Path, stem: str, *, as_points: bool = False) -> None:

@@ -95,11 +95,16 @@ def test_a_hopeless_capture_still_gives_pictures(spoilt):
     assert all(relit.picture(step).shape == (*relit.shape, 3) for step in Step)
 
 
-def test_a_dim_face_with_a_shiny_forehead_is_brightened_without_burning():
+def test_a_shiny_forehead_does_not_burn_out():
     head = draw_head()
-    color = (head.frame.color * 0.4).astype(np.uint8)
-    color[52:62, 75:95] = 130
+    color = (head.frame.color * 0.8).astype(np.uint8)
+    color[52:62, 75:95] = 220
     relit = relight(replace(head.frame, color=color), head.face)
-    inner = as_in(relit, head.inner) == 1
-    assert np.median(relit.canonical[inner]) > 1.4 * np.median(relit.color[inner])
-    assert np.mean(relit.canonical[inner] == 255) < 0.002
+    assert np.mean(relit.canonical[as_in(relit, head.inner) == 1] == 255) < 0.002
+
+
+def test_dark_skin_stays_darker_than_light_skin():
+    head = draw_head()
+    dark = replace(head.frame, color=head.frame.color // 2)
+    light, dark = (relight(frame, head.face) for frame in (head.frame, dark))
+    assert dark.canonical[dark.mask].mean() < 0.7 * light.canonical[light.mask].mean()

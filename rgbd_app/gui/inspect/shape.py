@@ -11,7 +11,7 @@ from rgbd_app.gui.widgets.controls import row
 from rgbd_app.gui.widgets.image_view import ImageView
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
 
-_START = (25.0, 4.0, 1.15)  # yaw, pitch and zoom
+_START = (20.0, 4.0, 1.15)  # yaw, pitch and zoom
 _DEGREES_PER_PIXEL = 0.5
 _KEY_TURNS = {"a": (-6, 0), "d": (6, 0), "w": (0, 6), "s": (0, -6)}
 _KEY_ZOOMS = {"+": 1.2, "=": 1.2, "-": 1 / 1.2}
@@ -39,8 +39,9 @@ class ShapePage(QWidget):
     def show_study(self, study: Study | None) -> None:
         relit = study.relit if study else None
         self._lack = study.lack if study else ""
-        clay = face_mesh(relit, colored=False) if relit else None
-        self._meshes = [clay, face_mesh(relit) if relit and relit.color is not None else None]
+        clay = face_mesh(relit, colored=False, faded=True) if relit else None
+        skin = face_mesh(relit, faded=True) if relit and relit.color is not None else None
+        self._meshes = [clay, skin]
         if clay and not self._compiling:
             self._compiling = self._tasks.start(lambda task: _compile(clay), done=self._ready)
         self._draw()
