@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from rgbd_app.recognition.gallery import Gallery
     from rgbd_app.recognition.model_store import open_model
     from rgbd_app.recognition.recognizer import Recognizer
-    from rgbd_app.recognition.upkeep import reencode
     from rgbd_app.sources.opening import open_source
 
 __version__ = "0.1.0"
@@ -30,7 +29,6 @@ __all__ = [
     "Use",
     "open_model",
     "open_source",
-    "reencode",
 ]
 
 _MODULES = {
@@ -44,7 +42,6 @@ _MODULES = {
     "Use": "imaging.frame",
     "open_model": "recognition.model_store",
     "open_source": "sources.opening",
-    "reencode": "recognition.upkeep",
 }
 
 

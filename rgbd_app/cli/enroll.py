@@ -53,13 +53,18 @@ def _name(args: Namespace, source: "Source", is_stills: bool) -> str | None:
     from rgbd_app.recognition.gallery import clean_name
     from rgbd_app.sources.base import Replay
 
-    if args.name is not None:
-        return clean_name(args.name)
+    subjects = set()
     if isinstance(source, Replay) and not source.is_synthetic:
-        subjects = (source.labels(index).subject for index in range(len(source)))
-        if subject := next(filter(None, subjects), None):
-            return None if is_stills else clean_name(subject)
-    raise InputError(f"{args.source} does not say who it shows; give --name NAME.")
+        indices = range(len(source))[: args.frames]
+        subjects = {subject for index in indices if (subject := source.labels(index).subject)}
+    if args.name is not None:
+        name = clean_name(args.name)
+        if len(subjects) > 1:
+            console.say(f"{args.source} has {len(subjects):,} subjects; all are taken as {name}.")
+        return name
+    if not subjects:
+        raise InputError(f"{args.source} does not say who it shows; give --name NAME.")
+    return None if is_stills else clean_name(subjects.pop())
 
 
 def _from_video(enroller: "Enroller", source: "Source", name: str, args: Namespace) -> "Summary":

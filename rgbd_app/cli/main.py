@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
+from typing import NoReturn
 
 from rgbd_app import __version__
 from rgbd_app.errors import RgbdError
@@ -34,7 +35,17 @@ _THREAD_LIMITS = (
     "MKL_NUM_THREADS",
     "OPENCV_FOR_THREADS_NUM",
 )
+_MISUSED = 2
 _INTERRUPTED = 130  # as a shell reports Ctrl-C
+_MISSPELLING_LIKENESS = (
+    0.8  # "enrol" is 0.91 like "enroll"; the source "kinect" 0.77 like "inspect"
+)
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One sentence, like every other failure, in place of the whole usage."""
+        self.exit(_MISUSED, f"{message[0].upper()}{message[1:]}; see `{self.prog} --help`.\n")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -56,6 +67,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     except RgbdError as error:
         message = str(error)
+    except MemoryError:
+        message = "There is not enough memory; close other programs, or work on less at once."
     except OSError as error:
         message = (
             f"Cannot use {error.filename or 'a file'} ({error.strerror or error}); "
@@ -67,7 +80,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(command: str | None, words: list[str]) -> int:
     module = import_module(f"rgbd_app.cli.{command or 'window'}")
-    parser = ArgumentParser(
+    parser = _Parser(
         prog=f"rgbd-app {command or ''}".strip(),
         description=module.__doc__,
         formatter_class=RawDescriptionHelpFormatter,
@@ -80,11 +93,15 @@ def _run(command: str | None, words: list[str]) -> int:
 
 
 def _introduce_commands(parser: ArgumentParser, words: list[str]) -> None:
-    """List the subcommands in the window's help, and catch one that is misspelt."""
+    """List the subcommands in the window's help, and catch one that is misspelt or misplaced."""
     parser.usage = "rgbd-app [SOURCE] [options]\n       rgbd-app COMMAND [--help] ..."
     listing = "".join(f"\n  {name:<10}{summary}" for name, summary in COMMANDS.items())
     parser.description = f"{parser.description}\n\ncommands:{listing}"
     parser.add_argument("--version", action="version", version=f"rgbd-app {__version__}")
-    meant = get_close_matches(words[0], COMMANDS, n=1, cutoff=0.75) if words else []
+    if not words or {"-h", "--help"} & set(words):
+        return
+    meant = get_close_matches(words[0], COMMANDS, n=1, cutoff=_MISSPELLING_LIKENESS)
     if meant and not Path(words[0]).exists():
-        parser.error(f"{words[0]!r} is neither a command nor a file; did you mean {meant[0]!r}?")
+        parser.error(f"{words[0]!r} is neither a command nor a file, but is like {meant[0]!r}")
+    if late := next((word for word in words if word in COMMANDS and not Path(word).exists()), None):
+        parser.error(f"the command comes first, as in `rgbd-app {late} ...`")

@@ -1,7 +1,6 @@
 """List, choose, install or recalibrate models."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from rgbd_app.cli import console, options
 from rgbd_app.text import counted
@@ -10,13 +9,15 @@ from rgbd_app.text import counted
 def add_arguments(parser: ArgumentParser) -> None:
     action = options.add_actions(parser)
     action("list", _list)
-    action("use", _use).add_argument("name", metavar="NAME", help="a listed name or a model file")
+    action("use", _use).add_argument(
+        "name", metavar="NAME", type=options.filled, help="a listed name or a model file"
+    )
     installing = action("install", _install)
     installing.add_argument("name", choices=("deep",))
     installing.add_argument(
         "--from",
         dest="file",
-        type=Path,
+        type=options.path,
         metavar="FILE",
         help="dlib_face_recognition_resnet_model_v1.dat or .dat.bz2, instead of downloading it",
     )
@@ -78,6 +79,11 @@ def _recalibrate(args: Namespace) -> None:
         console.show("The gallery now uses the model's own thresholds.")
         return
     supported = recalibrate(gallery, model).supported_templates(RATE)
+    if supported < (before := model.calibration.supported_templates(RATE)):
+        console.say(
+            f"The model's own thresholds rest on more comparisons, and support {before:,} "
+            "captures; --reset goes back to them."
+        )
     console.show(
         f"Recalibrated on {counted(len(gallery.people()), 'person', 'people')}, which supports a "
         f"{RATE:.0%} false-accept rate up to {counted(supported, 'capture')}."

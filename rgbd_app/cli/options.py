@@ -1,8 +1,13 @@
 """Options that several subcommands share. Importing this is cheap, so that --help is quick."""
 
+import os
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from rgbd_app.errors import InputError
 
 if TYPE_CHECKING:
     from rgbd_app.imaging.frame import Use
@@ -19,16 +24,36 @@ def positive_int(text: str) -> int:
 
 def rate(text: str) -> float:
     """A share, written as 0.01 or as 1%."""
-    share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    if not 0 < share < 1:
-        raise ArgumentTypeError(f"{text!r} is not between 0 and 1; write 0.01 or 1%")
-    return share
+    with suppress(ValueError):
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        if 0 < share < 1:
+            return share
+    raise ArgumentTypeError(f"{text!r} is not a share between 0 and 1, such as 0.01 or 1%")
+
+
+def filled(text: str) -> str:
+    """An unset shell variable must not stand for the user's own gallery or the current folder."""
+    if not text.strip():
+        raise ArgumentTypeError("it must not be empty")
+    return text
+
+
+def path(text: str) -> Path:
+    return Path(filled(text))
+
+
+def check_destination(file: Path) -> None:
+    """Refuse a file that cannot be written now, not after minutes of work."""
+    folder = next((parent for parent in file.absolute().parents if parent.exists()), file)
+    if file.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write to {file}; name a file in a writable folder.")
 
 
 def add_source(parser: ArgumentParser, *, optional: bool = False) -> None:
     parser.add_argument(
         "source",
         metavar="SOURCE",
+        type=filled,
         nargs="?" if optional else None,
         help="a manifest, data set or image folder, image, .mkv, .bag or .db3; "
         "or demo, azure[:N], kinect[:N], realsense[:N]",
@@ -66,7 +91,11 @@ def add_use(parser: ArgumentParser) -> None:
 
 def add_model(parser: ArgumentParser, *, default: str | None = None) -> None:
     parser.add_argument(
-        "--model", metavar="NAME|FILE", default=default, help="a model other than the current one"
+        "--model",
+        metavar="NAME|FILE",
+        type=filled,
+        default=default,
+        help="a model other than the current one",
     )
 
 
@@ -74,6 +103,7 @@ def add_gallery(parser: ArgumentParser, *, default: str | None = None) -> None:
     parser.add_argument(
         "--gallery",
         metavar="FILE",
+        type=filled,
         default=default,
         help=f"a gallery other than your own; {DEMO} is the demo's",
     )

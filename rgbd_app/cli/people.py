@@ -3,7 +3,6 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options
@@ -27,8 +26,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     deleting = action("delete", _delete)
     deleting.add_argument("name", metavar="NAME")
     deleting.add_argument("--yes", action="store_true", help="do not ask first")
-    action("export", _export).add_argument("path", metavar="PATH", type=Path)
-    action("import", _import).add_argument("path", metavar="PATH", type=Path)
+    action("export", _export).add_argument("path", metavar="PATH", type=options.path)
+    action("import", _import).add_argument("path", metavar="PATH", type=options.path)
 
 
 def run(args: Namespace) -> int:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rgbd_app.sources.base import Reading, Sensor, Source
 
 _POLL_S = 0.2  # how soon a silent sensor lets Ctrl-C through
+_DATASET_OPTIONS = ("session", "condition")
+_SENSOR_OPTIONS = ("depth_mode", "resolution", "fps", "exposure", "mains")
 
 
 @contextmanager
@@ -30,7 +32,20 @@ def opened(args: Namespace) -> Iterator["Source"]:
             source.wait_until_streaming()
         for note in source.notes:
             console.say(note)
+        if ignored := _ignored_options(args, source):
+            console.say(f"Ignoring {', '.join(ignored)}, which {source.name} has no use for.")
         yield source
+
+
+def _ignored_options(args: Namespace, source: "Source") -> list[str]:
+    from rgbd_app.sources.base import Sensor
+    from rgbd_app.sources.dataset_replay import DatasetReplay
+
+    names = [
+        *(() if isinstance(source, DatasetReplay) else _DATASET_OPTIONS),
+        *(() if isinstance(source, Sensor) else _SENSOR_OPTIONS),
+    ]
+    return [f"--{name.replace('_', '-')}" for name in names if getattr(args, name) is not None]
 
 
 def readings(

@@ -63,8 +63,9 @@ class Collector:
         """While there are too few views: what has most often stood in the way of the next."""
         if len(self.views) >= self.wanted:
             return None
-        commonest = (obstacle for obstacle, _ in self._obstacles.most_common())
-        return next((obstacle for obstacle in commonest if obstacle != _NO_FACE), _NO_FACE)
+        commonest = [obstacle for obstacle, _ in self._obstacles.most_common()]
+        commonest.sort(key=lambda obstacle: obstacle == _NO_FACE)  # any other says more
+        return commonest[0] if commonest else self.guidance
 
     def offer(self, frame: Frame, results: Sequence[FaceResult]) -> bool:
         """Returns whether the frame was kept as a view."""

@@ -15,6 +15,7 @@ from rgbd_app.recognition.capture import Capture, View
 from rgbd_app.recognition.gallery import Gallery, clean_name
 from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.recognition.model import Model
+from rgbd_app.recognition.template import Template
 from rgbd_app.sources.base import Reading
 from rgbd_app.sources.dataset_replay import DatasetReplay
 
@@ -55,7 +56,7 @@ class Enroller:
         self._matcher = Matcher(model, gallery)
 
     def enrol(self, name: str, frame: Frame) -> int:
-        """Enrol the face in a still. Returns 1, or 0 if it was there already."""
+        """Enrol the largest face of a still: 1, or 0 if it is there already. Raises `Refused`."""
         return self.save(name, [self.view(frame)])
 
     def view(self, frame: Frame, labels: Labels | None = None) -> View:
@@ -68,7 +69,9 @@ class Enroller:
             flaw = Flaw.SEVERAL_FACES if is_crowded(faces) else judge(frame, face, enrolling=True)
             if reason := spoof_reason(frame, face) or (flaw and flaw.advice):
                 raise Refused(reason, can_force=True)
-        return View(Capture.of(frame, face, labels), self.model.encode(frame, face), face.angles)
+        template = self.model.encode(frame, face)
+        capture = self._stored_capture(frame, template) or Capture.of(frame, face, labels)
+        return View(capture, template, face.angles)
 
     def warnings(self, name: str, views: Sequence[View]) -> list[str]:
         """What the user should know before these views are saved under `name`."""
@@ -131,6 +134,13 @@ class Enroller:
             summary.warnings += warnings
         else:
             summary.already_there += 1
+
+    def _stored_capture(self, frame: Frame, template: Template) -> Capture | None:
+        """The capture that was cut from this frame before, perhaps a pixel to one side."""
+        for best in self._matcher.search(template, top=1):
+            if best.use is template.use and self.gallery.is_cut_from(best.capture_id, frame):
+                return self.gallery.capture(best.capture_id)
+        return None
 
     def _lookalikes(self, name: str, views: Sequence[View]) -> list[str]:
         others = {

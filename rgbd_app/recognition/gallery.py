@@ -1,6 +1,7 @@
 """The enrolled people, their captures, and each model's templates of those."""
 
 import json
+import shutil
 import sqlite3
 import time
 import unicodedata
@@ -19,7 +20,7 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.recognition import capture_record
 from rgbd_app.recognition.calibration import Calibration
 from rgbd_app.recognition.capture import Capture, Digests, View
-from rgbd_app.recognition.gallery_file import check, damaged, reading, writing
+from rgbd_app.recognition.gallery_file import check, decoding, reading, writing
 from rgbd_app.recognition.model import Model
 from rgbd_app.recognition.template import Template
 
@@ -80,7 +81,8 @@ class Gallery:
         return bool(self._rows("SELECT 1 FROM people WHERE name = ?", clean_name(name)))
 
     def revision(self) -> Revision:
-        return Revision(*self._rows("SELECT edition, writes FROM state")[0])
+        with decoding(self.path):
+            return Revision(*self._rows("SELECT edition, writes FROM state")[0])
 
     def people(self, search: str = "") -> list[Person]:
         """Everyone whose name contains `search`, in alphabetical order. Case is ignored."""
@@ -89,7 +91,8 @@ class Gallery:
         )
         wanted = unicodedata.normalize("NFC", search).casefold()
         found = (Person(*row) for row in rows if wanted in row[0].casefold())
-        return sorted(found, key=lambda person: (person.name.casefold(), person.name))
+        with decoding(self.path):
+            return sorted(found, key=lambda person: (person.name.casefold(), person.name))
 
     def captures(self, name: str | None = None, model: Model | None = None) -> list[CaptureInfo]:
         """One person's captures, or everyone's, oldest first."""
@@ -101,10 +104,11 @@ class Gallery:
             model.fingerprint if model else None,
             *([] if name is None else [clean_name(name)]),
         )
-        return [
-            CaptureInfo(number, owner, Use(use), created, NO_FACE if failed else None)
-            for number, owner, use, created, failed in rows
-        ]
+        with decoding(self.path):
+            return [
+                CaptureInfo(number, owner, Use(use), created, NO_FACE if failed else None)
+                for number, owner, use, created, failed in rows
+            ]
 
     def capture(self, capture_id: int) -> Capture:
         """Raises `Missing` if it has been deleted."""
@@ -113,10 +117,8 @@ class Gallery:
         )
         if not rows:
             raise Missing("That capture has been deleted from the gallery; choose another.")
-        try:
+        with decoding(self.path):
             return capture_record.unpack(capture_record.Record(*rows[0]))
-        except (KeyError, TypeError, ValueError) as error:
-            raise damaged(self.path) from error
 
     def thumbnail(self, capture_id: int) -> np.ndarray | None:
         return self._thumbnail("?", capture_id)
@@ -134,7 +136,8 @@ class Gallery:
         )
         samples = []
         for number, name, details in rows:
-            tags = {tag: json.loads(details)[tag] for tag in ("condition", "session")}
+            with decoding(self.path):
+                tags = {tag: json.loads(details)[tag] for tag in ("condition", "session")}
             labels = Labels(file=f"capture {number}", subject=name, **tags)
             samples.append(Sample(labels, partial(self._frame, number)))
         return samples
@@ -155,10 +158,8 @@ class Gallery:
             " JOIN captures ON id = capture WHERE id = ?",
             capture_id,
         )
-        try:
+        with decoding(self.path):
             return any(capture_record.is_cut_from(frame, r[0], Digests(*r[1:])) for r in rows)
-        except (KeyError, TypeError, ValueError) as error:
-            raise damaged(self.path) from error
 
     def add(self, name: str, views: Sequence[View], model: Model) -> int:
         """Store the views that are not stored yet, under a new or known name. Returns how many."""
@@ -209,16 +210,18 @@ class Gallery:
             database.execute("DELETE FROM people WHERE id = ?", (giver,))
 
     def delete(self, name: str) -> None:
-        """Erase a person's name, captures and templates from the file's bytes."""
+        """Erase a person's name, captures and templates from the file's bytes and the cache."""
         with writing(self.path, edits=True) as database:
             person = _person(database, clean_name(name))
             database.execute("DELETE FROM people WHERE id = ?", (person,))
+            _clear_cache()
 
     def delete_capture(self, capture_id: int) -> None:
         """Erase one capture. A person goes with their last one."""
         with writing(self.path, edits=True) as database:
             database.execute("DELETE FROM captures WHERE id = ?", (capture_id,))
             database.execute("DELETE FROM people WHERE id NOT IN (SELECT person FROM captures)")
+            _clear_cache()
 
     def unencoded(self, model: Model) -> list[int]:
         """The captures that `model` has not tried yet."""
@@ -238,7 +241,8 @@ class Gallery:
     def calibration(self, model: Model) -> Calibration | None:
         """The thresholds that were measured on this gallery for `model`, if any."""
         text = self.setting(f"calibration {model.fingerprint}")
-        return None if text is None else Calibration.from_json(json.loads(text))
+        with decoding(self.path):
+            return None if text is None else Calibration.from_json(json.loads(text))
 
     def set_calibration(self, model: Model, calibration: Calibration | None) -> None:
         text = None if calibration is None else json.dumps(calibration.to_json())
@@ -260,13 +264,24 @@ class Gallery:
 
     def _thumbnail(self, which: str, value: object) -> np.ndarray | None:
         rows = self._rows(f"SELECT thumbnail FROM pictures WHERE capture = {which}", value)
-        try:
+        with decoding(self.path):
             return capture_record.unpack_image(rows[0][0]) if rows else None
-        except ValueError as error:
-            raise damaged(self.path) from error
 
     def _frame(self, capture_id: int, use: Use) -> Frame:
         return self.capture(capture_id).frame.only(use)
+
+
+def _clear_cache() -> None:
+    """Evaluation keeps features of the frames it has seen, and does not know whose they are."""
+    folder = paths.feature_cache()
+    try:
+        if folder.exists():
+            shutil.rmtree(folder)
+    except OSError as error:
+        raise GalleryError(
+            f"Nothing was deleted, as the cache {folder} cannot be cleared ({error.strerror}); "
+            "remove that folder and try again."
+        ) from error
 
 
 def _person(database: sqlite3.Connection, name: str) -> int:

@@ -99,6 +99,15 @@ def check(path: Path) -> None:
                 raise damaged(path)
 
 
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    """For making sense of stored values, whose damage SQLite cannot see."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise damaged(path) from error
+
+
 def damaged(path: Path) -> GalleryError:
     return GalleryError(
         f"The gallery {path} is damaged or cut short; restore it from a copy, "
@@ -147,6 +156,8 @@ def _explained(path: Path) -> Iterator[None]:
             f"Cannot use the gallery {path} ({error.strerror}); "
             "choose a folder that you can write to and that has free space."
         ) from error
+    except UnicodeDecodeError as error:  # SQLite's own message quotes a damaged schema
+        raise damaged(path) from error
     except sqlite3.DatabaseError as error:
         raise _explain(getattr(error, "sqlite_errorcode", 0) & 0xFF, path) from error
 

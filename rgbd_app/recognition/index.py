@@ -9,7 +9,7 @@ import numpy as np
 
 from rgbd_app.imaging.frame import Use
 from rgbd_app.recognition.gallery import Gallery, Revision
-from rgbd_app.recognition.gallery_file import damaged, reading
+from rgbd_app.recognition.gallery_file import damaged, decoding, reading
 
 _ROWS_AT_ONCE = 2000  # a writer in another process waits for one such batch at most
 
@@ -84,7 +84,7 @@ class Index:
         """Take in what anyone has changed, reading only new vectors. Returns whether any had."""
         changed = False
         while True:
-            with reading(self._gallery.path) as database:
+            with reading(self._gallery.path) as database, decoding(self._gallery.path):
                 identity, *state = database.execute("SELECT * FROM state").fetchone()
                 before, now = self._revision, Revision(*state)
                 if now == before and self._is_complete:

@@ -10,7 +10,7 @@ from rgbd_app.face.finder import FaceFinder
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.recognition.live_judge import Judgement
 from rgbd_app.recognition.result import FaceResult
-from rgbd_app.recognition.tracking import _STEADY_LIKENESS, _patch
+from rgbd_app.recognition.tracking import STEADY_LIKENESS, face_patch
 
 
 class _Place(NamedTuple):
@@ -41,11 +41,11 @@ class Follower:
             if face is None or face.use != was.face.use:
                 return None
             now = self._places[result.track] = _place(frame, face)
-            if now.patch @ was.patch < _STEADY_LIKENESS:
+            if now.patch @ was.patch < STEADY_LIKENESS:
                 return None
             results.append(replace(result, face=face))
         return results
 
 
 def _place(frame: Frame, face: Face) -> _Place:
-    return _Place(face, _patch(frame, face))
+    return _Place(face, face_patch(frame, face))

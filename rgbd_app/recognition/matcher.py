@@ -2,29 +2,39 @@
 
 import numpy as np
 
-from rgbd_app.recognition.calibration import Calibration
+from rgbd_app.recognition.calibration import MAX_TEMPLATES, MIN_TAIL_COUNT, Calibration
 from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.recognition.index import Index
 from rgbd_app.recognition.model import Model
 from rgbd_app.recognition.result import Candidate
 from rgbd_app.recognition.template import Pairing, Template
+from rgbd_app.recognition.upkeep import reencode
 from rgbd_app.text import counted
 
 DEFAULT_FALSE_ACCEPT_RATE = 0.01
 
 
 class Matcher:
-    """Searches one gallery with one model. Not thread-safe."""
+    """Searches one gallery with one model. Not thread-safe.
 
-    def __init__(self, model: Model, gallery: Gallery) -> None:
-        self.model, self.gallery = model, gallery
+    It sees the captures that the model has encoded. With `reencodes`, it encodes the rest first.
+    """
+
+    def __init__(self, model: Model, gallery: Gallery, *, reencodes: bool = False) -> None:
+        self.model, self.gallery, self._reencodes = model, gallery, reencodes
+        self._is_behind = False
         self.calibration: Calibration = model.calibration
         self.index = Index(gallery, model.fingerprint)
 
     def refresh(self) -> None:
         """Catch up with the gallery. Every search does."""
-        if self.index.refresh():
-            self.calibration = self.gallery.calibration(self.model) or self.model.calibration
+        self._is_behind |= self.index.refresh()  # stays set if what follows fails
+        if not self._is_behind:
+            return
+        if self._reencodes and self.gallery.unencoded(self.model):
+            reencode(self.gallery, self.model)
+        self.calibration = self.gallery.calibration(self.model) or self.model.calibration
+        self._is_behind = self.index.refresh()
 
     def search(
         self,
@@ -61,8 +71,13 @@ class Matcher:
         supported = self.calibration.supported_templates(false_accept_rate)
         if len(self.index) <= supported or not self.calibration.tails:
             return None
+        on_the_gallery = (
+            false_accept_rate * min(len(self.index), MAX_TEMPLATES) ** 2 / MIN_TAIL_COUNT
+        )
+        would_help = on_the_gallery > 2 * supported
+        remedy = "recalibrate on the gallery" if would_help else "a lower rate leaves a margin"
         return (
             f"The gallery holds {counted(len(self.index), 'capture')}, but the calibration "
             f"supports a {false_accept_rate * 100:g}% false-accept rate only up to {supported:,}, "
-            "so strangers may be named more often; recalibrate on the gallery."
+            f"so strangers may be named more often; {remedy}."
         )

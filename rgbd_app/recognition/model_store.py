@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rgbd_app import paths
 from rgbd_app.atomic import replacing
 from rgbd_app.errors import ModelError
-from rgbd_app.face.embedding import embedding_installed
+from rgbd_app.face.embedding import Embedding, embedding_installed
 from rgbd_app.progress import Progress, no_progress
 from rgbd_app.recognition.model import Model
 from rgbd_app.recognition.model_file import load_model
@@ -47,8 +47,9 @@ def open_model(name_or_path: str | Path | None = None) -> Model:
     path = _path(choice)
     if not path.is_file():
         names = ", ".join(entry.name for entry in list_models() if entry.path != path)
-        which = "model" if name_or_path else "longer the chosen model"
-        raise ModelError(f"There is no {which} {choice}; choose a model file or one of {names}.")
+        if name_or_path:
+            raise ModelError(f"There is no model {choice}; choose a model file or one of {names}.")
+        raise ModelError(f"The current model {choice} is gone; run `rgbd-app models use {DENSE}`.")
     model = load_model(path)
     if model.recipe == DEEP and not embedding_installed():
         raise ModelError(
@@ -71,7 +72,7 @@ def install_deep(file: Path | None = None, progress: Progress = no_progress) -> 
     """Install the embedding from `file`, or else from its maker, and make `deep` current."""
     from rgbd_app.face.embedding_install import install_embedding
 
-    if file or not embedding_installed():
+    if file or not _embedding_works():
         install_embedding(file, progress)
     return use_model(DEEP)
 
@@ -92,6 +93,14 @@ def delete_model(name: str) -> None:
         _choice_file().unlink()
     if (path := _path(name)).parent == _folder():
         path.unlink(missing_ok=True)
+
+
+def _embedding_works() -> bool:
+    try:
+        Embedding()
+    except ModelError:
+        return False
+    return True
 
 
 def _folder() -> Path:

@@ -1,6 +1,9 @@
 """From a frame to an answer for each face in it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from rgbd_app.errors import InputError
 from rgbd_app.face.finder import FaceFinder
@@ -19,6 +22,9 @@ from rgbd_app.recognition.tracking import Track, Tracker
 _HOLDING_FACTOR = 10
 _LOOSEST_HOLDING_RATE = 0.5
 _FLAWED_FRAMES_FORGIVEN = 5  # a blink of blur does not take a name away
+# Earlier frames cannot vouch for a face that, by itself, ranks their name below this many others
+# or scores as one stranger in six would.
+_RIVALS, _LEAST_RARITY = 5, 1.0
 
 
 class Recognizer:
@@ -26,7 +32,9 @@ class Recognizer:
 
     false_accept_rate: the share of strangers' probes that may be given anyone's name.
     tracking: true for video, where evidence adds up; false for stills, judged one by one.
-    top: how many candidates to give. All three may be changed between frames.
+    top: how many candidates to give. These three may be changed between frames.
+    reencodes: whether to stop and encode captures that were enrolled with another model. If it
+        is false, nobody is recognised by those until something else has encoded them.
     """
 
     def __init__(
@@ -37,6 +45,7 @@ class Recognizer:
         false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
         tracking: bool = False,
         top: int = 5,
+        reencodes: bool = True,
     ) -> None:
         if not 0 < false_accept_rate < 1:
             raise InputError(f"false_accept_rate must be between 0 and 1, not {false_accept_rate}.")
@@ -45,7 +54,7 @@ class Recognizer:
         self.model, self.gallery = model, gallery
         self.false_accept_rate, self.tracking, self.top = false_accept_rate, tracking, top
         self.finder = FaceFinder()
-        self.matcher = Matcher(model, gallery)
+        self.matcher = Matcher(model, gallery, reencodes=reencodes)
         self._tracker = Tracker(self.finder)
         self._frame: Frame | None = None
 
@@ -94,28 +103,44 @@ class Recognizer:
             self.model, track.evidence[-1], template, after_jump=track.jumped
         ):
             self._tracker.restart(track)
+        verdict = self._weigh(track, template, flaw, spoof)
+        own = verdict.candidates
+        if verdict.name and len(track.evidence) > 1:
+            own = self._search(template, _RIVALS)
+            if not self._supports(own, verdict.name, template):
+                self._tracker.restart(track)
+                verdict = self._weigh(track, template, flaw, spoof)
+        is_enrolled = bool(own) and self.gallery.is_cut_from(own[0].capture_id, frame)
+        track.verdict = replace(verdict, is_enrolled_capture=is_enrolled)
+        return track.verdict
+
+    def _weigh(
+        self, track: Track, template: Template, flaw: Flaw | None, spoof: str | None
+    ) -> FaceResult:
+        """Add one frame's evidence to the track's, and answer from all of it."""
         track.evidence.append(template)
         track.spoofs.append(spoof)
         track.flawed_frames = track.flawed_frames + 1 if flaw else 0
-        candidates = self.matcher.search(
-            Template.mean(track.evidence), top=self.top, false_accept_rate=self.false_accept_rate
-        )
+        candidates = self._search(Template.mean(track.evidence), self.top)
         best = candidates[0] if candidates else None
         status, reason = self._decide(track, template, flaw, best)
         name = best.name if best and status is Status.RECOGNIZED else None
         track.name, track.jumped = name, False
-        track.verdict = FaceResult(
-            face,
-            status,
-            reason,
-            name,
-            tuple(candidates),
-            self._number(track),
-            template,
-            flaw,
-            is_enrolled_capture=bool(best and self.gallery.is_cut_from(best.capture_id, frame)),
+        number = self._number(track)
+        return FaceResult(track.face, status, reason, name, candidates, number, template, flaw)
+
+    def _search(self, template: Template, top: int) -> tuple[Candidate, ...]:
+        rate = self.false_accept_rate
+        return tuple(self.matcher.search(template, top=top, false_accept_rate=rate))
+
+    def _supports(self, own: Sequence[Candidate], name: str, template: Template) -> bool:
+        """Whether a frame's own candidates leave room for the name that earlier frames give."""
+        rarity = self.matcher.calibration.rarity
+        return any(
+            rarity(Pairing(each.use, template.use), np.array(each.score)) >= _LEAST_RARITY
+            for each in own
+            if each.name == name
         )
-        return track.verdict
 
     def _decide(
         self, track: Track, template: Template, flaw: Flaw | None, best: Candidate | None

@@ -24,7 +24,7 @@ _PATCH_PIXELS = 24
 _PATCH_FIDUCIALS = np.array(
     [(3, 6), (9, 6), (14, 6), (20, 6), (11.5, 13), (8.5, 14), (14.5, 14), (7, 19), (16, 19)]
 )
-_STEADY_LIKENESS = 0.9  # correlation of one frame's patch with the next
+STEADY_LIKENESS = 0.9  # correlation of one frame's patch with the next
 
 
 @dataclass(eq=False)
@@ -80,10 +80,10 @@ class Tracker:
         if is_due or not places or len(places) < len(self.tracks):
             newcomers = self._detect(frame, places)
         for track, face in places.items():
-            patch = _patch(frame, face)
-            track.jumped |= face.use != track.face.use or patch @ track.patch < _STEADY_LIKENESS
+            patch = face_patch(frame, face)
+            track.jumped |= face.use != track.face.use or patch @ track.patch < STEADY_LIKENESS
             track.face, track.patch = face, patch
-        fresh = [Track(next(self._numbers), face, _patch(frame, face)) for face in newcomers]
+        fresh = [Track(next(self._numbers), face, face_patch(frame, face)) for face in newcomers]
         self.tracks = sorted([*places, *fresh], key=lambda track: -track.face.box.area)
 
     def _detect(self, frame: Frame, places: dict[Track, Face]) -> list[Face]:
@@ -114,7 +114,7 @@ def _together(first: Face, second: Face) -> bool:
     return first.box.overlap(second.box) > _SAME_PLACE
 
 
-def _patch(frame: Frame, face: Face) -> np.ndarray:
+def face_patch(frame: Frame, face: Face) -> np.ndarray:
     """The detail of a tiny aligned picture of the face, as a unit vector."""
     image = frame.color if face.use.has_color else frame.depth_mm
     assert image is not None

@@ -47,6 +47,8 @@ def export_gallery(
 ) -> int:
     """Write everyone, or `names`, to a new or empty folder. Returns the number of captures."""
     captures = [c for name in ([None] if names is None else names) for c in gallery.captures(name)]
+    if not captures:
+        raise GalleryError(f"Nobody is enrolled in {gallery.path}, so there is nothing to export.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise GalleryError(f"{folder} exists and is not an empty folder; export to a new one.")
     try:

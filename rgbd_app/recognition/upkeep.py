@@ -49,4 +49,4 @@ def _encode(gallery: Gallery, capture_id: int, model: Model, finder: FaceFinder)
     except Missing:  # deleted meanwhile
         return None
     face = capture.find_face(finder)
-    return face and model.encode(capture.frame, face)
+    return model.encode(capture.frame, face) if face else None

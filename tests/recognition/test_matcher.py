@@ -54,6 +54,14 @@ def test_a_gallery_past_the_calibration_is_warned_of():
     assert matcher.warning(0.02) is None
 
 
+def test_recalibrating_is_advised_only_where_it_would_support_more():
+    matcher = Matcher(MODEL, Gallery())
+    for seeds, remedy in ((range(6), "a lower rate"), (range(6, 60), "recalibrate")):
+        matcher.gallery.add("Ada", [noise_view(seed, side=4) for seed in seeds], MODEL)
+        matcher.refresh()
+        assert remedy in matcher.warning(0.01)
+
+
 def test_changes_never_reload_the_other_templates(monkeypatch):
     monkeypatch.setattr(index, "_ROWS_AT_ONCE", 4)
     gallery, loaded, append = Gallery(), [], index.Shelf.append

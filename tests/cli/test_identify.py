@@ -1,0 +1,128 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.recognition.gallery import Gallery
+from tests.support.command import attempt, enrolled, run, still, write_frames
+
+
+def first_names(lines):
+    return [line["faces"] and line["faces"][0]["candidates"][0]["name"] for line in lines]
+
+
+def test_json_is_a_line_for_each_frame_in_the_agreed_shape(three_enrolled, probes):
+    lines = run("identify", probes, "--json").lines
+    assert [(line["frame"], line["subject"]) for line in lines] == [*enumerate(first_names(lines))]
+    assert list(lines[2]) == ["frame", "file", "subject", "faces"]
+    assert (lines[2]["file"], lines[2]["subject"]) == ("manifest2_color.png", "007")
+    (face,) = lines[2]["faces"]
+    assert list(face) == ["box", "status", "reason", "name", "candidates"]
+    assert (face["status"], face["reason"], face["name"]) == ("recognized", None, "007")
+    x, y, width, height = face["box"]
+    assert x < 80 < x + width and y < 96 < y + height
+    scores = [candidate["score"] for candidate in face["candidates"]]
+    assert len(scores) == 3
+    assert scores == sorted(scores, reverse=True)
+
+
+def test_text_gives_the_file_the_name_and_the_top_candidates(three_enrolled, probes):
+    line = run("identify", probes, "--frames", 1, "--top", 1).out
+    assert line.startswith("manifest0_color.png: Ada  [Ada 0.")
+    assert "," not in line
+    assert line.count("\n") == 1
+
+
+def test_a_session_picks_rows(probes):
+    lines = run("identify", probes, "--json", "--session", "s1").lines
+    assert [line["subject"] for line in lines] == ["Bo"]
+
+
+def test_an_empty_gallery_is_said_to_be_empty(probes):
+    outcome = run("identify", probes, "--json", "--frames", 1)
+    (face,) = outcome.lines[0]["faces"]
+    assert (face["status"], face["name"], face["candidates"]) == ("unknown", None, [])
+    assert "Nobody is enrolled" in outcome.err
+
+
+def test_an_enrolled_capture_is_flagged(three_enrolled, portraits):
+    for use in ("rgbd", "rgb"):
+        outcome = run("identify", portraits, "--json", "--use", use)
+        assert all(line["faces"][0]["enrolled_capture"] for line in outcome.lines)
+        assert "3 frames are among the enrolled captures" in outcome.err
+
+
+def test_faces_come_largest_first(three_enrolled, tmp_path):
+    far, near = still(0, 1, distance_mm=1100), still(1, 1)
+    both = Frame(np.hstack([far.color, near.color]), np.hstack([far.depth_mm, near.depth_mm]))
+    (line,) = run("identify", write_frames(tmp_path, [(None, both)]), "--json").lines
+    assert [face["candidates"][0]["name"] for face in line["faces"]] == ["Bo", "Ada"]
+
+
+def test_refused_faces_have_a_reason_and_candidates_but_no_name(three_enrolled, tmp_path):
+    face = still(0, 1)
+    flat = replace(face, depth_mm=np.full(face.shape, 780))
+    gap = replace(face, depth_mm=np.zeros(face.shape))
+    lines = run("identify", write_frames(tmp_path, [(None, flat), (None, gap)]), "--json").lines
+    faces = [face for line in lines for face in line["faces"]]
+    assert [face["status"] for face in faces] == ["spoof", "low_quality"]
+    assert all(face["reason"] and face["candidates"] and face["name"] is None for face in faces)
+
+
+def test_an_unreadable_frame_has_an_error_and_stops_nothing(three_enrolled, probes, tmp_path):
+    folder = shutil.copytree(probes.parent, tmp_path / "probes")
+    (folder / "manifest1_color.png").write_text("not a picture")
+    outcome = run("identify", folder, "--json")
+    assert first_names(outcome.lines) == ["Ada", [], "007"]
+    assert "manifest1_color.png" in outcome.lines[1]["error"]
+    assert "1 of 3 frames could not be read" in outcome.err
+    assert attempt("identify", folder, "--session", "s1").status == 1
+
+
+@pytest.mark.parametrize(("use", "left_out"), [("rgb", "depth"), ("depth", "color")])
+def test_a_modality_left_out_is_never_read_or_kept(use, left_out, portraits, probes, tmp_path):
+    run("enroll", portraits, "--use", use, "--force", "--gallery", tmp_path / "whole.db")
+    expected = run("identify", probes, "--use", use, "--json", "--gallery", tmp_path / "whole.db")
+    spoilt = [shutil.copytree(m.parent, tmp_path / m.parent.name) for m in (portraits, probes)]
+    for file in tmp_path.glob(f"*/*_{left_out}.png"):
+        file.write_text("not a picture")
+    run("enroll", spoilt[0], "--use", use, "--force")
+    assert run("identify", spoilt[1], "--use", use, "--json").lines == expected.lines
+    assert all(line["faces"] for line in expected.lines)
+    assert [Gallery().capture(each.id).use for each in Gallery().captures()] == [Use(use)] * 3
+
+
+def test_a_depth_probe_is_matched_against_people_enrolled_in_colour(portraits, probes):
+    run("enroll", portraits, "--use", "rgb")
+    lines = run("identify", probes, "--use", "depth", "--json").lines
+    assert [len(line["faces"][0]["candidates"]) for line in lines] == [3, 3, 3]
+
+
+def test_video_is_tracked_unless_stills_are_asked_for(three_enrolled, tmp_path):
+    rows = [("Ada", still(0, yaw=yaw)) for yaw in (4, 6, 8)]
+    video, stills = write_frames(tmp_path, rows, fps=30), write_frames(tmp_path / "stills", rows)
+    one_by_one = run("identify", stills, "--json").lines
+    assert run("identify", video, "--json", "--stills").lines == one_by_one
+    tracked = run("identify", video, "--json").lines
+    assert tracked[0] == one_by_one[0]
+    assert tracked[2] != one_by_one[2]
+
+
+def test_the_demo_repeats_exactly_against_its_own_gallery(three_enrolled):
+    first, second = (run("identify", "demo", "--json", "--frames", 2).lines for _ in range(2))
+    assert first == second
+    assert [line["faces"][0]["name"] for line in first] == ["Demo Amber"] * 2
+    assert set(enrolled()) == {"Ada", "Bo", "007"}
+    own = run("identify", "demo", "--json", "--frames", 1, "--gallery", Gallery().path).lines
+    assert first_names(own) == ["Ada"]
+
+
+@pytest.mark.parametrize(("options", "least"), [([], 0.94), (["--use", "rgb"], 0.90)])
+def test_real_kinect_probes_put_the_right_person_first(data, options, least):
+    run("enroll", data / "kinect-dev" / "gallery.csv", "--force")
+    lines = run("identify", data / "kinect-dev" / "probes.csv", "--json", *options).lines
+    assert len(lines) == 115
+    right = [line["subject"] == name for line, name in zip(lines, first_names(lines), strict=True)]
+    assert np.mean(right) >= least

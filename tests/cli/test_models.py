@@ -1,0 +1,103 @@
+import threading
+from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from rgbd_app.face import embedding_install
+from rgbd_app.face.embedding import embedding_path
+from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.recognition.model_file import load_model
+from rgbd_app.recognition.model_store import open_model
+from tests.support.command import enrolled, refusal, run, still, write_frames
+
+
+@pytest.fixture(autouse=True)
+def downloads(embedding_file, monkeypatch):
+    """The maker's site is a loopback server. This lists what was asked of it."""
+    asked = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            asked.append(self.path)
+
+    with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=embedding_file.parent)) as server:
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        address = f"http://127.0.0.1:{server.server_port}/{embedding_file.name}"
+        monkeypatch.setattr(embedding_install, "DOWNLOAD_URL", address)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield asked
+        server.shutdown()
+        thread.join()
+
+
+def current():
+    return [line.split()[1] for line in run("models", "list").out.splitlines() if line[0] == "*"]
+
+
+def test_installing_deep_downloads_once_and_reencodes_the_gallery(
+    three_enrolled, probes, downloads
+):
+    assert current() == ["dense"]
+    run("models", "install", "deep")
+    assert current() == ["deep"]
+    assert Gallery().unencoded(open_model("deep")) == []
+    lines = run("identify", probes, "--json").lines
+    assert [line["faces"][0]["candidates"][0]["name"] for line in lines] == ["Ada", "Bo", "007"]
+    run("models", "use", "dense")
+    assert current() == ["dense"]
+    assert run("identify", probes, "--json").lines != lines
+    run("models", "install", "deep")
+    assert len(downloads) == 1
+
+
+def test_installing_again_mends_a_damaged_embedding(portraits):
+    embedding_path().parent.mkdir()
+    embedding_path().write_bytes(b"cut short")
+    assert "models install deep` again" in refusal("enroll", portraits)
+    run("models", "install", "deep")
+    run("enroll", portraits)
+    assert len(enrolled()) == 3
+
+
+def test_installing_from_a_file_downloads_nothing(embedding_file, portraits, downloads):
+    assert "not dlib's face embedding" in refusal("models", "install", "deep", "--from", portraits)
+    assert current() == ["dense"]
+    run("models", "install", "deep", "--from", embedding_file)
+    assert (current(), downloads) == (["deep"], [])
+
+
+def test_a_small_training_set_gives_a_model_that_only_ranks(three_enrolled, probes, tmp_path):
+    """Two manifests in one folder show the same people."""
+    no_depth = replace(still(0, 3), depth_mm=still(0).depth_mm * 0)
+    first = write_frames(tmp_path, [(f"p{n}", still(n)) for n in range(3)], name="a")
+    rows = [("p0", no_depth), *((f"p{n}", still(n, 2)) for n in range(3))]
+    second, out = write_frames(tmp_path, rows, name="b"), tmp_path / "mine.npz"
+    outcome = run("train", first, second, "--out", out, "--features", "lbp")
+    assert outcome.out == f"Trained on 6 captures of 3 people and saved {out}.\n"
+    assert "Skipped 1 capture " in outcome.err
+    assert "ranks candidates and names nobody" in outcome.err
+    assert load_model(out).recipe == "lbp"
+    run("models", "use", out)
+    (face,) = run("identify", probes, "--json", "--frames", 1).lines[0]["faces"]
+    assert (face["status"], len(face["candidates"])) == ("unknown", 3)
+    assert face["reason"].startswith("Candidates only")
+
+
+def test_training_never_overwrites_what_is_not_a_model(portraits, tmp_path):
+    before = portraits.read_bytes()
+    assert "is not a model" in refusal("train", portraits, "--out", portraits)
+    assert "writable folder" in refusal("train", portraits, "--out", tmp_path)
+    assert portraits.read_bytes() == before
+
+
+def test_recalibrating_changes_the_gallerys_thresholds_until_it_is_reset(tmp_path):
+    run("enroll", write_frames(tmp_path, [(f"p{n}", still(n)) for n in range(10)]), "--force")
+    model, outcome = open_model(), run("models", "recalibrate")
+    assert "on 10 people" in outcome.out
+    assert "--reset goes back" in outcome.err
+    assert Gallery().calibration(model) not in (None, model.calibration)
+    run("models", "recalibrate", "--reset")
+    assert Gallery().calibration(model) is None

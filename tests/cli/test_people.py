@@ -1,0 +1,72 @@
+import io
+import shutil
+
+from rgbd_app.recognition import capture_record
+from rgbd_app.recognition.gallery import Gallery
+from tests.support.command import enrolled, refusal, run, still, write_frames
+from tests.support.galleries import all_bytes, full_disk, public_folder, read_only
+
+
+class Keyboard(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def test_listing_renaming_and_merging(three_enrolled):
+    run("people", "rename", "Ada", "李雷")
+    run("people", "merge", "007", "Bo")
+    assert run("people", "list").out == "Bo\t2 captures\n李雷\t1 capture\n"
+    assert run("people", "list", "--json").lines == [
+        [{"name": "Bo", "captures": 2}, {"name": "李雷", "captures": 1}]
+    ]
+
+
+def test_deleting_needs_a_yes_and_says_what_it_leaves(three_enrolled, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
+    assert "--yes" in refusal("people", "delete", "Ada")
+    monkeypatch.setattr("sys.stdin", Keyboard("\ny\n"))
+    assert "Nothing was deleted" in refusal("people", "delete", "Ada")
+    assert "Recordings, exports" in run("people", "delete", "Ada").out
+    run("people", "delete", "Bo", "--yes")
+    assert enrolled() == {"007": 1}
+
+
+def test_nothing_of_a_deleted_person_is_left_in_the_data_folder(home, tmp_path):
+    name = "Ada Quillfeather"
+    rows = [(who, still(n, view)) for n, who in enumerate((name, "Bo")) for view in (0, 1)]
+    manifest = write_frames(tmp_path, rows)
+    for command in ("enroll", "identify", "evaluate"):
+        run(command, manifest)
+    record = capture_record.pack(Gallery().capture(Gallery().captures(name)[0].id))
+    traces = [name.encode(), *(png[3000:3016] for png in record[1:])]
+    assert all(trace in all_bytes(home) for trace in traces)
+    assert any(home.rglob("*.npz"))  # evaluation's features of the same frames
+    run("people", "delete", name, "--yes")
+    assert not any(trace in all_bytes(home) for trace in traces)
+    assert [path.name for path in home.rglob("*") if path.is_file()] == ["gallery.db"]
+
+
+def test_an_export_recognises_as_well_in_another_gallery(three_enrolled, probes, tmp_path):
+    other = ("--gallery", tmp_path / "other.db")
+    run("people", "export", tmp_path / "export")
+    assert run("people", *other, "import", tmp_path / "export").out == "Imported 3 captures.\n"
+    assert enrolled(*other) == enrolled()
+    lines = run("identify", probes, "--json", *other).lines
+    assert [line["faces"][0]["name"] for line in lines] == ["Ada", "Bo", "007"]
+    assert "Nothing new" in run("enroll", tmp_path / "export").out
+
+
+def test_a_full_disk_is_named_and_loses_nobody(three_enrolled, probes):
+    with full_disk(Gallery().path.stat().st_size):
+        assert "disk is full" in refusal("enroll", probes)
+    assert set(enrolled().values()) == {1}
+
+
+def test_a_read_only_folder_is_named(three_enrolled, tmp_path):
+    run("people", "export", tmp_path)  # imports the code while it can still be read
+    with public_folder() as folder:
+        gallery = ("--gallery", shutil.copy(Gallery().path, folder))
+        with read_only(folder):
+            assert "read-only" in refusal("people", "delete", "Ada", "--yes", *gallery)
+            assert "you can write to" in refusal("people", "export", folder / "out", *gallery)
+        assert len(enrolled(*gallery)) == 3
