@@ -64,3 +64,38 @@ def show(state, qtbot):
         return workspace
 
     return put_on_screen
+
+
+@pytest.fixture
+def open_desk(no_leaks, user):
+    """`open_desk(source)` opens the whole window, and closes it after the test."""
+    from tests.support.window import Desk
+
+    desks = []
+
+    def opened(source, **options):
+        desks.append(Desk(user, source, **options))
+        return desks[-1]
+
+    yield opened
+    for desk in desks:
+        desk.window.close()
+        desk.window.deleteLater()
+
+
+@pytest.fixture(scope="session")
+def demo_gallery_bytes():
+    return []
+
+
+@pytest.fixture
+def demo(open_desk, user, demo_gallery_bytes):
+    """The window at its first launch. Only the first test waits for the demo to be enrolled."""
+    from rgbd_app.recognition.demo_gallery import demo_gallery_path
+
+    if demo_gallery_bytes:
+        demo_gallery_path().write_bytes(demo_gallery_bytes[0])
+    desk = open_desk(None)
+    user.wait(lambda: desk.session.update)
+    demo_gallery_bytes[:] = [demo_gallery_path().read_bytes()]
+    return desk

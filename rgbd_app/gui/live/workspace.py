@@ -40,7 +40,7 @@ class LiveWorkspace(QWidget):
         self.match, self.log = MatchPanel(), LogPanel(session)
         self.enrol_panel, self.offer = EnrolPanel(self.enrolment), Notice()
         self.marking = MarkingBar(session, lambda: (self._samples, self.browser.list.shown))
-        self._pictures = QStackedWidget()
+        self.controls, self._pictures = MatchControls(session), QStackedWidget()
         self._pictures.addWidget(self.idle)
         self._pictures.addWidget(self.stage)
         self._enrol = button(
@@ -56,7 +56,7 @@ class LiveWorkspace(QWidget):
         self._answers.setLayout(column(self._enrol, self.match, self.log))
         for side in (self._answers, self.enrol_panel):
             side.setFixedWidth(_SIDE_WIDTH)
-        middle = column(row(MatchControls(session), None), self._pictures, self.marking, self.offer)
+        middle = column(row(self.controls, None), self._pictures, self.marking, self.offer)
         middle.setStretch(1, 1)
         self.setLayout(row(self.browser, middle, self._answers, self.enrol_panel, margin=GAP))
 

@@ -1,0 +1,160 @@
+"""Browsing, enrolling and marking a data set in the whole window."""
+
+import csv
+import shutil
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDialog, QLabel
+
+from rgbd_app.datasets.manifest import MANIFEST_HEADER, manifest_line
+from rgbd_app.datasets.sample import Labels
+from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.sources.demo import DemoSource
+from tests.support.gui import AWKWARD_NAMES
+
+SCENES = (0, 90, 180, 360, 450)  # where each of the demo's five people begins to be alone
+MISLABELLED = 7
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Two stills of each person. One of the second stills bears someone else's name."""
+    folder, rows = tmp_path_factory.mktemp("set"), []
+    for name, start in zip(AWKWARD_NAMES, SCENES, strict=True):
+        for condition, index in [("neutral", start + 20), ("later", start + 23)]:
+            frame, files = DemoSource().read(index).frame, (f"{index}.jpg", f"{index}.png")
+            write_color(folder / files[0], frame.color)
+            write_depth(folder / files[1], frame.depth_mm)
+            subject = AWKWARD_NAMES[0] if len(rows) == MISLABELLED else name
+            labels = Labels(subject=subject, condition=condition)
+            rows.append(manifest_line(labels, camera=frame.camera, color=files[0], depth=files[1]))
+    (folder / "manifest.csv").write_text(MANIFEST_HEADER + "".join(rows), encoding="utf-8")
+    return folder
+
+
+def enrol_everyone(desk, user):
+    desk.click("Enrol Everyone…")
+    dialog = user.dialog()
+    assert not dialog.ok.isEnabled()
+    user.click(dialog, "Accept pictures that fail the quality and liveness checks")
+    user.click(dialog, "I may store these people's faces")
+    promise = user.reads(dialog)
+    user.answer("Enrol")
+    return promise
+
+
+def test_enrol_everyone_then_find_the_mistake_and_export_the_log(open_desk, user, folder, tmp_path):
+    desk = open_desk(str(folder))
+    desk.reads("Right: not enrolled")
+    assert "5 pictures of 5 people, and leaves 5" in enrol_everyone(desk, user)
+    desk.reads("Enrolled 5 captures of 5 people")
+    assert {person.name for person in Gallery().people()} == set(AWKWARD_NAMES)
+    for dialog in desk.window.findChildren(QDialog):  # with any warnings of lookalikes
+        dialog.close()
+    for name in AWKWARD_NAMES:
+        desk.shows(name)
+        assert desk.live.match.answer.text() == name
+        desk.press("Right")
+        desk.press("Right")
+    shown = [label for label in desk.window.findChildren(QLabel) if label.text()]
+    assert all(label.textFormat() == Qt.TextFormat.PlainText for label in shown)
+
+    desk.press("Home")
+    desk.reaches(0)
+    desk.click("Next Mistake")
+    desk.reaches(MISLABELLED)
+    desk.reads("Wrong: named as someone else")
+    desk.click("Next Mistake")
+    desk.reads("There is no mistake after this picture")
+
+    desk.click("Export the log as CSV")
+    user.choose(tmp_path / "log.csv")
+    desk.reads("Exported")
+    with (tmp_path / "log.csv").open(encoding="utf-8-sig") as file:
+        assert {row["name"] for row in csv.DictReader(file)} == {*AWKWARD_NAMES[:-1], "'=1+1"}
+
+
+def test_the_browser_filters_and_the_transport_keeps_to_its_list(open_desk, user, folder):
+    desk = open_desk(str(folder))
+    desk.reaches(0)
+    browser = desk.live.browser
+    desk.pick(browser.condition, "later")
+    desk.reaches(1)
+    spot = browser.view.visualRect(browser.list.index(2)).center()
+    QTest.mouseClick(browser.view.viewport(), Qt.MouseButton.LeftButton, pos=spot)
+    desk.reaches(5)
+    desk.press("Right")
+    desk.reaches(7)
+    assert browser.view.currentIndex().row() == 3
+    desk.press("Space")
+    desk.reaches(9)
+
+
+def test_stills_are_enrolled_one_by_one_and_a_delete_forgets_their_path(
+    open_desk, user, folder, tmp_path, home
+):
+    desk = open_desk(str(shutil.copytree(folder, tmp_path / "Zoltan")))
+    desk.reaches(0)
+    desk.begin_enrolment("Zoltan", "Take Picture")
+    desk.reads("1 of 5")
+    desk.click("Next Frame")
+    desk.reaches(1)
+    desk.click("Add")
+    desk.click("Save")
+    desk.reads("Enrolled Zoltan with 2 new captures")
+    user.wait(lambda: not desk.state.tasks.running)
+    assert desk.session.preferences.recent
+
+    Gallery().delete("Zoltan")  # as a command does, while the window is open
+    desk.shows("Unknown")
+    user.wait(lambda: not desk.session.preferences.recent and not desk.logged)
+    desk.window.close()
+    assert "Zoltan" not in (home / "window.ini").read_text()
+
+
+def drop(desk, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    buttons = (Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    desk.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, data, *buttons))
+
+
+def test_sources_are_dropped_chosen_and_reopened_and_a_bad_one_says_why(
+    open_desk, user, folder, tmp_path
+):
+    desk = open_desk("")
+    desk.reads("Choose a source")
+    (tmp_path / "empty.mkv").touch()
+    drop(desk, tmp_path / "empty.mkv")
+    desk.reads("This source cannot be opened")
+    desk.reads("empty.mkv")
+    desk.click("Open File…")
+    user.choose(folder / "20.jpg")
+    desk.shows("Unknown")
+    desk.click("Depth")
+    desk.reads("This frame cannot be shown")
+    desk.click("Use All That It Has")
+    desk.shows("Unknown")
+    drop(desk, folder)
+    desk.reads("1 / 10")
+    assert desk.session.preferences.recent == [str(folder), str(folder / "20.jpg")]
+    desk.window.close()
+    open_desk(None).reads("1 / 10")
+
+
+def test_real_captures_replay_enrol_and_are_recognised(open_desk, user, data):
+    desk = open_desk(str(data / "kinect-dev"))
+    desk.reaches(0)
+    assert "35 pictures of 35 people, and leaves 115" in enrol_everyone(desk, user)
+    user.wait(lambda: len(Gallery().people()) == 35)
+    desk.pick(desk.live.browser.person, "d03")
+    desk.shows("d03")
+    first = desk.index
+    desk.click("Next Frame")
+    desk.reaches(first + 1)
+    assert desk.live.match.bars.candidates[0].name == "d03"
+    assert desk.live.stage.canonical.image is not None

@@ -1,0 +1,168 @@
+"""Journeys through the whole window on the demo, with clicks and keys."""
+
+import csv
+import re
+import subprocess
+import sys
+
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
+
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.gui import theme
+from rgbd_app.gui.live.enrolment import Step
+from rgbd_app.imaging.frame import Use
+from rgbd_app.recognition.demo_gallery import demo_gallery_path
+from rgbd_app.recognition.gallery import Gallery
+from tests.support.galleries import all_bytes
+from tests.support.window import STRANGER
+
+
+def test_enrol_recognise_rename_delete(demo, user, home, tmp_path):
+    demo.pause_at(STRANGER)
+    demo.shows("Unknown")
+    demo.press("Ctrl+E")
+    user.type(demo.live.enrol_panel.name, "Zoltan")
+    assert not user.button(demo.window, "Start").isEnabled()
+    for key in ("Return", "Space", "Return"):  # to the tick box, tick it, and start
+        demo.press(key)
+    demo.click("Save")
+    demo.reads("Enrolled Zoltan")
+    demo.shows("Zoltan")
+    assert demo.live.match.match.image is not None
+    assert len(demo.state.gallery.captures("Zoltan")) > 1
+    assert Gallery().people() == []
+
+    demo.press("Ctrl+3")
+    people = demo.workspace("people")
+    user.type(people.search, "Zol")
+    demo.reads("1 of 5 people")
+    demo.click("Rename…")
+    user.answer("Rename", "Quentin")
+    user.wait(lambda: "Quentin" in demo.state.gallery)
+    demo.click("Live")
+    demo.shows("Quentin")
+    user.wait(lambda: "Quentin" in demo.logged and "Zoltan" not in demo.logged)
+
+    demo.click("Export the log as CSV")
+    user.choose(tmp_path / "seen")
+    demo.reads("Exported")
+    with (tmp_path / "seen.csv").open(encoding="utf-8-sig") as file:
+        assert [row["name"] for row in csv.DictReader(file)] == demo.logged[::-1]
+
+    demo.click("People")
+    user.type(people.search, "Quen")
+    user.wait(lambda: "Quentin" in user.reads(people))
+    user.click(people, people.card.delete.text())
+    user.answer("Delete")
+    user.wait(lambda: "Quentin" not in demo.state.gallery)
+    demo.click("Live")
+    demo.shows("Unknown")
+    user.wait(lambda: "Quentin" not in demo.logged)
+    demo.window.close()
+    assert b"Quentin" not in all_bytes(home) and b"Zoltan" not in all_bytes(home)
+
+
+def test_replay_by_keys_and_clicks(demo, user):
+    demo.pause_at(10)
+    demo.shows("Demo Amber")
+    for key, index in [("Right", 11), ("Right", 12), ("Left", 11), ("Home", 0), ("Left", 0)]:
+        demo.press(key)
+        demo.reaches(index)
+    demo.click_seek_bar(0.58)
+    user.wait(lambda: sorted(demo.tags) == ["Demo Cedar", "Demo Dune"])
+    demo.reads(f"{demo.index + 1} / 540")
+
+    demo.pause_at(530)
+    demo.pick(demo.window.transport.speed, "4×")
+    demo.press("Ctrl+L")
+    demo.click("Play")
+    demo.reaches(539)
+    demo.reads("Paused")
+    assert user.button(demo.window, "Play")
+
+
+def test_modalities_and_threshold_change_the_answer_for_a_paused_frame(demo, user):
+    demo.pause_at(10)
+    stage, bars = demo.live.stage, demo.live.match.bars
+    strict = bars.candidates[0].threshold
+    demo.pick(demo.live.controls.rate, "5%")
+    user.wait(lambda: bars.candidates[0].threshold < strict)
+    assert stage.canonical.image is not None
+    demo.click("Colour")
+    user.wait(lambda: demo.session.update.frame.use is Use.RGB)
+    assert (stage.canonical.image, stage.canonical.placeholder) == (None, "Needs depth")
+    demo.press("Ctrl+Shift+D")
+    user.wait(lambda: demo.session.update.frame.use is Use.DEPTH)
+    assert stage.scene.caption.startswith("Depth") and stage.scene.range_mm
+
+
+def test_review_warns_of_a_known_face_and_a_known_name_and_cancel_saves_nothing(demo, user):
+    demo.pause_at(10)
+    before, enrolment = demo.state.gallery.revision(), demo.live.enrolment
+    demo.begin_enrolment("Demo Dune")
+    demo.click("Review")
+    demo.reads("Demo Dune is already enrolled")
+    demo.reads("matches Demo Amber")
+    first = enrolment.views[0]
+    demo.click("Retake")
+    user.wait(lambda: enrolment.views)
+    assert first not in enrolment.views
+    demo.press("Esc")
+    assert enrolment.step is Step.CLOSED
+    assert demo.state.gallery.revision() == before
+
+
+def test_closing_while_recording_and_enrolling_keeps_all_that_was_saved(demo, user, home):
+    demo.pause_at(STRANGER)
+    demo.press("Ctrl+R")
+    user.wait(lambda: demo.window.recording.recorder)
+    recorder = demo.window.recording.recorder
+    demo.begin_enrolment("Half Done")
+    user.wait(lambda: demo.live.enrolment.views and recorder.written)
+    demo.window.close()
+    demo.session.join(60)
+    (folder,) = (home / "recordings").iterdir()
+    samples = open_dataset(folder).samples
+    assert len(samples) == recorder.written
+    assert samples[-1].load(Use.RGBD).use is Use.RGBD
+    assert len(Gallery(demo_gallery_path()).people()) == 4
+
+
+def test_the_theme_the_threshold_and_the_size_are_remembered(open_desk, user):
+    first = open_desk("")
+    first.window.set_theme("light")
+    first.pick(first.live.controls.rate, "0.1%")
+    first.window.resize(first.window.width(), 640)
+    first.window.close()
+    theme.apply("dark")
+    second = open_desk("")
+    assert theme.colors() is theme.LIGHT
+    assert second.live.controls.rate.currentText() == "0.1%"
+    assert second.window.height() == 640
+
+
+def test_every_control_has_a_name_and_the_window_fits_a_720p_screen(demo, user):
+    demo.click("Enrol")
+    for kind in (QAbstractButton, QComboBox, QLineEdit, QSlider):
+        for control in filter(kind.isVisible, demo.window.findChildren(kind)):
+            assert control.accessibleName() or (kind is QAbstractButton and control.text())
+    demo.state.complain("A long complaint. " * 100)
+    smallest = demo.window.minimumSizeHint()
+    assert smallest.width() <= 1280 and smallest.height() <= 660  # a title bar and a task bar
+
+
+def run_command(*arguments):
+    command = [sys.executable, "-m", "rgbd_app", *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_the_command_closes_its_window_after_so_many_frames():
+    done = run_command("demo", "--frames", "3")
+    assert done.returncode == 0
+    assert re.fullmatch(r"Showed 3 frames; recognised someone in [123]\.\n", done.stdout)
+
+
+def test_the_command_fails_with_the_cause_when_it_can_show_no_frame():
+    done = run_command("missing.mkv", "--frames", "3")
+    assert done.returncode == 1
+    assert "missing.mkv" in done.stderr and "Traceback" not in done.stderr
