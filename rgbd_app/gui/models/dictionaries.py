@@ -52,8 +52,8 @@ class DictionaryView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.table = Table("Dictionaries", _COLUMNS)
-        self._energy = Plot("Spectrum", "Directions", "Energy held (%)", legend=(-4, -4))
-        self._likeness = Plot("Nearest other atom", "|Cosine|", "Share of atoms (%)")
+        self._energy = Plot("Spectrum", "Directions", "Energy (%)")
+        self._likeness = Plot("Nearest other atom", "|Cosine|", "Atoms (%)")
         layout = column(self.table, row(self._energy, self._likeness))
         layout.setStretch(1, 1)
         self.setLayout(layout)

@@ -45,18 +45,18 @@ class EvaluateTab(QWidget):
         layout.setStretch(1, 1)
         results.setLayout(layout)
         self._pages = QStackedWidget()
-        self._pages.addWidget(
-            EmptyState(
-                "chart",
-                "How accurate is it on your data?",
-                "Choose a labelled data set and press Evaluate. One capture of each person is "
-                "enrolled, and the rest are identified. Your gallery is not touched.",
-            )
+        self._empty = EmptyState(
+            "chart",
+            "",
+            "Choose a labelled data set and press Evaluate. One capture of each person is "
+            "enrolled, and the rest are identified. Your gallery is not touched.",
         )
+        self._pages.addWidget(self._empty)
         self._pages.addWidget(results)
         card = Card("", row(self.data, self._start, self._save), self.job, self._pages)
         card.body.setStretch(2, 1)
         self.setLayout(row(card))
+        self.setFocusProxy(self.data.field)
 
         self.data.field.returnPressed.connect(self._start.click)
         self.job.busy_changed.connect(self._update)
@@ -65,6 +65,7 @@ class EvaluateTab(QWidget):
 
     def set_entry(self, entry: ModelEntry) -> None:
         self._entry = entry
+        self._empty.title.setText(f"How accurate is {entry.path.stem} on your data?")
         self._update()
 
     def _update(self) -> None:

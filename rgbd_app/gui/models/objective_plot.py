@@ -1,45 +1,61 @@
 """S²CDL's objective (eq. 9) by iteration: the total, and its terms summed by kind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
+from pyqtgraph import PlotDataItem
+from PySide6.QtWidgets import QWidget
 
 from rgbd_app.gui.models.plot import SERIES, Plot
+from rgbd_app.gui.widgets.controls import column
 
 # By the last word of a term's name: "color error" and "depth error" are both reconstruction.
 _KINDS = {
-    "total": "Total",
     "error": "Reconstruction",
     "sparsity": "Sparsity",
     "coupling": "Coupling",
     "transform": "Transform size",
     "pairs": "Same-person pairs",
 }
+_FEWEST_ITERATIONS = 10  # on the axis, so that the first few do not rescale it
 
 
-class ObjectivePlot(Plot):
+class ObjectivePlot(QWidget):
+    """The terms lie decades apart, and on their scale the fall of the total would not show."""
+
     def __init__(self) -> None:
-        super().__init__("Objective", "Iteration", "Value (log scale)")
-        self.setLogMode(y=True)
-        self._legend.setColumnCount(3)
-        self.show_history([])
+        super().__init__()
+        self.total = Plot("Objective", "", "Total")
+        self.terms = Plot("Its terms", "Iteration", "Value (log scale)")
+        self.terms.setLogMode(y=True)
+        for plot in (self.total, self.terms):
+            plot.getAxis("left").setWidth(64)  # so that the iterations line up
+        self.setLayout(column(self.total, self.terms, gap=0))
+        self.reset()
+
+    def reset(self) -> None:
+        self.history: list[Mapping[str, float]] = []
+        for plot in (self.total, self.terms):
+            plot.clear()
+            plot.setXRange(1, _FEWEST_ITERATIONS)
+        self.terms.set_ticks("left", {})
+        self._total = self.total.curve([], [], SERIES[0], width=2.5)
+        self._terms: dict[str, PlotDataItem] = {}
 
     def add(self, terms: Mapping[str, float]) -> None:
-        self.show_history([*self.history, terms])
-
-    def show_history(self, history: Sequence[Mapping[str, float]]) -> None:
-        self.history = history
-        self.clear()
-        iterations, drawn = np.arange(1, len(history) + 1), []
-        for (kind, label), color in zip(_KINDS.items(), SERIES, strict=True):
-            values = [sum(v for k, v in terms.items() if k.endswith(kind)) for terms in history]
-            if values and min(values) > 0:
-                self.curve(iterations, values, color, label, width=3 if kind == "total" else 1.5)
+        self.history.append(terms)
+        iterations, drawn = np.arange(1, len(self.history) + 1), []
+        self._total.setData(iterations, [each["total"] for each in self.history])
+        for (kind, label), color in zip(_KINDS.items(), SERIES[1:], strict=True):
+            values = [sum(v for k, v in each.items() if k.endswith(kind)) for each in self.history]
+            if min(values) > 0:
+                if kind not in self._terms:
+                    self._terms[kind] = self.terms.curve([], [], color, label, width=1.5)
+                self._terms[kind].setData(iterations, values)
                 drawn += values
-        low, high = np.log10([min(drawn, default=1), max(drawn, default=100)])
-        self.setYRange(low, high + 0.25 * (high - low))  # the legend goes above the curves
+        low, high = np.log10([min(drawn), max(drawn)])
+        self.terms.setYRange(low - 0.2, high + 0.2)
         decades = range(int(np.floor(low)), int(high) + 2)
-        steps = (1, 2, 5) if len(decades) < 6 else (1,)
-        marks = [step * 10.0**power for power in decades for step in steps]
-        self.set_ticks("left", {np.log10(mark): f"{mark:,g}" for mark in marks})
-        self.setXRange(1, max(len(history), 10))
+        self.terms.set_ticks("left", {power: f"{10.0**power:,g}" for power in decades})
+        for plot in (self.total, self.terms):
+            plot.setXRange(1, max(len(self.history), _FEWEST_ITERATIONS))

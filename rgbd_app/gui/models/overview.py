@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.gui.models.dictionaries import DictionaryView, measure_model
+from rgbd_app.gui.models.features import FEATURES
 from rgbd_app.gui.models.model_list import Listed
 from rgbd_app.gui.models.thresholds import Thresholds
 from rgbd_app.gui.state import AppState
@@ -48,7 +49,7 @@ class Overview(QStackedWidget):
 
 def _describe(model: Model) -> str:
     """A model file from elsewhere may lack any part of `info`."""
-    lines = [f"Features: {model.recipe}"]
+    lines = [FEATURES[model.recipe], ""]
     match model.info:
         case {"people": int(people), "captures": int(captures)}:
             counts = counted(captures, "capture"), counted(people, "person", "people")
@@ -56,4 +57,6 @@ def _describe(model: Model) -> str:
     match model.info:
         case {"training_sets": [_, *_] as sets}:
             lines.append(f"From {'; '.join(map(str, sets))}")
-    return "\n".join([*lines, f"Fingerprint: {model.fingerprint[:12]}"])
+    return "\n".join(
+        [*lines, f"Features: {model.recipe}", f"Fingerprint: {model.fingerprint[:12]}"]
+    )

@@ -15,26 +15,34 @@ SERIES = ("#3b8ee0", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")
 
 
 class Plot(pg.PlotWidget):
-    """`legend` is its offset in pixels; a negative one is from the right or the bottom."""
+    """Named curves are keyed in a line beneath it, where the key hides no data."""
 
-    def __init__(self, title: str, x: str, y: str, legend: tuple[int, int] = (-4, 4)) -> None:
+    def __init__(self, title: str, x: str, y: str) -> None:
         super().__init__(enableMenu=False)
-        self._texts = title, x, y
+        self._title = title
+        for side, label in [("bottom", x), ("left", y)]:
+            axis = self.getAxis(side)
+            axis.enableAutoSIPrefix(False)  # before the label is set, or it scales the ticks
+            axis.setLabel(label or None)
+            axis.setStyle(maxTickLevel=1, maxTextLevel=0)
         self.setAccessibleName(title)
         self.setAntialiasing(True)
         self.setMouseEnabled(False, False)
         self.hideButtons()
         self.showGrid(True, True, alpha=0.15)
-        self.setMinimumSize(180, 150)
+        self.setMinimumSize(180, 110)
         self.plotItem.setContentsMargins(0, 0, 10, 0)
-        self._legend = self.addLegend(offset=legend, verticalSpacing=-4)
+        self._key = pg.LabelItem("")
+        self.plotItem.layout.addItem(self._key, 4, 0, 1, 3)
         self._restyle()
 
     def curve(
         self, x: ArrayLike, y: ArrayLike, color: str, name: str | None = None, width: float = 2
     ) -> pg.PlotDataItem:
         pen = pg.mkPen(color, width=width)
-        return self.plot(np.asarray(x), np.asarray(y), pen=pen, name=name, antialias=True)
+        drawn = self.plot(np.asarray(x), np.asarray(y), pen=pen, name=name, antialias=True)
+        self._write_key()
+        return drawn
 
     def histogram(self, values: np.ndarray, edges: np.ndarray, color: str, name: str) -> None:
         """Each bar is the percentage of `values` that it holds."""
@@ -43,26 +51,29 @@ class Plot(pg.PlotWidget):
         fill.setAlpha(80)
         pen = pg.mkPen(color, width=1.5)
         self.plot(edges, shares, stepMode="center", fillLevel=0, brush=fill, pen=pen, name=name)
+        self._write_key()
 
     def set_ticks(self, side: str, ticks: Mapping[float, str]) -> None:
         self.getAxis(side).setTicks([list(ticks.items())])
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange and "_legend" in vars(self):
+        if event.type() == QEvent.Type.StyleChange and "_key" in vars(self):
             self._restyle()
         super().changeEvent(event)
 
     def _restyle(self) -> None:
-        look, (title, x, y) = theme.colors(), self._texts
+        look = theme.colors()
         self.setBackground(look.panel)
-        self.setTitle(title, color=look.text, bold=True, size=f"{self.font().pointSize()}pt")
-        for side, label in [("bottom", x), ("left", y)]:
-            axis = self.getAxis(side)
-            axis.enableAutoSIPrefix(False)
-            axis.setLabel(label)
+        self.setTitle(self._title, color=look.text, bold=True, size=f"{self.font().pointSize()}pt")
+        for axis in map(self.getAxis, ("bottom", "left")):
             axis.setPen(look.disabled)
             axis.setTextPen(look.muted)
-            axis.setStyle(maxTickLevel=1, maxTextLevel=0)
-        self._legend.setLabelTextColor(look.text)
-        for _, label in self._legend.items:
-            label.setText(label.text)
+        self._write_key()
+
+    def _write_key(self) -> None:
+        entries = [
+            f"<span style='color:{each.opts['pen'].color().name()}'>■</span> {each.name()}"
+            for each in self.listDataItems()
+            if each.name()
+        ]
+        self._key.setText(" &nbsp; ".join(entries), color=theme.colors().text)

@@ -14,15 +14,15 @@ from rgbd_app.gui.widgets.controls import row
 _RANKS = 20
 _DET_PERCENTS = (0.1, 1, 5, 20, 50, 80)
 _FAINT = "#8890a080"  # a translucent grey suits both themes
-_BINS = 40
+_BINS = 25
 
 
 class ScorePlots(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.cmc = Plot("CMC", "Rank", "Right person found (%)")
+        self.cmc = Plot("CMC", "Rank", "Found (%)")
         self.det = Plot("DET", "False accepts (%)", "False rejects (%)")
-        self.scores = Plot("Scores", "Score", "Share of pairs (%)")
+        self.scores = Plot("Scores", "Score", "Pairs (%)")
         self.cmc.setYRange(0, 100, padding=0.03)
         ticks = {float(_deviate(each / 100)): f"{each:g}" for each in _DET_PERCENTS}
         self.det.set_ticks("bottom", ticks)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 from rgbd_app.errors import RgbdError
 from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.preferences import Preferences
 from rgbd_app.gui.state import AppState
 from rgbd_app.gui.widgets.controls import button, column, row
 from rgbd_app.gui.widgets.text import Label
@@ -14,8 +15,6 @@ from rgbd_app.recognition.model import Model
 from rgbd_app.recognition.template import Pairing
 from rgbd_app.recognition.upkeep import recalibrate
 from rgbd_app.text import counted
-
-_FALSE_ACCEPT_RATE = 0.01
 
 
 class Thresholds(QWidget):
@@ -27,6 +26,7 @@ class Thresholds(QWidget):
         columns = {f"Seen in {use.label}": "" for use in Use}
         self.table, self.job = Table("Thresholds", {"Enrolled in": "", **columns}), Job(state)
         self._origin = Label(role="muted", wrap=True)
+        self._warning = Label(role="warning", wrap=True)
         self._recalibrate = button(
             "Recalibrate on the gallery",
             self._start,
@@ -35,7 +35,7 @@ class Thresholds(QWidget):
         )
         self._reset = button("Reset", self._forget, tip="Go back to the model’s own thresholds")
         buttons = row(self._recalibrate, self._reset, None)
-        self.setLayout(column(self.table, self._origin, self.job, buttons, None))
+        self.setLayout(column(self.table, self._origin, self._warning, self.job, buttons, None))
         self.job.busy_changed.connect(self._update)
         state.gallery_changed.connect(self._update)
 
@@ -58,17 +58,25 @@ class Thresholds(QWidget):
             self.job.say(str(error), "bad")
             return
         calibration = own or self._model.calibration
+        rate = Preferences(self._state.settings).false_accept_rate
 
         def cell(enrolled: Use, probe: Use) -> str:
-            score = calibration.threshold(Pairing(enrolled, probe), _FALSE_ACCEPT_RATE, size)
+            score = calibration.threshold(Pairing(enrolled, probe), rate, size)
             return "–" if score is None else f"{score:.3f}"
 
         self.table.set_rows([[e.label.capitalize(), *(cell(e, p) for p in Use)] for e in Use])
         self._origin.setText(
             f"{'Measured on this gallery' if own else 'The model’s own'}, for "
-            f"{_FALSE_ACCEPT_RATE:.0%} false accepts among {counted(size, 'capture')}. "
+            f"{100 * rate:g}% false accepts (set in Live) among {counted(size, 'capture')}. "
             "A dash means candidates only, never a name."
         )
+        supported = calibration.supported_templates(rate)
+        self._warning.setText(
+            f"Past {counted(supported, 'capture')} they are extrapolated."
+            if calibration.tails
+            else "This model has none, so it names nobody."
+        )
+        self._warning.setVisible(size > supported)
         self._recalibrate.setEnabled(self._usable and not self.job.busy)
         self._reset.setEnabled(own is not None and not self.job.busy)
 

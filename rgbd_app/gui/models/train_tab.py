@@ -10,6 +10,7 @@ from rgbd_app.errors import RgbdError
 from rgbd_app.face.embedding import embedding_installed
 from rgbd_app.gui.models import work
 from rgbd_app.gui.models.data_field import DataField
+from rgbd_app.gui.models.features import FEATURES
 from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.objective_plot import ObjectivePlot
 from rgbd_app.gui.process import in_process
@@ -18,15 +19,9 @@ from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import GAP, Card, Segments, button, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import Label, tooltip
-from rgbd_app.recognition.model_store import user_model_path
+from rgbd_app.recognition.model_store import list_models, user_model_path
 from rgbd_app.recognition.training import MIN_PEOPLE_TO_CALIBRATE
 
-_FEATURES = {
-    "dense": "Gradient histograms of the aligned colour and depth.",
-    "deep": "Dense, with a face embedding: the most accurate.",
-    "sift": "SIFT at nine landmarks, as in the paper.",
-    "lbp": "Local binary patterns.",
-}
 _MOST_ATOMS = 1000
 
 
@@ -40,7 +35,7 @@ class TrainTab(QWidget):
         self._source = Segments("Train on", {"dataset": "A data set", "gallery": "The gallery"})
         self.data, self.name = DataField(), QLineEdit("my-model")
         self.features, self._about = QComboBox(), Label(role="muted", wrap=True)
-        self.features.addItems(list(_FEATURES))
+        self.features.addItems(list(FEATURES))
         self.atoms = QSpinBox(specialValueText="Automatic", maximum=_MOST_ATOMS, singleStep=50)
         self.atoms.setToolTip(tooltip("The size of each dictionary"))
         self._form, form = QWidget(), QFormLayout()
@@ -73,6 +68,7 @@ class TrainTab(QWidget):
         result = Card("", self._pages, row(self.job, self._use))
         result.body.setStretch(0, 1)
         self.setLayout(row(settings, result))
+        self.setFocusProxy(self.data.field)
 
         self._source.chosen.connect(self._update)
         self.features.currentTextChanged.connect(self._update)
@@ -85,7 +81,7 @@ class TrainTab(QWidget):
         self._form.setEnabled(not self.job.busy)
         self._start.setEnabled(not self.job.busy)
         self.data.setEnabled(self._source.current == "dataset")
-        self._about.setText(_FEATURES[self.features.currentText()])
+        self._about.setText(FEATURES[self.features.currentText()])
 
     def _ask(self) -> None:
         try:
@@ -115,7 +111,7 @@ class TrainTab(QWidget):
 
     def _train(self, order: work.TrainingOrder) -> None:
         self._use.hide()
-        self.plot.show_history([])
+        self.plot.reset()
         self._pages.setCurrentWidget(self.plot)
         task = self.job.start(
             in_process(work.train_and_save, order), "Training", partial(self._offer, order.out)
@@ -133,5 +129,8 @@ class TrainTab(QWidget):
             )
             tone = "warning"
         self.job.say(f"Saved as {path.stem}. {advice}", tone)
-        self._use.show()
         self.trained.emit(path)
+        if any(entry.current and entry.path == path for entry in list_models()):
+            self.use_requested.emit(path)  # it has replaced the model in use
+        else:
+            self._use.show()

@@ -1,6 +1,8 @@
 """The list of models, beside the selected one's overview, training and evaluation."""
 
-from PySide6.QtGui import QShowEvent
+from functools import partial
+
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.gui.models.evaluate_tab import EvaluateTab
@@ -19,11 +21,19 @@ class ModelsWorkspace(QWidget):
         self.evaluate = EvaluateTab(state)
         pages = {"Overview": self.overview, "Train": self.train, "Evaluate": self.evaluate}
         tabs, stack = Segments("Page", {name: name for name in pages}, "tab"), QStackedWidget()
-        for page in pages.values():
+
+        def turn_to(name: str) -> None:
+            tabs.select(name)
+            stack.setCurrentWidget(pages[name])
+            pages[name].setFocus()
+
+        for number, (name, page) in enumerate(pages.items(), 1):
             stack.addWidget(page)
+            QShortcut(QKeySequence(f"Alt+{number}"), self, partial(turn_to, name))
+            tabs.buttons[name].setToolTip(f"Alt+{number}")
         self.setLayout(row(self.models, column(row(tabs, None), stack), margin=GAP))
 
-        tabs.chosen.connect(lambda name: stack.setCurrentWidget(pages[name]))
+        tabs.chosen.connect(turn_to)
         self.models.selected.connect(self.overview.show_model)
         self.models.selected.connect(lambda listed: self.evaluate.set_entry(listed.entry))
         self.train.trained.connect(self.models.refresh)

@@ -67,7 +67,7 @@ class PersonCard(Card):
 
         self.captures.selection_changed.connect(self._show_capture)
         self.captures.activated.connect(self._inspect.click)
-        key = QShortcut(QKeySequence.StandardKey.Delete, self.captures, self._discard.click)
+        key = QShortcut(QKeySequence("Del"), self.captures, self._discard.click)
         key.setContext(Qt.ShortcutContext.WidgetShortcut)
 
     def show_people(self, names: Sequence[str], everyone: Sequence[Tile]) -> None:

@@ -80,7 +80,7 @@ class PeopleWorkspace(QWidget):
             ("Del", self.grid, self.card.delete.click),
             ("Esc", self.search, self.search.clear),
         ]:
-            QShortcut(QKeySequence(keys), holder, act, context=Qt.ShortcutContext.WidgetShortcut)
+            QShortcut(QKeySequence(keys), holder, act).setContext(Qt.ShortcutContext.WidgetShortcut)
 
     def _start_search(self) -> None:
         self.search.setFocus()

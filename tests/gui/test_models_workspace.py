@@ -1,0 +1,275 @@
+import threading
+from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import psutil
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from rgbd_app.face import embedding_install
+from rgbd_app.face.embedding import embedding_installed
+from rgbd_app.face.finder import FaceFinder
+from rgbd_app.gui import theme
+from rgbd_app.gui.models.dictionaries import measure
+from rgbd_app.gui.models.workspace import ModelsWorkspace
+from rgbd_app.gui.preferences import Preferences
+from rgbd_app.recognition import model_store
+from rgbd_app.recognition.calibration import Calibration, Tail
+from rgbd_app.recognition.capture import Capture, View
+from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.recognition.model_file import save_model
+from rgbd_app.recognition.template import PAIRINGS
+from rgbd_app.recognition.transfer import export_gallery
+from rgbd_app.sources.demo import enrolment_captures
+from tests.support.gui import AWKWARD_NAMES
+
+
+@pytest.fixture(autouse=True)
+def no_real_download(monkeypatch, tmp_path):
+    monkeypatch.setattr(embedding_install, "DOWNLOAD_URL", (tmp_path / "absent").as_uri())
+
+
+@pytest.fixture(scope="module")
+def views():
+    """Three noisy copies of each demo person, under awkward names."""
+    rng, finder, made = np.random.default_rng(0), FaceFinder(), {}
+    for name, (_, frame) in zip(AWKWARD_NAMES, dict(enrolment_captures()).items(), strict=False):
+        capture = Capture.of(frame, finder.find(frame)[0])
+        color = capture.frame.color
+        noisy = (color + rng.normal(0, 4, (3, *color.shape))).clip(0, 255).astype(np.uint8)
+        made[name] = [View(replace(capture, frame=replace(capture.frame, color=c))) for c in noisy]
+    return made
+
+
+def enrol(gallery, views):
+    for name, own in views.items():
+        gallery.add(name, own, None)
+    return gallery
+
+
+@pytest.fixture(scope="module")
+def dataset(views, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("faces")
+    export_gallery(enrol(Gallery(folder / "gallery.db"), views), folder / "set")
+    return folder / "set"
+
+
+@pytest.fixture
+def models(state, show, user):
+    state.model = model_store.open_model()
+    workspace = show(ModelsWorkspace(state))
+    user.wait(lambda: not state.tasks.running)
+    return workspace
+
+
+def listed(models):
+    view, role = models.models.list, Qt.ItemDataRole.AccessibleTextRole
+    return [view.item(row).data(role) for row in range(view.count())]
+
+
+def click_model(models, row):
+    view = models.models.list
+    spot = view.visualItemRect(view.item(row)).center()
+    QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=spot)
+
+
+def cells(table):
+    items = map(table.topLevelItem, range(table.topLevelItemCount()))
+    return [[item.text(column) for column in range(table.columnCount())] for item in items]
+
+
+def start_training(models, user, dataset):
+    models.activateWindow()
+    user.wait(models.isActiveWindow)
+    QTest.keyClick(models, Qt.Key.Key_2, Qt.KeyboardModifier.AltModifier)
+    user.type(models.focusWidget(), str(dataset))
+    QTest.keyClick(models.focusWidget(), Qt.Key.Key_Return)
+
+
+def workers():
+    children = psutil.Process().children(recursive=True)
+    return [each for each in children if "resource_tracker" not in " ".join(each.cmdline())]
+
+
+def test_the_overview_shows_the_model_in_use_in_both_themes(models, state):
+    assert listed(models) == ["dense, In use", "deep, Not installed"]
+    rows = cells(models.overview.dictionaries.table)
+    assert rows[1][:3] == ["Depth", *map(str, state.model.depth.dictionary.shape)]
+    theme.apply("light")
+    assert models.train.plot.total.backgroundBrush().color().name() == theme.LIGHT.panel
+
+
+def test_thresholds_are_for_the_rate_chosen_in_live(models, state, user, views):
+    tails = {pairing: Tail(0.0, 0.1, 3500, ()) for pairing in PAIRINGS}
+    Preferences(state.settings).false_accept_rate = 0.001
+    state.gallery.set_calibration(state.model, Calibration(tails))
+    state.check_gallery()
+    assert cells(models.overview.thresholds.table)[0][1] == "0.300"  # tanh(0.1 × 3.09)
+    assert "0.1% false accepts" in user.reads(models)
+    assert "extrapolated" not in user.reads(models)
+    enrol(state.gallery, views)
+    state.check_gallery()
+    assert "Past 1 capture they are extrapolated" in user.reads(models)
+
+
+def test_statistics_notice_a_doubled_atom():
+    found = measure("", np.array([[2.0, 0, 0], [0, 1, 0], [-1, 0, 0]]), 0.1)
+    assert found.likeness == pytest.approx([1, 0, 1])
+    assert found.rank == 2
+
+
+@pytest.mark.parametrize("how", ["cancel", "close"])
+def test_stopping_training_ends_its_process_and_saves_nothing(models, state, user, dataset, how):
+    start_training(models, user, dataset)
+    user.wait(lambda: "Reading the data" in user.reads(models) or "%" in user.reads(models.train))
+    [worker] = workers()
+    worker.suspend()  # as if deep in a computation, where it cannot answer
+    if how == "cancel":
+        user.click(models.train, "Cancel")
+        user.wait(lambda: "Cancelled" in user.reads(models) and not models.train.job.busy)
+        assert user.button(models.train, "Train").isEnabled()
+    else:
+        models.shutdown()
+        state.shutdown()
+    user.wait(lambda: not worker.is_running())
+    assert len(model_store.list_models()) == 2
+
+
+def test_a_model_trained_on_the_gallery_is_plotted_used_and_deleted(models, state, user, views):
+    enrol(state.gallery, views)
+    user.click(models, "Train")
+    user.click(models, "The gallery")
+    user.type(models.train.name, "../李雷")
+    user.click(models.train, "Train")
+    user.click(models, "Use the new model")
+    assert "names nobody" in user.reads(models)  # too few people for thresholds
+    user.wait(lambda: "李雷, In use" in listed(models) and not state.tasks.running)
+    total = models.train.plot.total.listDataItems()[0].getOriginalDataset()[1]
+    assert list(total) == [terms["total"] for terms in state.model.info["objective"]]
+    assert model_store.open_model().fingerprint == state.model.fingerprint
+    assert not state.gallery.unencoded(state.model)
+
+    user.click(models.train, "Train")
+    assert "already have a model" in user.reads(user.dialog())
+    user.answer("Cancel")
+    models.train.atoms.setValue(5)
+    user.click(models.train, "Train")
+    user.answer("Replace")
+    user.wait(lambda: len(state.model.depth.dictionary) == 5 and not state.tasks.running)
+    click_model(models, 0)
+    user.click(models, "Use this model")
+    user.wait(lambda: "dense, In use" in listed(models))
+    click_model(models, 2)
+    user.click(models, "Delete this model")
+    user.answer("Delete")
+    user.wait(lambda: len(listed(models)) == 2)
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "features", "advice"),
+    [
+        ("", "mine", "dense", "choose its folder"),
+        ("faces", "dense", "dense", "choose another"),
+        ("faces", "mine", "deep", "Install deep first"),
+        ("/no/<b>such</b>", "mine", "dense", "/no/<b>such</b>; check the path"),
+    ],
+)
+def test_training_that_cannot_work_says_what_to_do(models, user, path, name, features, advice):
+    user.type(models.train.name, name)
+    models.train.features.setCurrentText(features)
+    start_training(models, user, path)
+    user.wait(lambda: advice in user.reads(models))
+
+
+def test_evaluation_plots_each_pairing_and_saves_a_report(models, state, user, dataset, tmp_path):
+    user.click(models, "Evaluate")
+    page = models.evaluate
+    user.click(page, "Choose a folder")
+    user.choose(dataset)
+    user.click(page, "Evaluate")
+    user.wait(lambda: not page.job.busy)
+    assert "dense on set: 8 probes" in user.reads(page)
+    pairings = len(cells(page.table))
+    assert (
+        len(page.plots.cmc.listDataItems()) == len(page.plots.det.listDataItems()) == pairings > 1
+    )
+    before = page.plots.scores.listDataItems()[0].xData
+    QTest.keyClick(page.table, Qt.Key.Key_Down)
+    assert not np.array_equal(page.plots.scores.listDataItems()[0].xData, before)
+    axis = page.plots.scores.getAxis("bottom")
+    axis.setRange(-0.2, 0.8)
+    theme.apply("light")
+    assert axis.autoSIPrefixScale == 1  # a score of 0.5 must not read "500"
+    user.click(page, "Save report…")
+    user.choose(tmp_path / "report.html")
+    assert user.wait(lambda: state.messages) == ["Saved report.html."]
+    assert "<html" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_deep_installs_in_one_click(models, state, user, embedding_file, monkeypatch):
+    handler = partial(SimpleHTTPRequestHandler, directory=embedding_file.parent)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        address = f"http://127.0.0.1:{server.server_port}/{embedding_file.name}"
+        monkeypatch.setattr(embedding_install, "DOWNLOAD_URL", address)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        user.click(models, "Install deep")
+        user.wait(lambda: not models.models.job.busy)
+    assert state.model.recipe == "deep"
+    user.wait(lambda: "deep, In use" in listed(models))
+    assert not user.button(models, "Install deep")
+
+
+def test_after_a_failed_download_deep_installs_from_a_file(
+    models, state, user, embedding_file, tmp_path
+):
+    models.install_deep()
+    user.wait(lambda: "install from that file" in user.reads(models))
+    (tmp_path / "other.dat").write_bytes(b"something else")
+    user.click(models, "From a file…")
+    user.choose(tmp_path / "other.dat")
+    user.wait(lambda: "is not dlib's face embedding" in user.reads(models))
+    assert not embedding_installed()
+    user.click(models, "From a file…")
+    user.choose(embedding_file)
+    user.wait(lambda: state.model.recipe == "deep")
+
+
+def test_a_model_file_from_elsewhere_is_used(models, state, user, tmp_path):
+    path = tmp_path / "theirs.npz"
+    save_model(replace(state.model, name="<b>x</b>", info={}), path)
+    user.click(models, "Use a model file")
+    user.choose(path)
+    user.wait(lambda: "theirs, In use" in listed(models))
+    assert not user.button(models, "Delete this model").isEnabled()
+
+
+def test_a_damaged_model_is_listed_and_explained(models, user):
+    path = model_store.user_model_path("broken")
+    path.parent.mkdir()
+    path.write_bytes(b"PK")
+    models.hide()
+    models.show()
+    user.wait(lambda: "broken, Cannot be opened" in listed(models))
+    click_model(models, 2)
+    assert "restore a copy" in user.reads(models)
+    assert not user.button(models, "Use this model").isEnabled()
+
+
+def test_recalibration_needs_enough_people_and_can_be_reset(models, state, user, views):
+    table = models.overview.thresholds.table
+    user.click(models, "Recalibrate on the gallery")
+    user.wait(lambda: "enrol more first" in user.reads(models))
+    singles = [view for own in views.values() for view in own]
+    enrol(state.gallery, {f"person {number}": [view] for number, view in enumerate(singles)})
+    state.check_gallery()
+    before = cells(table)
+    user.click(models, "Recalibrate on the gallery")
+    user.wait(lambda: "Measured on this gallery" in user.reads(models))
+    assert cells(table) != before
+    user.click(models, "Reset")
+    user.wait(lambda: cells(table) == before)
+    assert state.gallery.calibration(state.model) is None
