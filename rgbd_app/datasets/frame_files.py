@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.camera import Camera
+from rgbd_app.imaging.camera import Camera, Orthographic
 from rgbd_app.imaging.files import read_color, read_depth, reading
 from rgbd_app.imaging.frame import Frame, Use
 
 MAX_LANDMARKS_MB = 1
+_FACE_RANGE_MM = (256, 10_000)  # 8-bit values kept in a wider file all fall short of it
+_MIN_SHARE_IN_RANGE = 0.01
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -35,12 +37,26 @@ class FrameFiles:
                 f"use its {held.label} instead."
             )
         if color is not None and depth is not None and color.shape[:2] != depth.shape:
+            remedy = "register the depth to the colour image's pixels first"
+            if color.shape[:2] == depth.shape[::-1]:
+                remedy = "turn both the same way, and mind that an EXIF rotation counts"
             raise InputError(
-                f"{self.depth} is {_size(depth)} but {self.color} is {_size(color)}; "
-                "register the depth to the colour image's pixels first."
+                f"{self.depth} is {_size(depth)} but {self.color} is {_size(color)}; {remedy}."
             )
+        if depth is not None and not isinstance(self.camera, Orthographic):
+            self._check_units(depth)
         landmarks = read_landmarks(self.landmarks) if self.landmarks else None
         return Frame(color, depth, self.camera, self.timestamp, landmarks)
+
+    def _check_units(self, depth_mm: np.ndarray) -> None:
+        some = depth_mm[::4, ::4]
+        readings, (near, far) = some[some > 0], _FACE_RANGE_MM
+        if np.sum((readings >= near) & (readings <= far)) < _MIN_SHARE_IN_RANGE * readings.size:
+            raise InputError(
+                f"{self.depth} gives distances of about {np.median(readings):g} mm, where no "
+                "sensor sees a face; save real distances, and if they are not millimetres, give "
+                "the millimetres per unit in a manifest's depth_scale column."
+            )
 
 
 def read_landmarks(path: Path) -> np.ndarray:

@@ -26,6 +26,13 @@ NO_INTRINSICS = (
 )
 _TEXTS = ("subject", "condition", "session", "color", "depth", "landmarks")
 _NUMBERS = ("timestamp", "fx", "fy", "cx", "cy", "mm_per_pixel", "depth_scale")
+# Wider than any camera's, yet they catch a focal length in millimetres or in image widths.
+_RANGES = {
+    **dict.fromkeys(("fx", "fy"), (20, 100_000, "pixels")),
+    **dict.fromkeys(("cx", "cy"), (-100_000, 100_000, "pixels")),
+    "mm_per_pixel": (0.01, 20, "millimetres"),
+    "depth_scale": (0.0001, 1000, "millimetres per stored unit"),
+}
 # We write depth_scale last, and always as its default. So a row that a crash cut short either
 # lacks cells, and is known by that, or means what the whole row would have meant.
 _COLUMNS = (*_TEXTS, *_NUMBERS)
@@ -138,12 +145,11 @@ class _RowLoader:
             landmarks=self._path("landmarks"),
             camera=self._camera(),
             timestamp=self._number("timestamp"),
-            depth_reader=partial(read_depth, scale=self._positive("depth_scale") or 1.0),
+            depth_reader=partial(read_depth, scale=self._number("depth_scale") or 1.0),
         )(use)
 
     def _camera(self) -> Camera | None:
-        fx, fy, size = map(self._positive, ("fx", "fy", "mm_per_pixel"))
-        cx, cy = self._number("cx"), self._number("cy")
+        fx, fy, cx, cy, size = map(self._number, ("fx", "fy", "cx", "cy", "mm_per_pixel"))
         if cx is not None and cy is not None:
             if fx and fy:
                 return Pinhole(fx, fy, cx, cy)
@@ -160,7 +166,7 @@ class _RowLoader:
 
     def _label(self, column: str) -> str | None:
         text = self._text(column)
-        return text and unicodedata.normalize("NFC", text)
+        return text and unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
     def _path(self, column: str) -> Path | None:
         text = self._text(column)
@@ -173,15 +179,15 @@ class _RowLoader:
 
     def _number(self, column: str) -> float | None:
         text = self._text(column)
+        if not text:
+            return None
         try:
-            return parse_number(text, self.sheet.decimal_marks) if text else None
+            number = parse_number(text, self.sheet.decimal_marks)
         except ValueError as error:
             raise self._error(f'has {column} "{text}", which {error}') from None
-
-    def _positive(self, column: str) -> float | None:
-        number = self._number(column)
-        if number is not None and number <= 0:
-            raise self._error(f"has {column} {number:g}; it must be above 0")
+        low, high, unit = _RANGES.get(column, (number, number, ""))
+        if not low <= number <= high:
+            raise self._error(f"has {column} {text}; give it in {unit}, from {low} to {high}")
         return number
 
     def _error(self, problem: str) -> InputError:

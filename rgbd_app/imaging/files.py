@@ -1,6 +1,7 @@
 """Colour and depth images on disk. Sizes are checked from the header, before any decoding."""
 
 import io
+import re
 import struct
 import warnings
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from rgbd_app.errors import InputError
 
 MAX_PIXELS = 64_000_000  # five times the Azure Kinect's largest picture
+MAX_ASPECT = 16  # the search for faces grows with it, and OpenCV warps no side past 32,767
 MAX_FILE_MB = 256
 COLOR_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
@@ -22,6 +24,7 @@ DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
 _COLOR_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
 _DEPTH_FORMATS = ("PNG", "TIFF")  # Pillow rescales a PGM's values, so it cannot carry depth
 _SATURATED = 65535  # how several sensors mark a pixel with no reading
+_DARK_16_BIT = 16  # of 255: what values of 12 bits or fewer come to
 _METRES_BELOW = 20  # no sensor reads nearer than 20 mm, or a face farther than 20 m
 _DEPTH_REMEDY = "save the sensor's distances as a 16-bit PNG or TIFF, or as .npy"
 
@@ -37,11 +40,15 @@ def check_file(path: Path, limit_mb: int = MAX_FILE_MB) -> None:
 
 
 def check_size(path: Path, width: int, height: int) -> None:
-    """Raise `InputError` for an image with no pixels or too many."""
+    """Raise `InputError` for an image with no pixels, too many, or too thin a shape."""
     if width < 1 or height < 1:
         raise InputError(f"{path} holds no pixels; save it again.")
     if width * height > MAX_PIXELS:
         raise _too_large(path)
+    if max(width, height) > MAX_ASPECT * min(width, height):
+        raise InputError(
+            f"{path} is {width}×{height}, over the limit of {MAX_ASPECT} to 1 in shape; crop it."
+        )
 
 
 @contextmanager
@@ -70,10 +77,20 @@ def read_color(path: Path) -> np.ndarray:
                 f"{path} holds floating-point values, which have no set brightness; "
                 "save it with 8 or 16 bits, or list it as depth."
             )
+        # Pillow tells of 16-bit RGB only in how it will unpack the file.
+        is_16_bit = image.mode.startswith("I") or re.search(r";16[BLN]", str(image.tile))
+        ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith("I"):  # Pillow would clip these to 255
             grey = (np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8)
-            return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
-        return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+            rgb = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+        else:
+            rgb = np.array(image if image.mode == "RGB" else image.convert("RGB"))
+    if is_16_bit and rgb.max() < _DARK_16_BIT:
+        raise InputError(
+            f"{path} has 16 bits but only values that show as black; scale them up to 65535, "
+            "or if they are distances, list the file as depth or end its name with _depth."
+        )
+    return rgb
 
 
 def read_depth(path: Path, scale: float = 1.0) -> np.ndarray:
@@ -126,7 +143,6 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         Image.open(stream, formats=_COLOR_FORMATS) as image,
     ):
         check_size(path, *image.size)
-        ImageOps.exif_transpose(image, in_place=True)
         yield image
 
 
@@ -138,6 +154,7 @@ def _depth_image(path: Path) -> np.ndarray:
             raise InputError(f"{path} has 8 bits a pixel, too few for distances; {_DEPTH_REMEDY}.")
         if image.format not in _DEPTH_FORMATS:
             raise InputError(f"{path} is in a format that may rescale values; {_DEPTH_REMEDY}.")
+        ImageOps.exif_transpose(image, in_place=True)
         return np.asarray(image)
 
 
@@ -151,7 +168,7 @@ def _depth_array(path: Path) -> np.ndarray:
             f"{path} holds {stored.dtype} values of shape {stored.shape}, not distances; "
             "save one number of 16 bits or more for each pixel."
         )
-    check_size(path, *stored.shape)
+    check_size(path, *stored.shape[::-1])
     return stored
 
 

@@ -31,6 +31,8 @@ def write(tmp_path_factory):
     write_color(folder / "é/c.png", np.full((6, 8, 3), 9, np.uint8))
     write_depth(folder / "é/d.png", np.full((6, 8), 800))
     write_depth(folder / "small.png", np.full((3, 4), 800))
+    write_depth(folder / "turned.png", np.full((8, 6), 800))
+    write_depth(folder / "8bit.png", np.full((6, 8), 200))
     (folder / "points.txt").write_text("1 2\r\n3.5\t4\r\n\r\n")
 
     def write(text):
@@ -87,7 +89,15 @@ def test_manifests_as_people_save_them_mean_the_same(write, way):
         ("365.5,365.5", '"1,050",365.5', "Line 2 .* thousands"),
         ("365.5,365.5", "365,5,365,5", "Line 2 .* more cells"),
         ("365.5,365.5", ",365.5", "Line 2 .* all four"),
-        ("365.5,365.5", "0,365.5", "Line 2 .* above 0"),
+        ("365.5,365.5", "0,365.5", "Line 2 .* fx 0; give it in pixels"),
+        ("365.5,365.5", "3.6,3.6", "Line 2 .* fx 3.6; give it in pixels"),
+        ("365.5,365.5", "365.5,1e30", "Line 2 .* fy 1e30"),
+        ("3.5,2.5", "1e9,2.5", "Line 2 .* cx 1e9"),
+        ("2.5,0.5", "2.5,-1", "Line 2 .* depth_scale -1"),
+        ("2.5,0.5", "2.5,0.001", r"d\.png .* 0\.8 mm.*depth_scale"),
+        ("2.5,0.5", "2.5,1000", r"d\.png .* 800000 mm.*depth_scale"),
+        ("é/d.png", "8bit.png", r"8bit\.png .* 100 mm"),
+        ("é/d.png", "turned.png", "turned.png is 6×8 .* EXIF"),
         ("é/c.png,é/d.png", ",", "Line 2 .* no image"),
         ("é/d.png", "gone.png", "no file .*gone.png"),
         ("é/d.png", "small.png", "small.png is 4×3 but .*c.png is 8×6"),
@@ -129,6 +139,16 @@ def test_a_modality_left_out_is_never_opened(write):
     assert no_depth.load(Use.RGB).use is Use.RGB
 
 
+def test_a_range_scan_may_start_from_zero(write):
+    (sample,) = read_manifest(write("depth,mm_per_pixel,cx,cy\n8bit.png,0.5,4,3\n")).samples
+    assert sample.load(Use.RGBD).depth_mm[0, 0] == 200
+
+
+def test_a_name_pasted_with_a_no_break_space_is_the_same_name(write):
+    (sample,) = read_manifest(write("subject,color\nZoë\xa0M\xa0,é/c.png\n")).samples
+    assert sample.labels.subject == "Zoë M"
+
+
 def test_landmarks_are_read(write):
     (sample,) = read_manifest(write("color,landmarks\né/c.png,points.txt\n")).samples
     assert sample.load(Use.RGBD).landmarks.tolist() == [[1, 2], [3.5, 4]]
@@ -159,11 +179,13 @@ def test_picking_a_condition_ignores_case_and_lists_the_choices(write):
 names = (
     st.one_of(st.text("'=+-@,;\"\n\r\\ a0é"), st.text(), st.sampled_from(["=1+1", "color", "NA"]))
     .map(lambda text: unicodedata.normalize("NFC", text).strip())
-    .filter(lambda text: text and "\0" not in text)
+    .filter(lambda text: text and not {"\0", "\xa0"} & set(text))
 )
-lengths = st.one_of(st.floats(0.01, 5000), st.just(1.234))
+lengths = st.one_of(st.floats(20, 5000), st.just(21.234))
 cameras = st.one_of(
-    st.none(), st.builds(Pinhole, *[lengths] * 4), st.builds(Orthographic, *[lengths] * 3)
+    st.none(),
+    st.builds(Pinhole, *[lengths] * 4),
+    st.builds(Orthographic, st.floats(0.01, 20), lengths, lengths),
 )
 
 

@@ -51,6 +51,17 @@ def test_colour_of_any_kind_is_read_as_8_bit_rgb(folder, name, stored, expected)
     assert np.array_equal(read_color(saved(folder / name, stored)), expected)
 
 
+@pytest.mark.parametrize("suffix", [".png", ".tiff"])
+@pytest.mark.parametrize("stored", [DEPTH, RGB.astype("u2"), RGB.astype("u2") * 16])
+def test_16_bit_values_that_would_show_as_black_are_refused(folder, suffix, stored):
+    with pytest.raises(InputError, match=f"dim{suffix} has 16 bits.*_depth"):
+        read_color(saved(folder / f"dim{suffix}", stored))
+
+
+def test_a_dark_8_bit_picture_is_read(folder):
+    assert np.array_equal(read_color(saved(folder / "dark.png", GREY // 32)), GREY // 32)
+
+
 def test_palette_is_looked_up(folder):
     Image.fromarray(RGB).quantize().save(folder / "palette.png")
     assert np.array_equal(read_color(folder / "palette.png"), RGB)
@@ -116,6 +127,12 @@ def test_too_many_pixels_are_refused_from_the_header(folder, read, side):
     (folder / "huge.png").write_bytes(whole[:12] + header + checksum + whole[33:])
     with pytest.raises(InputError, match=r"huge\.png.*64 megapixels"):
         read(folder / "huge.png")
+
+
+@pytest.mark.parametrize(("name", "read"), [("strip.png", read_color), ("strip.npy", read_depth)])
+def test_a_thin_strip_is_refused(folder, name, read):
+    with pytest.raises(InputError, match=f"{name} is 40000×2, over the limit of 16 to 1"):
+        read(saved(folder / name, np.full((2, 40_000), 9000, np.uint16)))
 
 
 def test_a_huge_array_is_refused_before_memory_is_spent(tmp_path):
