@@ -13,17 +13,17 @@ DEMO = "demo"
 _SENSOR = re.compile(r"(azure|kinect|realsense)(?::([0-9]{1,3}))?")
 
 
-def open_source(spec: str, options: SourceOptions = SourceOptions()) -> Replay | Sensor:  # noqa: B008
+def open_source(spec: str | Path, options: SourceOptions = SourceOptions()) -> Replay | Sensor:  # noqa: B008
     """Open a path, `demo`, `azure[:N]`, `kinect[:N]` or `realsense[:N]`.
 
-    Those words win over files of the same name, which `./demo` reaches. Each kind of source is
-    imported only when it is asked for, because some are slow to import.
+    Those words win over files of the same name, which `./demo` or a `Path` reaches. Each kind of
+    source is imported only when it is asked for, because some are slow to import.
     """
     if spec == DEMO:
         from rgbd_app.sources.demo import DemoSource
 
         return DemoSource()
-    if sensor := _SENSOR.fullmatch(spec):
+    if isinstance(spec, str) and (sensor := _SENSOR.fullmatch(spec)):
         from rgbd_app.sources.sensors import open_sensor
 
         return open_sensor(sensor[1], int(sensor[2] or 0), options)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from rgbd_app.errors import InputError
@@ -31,6 +33,7 @@ def test_the_word_demo_wins_over_a_folder_of_that_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert open_source("demo").is_synthetic
     assert not open_source("./demo").is_synthetic
+    assert not open_source(Path("demo")).is_synthetic
 
 
 @pytest.mark.parametrize("spec", ["", "nowhere", "azure:x", "~nobody-at-all/x", "x" * 5000])
