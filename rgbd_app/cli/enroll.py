@@ -88,10 +88,11 @@ def _from_video(enroller: "Enroller", source: "Source", name: str, args: Namespa
             break
         if isinstance(source, Sensor) and collector.guidance != told:
             console.say(told := collector.guidance)
+    if not has_frames:
+        raise InputError(unreadable or f"{source.name} gave no frame; run `rgbd-app doctor`.")
     if not collector.views:
         ending = f"in {collector.timeout_s:g} s" if collector.timed_out else "before the end"
-        cause = collector.problem if has_frames else unreadable or collector.problem
-        raise InputError(f"No usable view came {ending}: {cause}")
+        raise InputError(f"No usable view came {ending}: {collector.problem}")
     warnings = enroller.warnings(name, collector.views)
     if collector.problem:
         warnings.append(f"Fewer than {collector.wanted} different views came: {collector.problem}")

@@ -57,7 +57,8 @@ def run(args: Namespace) -> int:
         frames = unreadable = enrolled = 0
         for each in reading.readings(source, args, options.use(args), stage="Identifying"):
             results = recognizer.identify(each.frame) if each.frame else []
-            console.show(_as_json(each, results) if args.json else _as_text(each, results))
+            place = (not source.is_video and each.labels.file) or f"frame {each.index}"
+            console.show(_as_json(each, results) if args.json else _as_text(place, each, results))
             frames += 1
             unreadable += each.frame is None
             enrolled += any(result.is_enrolled_capture for result in results)
@@ -91,8 +92,7 @@ def _as_json(each: "Reading", results: "list[FaceResult]") -> str:
     return json.dumps({**line, "faces": faces, **({"error": each.error} if each.error else {})})
 
 
-def _as_text(each: "Reading", results: "list[FaceResult]") -> str:
-    place = each.labels.file or f"frame {each.index}"
+def _as_text(place: str, each: "Reading", results: "list[FaceResult]") -> str:
     answers = [_answer(result) for result in results]
     answers = answers or [f"unreadable. {each.error}" if each.error else "no face"]
     return "\n".join(f"{place}: {answer}" for answer in answers)

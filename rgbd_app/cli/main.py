@@ -1,7 +1,6 @@
 """The `rgbd-app` command: picks a subcommand, and turns failures into one sentence."""
 
 import io
-import multiprocessing
 import os
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
@@ -49,7 +48,6 @@ class _Parser(ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    multiprocessing.freeze_support()
     words = list(sys.argv[1:] if argv is None else argv)
     command = words.pop(0) if words and words[0] in COMMANDS else None
     if command not in _THREADED_COMMANDS:

@@ -10,7 +10,6 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options
-from rgbd_app.errors import SourceError
 
 if TYPE_CHECKING:
     from rgbd_app.imaging.frame import Use
@@ -59,7 +58,7 @@ def readings(
 ) -> Iterator["Reading"]:
     """Each frame in turn. Ctrl-C ends the run once the present frame is dealt with.
 
-    A sensor gives its newest frame unless `newest` is false, and may be silent for `patience_s`.
+    A sensor gives its newest frame unless `newest` is false. Silence for `patience_s` ends the run.
     """
     from rgbd_app.imaging.frame import Use
     from rgbd_app.sources.base import Replay, Sensor
@@ -96,9 +95,8 @@ def _live(
             yield reading
             heard_at = time.monotonic()
         elif time.monotonic() - heard_at > patience_s:
-            raise SourceError(
-                f"{sensor.name} sent nothing for {patience_s:g} s; run `rgbd-app doctor`."
-            )
+            console.say(f"{sensor.name} sent nothing for {patience_s:g} s.")
+            return
 
 
 @contextmanager

@@ -31,13 +31,13 @@ class Digests(NamedTuple):
 
     @staticmethod
     def of(frame: Frame) -> "Digests":
-        images = (frame.color, frame.depth_mm)
-        return Digests(*(b"" if i is None else hashlib.sha256(i.data).digest() for i in images))
+        return Digests(*(b"" if i is None else _digest(i) for i in (frame.color, frame.depth_mm)))
 
-    def agree(self, other: "Digests") -> bool:
-        """Whether the two share a modality, and are the same in all that they share."""
-        shared = [a == b for a, b in zip(self, other, strict=True) if a and b]
-        return bool(shared) and all(shared)
+    def describe(self, frame: Frame, part: tuple[slice, slice]) -> bool:
+        """Whether `frame` shares a modality with these, and `part` is the same in all it shares."""
+        pairs = zip((frame.color, frame.depth_mm), self, strict=True)
+        shared = [(image, digest) for image, digest in pairs if image is not None and digest]
+        return bool(shared) and all(_digest(image[part]) == digest for image, digest in shared)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +103,10 @@ class View:
     capture: Capture
     template: Template | None = None
     angles: Angles | None = None
+
+
+def _digest(image: np.ndarray) -> bytes:
+    return hashlib.sha256(np.ascontiguousarray(image).data).digest()
 
 
 def _square(box: Box, factor: float) -> Box:

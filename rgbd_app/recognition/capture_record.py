@@ -59,7 +59,7 @@ def unpack(record: Record) -> Capture:
 
 
 def unpack_image(png: bytes) -> np.ndarray:
-    image = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED)
+    image = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED) if png else None
     if image is None:
         raise ValueError("a picture cannot be decoded")
     return image
@@ -69,9 +69,9 @@ def is_cut_from(frame: Frame, details: str, digests: Digests) -> bool:
     """Whether `frame` is the stored capture, or the very frame that it was cut from."""
     place = json.loads(details)
     (x, y), (height, width) = place["corner"], place["shape"]
-    if frame.shape != (height, width):
-        frame = frame.cropped(Box(x, y, width - 1, height - 1))
-    return digests.agree(Digests.of(frame))
+    if frame.shape == (height, width):
+        x = y = 0
+    return digests.describe(frame, np.s_[y : y + height, x : x + width])
 
 
 def _png(image: np.ndarray) -> bytes:

@@ -209,11 +209,11 @@ class Gallery:
             database.execute("UPDATE captures SET person = ? WHERE person = ?", (taker, giver))
             database.execute("DELETE FROM people WHERE id = ?", (giver,))
 
-    def delete(self, name: str) -> None:
-        """Erase a person's name, captures and templates from the file's bytes and the cache."""
+    def delete(self, *names: str) -> None:
+        """Erase people's names, captures and templates from the file's bytes and the cache."""
         with writing(self.path, edits=True) as database:
-            person = _person(database, clean_name(name))
-            database.execute("DELETE FROM people WHERE id = ?", (person,))
+            people = [(_person(database, clean_name(name)),) for name in names]
+            database.executemany("DELETE FROM people WHERE id = ?", people)
             _clear_cache()
 
     def delete_capture(self, capture_id: int) -> None:

@@ -108,6 +108,7 @@ def test_video_is_tracked_unless_stills_are_asked_for(three_enrolled, tmp_path):
     tracked = run("identify", video, "--json").lines
     assert tracked[0] == one_by_one[0]
     assert tracked[2] != one_by_one[2]
+    assert run("identify", video, "--frames", 1).out.startswith("frame 0: Ada")
 
 
 def test_the_demo_repeats_exactly_against_its_own_gallery(three_enrolled):

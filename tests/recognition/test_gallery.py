@@ -101,6 +101,14 @@ def test_merging_a_person_into_themselves_loses_nothing(gallery):
     assert gallery.people() == [("Ada", 2), ("bo", 1)]
 
 
+def test_several_people_are_deleted_together_or_not_at_all(gallery):
+    with pytest.raises(Missing, match="Cy"):
+        gallery.delete("Ada", "Cy")
+    assert len(gallery.people()) == 2
+    gallery.delete("Ada", "bo")
+    assert gallery.people() == gallery.captures() == []
+
+
 def test_a_person_goes_with_their_last_capture(gallery):
     (last,) = gallery.captures("bo")
     gallery.delete_capture(last.id)

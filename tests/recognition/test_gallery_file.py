@@ -2,15 +2,17 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 import pytest
 
 from rgbd_app.errors import GalleryError
 from rgbd_app.recognition import capture_record
+from rgbd_app.recognition.calibration import Calibration, Tail
 from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.recognition.index import Index
+from rgbd_app.recognition.template import PAIRINGS
 from tests.support.galleries import (
     all_bytes,
     full_disk,
@@ -99,6 +101,32 @@ def test_a_template_that_has_rotted_is_never_matched(tmp_path):
     run_sql(gallery.path, "UPDATE templates SET vector = randomblob(length(vector))")
     with pytest.raises(GalleryError, match="damaged"):
         Index(gallery, MODEL.fingerprint).refresh()
+
+
+def test_an_emptied_picture_is_damage(tmp_path):
+    gallery = filled(tmp_path / "gallery.db")
+    run_sql(gallery.path, "UPDATE pictures SET color = x''")
+    with pytest.raises(GalleryError, match="damaged"):
+        gallery.capture(1)
+
+
+def test_any_one_spoilt_byte_gives_a_gallery_error_or_goes_unnoticed(tmp_path):
+    gallery, rng = Gallery(tmp_path / "gallery.db"), np.random.default_rng(0)
+    gallery.add("Ada", [noise_view(0, side=4)], MODEL)
+    gallery.set_calibration(MODEL, Calibration({PAIRINGS[0]: Tail(0, 0.2, 1000, ())}))
+    whole, unnoticed = np.fromfile(gallery.path, np.uint8), 0
+    for place in rng.choice(np.flatnonzero((whole > 0) & (whole < 128)), 400):
+        spoilt = whole.copy()
+        spoilt[place] = rng.integers(256)
+        spoilt.tofile(gallery.path)
+        with suppress(GalleryError):
+            Gallery(gallery.path).revision()
+            Index(gallery, MODEL.fingerprint).refresh()
+            gallery.people(), gallery.samples(), gallery.calibration(MODEL)
+            [(gallery.capture(each.id), gallery.thumbnail(each.id)) for each in gallery.captures()]
+            unnoticed += 1
+        assert gallery.path.read_bytes() == spoilt.tobytes()
+    assert 0 < unnoticed < 200
 
 
 def test_a_folder_is_not_a_gallery(tmp_path):
