@@ -20,7 +20,6 @@ methods:
 """
 
 import json
-import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -50,12 +49,17 @@ PROTOCOLS = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("dataset", metavar="DATASET", type=Path, help="a manifest or a data set's folder")
+    add("dataset", metavar="DATASET", type=options.path, help="a manifest or a data set's folder")
     add("--protocol", choices=PROTOCOLS, metavar="P", help="one of the protocols above")
     add("--method", action="append", metavar="M", help="may be repeated (default: all)")
     options.add_model(parser)
-    add("--train", action="append", type=Path, metavar="DATASET", help="may be repeated")
-    add("--probes", type=Path, metavar="DATASET", help="enrol all of DATASET, and probe with these")
+    add("--train", action="append", type=options.path, metavar="DATASET", help="may be repeated")
+    add(
+        "--probes",
+        type=options.path,
+        metavar="DATASET",
+        help="enrol all of DATASET, and probe with these",
+    )
     add(
         "--features",
         choices=("sift", "lbp", "dense", "deep"),
@@ -68,8 +72,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_selection(parser)
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON in place of the tables")
-    add("--report", type=Path, metavar="FILE.html", help="write the tables and plots as one page")
-    add("--scores", type=Path, metavar="FILE.csv", help="write every score")
+    add(
+        "--report",
+        type=options.path,
+        metavar="FILE.html",
+        help="write the tables and plots as one page",
+    )
+    add("--scores", type=options.path, metavar="FILE.csv", help="write every score")
 
 
 def run(args: Namespace) -> int:
@@ -79,8 +88,7 @@ def run(args: Namespace) -> int:
     dataset = open_dataset(args.dataset, session=args.session, condition=args.condition)
     protocol = args.protocol or _default_protocol(args, dataset.layout)
     _check_options(args, protocol)
-    for path in filter(None, (args.report, args.scores)):
-        _check_destination(path)
+    _check_destinations(args)
     with console.progress_bars() as progress:
         evaluation = _evaluate(args, protocol, dataset, progress)
 
@@ -147,7 +155,7 @@ def _default_protocol(args: Namespace, layout: str) -> str:
 def _check_options(args: Namespace, protocol: str) -> None:
     unread = {name for names in PROTOCOLS.values() for name in names} - set(PROTOCOLS[protocol])
     for name in sorted(unread):
-        if getattr(args, name):
+        if getattr(args, name) is not None and getattr(args, name) is not False:
             raise InputError(
                 f"The {protocol} protocol does not use --{name.replace('_', '-')}; "
                 "leave it out, or choose another --protocol."
@@ -156,11 +164,17 @@ def _check_options(args: Namespace, protocol: str) -> None:
         raise InputError("The transfer protocol has nothing to train on; add --train DATASET.")
 
 
-def _check_destination(path: Path) -> None:
-    """Fail now, not after minutes of work."""
-    folder = next((parent for parent in path.absolute().parents if parent.exists()), path)
-    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"Cannot write to {path}; name a file in a writable folder.")
+def _check_destinations(args: Namespace) -> None:
+    """Fail now, not after minutes of work, and never write over what is being read."""
+    from rgbd_app.datasets.manifest import MANIFEST_NAME
+
+    inputs = filter(None, (args.dataset, args.probes, args.model, *(args.train or ())))
+    taken = {Path(each, name).resolve() for each in inputs for name in ("", MANIFEST_NAME)}
+    for path in filter(None, (args.report, args.scores)):
+        options.check_destination(path)
+        if path.resolve() in taken:
+            raise InputError(f"This run already uses {path}; name another file to write to.")
+        taken.add(path.resolve())
 
 
 def _seed(text: str) -> int:

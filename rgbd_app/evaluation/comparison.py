@@ -81,7 +81,8 @@ def compare_across_sets(
             else:  # "01" of one training set is not "01" of another
                 renamed = replace(labels, subject=f"{number}/{labels.subject}")
                 samples.append(replace(sample, labels=renamed))
-    overlap = f"Left out of training, as the test data has the same names: {len(left_out)} people."
+    n_left_out = counted(len(left_out), "person", "people")
+    overlap = f"Left out of training, as the test data has the same names: {n_left_out}."
     if left_out and len(samples) == n_test:
         raise InputError(
             f"Everyone in the training data has a name that is in {dataset.name} too; "
@@ -106,7 +107,8 @@ def _compare(
     options: Options,
 ) -> Evaluation:
     names, labels = options.chosen(METHODS), [sample.labels for sample in samples]
-    training, test = _extract(samples, [split for run in runs for split in run], features, options)
+    every_split = [split for run in runs for split in run]
+    training, test = _extract(samples, every_split, features, options)
     trials: dict[tuple[str, Pairing], list[Trial]] = defaultdict(list)
     settings: dict[tuple[str, Pairing], list[Setting]] = defaultdict(list)
     for run, splits in enumerate(runs):
@@ -125,6 +127,7 @@ def _compare(
         if (key := (name, pairing)) in trials
     ]
     remarks = [*dataset.notes, *notes.unreadable([*training, *test]), *notes.galleries(results)]
+    remarks += notes.repeats(test, [round_ for split in every_split for round_ in split.rounds])
     if options.paper_landmarks:
         remarks.append(notes.PAPER_LANDMARKS)
     return Evaluation(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rgbd_app.atomic import replacing
-from rgbd_app.evaluation.results import Comparison, Evaluation, Identification, Result
+from rgbd_app.evaluation.results import Comparison, Evaluation, Identification, Result, Verification
 from rgbd_app.text import spreadsheet_cell
 
 JSON_VERSION = 1
@@ -47,4 +47,7 @@ def _result(result: Result) -> dict[str, Any]:
     entry |= {"settings": [dict(run) for run in result.settings]}
     if isinstance(result, Identification):
         entry |= {"cmc": result.cmc().tolist(), "by_gallery": result.accuracy_by_gallery()}
+    if isinstance(result, Verification):
+        roc = [*zip(*(rates.tolist() for rates in result.identification_curve()), strict=True)]
+        entry |= {"by_fold": result.accuracy_by_fold().tolist(), "roc": roc}
     return entry

@@ -1,7 +1,7 @@
 """Keeps the features of data sets between evaluations.
 
 An entry is named by a hash of the frame's content, and holds numbers only: no name, path or
-picture. Gallery captures never come here.
+picture. Whose face it describes is therefore unknown, and a gallery's delete removes them all.
 """
 
 import hashlib
@@ -14,20 +14,25 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+import ai_edge_litert
 import cv2
 import numpy as np
+import scipy
 
 import rgbd_app
 from rgbd_app import paths
 from rgbd_app.atomic import replacing
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import InputError
-from rgbd_app.face.recipes import Features
+from rgbd_app.face.embedding import embedding_installed, embedding_path
+from rgbd_app.face.recipes import Features, recipe_type
 from rgbd_app.imaging.frame import Use
 from rgbd_app.progress import Progress, no_progress
 from rgbd_app.recognition.extraction import Extracted, extract
 from rgbd_app.recognition.model_store import BUILT_IN
 
+_CODE = ("face/**/*.py", "imaging/**/*.py", "recognition/extraction.py")
+_RESOURCES = ("face_finder", "models")
 _BATCH = 128  # the most work that an interruption loses
 _STAGE = "Describing faces"
 
@@ -45,7 +50,7 @@ def cached_extract(
     how = {"paper_landmarks": paper_landmarks, "for_training": for_training}
     if not use_cache:
         return extract(samples, recipe, **how, progress=progress)
-    folder = _current_folder()
+    folder, settings = _current_folder(), (recipe, how, _embedding_version(recipe))
     done: list[Extracted] = []
 
     def within_batch(stage: str, count: int, total: int) -> None:
@@ -53,7 +58,7 @@ def cached_extract(
 
     for start in range(0, len(samples), _BATCH):
         batch = samples[start : start + _BATCH]
-        files = [folder / f"{_key(sample, recipe, how)}.npz" for sample in batch]
+        files = [folder / f"{_key(sample, settings)}.npz" for sample in batch]
         found = [_load(file, sample.labels) for file, sample in zip(files, batch, strict=True)]
         missing = [index for index, entry in enumerate(found) if entry is None]
         fresh = extract([batch[i] for i in missing], recipe, **how, progress=within_batch)
@@ -68,7 +73,7 @@ def cached_extract(
 
 def _current_folder() -> Path:
     """The folder for this version of the code. Those of other versions are removed."""
-    current = paths.data_home() / "cache" / "features" / _code_version()
+    current = paths.feature_cache() / _code_version()
     for other in set(current.parent.glob("*")) - {current}:
         shutil.rmtree(other, ignore_errors=True)
     return current
@@ -77,18 +82,27 @@ def _current_folder() -> Path:
 @cache
 def _code_version() -> str:
     """A hash of all the code and weights that features depend on."""
-    package = Path(rgbd_app.__file__).parent
-    code = ("face/*.py", "imaging/*.py", "recognition/extraction.py")
-    files = [file for pattern in code for file in package.glob(pattern)]
-    files += [file for name in ("face_finder", "models") for file in paths.resource(name).glob("*")]
-    digest = hashlib.sha256(f"{rgbd_app.__version__} {cv2.__version__}".encode())
-    for file in sorted(files):
-        if file.is_file() and file.stem not in BUILT_IN:
-            digest.update(file.read_bytes())
+    libraries = ai_edge_litert, cv2, np, scipy
+    digest = hashlib.sha256(repr([each.__version__ for each in (rgbd_app, *libraries)]).encode())
+    for file in _sources():
+        digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
 
 
-def _key(sample: Sample, *settings: object) -> str:
+def _sources() -> list[Path]:
+    """The readers are not among them, as an entry is named by what they give."""
+    files = [file for pattern in _CODE for file in Path(rgbd_app.__file__).parent.glob(pattern)]
+    files += [file for name in _RESOURCES for file in paths.resource(name).rglob("*")]
+    return sorted(file for file in files if file.is_file() and file.stem not in BUILT_IN)
+
+
+def _embedding_version(recipe: str) -> str:
+    """The user installs this network, so it may change while the program does not."""
+    is_used = recipe_type(recipe).n_shared and embedding_installed()
+    return hashlib.sha256(embedding_path().read_bytes()).hexdigest() if is_used else ""
+
+
+def _key(sample: Sample, settings: object) -> str:
     try:
         frame = sample.load(Use.RGBD)
     except InputError:

@@ -39,13 +39,15 @@ def identify_with_model(
         templates[use] = encode(model, extracted, use)
 
     results = []
+    in_gallery, in_probes = _uses(extracted, round_.gallery), _uses(extracted, round_.probes)
     for pairing in _ENROLLED_WITH_BOTH + HIDDEN + CROSS_MODAL:
-        enrolled = [templates[pairing.gallery][row] for row in round_.gallery]
-        probed = [templates[pairing.probe][row] for row in round_.probes]
-        if _any_of(enrolled, pairing.gallery) and _any_of(probed, pairing.probe):
+        if pairing.gallery in in_gallery and pairing.probe in in_probes:
+            enrolled = [templates[pairing.gallery][row] for row in round_.gallery]
+            probed = [templates[pairing.probe][row] for row in round_.probes]
             trial = round_.trial(labels, score(model, probed, enrolled))
             results.append(Identification(model.name, pairing.label, [trial]))
     remarks = [*dataset.notes, *notes.unreadable(extracted), *notes.galleries(results)]
+    remarks += notes.repeats(extracted, [round_])
     if not results:
         raise InputError(
             " ".join([f"No faces to compare were found in {dataset.name}; check it.", *remarks])
@@ -89,5 +91,8 @@ def score(
     return scores
 
 
-def _any_of(templates: Sequence[Template | None], use: Use) -> bool:
-    return any(each and each.use is use for each in templates)
+def _uses(extracted: Sequence[Extracted], rows: Sequence[int]) -> set[Use]:
+    """What these samples hold. Depth counts even if no face was found in it alone: that is 0%."""
+    faces = (getattr(extracted[row], use.value) for row in rows for use in Use)
+    found = {features.use for features in faces if features}
+    return set(Use) if Use.RGBD in found else found

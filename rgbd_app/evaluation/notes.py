@@ -1,8 +1,9 @@
 """Sentences that qualify an evaluation's figures."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rgbd_app.evaluation.results import Identification, Result
+from rgbd_app.evaluation.splits import Round
 from rgbd_app.recognition.extraction import Extracted
 from rgbd_app.text import counted
 
@@ -15,6 +16,17 @@ PAPER_LANDMARKS = (
 def unreadable(extracted: Iterable[Extracted]) -> Iterator[str]:
     if errors := list(dict.fromkeys(each.error for each in extracted if each.error)):
         yield f"{counted(len(errors), 'file')} could not be read and gave no face. {errors[0]}"
+
+
+def repeats(extracted: Sequence[Extracted], rounds: Iterable[Round]) -> Iterator[str]:
+    """Probes that are copies of an enrolled frame, under whatever name."""
+    copies = set()
+    for round_ in rounds:
+        enrolled = {_content(extracted[row]) for row in round_.gallery} - {b""}
+        others = set(round_.probes) - set(round_.gallery)
+        copies |= {row for row in others if _content(extracted[row]) in enrolled}
+    if copies:
+        yield f"Enrolled frames come again as {counted(len(copies), 'probe')}, which match easily."
 
 
 def galleries(results: Iterable[Result]) -> Iterator[str]:
@@ -37,3 +49,8 @@ def galleries(results: Iterable[Result]) -> Iterator[str]:
             f"People outside the gallery give {counted(len(strangers), 'more probe')}, "
             "counted towards false accepts only."
         )
+
+
+def _content(capture: Extracted) -> bytes:
+    vectors = capture.rgb and capture.rgb.color, capture.depth and capture.depth.depth
+    return b"".join(vector.tobytes() for vector in vectors if vector is not None)

@@ -42,10 +42,8 @@ class _Pairs:
     ) -> None:
         files = sorted({file for pair in pairs for file in (pair.first, pair.second)})
         by_file = {sample.labels.file: sample for sample in dataset.samples}
-        self.same, self.folds = (
-            np.array([p.same for p in pairs]),
-            np.array([p.fold for p in pairs]),
-        )
+        self.same = np.array([pair.same for pair in pairs])
+        self.folds = np.array([pair.fold for pair in pairs])
         if not by_file.keys() >= set(files) or len(set(self.folds)) < 2:
             raise InputError("pairs.txt needs two folds or more, and all of its pictures.")
         self.extracted = options.extract([_middle_of(by_file[file]) for file in files], recipe)

@@ -92,7 +92,8 @@ PAPER_PROTOCOLS = {
     "texas": PaperProtocol(
         texas,
         "Assumed: the training people are drawn at random; each person's first capture is "
-        "enrolled; nine fiducials stand for the paper's unnamed 14; as the paper keeps people with "
-        "one capture for cross-modal matching, the other half of an enrolled capture is a probe.",
+        "enrolled; nine points found in the colour stand for the paper's unnamed 14 fiducials; "
+        "as the paper keeps people with one capture for cross-modal matching, the other half of "
+        "an enrolled capture is a probe.",
     ),
 }

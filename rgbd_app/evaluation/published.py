@@ -102,7 +102,7 @@ def for_paper_protocol(protocol: str, features: str) -> Published:
 
 def for_yale_b(task: str) -> Published:
     accuracy = {method: {task: value} for method, value in _YALE_B.items()}
-    return Published("Guo et al., on Extended Yale B at full size", accuracy, {})
+    return Published("Guo et al., on Extended Yale B", accuracy, {})
 
 
 def _by_task(hidden: Table, cross_modal: Table, start: int = 0) -> dict[str, dict[str, float]]:

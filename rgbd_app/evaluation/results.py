@@ -212,8 +212,10 @@ class Verification(Result):
 
     @cached_property
     def accuracy(self) -> Rate:
-        right = ((self.scores >= self.thresholds) == self.same) & np.isfinite(self.scores)
-        return error_rates.share(right, self._groups, self.n_probes)
+        return error_rates.share(self._right, self._groups, self.n_probes)
+
+    def accuracy_by_fold(self) -> np.ndarray:
+        return np.bincount(self._groups, self._right) / np.bincount(self._groups)
 
     @cached_property
     def failures(self) -> Rate:
@@ -227,6 +229,10 @@ class Verification(Result):
         for (first, second), fold, same, score in zip(*rows, strict=True):
             names = first.file or "", first.subject or "", second.file or ""
             yield Comparison(fold, "", *names, same, score)
+
+    @cached_property
+    def _right(self) -> np.ndarray:
+        return ((self.scores >= self.thresholds) == self.same) & np.isfinite(self.scores)
 
     @cached_property
     def _groups(self) -> np.ndarray:

@@ -43,7 +43,7 @@ def tables(evaluation: Evaluation) -> list[Table]:
         one_a_task = list({result.task: result for result in results}.values())
         found.append(_listing("Faces not found", one_a_task, "task", dict([failures])))
     else:
-        side, title = ("task", methods[0]) if len(methods) == 1 else ("method", tasks[0])
+        side, title = ("method", tasks[0]) if len(tasks) == 1 else ("task", methods[0])
         found = [_listing(title, results, side, measures)]
     return [*found, *_beside_published(evaluation), *_by_gallery(evaluation)]
 
