@@ -1,71 +1,95 @@
-"""How long S²CDL and KISSME take to train, and how that grows: python benchmarks/training.py
+"""How long training takes, and how its time and memory grow: python benchmarks/training.py
 
-The features are generated: people in a hidden space with a falling spectrum, seen through three
-linear views with noise. Time depends on the sizes alone, as every iteration does the same work.
+First S²CDL and its metric at the paper's size. Then all that `rgbd-app train` does once the faces
+are described (reduction, dictionaries, metric, calibration), at multiples of the built-in models'
+training set. The features are generated: people in a hidden space, seen through three noisy views.
 """
 
 import argparse
+import resource
 import time
-import tracemalloc
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
+from rgbd_app.datasets.sample import Labels
+from rgbd_app.face.recipes import Features
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.kissme import kissme
 from rgbd_app.learning.s2cdl import S2CDL
+from rgbd_app.recognition.extraction import Extracted
+from rgbd_app.recognition.training import fit_model
 
-PAPER = {"n_samples": 400, "n_features": 1152, "n_atoms": 50}
 KINECT_TRAIN_SAMPLES = 476
 CAPTURES_EACH = 7
+N_HIDDEN = 400
+N_DENSE_FEATURES = 2000  # about as many as `dense` gives a modality
+
+Job = Callable[[], object]
 
 
 def features(n_samples: int, n_features: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """Colour, depth and canonical features, and each row's person."""
     rng = np.random.default_rng(0)
     people = np.arange(n_samples) // CAPTURES_EACH
-    spectrum = np.arange(1, n_features + 1) ** -0.5
-    identity = rng.normal(size=(people[-1] + 1, n_features))[people]
+    spectrum = np.arange(1, N_HIDDEN + 1) ** -0.5
+    identity = rng.normal(size=(people[-1] + 1, N_HIDDEN))[people]
     views = []
     for noise in 0.7, 0.7, 0.0:
         hidden = (identity + noise * rng.normal(size=identity.shape)) * spectrum
-        views.append(unit_rows(hidden @ rng.normal(size=(n_features, n_features))))
+        seen = hidden @ rng.normal(size=(N_HIDDEN, n_features))
+        views.append(unit_rows(seen).astype(np.float32))
     return views, people
 
 
-def measure(n_samples: int, n_features: int, n_atoms: int, iterations: int) -> None:
-    views, people = features(n_samples, n_features)
+def learner_job(n_samples: int) -> Job:
+    (color, depth, canonical), people = features(n_samples, 1152)
 
-    def train(max_iter: int) -> S2CDL:
-        learner = S2CDL(n_atoms=n_atoms, max_iter=max_iter, tol=0).fit(*views)
-        codes = [learner.color_.canonical_codes(views[0]), learner.depth_.canonical_codes(views[1])]
-        kissme(np.vstack(codes), np.tile(people, 2))
-        return learner
+    def train() -> object:
+        learner = S2CDL(n_atoms=50, max_iter=30, tol=0).fit(color, depth, canonical)
+        codes = [learner.color_.canonical_codes(color), learner.depth_.canonical_codes(depth)]
+        return kissme(np.vstack(codes), np.tile(people, 2))
 
-    tracemalloc.start()  # slows the code, so it gets a short run of its own
-    train(1)
-    peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
-    tracemalloc.stop()
+    return train
 
-    start = time.perf_counter()
-    coder = train(iterations).color_
-    seconds = time.perf_counter() - start
-    start = time.perf_counter()
-    for sample in views[0][:100]:
-        coder.canonical_codes(sample)
-    code_ms = (time.perf_counter() - start) * 1000 / 100
-    print(
-        f"{n_samples:7} {n_features:8} {n_atoms:5} {seconds:8.2f} "
-        f"{1000 * seconds / n_samples:9.2f} {peak_mb:7.0f} {code_ms:11.2f}"
-    )
+
+def model_job(n_samples: int) -> Job:
+    views, people = features(n_samples, N_DENSE_FEATURES)
+    captures = [
+        Extracted(
+            Labels(subject=str(person)),
+            rgb=Features(color, None),
+            depth=Features(None, depth),
+            rgbd=Features(color, depth),
+            canonical=canonical,
+        )
+        for color, depth, canonical, person in zip(*views, people, strict=True)
+    ]
+    return lambda: fit_model(captures, features="dense")
+
+
+def measure(name: str, prepare: Callable[[int], Job], n_samples: int) -> str:
+    job = prepare(n_samples)
+    wall, cpu = time.perf_counter(), time.process_time()
+    job()
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in kB
+    each_ms = 1000 * wall / n_samples
+    return f"{name:<14}{n_samples:8}{wall:9.1f}{cpu:7.1f}{each_ms:11.1f}{peak_mb:9.0f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--iterations", type=int, default=30)
-    iterations = parser.parse_args().iterations
-    print("samples features atoms  seconds ms/sample peak MB one code ms")
-    measure(**PAPER, iterations=iterations)
-    for times in 1, 2, 5, 10:
-        measure(times * KINECT_TRAIN_SAMPLES, 300, 200, iterations)
+    parser.add_argument("--times", type=int, nargs="*", default=[1, 2, 5, 10], metavar="N")
+    rows = [("paper's size", learner_job, 400)]
+    rows += [
+        ("whole model", model_job, n * KINECT_TRAIN_SAMPLES) for n in parser.parse_args().times
+    ]
+    print("               samples  seconds  CPU s  ms/sample  peak MB")
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:  # so each row has its own peak
+        for row in rows:
+            print(pool.submit(measure, *row).result(), flush=True)
 
 
 if __name__ == "__main__":
