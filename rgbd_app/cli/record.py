@@ -1,7 +1,6 @@
 """Record a sensor, or convert any other source, to a manifest folder. Ctrl-C ends the recording."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from rgbd_app.cli import console, options, reading
 from rgbd_app.errors import SourceError
@@ -11,18 +10,21 @@ from rgbd_app.text import counted
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_source(parser)
     parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="a new or empty folder"
+        "--out", type=options.path, required=True, metavar="DIR", help="a new or empty folder"
     )
     parser.add_argument("--name", help="who is in view, for the manifest's subject column")
     options.add_use(parser)
 
 
 def run(args: Namespace) -> int:
-    from rgbd_app.sources.base import Replay
+    from rgbd_app.sources.base import Replay, Sensor
     from rgbd_app.sources.recorder import Recorder
 
     with reading.opened(args) as source, Recorder(args.out, subject=args.name) as recorder:
         use = options.use(args)
+        if isinstance(source, Sensor):
+            source.next(0, use)  # slow, since it loads the compiled registration
+            source.next(0, use)  # lets go of the frames that piled up meanwhile
         for item in reading.readings(source, args, use, newest=False, stage="Recording"):
             if item.error:
                 console.say(f"Frame {item.index}: {item.error}")

@@ -1,6 +1,6 @@
 """A real camera: a pinhole, an image size and lens distortion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ class Lens:
     distortion: k1, k2, p1, p2, k3, k4, k5, k6. Those left out are 0.
     max_radius: the tangent of the angle from the axis beyond which the model does not hold.
     cross_factor: of the tangential xy terms. It is 1 for early Azure Kinects ("Rational6KT").
+    centre: x/z and y/z of the centre of distortion, which is off the axis in those same devices.
     """
 
     pinhole: Pinhole
@@ -27,28 +28,34 @@ class Lens:
     distortion: tuple[float, ...] = ()
     max_radius: float = 1.7
     cross_factor: float = 2.0
+    centre: tuple[float, float] = (0.0, 0.0)
 
     @property
     def coefficients(self) -> tuple[float, ...]:
         """All eight."""
         return (*self.distortion, *[0.0] * (8 - len(self.distortion)))
 
+    @property
+    def centred(self) -> Pinhole:
+        """The pinhole whose principal point is the centre of distortion."""
+        camera, (x, y) = self.pinhole, self.centre
+        return replace(camera, cx=camera.cx + camera.fx * x, cy=camera.cy + camera.fy * y)
+
     def project(self, points_mm: np.ndarray) -> np.ndarray:
         """The pixels (..., 2) at which points (..., 3) are seen; NaN outside the model."""
         x, y, z = np.moveaxis(np.asarray(points_mm, float), -1, 0)
         z = np.where(z > 0, z, np.nan)
-        x, y = x / z, y / z
+        x, y = x / z - self.centre[0], y / z - self.centre[1]
         across, down = self._distort(x, y)
-        pixels = self.pinhole.project(np.stack([across, down, np.ones_like(z)], axis=-1))
+        pixels = self.centred.project(np.stack([across, down, np.ones_like(z)], axis=-1))
         return np.where((np.hypot(x, y) <= self.max_radius)[..., None], pixels, np.nan)
 
     def unproject(self, x: np.ndarray, y: np.ndarray, depth_mm: np.ndarray) -> np.ndarray:
         """The points (..., 3) seen at pixels x, y; NaN across and down outside the model."""
         x, y, depth_mm = np.broadcast_arrays(x, y, depth_mm)
-        camera = self.pinhole
-        rays = self._undistort(
-            (x.ravel() - camera.cx) / camera.fx, (y.ravel() - camera.cy) / camera.fy
-        )
+        camera = self.centred
+        across, down = (x.ravel() - camera.cx) / camera.fx, (y.ravel() - camera.cy) / camera.fy
+        rays = self._undistort(across, down) + np.reshape(self.centre, (2, 1))
         return np.stack([*(ray.reshape(x.shape) * depth_mm for ray in rays), depth_mm], axis=-1)
 
     def rays(self) -> np.ndarray:

@@ -63,12 +63,12 @@ def _project(
     lanes: np.ndarray,
 ) -> None:
     """`Lens.project` for one row of readings. z is 0 where there is no point."""
-    fx, fy, cx, cy, max_radius, cross_factor, k1, k2, p1, p2, k3, k4, k5, k6 = optics
+    fx, fy, cx, cy, max_radius, cross_factor, x0, y0, k1, k2, p1, p2, k3, k4, k5, k6 = optics
     tx, ty, tz = translation_mm
     for i in range(len(depth_mm)):
         reading = depth_mm[i]
         z = ray_z[i] * reading + tz
-        x, y = (ray_x[i] * reading + tx) / z, (ray_y[i] * reading + ty) / z
+        x, y = (ray_x[i] * reading + tx) / z - x0, (ray_y[i] * reading + ty) / z - y0
         r2, cross = x * x + y * y, cross_factor * x * y
         scale = _ONE + r2 * (k1 + r2 * (k2 + r2 * k3))
         scale /= _ONE + r2 * (k4 + r2 * (k5 + r2 * k6))
@@ -101,6 +101,8 @@ def _fit(lanes: np.ndarray, count: int, largest_step: f32, last_x: f32, last_y: 
         height = np.floor(min(max(ay, by, cy, dy), last_y)) - top + _ONE
         drawn = has_three & (far - near <= largest_step * near) & (width > _ZERO) & (height > _ZERO)
 
+        # The box overhangs the quad. Cut off at `far`, the plane would hide its neighbour's there.
+        far = min(far + (far - near), _NOTHING)
         area = (dx - ax) * (cy - by) - (dy - ay) * (cx - bx)  # from the two diagonals
         per_area = _ONE / area if abs(area) > _SLIVER_PX2 else _ZERO
         slope_x = ((dz - az) * (cy - by) - (dy - ay) * (cz - bz)) * per_area

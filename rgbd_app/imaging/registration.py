@@ -36,7 +36,7 @@ class Registration:
         """
         from rgbd_app.imaging.mesh_drawing import draw_depth  # numba is slow to import
 
-        lens, camera = self.color_lens, self.color_lens.pinhole
+        lens, camera = self.color_lens, self.color_lens.centred
         if depth_mm.shape != self._rays.shape[1:]:
             raise InputError(
                 f"The depth image has shape {depth_mm.shape}, but its calibration is for "
@@ -47,7 +47,7 @@ class Registration:
             np.array(depth_mm, np.float32, order="C"),
             self._rays,
             np.array(self.translation_mm, np.float32),
-            np.array([*optics, *lens.coefficients], np.float32),
+            np.array([*optics, *lens.centre, *lens.coefficients], np.float32),
             np.float32(_STEEPEST_SURFACE / self.depth_lens.pinhole.fx),
             lens.width,
             lens.height,

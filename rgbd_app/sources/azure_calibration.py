@@ -61,7 +61,8 @@ def read_calibration(text: str | bytes, depth: Mode, color: Mode | None) -> Regi
 
 def _lens(camera: dict[str, Any], mode: Mode) -> Lens:
     model = camera["Intrinsics"]
-    cx, cy, fx, fy, k1, k2, k3, k4, k5, k6, _, _, p2, p1 = map(float, model["ModelParameters"])
+    parameters = map(float, model["ModelParameters"][:14])  # early devices add the radius
+    cx, cy, fx, fy, k1, k2, k3, k4, k5, k6, codx, cody, p2, p1 = parameters
     if not (0 < fx < 2 and 0 < fy < 2 and 0 < cx < 1 and 0 < cy < 1):
         raise ValueError("not fractions of the sensor's size")
     if camera["SensorWidth"] * 9 == camera["SensorHeight"] * 16:  # old: the middle of a 4:3 sensor
@@ -73,4 +74,5 @@ def _lens(camera: dict[str, Any], mode: Mode) -> Lens:
         distortion=(k1, k2, p1, p2, k3, k4, k5, k6),
         max_radius=float(camera["MetricRadius"]) or _DEFAULT_RADIUS,
         cross_factor=1.0 if model["ModelType"].endswith("Rational6KT") else 2.0,
+        centre=(codx, cody),
     )

@@ -16,6 +16,8 @@ from rgbd_app.sources.timeline import TimelineReplay, check_signature
 
 _EBML, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x1f\x43\xb6\x75"
 _COLOR_FORMATS = {"BGRA": "BGRA8"}  # the others go by their FourCC
+# Otherwise FFmpeg decodes the first JPEG, and believes its size rather than the header's.
+_HEADER_ONLY = {"probesize": "32", "codec_whitelist": "none"}
 _FIRST_IMAGES = 8  # enough to meet both tracks
 _LAST_CLUSTERS = 8  # a cluster is about one capture; the very last may be cut, or hold only IMU
 _LARGEST_CLUSTER = 128 << 20  # twice a 3072p BGRA capture
@@ -33,6 +35,7 @@ class MkvReplay(TimelineReplay):
     def __init__(self, path: Path) -> None:
         check_signature(path, (_EBML,), "an Azure Kinect recording")
         self._path = path
+        self._seeker: Any = None  # stays open: in a file that was cut off, it indexes what it reads
         try:
             with _open(path) as container:
                 self._by_stream = self._find_tracks(container)
@@ -50,6 +53,12 @@ class MkvReplay(TimelineReplay):
             index for index, track in self._by_stream.items()
             if (track.format == "b16g") in self._tracks
         )  # fmt: skip
+
+    def close(self) -> None:
+        super().close()
+        if self._seeker:
+            self._seeker.close()
+        self._seeker = None
 
     def _find_tracks(self, container: Any) -> dict[int, _Track]:
         titled = {stream.metadata.get("title"): stream for stream in container.streams.video}
@@ -86,7 +95,10 @@ class MkvReplay(TimelineReplay):
         for attachment in container.streams.attachments:
             if attachment.name == "calibration.json":
                 any_depth = depth or DEPTH_MODES["nfov"]
-                return Rig.registering(read_calibration(attachment.data, any_depth, color), fps)
+                try:
+                    return Rig.registering(read_calibration(attachment.data, any_depth, color), fps)
+                except SourceError as error:
+                    raise SourceError(f"{self._path} cannot be played. {error}") from error
         if depth and color:
             self.notes += (
                 f"{self._path.name} has no calibration, so its depth cannot be registered; "
@@ -125,23 +137,34 @@ class MkvReplay(TimelineReplay):
 
     def _images_from(self, seconds: float) -> Generator[RawImage, None, None]:
         try:
-            # A seek lands on an indexed image, and hides the other track's images before that one.
-            earlier_s = seconds - 1 / self.fps
-            if earlier_s > self._start_s:
+            if sought := self._seek(seconds):
+                yield from sought
+            else:
                 with _open(self._path) as container:
-                    stream = container.streams[self._indexed_stream]
-                    container.seek(int(earlier_s / stream.time_base), stream=stream)
-                    images = self._demux(container)
-                    if (landed := next(images, None)) and landed.timestamp <= seconds:
-                        yield from chain([landed], images)
-                        return
-            with _open(self._path) as container:
-                yield from self._demux(container)
+                    yield from self._demux(container)
         except (av.FFmpegError, OSError) as error:
             raise SourceError(f"{self._path} cannot be read here ({error.strerror}).") from error
+
+    def _seek(self, seconds: float) -> Iterator[RawImage] | None:
+        """None when the index has nothing early enough."""
+        # A seek lands on an indexed image, and hides the other track's images before that one.
+        earlier_s = seconds - 1 / self.fps
+        if earlier_s <= self._start_s:
+            return None
+        self._seeker = self._seeker or _open(self._path)
+        stream = self._seeker.streams[self._indexed_stream]
+        try:
+            self._seeker.seek(int(earlier_s / stream.time_base), stream=stream)
+        except av.PermissionError:  # FFmpeg's bare -1
+            return None
+        images = self._demux(self._seeker)
+        landed = next(images, None)
+        return chain([landed], images) if landed and landed.timestamp <= seconds else None
 
 
 def _open(source: Path | io.BytesIO) -> Any:
     """The format is fixed, and a path cannot be taken for an address."""
     name = f"file:{source}" if isinstance(source, Path) else source
-    return av.open(name, "r", format="matroska", metadata_errors="replace")
+    return av.open(
+        name, "r", format="matroska", container_options=_HEADER_ONLY, metadata_errors="replace"
+    )
