@@ -1,7 +1,8 @@
 """How safely the built-in models tell the demo's people apart: python -m benchmarks.demo_margins
 
-Frames are judged one by one, with no help from tracking. Both margins should be above 0. This
-checks the demo, and says nothing of accuracy on real people.
+"own" is a person's lowest score minus the threshold. "others" is the threshold minus their
+highest score as anyone else; for the stranger it must be above 0. This checks the demo, and says
+nothing of accuracy on real people.
 """
 
 import argparse
@@ -31,7 +32,7 @@ def judged(recognizer: Recognizer, use: Use, step: int) -> dict[str, list[FaceRe
 
 
 def summary(name: str, results: list[FaceResult | None]) -> str:
-    outcomes = Counter(r.name or r.flaw or r.status if r else "not found" for r in results)
+    outcomes = Counter(r.name or r.status if r else "miscounted" for r in results)
     candidates = [candidate for result in results if result for candidate in result.candidates]
     threshold = candidates[0].threshold if candidates else None
     own = [candidate.score for candidate in candidates if candidate.name == name]
@@ -47,6 +48,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=["dense", "deep"])
     parser.add_argument("--step", type=int, default=13, help="judge every STEPth frame")
+    parser.add_argument("--tracking", action="store_true", help="as `identify demo` does")
     args = parser.parse_args()
     for model in map(open_model, args.models):
         with tempfile.TemporaryDirectory() as folder:
@@ -56,7 +58,8 @@ def main() -> None:
                 gallery.add(name, [enroller.view(frame)], model)
             for use in Use:
                 print(f"{model.name}, {use.label}")
-                for name, results in judged(Recognizer(model, gallery), use, args.step).items():
+                recognizer = Recognizer(model, gallery, tracking=args.tracking)
+                for name, results in judged(recognizer, use, args.step).items():
                     print(" ", summary(name, results))
 
 

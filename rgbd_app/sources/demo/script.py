@@ -53,4 +53,4 @@ def _swaying(x_mm: float, z_mm: float, seconds: float) -> Stance:
         return math.sin(2 * math.pi * seconds / period_s + phase)
 
     neck = (x_mm + 28 * wave(5.3), 104 + 5 * wave(2.9, 1), z_mm + 35 * wave(7.1, 2))
-    return Stance(neck, yaw=14 * wave(3.7), pitch=4 * wave(2.6, 0.5), roll=3 * wave(4.7, 0.4))
+    return Stance(neck, yaw=14 * wave(3.7), pitch=7 * wave(2.6, 0.5), roll=3 * wave(4.7, 0.4))
