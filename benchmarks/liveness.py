@@ -1,13 +1,13 @@
-"""How often real captures, and their colour pasted on a sheet, are called spoofs or flawed.
+"""How often real captures, and fakes made from them, are called spoofs or flawed.
 
 python -m benchmarks.liveness DATASET... [--every N]
 
-The sheets are simulated. Each pasted frame goes through the face finder again, and counts only if
-its face is found.
+The fakes are simulated. Every frame goes through the face finder afresh. One in which no face is
+found cannot be named, and is left out of the counts.
 """
 
 import argparse
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,31 +24,31 @@ from tests.support.spoofs import SHAPES, on_a_sheet
 SIZES = {"half size": 0.5, "1.6 times the size": 1.6}
 
 
-def trials(frame, face, rng):
-    """The capture itself and each fake of it, by name."""
-    yield "real", frame
-    yield "real, depth alone", frame.only(Use.DEPTH)
+def fakes(frame, face, rng):
     for shape in SHAPES:
-        yield shape, on_a_sheet(frame, face, shape, rng)
+        yield shape, (sheet := on_a_sheet(frame, face, shape, rng))
+    yield f"{shape}, depth alone", sheet.only(Use.DEPTH)
     for name, size in SIZES.items():  # the same image, from a smaller head nearer the camera
         yield name, replace(frame, depth_mm=frame.depth_mm * size)
 
 
 def measure(samples):
-    """Whether each face of each trial was called a spoof; and the flaws of the real ones."""
+    """For each trial, whether each face was called a spoof; and counts of the real ones' flaws."""
     finder, rng = FaceFinder(), np.random.default_rng(0)
-    spoofs, flaws = {}, {"recognising": Counter(), "enrolling a neutral capture": Counter()}
+    spoofs, flaws = defaultdict(list), defaultdict(Counter)
     for sample in samples:
-        frame = sample.load(Use.RGBD)
-        faces = [face for face in finder.find(frame) if face.use is Use.RGBD]
-        if not faces:
-            continue
-        flaws["recognising"][judge(frame, faces[0])] += 1
-        if sample.labels.is_neutral:
-            flaws["enrolling a neutral capture"][judge(frame, faces[0], enrolling=True)] += 1
-        for name, trial in trials(frame, faces[0], rng):
-            for face in faces[:1] if trial is frame else finder.find(trial)[:1]:
-                spoofs.setdefault(name, []).append(spoof_reason(trial, face) is not None)
+        whole = sample.load(Use.RGBD)
+        for use in (Use.RGBD, Use.DEPTH, Use.RGB):
+            frame = whole.only(use)
+            for face in finder.find(frame)[:1]:
+                flaws[f"recognising, {use.label}"][judge(frame, face)] += 1
+                if sample.labels.is_neutral:
+                    flaw = judge(frame, face, enrolling=True)
+                    flaws[f"enrolling a neutral capture, {use.label}"][flaw] += 1
+                if use.has_depth:
+                    spoofs[f"real, {use.label}"].append(bool(spoof_reason(frame, face)))
+                for name, fake in fakes(frame, face, rng) if face.use is Use.RGBD else ():
+                    spoofs[name] += [bool(spoof_reason(fake, f)) for f in finder.find(fake)[:1]]
     return spoofs, flaws
 
 
@@ -58,12 +58,13 @@ def main():
     parser.add_argument("--every", type=int, default=1)
     args = parser.parse_args()
     for path in args.datasets:
-        spoofs, flaws = measure(open_dataset(path).samples[:: args.every])
-        print(path.name)
+        samples = open_dataset(path).samples[:: args.every]
+        spoofs, flaws = measure(samples)
+        print(f"{path.name}: {len(samples)} captures")
         for name, calls in spoofs.items():
-            percent = wilson(np.mean(calls), len(calls))
-            print(f"  {name}: {sum(calls)} of {len(calls)} spoof, {percent} %")
-        for purpose, counts in flaws.items():
+            percent = f", {wilson(np.mean(calls), len(calls))} %" if calls else ""
+            print(f"  {name}: {sum(calls)} of {len(calls)} spoof{percent}")
+        for purpose, counts in sorted(flaws.items()):
             print(f"  {purpose}:", ", ".join(f"{n} {flaw or 'good'}" for flaw, n in counts.items()))
 
 

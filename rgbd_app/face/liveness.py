@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from rgbd_app.face.face import FIDUCIALS, Face
+from rgbd_app.face.face import Face
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.posing import fit_mean_mesh, line_of_sight
 from rgbd_app.face.range_image import FACE_GRID
@@ -32,22 +32,24 @@ def spoof_reason(frame: Frame, face: Face) -> str | None:
     size = real_size(face)
     if frame.camera is not None and not SIZE_LIMITS[0] <= size <= SIZE_LIMITS[1]:
         return f"The face is {size:.0%} of life size, like a picture or a model."
-    if _is_a_sheet(frame, face):
+    if _is_a_sheet(frame, face, size):
         return "The face is flat or evenly bent, like a photograph or a screen."
     return None
 
 
 def real_size(face: Face) -> float:
-    """The size of a face that has a pose, as a share of the mean face's."""
+    """The size of a face that has a pose, as a share of the mean face's.
+
+    In depth alone it is 1: that finder looks for life-size heads, and does not measure them.
+    """
     assert face.pose is not None and face.camera is not None
-    if face.mesh is not None:
-        pixel_mm = face.camera.pixel_size_mm(face.pose.translation_mm[2])
-        return float(fit_mean_mesh(face.mesh).scale * pixel_mm)
-    expected = face.camera.project(face.pose.to_camera(mean_face().mesh_mm[FIDUCIALS]))
-    return float(np.sqrt(face.fiducials.var(axis=0).sum() / expected.var(axis=0).sum()))
+    if face.mesh is None:
+        return 1.0
+    pixel_mm = face.camera.pixel_size_mm(face.pose.translation_mm[2])
+    return float(fit_mean_mesh(face.mesh).scale * pixel_mm)
 
 
-def readings_on(frame: Frame, face: Face) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def readings_on(frame: Frame, face: Face, size: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Camera points (n, 3) of the mean face in this pose, their pixels, and the depth read there.
 
     Only points that face the camera are given. The depth is 0 where there is no reading.
@@ -56,7 +58,7 @@ def readings_on(frame: Frame, face: Face) -> tuple[np.ndarray, np.ndarray, np.nd
     points, normals = _mean_surface()
     sight = line_of_sight(face.camera, face.pose.translation_mm)[:, 2]
     facing = normals @ (face.pose.rotation.T @ sight) < -0.4
-    expected = face.pose.to_camera(points[facing] * real_size(face))
+    expected = face.pose.to_camera(points[facing] * size)
     pixels = np.rint(face.camera.project(expected)).astype(int)
     inside = ((pixels >= 0) & (pixels < frame.shape[::-1])).all(axis=1)
     depth = np.zeros(len(pixels))
@@ -64,18 +66,18 @@ def readings_on(frame: Frame, face: Face) -> tuple[np.ndarray, np.ndarray, np.nd
     return expected, pixels, depth
 
 
-def _is_a_sheet(frame: Frame, face: Face) -> bool:
+def _is_a_sheet(frame: Frame, face: Face, size: float) -> bool:
     assert face.camera is not None
-    expected, pixels, depth = readings_on(frame, face)
+    expected, pixels, depth = readings_on(frame, face, size)
     if np.count_nonzero(depth) < _MIN_READINGS:
         return False  # there is no telling; `quality.judge` refuses such a face
     gap = depth - expected[:, 2]
-    middle = np.percentile(gap[depth > 0], 50, method="nearest")
+    middle = _middle(gap[depth > 0])
     kept = (depth > 0) & (abs(gap - middle) < _OFF_FACE_MM)
     if kept.sum() < _MIN_READINGS:
         return True
     x, y = pixels[kept].T
-    across = face.camera.unproject(x, y, np.median(depth[kept]))[:, :2]
+    across = face.camera.unproject(x, y, _middle(depth[kept]))[:, :2]
     measured, wanted = _beyond_a_sheet(across, np.column_stack([depth, expected[:, 2]])[kept]).T
     if measured @ wanted >= _MIN_RELIEF * (wanted @ wanted):
         return False
@@ -83,6 +85,11 @@ def _is_a_sheet(frame: Frame, face: Face) -> bool:
     # left out of it by multiplying each reading by another, 8 mm away.
     relief_mm2 = np.mean(measured[2:] * measured[:-2])
     return bool(abs(face.angles.yaw) < _PROFILE_DEGREES or relief_mm2 < _MIN_PROFILE_RELIEF_MM**2)
+
+
+def _middle(values: np.ndarray) -> np.ndarray:
+    """A median that is one of the values, so that it never falls between two surfaces."""
+    return np.sort(values)[len(values) // 2]
 
 
 def _beyond_a_sheet(across_mm: np.ndarray, depths_mm: np.ndarray) -> np.ndarray:

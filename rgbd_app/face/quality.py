@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from rgbd_app.face.face import Face
-from rgbd_app.face.liveness import readings_on
+from rgbd_app.face.liveness import readings_on, real_size
 from rgbd_app.face.posing import fit_mean_mesh
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Frame
@@ -49,9 +49,9 @@ class _Limits:
     depth_share: float
 
 
-# A flawed face is never named, so recognition refuses only the hopeless. A poor enrolment spoils
-# every later match, so enrolment asks for what nearly all frontal training captures have.
-_RECOGNITION = _Limits(24, (200, 3000), 62, 50, brightness=16, sharpness=0.25, depth_share=0.5)
+# A flawed face is never named, so recognition admits 99% of the training captures, profiles and
+# all. A poor enrolment spoils every later match, so it asks for what the frontal ones have.
+_RECOGNITION = _Limits(24, (200, 3000), 72, 50, brightness=16, sharpness=0.25, depth_share=0.5)
 _ENROLMENT = _Limits(32, (300, 1800), 35, 30, brightness=45, sharpness=0.31, depth_share=0.8)
 _SENSOR_RANGE_MM = (500, 3000)  # outside this, distance is the likely cause of missing depth
 
@@ -77,7 +77,7 @@ def judge(frame: Frame, face: Face, *, enrolling: bool = False) -> Flaw | None:
     inner = frame.color[face.box.grown(0.8).slices(frame.shape)]
     grey = cv2.cvtColor(inner, cv2.COLOR_RGB2GRAY)
     grey = cv2.resize(grey, (40, 48), interpolation=cv2.INTER_AREA).astype(np.float32)
-    if np.percentile(grey, 90) < limits.brightness:  # the highlights, which dark skin has too
+    if np.mean(grey >= limits.brightness) < 0.1:  # the highlights, which dark skin has too
         return Flaw.TOO_DARK
     return Flaw.BLURRED if _sharpness(grey) < limits.sharpness else None
 
@@ -85,7 +85,7 @@ def judge(frame: Frame, face: Face, *, enrolling: bool = False) -> Flaw | None:
 def _depth_share(frame: Frame, face: Face) -> float:
     if face.pose is None:
         return 0.0
-    _, _, depth = readings_on(frame, face)
+    _, _, depth = readings_on(frame, face, real_size(face))
     return np.count_nonzero(depth) / max(len(depth), 1)
 
 

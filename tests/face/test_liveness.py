@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.face.finder import FaceFinder
+from rgbd_app.face.liveness import spoof_reason
+from rgbd_app.face.quality import judge
+from rgbd_app.imaging.frame import Use
+from tests.support.portraits import portrait
+from tests.support.spoofs import SHAPES, on_a_sheet
+
+
+@pytest.fixture(scope="module")
+def find():
+    finder = FaceFinder()
+    return lambda frame: finder.find(frame)[0]
+
+
+@pytest.mark.parametrize("use", Use)
+@pytest.mark.parametrize("yaw", [-35, 0, 20])
+def test_a_head_is_no_spoof(find, use, yaw):
+    for person in range(3):
+        frame = portrait(person, yaw=yaw).only(use)
+        assert spoof_reason(frame, find(frame)) is None
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("has_camera", [True, False])
+def test_a_picture_on_a_sheet_is_a_spoof(find, shape, has_camera):
+    rng = np.random.default_rng(0)
+    for person in range(3):
+        frame = portrait(person, 1)
+        fake = on_a_sheet(frame, find(frame), shape, rng)
+        fake = fake if has_camera else replace(fake, camera=None)
+        assert "like a photograph" in spoof_reason(fake, find(fake))
+
+
+@pytest.mark.parametrize(("size", "is_spoof"), [(0.5, True), (0.82, False), (1.6, True)])
+def test_a_model_of_the_wrong_size_is_a_spoof_but_a_child_is_not(find, size, is_spoof):
+    frame = portrait(2)
+    frame = replace(frame, depth_mm=frame.depth_mm * size)
+    reason = spoof_reason(frame, find(frame))
+    assert "of life size" in reason if is_spoof else reason is None
+
+
+def test_without_intrinsics_the_size_is_not_judged(find):
+    frame = portrait(2)
+    frame = replace(frame, depth_mm=frame.depth_mm * 0.6, camera=None)
+    assert spoof_reason(frame, find(frame)) is None
+
+
+@pytest.mark.parametrize("lost", [0.3, 0.5, 0.65, 0.8, 0.97, 1])
+def test_a_glossy_picture_that_returns_little_depth_is_still_refused(find, lost):
+    rng, frame = np.random.default_rng(0), portrait(0)
+    fake = on_a_sheet(frame, find(frame), "flat", rng)
+    fake = replace(fake, depth_mm=fake.depth_mm * (rng.random(fake.shape) >= lost))
+    face = find(fake)
+    assert spoof_reason(fake, face) or judge(fake, face)
+
+
+def test_real_captures_pass_and_their_photographs_do_not(find, data):
+    rng, spoofs, flaws, missed = np.random.default_rng(0), 0, 0, 0
+    samples = open_dataset(data / "kinect-dev").samples
+    for number, sample in enumerate(samples):
+        frame = sample.load(Use.RGBD)
+        face = find(frame)
+        spoofs += bool(spoof_reason(frame, face))
+        flaws += bool(judge(frame, face))
+        fake = on_a_sheet(frame, face, SHAPES[number % len(SHAPES)], rng)
+        missed += not spoof_reason(fake, find(fake))
+    assert len(samples) == 150
+    assert max(spoofs, missed) <= 1 and flaws <= 3
