@@ -25,6 +25,7 @@ _PATCH_FIDUCIALS = np.array(
     [(3, 6), (9, 6), (14, 6), (20, 6), (11.5, 13), (8.5, 14), (14.5, 14), (7, 19), (16, 19)]
 )
 STEADY_LIKENESS = 0.9  # correlation of one frame's patch with the next
+_STEADY_DEPTH_LIKENESS = 0.7  # holes and edges come and go; across a cut it is mostly under 0.6
 
 
 @dataclass(eq=False)
@@ -81,7 +82,7 @@ class Tracker:
             newcomers = self._detect(frame, places)
         for track, face in places.items():
             patch = face_patch(frame, face)
-            track.jumped |= face.use != track.face.use or patch @ track.patch < STEADY_LIKENESS
+            track.jumped |= face.use != track.face.use or has_jumped(face, track.patch, patch)
             track.face, track.patch = face, patch
         fresh = [Track(next(self._numbers), face, face_patch(frame, face)) for face in newcomers]
         self.tracks = sorted([*places, *fresh], key=lambda track: -track.face.box.area)
@@ -112,6 +113,12 @@ def _continues(previous: Frame | None, frame: Frame) -> bool:
 
 def _together(first: Face, second: Face) -> bool:
     return first.box.overlap(second.box) > _SAME_PLACE
+
+
+def has_jumped(face: Face, patch_before: np.ndarray, patch: np.ndarray) -> bool:
+    """Whether a face has changed more than one does from a frame to the next."""
+    least = STEADY_LIKENESS if face.use.has_color else _STEADY_DEPTH_LIKENESS
+    return bool(patch_before @ patch < least)
 
 
 def face_patch(frame: Frame, face: Face) -> np.ndarray:

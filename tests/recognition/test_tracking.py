@@ -14,6 +14,7 @@ from rgbd_app.recognition.model_store import open_model
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.template import PAIRINGS, Template
 from rgbd_app.recognition.tracking import DETECTION_INTERVAL
+from rgbd_app.sources.demo import DemoSource
 from tests.support.command import still
 from tests.support.galleries import noise_view
 
@@ -129,6 +130,15 @@ def test_a_second_face_is_picked_up_and_the_first_keeps_its_track():
     results = [scene.recognizer.follow(pair) for _ in range(DETECTION_INTERVAL)][-1]
     left, right = sorted(results, key=lambda result: result.face.box.x)
     assert (left.track, left.name, right.pending) == (track, "Ada", True)
+
+
+def test_depth_noise_is_seldom_taken_for_a_cut():
+    recognizer, demo, pending = Recognizer(open_model(), Gallery(), tracking=True), DemoSource(), []
+    for index in range(168, 181):  # the last frame is the next person's first
+        pending.append(recognizer.follow(demo.read(index, Use.DEPTH).frame)[0].pending)
+        recognizer.recognize()
+    assert sum(pending[1:-1]) <= 3
+    assert pending[-1]
 
 
 def test_the_built_in_model_follows_people_who_swap_places():
