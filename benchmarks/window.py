@@ -115,29 +115,42 @@ class Meter(QObject):
 
 
 def thread_times() -> dict[str, float]:
+    """CPU seconds so far. Qt scales large pictures on threads of its own, which are "others"."""
+    process = psutil.Process()
     names = {thread.native_id: thread.name for thread in threading.enumerate()}
     names[threading.main_thread().native_id] = "Qt"
-    return {
+    times = {
         names[thread.id]: thread.user_time + thread.system_time
-        for thread in psutil.Process().threads()
+        for thread in process.threads()
         if names.get(thread.id, "task") != "task"
     }
+    return times | {"others": sum(process.cpu_times()[:2]) - sum(times.values())}
 
 
 def python(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", *map(str, arguments)], check=True, capture_output=True)
 
 
-def start_up_s(recording: Path) -> list[float]:
-    """From launching the command to its window, and to its first frame, by the window's log."""
+def logged_at(event: str) -> datetime | None:
+    lines = log_path().read_text().splitlines() if log_path().exists() else []
+    stamps = [line.partition(" INFO ")[0] for line in lines if line.endswith(event)]
+    return datetime.fromisoformat(stamps[-1]) if stamps else None
+
+
+def start_and_close_s(recording: Path) -> list[float]:
+    """From launching the command to its window and its first frame; then to close it, playing."""
+    log_path().unlink(missing_ok=True)
     launched = datetime.now()
-    python("rgbd_app", recording, "--frames", 1)
-    lines = (line.split(" INFO ") for line in log_path().read_text().splitlines())
-    times = {parts[-1]: parts[0] for parts in lines}
-    return [
-        (datetime.fromisoformat(times[event]) - launched).total_seconds()
-        for event in ("Window shown", "First frame shown")
-    ]
+    command = [sys.executable, "-m", "rgbd_app", str(recording)]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while not logged_at("First frame shown") and process.poll() is None:
+            time.sleep(0.1)
+        time.sleep(1)
+        closed = time.monotonic()
+        process.terminate()  # which closes the window as its button does
+    closing_s = time.monotonic() - closed
+    events = ("Window shown", "First frame shown")
+    return [*((logged_at(event) - launched).total_seconds() for event in events), closing_s]
 
 
 def main() -> None:
@@ -154,9 +167,10 @@ def main() -> None:
             python("tests.support.composite", recording, "--frames", RECORDED_FRAMES)
         python("rgbd_app", "enroll", DATA / "kinect-dev" / "gallery.csv", "--force")
         if args.starts:
-            _, *warm = (start_up_s(recording) for _ in range(args.starts + 1))
-            window_s, frame_s = np.median(warm, axis=0)
+            _, *warm = (start_and_close_s(recording) for _ in range(args.starts + 1))
+            window_s, frame_s, closing_s = np.median(warm, axis=0)
             print(f"Warm start: window {window_s:.2f} s, first recognised frame {frame_s:.2f} s")
+            print(f"Closing during replay: {closing_s:.2f} s")
         application = app.make_application()
         meter = Meter(app.open_window(str(recording), model="deep"), args.frames)
         application.exec()

@@ -12,10 +12,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from rgbd_app.errors import RgbdError
+from rgbd_app.gui import theme
 from rgbd_app.gui.log import explain, logger, start_log
 from rgbd_app.gui.main_window import MainWindow
 from rgbd_app.gui.session import DEMO, Session
 from rgbd_app.gui.state import AppState
+from rgbd_app.gui.widgets.dialogs import Dialog
+from rgbd_app.gui.widgets.text import Label
 from rgbd_app.imaging.frame import Use
 from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.sources.base import SourceOptions
@@ -63,10 +66,16 @@ def run(
 ) -> int:
     """Run the window until it is closed or, with `frames`, has shown that many."""
     app = make_application()
-    start_log()
-    window = open_window(
-        source, options=options, gallery=gallery, model=model, use=use, stills=stills
-    )
+    try:
+        start_log()
+        window = open_window(
+            source, options=options, gallery=gallery, model=model, use=use, stills=stills
+        )
+    except (RgbdError, OSError) as error:
+        if not (source or gallery or frames):  # as from a desktop's menu, with no terminal to read
+            theme.apply("dark")
+            Dialog(None, "rgbd-app cannot start", Label(str(error), wrap=True)).exec()
+        raise
 
     def report(kind: type, error: BaseException, trace: TracebackType | None) -> None:
         window.state.complain(explain(error))

@@ -20,7 +20,7 @@ from rgbd_app.gui.widgets.notice import Notice
 from rgbd_app.gui.widgets.text import tooltip
 from rgbd_app.gui.workspaces import WORKSPACES, Workspaces
 
-_CLOSING_S = 1.5  # for a recording to be written out and a sensor to be let go
+_CLOSING_S = 1.3  # for a recording to be written out and a sensor to be let go
 
 
 class MainWindow(QMainWindow):

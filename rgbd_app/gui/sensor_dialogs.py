@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import html
+import re
 from collections.abc import Iterable
+from itertools import groupby
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QTextEdit, QWidget
 
 from rgbd_app.errors import InputError
+from rgbd_app.gui import theme
 from rgbd_app.gui.session import Session
 from rgbd_app.gui.state import AppState
 from rgbd_app.gui.tasks import Task
@@ -98,21 +102,34 @@ def check_setup(parent: QWidget, state: AppState) -> None:
 
         return _report(diagnose())
 
-    report = QPlainTextEdit("Checking each sensor's software…", readOnly=True)
+    report = QTextEdit("Checking each sensor's software…", readOnly=True)
     report.setAccessibleName("Findings")
-    report.setMinimumSize(640, 400)
-    state.tasks.start(work).succeeded.connect(report.setPlainText)
+    report.setMinimumSize(680, 400)
+    report.document().setDocumentMargin(10)
+    state.tasks.start(work).succeeded.connect(report.setHtml)
     Dialog(parent, "Sensor set-up", report).open()
 
 
 def _report(findings: list[Finding]) -> str:
-    sections: dict[str, list[str]] = {}
-    for finding in findings:
-        kind = finding.back_end
-        lines = sections.setdefault(
-            kind, [BACK_ENDS[kind].label if kind in BACK_ENDS else "This program"]
-        )
-        lines.append(f"  {'✓' if finding.ok else '✗'} {finding.item}: {finding.detail}")
-        if finding.remedy:
-            lines.append(f"      {finding.remedy}")
-    return "\n\n".join("\n".join(lines) for lines in sections.values())
+    """An HTML table, with each remedy under its finding."""
+    look, rows = theme.colors(), []
+    for kind, found in groupby(findings, lambda finding: finding.back_end):
+        heading = BACK_ENDS[kind].label if kind in BACK_ENDS else "This program"
+        rows.append(f"<tr><th colspan=3 align=left style='padding-top:8px'>{heading}</th></tr>")
+        for each in found:
+            sign, color = ("✓", look.good) if each.ok else ("✗", look.bad)
+            remedy = (
+                f"<br><font color={look.muted}>{_marked_up(each.remedy)}</font>"
+                if each.remedy
+                else ""
+            )
+            rows.append(
+                f"<tr><td><font color={color}>{sign}</font></td>"
+                f"<td style='white-space:nowrap'>{html.escape(each.item)}</td>"
+                f"<td>{_marked_up(each.detail)}{remedy}</td></tr>"
+            )
+    return f"<table cellpadding=3>{''.join(rows)}</table>"
+
+
+def _marked_up(text: str) -> str:
+    return re.sub("`(.+?)`", r"<code>\1</code>", html.escape(text))

@@ -239,10 +239,14 @@ class Session(QObject):
         if not self._loop or not (update := self._loop.take()):
             return
         before, self.update = self.update, update
-        follows = bool(before and before.delivery.run == update.delivery.run)
-        self.state.set_frame(
-            update.frame, update.results, follows=follows and self._loop.feed.is_video
-        )
+        follows = False
+        if before and before.frame and update.frame and self._loop.feed.is_video:
+            ahead = update.delivery.reading.index - before.delivery.reading.index
+            unbroken = before.delivery.run == update.delivery.run or ahead in (0, 1)
+            follows = unbroken and before.frame.use is update.frame.use
+            if ahead == 0:  # the same frame, read again
+                self.state.recent_frames.pop()
+        self.state.set_frame(update.frame, update.results, follows=follows)
         self.updated.emit()
         if update.judgement and not (before and before.judgement is update.judgement):
             self.judged.emit(update.judgement)

@@ -86,8 +86,9 @@ class Transport(QFrame):
             self.seek_bar.setRange(0, length - 1)
         self.speed.setCurrentIndex(SPEEDS.index(1.0))
         self.loop.setChecked(bool(replay and replay.loop))
-        widest = self._place(length - 1) + "0"
-        self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance(widest))
+        widest = (self._place(length - 1) or "Live") + "0"
+        # A fixed size, or each new text would lay the whole window out again.
+        self.position.setFixedSize(self.fontMetrics().size(0, widest))
         self._refresh()
 
     def _place(self, index: int) -> str:

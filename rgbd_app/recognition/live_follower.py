@@ -7,7 +7,8 @@ import numpy as np
 
 from rgbd_app.face.face import Face
 from rgbd_app.face.finder import FaceFinder
-from rgbd_app.imaging.frame import Frame
+from rgbd_app.face.posing import pose_from_mesh
+from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.recognition.live_judge import Judgement
 from rgbd_app.recognition.result import FaceResult
 from rgbd_app.recognition.tracking import STEADY_LIKENESS, face_patch
@@ -37,7 +38,7 @@ class Follower:
         results = []
         for result in judgement.results:
             was = before.get(result.track) or _place(judgement.case.frame, result.face)
-            face = self._finder.follow(frame, was.face)
+            face = self._follow(frame, was.face)
             if face is None or face.use != was.face.use:
                 return None
             now = self._places[result.track] = _place(frame, face)
@@ -45,6 +46,16 @@ class Follower:
                 return None
             results.append(replace(result, face=face))
         return results
+
+    def _follow(self, frame: Frame, was: Face) -> Face | None:
+        """With both modalities, it leaves out the exact pose: only recognition needs that."""
+        if was.use is not Use.RGBD or frame.depth_mm is None:
+            return self._finder.follow(frame, was)
+        face = self._finder.follow(frame.only(Use.RGB), was)
+        if face is None or face.mesh is None:
+            return None
+        placed = pose_from_mesh(face.mesh, frame.depth_mm, frame.camera)
+        return placed and replace(face, pose=placed[0], camera=placed[1])
 
 
 def _place(frame: Frame, face: Face) -> _Place:

@@ -14,6 +14,7 @@ from rgbd_app.text import spreadsheet_cell
 
 MAX_SIGHTINGS = 10_000
 _ABSENCE_S = 3.0  # someone unseen for less than this never left
+_ABSENCE_FRAMES = 10  # nor did someone in a replay that was only paused
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,21 @@ class SightingLog:
     def __init__(self) -> None:
         self.sightings: deque[Sighting] = deque(maxlen=MAX_SIGHTINGS)
         self._present: dict[str, tuple[datetime, int]] = {}  # when and where last seen
+        self._source = ""
 
     def note(
         self, results: Sequence[FaceResult], time: datetime, source: str, frame: int, *, still: bool
     ) -> bool:
         """Take in one frame's answers, and say if a row was added. Each still is its own visit."""
 
+        if source != self._source:
+            self._source, self._present = source, {}
+
         def has_left(last_time: datetime, last_frame: int) -> bool:
-            return last_frame != frame and (
-                still or (time - last_time).total_seconds() > _ABSENCE_S
-            )
+            if still:
+                return last_frame != frame
+            unseen_s = (time - last_time).total_seconds()
+            return unseen_s > _ABSENCE_S and abs(frame - last_frame) > _ABSENCE_FRAMES
 
         self._present = {name: seen for name, seen in self._present.items() if not has_left(*seen)}
         added = False

@@ -68,6 +68,11 @@ def test_replay_by_keys_and_clicks(demo, user):
     for key, index in [("Right", 11), ("Right", 12), ("Left", 11), ("Home", 0), ("Left", 0)]:
         demo.press(key)
         demo.reaches(index)
+    demo.press("Right")
+    demo.reaches(1)
+    demo.pick(demo.live.controls.rate, "5%")
+    user.wait(lambda: demo.session.update.settings.false_accept_rate == 0.05)
+    assert [frame.timestamp for frame in demo.state.recent_frames] == [0, 1 / 30]
     demo.click_seek_bar(0.58)
     user.wait(lambda: sorted(demo.tags) == ["Demo Cedar", "Demo Dune"])
     demo.reads(f"{demo.index + 1} / 540")

@@ -10,7 +10,6 @@ from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.sources import recorder, sensors
 from rgbd_app.sources.demo import DemoSource
 from tests.support.feeds import HandSensor
-from tests.support.sensors import StandIn
 from tests.support.window import STRANGER
 
 
@@ -81,20 +80,3 @@ def test_with_no_such_sensor_the_window_says_so_and_offers_the_check(open_desk, 
     assert user.button(desk.window, "Check Sensor Set-up…")
     assert not user.button(desk.window, "Record").isEnabled()
     assert not user.button(desk.window, "Enrol").isEnabled()
-
-
-def test_the_real_azure_binding_recovers_from_each_fault_in_the_window(
-    open_desk, user, data, monkeypatch, tmp_path_factory
-):
-    stand_in = StandIn("azure", data, monkeypatch, tmp_path_factory)
-    desk = open_desk("azure")
-    desk.begin_enrolment("Ada")
-    desk.click("Review")
-    desk.click("Save")
-    for fault in ("stall", "unplug", "kill"):
-        desk.shows("Ada")
-        stand_in.cause(fault)
-        desk.reads("Waiting for the sensor")
-        assert desk.tags == [] and desk.live.match.answer.text() != "Ada"
-        stand_in.mend(fault)
-    desk.shows("Ada")

@@ -35,6 +35,10 @@ def test_a_visit_is_one_row_and_a_return_is_another():
     assert rows(log) == [("Ada", 0), ("Bo", 90), ("Ada", 270)]
 
 
+def test_a_pause_is_no_absence():
+    assert rows(log_of(("Ada", 0, 5), ("Ada", 60, 6))) == [("Ada", 5)]
+
+
 def test_each_still_is_a_visit_but_judging_it_again_is_not():
     log = log_of(("Ada", 0, 0), ("Ada", 60, 0), ("Ada", 61, 1), still=True)
     assert rows(log) == [("Ada", 0), ("Ada", 1)]

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+import cv2
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent
 
 from rgbd_app.gui import theme
 from rgbd_app.gui.live.wording import headline
@@ -13,6 +15,7 @@ from rgbd_app.imaging.frame import Box
 from rgbd_app.recognition.result import FaceResult
 
 _LONGEST_TAG = 320  # pixels
+_KEEP_SHAPE = Qt.AspectRatioMode.KeepAspectRatio
 
 
 class SceneView(DepthView):
@@ -21,9 +24,28 @@ class SceneView(DepthView):
     def __init__(self) -> None:
         super().__init__("Colour")
         self.setAccessibleName("Camera view")
+        self._pixels: np.ndarray | None = None
         self.frame_width = 1
         self.tags: list[tuple[Box, str, str]] = []
         self.guidance = ""
+
+    def set_image(self, pixels: np.ndarray | None, placeholder: str | None = None) -> None:
+        """A large picture is shrunk to the screen's pixels here, at half of what Qt would spend."""
+        self._pixels = pixels
+        if pixels is not None:
+            size = QSize(pixels.shape[1], pixels.shape[0])
+            fitted = size.scaled(self.size() * self.devicePixelRatio(), _KEEP_SHAPE)
+            if not fitted.isEmpty() and fitted.width() < size.width():
+                pixels = cv2.resize(pixels, (fitted.width(), fitted.height()))
+        super().set_image(pixels, placeholder)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.set_image(self._pixels)
+
+    def image_rect(self) -> QRectF:
+        """On whole pixels, so that a picture of the right size is copied rather than resampled."""
+        fitted = super().image_rect()
+        return QRectF(QPointF(fitted.topLeft().toPoint()), fitted.size())
 
     def show_faces(self, results: Sequence[FaceResult], frame_width: int) -> None:
         self.frame_width = frame_width

@@ -15,7 +15,7 @@ class Dialog(QDialog):
 
     def __init__(
         self,
-        parent: QWidget,
+        parent: QWidget | None,
         title: str,
         *content: QWidget | QLayout,
         action: str = "",

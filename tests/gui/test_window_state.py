@@ -1,0 +1,59 @@
+"""The window beside commands that use the same gallery, and beside failures."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from PySide6.QtCore import QTimer
+
+from rgbd_app.errors import GalleryError
+from rgbd_app.gui import app
+from rgbd_app.imaging.frame import Use
+from rgbd_app.recognition.capture import View
+from rgbd_app.recognition.enrolment import Enroller
+from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.sources.base import SourceOptions
+from tests.support.window import STRANGER
+
+
+def test_a_command_that_holds_the_gallery_does_not_stop_the_window(state, user):
+    state.gallery.set_setting("exists", "yes")
+    with closing(sqlite3.connect(state.gallery.path, isolation_level=None)) as command:
+        command.execute("BEGIN EXCLUSIVE")
+        user.wait(lambda: state.tasks.running)
+    user.wait(lambda: not state.tasks.running)
+    assert state.messages == []
+
+
+def test_someone_enrolled_by_a_command_with_another_model_is_recognised(demo):
+    demo.pause_at(STRANGER)
+    demo.shows("Unknown")
+    model, gallery = demo.state.model, Gallery(demo.state.gallery.path)
+    capture = Enroller(model, gallery, force=True).view(demo.state.frame).capture
+    gallery.add("Ada", [View(capture)], model)  # with no template for the window's model
+    demo.shows("Ada")
+
+
+def test_without_a_model_frames_still_show_and_the_cause_is_told(open_desk, user):
+    desk = open_desk("demo", model="no-such-model")
+    desk.reads("no-such-model")
+    desk.reads("Choose a model under Models")
+    assert desk.live.stage.scene.image is not None
+    assert not user.button(desk.window, "Enrol").isEnabled()
+
+
+def test_a_launch_with_no_terminal_tells_of_a_damaged_gallery(qapp, user, home, monkeypatch):
+    (home / "gallery.db").write_bytes(b"not a gallery" * 100)
+    monkeypatch.setattr(app, "make_application", lambda: qapp)
+    monkeypatch.setattr(app, "start_log", lambda: None)
+    told = []
+
+    def read():
+        told.append(user.reads(user.dialog()))
+        user.answer("Close")
+
+    QTimer.singleShot(0, read)
+    choices = {"gallery": None, "model": None, "use": Use.RGBD, "stills": False, "frames": None}
+    with pytest.raises(GalleryError):
+        app.run(None, options=SourceOptions(), **choices)
+    assert "gallery.db" in told[0]
