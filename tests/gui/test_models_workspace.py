@@ -14,6 +14,7 @@ from rgbd_app.face.embedding import embedding_installed
 from rgbd_app.face.finder import FaceFinder
 from rgbd_app.gui import theme
 from rgbd_app.gui.models.dictionaries import measure
+from rgbd_app.gui.models.work import GALLERY_SET
 from rgbd_app.gui.models.workspace import ModelsWorkspace
 from rgbd_app.gui.preferences import Preferences
 from rgbd_app.recognition import model_store
@@ -273,3 +274,8 @@ def test_recalibration_needs_enough_people_and_can_be_reset(models, state, user,
     user.click(models, "Reset")
     user.wait(lambda: cells(table) == before)
     assert state.gallery.calibration(state.model) is None
+
+    learnt_here = replace(state.model, info={"training_sets": [GALLERY_SET]})
+    models.overview.thresholds.show_model(learnt_here, usable=True)
+    user.click(models, "Recalibrate on the gallery")
+    user.wait(lambda: "If it was trained on these people" in user.reads(models))

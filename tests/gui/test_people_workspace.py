@@ -242,3 +242,14 @@ def test_of_ten_thousand_people_only_those_on_screen_are_pictured(
     user.wait(lambda: "10,001 people" in user.reads(people))
     assert people.grid.selected() == ["Person 09999"]
     assert people.grid.verticalScrollBar().value() == place
+
+    user.type(people.search, "person 00")
+    doomed = set(shown(people.grid))
+    press(people.grid, Key.Key_A, CONTROL)
+    press(people.grid, Key.Key_Delete)
+    user.answer("Delete")
+    user.wait(lambda: state.messages)
+    left = {person.name for person in state.gallery.people()}
+    assert len(doomed) > 1000
+    assert len(left) == 10_001 - len(doomed)
+    assert not left & doomed

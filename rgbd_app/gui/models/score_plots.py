@@ -23,7 +23,7 @@ class ScorePlots(QWidget):
         self.cmc = Plot("CMC", "Rank", "Found (%)")
         self.det = Plot("DET", "False accepts (%)", "False rejects (%)")
         self.scores = Plot("Scores", "Score", "Pairs (%)")
-        self.cmc.setYRange(0, 100, padding=0.03)
+        self.cmc.setYRange(-3, 106, padding=0)
         ticks = {float(_deviate(each / 100)): f"{each:g}" for each in _DET_PERCENTS}
         self.det.set_ticks("bottom", ticks)
         self.det.set_ticks("left", ticks)

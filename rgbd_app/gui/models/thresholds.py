@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 from rgbd_app.errors import RgbdError
 from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.models.work import GALLERY_SET
 from rgbd_app.gui.preferences import Preferences
 from rgbd_app.gui.state import AppState
 from rgbd_app.gui.widgets.controls import button, column, row
@@ -86,8 +87,15 @@ class Thresholds(QWidget):
         self.job.start(
             lambda task: recalibrate(gallery, model, task.progress),
             "Recalibrating",
-            lambda _: self.job.say("Recalibrated.", "good"),
+            lambda _: self._report(model),
         )
+
+    def _report(self, model: Model) -> None:
+        if model.info.get("training_sets") == [GALLERY_SET]:
+            advice = "If it was trained on these people, they may be too low: press Reset."
+            self.job.say(advice, "warning")
+        else:
+            self.job.say("Recalibrated.", "good")
 
     def _forget(self) -> None:
         gallery, model = self._state.gallery, self._model

@@ -12,6 +12,8 @@ from rgbd_app.recognition.model_file import save_model
 from rgbd_app.recognition.model_store import open_model
 from rgbd_app.recognition.training import train
 
+GALLERY_SET = "a gallery"  # in a model's training sets
+
 
 @dataclass(frozen=True)
 class TrainingOrder:
@@ -28,7 +30,7 @@ def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
     """Reports each iteration's terms of the objective. Returns whether the model has thresholds."""
     parent.progress("Reading the data", 0, 0)
     if order.is_gallery:
-        source, samples = "a gallery", Gallery(order.data).samples()
+        source, samples = GALLERY_SET, Gallery(order.data).samples()
     else:
         dataset = open_dataset(order.data)
         source, samples = dataset.name, list(dataset.samples)

@@ -17,6 +17,8 @@ from rgbd_app.recognition.gallery import LEFT_AFTER_DELETE, LONGEST_NAME, clean_
 from rgbd_app.recognition.transfer import Imported, export_gallery, import_gallery
 from rgbd_app.text import counted, file_stem
 
+_DELETED_AT_ONCE = 100  # each transaction rebuilds the index of names, and locks out readers
+
 
 class Edits(QObject):
     """An edit keeps to the gallery that it was asked of, even if another is opened meanwhile."""
@@ -89,9 +91,9 @@ class Edits(QObject):
         gallery, count = self._state.gallery, counted(len(names), "person", "people")
 
         def work(task: Task) -> None:
-            for done, name in enumerate(names):
+            for done in range(0, len(names), _DELETED_AT_ONCE):
                 task.progress("Deleting", done, len(names))
-                gallery.delete(name)
+                gallery.delete(*names[done : done + _DELETED_AT_ONCE])
 
         whose = f"{names[0]}’s name" if len(names) == 1 else "Their names"
         self._delete(count, f"{whose}, captures and templates are erased for good.", work)
