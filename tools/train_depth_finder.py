@@ -1,4 +1,4 @@
-"""Train the two networks of face/depth_finder.py. Needs PyTorch; about 25 minutes on one core.
+"""Train the correcting networks of face/depth_finder.py. Needs PyTorch; 25 minutes on a core.
 
 python -m tools.train_depth_finder ict_facekit.npz DATASET...
 """
@@ -18,8 +18,8 @@ from rgbd_app.face import depth_finder
 from rgbd_app.face.face import Pose
 from rgbd_app.face.posing import line_of_sight
 from rgbd_app.face.range_image import Cloud, Grid, cloud_around
-from rgbd_app.paths import resource
 from tools.head_labels import Scene, real_scenes
+from tools.networks import export, minimize
 from tools.rendered_heads import HeadRenderer
 
 BATCH = 64
@@ -99,7 +99,7 @@ def draw(example: Example, stage: Stage, random: np.random.Generator) -> tuple[n
     return image, np.array(target, np.float32)
 
 
-def network(grid: Grid) -> nn.Sequential:
+def network(grid: Grid, outputs: int = 13) -> nn.Sequential:
     layers: list[nn.Module] = []
     side = grid.width
     widths = [(3, 0), (16, 2), (32, 2), (32, 1), (64, 2), (64, 1), (96, 2)]
@@ -107,16 +107,14 @@ def network(grid: Grid) -> nn.Sequential:
         convolution = nn.Conv2d(before, after, 3, stride, 1, bias=False)
         layers += [convolution, nn.BatchNorm2d(after), nn.ReLU()]
         side = -(-side // stride)
-    head = [nn.Flatten(), nn.Linear(96 * side**2, 160), nn.ReLU(), nn.Linear(160, 13)]
-    return nn.Sequential(*layers, *head)
+    head = [nn.Flatten(), nn.Linear(96 * side**2, 160), nn.ReLU(), nn.Linear(160, outputs)]
+    return nn.Sequential(*layers, *head).to(memory_format=torch.channels_last)
 
 
 def train(stage: Stage, pools: dict[str, list[Example]], random: np.random.Generator) -> None:
-    model = network(stage.grid).to(memory_format=torch.channels_last)
-    optimizer = torch.optim.AdamW(model.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, stage.steps, pct_start=0.1)
-    recent_mm = 0.0
-    for _ in (bar := trange(stage.steps, desc=stage.name, mininterval=10)):
+    model = network(stage.grid)
+
+    def loss() -> torch.Tensor:
         kinds = random.choice(list(SHARES), BATCH, p=list(SHARES.values()))
         pairs = [draw(pools[k][random.integers(len(pools[k]))], stage, random) for k in kinds]
         images, targets = (torch.from_numpy(np.stack(part)) for part in zip(*pairs, strict=True))
@@ -127,15 +125,10 @@ def train(stage: Stage, pools: dict[str, list[Example]], random: np.random.Gener
         # How far the origin moves, and the tips of three axes 50 mm long.
         distance = errors[:, 9:12].norm(dim=1).mean() + errors[:, :9].norm(dim=1).mean() / 1.5
         doubt = nn.functional.binary_cross_entropy_with_logits(output[:, 12], is_face)
-        optimizer.zero_grad()
-        (distance + 0.2 * doubt).backward()
-        optimizer.step()
-        schedule.step()
-        recent_mm += 0.02 * (distance.item() * depth_finder.OUTPUT_UNIT_MM - recent_mm)
-        bar.set_postfix(error_mm=f"{recent_mm:.2f}", refresh=False)
-    model = model.eval().to(memory_format=torch.contiguous_format)
-    path = resource(f"models/depth_{stage.name}.onnx")
-    torch.onnx.export(model, (images[:1],), path, dynamo=False, opset_version=13)
+        return distance + 0.2 * doubt
+
+    minimize(loss, model, steps=stage.steps, rate=3e-3)
+    export(model, (3, stage.grid.height, stage.grid.width), f"depth_{stage.name}")
 
 
 def main() -> None:

@@ -2,23 +2,26 @@
 
 Head-sized blobs are proposed by geometry. Two small networks then turn each one to face the
 front, step by step: they look at the surface from the present guess and say how to correct it.
-tools/train_depth_finder.py trains them.
+They see a face in some necks and shoulders too, so a third, trained on their mistakes, judges
+where they end. tools/train_depth_finder.py and tools/train_depth_judge.py train them.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from rgbd_app.face.face import Pose, probability
 from rgbd_app.face.mean_face import mean_face
+from rgbd_app.face.onnx_network import OnnxNetwork
 from rgbd_app.face.posing import line_of_sight
 from rgbd_app.face.range_image import FACE_GRID, Cloud, Grid, cloud_around, render
 from rgbd_app.imaging.camera import Camera, Pinhole
-from rgbd_app.paths import resource
 
 COARSE_GRID = Grid(width=48, height=48, pitch_mm=5.5, top_mm=-129.0)
 FINE_GRID = Grid(width=56, height=56, pitch_mm=3.0, top_mm=-80.0)
+JUDGE_GRID = Grid(width=48, height=48, pitch_mm=4.2, top_mm=-95.0)
 CLOUD_REACH_MM, CLOUD_PITCH_MM = 150.0, 3.0
 OUTPUT_UNIT_MM = 50.0
 MIN_CONFIDENCE = 0.5
@@ -76,12 +79,10 @@ class _Corrector:
     """A network that gives the face's pose relative to a guess, and whether it is a face."""
 
     def __init__(self, name: str, grid: Grid) -> None:
-        weights = np.fromfile(resource(f"models/depth_{name}.onnx"), np.uint8)
-        self._network, self._grid = cv2.dnn.readNetFromONNX(weights), grid
+        self._network, self._grid = OnnxNetwork(f"depth_{name}"), grid
 
     def __call__(self, cloud: Cloud, guess: Pose) -> DepthFace:
-        self._network.setInput(network_input(cloud, guess, self._grid)[None])
-        output = self._network.forward()[0].astype(float)
+        output = self._network(network_input(cloud, guess, self._grid)).astype(float)
         left, _, right = np.linalg.svd(np.eye(3) + output[:9].reshape(3, 3))
         left[:, -1] *= np.linalg.det(left @ right)
         origin = guess.to_camera(output[9:12] * OUTPUT_UNIT_MM)
@@ -129,7 +130,8 @@ class DepthFinder:
             face = self._fine(cloud, face.pose)
         return face if face.confidence >= MIN_CONFIDENCE else None
 
-    def _search(self, depth_mm: np.ndarray, camera: Camera, guess: Pose) -> DepthFace | None:
+    def converge(self, depth_mm: np.ndarray, camera: Camera, guess: Pose) -> DepthFace | None:
+        """Where the corrections lead from a rough guess. It has not been judged."""
         cloud = _cloud_at(depth_mm, camera, guess)
         for _ in range(3):
             face = self._coarse(cloud, guess)
@@ -137,6 +139,18 @@ class DepthFinder:
                 return None
             guess = face.pose
         return self.refine(depth_mm, camera, guess, steps=3)
+
+    def _search(self, depth_mm: np.ndarray, camera: Camera, guess: Pose) -> DepthFace | None:
+        face = self.converge(depth_mm, camera, guess)
+        if face is None:
+            return None
+        image = network_input(_cloud_at(depth_mm, camera, face.pose), face.pose, JUDGE_GRID)
+        confidence = probability(self._judge(image).item())
+        return DepthFace(face.pose, confidence) if confidence >= MIN_CONFIDENCE else None
+
+    @cached_property
+    def _judge(self) -> OnnxNetwork:
+        return OnnxNetwork("depth_judge")
 
 
 def _cloud_at(depth_mm: np.ndarray, camera: Camera, pose: Pose) -> Cloud:
