@@ -24,7 +24,7 @@ _SDK_REMEDIES = {
     "azure": "Install the Azure Kinect SDK 1.4: libk4a1.4 and libk4a1.4-dev on Linux; on Windows "
     "its installer, with K4A_DLL_DIR set to the folder of k4a.dll. See docs/sensors.md.",
     "kinect": "Install libfreenect: libfreenect-dev and libusb-1.0-0-dev on Debian and Ubuntu.",
-    "realsense": "Install libusb (libusb-1.0-0 on Debian and Ubuntu), then reinstall pyrealsense2.",
+    "realsense": "Install libusb: libusb-1.0-0 on Debian and Ubuntu.",
 }
 _DEVICE_REMEDIES = {
     "azure": "Plug in its power supply and a USB 3 port, and wait for the steady white light.",

@@ -9,7 +9,6 @@ from rgbd_app.sources.base import Sensor, SourceOptions
 from rgbd_app.sources.sdk_client import SdkClient, SdkError
 
 SENSOR_KINDS = tuple(BACK_ENDS)
-MODES = BACK_ENDS
 
 _LISTING_S = 8.0
 
