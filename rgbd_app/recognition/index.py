@@ -12,6 +12,8 @@ from rgbd_app.recognition.gallery import Gallery, Revision
 from rgbd_app.recognition.gallery_file import damaged, decoding, reading
 
 _ROWS_AT_ONCE = 2000  # a writer in another process waits for one such batch at most
+_STEPS = 32767  # a template's numbers lie in -1..1; rounding them moves a score by about 1e-5
+_MANY_ROWS = 1000  # from here the compiled scan repays its import
 
 
 class Entry(NamedTuple):
@@ -20,23 +22,29 @@ class Entry(NamedTuple):
 
 
 class Shelf:
-    """The templates of one use, as the rows of a matrix that has room to grow."""
+    """The templates of one use, as the rows of a matrix that has room to grow.
+
+    A search is bound by the speed of memory, so the rows are held as 16-bit integers.
+    """
 
     def __init__(self, width: int) -> None:
         self.entries: list[Entry] = []
-        self._matrix = np.empty((0, width), np.float32)
+        self._matrix = np.empty((0, width), np.int16)
 
     @property
-    def vectors(self) -> np.ndarray:
+    def _rows(self) -> np.ndarray:
         return self._matrix[: len(self.entries)]
 
+    def vectors(self) -> np.ndarray:
+        return self._rows / np.float32(_STEPS)
+
     def append(self, entry: Entry, vector: np.ndarray) -> None:
-        row, width = self.vectors.shape
+        row, width = self._rows.shape
         if row == len(self._matrix):
-            grown = np.empty((2 * row + 64, width), np.float32)  # unused rows take no memory
+            grown = np.empty((2 * row + 64, width), np.int16)  # unused rows take no memory
             grown[:row] = self._matrix
             self._matrix = grown
-        self._matrix[row] = vector
+        self._matrix[row] = np.rint(vector * _STEPS)
         self.entries.append(entry)
 
     def keep(self, names: dict[int, str]) -> None:
@@ -46,12 +54,12 @@ class Shelf:
             if capture_id in names:
                 self.entries[row] = Entry(names[capture_id], capture_id)
             else:
-                self._matrix[row], self.entries[row] = self.vectors[-1], self.entries[-1]
+                self._matrix[row], self.entries[row] = self._rows[-1], self.entries[-1]
                 self.entries.pop()
 
     def best(self, query: np.ndarray, people: int) -> Iterator[tuple[Entry, float]]:
         """The best capture and score of each of the best `people`, best first."""
-        scores = self.vectors @ query
+        scores = self._scores(query / np.float32(_STEPS))
         depth = 8 * people
         while True:
             first = max(len(scores) - depth, 0)
@@ -63,7 +71,14 @@ class Shelf:
                 break
             depth *= 8
         for row in list(found.values())[:people]:
-            yield self.entries[row], float(scores[row])
+            yield self.entries[row], min(float(scores[row]), 1.0)
+
+    def _scores(self, query: np.ndarray) -> np.ndarray:
+        if len(self.entries) < _MANY_ROWS:
+            return self._rows.astype(np.float32) @ query
+        from rgbd_app.recognition.index_scan import products
+
+        return products(self._rows, query.reshape(self._matrix.shape[1]))  # it checks no bounds
 
 
 class Index:

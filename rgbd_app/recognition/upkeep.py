@@ -36,7 +36,7 @@ def recalibrate(gallery: Gallery, model: Model, progress: Progress = no_progress
     index = Index(gallery, model.fingerprint)
     index.refresh()
     shelves = index.shelves.items()
-    templates = [Template(use, vector) for use, shelf in shelves for vector in shelf.vectors]
+    templates = [Template(use, vector) for use, shelf in shelves for vector in shelf.vectors()]
     people = [entry.name for _, shelf in shelves for entry in shelf.entries]
     calibration = calibrate(model, templates, people)
     gallery.set_calibration(model, calibration)

@@ -11,6 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from rgbd_app.errors import GalleryError
 from rgbd_app.imaging.frame import Use
+from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.recognition import index
 from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.recognition.matcher import Matcher
@@ -34,6 +35,17 @@ def test_one_person_with_many_good_captures_does_not_crowd_out_the_rest():
         ("Ada", 1.0, 1),
         ("Bo", 0.71, 61),
     ]
+
+
+@pytest.mark.parametrize("rows", [50, 1500])
+def test_small_and_large_shelves_score_as_floats_do(rows):
+    vectors = unit_rows(np.random.default_rng(0).normal(size=(rows, 101))).astype(np.float32)
+    shelf, exact = index.Shelf(101), vectors @ vectors[7]
+    for row, vector in enumerate(vectors):
+        shelf.append(index.Entry(str(row), row), vector)
+    entries, scores = zip(*shelf.best(vectors[7], 5), strict=True)
+    assert [entry.capture_id for entry in entries] == np.argsort(-exact)[:5].tolist()
+    np.testing.assert_allclose(scores, np.sort(exact)[::-1][:5], atol=5e-5)
 
 
 def test_a_mixed_gallery_is_ranked_by_rarity_with_each_pairings_threshold():
@@ -153,7 +165,7 @@ class GalleryAgainstADictionary(RuleBasedStateMachine):
             best.setdefault(self.owners[view], scores[view])
         found = self.matcher.search(PROBE, top=3)
         assert names(found) == list(best)[:3]
-        np.testing.assert_allclose([c.score for c in found], list(best.values())[:3], atol=1e-6)
+        np.testing.assert_allclose([c.score for c in found], list(best.values())[:3], atol=1e-4)
 
     @invariant()
     def people_are_as_recorded(self):
