@@ -12,6 +12,7 @@ import argparse
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import count, pairwise
 from pathlib import Path
 
@@ -47,6 +48,15 @@ def visit(still: Frame, frames: int, clock: Iterator[int], seed: int) -> list[Fr
             depth = np.where(depth > 0, depth + rng.normal(0, 1.5, depth.shape), 0)
             video.append(Frame(color, depth, still.camera.cropped(*-shift), next(clock) / FPS))
     return video
+
+
+def share_work(recognizers: Sequence[Recognizer]) -> None:
+    """They all see the same frames, so each face need be found and encoded only once."""
+    finder, model = FaceFinder(), recognizers[0].model
+    finding = {"find": lru_cache(finder.find), "follow": lru_cache(finder.follow)}
+    vars(model)["encode"] = lru_cache(model.encode)
+    for each in recognizers:
+        vars(each.finder).update(finding)
 
 
 def name_as_a_still(recognizer: Recognizer, result: FaceResult) -> str | None:
@@ -105,6 +115,7 @@ def main() -> None:
             for rate in args.rates
             for gallery in galleries
         ]
+        share_work(recognizers)
         clock, before, visits = count(), None, 0
         for number in np.random.default_rng(0).permutation(len(probes)):
             subject = probes[number].labels.subject
