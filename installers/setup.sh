@@ -30,12 +30,12 @@ packages=(
     libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 fonts-dejavu-core # Qt
     libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 # Qt on X11
     libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xinerama0
-    libusb-1.0-0 libgomp1 # Open3D
+    libusb-1.0-0 libgomp1 libidn2-0 libudev1 libx11-6 # Open3D
 )
 for extra; do
     case $extra in
-    azure) packages+=(g++) ;;
-    kinect) packages+=(gcc libfreenect-dev libusb-1.0-0-dev) ;;
+    azure) packages+=(g++ python3-dev) ;;
+    kinect) packages+=(gcc python3-dev libfreenect-dev libusb-1.0-0-dev) ;;
     test) packages+=(xvfb xauth) ;;
     esac
 done
