@@ -19,8 +19,9 @@ Software
   Qt and PySide6: LGPL-3.0
   SPAMS: GPL-3.0
   OpenCV, LiteRT, ONNX: Apache-2.0
-  NumPy, SciPy, scikit-learn, Numba, PyAV, Jinja: BSD
-  FFmpeg, within PyAV: LGPL or GPL, by component
+  NumPy, SciPy, scikit-learn, Numba, PyAV, Jinja, joblib: BSD
+  FFmpeg, within PyAV and OpenCV: LGPL; x264 and x265, within PyAV: GPL
+  tqdm: MPL-2.0 and MIT
   Open3D, pyqtgraph, Pillow, platformdirs: MIT
   Matplotlib: its own licence, based on Python's
 
@@ -28,7 +29,7 @@ Weights and data
   Face detector and landmarks: Google MediaPipe, Apache-2.0
   Face embedding of "deep", if installed: dlib, Davis King, public domain
   RAP3DF V2, Piemontez et al.: reported as CC BY 4.0; its authors' repository says academic use
-  Intensity and depth faces, Cao, ICONIP 2015: MIT
+  Intensity and depth faces, Cao, ICONIP 2015: reported as MIT; its licence file is GPL-3.0
   ICT-FaceKit, USC Institute for Creative Technologies: MIT
 
 docs/licences.md has the details."""
@@ -51,7 +52,7 @@ def show_about(parent: QWidget) -> None:
     head.setStretch(1, 1)
     licences = QPlainTextEdit(_LICENCES, readOnly=True)
     licences.setAccessibleName("Licences")
-    licences.setMinimumSize(600, 280)
+    licences.setMinimumSize(620, 340)
     Dialog(parent, "About", head, licences).open()
 
 

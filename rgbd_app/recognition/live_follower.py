@@ -11,7 +11,7 @@ from rgbd_app.face.posing import pose_from_mesh
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.recognition.live_judge import Judgement
 from rgbd_app.recognition.result import FaceResult
-from rgbd_app.recognition.tracking import STEADY_LIKENESS, face_patch
+from rgbd_app.recognition.tracking import face_patch, has_jumped
 
 
 class _Place(NamedTuple):
@@ -42,7 +42,7 @@ class Follower:
             if face is None or face.use != was.face.use:
                 return None
             now = self._places[result.track] = _place(frame, face)
-            if now.patch @ was.patch < STEADY_LIKENESS:
+            if has_jumped(face, was.patch, now.patch):
                 return None
             results.append(replace(result, face=face))
         return results
