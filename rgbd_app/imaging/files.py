@@ -11,7 +11,7 @@ from tokenize import TokenError
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from rgbd_app.errors import InputError
 
@@ -134,7 +134,7 @@ def _encode(path: Path, image: np.ndarray) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     # Pillow warns of odd metadata and of large images; neither is for the user to read.
     with (
         reading(Path(path)),
