@@ -49,8 +49,8 @@ class _Limits:
     depth_share: float
 
 
-# A flawed face is never named, so recognition admits 99% of the training captures, profiles and
-# all. A poor enrolment spoils every later match, so it asks for what the frontal ones have.
+# A flawed face is never named, so recognition refuses only the hopeless. A poor enrolment spoils
+# every later match, so enrolment asks for what nearly all frontal training captures have.
 _RECOGNITION = _Limits(24, (200, 3000), 72, 50, brightness=16, sharpness=0.25, depth_share=0.5)
 _ENROLMENT = _Limits(32, (300, 1800), 35, 30, brightness=45, sharpness=0.31, depth_share=0.8)
 _SENSOR_RANGE_MM = (500, 3000)  # outside this, distance is the likely cause of missing depth
