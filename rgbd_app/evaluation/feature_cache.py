@@ -25,7 +25,7 @@ from rgbd_app.atomic import replacing
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.face.embedding import embedding_installed, embedding_path
-from rgbd_app.face.recipes import Features, recipe_type
+from rgbd_app.face.recipes import Deep, Features
 from rgbd_app.imaging.frame import Use
 from rgbd_app.progress import Progress, no_progress
 from rgbd_app.recognition.extraction import Extracted, extract
@@ -98,7 +98,7 @@ def _sources() -> list[Path]:
 
 def _embedding_version(recipe: str) -> str:
     """The user installs this network, so it may change while the program does not."""
-    is_used = recipe_type(recipe).n_shared and embedding_installed()
+    is_used = recipe == Deep.name and embedding_installed()
     return hashlib.sha256(embedding_path().read_bytes()).hexdigest() if is_used else ""
 
 

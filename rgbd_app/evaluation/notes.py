@@ -52,5 +52,6 @@ def galleries(results: Iterable[Result]) -> Iterator[str]:
 
 
 def _content(capture: Extracted) -> bytes:
-    vectors = capture.rgb and capture.rgb.color, capture.depth and capture.depth.depth
-    return b"".join(vector.tobytes() for vector in vectors if vector is not None)
+    color = capture.rgb.color if capture.rgb else None
+    depth = capture.depth.depth if capture.depth else None
+    return b"".join(vector.tobytes() for vector in (color, depth) if vector is not None)

@@ -13,8 +13,8 @@ from rgbd_app.evaluation import model_evaluation, notes
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.reduction import fit_pca
 from rgbd_app.evaluation.results import Evaluation, Verification
-from rgbd_app.face.embedding import embedding_installed
-from rgbd_app.face.recipes import recipe_type
+from rgbd_app.face.embedding import DIMENSIONS, embedding_installed
+from rgbd_app.face.recipes import Deep
 from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.ddl_pc import DDLPC
@@ -71,10 +71,11 @@ def verify_pairs(dataset: Dataset, listed: Sequence[Pair], options: Options) -> 
     """DDL-PC1 from the pairs alone. PCA, dictionary and threshold never see the fold they judge."""
     names = options.chosen(METHODS)
     recipe = options.features or ("deep" if embedding_installed() else "dense")
-    pairs, n_shared = _Pairs(dataset, listed, recipe, options), recipe_type(recipe).n_shared
-    vectors = [each.rgb and each.rgb.color for each in pairs.extracted]
+    pairs, is_deep = _Pairs(dataset, listed, recipe, options), recipe == Deep.name
+    kept = slice(-DIMENSIONS, None) if is_deep else slice(None)
+    vectors = [each.rgb.color if each.rgb else None for each in pairs.extracted]
     blank = next(vector for vector in vectors if vector is not None)
-    features = np.array([(blank if v is None else v)[-n_shared:] for v in vectors])
+    features = np.array([(blank if v is None else v)[kept] for v in vectors])
 
     folds = np.unique(pairs.folds)
     scores: dict[str, list[np.ndarray]] = {name: [] for name in names}
@@ -95,7 +96,7 @@ def verify_pairs(dataset: Dataset, listed: Sequence[Pair], options: Options) -> 
         protocol="lfw",
         results=[pairs.judged(METHODS[name][0], scores[name]) for name in names],
         options={"features": recipe, "folds": len(folds), "seed": options.seed},
-        notes=pairs.notes + (embedding if n_shared else ()),
+        notes=pairs.notes + (embedding if is_deep else ()),
     )
 
 

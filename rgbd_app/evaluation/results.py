@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -121,7 +122,7 @@ class Trial:
 
     @cached_property
     def known(self) -> np.ndarray:
-        return self.own.any(axis=1)
+        return np.asarray(self.own.any(axis=1))
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -137,7 +138,7 @@ class Identification(Result):
 
     @cached_property
     def n_probes(self) -> int:
-        return len({trial.probes[i] for trial in self.trials for i in np.flatnonzero(trial.known)})
+        return len({p for trial in self.trials for p in compress(trial.probes, trial.known)})
 
     @cached_property
     def accuracy(self) -> Rate:

@@ -6,7 +6,7 @@ from rgbd_app.learning.matching import Matcher, Method, TrainingSet, grid
 from rgbd_app.learning.s2cdl import S2CDL
 
 GRID = grid(n_atoms=(50, 120, 250))
-METRICS = (0.1, 1.0, 10.0)
+METRICS = (0.01, 0.1, 1.0, 10.0)
 
 
 def fit(training: TrainingSet, seed: int, *, n_atoms: int, joint_init: bool = True) -> Matcher:

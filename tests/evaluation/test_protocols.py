@@ -12,9 +12,11 @@ from rgbd_app.datasets.lfw import read_pairs
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.evaluation import comparison, pair_matching
 from rgbd_app.evaluation.options import Options
+from rgbd_app.face.embedding import Embedding
 from rgbd_app.learning.catalogue import CLASSIFIERS
 from rgbd_app.recognition.training_set import TrainingSet
 from tests.support import trees
+from tests.support.embedding import install_test_embedding
 
 pytestmark = pytest.mark.usefixtures("warm")
 
@@ -142,6 +144,21 @@ def test_lfw_judges_every_pair_by_each_method_or_by_a_model(evaluate, lfw):
     assert methods == ["Input features", "DDL-PC1, β = 0", "DDL-PC1"]
     for result in output["results"] + evaluate(lfw, "--model", "dense")["results"]:
         assert result["probes"] == 24 and result["eer"]["value"] < 0.4
+
+
+def test_lfw_with_deep_features_starts_from_the_embedding_alone(
+    lfw, embedding_file, home, monkeypatch
+):
+    monkeypatch.setenv("RGBD_APP_HOME", str(home))
+    install_test_embedding(embedding_file)
+    embedded, reduced = [], []
+    embed, fit_pca = Embedding.embed, pair_matching.fit_pca
+    monkeypatch.setattr(Embedding, "embed", lambda *a: embedded.append(v := embed(*a)) or v)
+    monkeypatch.setattr(pair_matching, "fit_pca", lambda *a: reduced.append(a[0]) or fit_pca(*a))
+    pairs = [pair for pair in read_pairs(lfw) if pair.fold < 2]
+    evaluation = pair_matching.verify_pairs(open_dataset(lfw), pairs, Options(methods=["nn"]))
+    assert "embedding alone" in evaluation.notes[0]
+    assert {*map(tuple, np.vstack(reduced))} == {*map(tuple, np.vstack(embedded))}
 
 
 def test_lfw_fits_nothing_to_the_fold_that_it_judges(lfw):
