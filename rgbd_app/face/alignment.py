@@ -8,6 +8,7 @@ import numpy as np
 
 from rgbd_app.face.face import Pose
 from rgbd_app.face.mean_face import mean_face
+from rgbd_app.face.posing import fit_mean_mesh
 from rgbd_app.face.range_image import FACE_GRID, Grid, cloud_around, render
 from rgbd_app.imaging.camera import Camera
 from rgbd_app.imaging.frame import Box
@@ -15,6 +16,7 @@ from rgbd_app.imaging.holes import fill_holes, fill_shadows
 from rgbd_app.imaging.warping import Similarity, cut_out
 
 TEXTURE_GRID = Grid(width=64, height=80, pitch_mm=2.1, top_mm=-82.0)
+CHEEK_MM = 70.0  # head z beside the face; what is seen further out is taken to lie there
 WORKING_SIDE = 240  # a larger face is first reduced to this, surroundings included
 
 
@@ -27,13 +29,13 @@ class Aligned:
 
 
 def face_crop(color: np.ndarray, mesh: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The face's surroundings at a bounded size, shadows filled, and the mesh (468, 2) there."""
+    """The face's surroundings at a bounded size, shadows filled, and the mesh (468, 3) there."""
     rows, columns = Box.around(mesh).grown(1.6).slices(color.shape)
-    crop, points = color[rows, columns], mesh[:, :2] - (columns.start, rows.start)
+    crop, points = color[rows, columns], mesh - (columns.start, rows.start, 0)
     if max(crop.shape) > WORKING_SIDE:
         factor = WORKING_SIDE / max(crop.shape)
         size = np.maximum(np.rint(np.array(crop.shape[1::-1]) * factor), 1).astype(int)
-        points = (points + 0.5) * size / crop.shape[1::-1] - 0.5
+        points = (points + 0.5) * (*size / crop.shape[1::-1], factor) - 0.5
         crop = cv2.resize(crop, tuple(size), interpolation=cv2.INTER_AREA)
     return fill_shadows(crop), points
 
@@ -41,15 +43,33 @@ def face_crop(color: np.ndarray, mesh: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def texture(crop: np.ndarray, points: np.ndarray) -> Aligned:
     """The colour, float32 RGB, warped through the mesh to the mean shape on `TEXTURE_GRID`."""
     corners, shares, inside = _texture_triangles()
-    pixels = np.einsum("hwk,hwkd->hwd", shares, points.astype(np.float32)[corners])
-    across, down = (np.gradient(cv2.blur(pixels, (5, 5)), axis=axis) for axis in (1, 0))
-    area = across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0]
+    pixels = np.einsum("hwk,hwkd->hwd", shares, points[:, :2].astype(np.float32)[corners])
+    area = _pixels_per_cell(pixels, 5)
     typical = max(float(np.percentile(area[inside], 75)), 1e-6)
     if typical > 1.5:
         crop = cv2.GaussianBlur(crop, (0, 0), 0.4 * typical**0.5)
     image = cv2.remap(crop, pixels, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     in_crop = ((pixels > -1) & (pixels < crop.shape[1::-1])).all(axis=-1)
     return Aligned(image.astype(np.float32), np.clip(area / typical, 0, 1.5) * inside * in_crop)
+
+
+def frontal_color(crop: np.ndarray, points: np.ndarray) -> Aligned:
+    """The colour, float32 RGB, turned to the front on `FACE_GRID` as if on the mean surface.
+
+    Unlike `texture` it keeps the face's own proportions, and shows the jaw line and the hair.
+    """
+    surface = np.dstack([*FACE_GRID.coordinates_mm(), mean_face().surface_mm.clip(max=CHEEK_MM)])
+    pixels = fit_mean_mesh(points).apply(surface)[..., :2].astype(np.float32)
+    area = _pixels_per_cell(pixels, 9)
+    image = cv2.remap(crop, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    weight = np.clip(area / max(float(np.median(area)), 1e-6), 0.02, 1.5)
+    return Aligned(image.astype(np.float32), weight)
+
+
+def _pixels_per_cell(pixels: np.ndarray, smoothing: int) -> np.ndarray:
+    """The image area under each cell of a map of x, y. It is negative where the face turns away."""
+    down, across = np.gradient(cv2.blur(pixels, (smoothing, smoothing)), axis=(0, 1))
+    return across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0]
 
 
 @cache

@@ -13,7 +13,7 @@ from rgbd_app.paths import data_home
 CHIP_SIZE = 150
 DIMENSIONS = 128
 
-_MEAN_RGB = np.array([122.782, 117.001, 104.298], np.float32)  # as the network was trained
+MEAN_RGB = np.array([122.782, 117.001, 104.298], np.float32)  # as the network was trained
 _BATCH = 8  # larger batches cost memory and are no faster
 
 
@@ -46,7 +46,7 @@ class Embedding:
             )
         vectors = np.empty((len(chips), DIMENSIONS), np.float32)
         for start in range(0, len(chips), _BATCH):
-            batch = (chips[start : start + _BATCH] - _MEAN_RGB) / 256
+            batch = (chips[start : start + _BATCH] - MEAN_RGB) / 256
             with self._lock:
                 self._network.setInput(np.ascontiguousarray(batch.transpose(0, 3, 1, 2)))
                 vectors[start : start + _BATCH] = self._network.forward()

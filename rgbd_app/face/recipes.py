@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
 
 from rgbd_app.errors import InputError
-from rgbd_app.face import alignment, embedding
+from rgbd_app.face import alignment, bridge, embedding
 from rgbd_app.face.descriptors import gradient_histograms, lbp_histograms, sift_at
 from rgbd_app.face.face import FIDUCIALS, Face
 from rgbd_app.face.mean_face import mean_face
@@ -30,13 +31,13 @@ class Features:
 class Recipe(ABC):
     """A model stores its recipe's name, so a released recipe's output never changes.
 
-    The last `n_shared` numbers of both vectors describe the same thing, and may be compared
-    across modalities as they are. `n_atoms` is the default size of the dictionaries.
+    Both vectors end with `n_outline` and then `n_shared` numbers that describe the same thing, and
+    may be compared across modalities.
     """
 
     name: str
+    n_outline = 0
     n_shared = 0
-    n_atoms = 50
 
     def describe(self, frame: Frame, face: Face) -> Features:
         return Features(
@@ -96,10 +97,13 @@ class Lbp(_PaperRecipe):
 
 
 class Dense(Recipe):
-    """Gradient histograms of the face with its pose taken out."""
+    """Gradient histograms of the face with its pose taken out, and its outline.
+
+    The factors give the parts similar spreads between people.
+    """
 
     name = "dense"
-    n_atoms = 200
+    n_outline = bridge.OUTLINE_SIZE
 
     def color(self, frame: Frame, face: Face) -> np.ndarray:
         assert frame.color is not None and face.mesh is not None
@@ -110,15 +114,31 @@ class Dense(Recipe):
         return self._depth(alignment.frontal_depth(frame.depth_mm, face.camera, face.pose))
 
     def _color(self, crop: np.ndarray, points: np.ndarray) -> np.ndarray:
-        texture = alignment.texture(crop, points)
-        grey = cv2.cvtColor(texture.image, cv2.COLOR_RGB2GRAY)
-        return gradient_histograms(grey, texture.weight, (4, 8), floor=3)
+        texture, picture = alignment.texture(crop, points), alignment.frontal_color(crop, points)
+        warped, turned = (cv2.cvtColor(a.image, cv2.COLOR_RGB2GRAY) for a in (texture, picture))
+        parts = [
+            gradient_histograms(warped, texture.weight, (4, 8), floor=3),
+            gradient_histograms(turned, _oval(100, 125) * picture.weight, (5, 10), floor=3) * 0.6,
+            bridge.color_outline(picture) / 80,
+        ]
+        return np.concatenate(parts)
 
     def _depth(self, surface: alignment.Aligned) -> np.ndarray:
-        x, y = FACE_GRID.coordinates_mm()
-        inside = np.clip((1 - np.hypot(x / 85, y / 105)) * 5, 0, 1)
-        offset = cv2.GaussianBlur(surface.image - mean_face().surface_mm, (0, 0), 1)
-        return gradient_histograms(offset, inside, (5, 10), floor=1)
+        weight = _oval(92, 115) * (0.1 + surface.weight)
+        offset = cv2.GaussianBlur(surface.image - mean_face().surface_mm, (0, 0), 1.3)
+        parts = [
+            gradient_histograms(offset, weight, (5, 10), floor=0.3),
+            gradient_histograms(bridge.relief(surface), weight, (5, 10), floor=1),
+            bridge.depth_outline(surface) / 40,
+        ]
+        return np.concatenate(parts)
+
+
+@cache
+def _oval(half_width_mm: float, half_height_mm: float) -> np.ndarray:
+    """On the face grid: 1 inside, falling to 0 over the outer fifth."""
+    x, y = FACE_GRID.coordinates_mm()
+    return np.clip((1 - np.hypot(x / half_width_mm, y / half_height_mm)) * 5, 0, 1)
 
 
 class Deep(Dense):
@@ -127,7 +147,7 @@ class Deep(Dense):
     name = "deep"
     n_shared = embedding.DIMENSIONS
     # Where the embedding expects these mesh points: the eye corners and the base of the nose.
-    ANCHORS = (263, 362, 33, 133, 2)
+    ANCHORS = np.array([263, 362, 33, 133, 2])
     PLACES = np.array([(112, 48), (89, 48), (35, 47), (59, 48), (75, 86)], float)
 
     def __init__(self) -> None:
@@ -137,16 +157,16 @@ class Deep(Dense):
         return np.concatenate([super()._color(crop, points), self._embed(crop, points)])
 
     def _depth(self, surface: alignment.Aligned) -> np.ndarray:
-        down, across = np.gradient(cv2.GaussianBlur(surface.image, (0, 0), 1), FACE_GRID.pitch_mm)
-        shading = 1 / np.sqrt(1 + across**2 + down**2)
-        portrait = cv2.convertScaleAbs(mean_face().albedo * shading[..., None], alpha=300)
-        points = FACE_GRID.to_cells(mean_face().mesh_mm)
-        return np.concatenate([super()._depth(surface), self._embed(portrait, points)])
+        portrait, points = bridge.portrait(surface), FACE_GRID.to_cells(mean_face().mesh_mm)
+        return np.concatenate([super()._depth(surface), self._embed(portrait, points) / 2])
 
     def _embed(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
-        anchors = points[list(self.ANCHORS)]
-        chip, _ = alignment.chip(picture, anchors, self.PLACES, embedding.CHIP_SIZE)
-        return self._embedding.embed(chip[None])[0]
+        return self._embedding.embed(self.chip(picture, points)[None])[0]
+
+    @classmethod
+    def chip(cls, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """The embedding's input, from a picture and the mesh on it."""
+        return alignment.chip(picture, points[cls.ANCHORS, :2], cls.PLACES, embedding.CHIP_SIZE)[0]
 
 
 _BY_NAME: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in (Sift, Lbp, Dense, Deep)}

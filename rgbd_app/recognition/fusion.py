@@ -7,7 +7,7 @@ import numpy as np
 from rgbd_app.imaging.frame import Use
 from rgbd_app.recognition.template import PAIRINGS, Pairing
 
-Shares = tuple[float, float, float]  # of the blocks: code, own, shared
+Shares = tuple[float, float, float, float]  # of the blocks: code, own, outline, shared
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,10 @@ class _Mix:
     across: Shares
 
 
-_CODE_ONLY = _Mix(color=(0.6, 0, 0), depth=(0.3, 0, 0), across=(0.05, 0, 0))
+_CODE_ONLY = _Mix(color=(12, 0, 0, 0), depth=(6, 0, 0, 0), across=(1, 0, 0, 0))
 _MIXES = {
-    "dense": _Mix(color=(0.15, 0.45, 0), depth=(0.1, 0.3, 0), across=(0.03, 0, 0)),
-    "deep": _Mix(color=(0.1, 0.3, 0.3), depth=(0.06, 0.2, 0.04), across=(0.015, 0, 0.015)),
+    "dense": _Mix(color=(3, 9, 2, 0), depth=(2, 6, 2, 0), across=(0.3, 0, 0.7, 0)),
+    "deep": _Mix(color=(2, 6, 1, 8), depth=(1, 4, 1, 1), across=(0.2, 0, 0.4, 0.6)),
 }
 
 

@@ -11,16 +11,16 @@ from rgbd_app.learning.kissme import kissme
 from rgbd_app.learning.s2cdl import S2CDL, OnIteration
 from rgbd_app.progress import Progress, no_progress
 from rgbd_app.recognition.calibration import Calibration, Group, calibrate_groups
-from rgbd_app.recognition.encoder import Encoder, Projection
+from rgbd_app.recognition.encoder import Encoder, Projection, common_parts
 from rgbd_app.recognition.extraction import Extracted, extract
 from rgbd_app.recognition.fusion import fusion_weights
 from rgbd_app.recognition.model import Model
-from rgbd_app.recognition.training_set import TrainingSet, fit_reduction
+from rgbd_app.recognition.training_set import TrainingSet, fit_common, fit_reduction
 
 N_FOLDS = 4
 MIN_PEOPLE_TO_CALIBRATE = 24  # six in a fold, which gives 60 pairs of strangers in all
-N_CODE, N_OWN = 64, 160  # numbers that a template keeps of these blocks
-METRIC_REGULARIZATION = 1.0
+N_CODE, N_OWN, N_COMMON = 48, 112, 64  # numbers kept of a block; a search reads them all
+METRIC_REGULARIZATION = 0.2
 
 
 def train(
@@ -62,7 +62,7 @@ def fit_model(
     """`train`, from features that are already extracted."""
     data = TrainingSet.of(extracted)
     n_people = len(set(data.people))
-    learner = S2CDL(n_atoms=min(n_atoms or recipe_type(features).n_atoms, len(data.people)))
+    learner = S2CDL(n_atoms=min(n_atoms or S2CDL.n_atoms, len(data.people)))
 
     def report(iteration: int, terms: dict[str, float]) -> None:
         progress("Learning dictionaries", iteration, learner.max_iter)
@@ -87,28 +87,28 @@ def fit_uncalibrated(
     data: TrainingSet, features: str, learner: S2CDL, on_iteration: OnIteration | None = None
 ) -> Model:
     """Reduce the features, fit `learner` to them, and learn the metric on its canonical codes."""
-    n_shared, views = recipe_type(features).n_shared, (data.color, data.depth)
+    recipe, views = recipe_type(features), (data.color, data.depth)
     reductions = [fit_reduction(view, data.people) for view in views]
     color, depth = (reduce(view) for reduce, view in zip(reductions, views, strict=True))
     target = np.hstack([reductions[0](data.relit), reductions[1](data.shape)]) / np.sqrt(2)
     learner.fit(color, depth, target, on_iteration=on_iteration)
 
-    codes = np.vstack(
-        [learner.color_.canonical_codes(color), learner.depth_.canonical_codes(depth)]
-    )
-    metric = kissme(codes, np.tile(data.people, 2), regularization=METRIC_REGULARIZATION)
+    coders = learner.color_, learner.depth_
+    codes = [coders[0].canonical_codes(color), coders[1].canonical_codes(depth)]
+    metric = kissme(np.vstack(codes), np.tile(data.people, 2), regularization=METRIC_REGULARIZATION)
     n_own = min(N_OWN, color.shape[1], depth.shape[1])
+    parts = [common_parts(view, recipe.n_outline, recipe.n_shared) for view in views]
+    outline, shared = (fit_common(*both, n_kept=N_COMMON) for both in zip(*parts, strict=True))
     color_encoder, depth_encoder = (
         Encoder(
-            reduce=reduce,
-            coder=coder,
-            metric=Projection(own_codes.mean(axis=0), metric[:, :N_CODE]),
-            own=Projection(np.zeros(reduce.matrix.shape[1]), np.eye(reduce.matrix.shape[1], n_own)),
-            shared=Projection(view.mean(axis=0)[view.shape[1] - n_shared :], np.eye(n_shared)),
+            reduce=reductions[side],
+            coder=coders[side],
+            metric=Projection(codes[side].mean(axis=0), metric[:, :N_CODE]),
+            own=Projection(np.zeros(size), np.eye(size, n_own)),
+            outline=outline[side],
+            shared=shared[side],
         )
-        for view, reduce, coder, own_codes in zip(
-            views, reductions, (learner.color_, learner.depth_), np.split(codes, 2), strict=True
-        )
+        for side, size in enumerate((color.shape[1], depth.shape[1]))
     )
     return Model(
         name=features,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rgbd_app.errors import ModelError
-from rgbd_app.learning.arrays import class_means
+from rgbd_app.learning.arrays import class_means, unit_rows
 from rgbd_app.recognition.encoder import Projection
 from rgbd_app.recognition.extraction import Extracted
 
@@ -73,7 +73,16 @@ def fit_reduction(
     variances, directions = np.linalg.eigh(within.T @ within / len(within))
     whitening = directions / np.sqrt(variances.clip(0) + floor * variances.mean() + 1e-12)
     matrix = axes @ whitening @ _principal_axes(reduced @ whitening)
-    return Projection(mean.astype(np.float32), matrix.astype(np.float32))
+    rounded = (matrix / np.abs(matrix).max()).astype(np.float16)  # which halves the model's file
+    return Projection(mean.astype(np.float32), rounded.astype(np.float32))
+
+
+def fit_common(color: np.ndarray, depth: np.ndarray, n_kept: int) -> list[Projection]:
+    """For features that mean the same in both: each one's own centre, and one set of axes."""
+    means = [view.mean(axis=0) for view in (color, depth)]
+    pooled = np.vstack([unit_rows(color - means[0]), unit_rows(depth - means[1])])
+    axes = _principal_axes(pooled.astype(float))[:, :n_kept].astype(np.float32)
+    return [Projection(mean, axes) for mean in means]
 
 
 def _principal_axes(centred: np.ndarray) -> np.ndarray:

@@ -1,0 +1,111 @@
+"""The time that `identify` takes per frame and stage with `deep`, beside dlib on the same frames.
+
+python -m benchmarks.identify_speed RECORDING.mkv [--frames N]
+
+Every frame is recognised. Decoding is given apart, since dlib would need it too. dlib's detector
+runs on the frame as it is, which is its fastest setting.
+"""
+
+import argparse
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from benchmarks.dlib_pipeline import Dlib
+from rgbd_app.evaluation.tables import Table
+from rgbd_app.face.embedding import Embedding
+from rgbd_app.face.recipes import Recipe
+from rgbd_app.imaging.frame import Use
+from rgbd_app.recognition import recognizer
+from rgbd_app.recognition.enrolment import Enroller
+from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.recognition.matcher import Matcher
+from rgbd_app.recognition.model import Model
+from rgbd_app.recognition.model_store import open_model
+from rgbd_app.sources.base import Replay
+from rgbd_app.sources.opening import open_source
+
+WARM_UP_FRAMES = 10
+STAGES = {
+    "find and follow": (recognizer.Recognizer, "follow"),
+    "align and describe": (Recipe, "describe"),
+    "embedding": (Embedding, "embed"),
+    "sparse code": (Model, "template"),
+    "quality": (recognizer, "judge"),
+    "liveness": (recognizer, "spoof_reason"),
+    "search": (Matcher, "search"),
+}
+
+
+@contextmanager
+def timing(seconds: Counter[str]) -> Iterator[None]:
+    """Add the time spent in each stage to `seconds`."""
+
+    def timed(stage: str, function: Callable) -> Callable:
+        def call(*args: object, **kwargs: object) -> object:
+            seconds[stage] -= time.perf_counter()
+            result = function(*args, **kwargs)
+            seconds[stage] += time.perf_counter()
+            return result
+
+        return call
+
+    with ExitStack() as stack:
+        for stage, (owner, name) in STAGES.items():
+            stack.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
+        yield
+    seconds["align and describe"] -= seconds["embedding"]
+
+
+def time_ours(source: Replay, frames: range, use: Use, gallery: Gallery) -> Counter[str]:
+    model, seconds = open_model("deep"), Counter[str]()
+    Enroller(model, gallery, force=True).enrol("someone", source.read(0, use).frame)
+    engine = recognizer.Recognizer(model, gallery, tracking=True)
+    for index in range(frames.start):
+        engine.identify(source.read(index, use).frame)
+    with timing(seconds):
+        for index in frames:
+            started = time.perf_counter()
+            frame = source.read(index, use).frame
+            decoded = time.perf_counter()
+            faces = engine.identify(frame)
+            seconds["recognition in all"] += time.perf_counter() - decoded
+            seconds["decoding and registration"] += decoded - started
+            if len(faces) != 1:
+                raise SystemExit(f"Frame {index} gave {len(faces)} faces, not one.")
+    return seconds
+
+
+def time_dlib(source: Replay, frames: range) -> float:
+    pipeline, seconds = Dlib(), 0.0
+    for index in frames:
+        color = source.read(index, Use.RGB).frame.color.copy()
+        started = time.perf_counter()
+        for box in pipeline.detect(color, 0):
+            pipeline.embed(color, box)
+        seconds += time.perf_counter() - started
+    return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recording")
+    parser.add_argument("--frames", type=int, default=90)
+    args = parser.parse_args()
+    frames = range(WARM_UP_FRAMES, WARM_UP_FRAMES + args.frames)
+    with open_source(args.recording) as source, tempfile.TemporaryDirectory() as scratch:
+        ours = [time_ours(source, frames, use, Gallery(Path(scratch, use))) for use in Use]
+        dlib_s = time_dlib(source, frames)
+    stages = [*STAGES, "recognition in all", "decoding and registration"]
+    rows = [[stage, *(f"{1000 * s[stage] / len(frames):.1f}" for s in ours)] for stage in stages]
+    rows.append(["times as fast as dlib", *(f"{dlib_s / s[stages[-2]]:.1f}" for s in ours)])
+    print(Table("Milliseconds a frame", ["stage", *(use.label for use in Use)], rows))
+    print(f"dlib: {1000 * dlib_s / len(frames):.0f} ms a frame")
+
+
+if __name__ == "__main__":
+    main()

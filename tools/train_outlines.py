@@ -1,0 +1,95 @@
+"""Train the two outline networks of face/bridge.py. Needs PyTorch.
+
+python -m tools.train_outlines DATASET
+
+A person's colour and the depth of another of their captures are warped alike, and their outlines
+must then agree better than those of different people.
+"""
+
+import argparse
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from rgbd_app.face import bridge
+from rgbd_app.face.alignment import Aligned
+from tools import face_pairs
+from tools.networks import export, minimize
+
+STEPS, BATCH, WIDTH = 400, 32, 16
+WARP_CELLS = 2.0
+TEMPERATURE = 0.1
+
+
+class Outliner(nn.Module):
+    """Reads each side of the face, and averages them by how well they were seen."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        for before, after, stride in (
+            (6, WIDTH, 1),
+            (WIDTH, 2 * WIDTH, 2),
+            (2 * WIDTH, 2 * WIDTH, 1),
+        ):
+            convolution = nn.Conv2d(before, after, 3, stride, 1, bias=False)
+            layers += [convolution, nn.BatchNorm2d(after), nn.ReLU()]
+        head = nn.Conv2d(2 * WIDTH, bridge.OUTLINE_SHAPE[0], 1)
+        self.local = nn.Sequential(*layers, head, nn.AvgPool2d(3, 2, 1))
+        self.scale = nn.BatchNorm1d(bridge.OUTLINE_SIZE)
+
+    def forward(self, sides: torch.Tensor) -> torch.Tensor:
+        maps = sides.flatten(0, 1)
+        weight = functional.avg_pool2d(maps.narrow(1, bridge.WEIGHT_CHANNEL, 1), 4) + 0.05
+        total, weight = (
+            part.reshape(-1, 2, *part.shape[1:]).sum(1)
+            for part in (self.local(maps) * weight, weight)
+        )
+        return self.scale((total / weight)[..., : bridge.OUTLINE_SHAPE[2]].flatten(1))
+
+
+def rephotographed(picture: Aligned, shifts: np.ndarray, random: np.random.Generator) -> Aligned:
+    """The warped picture, aligned a little differently and under another light."""
+    picture = face_pairs.warped(
+        picture, shifts + random.normal(0, 0.5, 2) + face_pairs.stretch(random, 0.02)
+    )
+    light = np.exp(cv2.resize(random.normal(0, 0.2, (3, 3)), picture.weight.shape[::-1]))
+    lit = picture.image * light[..., None].astype(np.float32) / 255
+    return Aligned(255 * lit ** float(np.exp(random.normal(0, 0.2))), picture.weight)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset", type=Path)
+    people = face_pairs.people_of(parser.parse_args().dataset)
+    random = np.random.default_rng(0)
+    torch.manual_seed(0)
+    networks = nn.ModuleDict({"color": Outliner(), "depth": Outliner()})
+
+    def inputs(pairs: list[face_pairs.Pair]) -> list[np.ndarray]:
+        shifts = face_pairs.other_proportions(random, WARP_CELLS)
+        picture = rephotographed(face_pairs.any_of(pairs, random).picture, shifts, random)
+        surface = face_pairs.resensed(face_pairs.any_of(pairs, random).surface, shifts, random)
+        return [bridge.color_input(picture), bridge.depth_input(surface)]
+
+    def loss() -> torch.Tensor:
+        chosen = random.choice(len(people), BATCH, replace=False)
+        batch = torch.from_numpy(np.array([inputs(people[index]) for index in chosen]))
+        color, depth = (
+            functional.normalize(network(batch[:, index]))
+            for index, network in enumerate(networks.values())
+        )
+        likeness, own = color @ depth.T / TEMPERATURE, torch.arange(BATCH)
+        return sum(functional.cross_entropy(each, own) for each in (likeness, likeness.T)) / 2
+
+    minimize(loss, networks, steps=STEPS, rate=8e-3, decay=0.1)
+    for modality, network in networks.items():
+        export(network, inputs(people[0])[0].shape, f"outline_{modality}")
+
+
+if __name__ == "__main__":
+    main()
