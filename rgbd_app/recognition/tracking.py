@@ -24,7 +24,7 @@ _PATCH_PIXELS = 24
 _PATCH_FIDUCIALS = np.array(
     [(3, 6), (9, 6), (14, 6), (20, 6), (11.5, 13), (8.5, 14), (14.5, 14), (7, 19), (16, 19)]
 )
-STEADY_LIKENESS = 0.9  # correlation of one frame's patch with the next
+_STEADY_LIKENESS = 0.9  # correlation of one frame's patch with the next
 _STEADY_DEPTH_LIKENESS = 0.7  # holes and edges come and go; across a cut it is mostly under 0.6
 
 
@@ -117,7 +117,7 @@ def _together(first: Face, second: Face) -> bool:
 
 def has_jumped(face: Face, patch_before: np.ndarray, patch: np.ndarray) -> bool:
     """Whether a face has changed more than one does from a frame to the next."""
-    least = STEADY_LIKENESS if face.use.has_color else _STEADY_DEPTH_LIKENESS
+    least = _STEADY_LIKENESS if face.use.has_color else _STEADY_DEPTH_LIKENESS
     return bool(patch_before @ patch < least)
 
 
