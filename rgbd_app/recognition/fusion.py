@@ -21,8 +21,8 @@ class _Mix:
 
 _CODE_ONLY = _Mix(color=(12, 0, 0, 0), depth=(6, 0, 0, 0), across=(1, 0, 0, 0))
 _MIXES = {
-    "dense": _Mix(color=(3, 9, 2, 0), depth=(2, 6, 2, 0), across=(0.3, 0, 0.7, 0)),
-    "deep": _Mix(color=(2, 6, 1, 8), depth=(1, 4, 1, 1), across=(0.2, 0, 0.4, 0.6)),
+    "dense": _Mix(color=(3, 9, 1, 0), depth=(2, 5, 1, 0), across=(0.15, 0, 0.35, 0)),
+    "deep": _Mix(color=(2, 6, 0.5, 12), depth=(1, 3, 0.5, 0.5), across=(0.1, 0, 0.2, 0.3)),
 }
 
 

@@ -15,7 +15,7 @@ from rgbd_app.recognition.encoder import Encoder, Projection, common_parts
 from rgbd_app.recognition.extraction import Extracted, extract
 from rgbd_app.recognition.fusion import fusion_weights
 from rgbd_app.recognition.model import Model
-from rgbd_app.recognition.training_set import TrainingSet, fit_common, fit_reduction
+from rgbd_app.recognition.training_set import TrainingSet, fit_block, fit_reduction
 
 N_FOLDS = 4
 MIN_PEOPLE_TO_CALIBRATE = 24  # six in a fold, which gives 60 pairs of strangers in all
@@ -96,19 +96,20 @@ def fit_uncalibrated(
     coders = learner.color_, learner.depth_
     codes = [coders[0].canonical_codes(color), coders[1].canonical_codes(depth)]
     metric = kissme(np.vstack(codes), np.tile(data.people, 2), regularization=METRIC_REGULARIZATION)
-    n_own = min(N_OWN, color.shape[1], depth.shape[1])
+    n_own = min(N_OWN, color.shape[1], depth.shape[1], len(color) - 2)
+    code = fit_block([each @ metric[:, :N_CODE] for each in codes], N_CODE)[0].matrix
     parts = [common_parts(view, recipe.n_outline, recipe.n_shared) for view in views]
-    outline, shared = (fit_common(*both, n_kept=N_COMMON) for both in zip(*parts, strict=True))
+    outline, shared = (fit_block(both, N_COMMON) for both in zip(*parts, strict=True))
     color_encoder, depth_encoder = (
         Encoder(
             reduce=reductions[side],
             coder=coders[side],
-            metric=Projection(codes[side].mean(axis=0), metric[:, :N_CODE]),
-            own=Projection(np.zeros(size), np.eye(size, n_own)),
+            metric=Projection(codes[side].mean(axis=0), metric[:, :N_CODE] @ code),
+            own=fit_block([reduced], n_own)[0],
             outline=outline[side],
             shared=shared[side],
         )
-        for side, size in enumerate((color.shape[1], depth.shape[1]))
+        for side, reduced in enumerate((color, depth))
     )
     return Model(
         name=features,

@@ -12,6 +12,7 @@ from rgbd_app.recognition.extraction import Extracted
 
 N_COMPONENTS = 300
 WHITENING_FLOOR = 0.3  # times the mean within-person variance; less would trust the sample more
+BLOCK_FLOOR = 1.5  # likewise, times the mean variance of a template's block
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +78,19 @@ def fit_reduction(
     return Projection(mean.astype(np.float32), rounded.astype(np.float32))
 
 
-def fit_common(color: np.ndarray, depth: np.ndarray, n_kept: int) -> list[Projection]:
-    """For features that mean the same in both: each one's own centre, and one set of axes."""
-    means = [view.mean(axis=0) for view in (color, depth)]
-    pooled = np.vstack([unit_rows(color - means[0]), unit_rows(depth - means[1])])
-    axes = _principal_axes(pooled.astype(float))[:, :n_kept].astype(np.float32)
-    return [Projection(mean, axes) for mean in means]
+def fit_block(views: Sequence[np.ndarray], n_kept: int) -> list[Projection]:
+    """For views of one space: each one's own centre, and the same partly whitened principal axes.
+
+    The strongest directions are those that whole groups share, such as sex or a beard. Left as
+    they are, they make strangers within a group look alike, and so raise everyone's threshold.
+    """
+    means = [view.mean(axis=0) for view in views]
+    pooled = np.vstack([unit_rows(view - mean) for view, mean in zip(views, means, strict=True)])
+    axes = _principal_axes(pooled.astype(float))[:, :n_kept]
+    variances = (pooled @ axes).var(axis=0)
+    floor = BLOCK_FLOOR * variances.sum() / max(len(variances), 1) + 1e-12
+    matrix = (axes / np.sqrt(variances + floor)).astype(np.float32)
+    return [Projection(mean, matrix) for mean in means]
 
 
 def _principal_axes(centred: np.ndarray) -> np.ndarray:

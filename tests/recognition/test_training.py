@@ -32,7 +32,7 @@ def captures(n_people, seed=0):
 
 @pytest.fixture(scope="module")
 def model():
-    return fit_model(captures(60), n_atoms=16)
+    return fit_model(captures(60), features="sift", n_atoms=16)
 
 
 def scores(model, pairing, enrolled, probes):
@@ -58,7 +58,7 @@ def test_thresholds_hold_for_unseen_strangers(model, pairing):
 
 
 def test_too_few_people_give_candidates_only():
-    assert fit_model(captures(8), n_atoms=8).calibration.tails == {}
+    assert fit_model(captures(8), features="sift", n_atoms=8).calibration.tails == {}
 
 
 @pytest.mark.parametrize("few", [captures(1), captures(6)[::4], []])
