@@ -24,7 +24,7 @@ from rgbd_app.recognition.training import fit_model
 KINECT_TRAIN_SAMPLES = 476
 CAPTURES_EACH = 7
 N_HIDDEN = 400
-N_DENSE_FEATURES = 2000  # about as many as `dense` gives a modality
+N_DENSE_FEATURES = 4400  # about as many as `dense` gives a modality
 
 Job = Callable[[], object]
 
