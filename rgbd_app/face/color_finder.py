@@ -17,6 +17,7 @@ MIN_DETECTION = 0.35  # generous, because the mesh network then has to agree
 MIN_CONFIDENCE = 0.5
 SAME_FACE_OVERLAP = 0.3
 TILED_FROM_PX = 600  # in a longer frame, the far detector misses small faces in a single pass
+MOST_TILES = 16  # along a thin strip
 OUTER_EYE_CORNERS = [33, 263]
 
 
@@ -98,7 +99,7 @@ class ColorFinder:
         yield from self._near(color, whole.grown(1.15))
         yield from self._far(color, whole)
         if long >= TILED_FROM_PX:
-            side = min(short, 0.6 * long)
+            side = float(np.clip(short, long / MOST_TILES, 0.6 * long))
             for top in _tile_starts(height, side):
                 for left in _tile_starts(width, side):
                     yield from self._far(color, Box(left, top, side, side))
@@ -124,7 +125,7 @@ class ColorFinder:
 
 def _tile_starts(length: int, side: float) -> np.ndarray:
     """Tiles overlap by a fifth; a face too large for that is found in the whole frame."""
-    return np.linspace(0, length - side, math.ceil((length - side) / (0.8 * side)) + 1)
+    return np.linspace(0, length - side, math.ceil(max(length - side, 0) / (0.8 * side)) + 1)
 
 
 def _nested(one: ColorFace, other: ColorFace) -> bool:

@@ -21,6 +21,7 @@ MAX_CAPTURES_EACH = 8  # so that one much-photographed person does not set every
 MAX_TEMPLATES = 2000  # four million comparisons are plenty
 MIN_TAIL_COUNT = 3  # a rate is supported if this many comparisons are expected above it
 MIN_NAMED_SHARE = 0.15  # a pairing that would name fewer of the enrolled gives candidates only
+SMALL_GALLERY = 20  # weakness is judged at this size at most: growth does not end a sound pairing
 _GENUINE_LEVELS = np.linspace(0, 1, 21)
 _MAX_SCORE = 0.9999
 _NORMAL = NormalDist()
@@ -71,12 +72,12 @@ class Calibration:
         tail = self.tails.get(pairing)
         if tail is None:
             return None
-        threshold = tail.score_at(false_accept_rate / max(n_templates, 1))
-        if tail.genuine and threshold > np.interp(
-            1 - MIN_NAMED_SHARE, _GENUINE_LEVELS, tail.genuine
-        ):
-            return None
-        return threshold
+        n_templates = max(n_templates, 1)
+        if tail.genuine:
+            within_reach = np.interp(1 - MIN_NAMED_SHARE, _GENUINE_LEVELS, tail.genuine)
+            if tail.score_at(false_accept_rate / min(n_templates, SMALL_GALLERY)) > within_reach:
+                return None
+        return tail.score_at(false_accept_rate / n_templates)
 
     def rarity(self, pairing: Pairing, scores: np.ndarray) -> np.ndarray:
         """Standard deviations above strangers: comparable across pairings, as scores are not."""

@@ -85,7 +85,7 @@ def test_unknown_intrinsics_are_estimated_from_the_face(finder, use):
     assert face.camera.fx == pytest.approx(420, rel=0.15)
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (2, 300), (300, 2)])
+@pytest.mark.parametrize("shape", [(1, 1), (2, 300), (40_000, 1)])
 def test_a_sliver_of_an_image_has_no_face(finder, shape):
     assert finder.find(Frame(np.zeros((*shape, 3), np.uint8), np.full(shape, 800.0))) == []
 

@@ -45,3 +45,8 @@ def test_the_supported_gallery_shrinks_with_the_rate():
 def test_an_impossible_rate_is_refused(rate):
     with pytest.raises(InputError, match="between 0 and 1"):
         calibration().threshold(BOTH, rate, 1)
+
+
+def test_a_sound_pairing_keeps_a_threshold_as_the_gallery_grows():
+    thresholds = [calibration(genuine=0.45).threshold(BOTH, 0.01, n) for n in (20, 200, 100_000)]
+    assert thresholds[0] < 0.45 < thresholds[1] < thresholds[2]
