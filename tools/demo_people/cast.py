@@ -8,6 +8,7 @@ Rgb = tuple[int, int, int]
 @dataclass(frozen=True, kw_only=True)
 class Look:
     seed: int  # draws the shape of the head
+    unlike: tuple[int, ...] = ()  # seeds of heads to lean away from; one given twice counts double
     build: float  # standard deviations from a slight face to a heavy-boned one
     smile: float
     skin: Rgb
@@ -50,8 +51,9 @@ CAST = {
         haircut="bob", hair_mm=14, hairline_mm=-5, brow_mm=6.5, brow_arch_mm=6, lashes=1,
     ),
     "stranger": Look(
-        seed=22, build=-0.4, smile=0.45, skin=(230, 180, 156), lips=(196, 122, 116),
-        iris=(96, 120, 140), hair=(178, 140, 88), brows=(124, 92, 56), shirt=(104, 118, 96),
-        haircut="short", hair_mm=18, hairline_mm=-4, brow_arch_mm=1.5,
+        seed=103, unlike=(3, 11, 11, 5, 8), build=-0.3, smile=0.4,
+        skin=(230, 180, 156), lips=(196, 122, 116),
+        iris=(92, 66, 42), hair=(150, 112, 68), brows=(92, 64, 42), shirt=(104, 118, 96),
+        haircut="short", hair_mm=18, hairline_mm=-4, brow_mm=8.5, brow_arch_mm=1.5, beard=0.2,
     ),
 }  # fmt: skip

@@ -64,7 +64,11 @@ def _vertices(model: Mapping[str, np.ndarray], look: Look) -> np.ndarray:
     x, y, z = modes[:, marks].transpose(2, 1, 0)
     jaw, chin, nose, brow = x[12] - x[4], y[57] - y[8], x[35] - x[31], z[22] - z[43]
     build = unit(unit(jaw) + unit(chin) + unit(nose) + unit(brow))
-    weights = 0.9 * np.random.default_rng(look.seed).standard_normal(len(modes)).clip(-1.8, 1.8)
+    own, *others = (
+        0.9 * np.random.default_rng(seed).standard_normal(len(modes)).clip(-1.8, 1.8)
+        for seed in (look.seed, *look.unlike)
+    )
+    weights = (own - sum(others)) / np.sqrt(1 + len(others))
     weights += (look.build - weights @ build) * build
     expression = dict(zip(model["expression_names"], model["expression"], strict=True))
     smile = expression["mouthSmile_L"] + expression["mouthSmile_R"]
