@@ -1,0 +1,86 @@
+"""Files that earlier versions wrote. A failure here means that users' files no longer work."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from rgbd_app import Gallery, Recognizer, Use, open_model, open_source
+from rgbd_app.recognition.template import PAIRINGS
+from tests.support.command import enrolled, run
+
+PEOPLE = {"Demo Amber": 2, "Demo Basalt": 1, "Demo Cedar": 1}
+FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("fixtures/*/gallery.db"))
+
+
+@pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
+def old(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "old")
+
+
+def captures(gallery):
+    return [(each.name, gallery.capture(each.id)) for each in gallery.captures()]
+
+
+def names_in_recording(old, *options):
+    lines = run("identify", old / "recording", "--json", *options).lines
+    return [face["name"] for line in lines for face in line["faces"]]
+
+
+def test_the_first_versions_files_are_there():
+    assert FOLDERS[0].name == "0.1"
+
+
+def test_the_model_opens_whole_and_still_owns_its_templates(old):
+    model, gallery = open_model(old / "model.npz"), Gallery(old / "gallery.db")
+    assert (model.name, model.recipe, model.info["people"]) == ("sample", "dense", 24)
+    assert set(model.calibration.tails) == set(PAIRINGS)
+    assert gallery.unencoded(model) == []
+    assert gallery.calibration(model) == model.calibration
+
+
+def test_the_gallery_opens_whole(old):
+    gallery = Gallery(old / "gallery.db")
+    assert dict(gallery.people()) == PEOPLE
+    stored = [capture for _, capture in captures(gallery)]
+    assert [each.use for each in stored] == [Use.RGBD, Use.RGBD, Use.RGB, Use.DEPTH]
+    assert [each.condition for each in stored] == ["neutral", None, "neutral", "neutral"]
+    assert {(each.session, each.frame.camera.fx) for each in stored} == {("first", 420)}
+    assert all(gallery.owner(capture) == name for name, capture in captures(gallery))  # by hash
+    assert all(gallery.portrait(name).shape == (96, 96, 3) for name in PEOPLE)
+
+
+def test_stored_templates_are_what_the_model_gives_today(old):
+    """If features change under a stored model, these scores fall."""
+    gallery = Gallery(old / "gallery.db")
+    recognizer = Recognizer(open_model(old / "model.npz"), gallery)
+    for name, capture in captures(gallery):
+        best = recognizer.identify(capture.frame)[0].candidates[0]
+        assert (best.name, best.score > 0.8) == (name, True)
+
+
+def test_the_recording_opens_whole(old):
+    with open_source(str(old / "recording")) as source:
+        readings = [source.read(index) for index in range(len(source))]
+        assert source.is_video
+    assert [round(30 * each.frame.timestamp) for each in readings] == [0, 1, 2]
+    assert {(each.labels.subject, each.frame.use, each.frame.camera.fx) for each in readings} == {
+        ("Demo Amber", Use.RGBD, 420)
+    }
+
+
+def test_the_recording_is_recognised_by_the_old_model_and_the_built_in_one(old):
+    for model in (old / "model.npz", "dense"):
+        names = names_in_recording(old, "--gallery", old / "gallery.db", "--model", model)
+        assert names == ["Demo Amber"] * 3
+
+
+def test_the_export_imports_whole_and_recognises(old):
+    run("people", "import", old / "export")
+    assert enrolled() == PEOPLE
+    imported, original = (
+        [(name, each.digests, each.box) for name, each in captures(gallery)]
+        for gallery in (Gallery(), Gallery(old / "gallery.db"))
+    )
+    assert imported == original
+    assert names_in_recording(old) == ["Demo Amber"] * 3
