@@ -33,10 +33,12 @@ FPS = 30
 Names = list[str | None]
 
 
-def visit(still: Frame, frames: int, clock: Iterator[int], seed: int) -> list[Frame]:
+def visit(
+    still: Frame, finder: FaceFinder, frames: int, clock: Iterator[int], seed: int
+) -> list[Frame]:
     """The still with its face near the middle of each frame. Empty if it shows no face."""
     rng, video = np.random.default_rng(seed), []
-    for face in FaceFinder().find(still)[:1]:
+    for face in finder.find(still)[:1]:
         for step in range(frames):
             phase = seed + step / 3
             sway = 3 * np.array([np.sin(phase), np.cos(0.7 * phase)])
@@ -99,7 +101,7 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--use", type=Use, choices=list(Use), default=Use.RGBD)
     parser.add_argument("--rates", type=float, nargs="+", default=[0.01, 0.1])
-    parser.add_argument("--frames", type=int, default=12, help="frames in a visit")
+    parser.add_argument("--frames", type=int, default=10, help="frames in a visit")
     args = parser.parse_args()
     model = open_model(args.model)
     enrolled, probes = (
@@ -116,10 +118,10 @@ def main() -> None:
             for gallery in galleries
         ]
         share_work(recognizers)
-        clock, before, visits = count(), None, 0
+        finder, clock, before, visits = FaceFinder(), count(), None, 0
         for number in np.random.default_rng(0).permutation(len(probes)):
             subject = probes[number].labels.subject
-            video = visit(probes[number].load(Use.RGBD), args.frames, clock, number)
+            video = visit(probes[number].load(Use.RGBD), finder, args.frames, clock, number)
             video = [frame.only(args.use) for frame in video]
             for each in recognizers:
                 for how, names in watch(each, video).items():
