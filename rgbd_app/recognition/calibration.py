@@ -39,6 +39,12 @@ class Tail:
     comparisons: int
     genuine: tuple[float, ...]
 
+    def __post_init__(self) -> None:
+        """Stored tails may be damaged."""
+        is_finite = np.isfinite([self.centre, self.spread, self.comparisons, *self.genuine]).all()
+        if not (is_finite and self.spread > 0 and len(self.genuine) in (0, len(_GENUINE_LEVELS))):
+            raise ValueError(f"{self} is not a distribution of scores.")
+
     @staticmethod
     def fit(strangers: np.ndarray, genuine: np.ndarray) -> "Tail":
         """A line through the top tenth of the quantile plot, each decade of rate counting alike."""

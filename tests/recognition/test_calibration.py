@@ -50,3 +50,10 @@ def test_an_impossible_rate_is_refused(rate):
 def test_a_sound_pairing_keeps_a_threshold_as_the_gallery_grows():
     thresholds = [calibration(genuine=0.45).threshold(BOTH, 0.01, n) for n in (20, 200, 100_000)]
     assert thresholds[0] < 0.45 < thresholds[1] < thresholds[2]
+
+
+@pytest.mark.parametrize("damage", [{"genuine": [0.5]}, {"spread": 0}, {"centre": float("nan")}])
+def test_a_damaged_tail_is_refused(damage):
+    stored = calibration().to_json()
+    with pytest.raises(ValueError, match="not a distribution"):
+        Calibration.from_json({key: tail | damage for key, tail in stored.items()})
