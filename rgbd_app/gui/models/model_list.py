@@ -88,7 +88,7 @@ class ModelList(QWidget):
         self._readings = reading = self._readings + 1
         self._state.tasks.start(
             lambda task: read_models(),
-            done=lambda listed: reading == self._readings and self._show(listed),
+            done=lambda listed: self._show(listed) if reading == self._readings else None,
         )
 
     def use(self, name_or_path: str | Path) -> None:

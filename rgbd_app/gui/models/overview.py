@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from rgbd_app.gui.models.dictionaries import DictionaryView, measure_model
+from rgbd_app.gui.models.dictionaries import DictionaryView, Statistics, measure_model
 from rgbd_app.gui.models.features import FEATURES
 from rgbd_app.gui.models.model_list import Listed
 from rgbd_app.gui.models.thresholds import Thresholds
@@ -41,10 +41,12 @@ class Overview(QStackedWidget):
         self._title.setText(listed.title)
         self._facts.setText(_describe(model))
         self.thresholds.show_model(model, usable=listed.entry.available)
-        self._state.tasks.start(
-            lambda task: measure_model(model),
-            done=lambda found: model is self._model and self.dictionaries.show_statistics(found),
-        )
+
+        def show(found: list[Statistics]) -> None:
+            if model is self._model:
+                self.dictionaries.show_statistics(found)
+
+        self._state.tasks.start(lambda task: measure_model(model), done=show)
 
 
 def _describe(model: Model) -> str:

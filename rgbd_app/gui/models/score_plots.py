@@ -38,7 +38,8 @@ class ScorePlots(QWidget):
             color, width = (SERIES[0], 2.5) if result is chosen else (_FAINT, 1)
             found = 100 * result.cmc()[:_RANKS]
             self.cmc.curve(np.arange(1, len(found) + 1), found, color, width=width)
-            self.det.curve(*map(_deviate, result.det()), color, width=width)
+            accepts, rejects = map(_deviate, result.det())
+            self.det.curve(accepts, rejects, color, width=width)
         ranks = min(len(chosen.cmc()), _RANKS)
         step = 1 if ranks <= 10 else 5
         self.cmc.set_ticks("bottom", {r: str(r) for r in [1, *range(step, ranks + 1, step)]})

@@ -67,7 +67,8 @@ class TileGrid(QListView):
 
     def selected(self) -> list[Any]:
         """The keys of the selected tiles, in the grid's order."""
-        spans = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
         rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
         return [self.tiles[row].key for row in sorted(rows)]
 
