@@ -174,6 +174,8 @@ def main() -> None:
         application = app.make_application()
         meter = Meter(app.open_window(str(recording), model="deep"), args.frames)
         application.exec()
+        if not meter.seconds:
+            sys.exit("The window closed before it had shown that many frames.")
         meter.report()
 
 
