@@ -9,14 +9,14 @@ import argparse
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
+from unittest.mock import patch
 
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.recognition import demo_gallery
 from rgbd_app.recognition.model_store import open_model
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult
-from rgbd_app.sources.demo import DemoSource, enrolment_captures, script
+from rgbd_app.sources.demo import DemoSource, script
 
 
 def judged(recognizer: Recognizer, use: Use, step: int) -> dict[str, list[FaceResult | None]]:
@@ -52,10 +52,8 @@ def main() -> None:
     args = parser.parse_args()
     for model in map(open_model, args.models):
         with tempfile.TemporaryDirectory() as folder:
-            gallery = Gallery(Path(folder, "demo.db"))
-            enroller = Enroller(model, gallery)  # not forced, so the checks must pass
-            for name, frame in enrolment_captures():
-                gallery.add(name, [enroller.view(frame)], model)
+            with patch.object(demo_gallery, "demo_gallery_path", lambda: Path(folder, "demo.db")):
+                gallery = demo_gallery.demo_gallery(model)
             for use in Use:
                 print(f"{model.name}, {use.label}")
                 recognizer = Recognizer(model, gallery, tracking=args.tracking)

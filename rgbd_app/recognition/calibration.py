@@ -1,12 +1,13 @@
 """Thresholds: how high a stranger scores, per pairing, and so how high a match must."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rgbd_app.errors import InputError, ModelError
 from rgbd_app.imaging.frame import Use
@@ -49,10 +50,14 @@ class Tail:
     def fit(strangers: np.ndarray, genuine: np.ndarray) -> "Tail":
         """A line through the top tenth of the quantile plot, each decade of rate counting alike."""
         rates = np.geomspace(0.1, min(MIN_TAIL_COUNT / len(strangers), 0.02), 20)
-        quantiles = np.arctanh(np.quantile(strangers, 1 - rates).clip(-_MAX_SCORE, _MAX_SCORE))
+        quantiles = _stretched(np.quantile(strangers, 1 - rates))
         spread, centre = np.polyfit([-_NORMAL.inv_cdf(rate) for rate in rates], quantiles, 1)
         levels = np.quantile(genuine, _GENUINE_LEVELS).tolist() if len(genuine) else []
         return Tail(float(centre), max(float(spread), 1e-3), len(strangers), tuple(levels))
+
+    def moved(self, shift: float) -> "Tail":
+        genuine = np.tanh(_stretched(self.genuine) + shift).tolist()
+        return replace(self, centre=self.centre + shift, genuine=tuple(genuine))
 
     def score_at(self, rate: float) -> float:
         """The score that one comparison with a stranger passes with probability `rate`."""
@@ -88,7 +93,7 @@ class Calibration:
     def rarity(self, pairing: Pairing, scores: np.ndarray) -> np.ndarray:
         """Standard deviations above strangers: comparable across pairings, as scores are not."""
         tail = self.tails.get(pairing)
-        stretched = np.arctanh(np.clip(scores, -_MAX_SCORE, _MAX_SCORE))
+        stretched = _stretched(scores)
         return stretched if tail is None else (stretched - tail.centre) / tail.spread
 
     def supported_templates(self, false_accept_rate: float) -> int:
@@ -115,23 +120,10 @@ def calibrate_groups(groups: Iterable[Group]) -> Calibration:
     strangers: dict[Pairing, list[np.ndarray]] = {pairing: [] for pairing in PAIRINGS}
     genuine: dict[Pairing, list[np.ndarray]] = {pairing: [] for pairing in PAIRINGS}
     person_pairs: Counter[Pairing] = Counter()
-    for model, templates, people in groups:
-        kept = _balanced(people)
-        having = {use: [i for i in kept if templates[i].use in (use, Use.RGBD)] for use in Use}
-        names = np.asarray(people)
-        for pairing in PAIRINGS:
-            enrolled, probes = having[pairing.gallery], having[pairing.probe]
-            if not enrolled or not probes:
-                continue
-            vectors = [templates[i].only(pairing.gallery).vector for i in enrolled]
-            queries = [
-                model.query(templates[i].only(pairing.probe), pairing.gallery) for i in probes
-            ]
-            scores = np.array(vectors) @ np.array(queries).T
-            same = names[enrolled][:, None] == names[probes]
-            strangers[pairing].append(scores[~same])
-            genuine[pairing].append(scores[same & np.not_equal.outer(enrolled, probes)])
-            count = min(len(set(names[enrolled])), len(set(names[probes])))
+    for group in groups:
+        for pairing, others, own, count in _comparisons(*group):
+            strangers[pairing].append(others)
+            genuine[pairing].append(own)
             person_pairs[pairing] += count * (count - 1) // 2
     return Calibration(
         {
@@ -151,6 +143,40 @@ def calibrate(model: "Model", templates: Sequence[Template], people: Sequence[st
             f"and the gallery has {len(set(people))} in all; enrol more first."
         )
     return Calibration(model.calibration.tails | own.tails)
+
+
+def recentre(model: "Model", templates: Sequence[Template], people: Sequence[str]) -> Calibration:
+    """For a few people who are all unlike the training set in one way, and so like each other.
+
+    Strangers in training score 0 on average. Each tail is moved by what these people score.
+    """
+    tails = dict(model.calibration.tails)
+    for pairing, others, _, _ in _comparisons(model, templates, people):
+        if pairing in tails and len(others):
+            tails[pairing] = tails[pairing].moved(max(float(_stretched(others).mean()), 0))
+    return Calibration(tails)
+
+
+def _comparisons(
+    model: "Model", templates: Sequence[Template], people: Sequence[str]
+) -> Iterator[tuple[Pairing, np.ndarray, np.ndarray, int]]:
+    """Per pairing: scores between people, scores within a person, and the number of people."""
+    kept, names = _balanced(people), np.asarray(people)
+    having = {use: [i for i in kept if templates[i].use in (use, Use.RGBD)] for use in Use}
+    for pairing in PAIRINGS:
+        enrolled, probes = having[pairing.gallery], having[pairing.probe]
+        if not enrolled or not probes:
+            continue
+        vectors = [templates[i].only(pairing.gallery).vector for i in enrolled]
+        queries = [model.query(templates[i].only(pairing.probe), pairing.gallery) for i in probes]
+        scores = np.array(vectors) @ np.array(queries).T
+        same = names[enrolled][:, None] == names[probes]
+        own = scores[same & np.not_equal.outer(enrolled, probes)]
+        yield pairing, scores[~same], own, min(len(set(names[enrolled])), len(set(names[probes])))
+
+
+def _stretched(scores: ArrayLike) -> np.ndarray:
+    return np.arctanh(np.clip(scores, -_MAX_SCORE, _MAX_SCORE))
 
 
 def _balanced(people: Sequence[str]) -> list[int]:

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from rgbd_app import paths
 from rgbd_app.progress import Progress, no_progress
+from rgbd_app.recognition.calibration import recentre
 from rgbd_app.recognition.enrolment import Enroller
 from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.recognition.model import Model
-from rgbd_app.recognition.upkeep import reencode
+from rgbd_app.recognition.upkeep import labelled_templates, reencode
 
 _SEEDED = "demo people enrolled"  # once set, a person whom the user deletes stays deleted
 
@@ -28,4 +29,6 @@ def demo_gallery(model: Model, progress: Progress = no_progress) -> Gallery:
             gallery.add(name, [enroller.view(frame)], model)
         gallery.set_setting(_SEEDED, "yes")
     reencode(gallery, model, progress)
+    if gallery.calibration(model) is None:  # generated faces are more alike than real ones
+        gallery.set_calibration(model, recentre(model, *labelled_templates(gallery, model)))
     return gallery

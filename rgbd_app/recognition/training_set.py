@@ -13,6 +13,7 @@ from rgbd_app.recognition.extraction import Extracted
 N_COMPONENTS = 300
 WHITENING_FLOOR = 0.3  # times the mean within-person variance; less would trust the sample more
 BLOCK_FLOOR = 1.5  # likewise, times the mean variance of a template's block
+_EXACT_UP_TO = 600  # rows and columns; exact principal axes cost the cube of this
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,10 @@ def fit_block(views: Sequence[np.ndarray], n_kept: int) -> list[Projection]:
 
 def _principal_axes(centred: np.ndarray) -> np.ndarray:
     """Columns by falling variance, from the smaller of the two Gram matrices."""
+    if min(centred.shape) > _EXACT_UP_TO:
+        from sklearn.utils.extmath import randomized_svd
+
+        return randomized_svd(centred, N_COMPONENTS, n_iter=4, random_state=0)[2].T
     if len(centred) >= centred.shape[1]:
         return np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
     variances, scores = np.linalg.eigh(centred @ centred.T)

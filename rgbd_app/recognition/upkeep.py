@@ -33,14 +33,19 @@ def recalibrate(gallery: Gallery, model: Model, progress: Progress = no_progress
     """Measure thresholds on the gallery's own people, and keep them with the gallery."""
     reencode(gallery, model, progress)
     progress("Calibrating", 0, 1)
+    calibration = calibrate(model, *labelled_templates(gallery, model))
+    gallery.set_calibration(model, calibration)
+    return calibration
+
+
+def labelled_templates(gallery: Gallery, model: Model) -> tuple[list[Template], list[str]]:
+    """All that `model` has encoded, and whose each is."""
     index = Index(gallery, model.fingerprint)
     index.refresh()
     shelves = index.shelves.items()
     templates = [Template(use, vector) for use, shelf in shelves for vector in shelf.vectors()]
     people = [entry.name for _, shelf in shelves for entry in shelf.entries]
-    calibration = calibrate(model, templates, people)
-    gallery.set_calibration(model, calibration)
-    return calibration
+    return templates, people
 
 
 def _encode(gallery: Gallery, capture_id: int, model: Model, finder: FaceFinder) -> Template | None:

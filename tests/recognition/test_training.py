@@ -12,7 +12,7 @@ from rgbd_app.recognition.extraction import Extracted
 from rgbd_app.recognition.model_file import load_model, save_model
 from rgbd_app.recognition.template import PAIRINGS
 from rgbd_app.recognition.training import fit_model
-from rgbd_app.recognition.training_set import TrainingSet
+from rgbd_app.recognition.training_set import TrainingSet, fit_reduction
 from tests.support.features import people_features
 
 
@@ -111,3 +111,11 @@ def test_a_bad_model_file_is_refused_and_left_alone(model, tmp_path, spoil, caus
     with pytest.raises(ModelError, match=cause):
         load_model(path)
     assert path.read_bytes() == before
+
+
+def test_a_large_set_is_reduced_to_the_directions_that_tell_people_apart():
+    rng = np.random.default_rng(0)
+    people, axes = np.arange(1000) // 5, np.linalg.qr(rng.normal(size=(650, 20)))[0]
+    features = rng.normal(size=(200, 20))[people] @ axes.T + rng.normal(0, 0.1, (1000, 650))
+    unseen = fit_reduction(features[:800], people[:800])(features[800:])[:, :20]
+    assert (unseen[1::5] @ unseen[::5].T).argmax(axis=1).tolist() == list(range(40))

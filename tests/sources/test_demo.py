@@ -101,6 +101,16 @@ def test_the_enrolled_are_named_and_the_stranger_is_not(model_name, embedding_fi
             assert not any(result.is_enrolled_capture for result in results)
 
 
+@pytest.mark.parametrize(("index", "name"), [(45, "Demo Amber"), (400, "Demo Dune")])
+def test_someone_who_is_deleted_gets_nobody_elses_name(index, name):
+    model = open_model("dense")
+    gallery = demo_gallery(model)
+    gallery.delete(name)
+    for use in Use:
+        (result,) = Recognizer(model, gallery).identify(DemoSource().read(index, use).frame)
+        assert result.status is Status.UNKNOWN
+
+
 def test_the_enrolment_captures_pass_the_checks_that_real_ones_must():
     model = open_model("dense")
     gallery = demo_gallery(model)
