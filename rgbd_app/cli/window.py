@@ -15,13 +15,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from rgbd_app.cli.storage import gallery_path
     from rgbd_app.gui import app
 
+    gallery = None
+    if args.gallery:
+        from rgbd_app.cli.storage import gallery_path  # slow, and the window would wait for it
+
+        gallery = gallery_path(args.gallery)
     return app.run(
         args.source,
         options=options.source_options(args),
-        gallery=gallery_path(args.gallery),
+        gallery=gallery,
         model=args.model,
         use=options.use(args),
         stills=args.stills,
