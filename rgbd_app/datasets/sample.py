@@ -27,8 +27,7 @@ class Sample:
     """One frame of a data set.
 
     `load(use)` opens only the files that `use` needs, and raises `InputError` for a bad one.
-    `Use.RGBD` gives all that the sample has. Loaders are sent to worker processes, so they are
-    not closures.
+    `Use.RGBD` gives all that the sample has.
     """
 
     labels: Labels

@@ -62,16 +62,16 @@ def portrait_input(surface: Aligned) -> np.ndarray:
     """(11, height, width). The first two, shading and relief, already make a plain portrait."""
     mean, z = mean_face(), _blurred(surface.image, 1)
     across, down, shading = _normals(z, FACE_GRID.pitch_mm)
-    tone, (x, y) = mean.albedo.mean(axis=2), FACE_GRID.coordinates_mm()
+    tone, sideways, downwards = _fixed_maps()
     maps = [
         shading,
         relief(surface),
         np.tanh((z - _blurred(surface.image, 2.2)) / 2),
         np.tanh((z - mean.surface_mm) / 12),
         np.minimum(_blurred(surface.weight, 1) * 3, 1),
-        (tone - tone.mean()) / tone.std(),
+        tone,
     ]
-    return np.stack([*maps, np.abs(across), down, z / 80, np.abs(x) / 60, y / 80], dtype="f4")
+    return np.stack([*maps, np.abs(across), down, z / 80, sideways, downwards], dtype="f4")
 
 
 def _normals(z_mm: np.ndarray, pitch_mm: float) -> np.ndarray:
@@ -85,10 +85,16 @@ def relief(surface: Aligned) -> np.ndarray:
     return np.tanh((_blurred(surface.image, 1) - _blurred(surface.image, 5)) / 6)
 
 
+@cache
+def _fixed_maps() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean face's brightness, and each cell's place across and down the face."""
+    tone, (x, y) = mean_face().albedo.mean(axis=2), FACE_GRID.coordinates_mm()
+    return (tone - tone.mean()) / tone.std(), np.abs(x) / 60, y / 80
+
+
 def _both_sides(*maps: np.ndarray) -> np.ndarray:
     """The left of the maps and their mirrored right, with each cell's place on the face."""
-    x, y = map(_halved, FACE_GRID.coordinates_mm())
-    whole = np.stack([*maps, np.abs(x) / 60, y / 80], dtype="f4")
+    whole = np.stack([*maps, *map(_halved, _fixed_maps()[1:])], dtype="f4")
     return np.stack([whole, whole[..., ::-1]])[..., :_HALF_COLUMNS]
 
 

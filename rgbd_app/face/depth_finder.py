@@ -53,7 +53,7 @@ def propose_heads(depth_mm: np.ndarray, camera: Camera) -> list[np.ndarray]:
     padded = np.pad(depth, 1)
     rows, columns = np.nonzero(depth)
     z = depth[rows, columns]
-    cell_mm = np.broadcast_to(camera.pixel_size_mm(z) * stride, z.shape)
+    cell_mm = stride * (z / camera.fx if isinstance(camera, Pinhole) else camera.mm_per_pixel)
     turns = np.arange(8)[:, None] * np.pi / 4
 
     def ring(radius_mm: float) -> np.ndarray:

@@ -7,9 +7,9 @@ import numpy as np
 
 ORIENTATIONS = 8
 _TURNS = (np.arange(ORIENTATIONS) + 0.5) * 2 * np.pi / ORIENTATIONS
-_DIRECTIONS = np.array([np.cos(_TURNS), np.sin(_TURNS)], np.float32)
 _MIRRORED = (ORIENTATIONS // 2 - 1 - np.arange(ORIENTATIONS)) % ORIENTATIONS
 _BIN_EDGE = 0.6  # the cosine at which a gradient stops counting towards an orientation
+_VOTES = np.array([(np.cos(turn), np.sin(turn), -_BIN_EDGE) for turn in _TURNS], np.float32)
 
 
 @cache
@@ -20,11 +20,10 @@ def _pooling(length: int, cell: int) -> np.ndarray:
     return (tents / tents.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def pooled(maps: np.ndarray, cell: int) -> np.ndarray:
-    """Local means (rows, columns, channels) of maps (height, width, channels)."""
-    height, width, _ = maps.shape
-    by_rows = (_pooling(height, cell) @ maps.reshape(height, -1)).reshape(-1, *maps.shape[1:])
-    return _pooling(width, cell) @ by_rows
+def _pooled(maps: np.ndarray, cell: int) -> np.ndarray:
+    """Local means (..., rows, columns) of maps (..., height, width)."""
+    height, width = maps.shape[-2:]
+    return _pooling(height, cell) @ (maps @ _pooling(width, cell).T)
 
 
 def gradient_histograms(
@@ -34,14 +33,14 @@ def gradient_histograms(
 
     A pixel counts by `weight`. A cell's contrast is normalised down to `floor` times the mean.
     """
-    gradient = np.dstack([cv2.Sobel(image, cv2.CV_32F, *d, ksize=1) for d in ((1, 0), (0, 1))])
-    magnitude = np.hypot(gradient[..., :1], gradient[..., 1:])
-    votes = np.maximum(gradient @ _DIRECTIONS - _BIN_EDGE * magnitude, 0) * weight[..., None]
-    votes, weight = votes + votes[:, ::-1, _MIRRORED], (weight + weight[:, ::-1])[..., None]
+    across, down = (cv2.Sobel(image, cv2.CV_32F, *d, ksize=1) * weight for d in ((1, 0), (0, 1)))
+    gradient = np.stack([across, down, np.sqrt(across * across + down * down)], dtype=np.float32)
+    votes = np.tensordot(_VOTES, gradient, 1).clip(0)
     parts = []
     for cell in cells:
-        histograms = pooled(votes, cell) / (pooled(weight, cell) + 0.05)
-        histograms = histograms[:, : (histograms.shape[1] + 1) // 2]
+        sums, seen = _pooled(votes, cell), _pooled(weight, cell)
+        histograms = (sums + sums[_MIRRORED, :, ::-1]) / (seen + seen[:, ::-1] + 0.05)
+        histograms = np.moveaxis(histograms[..., : (seen.shape[1] + 1) // 2], 0, -1)
         energy = histograms.sum(axis=-1, keepdims=True)
         part = np.sqrt(histograms / (energy + floor * energy.mean() + 1e-9)).ravel()
         parts.append(part / np.sqrt(len(part) / ORIENTATIONS))

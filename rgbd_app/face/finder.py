@@ -54,7 +54,7 @@ class FaceFinder:
         if frame.depth_mm is None or face.pose is None or face.camera is None:
             return None
         in_depth = self._depth.follow(frame.depth_mm, face.camera, face.pose)
-        return in_depth and _from_depth(in_depth, face.camera)
+        return _from_depth(in_depth, face.camera) if in_depth else None
 
     def from_landmarks(self, frame: Frame) -> Face | None:
         """The largest face as the paper takes it: colour's or the data set's points, on both."""

@@ -1,6 +1,7 @@
 """A head's pose from its colour mesh, and the angles that a pose amounts to."""
 
 import math
+from functools import cache
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ RIGID_BELOW_MM, RIGID_WITHIN_MM = 20.0, 58.0
 MIN_DEPTH_SHARE = 0.3  # of those points; with fewer readings the face has no usable depth
 
 
+@cache
 def rigid_points() -> np.ndarray:
     x, y, _ = mean_face().mesh_mm.T
     return (y < RIGID_BELOW_MM) & (np.abs(x) < RIGID_WITHIN_MM)

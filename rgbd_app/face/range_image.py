@@ -29,9 +29,11 @@ class Grid:
         return points_mm[..., :2] / self.pitch_mm + origin
 
     def coordinates_mm(self) -> tuple[np.ndarray, np.ndarray]:
-        """x and y of every cell, each (height, width)."""
-        rows, columns = np.indices((self.height, self.width), np.float32)
-        return (columns - (self.width - 1) / 2) * self.pitch_mm, rows * self.pitch_mm + self.top_mm
+        """x and y of every cell, each (height, width) and read-only."""
+        x = (np.arange(self.width, dtype=np.float32) - (self.width - 1) / 2) * self.pitch_mm
+        y = np.arange(self.height, dtype=np.float32)[:, None] * self.pitch_mm + self.top_mm
+        shape = self.height, self.width
+        return np.broadcast_to(x, shape), np.broadcast_to(y, shape)
 
 
 FACE_GRID = Grid(width=96, height=112, pitch_mm=2.0, top_mm=-112.0)  # hairline to below the chin

@@ -17,12 +17,12 @@ from rgbd_app.gui.state import AppState
 from rgbd_app.gui.tasks import Task
 from rgbd_app.imaging.frame import Use
 from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.live_feed import Feed, ReplayFeed, SensorFeed
+from rgbd_app.recognition.live.feed import Feed, ReplayFeed, SensorFeed
 from rgbd_app.sources.base import Replay, Sensor, SourceOptions
 
 if TYPE_CHECKING:
-    from rgbd_app.recognition.live import LiveLoop, Update
-    from rgbd_app.recognition.live_judge import Settings
+    from rgbd_app.recognition.live.judge import Settings
+    from rgbd_app.recognition.live.loop import LiveLoop, Update
     from rgbd_app.recognition.model import Model
 
 DEMO = "demo"
@@ -193,7 +193,7 @@ class Session(QObject):
         self.state.set_frame(None)
 
     def _start(self, request: Request, source: Replay | Sensor, demo: Gallery | None) -> None:
-        from rgbd_app.recognition.live import LiveLoop
+        from rgbd_app.recognition.live.loop import LiveLoop
 
         self.opening = None
         self._use_gallery(demo)
@@ -220,7 +220,7 @@ class Session(QObject):
             self.state.set_gallery(gallery, is_demo=demo is not None)
 
     def _settings(self) -> Settings:
-        from rgbd_app.recognition.live_judge import Settings
+        from rgbd_app.recognition.live.judge import Settings
 
         return Settings(
             model=self.state.model,
@@ -255,7 +255,7 @@ class Session(QObject):
 def _open(
     request: Request, model: Model | None, wants_demo_gallery: bool, task: Task
 ) -> tuple[Replay | Sensor, Gallery | None]:
-    import rgbd_app.recognition.live  # noqa: F401 - slow, so not left to the Qt thread
+    import rgbd_app.recognition.live.loop  # noqa: F401 - slow, so not left to the Qt thread
     from rgbd_app.recognition.demo_gallery import demo_gallery, demo_gallery_path
     from rgbd_app.sources.opening import open_source
 

@@ -111,8 +111,8 @@ class Frame:
                     f"Depth of shape {depth.shape} is not on the frame's pixel grid {self.shape}; "
                     "register it to the colour image first."
                 )
-            depth = np.asarray(depth, np.float32)
-            if not (depth.min(initial=0) >= 0 and depth.max(initial=0) < np.inf):
+            is_unsigned, depth = depth.dtype.kind == "u", np.asarray(depth, np.float32)
+            if not (is_unsigned or 0 <= depth.min(initial=0) <= depth.max(initial=0) < np.inf):
                 depth = np.nan_to_num(depth, posinf=0).clip(0)
             object.__setattr__(self, "depth_mm", _read_only(depth))
 

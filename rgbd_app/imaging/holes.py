@@ -9,7 +9,7 @@ def fill_holes(image: np.ndarray, valid: np.ndarray) -> np.ndarray:
 
     image: (height, width) or (height, width, channels). With nothing valid the result is 0.
     """
-    weight = valid.astype(np.float32)
+    weight: np.ndarray = valid.astype(np.float32)
     if image.ndim == 3:
         weight = cv2.merge([weight] * image.shape[2])
     return _push_pull(image.astype(np.float32) * weight, weight)

@@ -53,7 +53,7 @@ class Model:
         """A hash of all that a template depends on."""
         digest = hashlib.sha256(json.dumps(self.recipe).encode())
         for array in self.arrays().values():
-            digest.update(np.ascontiguousarray(array, "<f4"))
+            digest.update(np.ascontiguousarray(array, "<f4").data)
         return digest.hexdigest()
 
     def arrays(self) -> dict[str, np.ndarray]:

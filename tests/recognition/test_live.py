@@ -6,12 +6,11 @@ from functools import cache
 import pytest
 
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition import live
 from rgbd_app.recognition.enrolment import Enroller
 from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.live import LiveLoop
-from rgbd_app.recognition.live_feed import ReplayFeed, SensorFeed
-from rgbd_app.recognition.live_judge import Settings
+from rgbd_app.recognition.live.feed import ReplayFeed, SensorFeed
+from rgbd_app.recognition.live.judge import Settings
+from rgbd_app.recognition.live.loop import LiveLoop
 from rgbd_app.recognition.model import Model
 from rgbd_app.recognition.model_store import open_model
 from rgbd_app.sources.demo import DemoSource
@@ -45,8 +44,9 @@ class Screen:
 
 @pytest.fixture
 def watch(monkeypatch):
-    monkeypatch.setattr(live, "_OLDEST_ANSWER_S", 1e3)  # a busy machine must not look like a fault
-    monkeypatch.setattr("rgbd_app.recognition.live_feed._STALL_S", 1e3)
+    """A busy machine must not look like a fault."""
+    monkeypatch.setattr("rgbd_app.recognition.live.loop._OLDEST_ANSWER_S", 1e3)
+    monkeypatch.setattr("rgbd_app.recognition.live.feed._STALL_S", 1e3)
     settings = Settings(model=open_model("dense"), gallery=Gallery())
     enroller = Enroller(settings.model, settings.gallery, force=True)
     enroller.enrol("First", demo(FIRST - 1))

@@ -4,8 +4,8 @@ from contextlib import contextmanager
 import pytest
 
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.live_feed import ReplayFeed, SensorFeed
-from rgbd_app.recognition.live_slot import Slot
+from rgbd_app.recognition.live.feed import ReplayFeed, SensorFeed
+from rgbd_app.recognition.live.slot import Slot
 from tests.support.feeds import HandSensor, ListReplay, grey
 
 

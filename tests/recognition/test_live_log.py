@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.live_log import SightingLog, write_sightings
-from rgbd_app.recognition.live_marking import mark
+from rgbd_app.recognition.live.log import SightingLog, write_sightings
+from rgbd_app.recognition.live.marking import mark
 from rgbd_app.recognition.result import Candidate, FaceResult
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)

@@ -11,8 +11,8 @@ from rgbd_app.gui.tasks import Task
 from rgbd_app.recognition.capture import View
 from rgbd_app.recognition.collector import Collector
 from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.live_feed import ReplayFeed
-from rgbd_app.recognition.live_judge import Judgement
+from rgbd_app.recognition.live.feed import ReplayFeed
+from rgbd_app.recognition.live.judge import Judgement
 from rgbd_app.text import counted
 
 WANTED_VIEWS = 5

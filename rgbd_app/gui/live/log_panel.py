@@ -11,8 +11,8 @@ from rgbd_app.gui.session import Session
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import Card, icon_button, row
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.recognition.live_judge import Judgement
-from rgbd_app.recognition.live_log import Sighting, SightingLog, write_sightings
+from rgbd_app.recognition.live.judge import Judgement
+from rgbd_app.recognition.live.log import Sighting, SightingLog, write_sightings
 from rgbd_app.text import counted
 
 Index = QModelIndex | QPersistentModelIndex

@@ -9,7 +9,7 @@ from rgbd_app.gui.session import Session
 from rgbd_app.gui.tasks import Task
 from rgbd_app.gui.widgets.controls import button, row
 from rgbd_app.gui.widgets.text import ElidedLabel, set_role
-from rgbd_app.recognition.live_marking import next_mistake
+from rgbd_app.recognition.live.marking import next_mistake
 from rgbd_app.recognition.recognizer import Recognizer
 
 

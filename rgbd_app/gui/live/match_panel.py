@@ -11,8 +11,8 @@ from rgbd_app.gui.live.wording import headline, only_ranks
 from rgbd_app.gui.widgets.controls import Card, column, row
 from rgbd_app.gui.widgets.image_view import ImageView
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
-from rgbd_app.recognition.live import Update
-from rgbd_app.recognition.live_judge import Judgement
+from rgbd_app.recognition.live.judge import Judgement
+from rgbd_app.recognition.live.loop import Update
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
 
 _ROWS = 5

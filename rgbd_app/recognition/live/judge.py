@@ -9,8 +9,8 @@ import numpy as np
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.recognition.capture import Capture
 from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.live_feed import Delivery
-from rgbd_app.recognition.live_marking import Mark, mark
+from rgbd_app.recognition.live.feed import Delivery
+from rgbd_app.recognition.live.marking import Mark, mark
 from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
 from rgbd_app.recognition.model import Model
 from rgbd_app.recognition.recognizer import Recognizer

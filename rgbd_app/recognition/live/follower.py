@@ -9,7 +9,7 @@ from rgbd_app.face.face import Face
 from rgbd_app.face.finder import FaceFinder
 from rgbd_app.face.posing import pose_from_mesh
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.recognition.live_judge import Judgement
+from rgbd_app.recognition.live.judge import Judgement
 from rgbd_app.recognition.result import FaceResult
 from rgbd_app.recognition.tracking import face_patch, has_jumped
 

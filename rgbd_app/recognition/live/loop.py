@@ -12,14 +12,14 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.recognition.live_feed import Delivery, Feed
-from rgbd_app.recognition.live_follower import Follower
-from rgbd_app.recognition.live_judge import Case, Judge, Judgement, Settings
-from rgbd_app.recognition.live_pictures import Pictures, make_pictures
-from rgbd_app.recognition.live_slot import Slot
+from rgbd_app.recognition.live.feed import Delivery, Feed
+from rgbd_app.recognition.live.follower import Follower
+from rgbd_app.recognition.live.judge import Case, Judge, Judgement, Settings
+from rgbd_app.recognition.live.pictures import Pictures, make_pictures
+from rgbd_app.recognition.live.slot import Slot
 from rgbd_app.recognition.result import FaceResult
 
-RECOGNITIONS_PER_SECOND = 11
+RECOGNITIONS_PER_SECOND = 13  # at most: over what two cores manage, so the judge never idles
 SEARCHES_PER_SECOND = 5  # of a scene with nobody in it, each of which costs more than a recognition
 _OLDEST_ANSWER_S = 1.0
 

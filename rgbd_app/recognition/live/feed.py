@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.live_slot import Slot
+from rgbd_app.recognition.live.slot import Slot
 from rgbd_app.sources.base import Reading, Replay, Sensor, SensorState, Source
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ class Feed(ABC):
 
     def _send(self, delivery: Delivery) -> None:
         frame = delivery.reading.frame
-        self._whole, self._lapses = frame and (delivery.use, frame.use), 0
+        self._whole, self._lapses = (delivery.use, frame.use) if frame else None, 0
         replaced = self.out.put(delivery, keep=delivery.keep)
         self.dropped += replaced is not None and not replaced.alone
 
