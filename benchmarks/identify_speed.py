@@ -1,9 +1,10 @@
 """The time that `identify` takes per frame and stage with `deep`, beside dlib on the same frames.
 
-python -m benchmarks.identify_speed RECORDING.mkv [--frames N]
+python -m benchmarks.identify_speed [RECORDING.mkv] [--frames N]
 
-Every frame is recognised. Decoding is given apart, since dlib would need it too. dlib's detector
-runs on the frame as it is, which is its fastest setting.
+Without a recording it composites one, which needs the real data. Every frame is recognised.
+Decoding is given apart, since dlib would need it too. dlib's detector runs on the frame as it is,
+which is its fastest setting.
 """
 
 import argparse
@@ -14,6 +15,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest.mock import patch
+
+import cv2
+from threadpoolctl import threadpool_limits
 
 from benchmarks.dlib_pipeline import Dlib
 from rgbd_app.evaluation.tables import Table
@@ -28,6 +32,8 @@ from rgbd_app.recognition.model import Model
 from rgbd_app.recognition.model_store import open_model
 from rgbd_app.sources.base import Replay
 from rgbd_app.sources.opening import open_source
+from tests.conftest import DATA
+from tests.support.composite import write_moving_face
 
 WARM_UP_FRAMES = 10
 STAGES = {
@@ -93,13 +99,16 @@ def time_dlib(source: Replay, frames: range) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recording")
+    parser.add_argument("recording", nargs="?", type=Path)
     parser.add_argument("--frames", type=int, default=90)
     args = parser.parse_args()
     frames = range(WARM_UP_FRAMES, WARM_UP_FRAMES + args.frames)
-    with open_source(args.recording) as source, tempfile.TemporaryDirectory() as scratch:
-        ours = [time_ours(source, frames, use, Gallery(Path(scratch, use))) for use in Use]
-        dlib_s = time_dlib(source, frames)
+    cv2.setNumThreads(1)  # one thread each for OpenCV and BLAS, as in the rgbd-app command
+    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+        video = args.recording or write_moving_face(Path(scratch, "face.mkv"), DATA, frames.stop)
+        with open_source(str(video)) as source:
+            ours = [time_ours(source, frames, use, Gallery(Path(scratch, use))) for use in Use]
+            dlib_s = time_dlib(source, frames)
     stages = [*STAGES, "recognition in all", "decoding and registration"]
     rows = [[stage, *(f"{1000 * s[stage] / len(frames):.1f}" for s in ours)] for stage in stages]
     rows.append(["times as fast as dlib", *(f"{dlib_s / s[stages[-2]]:.1f}" for s in ours)])
