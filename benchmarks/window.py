@@ -48,7 +48,7 @@ class Meter(QObject):
         self._painted = None
         self._seen = self.named = self.complete = self.recognitions = 0
         self.latencies_s, self.gaps_s, self.memory_mb = array("d"), array("d"), []
-        self._beat = self._began = self.seconds = 0.0
+        self._beat = self._began = self.seconds = self.stolen_s = 0.0
         self.cpu_s: dict[str, float] = {}
         self._heart = QTimer(self, interval=HEARTBEAT_MS, timerType=Qt.TimerType.PreciseTimer)
         self._heart.timeout.connect(self._feel_pulse)
@@ -76,6 +76,7 @@ class Meter(QObject):
         now, done = time.monotonic(), self._seen - WARM_UP_FRAMES
         if done == 0:
             self._began, self._beat, self.cpu_s, self.recognitions = now, now, thread_times(), 0
+            self.stolen_s = stolen_s()
             self._heart.start()
         elif 0 < done <= self._frames:
             self.latencies_s.append(now - update.delivery.started)
@@ -84,7 +85,7 @@ class Meter(QObject):
             if done % max(self._frames // MEMORY_SAMPLES, 1) == 0:
                 self.memory_mb.append(psutil.Process().memory_info().rss / _MB)
         if done == self._frames:
-            self.seconds = now - self._began
+            self.seconds, self.stolen_s = now - self._began, stolen_s() - self.stolen_s
             self.cpu_s = {name: s - self.cpu_s.get(name, 0) for name, s in thread_times().items()}
             self._heart.stop()
             self._window.close()
@@ -106,6 +107,7 @@ class Meter(QObject):
         print("Frame to screen: median {:.0f} ms, 95% {:.0f} ms, most {:.0f} ms".format(*latency))
         print(f"Qt thread: longest stall {gaps_ms.max():.0f} ms; {(gaps_ms >= 50).sum()} of 50 ms")
         print("Memory at each tenth, MB:", *(f"{size:.0f}" for size in self.memory_mb))
+        print(f"Taken by a virtual machine's host: {self.stolen_s / self.seconds:.1%} of a core")
         for name, seconds in self.cpu_s.items():
             unit, n = ("recognition", self.recognitions) if name == "judge" else ("frame", frames)
             print(
@@ -125,6 +127,11 @@ def thread_times() -> dict[str, float]:
         if names.get(thread.id, "task") != "task"
     }
     return times | {"others": sum(process.cpu_times()[:2]) - sum(times.values())}
+
+
+def stolen_s() -> float:
+    """Seconds so far for which this machine's cores were ready to run but served another."""
+    return getattr(psutil.cpu_times(), "steal", 0.0)
 
 
 def python(*arguments: object) -> None:
