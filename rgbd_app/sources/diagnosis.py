@@ -60,7 +60,7 @@ def _sensor(kind: str) -> list[Finding]:
         fault = None if labels else SdkError(f"No {back_end.label} is connected.")
     except SdkError as error:
         labels, fault = [], error
-    install = f"Run `installers/run.sh --{kind}`, or `pip install {back_end.package}`."
+    install = _package_remedy(kind)
     steps = {
         "package": (f"{back_end.package} is installed.", f"{_SDK_REMEDIES[kind]} {install}"),
         "SDK library": ("It loads.", _SDK_REMEDIES[kind]),
@@ -77,6 +77,12 @@ def _sensor(kind: str) -> list[Finding]:
         if kind == "azure":
             findings.append(_display())
     return findings
+
+
+def _package_remedy(kind: str) -> str:
+    if getattr(sys, "frozen", False):
+        return f"A bundle cannot gain it; build one with `{kind}` in RGBD_APP_EXTRAS."
+    return f"Run `installers/run.sh --{kind}`, or `pip install {BACK_ENDS[kind].package}`."
 
 
 def _udev_rule(kind: str) -> Finding:

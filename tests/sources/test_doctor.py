@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pytest
 
@@ -39,6 +40,13 @@ def test_each_missing_part_has_its_remedy(no_sdks, uninstall, monkeypatch):
     for kind in BACK_ENDS:
         assert "60-rgbd-app.rules" in found[kind, "udev rule"]["remedy"]
         assert (kind, "device") not in found
+
+
+def test_a_bundle_is_told_to_be_rebuilt_and_not_to_use_pip(no_sdks, monkeypatch):
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    remedy = findings()["kinect", "package"]["remedy"]
+    assert "`kinect` in RGBD_APP_EXTRAS" in remedy
+    assert "pip" not in remedy
 
 
 def test_our_udev_rules_serve_every_sensor(no_sdks, udev):
