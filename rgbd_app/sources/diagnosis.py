@@ -2,6 +2,7 @@
 
 import ctypes.util
 import os
+import shlex
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -16,10 +17,6 @@ from rgbd_app.sources.sensors import SENSOR_KINDS, list_devices
 UDEV_FOLDERS = tuple(Path(root, "udev/rules.d") for root in ("/etc", "/usr/lib", "/lib"))
 
 _UDEV_MARKS = {"azure": "097c", "kinect": "02ae", "realsense": "realsense"}
-_UDEV_REMEDY = (
-    "Run `sudo cp installers/udev/60-rgbd-app.rules /etc/udev/rules.d/ && sudo udevadm control "
-    "--reload`, then plug the sensor in again."
-)
 _SDK_REMEDIES = {
     "azure": "Install the Azure Kinect SDK 1.4: libk4a1.4 and libk4a1.4-dev on Linux; on Windows "
     "its installer, with K4A_DLL_DIR set to the folder of k4a.dll. See docs/sensors.md.",
@@ -90,7 +87,16 @@ def _udev_rule(kind: str) -> Finding:
         with suppress(OSError):
             if _UDEV_MARKS[kind].encode() in path.read_bytes().lower():
                 return Finding(kind, "udev rule", True, str(path))
-    return Finding(kind, "udev rule", False, "Without one only root can open it.", _UDEV_REMEDY)
+    return Finding(kind, "udev rule", False, "Without one only root can open it.", _udev_remedy())
+
+
+def _udev_remedy() -> str:
+    folder = Path(sys.executable).parent if getattr(sys, "frozen", False) else "installers/udev"
+    rules = shlex.quote(f"{folder}/60-rgbd-app.rules")
+    return (
+        f"Run `sudo cp {rules} /etc/udev/rules.d/ && sudo udevadm control --reload`, "
+        "then plug the sensor in again."
+    )
 
 
 def _display() -> Finding:

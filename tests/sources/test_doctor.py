@@ -49,6 +49,14 @@ def test_a_bundle_is_told_to_be_rebuilt_and_not_to_use_pip(no_sdks, monkeypatch)
     assert "pip" not in remedy
 
 
+def test_a_bundle_names_its_own_copy_of_the_udev_rules(no_sdks, udev, monkeypatch):
+    monkeypatch.setattr(diagnosis, "list_devices", lambda kind: [])
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    monkeypatch.setattr(sys, "executable", "/opt/my bundle/rgbd-app")
+    remedy = findings()["kinect", "udev rule"]["remedy"]
+    assert "sudo cp '/opt/my bundle/60-rgbd-app.rules' /etc/udev/rules.d/" in remedy
+
+
 def test_our_udev_rules_serve_every_sensor(no_sdks, udev):
     shutil.copy(ROOT / "installers" / "udev" / "60-rgbd-app.rules", udev)
     found = findings()
