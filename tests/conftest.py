@@ -30,3 +30,10 @@ def embedding_file():
     """dlib's face embedding as its maker publishes it, from a package that only tests use."""
     package = Path(importlib.util.find_spec("face_recognition_models").origin).parent
     return package / "models" / "dlib_face_recognition_resnet_model_v1.dat"
+
+
+@pytest.fixture
+def user(qtbot):
+    from tests.support.gui import User
+
+    return User(qtbot)

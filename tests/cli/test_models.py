@@ -1,36 +1,19 @@
-import threading
 from dataclasses import replace
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from rgbd_app.face import embedding_install
 from rgbd_app.face.embedding import embedding_path
 from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.recognition.model_file import load_model
 from rgbd_app.recognition.model_store import open_model
 from tests.support.command import enrolled, refusal, run, still, write_frames
+from tests.support.embedding import served
 
 
 @pytest.fixture(autouse=True)
-def downloads(embedding_file, monkeypatch):
-    """The maker's site is a loopback server. This lists what was asked of it."""
-    asked = []
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_request(self, *_):
-            asked.append(self.path)
-
-    with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=embedding_file.parent)) as server:
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
-        address = f"http://127.0.0.1:{server.server_port}/{embedding_file.name}"
-        monkeypatch.setattr(embedding_install, "DOWNLOAD_URL", address)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
+def downloads(embedding_file):
+    with served(embedding_file) as asked:
         yield asked
-        server.shutdown()
-        thread.join()
 
 
 def current():

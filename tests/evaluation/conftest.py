@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rgbd_app.cli.main import main
+from tests.support import command
 from tests.support.trees import write_manifest_tree
 
 
@@ -33,26 +33,19 @@ def warm(tmp_path_factory, monkeypatch, home):
 
 
 @pytest.fixture
-def evaluate(capsys):
+def evaluate():
     """Runs the command, and gives its JSON."""
 
-    def run(*words):
-        status = main(["evaluate", *map(str, words), "--json"])
-        out, err = capsys.readouterr()
-        assert status == 0, err
-        return json.loads(out)
-
-    return run
+    return lambda *words: json.loads(command.run("evaluate", *words, "--json").out)
 
 
 @pytest.fixture
-def refusal(capsys):
+def refusal():
     """Runs a command that must fail, and gives its message."""
 
     def run(*words):
-        status = main(["evaluate", *map(str, words)])
-        out, err = capsys.readouterr()
-        assert (status, out) == (1, "")
-        return err
+        outcome = command.attempt("evaluate", *words)
+        assert (outcome.status, outcome.out) == (1, "")
+        return outcome.err
 
     return run

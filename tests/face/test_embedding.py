@@ -1,17 +1,13 @@
 import bz2
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
 
 from rgbd_app.errors import Cancelled, ModelError
-from rgbd_app.face import embedding_install
 from rgbd_app.face.embedding import Embedding, embedding_installed, embedding_path
 from rgbd_app.face.embedding_install import install_embedding
-from tests.support.embedding import install_test_embedding
+from tests.support.embedding import install_test_embedding, served
 
 RAMP = np.tensordot([1, 2, 50], np.indices((150, 150, 3)), 1).astype(np.uint8)
 # Every 16th number of what dlib 20.0.1 itself gives for RAMP.
@@ -34,31 +30,16 @@ def site(tmp_path_factory, embedding_file):
     return folder
 
 
-@pytest.fixture
-def serve(site, monkeypatch):
-    """Points the download at a file of `site`, on a loopback server."""
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site))
-    thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-    thread.start()
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    yield lambda name: monkeypatch.setattr(
-        embedding_install, "DOWNLOAD_URL", f"http://127.0.0.1:{server.server_port}/{name}"
-    )
-    server.shutdown()
-    server.server_close()
-    thread.join()
-
-
 def test_a_chosen_file_installs_and_agrees_with_dlib(embedding_file):
     assert not embedding_installed()
     install_embedding(embedding_file)
     assert Embedding().embed(RAMP[None])[0, ::16] == pytest.approx(FROM_DLIB, abs=1e-5)
 
 
-def test_a_download_installs_and_reports_its_progress(serve):
-    serve("whole.bz2")
+def test_a_download_installs_and_reports_its_progress(site):
     shares = []
-    install_embedding(progress=lambda stage, done, total: shares.append((stage, done / total)))
+    with served(site / "whole.bz2"):
+        install_embedding(progress=lambda stage, done, total: shares.append((stage, done / total)))
     downloading = [share for stage, share in shares if stage == "Downloading"]
     assert embedding_installed()
     assert len(downloading) > 10
@@ -67,23 +48,21 @@ def test_a_download_installs_and_reports_its_progress(serve):
 
 
 @pytest.mark.parametrize("name", ["cut.bz2", "garbled.bz2", "bomb.bz2", "page.html", "absent"])
-def test_a_wrong_file_or_download_keeps_what_was_installed(name, site, serve, embedding_file):
+def test_a_wrong_file_or_download_keeps_what_was_installed(name, site, embedding_file):
     install_test_embedding(embedding_file)
     before = embedding_path().read_bytes()
-    serve(name)
     for file in (None, site / name):
-        with pytest.raises(ModelError):
+        with served(site / name), pytest.raises(ModelError):
             install_embedding(file)
     assert embedding_path().read_bytes() == before
 
 
-def test_a_cancelled_download_leaves_nothing(serve, home):
+def test_a_cancelled_download_leaves_nothing(site, home):
     def cancel(stage, done, total):
         if done:
             raise Cancelled
 
-    serve("whole.bz2")
-    with pytest.raises(Cancelled):
+    with served(site / "whole.bz2"), pytest.raises(Cancelled):
         install_embedding(progress=cancel)
     assert not list(home.iterdir())
 

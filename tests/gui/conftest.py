@@ -5,7 +5,6 @@ import pytest
 from PySide6.QtCore import QEvent
 
 from rgbd_app.gui import theme
-from tests.support.gui import User
 
 
 def _workers():
@@ -33,11 +32,6 @@ def no_leaks(qapp, home):
         else:
             psutil.wait_procs([worker], timeout=15)
     assert not _workers() - before
-
-
-@pytest.fixture
-def user(qtbot):
-    return User(qtbot)
 
 
 @pytest.fixture

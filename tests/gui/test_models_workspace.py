@@ -1,7 +1,4 @@
-import threading
 from dataclasses import replace
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import psutil
@@ -25,6 +22,7 @@ from rgbd_app.recognition.model_file import save_model
 from rgbd_app.recognition.template import PAIRINGS
 from rgbd_app.recognition.transfer import export_gallery
 from rgbd_app.sources.demo import enrolment_captures
+from tests.support.embedding import served
 from tests.support.gui import AWKWARD_NAMES
 
 
@@ -210,13 +208,8 @@ def test_evaluation_plots_each_pairing_and_saves_a_report(models, state, user, d
     assert "<html" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_deep_installs_in_one_click(models, state, user, embedding_file, monkeypatch):
-    handler = partial(SimpleHTTPRequestHandler, directory=embedding_file.parent)
-    with HTTPServer(("127.0.0.1", 0), handler) as server:
-        address = f"http://127.0.0.1:{server.server_port}/{embedding_file.name}"
-        monkeypatch.setattr(embedding_install, "DOWNLOAD_URL", address)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        threading.Thread(target=server.handle_request, daemon=True).start()
+def test_deep_installs_in_one_click(models, state, user, embedding_file):
+    with served(embedding_file):
         user.click(models, "Install deep")
         user.wait(lambda: not models.models.job.busy)
     assert state.model.recipe == "deep"

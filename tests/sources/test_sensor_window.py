@@ -5,15 +5,9 @@ import pytest
 from rgbd_app.gui.app import open_window
 from rgbd_app.sources.sensors import SENSOR_KINDS
 from tests.support.embedding import install_test_embedding
-from tests.support.gui import User
 from tests.support.sensors import sdk_processes, until
 
 FAULTS = {"stall": "stopped answering", "unplug": "is connected", "kill": "crashed"}
-
-
-@pytest.fixture
-def user(qtbot):
-    return User(qtbot)
 
 
 @pytest.fixture

@@ -1,7 +1,13 @@
-"""Putting the face embedding in a test's home, with one conversion for the whole run."""
+"""Getting the face embedding into a test's home: directly, or from a stand-in for its site."""
 
-from functools import cache
+import threading
+from contextlib import contextmanager
+from functools import cache, partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import pytest
+
+from rgbd_app.face import embedding_install
 from rgbd_app.face.embedding import embedding_path
 from rgbd_app.face.embedding_conversion import to_onnx
 
@@ -12,6 +18,31 @@ def _converted(embedding_file):
 
 
 def install_test_embedding(embedding_file):
-    """Takes the fixture of that name."""
+    """Takes the fixture of that name, and converts it once for the whole run."""
     embedding_path().parent.mkdir(parents=True, exist_ok=True)
     embedding_path().write_bytes(_converted(embedding_file))
+
+
+@contextmanager
+def served(file):
+    """The download gets `file` from a loopback server. Yields a list of what was asked of it."""
+    asked = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            asked.append(self.path)
+
+    with (
+        HTTPServer(("127.0.0.1", 0), partial(Handler, directory=file.parent)) as server,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        address = f"http://127.0.0.1:{server.server_port}/{file.name}"
+        patch.setattr(embedding_install, "DOWNLOAD_URL", address)
+        patch.setenv("no_proxy", "127.0.0.1")
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        try:
+            yield asked
+        finally:
+            server.shutdown()
+            thread.join()
