@@ -19,7 +19,9 @@ def ramp(values: np.ndarray, zero_at: float, one_at: float) -> np.ndarray:
     return share * share * (3 - 2 * share)
 
 
-def blob(x: np.ndarray, y: np.ndarray, at: tuple[float, float], size: tuple[float, float]):
+def blob(
+    x: np.ndarray, y: np.ndarray, at: tuple[float, float], size: tuple[float, float]
+) -> np.ndarray:
     return np.exp(-(((x - at[0]) / size[0]) ** 2) - ((y - at[1]) / size[1]) ** 2)
 
 

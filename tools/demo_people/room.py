@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rgbd_app.sources.demo.assets import HEIGHT, WIDTH
 from tools.demo_people.brushes import blob, blur, linear
@@ -17,12 +18,20 @@ class _Wall:
         self.albedo = np.tile(linear((190, 194, 194)), (HEIGHT, WIDTH, 1))
         self.out_mm = np.zeros((HEIGHT, WIDTH), np.float32)
 
-    def polygon(self, corners, srgb: tuple[int, int, int], out_mm: float) -> None:
+    def polygon(self, corners: ArrayLike, srgb: tuple[int, int, int], out_mm: float) -> None:
         corners = np.array(corners, np.int32)
         cv2.fillPoly(self.albedo, [corners], linear(srgb).tolist())
         cv2.fillPoly(self.out_mm, [corners], out_mm)
 
-    def box(self, left, top, right, bottom, srgb: tuple[int, int, int], out_mm: float) -> None:
+    def box(
+        self,
+        left: int,
+        top: int,
+        right: int,
+        bottom: int,
+        srgb: tuple[int, int, int],
+        out_mm: float,
+    ) -> None:
         self.polygon([(left, top), (right, top), (right, bottom), (left, bottom)], srgb, out_mm)
 
 
