@@ -25,7 +25,7 @@ from rgbd_app.gui.widgets.notice import Notice
 from rgbd_app.sources.dataset_replay import DatasetReplay
 
 _SIDE_WIDTH = 290
-_OFFER = "The “deep” model recognises more reliably. It needs one download of about 22 MB."
+_OFFER = "The “deep” model recognises more reliably. It needs one download of about 21 MB."
 
 
 class LiveWorkspace(QWidget):
