@@ -16,18 +16,18 @@ import numpy as np
 
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Sample
+from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.evaluation.tables import ABSENT, Table
-from rgbd_app.imaging.frame import Use
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.imaging.frame import RGBD_USES, Use
 from rgbd_app.learning.error_rates import Rate, ranks, share
-from rgbd_app.recognition.encoder import BLOCKS
-from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.model.encoder import BLOCKS
+from rgbd_app.model.model import Model
+from rgbd_app.model.store import open_model
+from rgbd_app.model.template import PAIRINGS, Pairing
 from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE, Matcher
-from rgbd_app.recognition.model import Model
-from rgbd_app.recognition.model_store import open_model
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult, Status
-from rgbd_app.recognition.template import PAIRINGS, Pairing
 
 N_DRAWS = 1000
 ABLATIONS = {"shipped": BLOCKS, "S²CDL code alone": BLOCKS[:1], "no S²CDL code": BLOCKS[1:]}
@@ -47,7 +47,7 @@ class Trial:
     def run(
         model: Model, enrolled: Sequence[Sample], probes: Sequence[Sample], folder: Path
     ) -> "Trial":
-        galleries = {use: Gallery(folder / f"{use}.db") for use in Use}
+        galleries = {use: Gallery(folder / f"{use}.db") for use in RGBD_USES}
         faces = {}
         for use, gallery in galleries.items():
             Enroller(model, gallery, force=True).enrol_samples(enrolled, use=use)
@@ -124,7 +124,7 @@ def ablation(trial: Trial) -> Table:
 def strangers(trial: Trial) -> Table:
     half, most = len(trial.people) // 2, len(trial.people) - 1
     cases = {pairing.label: ([pairing.gallery], pairing.probe) for pairing in PAIRINGS}
-    cases |= {f"mixed → {use.label}": (list(Use), use) for use in Use}
+    cases |= {f"mixed → {use.label}": (list(RGBD_USES), use) for use in RGBD_USES}
     rows = []
     for label, (uses, probe) in cases.items():
         rates = {size: trial.open_set(uses, probe, size) for size in (1, 5, most, half)}
@@ -136,7 +136,7 @@ def strangers(trial: Trial) -> Table:
 
 def failures(trial: Trial, probes: Sequence[Sample]) -> Table:
     rows = []
-    for use in Use:
+    for use in RGBD_USES:
         places = ranks(trial.scores(Pairing(use, use)), trial.truth)
         for sample, face, place in zip(probes, trial.faces[use], places, strict=True):
             if place > 1 or face.status in (Status.SPOOF, Status.LOW_QUALITY):

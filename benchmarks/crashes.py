@@ -25,14 +25,14 @@ from pathlib import Path
 import cv2
 from threadpoolctl import threadpool_limits
 
+from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.errors import GalleryError
-from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.index import Index
-from rgbd_app.recognition.model_file import load_model, save_model
-from rgbd_app.recognition.model_store import open_model
-from rgbd_app.recognition.transfer import export_gallery, import_gallery
-from rgbd_app.recognition.upkeep import reencode
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gallery.index import Index
+from rgbd_app.gallery.reencoding import reencode
+from rgbd_app.gallery.transfer import export_gallery, import_gallery
+from rgbd_app.model.file import load_model, save_model
+from rgbd_app.model.store import open_model
 from rgbd_app.sources.demo import enrolment_captures
 
 JOBS = ("enrol", "delete", "import", "reencode", "export", "save_model")

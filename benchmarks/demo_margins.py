@@ -11,9 +11,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from unittest.mock import patch
 
-from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition import demo_gallery
-from rgbd_app.recognition.model_store import open_model
+from rgbd_app.enrolment import demo_gallery
+from rgbd_app.imaging.frame import RGBD_USES, Use
+from rgbd_app.model.store import open_model
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult
 from rgbd_app.sources.demo import DemoSource, script
@@ -54,7 +54,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             with patch.object(demo_gallery, "demo_gallery_path", lambda: Path(folder, "demo.db")):
                 gallery = demo_gallery.demo_gallery(model)
-            for use in Use:
+            for use in RGBD_USES:
                 print(f"{model.name}, {use.label}")
                 recognizer = Recognizer(model, gallery, tracking=args.tracking)
                 for name, results in judged(recognizer, use, args.step).items():

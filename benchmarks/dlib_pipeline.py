@@ -11,7 +11,7 @@ import dlib
 import numpy as np
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.face.finder import FaceFinder
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.learning.error_rates import ranks, share
 

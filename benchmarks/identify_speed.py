@@ -20,16 +20,16 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from benchmarks.dlib_pipeline import Dlib
+from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.evaluation.tables import Table
-from rgbd_app.face.embedding import Embedding
-from rgbd_app.face.recipes import Recipe
-from rgbd_app.imaging.frame import Use
+from rgbd_app.face.features.embedding import Embedding
+from rgbd_app.face.features.recipes import Recipe
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.imaging.frame import RGBD_USES, Use
+from rgbd_app.model.model import Model
+from rgbd_app.model.store import open_model
 from rgbd_app.recognition import recognizer
-from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.recognition.matcher import Matcher
-from rgbd_app.recognition.model import Model
-from rgbd_app.recognition.model_store import open_model
 from rgbd_app.sources.base import Replay
 from rgbd_app.sources.opening import open_source
 from tests.conftest import DATA
@@ -41,7 +41,7 @@ STAGES = {
     "align and describe": (Recipe, "describe"),
     "embedding": (Embedding, "embed"),
     "sparse code": (Model, "template"),
-    "quality": (recognizer, "judge"),
+    "quality": (recognizer, "find_flaw"),
     "liveness": (recognizer, "spoof_reason"),
     "search": (Matcher, "search"),
 }
@@ -107,12 +107,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         video = args.recording or write_moving_face(Path(scratch, "face.mkv"), DATA, frames.stop)
         with open_source(str(video)) as source:
-            ours = [time_ours(source, frames, use, Gallery(Path(scratch, use))) for use in Use]
+            ours = [
+                time_ours(source, frames, use, Gallery(Path(scratch, use))) for use in RGBD_USES
+            ]
             dlib_s = time_dlib(source, frames)
     stages = [*STAGES, "recognition in all", "decoding and registration"]
     rows = [[stage, *(f"{1000 * s[stage] / len(frames):.1f}" for s in ours)] for stage in stages]
     rows.append(["times as fast as dlib", *(f"{dlib_s / s[stages[-2]]:.1f}" for s in ours)])
-    print(Table("Milliseconds a frame", ["stage", *(use.label for use in Use)], rows))
+    print(Table("Milliseconds a frame", ["stage", *(use.label for use in RGBD_USES)], rows))
     print(f"dlib: {1000 * dlib_s / len(frames):.0f} ms a frame")
 
 

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.face.finder import FaceFinder
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.liveness import spoof_reason
-from rgbd_app.face.quality import judge
+from rgbd_app.face.quality import find_flaw
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.error_rates import wilson
 from tests.support.spoofs import SHAPES, on_a_sheet
@@ -41,9 +41,9 @@ def measure(samples):
         for use in (Use.RGBD, Use.DEPTH, Use.RGB):
             frame = whole.only(use)
             for face in finder.find(frame)[:1]:
-                flaws[f"recognising, {use.label}"][judge(frame, face)] += 1
+                flaws[f"recognising, {use.label}"][find_flaw(frame, face)] += 1
                 if sample.labels.is_neutral:
-                    flaw = judge(frame, face, enrolling=True)
+                    flaw = find_flaw(frame, face, enrolling=True)
                     flaws[f"enrolling a neutral capture, {use.label}"][flaw] += 1
                 if use.has_depth:
                     spoofs[f"real, {use.label}"].append(bool(spoof_reason(frame, face)))

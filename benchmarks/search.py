@@ -16,13 +16,13 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from rgbd_app.imaging.frame import Box, Frame, Use
-from rgbd_app.recognition.capture import Capture, View
-from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.gallery.capture import Capture, View
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.imaging.frame import RGBD_USES, Box, Frame, Use
+from rgbd_app.model.model import Model
+from rgbd_app.model.store import open_model
+from rgbd_app.model.template import Template
 from rgbd_app.recognition.matcher import Matcher
-from rgbd_app.recognition.model import Model
-from rgbd_app.recognition.model_store import open_model
-from rgbd_app.recognition.template import Template
 
 CAPTURES_EACH = 5
 SEARCHES = 200
@@ -64,7 +64,7 @@ def measure(gallery: Gallery, model: Model, use: Use, size: int) -> dict[str, fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument("--use", type=Use, choices=list(Use), default=Use.RGBD)
+    parser.add_argument("--use", type=Use, choices=list(RGBD_USES), default=Use.RGBD)
     parser.add_argument("--model")
     args = parser.parse_args()
     model = open_model(args.model)

@@ -16,10 +16,10 @@ import cv2
 import numpy as np
 import psutil
 
-from rgbd_app.sources.azure_calibration import COLOR_MODES, DEPTH_MODES, read_calibration
-from rgbd_app.sources.mkv import MkvReplay
-from rgbd_app.sources.recorder import Recorder
-from rgbd_app.sources.sensors import SENSOR_KINDS
+from rgbd_app.sources.recordings.mkv import MkvReplay
+from rgbd_app.sources.recordings.recorder import Recorder
+from rgbd_app.sources.sensors.azure_calibration import COLOR_MODES, DEPTH_MODES, read_calibration
+from rgbd_app.sources.sensors.discovery import SENSOR_KINDS
 from tests.conftest import DATA
 from tests.support.composite import Room, write_moving_face
 from tests.support.k4a_oracle import disagreements, share_of_holes

@@ -20,11 +20,11 @@ import cv2
 import numpy as np
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.face.finder import FaceFinder
-from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.model_store import open_model
+from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.imaging.frame import RGBD_USES, Frame, Use
+from rgbd_app.model.store import open_model
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult, Status
 
@@ -99,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model")
-    parser.add_argument("--use", type=Use, choices=list(Use), default=Use.RGBD)
+    parser.add_argument("--use", type=Use, choices=list(RGBD_USES), default=Use.RGBD)
     parser.add_argument("--rates", type=float, nargs="+", default=[0.01, 0.1])
     parser.add_argument("--frames", type=int, default=10, help="frames in a visit")
     args = parser.parse_args()

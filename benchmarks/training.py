@@ -14,12 +14,12 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from rgbd_app.datasets.sample import Labels
-from rgbd_app.face.recipes import Features
+from rgbd_app.face.features.recipes import Features
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.kissme import kissme
 from rgbd_app.learning.s2cdl import S2CDL
-from rgbd_app.recognition.extraction import Extracted
-from rgbd_app.recognition.training import fit_model
+from rgbd_app.model.extraction import Extracted
+from rgbd_app.model.training import fit_model
 
 KINECT_TRAIN_SAMPLES = 476
 CAPTURES_EACH = 7

@@ -26,8 +26,8 @@ import psutil  # noqa: E402
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer  # noqa: E402
 
 from rgbd_app.gui import app  # noqa: E402
-from rgbd_app.gui.log import log_path  # noqa: E402
-from rgbd_app.gui.main_window import MainWindow  # noqa: E402
+from rgbd_app.gui.shell.main_window import MainWindow  # noqa: E402
+from rgbd_app.gui.work.log import log_path  # noqa: E402
 from rgbd_app.paths import data_home  # noqa: E402
 
 DATA = Path(os.environ.get("RGBD_APP_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -52,7 +52,7 @@ class Meter(QObject):
         self.cpu_s: dict[str, float] = {}
         self._heart = QTimer(self, interval=HEARTBEAT_MS, timerType=Qt.TimerType.PreciseTimer)
         self._heart.timeout.connect(self._feel_pulse)
-        self._session.judged.connect(self._count_recognition)
+        self._session.answered.connect(self._count_recognition)
         self._session.source_changed.connect(self._loop)
         window.workspaces.created.connect(
             lambda name: window.workspaces.built[name].stage.scene.installEventFilter(self)
@@ -109,7 +109,9 @@ class Meter(QObject):
         print("Memory at each tenth, MB:", *(f"{size:.0f}" for size in self.memory_mb))
         print(f"Taken by a virtual machine's host: {self.stolen_s / self.seconds:.1%} of a core")
         for name, seconds in self.cpu_s.items():
-            unit, n = ("recognition", self.recognitions) if name == "judge" else ("frame", frames)
+            unit, n = (
+                ("recognition", self.recognitions) if name == "answerer" else ("frame", frames)
+            )
             print(
                 f"CPU, {name}: {1000 * seconds / n:.1f} ms a {unit}, "
                 f"{seconds / self.seconds:.0%} of a core"

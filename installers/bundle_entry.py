@@ -3,12 +3,12 @@
 import multiprocessing
 import sys
 
-SDK_PROCESS = ["-P", "-m", "rgbd_app.sources.sdk_process"]
+SDK_PROCESS = ["-P", "-m", "rgbd_app.sources.sensors.sdk_process"]
 
 if __name__ == "__main__":
     multiprocessing.freeze_support()
     if sys.argv[1:] == SDK_PROCESS:
-        from rgbd_app.sources.sdk_process import main
+        from rgbd_app.sources.sensors.sdk_process import main
     else:
         from rgbd_app.cli.main import main
     sys.exit(main())

@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from rgbd_app.enrolment.enroller import Enroller
     from rgbd_app.errors import RgbdError
+    from rgbd_app.gallery.gallery import Gallery
     from rgbd_app.imaging.camera import Pinhole
     from rgbd_app.imaging.frame import Frame, Use
     from rgbd_app.learning.s2cdl import S2CDL
-    from rgbd_app.recognition.enrolment import Enroller
-    from rgbd_app.recognition.gallery import Gallery
-    from rgbd_app.recognition.model_store import open_model
+    from rgbd_app.model.store import open_model
     from rgbd_app.recognition.recognizer import Recognizer
     from rgbd_app.sources.opening import open_source
 
@@ -33,14 +33,14 @@ __all__ = [
 
 _MODULES = {
     "S2CDL": "learning.s2cdl",
-    "Enroller": "recognition.enrolment",
+    "Enroller": "enrolment.enroller",
     "Frame": "imaging.frame",
-    "Gallery": "recognition.gallery",
+    "Gallery": "gallery.gallery",
     "Pinhole": "imaging.camera",
     "Recognizer": "recognition.recognizer",
     "RgbdError": "errors",
     "Use": "imaging.frame",
-    "open_model": "recognition.model_store",
+    "open_model": "model.store",
     "open_source": "sources.opening",
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rgbd_app import Gallery, Recognizer, Use, open_model, open_source
-from rgbd_app.recognition.template import PAIRINGS
+from rgbd_app.model.template import PAIRINGS
 from tests.support.command import enrolled, run
 
 PEOPLE = {"Demo Amber": 2, "Demo Basalt": 1, "Demo Cedar": 1}

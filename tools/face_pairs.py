@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.face import alignment
-from rgbd_app.face.alignment import Aligned
-from rgbd_app.face.finder import FaceFinder
+from rgbd_app.face.features import alignment
+from rgbd_app.face.features.alignment import Aligned
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.range_image import FACE_GRID
 from rgbd_app.imaging.frame import Use
 

@@ -10,8 +10,8 @@ from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.face.color_finder import ColorFinder
 from rgbd_app.face.face import FIDUCIALS
+from rgbd_app.face.finding.color_finder import ColorFinder
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.posing import pose_from_mesh
 from rgbd_app.face.range_image import FACE_GRID, cloud_around, render

@@ -17,8 +17,8 @@ from PIL import Image, ImageOps
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QPushButton
 
-from rgbd_app.gui import app
 from rgbd_app.gui.live.enrolment import Step
+from rgbd_app.gui.shell import app
 from rgbd_app.paths import data_home
 
 SIZE = (1280, 720)

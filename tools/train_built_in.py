@@ -9,10 +9,10 @@ from pathlib import Path
 
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Sample
+from rgbd_app.model.file import save_model
+from rgbd_app.model.store import BUILT_IN
+from rgbd_app.model.training import train
 from rgbd_app.paths import resource
-from rgbd_app.recognition.model_file import save_model
-from rgbd_app.recognition.model_store import BUILT_IN
-from rgbd_app.recognition.training import train
 
 # Model-labelled: one man in two shirts, or else twins. As strangers they would set the thresholds.
 DOUBLES = {"t15": "t03"}

@@ -14,8 +14,8 @@ import torch
 from torch import nn
 from tqdm import trange
 
-from rgbd_app.face import depth_finder
 from rgbd_app.face.face import Pose
+from rgbd_app.face.finding import depth_finder
 from rgbd_app.face.posing import line_of_sight
 from rgbd_app.face.range_image import Cloud, Grid, cloud_around
 from tools.head_labels import Scene, real_scenes

@@ -1,4 +1,4 @@
-"""Train the two outline networks of face/bridge.py. Needs PyTorch.
+"""Train the two outline networks of face/cross_modal.py. Needs PyTorch.
 
 python -m tools.train_outlines DATASET
 
@@ -15,8 +15,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from rgbd_app.face import bridge
-from rgbd_app.face.alignment import Aligned
+from rgbd_app.face.features import cross_modal
+from rgbd_app.face.features.alignment import Aligned
 from tools import face_pairs
 from tools.networks import export, minimize
 
@@ -38,18 +38,18 @@ class Outliner(nn.Module):
         ):
             convolution = nn.Conv2d(before, after, 3, stride, 1, bias=False)
             layers += [convolution, nn.BatchNorm2d(after), nn.ReLU()]
-        head = nn.Conv2d(2 * WIDTH, bridge.OUTLINE_SHAPE[0], 1)
+        head = nn.Conv2d(2 * WIDTH, cross_modal.OUTLINE_SHAPE[0], 1)
         self.local = nn.Sequential(*layers, head, nn.AvgPool2d(3, 2, 1))
-        self.scale = nn.BatchNorm1d(bridge.OUTLINE_SIZE)
+        self.scale = nn.BatchNorm1d(cross_modal.OUTLINE_SIZE)
 
     def forward(self, sides: torch.Tensor) -> torch.Tensor:
         maps = sides.flatten(0, 1)
-        weight = functional.avg_pool2d(maps.narrow(1, bridge.WEIGHT_CHANNEL, 1), 4) + 0.05
+        weight = functional.avg_pool2d(maps.narrow(1, cross_modal.WEIGHT_CHANNEL, 1), 4) + 0.05
         total, weight = (
             part.reshape(-1, 2, *part.shape[1:]).sum(1)
             for part in (self.local(maps) * weight, weight)
         )
-        return self.scale((total / weight)[..., : bridge.OUTLINE_SHAPE[2]].flatten(1))
+        return self.scale((total / weight)[..., : cross_modal.OUTLINE_SHAPE[2]].flatten(1))
 
 
 def rephotographed(picture: Aligned, shifts: np.ndarray, random: np.random.Generator) -> Aligned:
@@ -74,7 +74,7 @@ def main() -> None:
         shifts = face_pairs.other_proportions(random, WARP_CELLS)
         picture = rephotographed(face_pairs.any_of(pairs, random).picture, shifts, random)
         surface = face_pairs.resensed(face_pairs.any_of(pairs, random).surface, shifts, random)
-        return [bridge.color_input(picture), bridge.depth_input(surface)]
+        return [cross_modal.color_input(picture), cross_modal.depth_input(surface)]
 
     def loss() -> torch.Tensor:
         chosen = random.choice(len(people), BATCH, replace=False)

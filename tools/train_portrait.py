@@ -1,4 +1,4 @@
-"""Train the portrait network of face/bridge.py. Needs PyTorch and the installed embedding.
+"""Train the portrait network of face/cross_modal.py. Needs PyTorch and the installed embedding.
 
 python -m tools.train_portrait DATASET
 
@@ -15,10 +15,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from rgbd_app.face import bridge, embedding
+from rgbd_app.face.features import cross_modal, embedding
+from rgbd_app.face.features.recipes import Deep
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.range_image import FACE_GRID
-from rgbd_app.face.recipes import Deep
 from rgbd_app.imaging.warping import Similarity
 from tools import face_pairs
 from tools.face_pairs import Pair
@@ -128,7 +128,9 @@ def main() -> None:
             face_pairs.resensed(face_pairs.any_of(pairs, random).surface, warp, random)
             for pairs, warp in (relatives[index] for index in chosen)
         ]
-        images = painter(torch.from_numpy(np.stack([bridge.portrait_input(s) for s in surfaces])))
+        images = painter(
+            torch.from_numpy(np.stack([cross_modal.portrait_input(s) for s in surfaces]))
+        )
         images = ((images + images.flip(3)) / 2).clamp(0, 1)
         grid = to_chip.expand(BATCH, -1, -1, -1)
         found = embed(functional.grid_sample(images, grid, align_corners=False))

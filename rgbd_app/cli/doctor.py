@@ -14,8 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     """The status is 0 whatever is found, since nobody needs every sensor."""
-    from rgbd_app.sources.back_ends import BACK_ENDS
-    from rgbd_app.sources.diagnosis import diagnose
+    from rgbd_app.sources.sensors.back_ends import BACK_ENDS
+    from rgbd_app.sources.sensors.diagnosis import diagnose
 
     findings = diagnose()
     if args.json:

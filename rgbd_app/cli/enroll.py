@@ -11,7 +11,7 @@ from rgbd_app.errors import InputError
 from rgbd_app.text import counted
 
 if TYPE_CHECKING:
-    from rgbd_app.recognition.enrolment import Enroller, Summary
+    from rgbd_app.enrolment.enroller import Enroller, Summary
     from rgbd_app.sources.base import Source
 
 
@@ -31,8 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with reading.opened(args) as source:
         from rgbd_app.cli.storage import encoded_gallery
-        from rgbd_app.recognition.enrolment import Enroller
-        from rgbd_app.recognition.model_store import open_model
+        from rgbd_app.enrolment.enroller import Enroller
+        from rgbd_app.model.store import open_model
         from rgbd_app.sources.base import Replay
 
         is_stills = isinstance(source, Replay) and (args.stills or not source.is_video)
@@ -50,7 +50,7 @@ def run(args: Namespace) -> int:
 
 def _name(args: Namespace, source: "Source", is_stills: bool) -> str | None:
     """The one name to enrol under, or None where each still names its own subject."""
-    from rgbd_app.recognition.gallery import clean_name
+    from rgbd_app.gallery.gallery import clean_name
     from rgbd_app.sources.base import Replay
 
     subjects = set()
@@ -68,8 +68,8 @@ def _name(args: Namespace, source: "Source", is_stills: bool) -> str | None:
 
 
 def _from_video(enroller: "Enroller", source: "Source", name: str, args: Namespace) -> "Summary":
-    from rgbd_app.recognition.collector import Collector
-    from rgbd_app.recognition.enrolment import Summary
+    from rgbd_app.enrolment.collector import Collector
+    from rgbd_app.enrolment.enroller import Summary
     from rgbd_app.recognition.recognizer import Recognizer
     from rgbd_app.sources.base import Sensor
 

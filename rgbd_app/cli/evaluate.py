@@ -111,7 +111,7 @@ def _evaluate(
     from rgbd_app.datasets.opening import open_dataset
     from rgbd_app.evaluation import comparison, model_evaluation, pair_matching, random_faces
     from rgbd_app.evaluation.options import Options
-    from rgbd_app.recognition.model_store import open_model
+    from rgbd_app.model.store import open_model
 
     chosen = Options(
         methods=args.method or (),

@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with reading.opened(args) as source:
         from rgbd_app.cli.storage import encoded_gallery
-        from rgbd_app.recognition.model_store import open_model
+        from rgbd_app.model.store import open_model
         from rgbd_app.recognition.recognizer import Recognizer
 
         model = open_model(args.model)

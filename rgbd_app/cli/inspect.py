@@ -44,8 +44,8 @@ def run(args: Namespace) -> int:
     if args.out.is_file():
         raise InputError(f"{args.out} is a file; give --out a folder.")
     with reading.opened(args) as source:
-        from rgbd_app.face.finder import FaceFinder
-        from rgbd_app.face.inspection import export_face, inspect_face
+        from rgbd_app.face.canonical.inspection import export_face, inspect_face
+        from rgbd_app.face.finding.finder import FaceFinder
 
         is_video = source.is_video and not args.stills
         if args.fuse > 1 and not is_video:

@@ -33,7 +33,7 @@ def run(args: Namespace) -> int:
 
 def _list(args: Namespace) -> None:
     """Show the models; * marks the current one."""
-    from rgbd_app.recognition.model_store import list_models
+    from rgbd_app.model.store import list_models
 
     entries = list_models()
     width = max(len(entry.name) for entry in entries)
@@ -47,7 +47,7 @@ def _list(args: Namespace) -> None:
 def _use(args: Namespace) -> None:
     """Make a model the current one, and re-encode the gallery for it."""
     from rgbd_app.cli.storage import encoded_gallery
-    from rgbd_app.recognition.model_store import open_model, use_model
+    from rgbd_app.model.store import open_model, use_model
 
     encoded_gallery(args, open_model(args.name))
     use_model(args.name)
@@ -57,7 +57,7 @@ def _use(args: Namespace) -> None:
 def _install(args: Namespace) -> None:
     """Get the face embedding that the deep model needs, and use that model."""
     from rgbd_app.cli.storage import encoded_gallery
-    from rgbd_app.recognition.model_store import install_deep
+    from rgbd_app.model.store import install_deep
 
     with console.progress_bars() as progress:
         model = install_deep(args.file, progress)
@@ -68,9 +68,9 @@ def _install(args: Namespace) -> None:
 def _recalibrate(args: Namespace) -> None:
     """Measure the model's thresholds on the gallery's own people, for use with that gallery."""
     from rgbd_app.cli.storage import encoded_gallery
+    from rgbd_app.gallery.reencoding import recalibrate
+    from rgbd_app.model.store import open_model
     from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE as RATE
-    from rgbd_app.recognition.model_store import open_model
-    from rgbd_app.recognition.upkeep import recalibrate
 
     model = open_model(args.model)
     gallery = encoded_gallery(args, model)

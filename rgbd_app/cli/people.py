@@ -10,7 +10,7 @@ from rgbd_app.errors import Cancelled, InputError
 from rgbd_app.text import counted
 
 if TYPE_CHECKING:
-    from rgbd_app.recognition.gallery import Gallery
+    from rgbd_app.gallery.gallery import Gallery
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from rgbd_app.cli.storage import gallery_path
-    from rgbd_app.recognition.gallery import Gallery
+    from rgbd_app.gallery.gallery import Gallery
 
     args.action(Gallery(gallery_path(args.gallery)), args)
     return 0
@@ -63,7 +63,7 @@ def _merge(gallery: "Gallery", args: Namespace) -> None:
 
 def _delete(gallery: "Gallery", args: Namespace) -> None:
     """Erase a person and all their captures."""
-    from rgbd_app.recognition.gallery import LEFT_AFTER_DELETE
+    from rgbd_app.gallery.gallery import LEFT_AFTER_DELETE
 
     captures = gallery.captures(args.name)
     what = f"{args.name} and {counted(len(captures), 'capture')}"
@@ -79,7 +79,7 @@ def _delete(gallery: "Gallery", args: Namespace) -> None:
 
 def _export(gallery: "Gallery", args: Namespace) -> None:
     """Write everyone's captures to a new folder, as a manifest data set."""
-    from rgbd_app.recognition.transfer import export_gallery
+    from rgbd_app.gallery.transfer import export_gallery
 
     with console.progress_bars() as progress:
         captures = export_gallery(gallery, args.path, progress)
@@ -88,8 +88,8 @@ def _export(gallery: "Gallery", args: Namespace) -> None:
 
 def _import(gallery: "Gallery", args: Namespace) -> None:
     """Add the people of an export."""
-    from rgbd_app.recognition.model_store import open_model
-    from rgbd_app.recognition.transfer import import_gallery
+    from rgbd_app.gallery.transfer import import_gallery
+    from rgbd_app.model.store import open_model
 
     with console.progress_bars() as progress:
         imported = import_gallery(gallery, args.path, open_model(args.model), progress)

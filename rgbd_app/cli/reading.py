@@ -38,7 +38,7 @@ def opened(args: Namespace) -> Iterator["Source"]:
 
 def _ignored_options(args: Namespace, source: "Source") -> list[str]:
     from rgbd_app.sources.base import Sensor
-    from rgbd_app.sources.dataset_replay import DatasetReplay
+    from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
     names = [
         *(() if isinstance(source, DatasetReplay) else _DATASET_OPTIONS),

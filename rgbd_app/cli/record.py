@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from rgbd_app.sources.base import Replay, Sensor
-    from rgbd_app.sources.recorder import Recorder
+    from rgbd_app.sources.recordings.recorder import Recorder
 
     with reading.opened(args) as source, Recorder(args.out, subject=args.name) as recorder:
         use = options.use(args)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from rgbd_app.cli import console
 from rgbd_app.cli.options import DEMO
-from rgbd_app.recognition.demo_gallery import demo_gallery, demo_gallery_path
-from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.model import Model
-from rgbd_app.recognition.upkeep import reencode
+from rgbd_app.enrolment.demo_gallery import demo_gallery, demo_gallery_path
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gallery.reencoding import reencode
+from rgbd_app.model.model import Model
 
 
 def gallery_path(choice: str | None) -> Path | None:

@@ -12,7 +12,7 @@ from rgbd_app.text import counted
 
 if TYPE_CHECKING:
     from rgbd_app.datasets.sample import Sample
-    from rgbd_app.recognition.model import Model
+    from rgbd_app.model.model import Model
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,8 +30,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from rgbd_app.datasets.opening import open_dataset
-    from rgbd_app.recognition.model_file import save_model
-    from rgbd_app.recognition.training import train
+    from rgbd_app.model.file import save_model
+    from rgbd_app.model.training import train
 
     _check_destination(args.out)
     names, samples = [], []
@@ -70,8 +70,8 @@ def _of_data_set(sample: "Sample", number: int) -> "Sample":
 
 
 def _report(model: "Model", path: Path) -> None:
-    from rgbd_app.recognition.calibration import MIN_PEOPLE
-    from rgbd_app.recognition.training import MIN_PEOPLE_TO_CALIBRATE
+    from rgbd_app.model.calibration import MIN_PEOPLE
+    from rgbd_app.model.training import MIN_PEOPLE_TO_CALIBRATE
 
     captures = counted(model.info["captures"], "capture")
     people = counted(model.info["people"], "person", "people")

@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from rgbd_app.gui import app
+    from rgbd_app.gui.shell import app
 
     gallery = None
     if args.gallery:

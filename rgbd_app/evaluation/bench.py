@@ -8,11 +8,18 @@ import numpy as np
 from rgbd_app.evaluation.reduction import fit_pca
 from rgbd_app.evaluation.splits import Round, default_round, rows_by_person
 from rgbd_app.imaging.frame import Use
-from rgbd_app.learning.matching import Matcher, Method, Modality, Setting, TrainingSet, with_metric
+from rgbd_app.learning.matching import (
+    FittedMethod,
+    Method,
+    Modality,
+    PairedFeatures,
+    Setting,
+    with_metric,
+)
+from rgbd_app.model import training_set
+from rgbd_app.model.extraction import Extracted
+from rgbd_app.model.template import Pairing
 from rgbd_app.progress import Progress
-from rgbd_app.recognition import training_set
-from rgbd_app.recognition.extraction import Extracted
-from rgbd_app.recognition.template import Pairing
 
 N_FOLDS = 3
 _MOST_TUNING_CAPTURES = 14  # of one person: more of them slow tuning and tell it little
@@ -38,10 +45,12 @@ class Bench:
         color, depth = fit_pca(data.color, seed), fit_pca(data.depth, seed)
         targets = [color(data.relit)] if relit_only else [color(data.relit), depth(data.shape)]
         canonical = np.hstack(targets) / np.sqrt(len(targets))
-        self._training = TrainingSet(color(data.color), depth(data.depth), canonical, data.people)
+        self._training = PairedFeatures(
+            color(data.color), depth(data.depth), canonical, data.people
+        )
         self._seed, self._labels = seed, [each.labels for each in test]
         self._fitted: dict[
-            object, tuple[Matcher, dict[Use, np.ndarray], dict[Use, np.ndarray]]
+            object, tuple[FittedMethod, dict[Use, np.ndarray], dict[Use, np.ndarray]]
         ] = {}
 
         colors = [each.rgb and each.rgb.color for each in test]
@@ -81,7 +90,7 @@ class Bench:
 
     def _fit(
         self, method: Method, setting: Setting
-    ) -> tuple[Matcher, dict[Use, np.ndarray], dict[Use, np.ndarray]]:
+    ) -> tuple[FittedMethod, dict[Use, np.ndarray], dict[Use, np.ndarray]]:
         """The matcher, and the training and the test samples as it maps them."""
         own = {name: value for name, value in setting.items() if name != _METRIC}
         key = method.fit, *own.items()

@@ -27,9 +27,9 @@ from rgbd_app.evaluation.splits import (
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.catalogue import MATCHERS
 from rgbd_app.learning.matching import Setting
-from rgbd_app.recognition.extraction import Extracted
-from rgbd_app.recognition.template import Pairing
-from rgbd_app.recognition.training import fit_model
+from rgbd_app.model.extraction import Extracted
+from rgbd_app.model.template import Pairing
+from rgbd_app.model.training import fit_model
 from rgbd_app.text import counted
 
 # Not a bare method, but all that `train` builds around S²CDL.

@@ -24,14 +24,14 @@ from rgbd_app import paths
 from rgbd_app.atomic import replacing
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import InputError
-from rgbd_app.face.embedding import embedding_installed, embedding_path
-from rgbd_app.face.recipes import Deep, Features
+from rgbd_app.face.features.embedding import embedding_installed, embedding_path
+from rgbd_app.face.features.recipes import Deep, Features
 from rgbd_app.imaging.frame import Use
+from rgbd_app.model.extraction import Extracted, extract
+from rgbd_app.model.store import BUILT_IN
 from rgbd_app.progress import Progress, no_progress
-from rgbd_app.recognition.extraction import Extracted, extract
-from rgbd_app.recognition.model_store import BUILT_IN
 
-_CODE = ("face/**/*.py", "imaging/**/*.py", "recognition/extraction.py")
+_CODE = ("face/**/*.py", "imaging/**/*.py", "model/extraction.py")
 _RESOURCES = ("face_finder", "models")
 _BATCH = 128  # the most work that an interruption loses
 _STAGE = "Describing faces"

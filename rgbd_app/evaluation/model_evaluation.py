@@ -10,11 +10,11 @@ from rgbd_app.evaluation import notes
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.results import Evaluation, Identification
 from rgbd_app.evaluation.splits import CROSS_MODAL, HIDDEN, gallery_and_probes
-from rgbd_app.imaging.frame import Use
+from rgbd_app.imaging.frame import RGBD_USES, Use
+from rgbd_app.model.extraction import Extracted
+from rgbd_app.model.model import Model
+from rgbd_app.model.template import Pairing, Template
 from rgbd_app.progress import Progress, no_progress
-from rgbd_app.recognition.extraction import Extracted
-from rgbd_app.recognition.model import Model
-from rgbd_app.recognition.template import Pairing, Template
 
 _ENROLLED_WITH_BOTH = tuple(Pairing(Use.RGBD, probe) for probe in (Use.RGBD, Use.RGB, Use.DEPTH))
 
@@ -34,8 +34,8 @@ def identify_with_model(
     labels = [sample.labels for sample in samples]
     extracted = options.extract(samples, model.recipe)
     templates = {}
-    for done, use in enumerate(Use):
-        options.progress("Encoding", done, len(Use))
+    for done, use in enumerate(RGBD_USES):
+        options.progress("Encoding", done, len(RGBD_USES))
         templates[use] = encode(model, extracted, use)
 
     results = []
@@ -82,7 +82,7 @@ def score(
 ) -> np.ndarray:
     """(probes, gallery), and −∞ where a template is missing."""
     scores = np.full((len(probes), len(gallery)), -np.inf)
-    for use in Use:
+    for use in RGBD_USES:
         enrolled = {i: each.vector for i, each in enumerate(gallery) if each and each.use is use}
         columns, vectors = list(enrolled), np.array(list(enrolled.values()))
         for row, probe in enumerate(probes):
@@ -93,6 +93,6 @@ def score(
 
 def _uses(extracted: Sequence[Extracted], rows: Sequence[int]) -> set[Use]:
     """What these samples hold. Depth counts even if no face was found in it alone: that is 0%."""
-    faces = (getattr(extracted[row], use.value) for row in rows for use in Use)
+    faces = (getattr(extracted[row], use.value) for row in rows for use in RGBD_USES)
     found = {features.use for features in faces if features}
-    return set(Use) if Use.RGBD in found else found
+    return set(RGBD_USES) if Use.RGBD in found else found

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rgbd_app.evaluation.results import Identification, Result
 from rgbd_app.evaluation.splits import Round
-from rgbd_app.recognition.extraction import Extracted
+from rgbd_app.model.extraction import Extracted
 from rgbd_app.text import counted
 
 PAPER_LANDMARKS = (

@@ -8,8 +8,8 @@ import numpy as np
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.feature_cache import cached_extract
+from rgbd_app.model.extraction import Extracted
 from rgbd_app.progress import Progress, no_progress
-from rgbd_app.recognition.extraction import Extracted
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,14 +13,14 @@ from rgbd_app.evaluation import model_evaluation, notes
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.reduction import fit_pca
 from rgbd_app.evaluation.results import Evaluation, Verification
-from rgbd_app.face.embedding import DIMENSIONS, embedding_installed
-from rgbd_app.face.recipes import Deep
+from rgbd_app.face.features.embedding import DIMENSIONS, embedding_installed
+from rgbd_app.face.features.recipes import Deep
 from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.ddl_pc import DDLPC
 from rgbd_app.learning.error_rates import best_threshold
 from rgbd_app.learning.pairwise import PairGraph
-from rgbd_app.recognition.model import Model
+from rgbd_app.model.model import Model
 
 # Each method's label, and its β if it learns a dictionary. A picture here is in one pair, against
 # 31 on Yale B, so β is about that much larger.

@@ -9,7 +9,7 @@ from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.results import Trial
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.template import Pairing
+from rgbd_app.model.template import Pairing
 from rgbd_app.text import counted
 
 HIDDEN = Pairing(Use.RGB, Use.RGB), Pairing(Use.DEPTH, Use.DEPTH)

@@ -70,7 +70,7 @@ def _is_a_sheet(frame: Frame, face: Face, size: float) -> bool:
     assert face.camera is not None
     expected, pixels, depth = readings_on(frame, face, size)
     if np.count_nonzero(depth) < _MIN_READINGS:
-        return False  # there is no telling; `quality.judge` refuses such a face
+        return False  # there is no telling; `quality.find_flaw` refuses such a face
     gap = depth - expected[:, 2]
     middle = _middle(gap[depth > 0])
     kept = (depth > 0) & (abs(gap - middle) < _OFF_FACE_MM)

@@ -20,7 +20,7 @@ class Flaw(StrEnum):
     TOO_DARK = "too dark"
     BLURRED = "blurred"
     DEPTH_MISSING = "depth missing"
-    SEVERAL_FACES = "several faces"  # of a frame, so `judge` never gives it
+    SEVERAL_FACES = "several faces"  # of a frame, so `find_flaw` never gives it
 
     @property
     def advice(self) -> str:
@@ -56,7 +56,7 @@ _ENROLMENT = _Limits(32, (300, 1800), 35, 30, brightness=45, sharpness=0.31, dep
 _SENSOR_RANGE_MM = (500, 3000)  # outside this, distance is the likely cause of missing depth
 
 
-def judge(frame: Frame, face: Face, *, enrolling: bool = False) -> Flaw | None:
+def find_flaw(frame: Frame, face: Face, *, enrolling: bool = False) -> Flaw | None:
     """The flaw to mend first, or None. Colour is read only if the face was found in colour."""
     limits = _ENROLMENT if enrolling else _RECOGNITION
     lacks_depth = frame.depth_mm is not None and _depth_share(frame, face) < limits.depth_share

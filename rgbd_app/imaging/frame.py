@@ -11,27 +11,50 @@ from rgbd_app.imaging.camera import Camera
 
 
 class Use(StrEnum):
-    """Which modalities are read, held or matched."""
+    """Which modalities are read, held or matched. Reading RGBD reads all, infrared included."""
 
     RGB = "rgb"
     DEPTH = "depth"
     RGBD = "rgbd"
+    IR = "ir"
+    IRD = "ird"
 
     @property
     def has_color(self) -> bool:
-        return self is not Use.DEPTH
+        return self in (Use.RGB, Use.RGBD)
 
     @property
     def has_depth(self) -> bool:
-        return self is not Use.RGB
+        return self in (Use.DEPTH, Use.RGBD, Use.IRD)
+
+    @property
+    def has_infrared(self) -> bool:
+        return self in (Use.IR, Use.IRD)
+
+    @property
+    def reads_infrared(self) -> bool:
+        return self.has_infrared or self is Use.RGBD
 
     @property
     def label(self) -> str:
-        return {Use.RGB: "colour", Use.DEPTH: "depth", Use.RGBD: "both"}[self]
+        return _LABELS[self]
 
     @staticmethod
-    def of(*, color: bool, depth: bool) -> "Use":
-        return Use.RGBD if color and depth else Use.RGB if color else Use.DEPTH
+    def of(*, color: bool, depth: bool, infrared: bool = False) -> "Use":
+        """Infrared stands in for colour, so it counts only where there is none."""
+        if color:
+            return Use.RGBD if depth else Use.RGB
+        return (Use.IRD if depth else Use.IR) if infrared else Use.DEPTH
+
+
+RGBD_USES = (Use.RGB, Use.DEPTH, Use.RGBD)  # the choices that need no infrared
+_LABELS = {
+    Use.RGB: "colour",
+    Use.DEPTH: "depth",
+    Use.RGBD: "both",
+    Use.IR: "infrared",
+    Use.IRD: "infrared and depth",
+}
 
 
 class Box(NamedTuple):
@@ -78,7 +101,7 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """Colour and depth on one pixel grid. Either may be missing, not both. Arrays are read-only.
+    """Colour, depth and infrared on one pixel grid: at least one. It keeps read-only copies.
 
     color: RGB uint8 (height, width, 3).
     depth_mm: (height, width), float32; 0 is "no reading", which NaN, ∞ and negatives become.
@@ -86,6 +109,7 @@ class Frame:
     timestamp: seconds.
     landmarks: (n, 2) pixel x, y supplied by a data set.
     color_jpeg: the sensor's own encoding of `color`, so that recording need not encode again.
+    infrared: (height, width), uint16 on any scale.
     """
 
     color: np.ndarray | None = None
@@ -94,10 +118,11 @@ class Frame:
     timestamp: float | None = None
     landmarks: np.ndarray | None = None
     color_jpeg: bytes | None = None
+    infrared: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         color, depth = self.color, self.depth_mm
-        if color is None and depth is None:
+        if color is None and depth is None and self.infrared is None:
             raise InputError("A frame needs a colour image, a depth image or both.")
         if color is not None:
             if color.dtype != np.uint8 or color.shape[2:] != (3,):
@@ -115,36 +140,49 @@ class Frame:
             if not (is_unsigned or 0 <= depth.min(initial=0) <= depth.max(initial=0) < np.inf):
                 depth = np.nan_to_num(depth, posinf=0).clip(0)
             object.__setattr__(self, "depth_mm", _read_only(depth))
+        if (infrared := self.infrared) is not None:
+            if infrared.dtype not in (np.uint8, np.uint16) or infrared.shape != self.shape:
+                raise InputError(
+                    f"Infrared must be uint8 or uint16 on the frame's pixel grid {self.shape}, "
+                    f"not {infrared.dtype} {infrared.shape}."
+                )
+            object.__setattr__(self, "infrared", _read_only(np.asarray(infrared, np.uint16)))
+        if self.landmarks is not None:
+            object.__setattr__(self, "landmarks", _read_only(self.landmarks))
 
     @property
     def shape(self) -> tuple[int, int]:
         """Height and width."""
-        image = self.color if self.color is not None else self.depth_mm
-        assert image is not None
+        image = next(i for i in (self.color, self.depth_mm, self.infrared) if i is not None)
         return image.shape[0], image.shape[1]
 
     @property
     def use(self) -> Use:
-        return Use.of(color=self.color is not None, depth=self.depth_mm is not None)
+        """Its colour and depth. Infrared shows here only when it is all that the frame has."""
+        has_depth = self.depth_mm is not None
+        return Use.of(color=self.color is not None, depth=has_depth, infrared=not has_depth)
 
     def only(self, use: Use | str) -> "Frame":
         """This frame without the modalities that `use` leaves out."""
         use = Use(use)
-        if use in (Use.RGBD, self.use):
+        if use is Use.RGBD or (use is self.use and self.infrared is None):
             return self
-        if self.use is not Use.RGBD:
+        color = self.color if use.has_color else None
+        depth = self.depth_mm if use.has_depth else None
+        infrared = self.infrared if use.has_infrared else None
+        if color is None and depth is None and infrared is None:
             raise InputError(f"The frame has no {use.label}; use its {self.use.label} instead.")
-        if use is Use.RGB:
-            return replace(self, depth_mm=None)
-        return replace(self, color=None, color_jpeg=None)
+        jpeg = self.color_jpeg if use.has_color else None
+        return replace(self, color=color, depth_mm=depth, infrared=infrared, color_jpeg=jpeg)
 
     def cropped(self, box: Box) -> "Frame":
         """A copy of the part inside `box`, with the camera and landmarks moved to match."""
         rows, columns = box.slices(self.shape)
         corner = (columns.start, rows.start)
         return Frame(
-            color=None if self.color is None else self.color[rows, columns].copy(),
-            depth_mm=None if self.depth_mm is None else self.depth_mm[rows, columns].copy(),
+            color=None if self.color is None else self.color[rows, columns],
+            depth_mm=None if self.depth_mm is None else self.depth_mm[rows, columns],
+            infrared=None if self.infrared is None else self.infrared[rows, columns],
             camera=self.camera and self.camera.cropped(*corner),
             timestamp=self.timestamp,
             landmarks=None if self.landmarks is None else self.landmarks - corner,
@@ -152,6 +190,7 @@ class Frame:
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
+    """A copy, so that the caller may reuse its buffer. Another frame's array is shared instead."""
+    if isinstance(array.base, bytes) and array.flags.c_contiguous:
+        return array
+    return np.ndarray(array.shape, array.dtype, array.tobytes())

@@ -17,7 +17,7 @@ Embed = Callable[[Matrix], Matrix]
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingSet:
+class PairedFeatures:
     """Centred features of unit length. Row i of each array belongs to one capture."""
 
     color: Matrix
@@ -34,7 +34,7 @@ def cosines(probes: Matrix, gallery: Matrix, modality: Modality) -> Matrix:
 
 
 @dataclass(frozen=True, eq=False)
-class Matcher:
+class FittedMethod:
     """A trained method: a map of each modality into the space where `compare` scores them.
 
     `compare` takes mapped probes, the mapped gallery and the gallery's modality, and gives
@@ -51,14 +51,14 @@ class Matcher:
 
 @dataclass(frozen=True)
 class Method:
-    """`fit(training, seed, **setting)` gives a `Matcher`, for each setting in `grid`.
+    """`fit(training, seed, **setting)` gives a `FittedMethod`, for each setting in `grid`.
 
     A method that is not `cross_modal` leaves colour and depth in unrelated spaces. One with
     `metrics` is followed by KISSME, whose regularisation is tuned among those values.
     """
 
     label: str
-    fit: Callable[..., Matcher]
+    fit: Callable[..., FittedMethod]
     grid: Sequence[Setting] = ({},)
     metrics: Sequence[float | None] = (None,)
     cross_modal: bool = True
@@ -70,8 +70,8 @@ def grid(**choices: Sequence[Any]) -> list[Setting]:
 
 
 def with_metric(
-    matcher: Matcher, mapped: Sequence[Matrix], people: NDArray, regularization: float
-) -> Matcher:
+    matcher: FittedMethod, mapped: Sequence[Matrix], people: NDArray, regularization: float
+) -> FittedMethod:
     """Compare under a metric learnt on `mapped`, the training set in one or both modalities.
 
     The cosine under M ranks as eq. 17 does once the codes have unit length under M.

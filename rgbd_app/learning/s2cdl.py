@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rgbd_app.learning.arrays import Matrix, as_matrix, ridge, squared_norm
+from rgbd_app.learning.domains import Coder, initial_views
 from rgbd_app.learning.lasso import Lasso
 from rgbd_app.learning.pairwise import PairGraph
-from rgbd_app.learning.views import Coder, initial_views
 
 __all__ = ["S2CDL", "Coder", "OnIteration"]
 

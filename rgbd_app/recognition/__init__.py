@@ -1,1 +1,1 @@
-"""The model, its training, the gallery, matching, tracking and enrolment."""
+"""Naming the faces of a frame, and following them through a video."""

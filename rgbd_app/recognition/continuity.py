@@ -1,7 +1,7 @@
 """Whether two views, seen in one sitting, show one face."""
 
-from rgbd_app.recognition.model import Model
-from rgbd_app.recognition.template import Pairing, Template
+from rgbd_app.model.model import Model
+from rgbd_app.model.template import Pairing, Template
 
 _MISTAKEN_RATE = 1e-4  # of comparisons between two different people
 _UNCALIBRATED_THRESHOLD = 0.6

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from rgbd_app.recognition.calibration import MAX_TEMPLATES, MIN_TAIL_COUNT, Calibration
-from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.index import Index
-from rgbd_app.recognition.model import Model
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gallery.index import Index
+from rgbd_app.gallery.reencoding import reencode
+from rgbd_app.model.calibration import MAX_TEMPLATES, MIN_TAIL_COUNT, Calibration
+from rgbd_app.model.model import Model
+from rgbd_app.model.template import Pairing, Template
 from rgbd_app.recognition.result import Candidate
-from rgbd_app.recognition.template import Pairing, Template
-from rgbd_app.recognition.upkeep import reencode
 from rgbd_app.text import counted
 
 DEFAULT_FALSE_ACCEPT_RATE = 0.01

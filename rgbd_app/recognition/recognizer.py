@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from rgbd_app.errors import InputError
-from rgbd_app.face.finder import FaceFinder
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.liveness import spoof_reason
-from rgbd_app.face.quality import Flaw, judge
+from rgbd_app.face.quality import Flaw, find_flaw
+from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame
+from rgbd_app.model.model import Model
+from rgbd_app.model.template import Pairing, Template
 from rgbd_app.recognition.continuity import is_same_face
-from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE, Matcher
-from rgbd_app.recognition.model import Model
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
-from rgbd_app.recognition.template import Pairing, Template
 from rgbd_app.recognition.tracking import Track, Tracker
 
 # A tracked face keeps its name down to the threshold for this many times the false-accept rate.
@@ -88,17 +88,17 @@ class Recognizer:
     def recognize(self) -> list[FaceResult]:
         """The costly half of `identify`: encode and match the faces of the last `follow`."""
         frame = self._frame
-        return [self._judge(frame, track) for track in self._tracker.tracks] if frame else []
+        return [self._answer(frame, track) for track in self._tracker.tracks] if frame else []
 
     def reset(self) -> None:
         """Forget the faces being followed, as after a seek."""
         self._tracker.reset()
         self._frame = None
 
-    def _judge(self, frame: Frame, track: Track) -> FaceResult:
+    def _answer(self, frame: Frame, track: Track) -> FaceResult:
         face = track.face
         template = self.model.encode(frame, face)
-        flaw, spoof = judge(frame, face), spoof_reason(frame, face)
+        flaw, spoof = find_flaw(frame, face), spoof_reason(frame, face)
         if track.evidence and not is_same_face(
             self.model, track.evidence[-1], template, after_jump=track.jumped
         ):

@@ -6,7 +6,7 @@ from enum import StrEnum
 from rgbd_app.face.face import Face
 from rgbd_app.face.quality import Flaw
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.template import Template
+from rgbd_app.model.template import Template
 
 
 class Status(StrEnum):

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from rgbd_app.face.face import Face
-from rgbd_app.face.finder import FaceFinder
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.imaging.warping import Similarity, cut_out
+from rgbd_app.model.template import Template
 from rgbd_app.recognition.result import FaceResult
-from rgbd_app.recognition.template import Template
 
 DETECTION_INTERVAL = 10  # frames: a newcomer is seen within a third of a second
 EVIDENCE_FRAMES = 8

@@ -8,7 +8,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.sources.raw import DEPTH_FORMATS, Capture, RawImage, Rig
+from rgbd_app.sources.raw import DEPTH_FORMATS, RawCapture, RawImage, Rig
 
 # Rows per row of the picture, bytes per pixel in them, and OpenCV's conversion.
 _LAYOUTS = {
@@ -22,7 +22,7 @@ _LAYOUTS = {
 }
 
 
-def decode(capture: Capture, rig: Rig, use: Use) -> Frame:
+def decode(capture: RawCapture, rig: Rig, use: Use) -> Frame:
     """Raises `InputError` when an image is damaged, or `use` leaves none."""
     color = capture.color if use.has_color else None
     depth = capture.depth if use.has_depth else None

@@ -7,7 +7,7 @@ from pathlib import Path
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import InputError
 from rgbd_app.sources.base import Replay, Sensor, SourceOptions
-from rgbd_app.sources.dataset_replay import DatasetReplay
+from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
 DEMO = "demo"
 _SENSOR = re.compile(r"(azure|kinect|realsense)(?::([0-9]{1,3}))?")
@@ -24,7 +24,7 @@ def open_source(spec: str | Path, options: SourceOptions = SourceOptions()) -> R
 
         return DemoSource()
     if isinstance(spec, str) and (sensor := _SENSOR.fullmatch(spec)):
-        from rgbd_app.sources.sensors import open_sensor
+        from rgbd_app.sources.sensors.discovery import open_sensor
 
         return open_sensor(sensor[1], int(sensor[2] or 0), options)
     spec = os.path.expanduser(spec)  # noqa: PTH111  Path's own raises for an unknown user
@@ -34,11 +34,11 @@ def open_source(spec: str | Path, options: SourceOptions = SourceOptions()) -> R
         )
     path = Path(spec)
     if path.is_file() and path.suffix.lower() == ".mkv":
-        from rgbd_app.sources.mkv import MkvReplay
+        from rgbd_app.sources.recordings.mkv import MkvReplay
 
         return MkvReplay(path)
     if path.is_file() and path.suffix.lower() in (".bag", ".db3"):
-        from rgbd_app.sources.realsense_file import RealSenseReplay
+        from rgbd_app.sources.recordings.realsense_file import RealSenseReplay
 
         return RealSenseReplay(path)
     return DatasetReplay(open_dataset(path, session=options.session, condition=options.condition))

@@ -28,7 +28,7 @@ class RawImage:
 
 
 @dataclass(frozen=True)
-class Capture:
+class RawCapture:
     """The images of one moment: at least one."""
 
     timestamp: float

@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.recognition.gallery import Gallery
 from tests.support.command import attempt, enrolled, run, still, write_frames
 
 

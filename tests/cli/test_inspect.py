@@ -1,7 +1,7 @@
 import pytest
 
 from rgbd_app.cli.main import main
-from rgbd_app.face.canonical import Step
+from rgbd_app.face.canonical.relit import Step
 from rgbd_app.imaging.frame import Use
 from tests.support.portraits import portrait
 from tests.support.replays import record

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from rgbd_app.face.embedding import embedding_path
-from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.model_file import load_model
-from rgbd_app.recognition.model_store import open_model
+from rgbd_app.face.features.embedding import embedding_path
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.model.file import load_model
+from rgbd_app.model.store import open_model
 from tests.support.command import enrolled, refusal, run, still, write_frames
 from tests.support.embedding import served
 

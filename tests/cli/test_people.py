@@ -1,8 +1,8 @@
 import io
 import shutil
 
-from rgbd_app.recognition import capture_record
-from rgbd_app.recognition.gallery import Gallery
+from rgbd_app.gallery import capture_record
+from rgbd_app.gallery.gallery import Gallery
 from tests.support.command import enrolled, refusal, run, still, write_frames
 from tests.support.galleries import all_bytes, full_disk, public_folder, read_only
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from rgbd_app.recognition import collector
+from rgbd_app.enrolment import collector
 from rgbd_app.sources import opening
 from rgbd_app.sources.base import Reading, Sensor
 from tests.support.command import enrolled, refusal, run, still

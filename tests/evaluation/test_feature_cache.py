@@ -13,8 +13,8 @@ from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import ModelError
 from rgbd_app.evaluation import feature_cache
 from rgbd_app.evaluation.feature_cache import cached_extract
-from rgbd_app.face.embedding import embedding_path
-from rgbd_app.recognition.extraction import Extracted, extract
+from rgbd_app.face.features.embedding import embedding_path
+from rgbd_app.model.extraction import Extracted, extract
 from tests.support.embedding import install_test_embedding
 
 
@@ -98,7 +98,7 @@ def test_each_way_of_describing_has_its_own_entries(samples, described, how):
 @pytest.mark.parametrize(
     ("file", "matters"),
     [
-        ("rgbd_app/face/recipes.py", True),
+        ("rgbd_app/face/features/recipes.py", True),
         ("rgbd_app/imaging/relighting.py", True),
         ("resources/models/depth_fine.onnx", True),
         ("resources/models/mean_face.npz", True),

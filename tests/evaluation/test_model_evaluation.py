@@ -9,7 +9,7 @@ from rgbd_app.cli.main import main
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.evaluation.model_evaluation import evaluate_model
 from rgbd_app.imaging.files import write_color
-from rgbd_app.recognition.model_store import open_model
+from rgbd_app.model.store import open_model
 
 pytestmark = pytest.mark.usefixtures("warm")
 

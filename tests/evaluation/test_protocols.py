@@ -12,9 +12,9 @@ from rgbd_app.datasets.lfw import read_pairs
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.evaluation import comparison, pair_matching
 from rgbd_app.evaluation.options import Options
-from rgbd_app.face.embedding import Embedding
+from rgbd_app.face.features.embedding import Embedding
 from rgbd_app.learning.catalogue import CLASSIFIERS
-from rgbd_app.recognition.training_set import TrainingSet
+from rgbd_app.model.training_set import PairedFeatures
 from tests.support import trees
 from tests.support.embedding import install_test_embedding
 
@@ -35,13 +35,13 @@ def scores(path):
 
 
 def test_every_method_runs_and_none_sees_a_tested_person(evaluate, subset, tmp_path, monkeypatch):
-    fitted_on, original = [], TrainingSet.of
+    fitted_on, original = [], PairedFeatures.of
 
     def spy(extracted):
         fitted_on.append({each.labels.file.split("/")[0] for each in extracted})
         return original(extracted)
 
-    monkeypatch.setattr(TrainingSet, "of", spy)
+    monkeypatch.setattr(PairedFeatures, "of", spy)
     everyone, tested = subset("all", lambda p, v: True), subset("test", lambda p, v: p < 3)
     output = evaluate(tested, "--train", everyone, "--features", "lbp", "--scores", tmp_path / "s")
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rgbd_app.errors import InputError
-from rgbd_app.face.canonical import Step, relight
+from rgbd_app.face.canonical.relit import Step, relight
 from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.imaging.relighting import direction, main_direction
 from tests.support.heads import draw_head

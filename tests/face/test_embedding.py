@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from rgbd_app.errors import Cancelled, ModelError
-from rgbd_app.face.embedding import Embedding, embedding_installed, embedding_path
-from rgbd_app.face.embedding_install import install_embedding
+from rgbd_app.face.features.embedding import Embedding, embedding_installed, embedding_path
+from rgbd_app.face.features.embedding_install import install_embedding
 from tests.support.embedding import install_test_embedding, served
 
 RAMP = np.tensordot([1, 2, 50], np.indices((150, 150, 3)), 1).astype(np.uint8)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.face.finder import FaceFinder
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.camera import Pinhole
-from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.imaging.frame import RGBD_USES, Frame, Use
 from rgbd_app.sources.demo import ENROLLED, assets
 from rgbd_app.sources.demo.noise import noisy_depth
 from rgbd_app.sources.demo.rendering import Canvas, Light, Stance
@@ -31,7 +31,7 @@ def scene(*stances, size=(1280, 720), focal=610):
     return Frame(canvas.color, noisy_depth(canvas.depth_mm, 0), canvas.camera)
 
 
-@pytest.mark.parametrize("use", list(Use))
+@pytest.mark.parametrize("use", list(RGBD_USES))
 def test_every_face_in_a_720p_frame_is_found_largest_first(finder, use):
     places = [(0, 110, 800), (-600, 110, 1200), (1200, 110, 1900)]
     frame = scene(*(Stance(place, 0, 0, 0) for place in places))
@@ -42,7 +42,7 @@ def test_every_face_in_a_720p_frame_is_found_largest_first(finder, use):
     assert faces[-1].box.width < 63
 
 
-@pytest.mark.parametrize("use", list(Use))
+@pytest.mark.parametrize("use", list(RGBD_USES))
 def test_a_bare_wall_has_no_face(finder, use):
     assert finder.find(scene(size=(320, 240)).only(use)) == []
 
@@ -69,7 +69,7 @@ def test_a_face_without_depth_readings_is_described_by_colour(finder):
     assert face.use is Use.RGB
 
 
-@pytest.mark.parametrize("use", list(Use))
+@pytest.mark.parametrize("use", list(RGBD_USES))
 def test_a_face_is_followed_until_it_leaves(finder, use):
     before, after = (scene(Stance((x, 110, 900), 0, 0, 0), size=(400, 400)) for x in (0, 20))
     (face,) = finder.find(before.only(use))
@@ -101,7 +101,7 @@ def test_real_faces_are_posed_from_depth_as_with_the_colour(finder, data):
     assert np.sum(np.array(gaps_mm) < 3) >= 37  # of 39
 
 
-@pytest.mark.parametrize("use", list(Use))
+@pytest.mark.parametrize("use", list(RGBD_USES))
 def test_a_real_room_has_no_face(finder, data, use):
     with open_source(data / "azure-kinect" / "recording.mkv") as source:
         assert finder.find(source.read(0, use).frame) == []

@@ -3,7 +3,7 @@ import open3d
 import pytest
 
 from rgbd_app.errors import InputError
-from rgbd_app.face.inspection import export_face, face_mesh, inspect_face
+from rgbd_app.face.canonical.inspection import export_face, face_mesh, inspect_face
 from rgbd_app.imaging.files import read_color, read_depth
 from rgbd_app.imaging.pictures import BACKDROP
 from rgbd_app.imaging.turntable import draw_turned

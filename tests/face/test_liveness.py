@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.face.finder import FaceFinder
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.liveness import spoof_reason
-from rgbd_app.face.quality import judge
+from rgbd_app.face.quality import find_flaw
 from rgbd_app.imaging.frame import Use
 from tests.support.portraits import portrait
 from tests.support.spoofs import SHAPES, on_a_sheet
@@ -57,7 +57,7 @@ def test_a_glossy_picture_that_returns_little_depth_is_still_refused(find, lost)
     fake = on_a_sheet(frame, find(frame), "flat", rng)
     fake = replace(fake, depth_mm=fake.depth_mm * (rng.random(fake.shape) >= lost))
     face = find(fake)
-    assert spoof_reason(fake, face) or judge(fake, face)
+    assert spoof_reason(fake, face) or find_flaw(fake, face)
 
 
 def test_real_captures_pass_and_their_photographs_do_not(find, data):
@@ -67,7 +67,7 @@ def test_real_captures_pass_and_their_photographs_do_not(find, data):
         frame = sample.load(Use.RGBD)
         face = find(frame)
         spoofs += bool(spoof_reason(frame, face))
-        flaws += bool(judge(frame, face))
+        flaws += bool(find_flaw(frame, face))
         fake = on_a_sheet(frame, face, SHAPES[number % len(SHAPES)], rng)
         missed += not spoof_reason(fake, find(fake))
     assert len(samples) == 150

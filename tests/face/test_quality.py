@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from rgbd_app.face.face import Angles
-from rgbd_app.face.finder import FaceFinder
-from rgbd_app.face.quality import Flaw, judge
+from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.face.quality import Flaw, find_flaw
 from rgbd_app.imaging.frame import Use
 from tests.support.portraits import portrait
 
@@ -23,7 +23,7 @@ def verdicts(find):
 
     def both(frame, face=None):
         face = face or find(frame)
-        return judge(frame, face), judge(frame, face, enrolling=True)
+        return find_flaw(frame, face), find_flaw(frame, face, enrolling=True)
 
     return both
 

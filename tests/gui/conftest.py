@@ -4,7 +4,7 @@ import psutil
 import pytest
 from PySide6.QtCore import QEvent
 
-from rgbd_app.gui import theme
+from rgbd_app.gui.widgets import theme
 
 
 def _workers():
@@ -37,8 +37,8 @@ def no_leaks(qapp, home):
 @pytest.fixture
 def state(no_leaks):
     """An empty gallery and no model. `state.messages` lists what the user was told."""
-    from rgbd_app.gui.state import AppState
-    from rgbd_app.recognition.gallery import Gallery
+    from rgbd_app.gallery.gallery import Gallery
+    from rgbd_app.gui.state.app_state import AppState
 
     made = AppState(Gallery())
     made.messages = []
@@ -85,7 +85,7 @@ def demo_gallery_bytes():
 @pytest.fixture
 def demo(open_desk, user, demo_gallery_bytes):
     """The window at its first launch. Only the first test waits for the demo to be enrolled."""
-    from rgbd_app.recognition.demo_gallery import demo_gallery_path
+    from rgbd_app.enrolment.demo_gallery import demo_gallery_path
 
     if demo_gallery_bytes:
         demo_gallery_path().write_bytes(demo_gallery_bytes[0])

@@ -8,15 +8,15 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from rgbd_app.face.canonical import Step
-from rgbd_app.face.finder import FaceFinder
-from rgbd_app.face.inspection import inspect_face
-from rgbd_app.gui.app import open_window
+from rgbd_app.face.canonical.inspection import inspect_face
+from rgbd_app.face.canonical.relit import Step
+from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.gui.inspect.workspace import InspectWorkspace
+from rgbd_app.gui.shell.app import open_window
 from rgbd_app.imaging.files import read_color
 from rgbd_app.imaging.frame import Use
 from rgbd_app.imaging.relighting import direction
-from rgbd_app.recognition.capture import Capture, View
 from rgbd_app.recognition.result import FaceResult
 from tests.support.gui import AWKWARD_NAMES
 from tests.support.heads import draw_head

@@ -6,21 +6,21 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from rgbd_app.face import embedding_install
-from rgbd_app.face.embedding import embedding_installed
-from rgbd_app.face.finder import FaceFinder
-from rgbd_app.gui import theme
+from rgbd_app.face.features import embedding_install
+from rgbd_app.face.features.embedding import embedding_installed
+from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.gallery.capture import Capture, View
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gallery.transfer import export_gallery
 from rgbd_app.gui.models.dictionaries import measure
 from rgbd_app.gui.models.work import GALLERY_SET
 from rgbd_app.gui.models.workspace import ModelsWorkspace
-from rgbd_app.gui.preferences import Preferences
-from rgbd_app.recognition import model_store
-from rgbd_app.recognition.calibration import Calibration, Tail
-from rgbd_app.recognition.capture import Capture, View
-from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.model_file import save_model
-from rgbd_app.recognition.template import PAIRINGS
-from rgbd_app.recognition.transfer import export_gallery
+from rgbd_app.gui.state.preferences import Preferences
+from rgbd_app.gui.widgets import theme
+from rgbd_app.model import store
+from rgbd_app.model.calibration import Calibration, Tail
+from rgbd_app.model.file import save_model
+from rgbd_app.model.template import PAIRINGS
 from rgbd_app.sources.demo import enrolment_captures
 from tests.support.embedding import served
 from tests.support.gui import AWKWARD_NAMES
@@ -58,7 +58,7 @@ def dataset(views, tmp_path_factory):
 
 @pytest.fixture
 def models(state, show, user):
-    state.model = model_store.open_model()
+    state.model = store.open_model()
     workspace = show(ModelsWorkspace(state))
     user.wait(lambda: not state.tasks.running)
     return workspace
@@ -134,7 +134,7 @@ def test_stopping_training_ends_its_process_and_saves_nothing(models, state, use
         models.shutdown()
         state.shutdown()
     user.wait(lambda: not worker.is_running())
-    assert len(model_store.list_models()) == 2
+    assert len(store.list_models()) == 2
 
 
 def test_a_model_trained_on_the_gallery_is_plotted_used_and_deleted(models, state, user, views):
@@ -148,7 +148,7 @@ def test_a_model_trained_on_the_gallery_is_plotted_used_and_deleted(models, stat
     user.wait(lambda: "李雷, In use" in listed(models) and not state.tasks.running)
     total = models.train.plot.total.listDataItems()[0].getOriginalDataset()[1]
     assert list(total) == [terms["total"] for terms in state.model.info["objective"]]
-    assert model_store.open_model().fingerprint == state.model.fingerprint
+    assert store.open_model().fingerprint == state.model.fingerprint
     assert not state.gallery.unencoded(state.model)
 
     user.click(models.train, "Train")
@@ -242,7 +242,7 @@ def test_a_model_file_from_elsewhere_is_used(models, state, user, tmp_path):
 
 
 def test_a_damaged_model_is_listed_and_explained(models, user):
-    path = model_store.user_model_path("broken")
+    path = store.user_model_path("broken")
     path.parent.mkdir()
     path.write_bytes(b"PK")
     models.hide()

@@ -7,15 +7,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QPlainTextEdit
 
+from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.gallery.capture import Capture, View
+from rgbd_app.gallery.file import writing
+from rgbd_app.gallery.gallery import LEFT_AFTER_DELETE, Gallery
+from rgbd_app.gallery.transfer import export_gallery
 from rgbd_app.gui.people.tiles import TileGrid
 from rgbd_app.gui.people.workspace import PeopleWorkspace
 from rgbd_app.imaging.frame import Box, Frame
-from rgbd_app.recognition.capture import Capture, View
-from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.gallery import LEFT_AFTER_DELETE, Gallery
-from rgbd_app.recognition.gallery_file import writing
-from rgbd_app.recognition.model_store import open_model
-from rgbd_app.recognition.transfer import export_gallery
+from rgbd_app.model.store import open_model
 from rgbd_app.sources.demo import enrolment_captures
 from tests.support.gui import AWKWARD_NAMES
 

@@ -4,9 +4,9 @@ import time
 import psutil
 import pytest
 
-from rgbd_app.gui.log import log_path, logger, start_log
-from rgbd_app.gui.process import in_process
-from rgbd_app.gui.tasks import Tasks
+from rgbd_app.gui.work.log import log_path, logger, start_log
+from rgbd_app.gui.work.process import in_process
+from rgbd_app.gui.work.tasks import Tasks
 from tests.support import work
 
 

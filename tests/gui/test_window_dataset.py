@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QDialog, QLabel
 
 from rgbd_app.datasets.manifest import MANIFEST_HEADER, manifest_line
 from rgbd_app.datasets.sample import Labels
+from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.files import write_color, write_depth
-from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.sources.demo import DemoSource
 from tests.support.gui import AWKWARD_NAMES
 

@@ -8,11 +8,11 @@ import sys
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.gui import theme
-from rgbd_app.gui.live.enrolment import Step
+from rgbd_app.enrolment.demo_gallery import demo_gallery_path
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gui.live.enrolment import Phase
+from rgbd_app.gui.widgets import theme
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.demo_gallery import demo_gallery_path
-from rgbd_app.recognition.gallery import Gallery
 from tests.support.galleries import all_bytes
 from tests.support.window import STRANGER
 
@@ -113,7 +113,7 @@ def test_review_warns_of_a_known_face_and_a_known_name_and_cancel_saves_nothing(
     user.wait(lambda: enrolment.views)
     assert first not in enrolment.views
     demo.press("Esc")
-    assert enrolment.step is Step.CLOSED
+    assert enrolment.step is Phase.CLOSED
     assert demo.state.gallery.revision() == before
 
 

@@ -4,11 +4,12 @@ import pytest
 from PySide6.QtCore import QTimer
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.gui.live.enrolment import Step
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gui.live.enrolment import Phase
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.sources import recorder, sensors
 from rgbd_app.sources.demo import DemoSource
+from rgbd_app.sources.recordings import recorder
+from rgbd_app.sources.sensors import discovery
 from tests.support.feeds import HandSensor
 from tests.support.window import STRANGER
 
@@ -17,7 +18,7 @@ from tests.support.window import STRANGER
 def plugged(open_desk, monkeypatch):
     """The window, a sensor that shows one still person, and the timer that makes it stream."""
     sensor, frame = HandSensor(), DemoSource().read(STRANGER).frame
-    monkeypatch.setattr(sensors, "open_sensor", lambda *_: sensor)
+    monkeypatch.setattr(discovery, "open_sensor", lambda *_: sensor)
     desk = open_desk("azure")
     stream = QTimer(desk.window, interval=100, timeout=lambda: sensor.give(frame))
     stream.start()
@@ -36,7 +37,7 @@ def test_a_lost_sensor_clears_the_face_and_keeps_the_enrolment(plugged, user):
     desk.reads("It was unplugged.")
     desk.reads("Reconnecting")
     assert desk.tags == []
-    assert (desk.live.enrolment.step, len(desk.live.enrolment.views)) == (Step.COLLECTING, 1)
+    assert (desk.live.enrolment.step, len(desk.live.enrolment.views)) == (Phase.COLLECTING, 1)
     stream.start()
     desk.shows("Unknown")
     desk.click("Review")

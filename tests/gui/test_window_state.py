@@ -6,12 +6,12 @@ from contextlib import closing
 import pytest
 from PySide6.QtCore import QTimer
 
+from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.errors import GalleryError
-from rgbd_app.gui import app
+from rgbd_app.gallery.capture import View
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gui.shell import app
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.capture import View
-from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.sources.base import SourceOptions
 from tests.support.window import STRANGER
 

@@ -3,7 +3,7 @@ import pytest
 
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Orthographic, Pinhole, point_map
-from rgbd_app.imaging.frame import Box, Frame, Use
+from rgbd_app.imaging.frame import RGBD_USES, Box, Frame, Use
 
 CAMERAS = [Pinhole(300, 310, 19.5, 14), Orthographic(0.32, 19.5, 14)]
 
@@ -51,9 +51,32 @@ def test_a_scaled_camera_keeps_the_corner_of_the_image(camera):
 
 
 def test_a_modality_may_be_named_by_its_word():
-    assert [frame().only(word).use for word in ("rgb", "depth", "rgbd")] == list(Use)
+    assert [frame().only(word).use for word in ("rgb", "depth", "rgbd")] == list(RGBD_USES)
 
 
 @pytest.mark.parametrize("unusable", [np.nan, np.inf, -np.inf, -5])
 def test_unusable_depth_is_no_reading(unusable):
     assert Frame(depth_mm=np.array([[unusable, 800]])).depth_mm.tolist() == [[0, 800]]
+
+
+def test_a_frame_does_not_change_when_the_caller_reuses_its_buffers():
+    buffers = np.ones((4, 4, 3), np.uint8), np.ones((4, 4), "f4"), np.ones((4, 4), np.uint16)
+    views = [buffer.view() for buffer in buffers]
+    for view in views:
+        view.flags.writeable = False
+    frames = [Frame(color, depth, infrared=ir) for color, depth, ir in (buffers, views)]
+    for buffer in buffers:
+        buffer[:] = 9
+    assert {each.max() for f in frames for each in (f.color, f.depth_mm, f.infrared)} == {1}
+
+
+def test_dropping_a_modality_copies_nothing():
+    whole = frame()
+    assert whole.only(Use.RGB).color is whole.color
+
+
+def test_infrared_is_kept_only_by_the_uses_that_read_it():
+    whole = Frame(frame().color, frame().depth_mm, infrared=np.ones((30, 40), np.uint8))
+    assert whole.use is Use.RGBD
+    assert [use for use in Use if whole.only(use).infrared is not None] == ["rgbd", "ir", "ird"]
+    assert whole.only(Use.IRD).color is None

@@ -6,7 +6,7 @@ from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.baselines import cca, cluster_cca
 from rgbd_app.learning.baselines.ksvd import ksvd, pursuit
 from rgbd_app.learning.catalogue import CLASSIFIERS, MATCHERS
-from rgbd_app.learning.matching import TrainingSet, with_metric
+from rgbd_app.learning.matching import PairedFeatures, with_metric
 from tests.support.features import people_features
 
 TRAINING, TEST = people_features(n_people=40), people_features(n_people=15, seed=1)
@@ -36,7 +36,7 @@ def test_each_classifier_names_new_samples(name):
 def test_cca_without_shrinkage_agrees_with_scikit_learn():
     color, depth = (x[:, :6] - x[:, :6].mean(axis=0) for x in (TRAINING.color, TRAINING.depth))
     ours = cca.fit(
-        TrainingSet(color, depth, color, TRAINING.people), 0, shrinkage=0, n_components=1
+        PairedFeatures(color, depth, color, TRAINING.people), 0, shrinkage=0, n_components=1
     )
     theirs, _ = cross_decomposition.CCA(1, tol=1e-12).fit_transform(color, depth)
     assert abs(np.corrcoef(ours.color(color).T, theirs.T)[0, 1]) == pytest.approx(1)
@@ -46,8 +46,8 @@ def test_cluster_cca_is_cca_on_every_pair_of_a_person():
     color, depth, people = TRAINING.color, TRAINING.depth, np.sqrt(np.arange(160)).astype(int)
     first, second = np.nonzero(people[:, None] == people)
     setting = {"shrinkage": 0.1, "n_components": 3}
-    listed = cca.fit(TrainingSet(color[first], depth[second], color, people), 0, **setting)
-    summed = cluster_cca.fit(TrainingSet(color, depth, color, people), 0, **setting)
+    listed = cca.fit(PairedFeatures(color[first], depth[second], color, people), 0, **setting)
+    summed = cluster_cca.fit(PairedFeatures(color, depth, color, people), 0, **setting)
     assert np.abs(summed.depth(depth)) == pytest.approx(np.abs(listed.depth(depth)))
 
 

@@ -4,8 +4,8 @@ from sklearn import linear_model
 
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.dictionary import learn_dictionary, update_dictionary
+from rgbd_app.learning.domains import Coder
 from rgbd_app.learning.lasso import Lasso
-from rgbd_app.learning.views import Coder
 from tests.support.optimality import assert_lasso_optimal
 
 

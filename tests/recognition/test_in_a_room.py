@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.model_store import open_model
+from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.imaging.frame import RGBD_USES, Use
+from rgbd_app.model.store import open_model
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.sources.opening import open_source
 from tests.support.composite import real_face, write_moving_face
@@ -30,7 +30,7 @@ def visit(request, data, tmp_path_factory):
         return request.param, source.read(1).frame
 
 
-@pytest.mark.parametrize("use", list(Use))
+@pytest.mark.parametrize("use", list(RGBD_USES))
 def test_the_one_face_is_found_and_named(recognizer, visit, use):
     name, frame = visit
     assert [(r.name, r.face.use) for r in recognizer.identify(frame.only(use))] == [(name, use)]

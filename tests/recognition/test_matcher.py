@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from rgbd_app.errors import GalleryError
+from rgbd_app.gallery import index
+from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.arrays import unit_rows
-from rgbd_app.recognition import index
-from rgbd_app.recognition.gallery import Gallery
 from rgbd_app.recognition.matcher import Matcher
 from tests.support.galleries import AWKWARD_NAMES, noise_view, toy_model
 

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.recognition.calibration import Calibration, Tail
-from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.model_store import open_model
+from rgbd_app.model.calibration import Calibration, Tail
+from rgbd_app.model.store import open_model
+from rgbd_app.model.template import PAIRINGS, Template
 from rgbd_app.recognition.recognizer import Recognizer
-from rgbd_app.recognition.template import PAIRINGS, Template
 from rgbd_app.recognition.tracking import DETECTION_INTERVAL
 from rgbd_app.sources.demo import DemoSource
 from tests.support.command import still

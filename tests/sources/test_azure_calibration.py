@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rgbd_app.errors import SourceError
-from rgbd_app.sources.azure_calibration import COLOR_MODES, DEPTH_MODES, read_calibration
+from rgbd_app.sources.sensors.azure_calibration import COLOR_MODES, DEPTH_MODES, read_calibration
 from tests.support.composite import Room
 from tests.support.k4a_oracle import disagreements, share_of_holes
 from tests.support.mkv import made_up_calibration

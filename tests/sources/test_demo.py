@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from rgbd_app.face.finder import FaceFinder
+from rgbd_app.enrolment.demo_gallery import demo_gallery
+from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.files import read_color, read_depth
-from rgbd_app.imaging.frame import Use
+from rgbd_app.imaging.frame import RGBD_USES, Use
+from rgbd_app.model.store import open_model
 from rgbd_app.paths import resource
-from rgbd_app.recognition.demo_gallery import demo_gallery
-from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.model_store import open_model
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import Status
 from rgbd_app.sources.demo import ENROLLED, STRANGER, DemoSource, assets, enrolment_captures, script
@@ -106,7 +106,7 @@ def test_someone_who_is_deleted_gets_nobody_elses_name(index, name):
     model = open_model("dense")
     gallery = demo_gallery(model)
     gallery.delete(name)
-    for use in Use:
+    for use in RGBD_USES:
         (result,) = Recognizer(model, gallery).identify(DemoSource().read(index, use).frame)
         assert result.status is Status.UNKNOWN
 

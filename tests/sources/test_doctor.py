@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from rgbd_app.sources import diagnosis
-from rgbd_app.sources.back_ends import BACK_ENDS
+from rgbd_app.sources.sensors import diagnosis
+from rgbd_app.sources.sensors.back_ends import BACK_ENDS
 from tests.support.command import ROOT, run
 
 

@@ -12,10 +12,10 @@ from scipy import ndimage
 from rgbd_app.errors import InputError, SourceError
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Use
-from rgbd_app.sources.back_ends import BACK_ENDS
 from rgbd_app.sources.base import SensorState, SourceOptions
 from rgbd_app.sources.opening import open_source
-from rgbd_app.sources.sensors import SENSOR_KINDS, list_devices
+from rgbd_app.sources.sensors.back_ends import BACK_ENDS
+from rgbd_app.sources.sensors.discovery import SENSOR_KINDS, list_devices
 from tests.support.composite import Room
 from tests.support.mkv import Shot, jpeg, write_mkv
 from tests.support.sensors import sdk_processes, until

@@ -8,15 +8,15 @@ import pytest
 
 from rgbd_app.errors import SourceError
 from rgbd_app.imaging.frame import Use
-from rgbd_app.sources.azure_calibration import COLOR_MODES, DEPTH_MODES
-from rgbd_app.sources.mkv import MkvReplay
+from rgbd_app.sources.recordings.mkv import MkvReplay
+from rgbd_app.sources.sensors.azure_calibration import COLOR_MODES, DEPTH_MODES
 from tests.support.mkv import Shot, jpeg, made_up_calibration, write_mkv
 
 CALIBRATION = made_up_calibration()
 
 
 def shot(n, *, color="720p", depth="nfov-binned", period_us=1e6 / 30, **changes):
-    """Capture n has the grey level n, and a wall at 1000 + n mm."""
+    """RawCapture n has the grey level n, and a wall at 1000 + n mm."""
     grey = color and jpeg(np.full((*COLOR_MODES[color].size[::-1], 3), n % 256, np.uint8))
     wall = depth and np.full(DEPTH_MODES[depth].size[::-1], 1000 + n)
     return Shot(round(n * period_us), grey, wall)._replace(**changes)

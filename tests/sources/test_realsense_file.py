@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rgbd_app.errors import SourceError
-from rgbd_app.sources.realsense_file import RealSenseReplay
+from rgbd_app.sources.recordings.realsense_file import RealSenseReplay
 from tests.support.realsense_writer import write_db3
 from tests.support.sensors import require, sdk_processes
 
@@ -15,7 +15,7 @@ def binding():
 
 
 def write(path, count, **options):
-    """Capture n has the grey level n, and a wall at 1000 + n mm, stored in quarters."""
+    """RawCapture n has the grey level n, and a wall at 1000 + n mm, stored in quarters."""
     n = np.arange(count)[:, None, None]
     colors = np.broadcast_to(n[..., None], (count, 48, 64, 3)).astype(np.uint8)
     depths = np.broadcast_to(4 * (1000 + n), (count, 48, 64)).astype(np.uint16)

@@ -12,11 +12,11 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import SourceError
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.sources import recorder as recorder_module
 from rgbd_app.sources.base import Reading
-from rgbd_app.sources.mkv import MkvReplay
 from rgbd_app.sources.opening import open_source
-from rgbd_app.sources.recorder import Recorder
+from rgbd_app.sources.recordings import recorder as recorder_module
+from rgbd_app.sources.recordings.mkv import MkvReplay
+from rgbd_app.sources.recordings.recorder import Recorder
 from tests.support.sensors import until
 
 
@@ -116,7 +116,7 @@ ENDLESS = """
 import itertools, sys, numpy as np
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.sources.base import Reading
-from rgbd_app.sources.recorder import Recorder
+from rgbd_app.sources.recordings.recorder import Recorder
 recorder = Recorder(sys.argv[1])
 for n in itertools.count():
     frame = Frame(np.zeros((240, 320, 3), "u1"), np.full((240, 320), 1000 + n), timestamp=n / 30)

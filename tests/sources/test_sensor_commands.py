@@ -5,10 +5,10 @@ import signal
 import numpy as np
 import pytest
 
-from rgbd_app.sources import recorder
-from rgbd_app.sources.back_ends import BACK_ENDS
 from rgbd_app.sources.opening import open_source
-from rgbd_app.sources.sensors import SENSOR_KINDS
+from rgbd_app.sources.recordings import recorder
+from rgbd_app.sources.sensors.back_ends import BACK_ENDS
+from rgbd_app.sources.sensors.discovery import SENSOR_KINDS
 from tests.support.command import refusal, run, start, write_frames
 from tests.support.composite import real_face
 from tests.support.embedding import install_test_embedding

@@ -2,8 +2,8 @@
 
 import pytest
 
-from rgbd_app.gui.app import open_window
-from rgbd_app.sources.sensors import SENSOR_KINDS
+from rgbd_app.gui.shell.app import open_window
+from rgbd_app.sources.sensors.discovery import SENSOR_KINDS
 from tests.support.embedding import install_test_embedding
 from tests.support.sensors import sdk_processes, until
 

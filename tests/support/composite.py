@@ -18,7 +18,7 @@ from scipy.spatial.transform import Rotation
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.imaging.camera import point_map
 from rgbd_app.imaging.frame import Use
-from rgbd_app.sources.azure_calibration import COLOR_MODES, DEPTH_MODES, read_calibration
+from rgbd_app.sources.sensors.azure_calibration import COLOR_MODES, DEPTH_MODES, read_calibration
 from tests.support.mkv import Shot, jpeg, write_mkv
 
 CYCLE = 90  # frames until the motion repeats

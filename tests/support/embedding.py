@@ -7,9 +7,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from rgbd_app.face import embedding_install
-from rgbd_app.face.embedding import embedding_path
-from rgbd_app.face.embedding_conversion import to_onnx
+from rgbd_app.face.features import embedding_install
+from rgbd_app.face.features.embedding import embedding_path
+from rgbd_app.face.features.embedding_conversion import to_onnx
 
 
 @cache

@@ -10,10 +10,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Box, Frame, Use
-from rgbd_app.recognition.capture import Capture, View
-from rgbd_app.recognition.template import Template
+from rgbd_app.model.template import Template
 
 WIDTH = 16
 AWKWARD_NAMES = ["O'Brien", "李雷", "<b>x</b>", "../x", "=1+1", "'=x", "007", 'a,"b";c', "100%_"]

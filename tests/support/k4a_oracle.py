@@ -18,7 +18,11 @@ def disagreements(path, binding):
     A grid of pixels goes to 3-D points in the other camera, and the SDK's points back to pixels.
     `binding` is the folder of pyk4a.
     """
-    from rgbd_app.sources.azure_calibration import COLOR_MODES, DEPTH_MODES, read_calibration
+    from rgbd_app.sources.sensors.azure_calibration import (
+        COLOR_MODES,
+        DEPTH_MODES,
+        read_calibration,
+    )
 
     modes = {**DEPTH_MODES, **COLOR_MODES}
     asked = subprocess.run(

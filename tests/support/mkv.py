@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from rgbd_app.sources.azure_calibration import COLOR_MODES, DEPTH_MODES
+from rgbd_app.sources.sensors.azure_calibration import COLOR_MODES, DEPTH_MODES
 
 SEGMENT, SEEK_HEAD, INFO, TRACKS = 0x18538067, 0x114D9B74, 0x1549A966, 0x1654AE6B
 ATTACHMENTS, TAGS, CLUSTER, CUES = 0x1941A469, 0x1254C367, 0x1F43B675, 0x1C53BB6B

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rgbd_app.sources.base import Reading
-from rgbd_app.sources.recorder import Recorder
+from rgbd_app.sources.recordings.recorder import Recorder
 
 
 def record(folder, frames, *, subject=None, is_video=True):

@@ -81,7 +81,7 @@ def sdk_processes():
     found = []
     for child in psutil.Process().children():
         with suppress(psutil.Error):
-            if "rgbd_app.sources.sdk_process" in child.cmdline():
+            if "rgbd_app.sources.sensors.sdk_process" in child.cmdline():
                 found.append(child)
     return found
 

@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from rgbd_app.gui.app import open_window
+from rgbd_app.gui.shell.app import open_window
 
 STRANGER = 200  # a frame of the demo that shows the one person who is not enrolled
 

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from rgbd_app.gallery.gallery import CaptureInfo, Gallery
 from rgbd_app.gui.people.tiles import Tile, TileGrid
 from rgbd_app.gui.widgets.dialogs import Dialog
-from rgbd_app.recognition.gallery import CaptureInfo, Gallery
 
 
 def pick_capture(

@@ -5,8 +5,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from rgbd_app.gui import theme
 from rgbd_app.gui.inspect.study import Study
+from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card
 from rgbd_app.gui.widgets.text import tooltip
 

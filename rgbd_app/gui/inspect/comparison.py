@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.face.canonical import Step
+from rgbd_app.face.canonical.relit import Step
 from rgbd_app.gui.inspect.head_view import HeadView
 from rgbd_app.gui.inspect.study import Study
 from rgbd_app.gui.widgets.controls import button, column, row

@@ -4,8 +4,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from rgbd_app.errors import GalleryError
 from rgbd_app.gui.inspect.study import Enrolled, Seen, Study, Subject, study
-from rgbd_app.gui.state import AppState
-from rgbd_app.gui.tasks import Task
+from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.work.tasks import Task
 
 _REST_MS = 100  # between studies of moving video, which leaves recognition its share of the cores
 

@@ -6,11 +6,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.face.canonical import Step
-from rgbd_app.gui import theme
+from rgbd_app.face.canonical.relit import Step
 from rgbd_app.gui.inspect.head_view import HeadView
 from rgbd_app.gui.inspect.light_card import direction_text
 from rgbd_app.gui.inspect.study import Study
+from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import row
 from rgbd_app.gui.widgets.image_view import draw_tag, tag_size, to_qimage
 from rgbd_app.imaging import pictures, relighting

@@ -4,11 +4,11 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.face.inspection import face_mesh
+from rgbd_app.face.canonical.inspection import face_mesh
 from rgbd_app.gui.inspect.study import Study
-from rgbd_app.gui.tasks import Task, Tasks
 from rgbd_app.gui.widgets.controls import row
 from rgbd_app.gui.widgets.image_view import ImageView
+from rgbd_app.gui.work.tasks import Task, Tasks
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
 
 _START = (20.0, 4.0, 1.15)  # yaw, pitch and zoom

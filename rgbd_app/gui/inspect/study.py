@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rgbd_app.errors import InputError
-from rgbd_app.face.canonical import RelitFace, Step, head_box
+from rgbd_app.face.canonical.inspection import inspect_face
+from rgbd_app.face.canonical.relit import RelitFace, Step, head_box
 from rgbd_app.face.face import Face
-from rgbd_app.face.finder import FaceFinder
-from rgbd_app.face.inspection import inspect_face
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Frame
 
 if TYPE_CHECKING:
-    from rgbd_app.recognition.gallery import Gallery
-    from rgbd_app.recognition.model import Codes, Model
+    from rgbd_app.gallery.gallery import Gallery
+    from rgbd_app.model.model import Codes, Model
 
 
 @dataclass(frozen=True, eq=False)

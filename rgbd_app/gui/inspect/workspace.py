@@ -6,8 +6,9 @@ from pathlib import Path
 from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QWidget
 
-from rgbd_app.face.canonical import RelitFace
-from rgbd_app.face.inspection import export_face
+from rgbd_app.face.canonical.inspection import export_face
+from rgbd_app.face.canonical.relit import RelitFace
+from rgbd_app.gallery.gallery import CaptureInfo
 from rgbd_app.gui.inspect.capture_picker import pick_capture
 from rgbd_app.gui.inspect.codes_card import CodesCard
 from rgbd_app.gui.inspect.comparison import ComparisonPage
@@ -17,12 +18,11 @@ from rgbd_app.gui.inspect.lighting import LightingPage
 from rgbd_app.gui.inspect.shape import ShapePage
 from rgbd_app.gui.inspect.steps import StepsPage
 from rgbd_app.gui.inspect.study import Enrolled
-from rgbd_app.gui.state import AppState
+from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import GAP, Segments, button, column, row
 from rgbd_app.gui.widgets.dialogs import Dialog, choose_folder
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
-from rgbd_app.recognition.gallery import CaptureInfo
 from rgbd_app.text import counted, file_stem
 
 _PAGES = {"steps": "Steps", "lighting": "Relight", "shape": "3-D", "comparison": "Compare"}

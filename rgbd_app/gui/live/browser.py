@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QComboBox, QListView
 
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.errors import InputError
-from rgbd_app.gui import theme
-from rgbd_app.gui.session import Session
-from rgbd_app.gui.tasks import Task
+from rgbd_app.gui.state.session import Session
+from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card
 from rgbd_app.gui.widgets.image_view import to_pixmap
 from rgbd_app.gui.widgets.text import tooltip
+from rgbd_app.gui.work.tasks import Task
 from rgbd_app.imaging.frame import Use
 from rgbd_app.imaging.pictures import depth_picture, depth_range
 

@@ -3,11 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from rgbd_app.gui.preferences import FALSE_ACCEPT_RATES
-from rgbd_app.gui.session import Session
+from rgbd_app.gui.state.preferences import FALSE_ACCEPT_RATES
+from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import Segments, row
 from rgbd_app.gui.widgets.text import Label, tooltip
-from rgbd_app.imaging.frame import Use
+from rgbd_app.imaging.frame import RGBD_USES, Use
 
 _USE_TIPS = {
     Use.RGB: "Recognise from colour alone. Depth is not read, so a photograph is not noticed.",
@@ -20,7 +20,7 @@ class MatchControls(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.use = Segments("Match with", {use: use.label.capitalize() for use in Use})
+        self.use = Segments("Match with", {use: use.label.capitalize() for use in RGBD_USES})
         for use, tip in _USE_TIPS.items():
             self.use.buttons[use].setToolTip(tooltip(tip))
         self.use.chosen.connect(lambda key: session.set_use(Use(key)))

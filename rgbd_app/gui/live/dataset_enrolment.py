@@ -6,13 +6,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QPlainTextEdit, QWidget
 
 from rgbd_app.datasets.sample import NEUTRAL, Sample
+from rgbd_app.enrolment.enroller import Enroller, Summary
 from rgbd_app.gui.live.browser import admits, fill_choice, label_choice
-from rgbd_app.gui.session import Session
-from rgbd_app.gui.state import AppState
-from rgbd_app.gui.tasks import Task
+from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.recognition.enrolment import Enroller, Summary
+from rgbd_app.gui.work.tasks import Task
 from rgbd_app.text import counted
 
 

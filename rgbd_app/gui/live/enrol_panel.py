@@ -15,12 +15,12 @@ from PySide6.QtWidgets import (
 )
 
 from rgbd_app.errors import InputError
-from rgbd_app.gui.live.enrolment import WANTED_VIEWS, Enrolment, Step
+from rgbd_app.gallery.capture import View
+from rgbd_app.gallery.gallery import LONGEST_NAME, clean_name
+from rgbd_app.gui.live.enrolment import WANTED_VIEWS, Enrolment, Phase
 from rgbd_app.gui.widgets.controls import Card, button, column, row
 from rgbd_app.gui.widgets.image_view import to_pixmap
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.recognition.capture import View
-from rgbd_app.recognition.gallery import LONGEST_NAME, clean_name
 
 _SIDE = 74
 
@@ -64,7 +64,7 @@ class EnrolPanel(Card):
         enrolment.changed.connect(self._refresh)
 
     def begin(self, name: str) -> None:
-        if self._enrolment.step is Step.SAVING:
+        if self._enrolment.step is Phase.SAVING:
             return
         self._enrolment.begin()
         self.name.setText(name)
@@ -93,9 +93,9 @@ class EnrolPanel(Card):
         enrolment = self._enrolment
         name, enrolment.name = enrolment.name, self._name() or ""
         self.setFocus()
-        if enrolment.step is Step.NAMING:
+        if enrolment.step is Phase.NAMING:
             enrolment.collect()
-        elif enrolment.step is Step.REVIEWING and name == enrolment.name:
+        elif enrolment.step is Phase.REVIEWING and name == enrolment.name:
             enrolment.save()
         else:
             enrolment.review()
@@ -106,23 +106,23 @@ class EnrolPanel(Card):
     def _refresh(self) -> None:
         enrolment = self._enrolment
         step, views, video = enrolment.step, enrolment.views, enrolment.from_video
-        if step is Step.CLOSED:
+        if step is Phase.CLOSED:
             self.name.clear()
         allowed = self._name() is not None and self.consent.isChecked()
-        if step is Step.NAMING:
+        if step is Phase.NAMING:
             self._next.setText("Start" if video else "Take Picture")
-        elif step is Step.COLLECTING or (views and self._name() != enrolment.name):
+        elif step is Phase.COLLECTING or (views and self._name() != enrolment.name):
             self._next.setText("Review")
         else:
             self._next.setText("Save")
-        is_idle = step not in (Step.WAITING, Step.SAVING)
-        self._next.setEnabled(allowed and is_idle and (step is Step.NAMING or bool(views)))
-        self._cancel.setEnabled(step is not Step.SAVING)
+        is_idle = step not in (Phase.WAITING, Phase.SAVING)
+        self._next.setEnabled(allowed and is_idle and (step is Phase.NAMING or bool(views)))
+        self._cancel.setEnabled(step is not Phase.SAVING)
         self._other.setEnabled(allowed)
         self._other.setText("Retake" if video else "Add")
         self._other.setToolTip("Take all the views again" if video else "Add the picture on screen")
-        self._other.setVisible(step is Step.REVIEWING and (video or len(views) < WANTED_VIEWS))
-        self.guidance.setText(self._advice() if step is Step.NAMING else enrolment.guidance)
+        self._other.setVisible(step is Phase.REVIEWING and (video or len(views) < WANTED_VIEWS))
+        self.guidance.setText(self._advice() if step is Phase.NAMING else enrolment.guidance)
         self.warnings.setText("\n\n".join(enrolment.warnings))
         self.warnings.setVisible(bool(enrolment.warnings))
         self._show_views(views)

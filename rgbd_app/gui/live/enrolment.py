@@ -6,20 +6,20 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from rgbd_app.gui.session import Session
-from rgbd_app.gui.tasks import Task
-from rgbd_app.recognition.capture import View
-from rgbd_app.recognition.collector import Collector
-from rgbd_app.recognition.enrolment import Enroller
-from rgbd_app.recognition.live.feed import ReplayFeed
-from rgbd_app.recognition.live.judge import Judgement
+from rgbd_app.enrolment.collector import Collector
+from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.gallery.capture import View
+from rgbd_app.gui.state.session import Session
+from rgbd_app.gui.work.tasks import Task
+from rgbd_app.live.answering import Answers
+from rgbd_app.sources.playback.feed import ReplayFeed
 from rgbd_app.text import counted
 
 WANTED_VIEWS = 5
 _ENOUGH_VIEWS = 3  # when time runs out with this many, there is nothing to complain of
 
 
-class Step(Enum):
+class Phase(Enum):
     CLOSED = auto()
     NAMING = auto()
     COLLECTING = auto()
@@ -39,7 +39,7 @@ class Enrolment(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session, self._state = session, session.state
-        self.step = Step.CLOSED
+        self.step = Phase.CLOSED
         self.name = self.guidance = ""
         self.warnings: list[str] = []
         self._collector: Collector | None = None
@@ -47,7 +47,7 @@ class Enrolment(QObject):
         self._task: Task | None = None
         self._resume = False
         self._scene, self._use = range(0), session.use
-        session.judged.connect(self._offer)
+        session.answered.connect(self._offer)
         session.updated.connect(self._note_stall)
         session.releasing.connect(self._leave_source)
         session.controls_changed.connect(self._follow_use)
@@ -64,12 +64,12 @@ class Enrolment(QObject):
 
     def begin(self) -> None:
         replay = self._session.replay
-        if self.step is Step.CLOSED:
+        if self.step is Phase.CLOSED:
             self._resume = bool(replay and replay.playing and replay.is_video)
         self._gallery, self._collector = self._state.gallery, None
         self._keep_to(range(0))
         self._play(False)
-        self._go(Step.NAMING)
+        self._go(Phase.NAMING)
 
     def collect(self) -> None:
         """Take more views, keeping those that there are."""
@@ -84,12 +84,12 @@ class Enrolment(QObject):
             if self._scene and self._session.replay:  # a third pass would show nothing new
                 collector.timeout_s = 2 * len(self._scene) / self._session.replay.source.fps
             self._play(True)
-            self._go(Step.COLLECTING, collector.guidance)
+            self._go(Phase.COLLECTING, collector.guidance)
         else:
             self._take_still(collector)
 
     def discard(self, index: int) -> None:
-        if self._collector and self.step in (Step.COLLECTING, Step.REVIEWING):
+        if self._collector and self.step in (Phase.COLLECTING, Phase.REVIEWING):
             self._collector.discard(index)
             self.collect() if self.from_video else self.review()
 
@@ -104,12 +104,12 @@ class Enrolment(QObject):
         problems = [problem] if problem else []
         self._play(False)
         if not views:
-            self._go(Step.NAMING, warnings=problems)
+            self._go(Phase.NAMING, warnings=problems)
             return
         advice = "Click a picture to " + ("take it again." if self.from_video else "remove it.")
         self._wait_for(
             lambda _: Enroller(model, gallery).warnings(name, views),
-            lambda warnings: self._go(Step.REVIEWING, advice, problems + warnings),
+            lambda warnings: self._go(Phase.REVIEWING, advice, problems + warnings),
             "Checking against the gallery…",
         )
 
@@ -126,16 +126,16 @@ class Enrolment(QObject):
             self._state.notify(news if added else "These captures were already enrolled.", "good")
 
         self._wait_for(lambda _: Enroller(model, gallery).save(name, views), saved, "Saving…")
-        self.step = Step.SAVING
+        self.step = Phase.SAVING
         self.changed.emit()
 
     def close(self) -> None:
         self._collector, self.name = None, ""
         self._keep_to(range(0))
-        self._go(Step.CLOSED)
+        self._go(Phase.CLOSED)
         self._play(self._resume)
 
-    def _go(self, step: Step, guidance: str = "", warnings: list[str] | None = None) -> None:
+    def _go(self, step: Phase, guidance: str = "", warnings: list[str] | None = None) -> None:
         self.step, self.guidance, self.warnings, self._task = step, guidance, warnings or [], None
         self.changed.emit()
 
@@ -154,13 +154,13 @@ class Enrolment(QObject):
 
         def failed(message: str) -> None:
             if self._task is task:
-                self._go(Step.REVIEWING if self.views else Step.NAMING, warnings=[message])
+                self._go(Phase.REVIEWING if self.views else Phase.NAMING, warnings=[message])
 
         def done(result: object) -> None:
             if self._task is task:
                 then(result)
 
-        self._go(Step.WAITING, why)
+        self._go(Phase.WAITING, why)
         self._task = task = self._state.tasks.start(work, done=done, failed=failed)
 
     def _take_still(self, collector: Collector) -> None:
@@ -181,24 +181,24 @@ class Enrolment(QObject):
             "Checking the face…",
         )
 
-    def _offer(self, judgement: Judgement) -> None:
+    def _offer(self, answers: Answers) -> None:
         collector = self._collector
-        if self.step is not Step.COLLECTING or not collector:
+        if self.step is not Phase.COLLECTING or not collector:
             return
-        kept = collector.offer(judgement.case.frame, judgement.results)
+        kept = collector.offer(answers.question.frame, answers.results)
         if collector.done:
             self._stop_collecting(collector)
         elif kept or collector.guidance != self.guidance:
-            self._go(Step.COLLECTING, collector.guidance)
+            self._go(Phase.COLLECTING, collector.guidance)
 
     def _note_stall(self) -> None:
         update, replay, collector = self._session.update, self._session.replay, self._collector
-        if self.step is not Step.COLLECTING or not update or not collector:
+        if self.step is not Phase.COLLECTING or not update or not collector:
             return
         if replay and not replay.playing and update.delivery.reading.index >= replay.among[-1]:
             self._stop_collecting(collector)
         elif not update.frame:
-            self._go(Step.COLLECTING, "Waiting for frames; the views so far are kept.")
+            self._go(Phase.COLLECTING, "Waiting for frames; the views so far are kept.")
 
     def _stop_collecting(self, collector: Collector) -> None:
         problem = f"Found {counted(len(collector.views), 'good view')}. {collector.problem}"
@@ -206,24 +206,24 @@ class Enrolment(QObject):
 
     def _leave_source(self) -> None:
         self._scene, self._resume = range(0), False
-        if self.step is Step.COLLECTING:
+        if self.step is Phase.COLLECTING:
             self.review()
 
     def _follow_use(self) -> None:
         """Views of other modalities could not be told to be the same person's."""
-        if self.step is Step.COLLECTING and self._session.use is not self._use:
+        if self.step is Phase.COLLECTING and self._session.use is not self._use:
             self.retake()
 
     def _start_again(self) -> None:
-        if self.step not in (Step.CLOSED, Step.SAVING) and self._collector:
+        if self.step not in (Phase.CLOSED, Phase.SAVING) and self._collector:
             self._collector = None
-            self._go(Step.NAMING, warnings=["The model has changed, so take the views again."])
+            self._go(Phase.NAMING, warnings=["The model has changed, so take the views again."])
 
     def _follow_gallery(self) -> None:
         """Demo people and real ones must not cross over, and warnings must name no one deleted."""
-        if self.step is not Step.CLOSED and self._gallery.path != self._state.gallery.path:
+        if self.step is not Phase.CLOSED and self._gallery.path != self._state.gallery.path:
             self.close()
-        elif self.step is Step.REVIEWING:
+        elif self.step is Phase.REVIEWING:
             self.review()
 
 

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QProgressBar
 
-from rgbd_app.gui.sensor_dialogs import check_setup
-from rgbd_app.gui.session import DEMO, Session
-from rgbd_app.gui.source_bar import choose_file, choose_folder
+from rgbd_app.gui.sources.sensor_dialogs import check_setup
+from rgbd_app.gui.sources.source_bar import choose_file, choose_folder
+from rgbd_app.gui.state.session import DEMO, Session
 from rgbd_app.gui.widgets.controls import button
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.imaging.frame import Use

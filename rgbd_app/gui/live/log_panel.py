@@ -7,12 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from rgbd_app.gui.session import Session
+from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import Card, icon_button, row
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.recognition.live.judge import Judgement
-from rgbd_app.recognition.live.log import Sighting, SightingLog, write_sightings
+from rgbd_app.live.answering import Answers
+from rgbd_app.live.log import Sighting, SightingLog, write_sightings
 from rgbd_app.text import counted
 
 Index = QModelIndex | QPersistentModelIndex
@@ -58,7 +58,7 @@ class LogPanel(Card):
         self.body.addLayout(row(heading, None, self._export, self._clear, gap=2))
         self.body.addWidget(self._view, 1)
         self.body.addWidget(self._hint, 1)
-        session.judged.connect(self._note)
+        session.answered.connect(self._note)
         self._state.person_renamed.connect(self._rename)
         self._state.gallery_changed.connect(self._forget_deleted)
         self._refresh()
@@ -98,11 +98,11 @@ class LogPanel(Card):
         columns.resizeSection(2, metrics.horizontalAdvance("-0.00") + 10)
         return view
 
-    def _note(self, judgement: Judgement) -> None:
+    def _note(self, answers: Answers) -> None:
         feed = self._session.feed
         assert feed
-        now, index = datetime.now().astimezone(), judgement.case.delivery.reading.index
-        if self._log.note(judgement.results, now, feed.source.name, index, still=not feed.is_video):
+        now, index = datetime.now().astimezone(), answers.question.delivery.reading.index
+        if self._log.note(answers.results, now, feed.source.name, index, still=not feed.is_video):
             self._refresh()
 
     def _rename(self, old: str, new: str) -> None:

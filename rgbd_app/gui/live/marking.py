@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from PySide6.QtWidgets import QWidget
 
 from rgbd_app.datasets.sample import Sample
-from rgbd_app.gui.session import Session
-from rgbd_app.gui.tasks import Task
+from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import button, row
 from rgbd_app.gui.widgets.text import ElidedLabel, set_role
-from rgbd_app.recognition.live.marking import next_mistake
+from rgbd_app.gui.work.tasks import Task
+from rgbd_app.live.marking import next_mistake
 from rgbd_app.recognition.recognizer import Recognizer
 
 
@@ -34,7 +34,7 @@ class MarkingBar(QWidget):
         labels = update.delivery.reading.labels if update else None
         parts = (labels.subject, labels.session, labels.condition) if labels else ()
         self.truth.setText(" · ".join(part for part in parts if part))
-        mark = update.judgement.mark if update and update.judgement else None
+        mark = update.answers.mark if update and update.answers else None
         self.mark.setText(mark.text if mark else "")
         set_role(self.mark, "good" if mark and mark.is_right else "bad")
         self._next.setEnabled(self._search is None and self._session.state.model is not None)

@@ -6,13 +6,13 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.gui import theme
 from rgbd_app.gui.live.wording import headline, only_ranks
+from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card, column, row
 from rgbd_app.gui.widgets.image_view import ImageView
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
-from rgbd_app.recognition.live.judge import Judgement
-from rgbd_app.recognition.live.loop import Update
+from rgbd_app.live.answering import Answers
+from rgbd_app.live.loop import Update
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
 
 _ROWS = 5
@@ -86,21 +86,21 @@ class MatchPanel(Card):
         pair.addStretch(1)
         self.body.addLayout(column(self.answer, self.reason, gap=2))
         self.body.addLayout(column(pair, self.bars, self.warning))
-        self._judgement: Judgement | None = None
+        self._answers: Answers | None = None
         self.show_update(None)
 
     def show_update(self, update: Update | None) -> None:
-        judgement = update.judgement if update else None
-        if judgement and judgement is self._judgement:
+        answers = update.answers if update else None
+        if answers and answers is self._answers:
             return
-        self._judgement = judgement
-        result = judgement.results[0] if judgement and judgement.results else None
+        self._answers = answers
+        result = answers.results[0] if answers and answers.results else None
         self.bars.show_result(result)
-        self.warning.setText((judgement and judgement.warning) or "")
+        self.warning.setText((answers and answers.warning) or "")
         self.warning.setVisible(bool(self.warning.text()))
         if not update or not update.frame:
             answer, reason = "No picture", "The name of whoever is in view appears here."
-        elif update.error or not judgement:
+        elif update.error or not answers:
             answer, reason = "No answer", update.error or "Choose a model under Models."
         elif result:
             answer, reason = headline(result)[0], _explanation(result)
@@ -108,8 +108,8 @@ class MatchPanel(Card):
             answer, reason = "No face", "Face the camera from about an arm's length."
         self.answer.setText(answer)
         self.reason.setText(reason)
-        self.probe.set_image(judgement.probe if judgement else None)
-        self.match.set_image(judgement.match if judgement else None)
+        self.probe.set_image(answers.probe if answers else None)
+        self.match.set_image(answers.match if answers else None)
 
 
 class Portrait(ImageView):

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent
 
-from rgbd_app.gui import theme
 from rgbd_app.gui.live.wording import headline
+from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.image_view import draw_tag, tag_size
 from rgbd_app.gui.widgets.keys import DepthView
 from rgbd_app.imaging.frame import Box

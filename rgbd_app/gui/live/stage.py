@@ -9,7 +9,7 @@ from rgbd_app.gui.widgets.controls import column, row
 from rgbd_app.gui.widgets.image_view import ImageView
 from rgbd_app.gui.widgets.keys import DepthView, NormalsView
 from rgbd_app.gui.widgets.text import tooltip
-from rgbd_app.recognition.live.loop import Update
+from rgbd_app.live.loop import Update
 
 _GAP = 6
 

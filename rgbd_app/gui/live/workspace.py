@@ -7,22 +7,22 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.datasets.sample import Sample
-from rgbd_app.face.embedding import embedding_installed
+from rgbd_app.face.features.embedding import embedding_installed
 from rgbd_app.gui.live.browser import Browser
 from rgbd_app.gui.live.controls import MatchControls
 from rgbd_app.gui.live.dataset_enrolment import DatasetEnrolment
 from rgbd_app.gui.live.enrol_panel import EnrolPanel
-from rgbd_app.gui.live.enrolment import Enrolment, Step
+from rgbd_app.gui.live.enrolment import Enrolment, Phase
 from rgbd_app.gui.live.idle_view import IdleView
 from rgbd_app.gui.live.log_panel import LogPanel
 from rgbd_app.gui.live.marking import MarkingBar
 from rgbd_app.gui.live.match_panel import MatchPanel
 from rgbd_app.gui.live.stage import Stage
-from rgbd_app.gui.preferences import MIRROR, SCENE_DEPTH
-from rgbd_app.gui.session import Session
+from rgbd_app.gui.state.preferences import MIRROR, SCENE_DEPTH
+from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import GAP, button, column, row
 from rgbd_app.gui.widgets.notice import Notice
-from rgbd_app.sources.dataset_replay import DatasetReplay
+from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
 _SIDE_WIDTH = 290
 _OFFER = "The “deep” model recognises more reliably. It needs one download of about 21 MB."
@@ -137,11 +137,11 @@ class LiveWorkspace(QWidget):
 
     def _show_enrolment(self) -> None:
         step = self.enrolment.step
-        if step is Step.CLOSED and self.enrol_panel.isVisible():
+        if step is Phase.CLOSED and self.enrol_panel.isVisible():
             self.setFocus()  # or Qt hands it to some button, which then takes the space bar
-        self._answers.setVisible(step is Step.CLOSED)
-        self.enrol_panel.setVisible(step is not Step.CLOSED)
-        self.stage.scene.guidance = self.enrolment.guidance if step is Step.COLLECTING else ""
+        self._answers.setVisible(step is Phase.CLOSED)
+        self.enrol_panel.setVisible(step is not Phase.CLOSED)
+        self.stage.scene.guidance = self.enrolment.guidance if step is Phase.COLLECTING else ""
         self.stage.scene.update()
 
     def _offer_deep(self) -> None:

@@ -9,7 +9,7 @@ from rgbd_app.gui.models.plot import SERIES, Plot
 from rgbd_app.gui.models.table import Table
 from rgbd_app.gui.widgets.controls import column, row
 from rgbd_app.learning.arrays import unit_rows
-from rgbd_app.recognition.model import Model
+from rgbd_app.model.model import Model
 
 _COLUMNS = {
     "Dictionary": "",

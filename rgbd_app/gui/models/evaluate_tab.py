@@ -11,13 +11,13 @@ from rgbd_app.gui.models.data_field import DataField
 from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.score_plots import ScorePlots
 from rgbd_app.gui.models.table import Table
-from rgbd_app.gui.process import in_process
-from rgbd_app.gui.state import AppState
+from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import Card, button, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.recognition.model_store import ModelEntry
+from rgbd_app.gui.work.process import in_process
+from rgbd_app.model.store import ModelEntry
 from rgbd_app.text import counted
 
 _COLUMNS = {

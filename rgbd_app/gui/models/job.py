@@ -6,10 +6,10 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from rgbd_app.gui.state import AppState
-from rgbd_app.gui.tasks import Task
+from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import button, column, row
 from rgbd_app.gui.widgets.text import Label, set_role
+from rgbd_app.gui.work.tasks import Task
 
 
 class Job(QWidget):

@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from rgbd_app.errors import ModelError
 from rgbd_app.gui.models.job import Job
-from rgbd_app.gui.state import AppState
+from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import Card, button, column, icon_button, row
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
-from rgbd_app.recognition import model_store
-from rgbd_app.recognition.model import Model
-from rgbd_app.recognition.model_file import load_model
-from rgbd_app.recognition.model_store import ModelEntry
+from rgbd_app.model import store
+from rgbd_app.model.file import load_model
+from rgbd_app.model.model import Model
+from rgbd_app.model.store import ModelEntry
 
 
 class Listed(NamedTuple):
@@ -32,7 +32,7 @@ class Listed(NamedTuple):
 
 def read_models() -> list[Listed]:
     listed = []
-    for entry in model_store.list_models():
+    for entry in store.list_models():
         try:
             listed.append(Listed(entry, load_model(entry.path)))
         except ModelError as error:
@@ -93,13 +93,13 @@ class ModelList(QWidget):
 
     def use(self, name_or_path: str | Path) -> None:
         if not self.job.busy:
-            self.job.start(lambda task: model_store.use_model(name_or_path), "Opening", self._adopt)
+            self.job.start(lambda task: store.use_model(name_or_path), "Opening", self._adopt)
 
     def install_deep(self, file: Path | None = None) -> None:
         """From `file`, or else by download."""
         if not self.job.busy:
             self.job.start(
-                lambda task: model_store.install_deep(file, task.progress),
+                lambda task: store.install_deep(file, task.progress),
                 "Installing deep",
                 self._adopt,
             )
@@ -176,7 +176,7 @@ class ModelList(QWidget):
 
         def delete() -> None:
             self._state.tasks.start(
-                lambda task: model_store.delete_model(chosen.entry.name),
+                lambda task: store.delete_model(chosen.entry.name),
                 done=lambda _: self.refresh(),
             )
 

@@ -6,11 +6,11 @@ from rgbd_app.gui.models.dictionaries import DictionaryView, Statistics, measure
 from rgbd_app.gui.models.features import FEATURES
 from rgbd_app.gui.models.model_list import Listed
 from rgbd_app.gui.models.thresholds import Thresholds
-from rgbd_app.gui.state import AppState
+from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import Card, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import ElidedLabel, Label
-from rgbd_app.recognition.model import Model
+from rgbd_app.model.model import Model
 from rgbd_app.text import counted
 
 

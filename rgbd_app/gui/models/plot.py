@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QColor
 
-from rgbd_app.gui import theme
+from rgbd_app.gui.widgets import theme
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart, on light and on dark.
 SERIES = ("#3b8ee0", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")

@@ -4,17 +4,17 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from rgbd_app.errors import RgbdError
+from rgbd_app.gallery.reencoding import recalibrate
 from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.table import Table
 from rgbd_app.gui.models.work import GALLERY_SET
-from rgbd_app.gui.preferences import Preferences
-from rgbd_app.gui.state import AppState
+from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.widgets.controls import button, column, row
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.model import Model
-from rgbd_app.recognition.template import Pairing
-from rgbd_app.recognition.upkeep import recalibrate
+from rgbd_app.imaging.frame import RGBD_USES, Use
+from rgbd_app.model.model import Model
+from rgbd_app.model.template import Pairing
 from rgbd_app.text import counted
 
 
@@ -24,7 +24,7 @@ class Thresholds(QWidget):
         self._state = state
         self._model: Model | None = None
         self._usable = False
-        columns = {f"Seen in {use.label}": "" for use in Use}
+        columns = {f"Seen in {use.label}": "" for use in RGBD_USES}
         self.table, self.job = Table("Thresholds", {"Enrolled in": "", **columns}), Job(state)
         self._origin = Label(role="muted", wrap=True)
         self._warning = Label(role="warning", wrap=True)
@@ -65,7 +65,9 @@ class Thresholds(QWidget):
             score = calibration.threshold(Pairing(enrolled, probe), rate, size)
             return "–" if score is None else f"{score:.3f}"
 
-        self.table.set_rows([[e.label.capitalize(), *(cell(e, p) for p in Use)] for e in Use])
+        self.table.set_rows(
+            [[e.label.capitalize(), *(cell(e, p) for p in RGBD_USES)] for e in RGBD_USES]
+        )
         self._origin.setText(
             f"{'Measured on this gallery' if own else 'The model’s own'}, for "
             f"{100 * rate:g}% false accepts (set in Live) among {counted(size, 'capture')}. "

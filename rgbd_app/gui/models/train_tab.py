@@ -7,20 +7,20 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QStackedWidget, QWidget
 
 from rgbd_app.errors import RgbdError
-from rgbd_app.face.embedding import embedding_installed
+from rgbd_app.face.features.embedding import embedding_installed
 from rgbd_app.gui.models import work
 from rgbd_app.gui.models.data_field import DataField
 from rgbd_app.gui.models.features import FEATURES
 from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.objective_plot import ObjectivePlot
-from rgbd_app.gui.process import in_process
-from rgbd_app.gui.state import AppState
+from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import GAP, Card, Segments, button, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import Label, tooltip
-from rgbd_app.recognition.model_store import list_models, user_model_path
-from rgbd_app.recognition.training import MIN_PEOPLE_TO_CALIBRATE
+from rgbd_app.gui.work.process import in_process
+from rgbd_app.model.store import list_models, user_model_path
+from rgbd_app.model.training import MIN_PEOPLE_TO_CALIBRATE
 
 _MOST_ATOMS = 1000
 

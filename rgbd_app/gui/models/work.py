@@ -6,11 +6,11 @@ from pathlib import Path
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.evaluation.model_evaluation import evaluate_model
 from rgbd_app.evaluation.results import Evaluation
-from rgbd_app.gui.process import Parent
-from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.model_file import save_model
-from rgbd_app.recognition.model_store import open_model
-from rgbd_app.recognition.training import train
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gui.work.process import Parent
+from rgbd_app.model.file import save_model
+from rgbd_app.model.store import open_model
+from rgbd_app.model.training import train
 
 GALLERY_SET = "a gallery"  # in a model's training sets
 

@@ -9,7 +9,7 @@ from rgbd_app.gui.models.evaluate_tab import EvaluateTab
 from rgbd_app.gui.models.model_list import ModelList
 from rgbd_app.gui.models.overview import Overview
 from rgbd_app.gui.models.train_tab import TrainTab
-from rgbd_app.gui.state import AppState
+from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import GAP, Segments, column, row
 
 

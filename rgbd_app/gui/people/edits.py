@@ -7,14 +7,14 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from rgbd_app.errors import RgbdError
+from rgbd_app.gallery.gallery import LEFT_AFTER_DELETE, LONGEST_NAME, clean_name
+from rgbd_app.gallery.transfer import Imported, export_gallery, import_gallery
 from rgbd_app.gui.people.roster import matching
 from rgbd_app.gui.people.tiles import Tile, TileGrid
-from rgbd_app.gui.state import AppState
-from rgbd_app.gui.tasks import Task
+from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.recognition.gallery import LEFT_AFTER_DELETE, LONGEST_NAME, clean_name
-from rgbd_app.recognition.transfer import Imported, export_gallery, import_gallery
+from rgbd_app.gui.work.tasks import Task
 from rgbd_app.text import counted, file_stem
 
 _DELETED_AT_ONCE = 100  # each transaction rebuilds the index of names, and locks out readers

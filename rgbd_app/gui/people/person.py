@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 
 from rgbd_app.errors import GalleryError
+from rgbd_app.gallery.gallery import CaptureInfo
 from rgbd_app.gui.people.edits import Edits
 from rgbd_app.gui.people.tiles import Tile, TileGrid
-from rgbd_app.gui.state import AppState
+from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import Card, button, row
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.gallery import CaptureInfo
 from rgbd_app.text import counted
 
 _KINDS = {Use.RGB: "Colour", Use.DEPTH: "Depth", Use.RGBD: "Colour + depth"}

@@ -4,9 +4,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.people.tiles import Tile
-from rgbd_app.recognition.gallery import Gallery
-from rgbd_app.recognition.model import Model
+from rgbd_app.model.model import Model
 from rgbd_app.text import counted
 
 

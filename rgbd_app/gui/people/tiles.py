@@ -20,7 +20,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPixmap, QResizeEvent,
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from rgbd_app.errors import GalleryError
-from rgbd_app.gui import theme
+from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.image_view import to_pixmap
 from rgbd_app.gui.widgets.text import tooltip
 

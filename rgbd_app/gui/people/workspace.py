@@ -4,15 +4,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListView, QStackedWidget, QWidget
 
+from rgbd_app.gallery.gallery import LONGEST_NAME
 from rgbd_app.gui.people.edits import Edits
 from rgbd_app.gui.people.person import PersonCard
 from rgbd_app.gui.people.roster import matching, read_people
 from rgbd_app.gui.people.tiles import Tile, TileGrid
-from rgbd_app.gui.state import AppState
+from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import GAP, button, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.recognition.gallery import LONGEST_NAME
 from rgbd_app.text import counted
 
 

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from rgbd_app.gui import theme
+from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.text import Label, tooltip
 
 GAP = 8  # pixels between neighbours, and around a workspace

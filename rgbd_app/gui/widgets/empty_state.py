@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-from rgbd_app.gui import theme
+from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import column, row
 from rgbd_app.gui.widgets.text import Label
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from rgbd_app.gui import theme
+from rgbd_app.gui.widgets import theme
 
 
 def to_qimage(pixels: np.ndarray) -> QImage:

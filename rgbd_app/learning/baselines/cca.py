@@ -6,14 +6,14 @@ scikit-learn's has no regularisation, without which it fails on few samples of m
 import numpy as np
 
 from rgbd_app.learning.arrays import Matrix
-from rgbd_app.learning.matching import Matcher, Method, TrainingSet, grid
+from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures, grid
 
 GRID = grid(shrinkage=(0.1, 0.5, 0.9), n_components=(15, 40, 100))
 
 
 def shared_space(
     gain: Matrix, color_cost: Matrix, depth_cost: Matrix, shrinkage: float, n_components: int
-) -> Matcher:
+) -> FittedMethod:
     """Project on the directions w = (colour, depth) with the most wᵀ gain w for their cost.
 
     Each cost is a covariance, and is first moved by `shrinkage` towards a multiple of I.
@@ -25,7 +25,7 @@ def shared_space(
     n_components = min(n_components, *map(len, costs))
     _, directions = eigh(gain, block_diag(*costs))
     color, depth = np.vsplit(directions[:, -n_components:], [len(color_cost)])
-    return Matcher(lambda samples: samples @ color, lambda samples: samples @ depth)
+    return FittedMethod(lambda samples: samples @ color, lambda samples: samples @ depth)
 
 
 def correlation_gain(cross: Matrix) -> Matrix:
@@ -34,7 +34,9 @@ def correlation_gain(cross: Matrix) -> Matrix:
     return np.block([[np.zeros((n_color, n_color)), cross], [cross.T, np.zeros((n_depth,) * 2)]])
 
 
-def fit(training: TrainingSet, seed: int, *, shrinkage: float, n_components: int) -> Matcher:
+def fit(
+    training: PairedFeatures, seed: int, *, shrinkage: float, n_components: int
+) -> FittedMethod:
     color, depth = training.color, training.depth
     gain = correlation_gain(color.T @ depth)
     return shared_space(gain, color.T @ color, depth.T @ depth, shrinkage, n_components)

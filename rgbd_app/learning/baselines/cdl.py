@@ -7,15 +7,15 @@ the grid are S²CDL's.
 """
 
 from rgbd_app.learning.arrays import ridge
-from rgbd_app.learning.matching import Matcher, Method, TrainingSet
+from rgbd_app.learning.domains import initial_views
+from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures
 from rgbd_app.learning.s2cdl import S2CDL
 from rgbd_app.learning.s2cdl_methods import GRID, METRICS
-from rgbd_app.learning.views import initial_views
 
 _STEP = 0.05
 
 
-def fit(training: TrainingSet, seed: int, *, n_atoms: int) -> Matcher:
+def fit(training: PairedFeatures, seed: int, *, n_atoms: int) -> FittedMethod:
     data = {"color": training.color, "depth": training.depth}
     color, depth = initial_views(data, S2CDL.alphas[:2], n_atoms, joint=True, seed=seed)
     gamma, beta = S2CDL.gammas[0], S2CDL.betas[0]
@@ -25,7 +25,7 @@ def fit(training: TrainingSet, seed: int, *, n_atoms: int) -> Matcher:
             view.update_dictionary()
             view.update_codes(gamma, view.transform, common)
             view.transform += _STEP * (ridge(view.codes, common, beta / gamma) - view.transform)
-    return Matcher(color.coder().canonical_codes, depth.coder().canonical_codes)
+    return FittedMethod(color.coder().canonical_codes, depth.coder().canonical_codes)
 
 
 CDL = Method("CDL", fit, GRID, METRICS)

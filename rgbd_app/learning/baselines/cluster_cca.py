@@ -2,10 +2,12 @@
 
 from rgbd_app.learning.arrays import class_means
 from rgbd_app.learning.baselines.cca import GRID, correlation_gain, shared_space
-from rgbd_app.learning.matching import Matcher, Method, TrainingSet
+from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures
 
 
-def fit(training: TrainingSet, seed: int, *, shrinkage: float, n_components: int) -> Matcher:
+def fit(
+    training: PairedFeatures, seed: int, *, shrinkage: float, n_components: int
+) -> FittedMethod:
     color_means, people, sizes = class_means(training.color, training.people)
     depth_means, _, _ = class_means(training.depth, training.people)
     cross = (color_means * sizes[:, None] ** 2).T @ depth_means

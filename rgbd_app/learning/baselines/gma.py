@@ -4,12 +4,14 @@ import numpy as np
 
 from rgbd_app.learning.arrays import Matrix, class_means
 from rgbd_app.learning.baselines.cca import GRID, shared_space
-from rgbd_app.learning.matching import Matcher, Method, TrainingSet
+from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures
 
 _COUPLING = 10.0  # their α: agreement of the views' class means, against each view's own spread
 
 
-def fit(training: TrainingSet, seed: int, *, shrinkage: float, n_components: int) -> Matcher:
+def fit(
+    training: PairedFeatures, seed: int, *, shrinkage: float, n_components: int
+) -> FittedMethod:
     def parts(samples: Matrix) -> tuple[Matrix, Matrix]:
         means, people, _ = class_means(samples, training.people)
         residuals = samples - means[people]

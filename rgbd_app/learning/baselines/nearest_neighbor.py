@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rgbd_app.learning.matching import Matcher, Method, TrainingSet
+from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures
 
 
-def fit(training: TrainingSet, seed: int) -> Matcher:
-    return Matcher(np.asarray, np.asarray)
+def fit(training: PairedFeatures, seed: int) -> FittedMethod:
+    return FittedMethod(np.asarray, np.asarray)
 
 
 NEAREST_NEIGHBOR = Method("Nearest neighbour", fit, cross_modal=False)

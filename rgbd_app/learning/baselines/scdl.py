@@ -6,13 +6,13 @@ The weights, the start and the grid are S²CDL's, so only the canonical view is 
 """
 
 from rgbd_app.learning.arrays import ridge
-from rgbd_app.learning.matching import Matcher, Method, TrainingSet
+from rgbd_app.learning.domains import initial_views
+from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures
 from rgbd_app.learning.s2cdl import S2CDL
 from rgbd_app.learning.s2cdl_methods import GRID, METRICS
-from rgbd_app.learning.views import initial_views
 
 
-def fit(training: TrainingSet, seed: int, *, n_atoms: int) -> Matcher:
+def fit(training: PairedFeatures, seed: int, *, n_atoms: int) -> FittedMethod:
     data = {"color": training.color, "depth": training.depth}
     color, depth = initial_views(data, S2CDL.alphas[:2], n_atoms, joint=True, seed=seed)
     gamma, beta = S2CDL.gammas[0], S2CDL.betas[0]
@@ -22,7 +22,7 @@ def fit(training: TrainingSet, seed: int, *, n_atoms: int) -> Matcher:
         color.update_codes(gamma, color.transform, depth.codes)
         depth.update_codes(gamma, depth.transform, color.codes @ color.transform.T)
         color.transform = ridge(color.codes, depth.codes, beta / gamma)
-    return Matcher(color.coder().canonical_codes, depth.coder().canonical_codes)
+    return FittedMethod(color.coder().canonical_codes, depth.coder().canonical_codes)
 
 
 SCDL = Method("SCDL", fit, GRID, METRICS)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from rgbd_app.learning.arrays import Matrix, unit_rows
-from rgbd_app.learning.matching import Matcher, Method, Modality, TrainingSet, grid
+from rgbd_app.learning.matching import FittedMethod, Method, Modality, PairedFeatures, grid
 
 _MOST_NEGATIVES = 2000  # the kernel matrix grows with their square
 
 
-def fit(training: TrainingSet, seed: int, *, cost: float) -> Matcher:
+def fit(training: PairedFeatures, seed: int, *, cost: float) -> FittedMethod:
     from sklearn.svm import SVC
 
     kept = np.random.default_rng(seed).permutation(len(training.people))[:_MOST_NEGATIVES]
@@ -24,7 +24,7 @@ def fit(training: TrainingSet, seed: int, *, cost: float) -> Matcher:
         # With one positive each, the machines' offsets and scales are not comparable.
         return probes @ unit_rows(np.array(normals)).T
 
-    return Matcher(np.asarray, np.asarray, compare)
+    return FittedMethod(np.asarray, np.asarray, compare)
 
 
 SVM = Method("SVM", fit, grid(cost=(0.01, 0.03, 0.1, 0.3, 1, 10)), cross_modal=False)

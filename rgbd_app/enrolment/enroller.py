@@ -1,0 +1,163 @@
+"""Putting people into a gallery: from a still, from collected views, or from a whole data set."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from rgbd_app.datasets.sample import Dataset, Labels, Sample
+from rgbd_app.errors import InputError
+from rgbd_app.face.face import Face
+from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.face.liveness import spoof_reason
+from rgbd_app.face.quality import Flaw, find_flaw
+from rgbd_app.gallery.capture import Capture, View
+from rgbd_app.gallery.gallery import Gallery, clean_name
+from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.model.model import Model
+from rgbd_app.model.template import Template
+from rgbd_app.progress import Progress, no_progress
+from rgbd_app.recognition.matcher import Matcher
+from rgbd_app.sources.base import Reading
+from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
+
+_BYSTANDER_AREA = 0.25  # a face under half as wide as the largest is in the background
+
+
+class Refused(InputError):
+    """A capture is not fit to be enrolled. `can_force` says that only a check stands in the way."""
+
+    def __init__(self, reason: str, *, can_force: bool = False) -> None:
+        super().__init__(reason)
+        self.can_force = can_force
+
+
+@dataclass
+class Summary:
+    """What became of a batch. `refused` holds each frame's file or number, and the reason."""
+
+    added: int = 0
+    already_there: int = 0
+    people: set[str] = field(default_factory=set)
+    refused: list[tuple[str, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    can_force: bool = False
+
+
+def is_crowded(faces: Sequence[Face]) -> bool:
+    """Whether it is unclear who is meant. `faces` come largest first."""
+    return len(faces) > 1 and faces[1].box.area > _BYSTANDER_AREA * faces[0].box.area
+
+
+class Enroller:
+    """Adds captures to a gallery. `force` skips the quality and liveness checks. One per thread."""
+
+    def __init__(self, model: Model, gallery: Gallery, *, force: bool = False) -> None:
+        self.model, self.gallery, self.force = model, gallery, force
+        self._finder = FaceFinder()
+        self._matcher = Matcher(model, gallery)
+
+    def enrol(self, name: str, frame: Frame) -> int:
+        """Enrol the largest face of a still: 1, or 0 if it is there already. Raises `Refused`."""
+        return self.save(name, [self.view(frame)])
+
+    def view(self, frame: Frame, labels: Labels | None = None) -> View:
+        """The largest face of a still, ready to be saved. Raises `Refused`."""
+        faces = self._finder.find(frame)
+        if not faces:
+            raise Refused("No face was found; use a picture that shows one clearly.")
+        face = faces[0]
+        if not self.force:
+            flaw = (
+                Flaw.SEVERAL_FACES if is_crowded(faces) else find_flaw(frame, face, enrolling=True)
+            )
+            if reason := spoof_reason(frame, face) or (flaw and flaw.advice):
+                raise Refused(reason, can_force=True)
+        template = self.model.encode(frame, face)
+        capture = self._stored_capture(frame, template) or Capture.of(frame, face, labels)
+        return View(capture, template, face.angles)
+
+    def warnings(self, name: str, views: Sequence[View]) -> list[str]:
+        """What the user should know before these views are saved under `name`."""
+        name = clean_name(name)
+        known = [_already_enrolled(name)] if name in self.gallery else []
+        return known + self._lookalikes(name, views)
+
+    def save(self, name: str, views: Sequence[View]) -> int:
+        """Store the views in one transaction. Returns how many were not there before."""
+        for view in views:
+            if (owner := self.gallery.owner(view.capture)) not in (None, clean_name(name)):
+                raise Refused(
+                    f"This capture is already enrolled as {owner}; rename or delete that person."
+                )
+        return self.gallery.add(name, views, self.model)
+
+    def enrol_samples(
+        self,
+        samples: Sequence[Sample],
+        *,
+        name: str | None = None,
+        use: Use = Use.RGBD,
+        progress: Progress = no_progress,
+    ) -> Summary:
+        """`enrol_readings` for the samples of a data set."""
+        replay = DatasetReplay(Dataset("", "", samples))
+
+        def readings() -> Iterable[Reading]:
+            for index in range(len(replay)):
+                progress("Enrolling", index, len(replay))
+                yield replay.read(index, use)
+
+        return self.enrol_readings(readings(), name=name)
+
+    def enrol_readings(self, readings: Iterable[Reading], *, name: str | None = None) -> Summary:
+        """Enrol each still under `name`, or else its subject. A bad one does not stop the rest."""
+        summary = Summary()
+        for reading in readings:
+            try:
+                self._enrol_reading(reading, name or reading.labels.subject, summary)
+            except InputError as error:
+                place = reading.labels.file or f"frame {reading.index}"
+                summary.refused.append((place, str(error)))
+                summary.can_force |= isinstance(error, Refused) and error.can_force
+        summary.warnings = list(dict.fromkeys(summary.warnings))
+        return summary
+
+    def _enrol_reading(self, reading: Reading, name: str | None, summary: Summary) -> None:
+        if reading.frame is None:
+            raise InputError(reading.error)
+        if name is None:
+            raise Refused("It has no subject; give a name.")
+        name = clean_name(name)
+        views = [self.view(reading.frame, reading.labels)]
+        is_known = name in summary.people
+        warnings = self._lookalikes(name, views) if is_known else self.warnings(name, views)
+        if self.save(name, views):
+            summary.added += 1
+            summary.people.add(name)
+            summary.warnings += warnings
+        else:
+            summary.already_there += 1
+
+    def _stored_capture(self, frame: Frame, template: Template) -> Capture | None:
+        """The capture that was cut from this frame before, perhaps a pixel to one side."""
+        for best in self._matcher.search(template, top=1):
+            if best.use is template.use and self.gallery.is_cut_from(best.capture_id, frame):
+                return self.gallery.capture(best.capture_id)
+        return None
+
+    def _lookalikes(self, name: str, views: Sequence[View]) -> list[str]:
+        others = {
+            candidate.name
+            for view in views
+            if view.template is not None
+            for candidate in self._matcher.search(view.template, top=2)
+            if candidate.passes and candidate.name != name
+        }
+        return [
+            f"The face given for {name} matches {other}, who is already enrolled; "
+            "if they are one person, merge them."
+            for other in sorted(others)
+        ]
+
+
+def _already_enrolled(name: str) -> str:
+    return f"{name} is already enrolled, so these captures join the ones that are there."

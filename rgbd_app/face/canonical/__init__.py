@@ -1,0 +1,1 @@
+"""The canonical face: a capture with its light taken out."""

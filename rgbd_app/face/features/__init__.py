@@ -1,0 +1,1 @@
+"""Describing a found face in numbers, by a recipe."""

@@ -1,0 +1,185 @@
+"""Feature recipes: how a found face becomes one vector per modality."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from rgbd_app.errors import InputError
+from rgbd_app.face.face import FIDUCIALS, Face
+from rgbd_app.face.features import alignment, cross_modal, embedding
+from rgbd_app.face.features.descriptors import gradient_histograms, lbp_histograms, sift_at
+from rgbd_app.face.mean_face import mean_face
+from rgbd_app.face.range_image import FACE_GRID
+from rgbd_app.imaging.frame import Frame, Use
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Float32 vectors; None for a modality that the face lacks."""
+
+    color: np.ndarray | None
+    depth: np.ndarray | None
+
+    @property
+    def use(self) -> Use:
+        return Use.of(color=self.color is not None, depth=self.depth is not None)
+
+
+class Recipe(ABC):
+    """A model stores its recipe's name, so a released recipe's output never changes.
+
+    Both vectors end with `n_outline` and then `n_shared` numbers that describe the same thing, and
+    may be compared across modalities.
+    """
+
+    name: str
+    n_outline = 0
+    n_shared = 0
+
+    def describe(self, frame: Frame, face: Face) -> Features:
+        return Features(
+            color=self.color(frame, face) if face.use.has_color else None,
+            depth=self.depth(frame, face) if face.use.has_depth else None,
+        )
+
+    @abstractmethod
+    def color(self, frame: Frame, face: Face) -> np.ndarray: ...
+
+    @abstractmethod
+    def depth(self, frame: Frame, face: Face) -> np.ndarray: ...
+
+
+class _PaperRecipe(Recipe):
+    """One descriptor on an upright grey picture of the colour, and on one of the range."""
+
+    SIDE = 128
+    PIXEL_MM = 1.5
+    RANGE_MM = (-50.0, 100.0)  # from the face's origin: white to black
+
+    @abstractmethod
+    def _descriptor(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray: ...
+
+    def color(self, frame: Frame, face: Face) -> np.ndarray:
+        assert frame.color is not None
+        return self._describe(cv2.cvtColor(frame.color, cv2.COLOR_RGB2GRAY), face)
+
+    def depth(self, frame: Frame, face: Face) -> np.ndarray:
+        assert frame.depth_mm is not None and face.pose is not None
+        near, far = face.pose.translation_mm[2] + self.RANGE_MM
+        grey = np.clip((far - frame.depth_mm) / (far - near), 0, 1) * (frame.depth_mm > 0)
+        return self._describe(np.rint(grey * 255).astype(np.uint8), face)
+
+    def _describe(self, grey: np.ndarray, face: Face) -> np.ndarray:
+        places = mean_face().mesh_mm[FIDUCIALS, :2] / self.PIXEL_MM + self.SIDE / 2
+        picture, points = alignment.chip(grey, face.fiducials, places, self.SIDE)
+        return self._descriptor(picture, points)
+
+
+class Sift(_PaperRecipe):
+    """The paper's features: SIFT at nine fiducials, 1,152 numbers."""
+
+    name = "sift"
+
+    def _descriptor(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
+        return sift_at(picture, points, size_px=6)  # OpenCV's size is twice the paper's scale of 3
+
+
+class Lbp(_PaperRecipe):
+    """The paper's other features: histograms of local binary patterns."""
+
+    name = "lbp"
+
+    def _descriptor(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
+        return lbp_histograms(picture[16:-16, 16:-16], cells=6)
+
+
+class Dense(Recipe):
+    """Gradient histograms of the face with its pose taken out, and its outline.
+
+    The factors give the parts similar spreads between people.
+    """
+
+    name = "dense"
+    n_outline = cross_modal.OUTLINE_SIZE
+
+    def color(self, frame: Frame, face: Face) -> np.ndarray:
+        assert frame.color is not None and face.mesh is not None
+        return self._color(*alignment.face_crop(frame.color, face.mesh))
+
+    def depth(self, frame: Frame, face: Face) -> np.ndarray:
+        assert frame.depth_mm is not None and face.camera is not None and face.pose is not None
+        return self._depth(alignment.frontal_depth(frame.depth_mm, face.camera, face.pose))
+
+    def _color(self, crop: np.ndarray, points: np.ndarray) -> np.ndarray:
+        texture, picture = alignment.texture(crop, points), alignment.frontal_color(crop, points)
+        warped, turned = (cv2.cvtColor(a.image, cv2.COLOR_RGB2GRAY) for a in (texture, picture))
+        parts = [
+            gradient_histograms(warped, texture.weight, (4, 8), floor=3),
+            gradient_histograms(turned, _oval(100, 125) * picture.weight, (5, 10), floor=3) * 0.6,
+            cross_modal.color_outline(picture) / 80,
+        ]
+        return np.concatenate(parts)
+
+    def _depth(self, surface: alignment.Aligned) -> np.ndarray:
+        weight = _oval(92, 115) * (0.1 + surface.weight)
+        offset = cv2.GaussianBlur(surface.image - mean_face().surface_mm, (0, 0), 1.3)
+        parts = [
+            gradient_histograms(offset, weight, (5, 10), floor=0.3),
+            gradient_histograms(cross_modal.relief(surface), weight, (5, 10), floor=1),
+            cross_modal.depth_outline(surface) / 40,
+        ]
+        return np.concatenate(parts)
+
+
+@cache
+def _oval(half_width_mm: float, half_height_mm: float) -> np.ndarray:
+    """On the face grid: 1 inside, falling to 0 over the outer fifth."""
+    x, y = FACE_GRID.coordinates_mm()
+    return np.clip((1 - np.hypot(x / half_width_mm, y / half_height_mm)) * 5, 0, 1)
+
+
+class Deep(Dense):
+    """`dense`, and dlib's face embedding of the colour and of a portrait drawn from the depth."""
+
+    name = "deep"
+    n_shared = embedding.DIMENSIONS
+    # Where the embedding expects these mesh points: the eye corners and the base of the nose.
+    ANCHORS = np.array([263, 362, 33, 133, 2])
+    PLACES = np.array([(112, 48), (89, 48), (35, 47), (59, 48), (75, 86)], float)
+
+    def __init__(self) -> None:
+        self._embedding = embedding.Embedding()
+
+    def _color(self, crop: np.ndarray, points: np.ndarray) -> np.ndarray:
+        return np.concatenate([super()._color(crop, points), self._embed(crop, points)])
+
+    def _depth(self, surface: alignment.Aligned) -> np.ndarray:
+        portrait, points = cross_modal.portrait(surface), FACE_GRID.to_cells(mean_face().mesh_mm)
+        return np.concatenate([super()._depth(surface), self._embed(portrait, points) / 2])
+
+    def _embed(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
+        return self._embedding.embed(self.chip(picture, points)[None])[0]
+
+    @classmethod
+    def chip(cls, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """The embedding's input, from a picture and the mesh on it."""
+        return alignment.chip(picture, points[cls.ANCHORS, :2], cls.PLACES, embedding.CHIP_SIZE)[0]
+
+
+_BY_NAME: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in (Sift, Lbp, Dense, Deep)}
+RECIPES = tuple(_BY_NAME)
+
+
+def recipe_type(name: str) -> type[Recipe]:
+    if name not in _BY_NAME:
+        raise InputError(
+            f"There are no features called {name!r}; choose from {', '.join(RECIPES)}."
+        )
+    return _BY_NAME[name]
+
+
+def make_recipe(name: str) -> Recipe:
+    return recipe_type(name)()

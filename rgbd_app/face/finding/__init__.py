@@ -1,0 +1,1 @@
+"""Finding faces in colour and in depth."""

@@ -1,0 +1,114 @@
+"""What is kept of an enrolled face: the pixels around it, so that any model can encode it."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import cv2
+import numpy as np
+
+from rgbd_app.datasets.sample import Labels
+from rgbd_app.face.face import Angles, Face
+from rgbd_app.imaging.frame import Box, Frame, Use
+from rgbd_app.model.template import Template
+
+if TYPE_CHECKING:
+    from rgbd_app.face.finding.finder import FaceFinder
+
+MARGIN = 2.2  # the crop's size in face boxes; finding a face in depth looks at 260 mm around it
+THUMBNAIL_PIXELS = 96
+_THUMBNAIL_MARGIN = 1.4
+_THUMBNAIL_RELIEF_MM = 120  # from the nose tip to the ears
+_SAME_FACE_OVERLAP = 0.3
+
+
+class Digests(NamedTuple):
+    """Hashes of a frame's pixels. A modality that it lacks has an empty one."""
+
+    color: bytes
+    depth: bytes
+
+    @staticmethod
+    def of(frame: Frame) -> "Digests":
+        return Digests(*(b"" if i is None else _digest(i) for i in (frame.color, frame.depth_mm)))
+
+    def describe(self, frame: Frame, part: tuple[slice, slice]) -> bool:
+        """Whether `frame` shares a modality with these, and `part` is the same in all it shares."""
+        pairs = zip((frame.color, frame.depth_mm), self, strict=True)
+        shared = [(image, digest) for image, digest in pairs if image is not None and digest]
+        return bool(shared) and all(_digest(image[part]) == digest for image, digest in shared)
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """A lossless crop. `box` is the face in it; `corner` is its x, y in the frame it came from."""
+
+    frame: Frame
+    box: Box
+    corner: tuple[int, int] = (0, 0)
+    condition: str | None = None
+    session: str | None = None
+
+    @staticmethod
+    def of(frame: Frame, face: Face, labels: Labels | None = None) -> "Capture":
+        """The part of `frame` around `face`, in the modalities in which the face was found."""
+        around = _square(face.box, MARGIN)
+        rows, columns = around.slices(frame.shape)
+        x, y, width, height = map(float, face.box)
+        return Capture(
+            frame.only(face.use).cropped(around),
+            Box(x - columns.start, y - rows.start, width, height),
+            (columns.start, rows.start),
+            labels.condition if labels else None,
+            labels.session if labels else None,
+        )
+
+    @property
+    def use(self) -> Use:
+        return self.frame.use
+
+    @cached_property
+    def digests(self) -> Digests:
+        return Digests.of(self.frame)
+
+    def find_face(self, finder: "FaceFinder") -> Face | None:
+        """The enrolled face in `frame`, never a bystander in the margin."""
+        faces = [f for f in finder.find(self.frame) if f.box.overlap(self.box) > _SAME_FACE_OVERLAP]
+        return max(faces, key=lambda face: face.box.overlap(self.box), default=None)
+
+    def thumbnail(self) -> np.ndarray:
+        """A square RGB picture of the face: its colour, or else its depth with nearer brighter."""
+        picture = self.frame.color if self.frame.color is not None else self._relief()
+        x, y, side, _ = _square(self.box, _THUMBNAIL_MARGIN)
+        pixels = max(round(side), 1)
+        shift = np.array([[1, 0, -round(x)], [0, 1, -round(y)]], np.float32)
+        square = cv2.warpAffine(picture, shift, (pixels, pixels))
+        return cv2.resize(square, (THUMBNAIL_PIXELS,) * 2, interpolation=cv2.INTER_AREA)
+
+    def _relief(self) -> np.ndarray:
+        depth = self.frame.depth_mm
+        assert depth is not None
+        on_face = depth[self.box.slices(depth.shape)]
+        nearest = np.percentile(on_face[on_face > 0], 1) if (on_face > 0).any() else 0
+        height = np.clip(1 - (depth - nearest) / _THUMBNAIL_RELIEF_MM, 0, 1)
+        grey = np.where(depth > 0, 255 * height, 0).astype(np.uint8)
+        return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A capture on its way into a gallery. Without a template it waits to be re-encoded."""
+
+    capture: Capture
+    template: Template | None = None
+    angles: Angles | None = None
+
+
+def _digest(image: np.ndarray) -> bytes:
+    return hashlib.sha256(np.ascontiguousarray(image).data).digest()
+
+
+def _square(box: Box, factor: float) -> Box:
+    (x, y), side = box.centre, max(box.width, box.height) * factor
+    return Box(x - side / 2, y - side / 2, side, side)

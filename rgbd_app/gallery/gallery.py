@@ -1,0 +1,303 @@
+"""The enrolled people, their captures, and each model's templates of those."""
+
+import json
+import shutil
+import sqlite3
+import time
+import unicodedata
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_app import paths
+from rgbd_app.datasets.sample import Labels, Sample
+from rgbd_app.errors import GalleryError, InputError
+from rgbd_app.gallery import capture_record
+from rgbd_app.gallery.capture import Capture, Digests, View
+from rgbd_app.gallery.file import check, decoding, reading, writing
+from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.model.calibration import Calibration
+from rgbd_app.model.model import Model
+from rgbd_app.model.template import Template
+
+LONGEST_NAME = 200
+LEFT_AFTER_DELETE = (
+    "Recordings, exports, copies of the gallery and trained models are yours, and are not changed."
+)
+NO_FACE = "This model finds no face in the stored capture; enrol the person again."
+
+
+class Missing(GalleryError):
+    """The person or capture is not in the gallery, or is there no longer."""
+
+
+class Person(NamedTuple):
+    name: str
+    captures: int
+
+
+class CaptureInfo(NamedTuple):
+    """`created` is in Unix seconds. `problem` says why a model could not encode the capture."""
+
+    id: int
+    name: str
+    use: Use
+    created: float
+    problem: str | None
+
+
+class Revision(NamedTuple):
+    """`writes` counts every change; `edition` differs once anything is removed or renamed."""
+
+    edition: bytes
+    writes: int
+
+
+def clean_name(text: str) -> str:
+    """A name as it is stored: trimmed, and with one spelling of each accented letter."""
+    name = unicodedata.normalize("NFC", text).strip()
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise InputError(f"A name must have 1 to {LONGEST_NAME} characters, not {len(name):,}.")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise InputError("A name must be one line of text, without tabs or control characters.")
+    return name
+
+
+class Gallery:
+    """One gallery file; by default the user's own. The first write makes it.
+
+    There is nothing to close. Each method is one transaction, safe from any thread or process.
+    """
+
+    def __init__(self, path: Path | str | None = None) -> None:
+        self.path = Path(path or paths.data_home() / "gallery.db").absolute()
+        check(self.path)
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM people WHERE name = ?", clean_name(name)))
+
+    def revision(self) -> Revision:
+        with decoding(self.path):
+            return Revision(*self._rows("SELECT edition, writes FROM state")[0])
+
+    def people(self, search: str = "") -> list[Person]:
+        """Everyone whose name contains `search`, in alphabetical order. Case is ignored."""
+        rows = self._rows(
+            "SELECT name, (SELECT count(*) FROM captures WHERE person = people.id) FROM people"
+        )
+        wanted = unicodedata.normalize("NFC", search).casefold()
+        found = (Person(*row) for row in rows if wanted in row[0].casefold())
+        with decoding(self.path):
+            return sorted(found, key=lambda person: (person.name.casefold(), person.name))
+
+    def captures(self, name: str | None = None, model: Model | None = None) -> list[CaptureInfo]:
+        """One person's captures, or everyone's, oldest first."""
+        rows = self._rows(
+            "SELECT captures.id, name, use, created, EXISTS (SELECT 1 FROM templates"
+            "  WHERE capture = captures.id AND model = ? AND templates.use IS NULL)"
+            " FROM captures JOIN people ON people.id = person"
+            f" {'' if name is None else 'WHERE name = ?'} ORDER BY captures.id",
+            model.fingerprint if model else None,
+            *([] if name is None else [clean_name(name)]),
+        )
+        with decoding(self.path):
+            return [
+                CaptureInfo(number, owner, Use(use), created, NO_FACE if failed else None)
+                for number, owner, use, created, failed in rows
+            ]
+
+    def capture(self, capture_id: int) -> Capture:
+        """Raises `Missing` if it has been deleted."""
+        rows = self._rows(
+            "SELECT details, thumbnail, color, depth FROM pictures WHERE capture = ?", capture_id
+        )
+        if not rows:
+            raise Missing("That capture has been deleted from the gallery; choose another.")
+        with decoding(self.path):
+            return capture_record.unpack(capture_record.Record(*rows[0]))
+
+    def thumbnail(self, capture_id: int) -> np.ndarray | None:
+        return self._thumbnail("?", capture_id)
+
+    def portrait(self, name: str) -> np.ndarray | None:
+        """The thumbnail of a person's first capture."""
+        first = "SELECT min(captures.id) FROM captures JOIN people ON people.id = person"
+        return self._thumbnail(f"({first} WHERE name = ?)", clean_name(name))
+
+    def samples(self) -> list[Sample]:
+        """The captures as a data set to train on."""
+        rows = self._rows(
+            "SELECT captures.id, name, details FROM captures JOIN people ON people.id = person"
+            " JOIN pictures ON capture = captures.id ORDER BY captures.id"
+        )
+        samples = []
+        for number, name, details in rows:
+            with decoding(self.path):
+                tags = {tag: json.loads(details)[tag] for tag in ("condition", "session")}
+            labels = Labels(file=f"capture {number}", subject=name, **tags)
+            samples.append(Sample(labels, partial(self._frame, number)))
+        return samples
+
+    def owner(self, capture: Capture) -> str | None:
+        """The person for whom these very pixels are stored, if anyone."""
+        rows = self._rows(
+            "SELECT name FROM captures JOIN people ON people.id = person"
+            " WHERE color_digest = ? AND depth_digest = ?",
+            *capture.digests,
+        )
+        return rows[0][0] if rows else None
+
+    def is_cut_from(self, capture_id: int, frame: Frame) -> bool:
+        """Whether a stored capture was taken from this very frame."""
+        rows = self._rows(
+            "SELECT details, color_digest, depth_digest FROM pictures"
+            " JOIN captures ON id = capture WHERE id = ?",
+            capture_id,
+        )
+        with decoding(self.path):
+            return any(capture_record.is_cut_from(frame, r[0], Digests(*r[1:])) for r in rows)
+
+    def add(self, name: str, views: Sequence[View], model: Model) -> int:
+        """Store the views that are not stored yet, under a new or known name. Returns how many."""
+        name = clean_name(name)
+        records = [capture_record.pack(view.capture) for view in views]
+        added = 0
+        with writing(self.path) as database:
+            for view, record in zip(views, records, strict=True):
+                digests = view.capture.digests
+                stored = "SELECT 1 FROM captures WHERE color_digest = ? AND depth_digest = ?"
+                if database.execute(stored, digests).fetchone():
+                    continue
+                database.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", (name,))
+                number = database.execute(
+                    "INSERT INTO captures (person, use, created, color_digest, depth_digest)"
+                    " VALUES (?, ?, ?, ?, ?)",
+                    (_person(database, name), view.capture.use, time.time(), *digests),
+                ).lastrowid
+                assert number is not None
+                database.execute(
+                    "INSERT INTO pictures (capture, details, thumbnail, color, depth)"
+                    " VALUES (?, ?, ?, ?, ?)",
+                    (number, *record),
+                )
+                if view.template is not None:
+                    _insert_template(database, number, model, view.template)
+                added += 1
+        return added
+
+    def rename(self, old: str, new: str) -> None:
+        old, new = clean_name(old), clean_name(new)
+        with writing(self.path, edits=True) as database:
+            person = _person(database, old)
+            try:
+                database.execute("UPDATE people SET name = ? WHERE id = ?", (new, person))
+            except sqlite3.IntegrityError as error:
+                raise GalleryError(
+                    f"{new} is already in the gallery; choose another name, or merge the two."
+                ) from error
+
+    def merge(self, name: str, into: str) -> None:
+        """Give all of one person's captures to another."""
+        with writing(self.path, edits=True) as database:
+            giver, taker = (_person(database, clean_name(each)) for each in (name, into))
+            if giver == taker:
+                raise GalleryError("A person cannot be merged into themselves; name two people.")
+            database.execute("UPDATE captures SET person = ? WHERE person = ?", (taker, giver))
+            database.execute("DELETE FROM people WHERE id = ?", (giver,))
+
+    def delete(self, *names: str) -> None:
+        """Erase people's names, captures and templates from the file's bytes and the cache."""
+        with writing(self.path, edits=True) as database:
+            people = [(_person(database, clean_name(name)),) for name in names]
+            database.executemany("DELETE FROM people WHERE id = ?", people)
+            _clear_cache()
+
+    def delete_capture(self, capture_id: int) -> None:
+        """Erase one capture. A person goes with their last one."""
+        with writing(self.path, edits=True) as database:
+            database.execute("DELETE FROM captures WHERE id = ?", (capture_id,))
+            database.execute("DELETE FROM people WHERE id NOT IN (SELECT person FROM captures)")
+            _clear_cache()
+
+    def unencoded(self, model: Model) -> list[int]:
+        """The captures that `model` has not tried yet."""
+        rows = self._rows(
+            "SELECT id FROM captures WHERE NOT EXISTS"
+            " (SELECT 1 FROM templates WHERE capture = captures.id AND model = ?) ORDER BY id",
+            model.fingerprint,
+        )
+        return [number for (number,) in rows]
+
+    def add_templates(self, model: Model, templates: Mapping[int, Template | None]) -> None:
+        """Store templates by capture. None records that the model found no face."""
+        with writing(self.path) as database:
+            for number, template in templates.items():
+                _insert_template(database, number, model, template)
+
+    def calibration(self, model: Model) -> Calibration | None:
+        """The thresholds that were measured on this gallery for `model`, if any."""
+        text = self.setting(f"calibration {model.fingerprint}")
+        with decoding(self.path):
+            return None if text is None else Calibration.from_json(json.loads(text))
+
+    def set_calibration(self, model: Model, calibration: Calibration | None) -> None:
+        text = None if calibration is None else json.dumps(calibration.to_json())
+        self.set_setting(f"calibration {model.fingerprint}", text)
+
+    def setting(self, key: str) -> str | None:
+        rows = self._rows("SELECT value FROM settings WHERE key = ?", key)
+        return rows[0][0] if rows else None
+
+    def set_setting(self, key: str, value: str | None) -> None:
+        with writing(self.path) as database:
+            database.execute("DELETE FROM settings WHERE key = ?", (key,))
+            if value is not None:
+                database.execute("INSERT INTO settings VALUES (?, ?)", (key, value))
+
+    def _rows(self, query: str, *values: object) -> list[tuple]:
+        with reading(self.path) as database:
+            return database.execute(query, values).fetchall()
+
+    def _thumbnail(self, which: str, value: object) -> np.ndarray | None:
+        rows = self._rows(f"SELECT thumbnail FROM pictures WHERE capture = {which}", value)
+        with decoding(self.path):
+            return capture_record.unpack_image(rows[0][0]) if rows else None
+
+    def _frame(self, capture_id: int, use: Use) -> Frame:
+        return self.capture(capture_id).frame.only(use)
+
+
+def _clear_cache() -> None:
+    """Evaluation keeps features of the frames it has seen, and does not know whose they are."""
+    folder = paths.feature_cache()
+    try:
+        if folder.exists():
+            shutil.rmtree(folder)
+    except OSError as error:
+        raise GalleryError(
+            f"Nothing was deleted, as the cache {folder} cannot be cleared ({error.strerror}); "
+            "remove that folder and try again."
+        ) from error
+
+
+def _person(database: sqlite3.Connection, name: str) -> int:
+    row = database.execute("SELECT id FROM people WHERE name = ?", (name,)).fetchone()
+    if row is None:
+        raise Missing(f"Nobody called {name} is in the gallery; check the list of people.")
+    return row[0]
+
+
+def _insert_template(
+    database: sqlite3.Connection, capture_id: int, model: Model, template: Template | None
+) -> None:
+    """Does nothing if another process has encoded or deleted the capture meanwhile."""
+    vector = b"" if template is None else template.vector.astype("<f4").tobytes()
+    database.execute(
+        "INSERT OR IGNORE INTO templates (capture, model, use, checksum, vector)"
+        " SELECT id, ?, ?, ?, ? FROM captures WHERE id = ?",
+        (model.fingerprint, template and template.use, zlib.crc32(vector), vector, capture_id),
+    )

@@ -1,0 +1,135 @@
+"""The window: workspaces between a source bar above and the transport below."""
+
+import time
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
+from PySide6.QtWidgets import QFrame, QMainWindow, QWidget
+
+from rgbd_app.gui.shell.about import app_icon
+from rgbd_app.gui.shell.menus import build_menus
+from rgbd_app.gui.shell.recent_names import RecentNames
+from rgbd_app.gui.shell.status_bar import StatusBar
+from rgbd_app.gui.shell.transport import Transport
+from rgbd_app.gui.shell.workspaces import WORKSPACES, Workspaces
+from rgbd_app.gui.sources.source_bar import SourceBar
+from rgbd_app.gui.state.recording import Recording
+from rgbd_app.gui.state.session import Session
+from rgbd_app.gui.widgets import theme
+from rgbd_app.gui.widgets.controls import GAP, Segments, column, row
+from rgbd_app.gui.widgets.notice import Notice
+from rgbd_app.gui.widgets.text import tooltip
+
+_CLOSING_S = 1.3  # for a recording to be written out and a sensor to be let go
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.state = session, session.state
+        self.theme = ""
+        self.set_theme(str(self.state.settings.value("window/theme", "dark", str)))
+        self.setWindowIcon(app_icon())
+        self.setAcceptDrops(True)
+        self.recording = Recording(session)
+        RecentNames(session)
+        self.workspaces, self.source_bar = Workspaces(session), SourceBar(session)
+        self.transport, self.notice = Transport(session, self.recording), Notice()
+        self.tabs = Segments("Workspace", {name: name.capitalize() for name in WORKSPACES}, "tab")
+        self._lay_out()
+        self.setStatusBar(StatusBar(session))
+        build_menus(self)
+        self._connect()
+        self._show_title()
+        self.resize(1280, 720)
+        geometry = self.state.settings.value("window/geometry")
+        if isinstance(geometry, QByteArray):
+            self.restoreGeometry(geometry)
+        self.workspaces.setFocus()
+        self.workspaces.visit("live")
+
+    def enrol(self, name: str) -> None:
+        self.workspaces.visit("live", lambda live: live.enrol(name))
+
+    def set_theme(self, name: str) -> None:
+        """`name` is dark, light or system."""
+        self.theme = name
+        self.state.settings.setValue("window/theme", name)
+        if name not in theme.THEMES:
+            is_light = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
+            name = "light" if is_light else "dark"
+        theme.apply(name)
+        self.state.theme_changed.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.transport.press(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        self.session.open(paths[0])
+        if len(paths) > 1:
+            self.state.notify("Opened the first of those. To open several, drop their folder.")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        deadline = time.monotonic() + _CLOSING_S
+        self.state.settings.setValue("window/geometry", self.saveGeometry())
+        self.hide()
+        self.session.stop()
+        self.workspaces.shutdown()
+        self.state.shutdown()
+        self.session.join(deadline - time.monotonic())
+
+    def _lay_out(self) -> None:
+        for number, (name, (glyph, purpose)) in enumerate(WORKSPACES.items(), 1):
+            theme.set_icon(self.tabs.buttons[name], glyph)
+            self.tabs.buttons[name].setToolTip(tooltip(f"{purpose} (Ctrl+{number})"))
+        top, bar = QFrame(), row(self.tabs, None, self.source_bar)
+        top.setProperty("role", "bar")
+        bar.setContentsMargins(GAP, 4, GAP, 6)
+        top.setLayout(bar)
+        news = row(self.notice)
+        news.setContentsMargins(GAP, 0, GAP, 0)
+        layout = column(top, self.workspaces, news, self.transport, gap=0)
+        layout.setStretch(1, 1)
+        middle = QWidget()
+        middle.setLayout(layout)
+        self.setCentralWidget(middle)
+
+    def _connect(self) -> None:
+        state, visit = self.state, self.workspaces.visit
+        self.tabs.chosen.connect(visit)
+        self.workspaces.visited.connect(self.tabs.select)
+        self.workspaces.created.connect(self._adopt)
+        self.session.source_changed.connect(self._show_title)
+        self.session.releasing.connect(self.notice.clear_stale)
+        self.recording.ended.connect(self._offer_recording)
+        state.notified.connect(self.notice.say)
+        state.gallery_changed.connect(self.notice.clear_stale)
+        state.workspace_requested.connect(visit)
+        state.enrolment_requested.connect(self.enrol)
+        state.inspection_requested.connect(
+            lambda capture: visit("inspect", lambda inspect: inspect.show_capture(capture))
+        )
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+
+    def _follow_system_theme(self) -> None:
+        self.set_theme(self.theme)
+
+    def _adopt(self, name: str) -> None:
+        if name == "live":
+            self.workspaces.built[name].deep_requested.connect(
+                lambda: self.workspaces.visit("models", lambda models: models.install_deep())
+            )
+
+    def _show_title(self) -> None:
+        feed = self.session.feed
+        self.setWindowTitle(f"{feed.source.name} – rgbd-app" if feed else "rgbd-app")
+        if self.session.problem and self.workspaces.name != "live":
+            self.state.complain(self.session.problem)
+
+    def _offer_recording(self, news: str, tone: str, folder: str) -> None:
+        self.notice.say(news, tone, "Play It" if folder else "", lambda: self.session.open(folder))

@@ -1,0 +1,80 @@
+"""The four workspaces. Each is imported in the background, and built, when it is first wanted."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from rgbd_app.gui.state.session import Session
+from rgbd_app.gui.widgets.empty_state import EmptyState
+
+# Each one's glyph, and what it is for.
+WORKSPACES = {
+    "live": ("face", "Watch the source, recognise and enrol"),
+    "inspect": ("light", "See how a face is relit"),
+    "people": ("people", "Look after the enrolled people"),
+    "models": ("model", "Choose, train and evaluate models"),
+}
+
+
+def _imported(name: str) -> Callable[[Session], QWidget]:
+    if name == "inspect":
+        from rgbd_app.gui.inspect.workspace import InspectWorkspace
+
+        return lambda session: InspectWorkspace(session.state)
+    if name == "people":
+        from rgbd_app.gui.people.workspace import PeopleWorkspace
+
+        return lambda session: PeopleWorkspace(session.state)
+    if name == "models":
+        from rgbd_app.gui.models.workspace import ModelsWorkspace
+
+        return lambda session: ModelsWorkspace(session.state)
+    from rgbd_app.gui.live.workspace import LiveWorkspace
+
+    return LiveWorkspace
+
+
+class Workspaces(QStackedWidget):
+    visited = Signal(str)
+    created = Signal(str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.built: dict[str, Any] = {}
+        self.name = "live"
+        self._waiting = EmptyState("face", "", "")
+        self.addWidget(self._waiting)
+
+    def visit(self, name: str, then: Callable[[Any], object] | None = None) -> None:
+        """Show a workspace, and once it is there call `then` with it."""
+
+        def arrive(make: Callable[[Session], QWidget] | None) -> None:
+            if make and name not in self.built:
+                self.built[name] = make(self._session)
+                self.addWidget(self.built[name])
+                self.created.emit(name)
+            if self.name == name:
+                self.setCurrentWidget(self.built[name])
+            if then:
+                then(self.built[name])
+
+        def fail(message: str) -> None:
+            self._waiting.say(f"{name.capitalize()} cannot be opened", message)
+
+        if name != self.name:
+            self.setFocus()  # or Qt hands it to some button, which then takes the space bar
+        self.name = name
+        self.visited.emit(name)
+        if name in self.built:
+            arrive(None)
+        else:
+            self._waiting.say(f"Opening {name.capitalize()}…", WORKSPACES[name][1])
+            self.setCurrentWidget(self._waiting)
+            self._session.state.tasks.start(lambda _: _imported(name), done=arrive, failed=fail)
+
+    def shutdown(self) -> None:
+        for workspace in self.built.values():
+            workspace.shutdown()

@@ -1,0 +1,149 @@
+"""What the workspaces share. It is used on the Qt thread only, and imports nothing slow."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSettings, QTimer, Signal
+
+from rgbd_app.errors import GalleryError
+from rgbd_app.gui.work.tasks import Task, Tasks
+from rgbd_app.paths import data_home
+from rgbd_app.text import counted
+
+if TYPE_CHECKING:
+    from collections.abc import Hashable, Sequence
+
+    from rgbd_app.gallery.gallery import CaptureInfo, Gallery
+    from rgbd_app.imaging.frame import Frame
+    from rgbd_app.model.model import Model
+    from rgbd_app.recognition.result import FaceResult
+
+RECENT_FRAMES = 8  # enough to steady a depth image; 720p frames take 6.5 MB each
+_GALLERY_POLL_MS = 1000  # a command may change the gallery while the window is open
+
+
+class AppState(QObject):
+    """The model, the gallery and the newest frame, and how a workspace asks things of the window.
+
+    `model` is None while it loads, or if it cannot be opened. `frame` is None with no source.
+    `recent_frames` are consecutive frames of video up to `frame`; for a still, only `frame`.
+    """
+
+    model_changed = Signal()
+    gallery_changed = Signal()  # another gallery, or any change to this one
+    person_renamed = Signal(str, str)  # old, new; also for a merge
+    frame_changed = Signal()  # up to 30 times a second, so do nothing while hidden
+    theme_changed = Signal()
+    notified = Signal(str, str)  # text, and tone: info, good, warning or bad
+    workspace_requested = Signal(str)  # live, inspect, people or models
+    enrolment_requested = Signal(str)  # the person to add captures to, or "" for someone new
+    inspection_requested = Signal(int)  # the id of an enrolled capture
+
+    def __init__(self, gallery: Gallery, model: Model | None = None) -> None:
+        super().__init__()
+        self.gallery, self.model = gallery, model
+        self.is_demo_gallery = False
+        self.frame: Frame | None = None
+        self.results: Sequence[FaceResult] = ()
+        self.recent_frames: deque[Frame] = deque(maxlen=RECENT_FRAMES)
+        self.settings = open_settings()
+        self.tasks = Tasks(self)
+        self.tasks.failed.connect(self.complain)
+        self._reencoding: Task | None = None
+        self._looking: Task | None = None
+        self._revision: Hashable = None
+        self._poll = QTimer(self, interval=_GALLERY_POLL_MS)
+        self._poll.timeout.connect(self._look_at_gallery)
+        self._poll.start()
+
+    def notify(self, text: str, tone: str = "info") -> None:
+        """Show a line above the transport. Only warnings and failures stay until closed."""
+        self.notified.emit(text, tone)
+
+    def complain(self, text: str) -> None:
+        self.notify(text, "bad")
+
+    def set_model(self, model: Model) -> None:
+        """Recognise with `model` from now on, and re-encode the gallery in the background."""
+        self.model = model
+        self.model_changed.emit()
+        self._reencode()
+
+    def set_gallery(self, gallery: Gallery, *, is_demo: bool = False) -> None:
+        self.gallery, self.is_demo_gallery, self._revision = gallery, is_demo, None
+        self.check_gallery()
+        self._reencode()
+
+    def check_gallery(self) -> None:
+        """Emit `gallery_changed` if it has. Call this after a change, not to wait for the poll."""
+        revision = _revision(self.gallery)
+        if revision != self._revision:
+            self._revision = revision
+            if isinstance(revision, str):
+                self.complain(revision)
+            self.gallery_changed.emit()
+
+    def set_frame(
+        self, frame: Frame | None, results: Sequence[FaceResult] = (), *, follows: bool = False
+    ) -> None:
+        """`follows` says that the frame continues the same run of video."""
+        if not follows:
+            self.recent_frames.clear()
+        if frame is not None:
+            self.recent_frames.append(frame)
+        self.frame, self.results = frame, results
+        self.frame_changed.emit()
+
+    def shutdown(self) -> None:
+        self._poll.stop()
+        self.tasks.shutdown()
+        self.settings.sync()
+
+    def _look_at_gallery(self) -> None:
+        """Off the Qt thread, because a command that is writing to it makes readers wait."""
+        gallery = self.gallery
+
+        def seen(revision: Hashable) -> None:
+            if revision != self._revision:
+                self.check_gallery()
+                if self._reencoding not in self.tasks.running and not isinstance(revision, str):
+                    self._reencode()  # the command may have enrolled with another model
+
+        if self._looking not in self.tasks.running:
+            self._looking = self.tasks.start(lambda _: _revision(gallery), done=seen)
+
+    def _reencode(self) -> None:
+        gallery, model = self.gallery, self.model
+        if self._reencoding:
+            self._reencoding.cancel()
+        if model is None:
+            return
+
+        def work(task: Task) -> list[CaptureInfo]:
+            from rgbd_app.gallery.reencoding import reencode
+
+            return reencode(gallery, model, task.progress)
+
+        self._reencoding = self.tasks.start(
+            work, title="Re-encoding the gallery", done=self._report_reencoding
+        )
+
+    def _report_reencoding(self, failures: list[CaptureInfo]) -> None:
+        self.check_gallery()
+        if failures:
+            count = counted(len(failures), "capture")
+            self.notify(f"This model cannot use {count}. None is lost: see People.", "warning")
+
+
+def _revision(gallery: Gallery) -> Hashable:
+    """What changes whenever the gallery does; if it cannot be read, the sentence that says why."""
+    try:
+        return gallery.path, gallery.revision()
+    except GalleryError as error:
+        return str(error)
+
+
+def open_settings() -> QSettings:
+    return QSettings(str(data_home() / "window.ini"), QSettings.Format.IniFormat)

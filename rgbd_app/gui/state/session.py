@@ -1,0 +1,272 @@
+"""The open source and its live loop, as the Qt thread sees them."""
+
+from __future__ import annotations
+
+import threading
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from rgbd_app.errors import Cancelled
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.state.preferences import Preferences
+from rgbd_app.gui.work.log import explain, logger
+from rgbd_app.gui.work.tasks import Task
+from rgbd_app.imaging.frame import Use
+from rgbd_app.sources.base import Replay, Sensor, SourceOptions
+from rgbd_app.sources.playback.feed import Feed, ReplayFeed, SensorFeed
+
+if TYPE_CHECKING:
+    from rgbd_app.live.answering import Settings
+    from rgbd_app.live.loop import LiveLoop, Update
+    from rgbd_app.model.model import Model
+
+DEMO = "demo"
+_RELEASE_S = 3.0  # for the last source to let go of its device
+
+
+@dataclass(frozen=True)
+class Request:
+    """A source, as the user asked for it."""
+
+    spec: str
+    options: SourceOptions
+    stills: bool = False
+
+
+class Session(QObject):
+    """A source that was asked for (`request`) is open (`feed`), failed (`problem`) or opening."""
+
+    releasing = Signal()  # the source is about to close
+    source_changed = Signal()
+    controls_changed = Signal()  # playing, use, threshold, speed or loop
+    view_changed = Signal()  # mirroring, or what the large view shows
+    updated = Signal()  # there is a new `update`
+    answered = Signal(object)  # its `Answers`, if no earlier update had that one
+    _ready = Signal()
+
+    def __init__(self, state: AppState, *, own_demo_gallery: bool = True) -> None:
+        super().__init__(state)
+        self.state = state
+        self.preferences = Preferences(state.settings)
+        self.request: Request | None = None
+        self.loading: Task | None = None
+        self.opening: Task | None = None
+        self.problem: str | None = None
+        self.update: Update | None = None
+        self.use = Use.RGBD
+        self._pictures, self._scene_depth = True, False
+        self._user_gallery = state.gallery
+        self._own_demo_gallery = own_demo_gallery
+        self._loop: LiveLoop | None = None
+        self._closing: list[LiveLoop] = []
+        self._one_at_a_time = threading.Lock()
+        self._ready.connect(self._take, Qt.ConnectionType.QueuedConnection)
+        state.model_changed.connect(self._configure)
+        state.gallery_changed.connect(self._configure)
+
+    @property
+    def feed(self) -> Feed | None:
+        return self._loop.feed if self._loop else None
+
+    @property
+    def replay(self) -> ReplayFeed | None:
+        return self.feed if isinstance(self.feed, ReplayFeed) else None
+
+    def load_model(self, name: str | None) -> None:
+        """A source that is asked for in the meantime opens once this is over."""
+
+        def work(task: Task) -> Model:
+            from rgbd_app.model.store import open_model
+
+            return open_model(name)
+
+        def over() -> None:
+            self.loading = None
+            if request := self.request:
+                self.open(request.spec, request.options, request.stills)
+
+        self.loading = self.state.tasks.start(work, done=self.state.set_model)
+        self.loading.finished.connect(over)
+
+    def open(self, spec: str, options: SourceOptions | None = None, stills: bool = False) -> None:
+        """Open a path, the demo or a sensor, which by default has the settings it last had."""
+        self._release()
+        request = Request(spec, options or self.preferences.sensor_options(spec), stills)
+        if self.loading:
+            self.request = request
+            self.source_changed.emit()
+            return
+        model, closing = self.state.model, list(self._closing)
+        wants_demo_gallery = spec == DEMO and self._own_demo_gallery
+
+        def work(task: Task) -> tuple[Replay | Sensor, Gallery | None]:
+            with self._one_at_a_time:
+                for loop in closing:
+                    loop.join(_RELEASE_S)
+                return _open(request, model, wants_demo_gallery, task)
+
+        def done(opened: tuple[Replay | Sensor, Gallery | None]) -> None:
+            if self.opening is task:
+                self._closing = [loop for loop in self._closing if loop not in closing]
+                self._start(request, *opened)
+            else:
+                self.state.tasks.start(lambda _: opened[0].close())
+
+        def failed(message: str) -> None:
+            if self.opening is task:
+                self.opening, self.problem = None, message
+                self._use_gallery(None)
+                self.source_changed.emit()
+
+        task = self.state.tasks.start(work, done=done, failed=failed)
+        self.request, self.opening = request, task
+        self.source_changed.emit()
+
+    def close(self) -> None:
+        self._release()
+        self._use_gallery(None)
+        self.preferences.last_source = ""
+        self.source_changed.emit()
+
+    def set_playing(self, playing: bool) -> None:
+        if self.feed:
+            self.feed.play() if playing else self.feed.pause()
+            self.controls_changed.emit()
+
+    def step(self, frames: int) -> None:
+        if self.replay and not self.replay.recorder:
+            self.replay.step(frames)
+            self.controls_changed.emit()
+
+    def seek(self, index: int) -> None:
+        if self.replay and not self.replay.recorder:
+            self.replay.seek(index)
+            self.controls_changed.emit()
+
+    def rewind(self) -> None:
+        if self.replay:
+            self.seek(self.replay.among[0])
+
+    def set_use(self, use: Use) -> None:
+        self.use = use
+        if self.feed:
+            self.feed.use = use
+        self._configure()
+
+    def set_false_accept_rate(self, rate: float) -> None:
+        self.preferences.false_accept_rate = rate
+        self._configure()
+
+    def set_view(self, key: str, value: bool) -> None:
+        self.preferences.set_flag(key, value)
+        self.view_changed.emit()
+        self._configure()
+
+    def want_pictures(self, wanted: bool, *, scene_depth: bool) -> None:
+        if (wanted, scene_depth) != (self._pictures, self._scene_depth):
+            self._pictures, self._scene_depth = wanted, scene_depth
+            self._configure()
+
+    def stop(self) -> None:
+        """Begin to close the source and any recording. `join` waits for that."""
+        if self._loop:
+            self._loop.stop()
+            self._closing.append(self._loop)
+        self._loop = None
+
+    def join(self, timeout_s: float) -> None:
+        deadline = time.monotonic() + timeout_s
+        for loop in self._closing:
+            loop.join(deadline - time.monotonic())
+
+    def _release(self) -> None:
+        self.releasing.emit()
+        if self.opening:
+            self.opening.cancel()
+        self.stop()
+        self.update = self.request = self.opening = self.problem = None
+        self.state.set_frame(None)
+
+    def _start(self, request: Request, source: Replay | Sensor, demo: Gallery | None) -> None:
+        from rgbd_app.live.loop import LiveLoop
+
+        self.opening = None
+        self._use_gallery(demo)
+        feed: Feed
+        if isinstance(source, Replay):
+            playing = source.is_video and not request.stills
+            feed = ReplayFeed(source, self.use, playing=playing, stills=request.stills)
+            feed.loop = source.is_synthetic
+        else:
+            feed = SensorFeed(source, self.use, stills=request.stills)
+        self._loop = LiveLoop(feed, self._settings(), self._ready.emit, explain)
+        logger.info("Opened a %s", type(source).__name__)
+        if isinstance(source, Replay) and request.spec != DEMO:
+            self.request = replace(request, spec=str(Path(request.spec).expanduser().absolute()))
+            self.preferences.add_recent(self.request.spec)
+        self.preferences.last_source = (self.request or request).spec
+        self.source_changed.emit()
+        if source.notes and not source.is_synthetic:  # the source bar labels the demo
+            self.state.notify(" ".join(source.notes))
+
+    def _use_gallery(self, demo: Gallery | None) -> None:
+        if demo is not None or self.state.is_demo_gallery:
+            gallery = self._user_gallery if demo is None else demo
+            self.state.set_gallery(gallery, is_demo=demo is not None)
+
+    def _settings(self) -> Settings:
+        from rgbd_app.live.answering import Settings
+
+        return Settings(
+            model=self.state.model,
+            gallery=self.state.gallery,
+            false_accept_rate=self.preferences.false_accept_rate,
+            pictures=self._pictures,
+            scene_depth=self._scene_depth,
+        )
+
+    def _configure(self) -> None:
+        if self._loop:
+            self._loop.configure(self._settings())
+        self.controls_changed.emit()
+
+    def _take(self) -> None:
+        if not self._loop or not (update := self._loop.take()):
+            return
+        before, self.update = self.update, update
+        follows = False
+        if before and before.frame and update.frame and self._loop.feed.is_video:
+            ahead = update.delivery.reading.index - before.delivery.reading.index
+            unbroken = before.delivery.run == update.delivery.run or ahead in (0, 1)
+            follows = unbroken and before.frame.use is update.frame.use
+            if ahead == 0:  # the same frame, read again
+                self.state.recent_frames.pop()
+        self.state.set_frame(update.frame, update.results, follows=follows)
+        self.updated.emit()
+        if update.answers and not (before and before.answers is update.answers):
+            self.answered.emit(update.answers)
+
+
+def _open(
+    request: Request, model: Model | None, wants_demo_gallery: bool, task: Task
+) -> tuple[Replay | Sensor, Gallery | None]:
+    import rgbd_app.live.loop  # noqa: F401 - slow, so not left to the Qt thread
+    from rgbd_app.enrolment.demo_gallery import demo_gallery, demo_gallery_path
+    from rgbd_app.sources.opening import open_source
+
+    task.check()
+    gallery = None
+    if wants_demo_gallery:
+        gallery = demo_gallery(model, task.progress) if model else Gallery(demo_gallery_path())
+    source = open_source(request.spec, request.options)
+    try:
+        task.check()
+    except Cancelled:
+        source.close()
+        raise
+    return source, gallery

@@ -1,0 +1,94 @@
+"""A task's work in a process of its own, which Cancel ends at once whatever it is computing."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from rgbd_app.errors import RgbdError
+from rgbd_app.gui.work.log import explain
+from rgbd_app.gui.work.tasks import Task
+
+
+class Parent:
+    """What the work is given in place of its `Task`."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe = pipe
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        self._pipe.send(("progress", (stage, done, total)))
+
+    def report(self, value: object) -> None:
+        self._pipe.send(("report", value))
+
+
+def in_process(function: Callable[..., Any], *arguments: object) -> Callable[[Task], Any]:
+    """Work for `Tasks.start` that calls `function(parent, *arguments)`, a module's own function."""
+
+    def work(task: Task) -> Any:
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe(duplex=False)
+        process = context.Process(target=_serve, args=(theirs, function, arguments))
+        with ours:
+            with theirs:
+                process.start()
+            try:
+                return _relay(ours, task)
+            finally:
+                process.kill()
+                _kill_group(process.pid or 0)
+                process.join()
+
+    return work
+
+
+def _relay(pipe: Any, task: Task) -> Any:
+    while True:
+        task.check()
+        if not pipe.poll(0.05):
+            continue
+        try:
+            kind, value = pipe.recv()
+        except EOFError:
+            raise RgbdError(
+                "The work stopped suddenly, perhaps for lack of memory; try it with less data."
+            ) from None
+        if kind == "progress":
+            task.progress(*value)
+        elif kind == "report":
+            task.report(value)
+        elif kind == "error":
+            raise RgbdError(value)
+        else:
+            return value
+
+
+def _kill_group(leader: int) -> None:
+    """End the worker processes that the work itself started."""
+    if sys.platform != "win32" and leader:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+def _serve(pipe: Connection, function: Callable[..., Any], arguments: tuple) -> None:
+    if sys.platform != "win32":
+        os.setsid()
+    threading.Thread(target=_die_with_window, daemon=True).start()
+    try:
+        pipe.send(("result", function(Parent(pipe), *arguments)))
+    except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
+        pipe.send(("error", explain(error)))
+
+
+def _die_with_window() -> None:
+    window = multiprocessing.parent_process()
+    assert window is not None
+    window.join()
+    _kill_group(os.getpid())
+    os._exit(1)

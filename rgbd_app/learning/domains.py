@@ -1,0 +1,102 @@
+"""What the coupled dictionary learners share: several views of the same samples, and coders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rgbd_app.learning.arrays import Matrix, squared_norm, unit_rows
+from rgbd_app.learning.dictionary import learn_dictionary, update_dictionary
+from rgbd_app.learning.lasso import Lasso
+
+
+@dataclass(frozen=True, eq=False)
+class Coder:
+    """Takes one modality's features to codes (Algorithms 2 and 3).
+
+    `dictionary` is (n_atoms, n_features) and `transform` is the paper's T, (n_atoms, n_atoms).
+    The methods take (n_samples, n_features), or one sample as (n_features,).
+    """
+
+    dictionary: np.ndarray
+    alpha: float
+    transform: np.ndarray
+
+    def codes(self, samples: ArrayLike) -> Matrix:
+        """Λ = argmin ‖X − ΛD‖² + α‖Λ‖₁."""
+        correlations = np.asarray(samples, dtype=np.float64) @ self._atoms.T
+        return self._lasso.solve(np.atleast_2d(correlations)).reshape(correlations.shape)
+
+    def canonical_codes(self, samples: ArrayLike) -> Matrix:
+        """TΛ, the estimate of the canonical face's code."""
+        return self.codes(samples) @ self.transform.T
+
+    @cached_property
+    def _atoms(self) -> Matrix:
+        return self.dictionary.astype(np.float64)
+
+    @cached_property
+    def _lasso(self) -> Lasso:
+        return Lasso(self._atoms @ self._atoms.T, self.alpha)
+
+
+@dataclass
+class Domain:
+    """The unknowns of one kind of data, during a fit."""
+
+    name: str
+    samples: Matrix
+    alpha: float
+    dictionary: Matrix
+    codes: Matrix
+    transform: Matrix
+
+    def normal_equations(self) -> tuple[Matrix, Matrix]:
+        """The Gram matrix and the correlations of ‖X − ΛD‖²."""
+        return self.dictionary @ self.dictionary.T, self.samples @ self.dictionary.T
+
+    def update_dictionary(self) -> None:
+        """Eq. 11."""
+        self.dictionary = update_dictionary(self.dictionary, self.samples, self.codes)
+
+    def update_codes(self, gamma: float, transform: Matrix, target: Matrix) -> None:
+        """Eq. 13: descend this view's own terms plus γ‖Λ transformᵀ − target‖²."""
+        gram, correlations = self.normal_equations()
+        gram += gamma * transform.T @ transform
+        correlations += target @ (gamma * transform)
+        self.codes = Lasso(gram, self.alpha).improve(correlations, self.codes)
+
+    def terms(self) -> dict[str, float]:
+        """Eq. 6."""
+        return {
+            f"{self.name} error": squared_norm(self.samples - self.codes @ self.dictionary),
+            f"{self.name} sparsity": self.alpha * float(np.abs(self.codes).sum()),
+        }
+
+    def coder(self) -> Coder:
+        return Coder(self.dictionary, self.alpha, self.transform)
+
+
+def initial_views(
+    data: dict[str, Matrix], alphas: Sequence[float], n_atoms: int, *, joint: bool, seed: int
+) -> list[Domain]:
+    """Eq. 10, or one such problem for each view; then separate codes, and T = I."""
+    rng = np.random.default_rng(seed)
+    parts = list(data.values())
+    if joint:
+        stacked = learn_dictionary(np.hstack(parts), n_atoms, alphas[0], rng)
+        ends = np.cumsum([part.shape[1] for part in parts])
+        dictionaries = [unit_rows(atoms) for atoms in np.hsplit(stacked, ends[:-1])]
+    else:
+        dictionaries = [
+            learn_dictionary(part, n_atoms, alpha, rng)
+            for part, alpha in zip(parts, alphas, strict=True)
+        ]
+    views = []
+    for (name, samples), alpha, atoms in zip(data.items(), alphas, dictionaries, strict=True):
+        zeros = np.zeros((len(samples), n_atoms))
+        codes = Lasso(atoms @ atoms.T, alpha).improve(samples @ atoms.T, zeros)
+        views.append(Domain(name, samples, alpha, atoms, codes, np.eye(n_atoms)))
+    return views

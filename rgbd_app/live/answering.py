@@ -1,0 +1,112 @@
+"""The costly half of the live loop: finding and recognising the faces of one frame."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rgbd_app.gallery.capture import Capture
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.imaging.frame import Frame
+from rgbd_app.live.marking import Mark, mark
+from rgbd_app.model.model import Model
+from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
+from rgbd_app.recognition.recognizer import Recognizer
+from rgbd_app.recognition.result import FaceResult
+from rgbd_app.sources.playback.feed import Delivery
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Settings:
+    """With no model, frames are shown and no face is looked for."""
+
+    model: Model | None
+    gallery: Gallery
+    false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE
+    pictures: bool = True
+    scene_depth: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """A frame to judge, with the modalities in use only. `number` rises with every question."""
+
+    number: int
+    delivery: Delivery
+    frame: Frame
+    settings: Settings
+
+    def continues(self, other: "Question") -> bool:
+        """Whether the two belong to one unbroken run of video, with the same settings."""
+        return (
+            self.settings is other.settings
+            and self.delivery.run == other.delivery.run
+            and not (self.delivery.alone or other.delivery.alone)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """The answers for a question, or the `error` that kept it from having any.
+
+    warning: what the user should know of the thresholds.
+    mark: whether the answer is right, if the frame is labelled.
+    probe, match: thumbnails of the largest face and of its best candidate's capture.
+    """
+
+    question: Question
+    results: list[FaceResult] = field(default_factory=list)
+    error: str | None = None
+    warning: str | None = None
+    mark: Mark | None = None
+    probe: np.ndarray | None = None
+    match: np.ndarray | None = None
+
+
+class Answerer:
+    """Any thread may call `answer`; they take turns. `marks` is for sources whose labels count."""
+
+    def __init__(self, explain: Callable[[Exception], str], *, marks: bool) -> None:
+        self.latest: Answers | None = None
+        self._explain, self._marks = explain, marks
+        self._recognizer: Recognizer | None = None
+        self._turn = threading.Lock()
+
+    def answer(self, question: Question) -> Answers:
+        """A question that a newer one has overtaken is given the newer one's answers."""
+        with self._turn:
+            if self.latest is None or question.number > self.latest.question.number:
+                try:
+                    self.latest = self._recognise(question)
+                except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
+                    self.latest = Answers(question, error=self._explain(error))
+            return self.latest
+
+    def _recognise(self, question: Question) -> Answers:
+        recognizer, gallery = self._prepare(question), question.settings.gallery
+        results = recognizer.identify(question.frame)
+        marked = probe = match = None
+        if self._marks and (subject := question.delivery.reading.labels.subject):
+            marked = mark(results, subject, is_enrolled=subject in gallery)
+        if results and question.settings.pictures:
+            probe = Capture.of(question.frame, results[0].face).thumbnail()
+            if candidates := results[0].candidates:
+                match = gallery.thumbnail(candidates[0].capture_id)
+        return Answers(question, results, None, recognizer.warning, marked, probe, match)
+
+    def _prepare(self, question: Question) -> Recognizer:
+        """The recogniser for the question's settings, with nothing remembered across a break."""
+        model, gallery, recognizer = (
+            question.settings.model,
+            question.settings.gallery,
+            self._recognizer,
+        )
+        assert model is not None
+        if not recognizer or recognizer.model is not model or recognizer.gallery is not gallery:
+            recognizer = self._recognizer = Recognizer(model, gallery, reencodes=False)
+        if not self.latest or self.latest.error or not question.continues(self.latest.question):
+            recognizer.reset()
+        recognizer.tracking = not question.delivery.alone
+        recognizer.false_accept_rate = question.settings.false_accept_rate
+        return recognizer

@@ -1,0 +1,151 @@
+"""The live loop. Each of its three threads takes the newest frame from the one before.
+
+The feed reads every frame. The analysis follows the faces in it and makes its pictures. The
+answerer recognises a third of them, which takes longer than a frame lasts, so the analysis does not
+wait for it: except for a still, after a break in the video, or when a face changes abruptly.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from rgbd_app.imaging.frame import Frame
+from rgbd_app.live.answering import Answerer, Answers, Question, Settings
+from rgbd_app.live.follower import Follower
+from rgbd_app.live.pictures import Pictures, make_pictures
+from rgbd_app.recognition.result import FaceResult
+from rgbd_app.sources.playback.feed import Delivery, Feed
+from rgbd_app.sources.playback.slot import Slot
+
+RECOGNITIONS_PER_SECOND = 13  # at most: over what two cores manage, so the answerer never idles
+SEARCHES_PER_SECOND = 5  # of a scene with nobody in it, each of which costs more than a recognition
+_OLDEST_ANSWER_S = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    """One frame to show.
+
+    frame: with the modalities in use only. If it is None, `error` says why.
+    answers: of this frame, or of the earlier one from which `results` were carried.
+    """
+
+    delivery: Delivery
+    settings: Settings
+    frame: Frame | None = None
+    results: list[FaceResult] = field(default_factory=list)
+    answers: Answers | None = None
+    pictures: Pictures = field(default_factory=Pictures)
+    error: str | None = None
+
+
+class LiveLoop:
+    """Starts at once, and owns the feed's source from then on.
+
+    `ready` is called, on a worker, when there is something to `take`. `explain` turns a failure
+    into a sentence, which is shown in place of that frame's answer.
+    """
+
+    def __init__(
+        self,
+        feed: Feed,
+        settings: Settings,
+        ready: Callable[[], object],
+        explain: Callable[[Exception], str] = str,
+    ) -> None:
+        self.feed = feed
+        self._settings, self._ready, self._explain = settings, ready, explain
+        self._answerer, self._follower = (
+            Answerer(explain, marks=not feed.source.is_synthetic),
+            Follower(),
+        )
+        self._questions: Slot[Question] = Slot()
+        self._out: Slot[Update] = Slot()
+        self._numbers = count()
+        self._due = 0.0
+        self._threads = [
+            threading.Thread(target=feed.run, args=[explain], name="feed", daemon=True),
+            threading.Thread(target=self._analyse_all, name="analysis", daemon=True),
+            threading.Thread(target=self._answer_all, name="answerer", daemon=True),
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def configure(self, settings: Settings) -> None:
+        """Answer afresh from the present frame on. No earlier answer is given after this."""
+        self._settings = settings
+        self.feed.repeat()
+
+    def take(self) -> Update | None:
+        update = self._out.take(wait=False)
+        return update if update and update.settings is self._settings else None
+
+    def stop(self) -> None:
+        """Begin to close the recording and the source. `join` waits for that."""
+        self.feed.stop()
+        self._questions.close()
+        self._out.close()
+
+    def join(self, timeout_s: float) -> None:
+        deadline = time.monotonic() + timeout_s
+        for thread in self._threads:
+            thread.join(max(deadline - time.monotonic(), 0))
+
+    def _answer_all(self) -> None:
+        while question := self._questions.take():
+            self._answerer.answer(question)
+
+    def _analyse_all(self) -> None:
+        while delivery := self.feed.out.take():
+            update = Update(delivery, self._settings, error=delivery.reading.error)
+            if delivery.use is not self.feed.use:  # it is being read again
+                continue
+            try:
+                if delivery.reading.frame:
+                    update = replace(update, frame=delivery.reading.frame.only(delivery.use))
+                    update = self._analyse(update)
+            except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
+                update = replace(update, error=self._explain(error))
+            self.feed.warm_up()
+            if self._out.put(update, keep=delivery.keep) is None:
+                self._ready()
+
+    def _analyse(self, update: Update) -> Update:
+        frame, settings = update.frame, update.settings
+        assert frame is not None
+        if settings.model:
+            question = Question(next(self._numbers), update.delivery, frame, settings)
+            answers, results = self._answer(question)
+            update = replace(update, results=results, answers=answers, error=answers.error)
+        if not settings.pictures:
+            return update
+        face = update.results[0].face if update.results else None
+        return replace(
+            update, pictures=make_pictures(frame, face, scene_depth=settings.scene_depth)
+        )
+
+    def _answer(self, question: Question) -> tuple[Answers, list[FaceResult]]:
+        last, now = self._answerer.latest, time.monotonic()
+        if last and _may_carry(last.question, question):
+            results = self._follower.carry(last, question.frame)
+            if results is not None:
+                if now >= self._due:
+                    interval = 1 / (RECOGNITIONS_PER_SECOND if results else SEARCHES_PER_SECOND)
+                    self._due = max(self._due + interval, now)
+                    self._questions.put(question)
+                return last, results
+        self._follower.reset()
+        answers = self._answerer.answer(question)
+        self._due = time.monotonic()
+        return answers, answers.results
+
+
+def _may_carry(judged: Question, question: Question) -> bool:
+    age_s = question.delivery.started - judged.delivery.started
+    return (
+        question.continues(judged)
+        and age_s < _OLDEST_ANSWER_S
+        and (question.frame.shape, question.frame.use) == (judged.frame.shape, judged.frame.use)
+    )

@@ -1,0 +1,1 @@
+"""A model: what it holds, its file, its training and its thresholds."""

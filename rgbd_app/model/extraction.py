@@ -1,0 +1,108 @@
+"""Features of many samples, on all cores."""
+
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rgbd_app.datasets.sample import Labels, Sample
+from rgbd_app.errors import InputError
+from rgbd_app.face.canonical.relit import relight
+from rgbd_app.face.face import Face
+from rgbd_app.face.features.recipes import Features, Recipe, make_recipe
+from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.imaging.frame import RGBD_USES, Frame, Use
+from rgbd_app.progress import Progress, no_progress
+
+
+@dataclass(frozen=True, eq=False)
+class Extracted:
+    """A sample's largest face, as found and described with each `Use`; None where none was.
+
+    canonical: colour features of the relit face, for training.
+    turn_degrees: how far the face is from frontal, for choosing a target among captures.
+    """
+
+    labels: Labels
+    rgb: Features | None = None
+    depth: Features | None = None
+    rgbd: Features | None = None
+    canonical: np.ndarray | None = None
+    turn_degrees: float = 0.0
+    error: str | None = None
+
+
+def extract(
+    samples: Sequence[Sample],
+    recipe_name: str,
+    *,
+    paper_landmarks: bool = False,
+    for_training: bool = False,
+    progress: Progress = no_progress,
+) -> list[Extracted]:
+    """One result per sample, in order. An unreadable sample gets `error` and stops nothing.
+
+    With `paper_landmarks` the depth is described where the colour or the data set puts the face.
+    `for_training` adds `canonical`, and takes `rgb` and `depth` from the face found with both.
+    """
+    recipe, local = make_recipe(recipe_name), threading.local()
+
+    def work(sample: Sample) -> Extracted:
+        if not hasattr(local, "finder"):
+            local.finder = FaceFinder()
+        try:
+            frame = sample.load(Use.RGBD)
+        except InputError as error:
+            return Extracted(sample.labels, error=str(error))
+        if not (paper_landmarks or for_training):
+            return _by_each_use(sample.labels, frame, local.finder, recipe)
+        face = (
+            local.finder.from_landmarks(frame) if paper_landmarks else _largest(local.finder, frame)
+        )
+        return _from_one_face(sample.labels, frame, face, recipe, with_canonical=for_training)
+
+    results: list[Extracted] = []
+    pool = ThreadPoolExecutor(os.cpu_count())  # the networks and OpenCV release the GIL
+    try:
+        with threadpool_limits(1):
+            for result in pool.map(work, samples):
+                results.append(result)
+                progress("Describing faces", len(results), len(samples))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def _largest(finder: FaceFinder, frame: Frame) -> Face | None:
+    return next(iter(finder.find(frame)), None)
+
+
+def _by_each_use(labels: Labels, frame: Frame, finder: FaceFinder, recipe: Recipe) -> Extracted:
+    found = {}
+    for use in RGBD_USES if frame.use is Use.RGBD else [frame.use]:
+        part = frame.only(use)
+        if face := _largest(finder, part):
+            found[use] = recipe.describe(part, face)
+    return Extracted(labels, found.get(Use.RGB), found.get(Use.DEPTH), found.get(frame.use))
+
+
+def _from_one_face(
+    labels: Labels, frame: Frame, face: Face | None, recipe: Recipe, *, with_canonical: bool
+) -> Extracted:
+    if face is None:
+        return Extracted(labels)
+    both, canonical = recipe.describe(frame, face), None
+    if with_canonical and face.use is Use.RGBD:
+        canonical = recipe.color(relight(frame, face).relit_frame(frame), face)
+    return Extracted(
+        labels,
+        rgb=Features(both.color, None) if face.use.has_color else None,
+        depth=Features(None, both.depth) if face.use.has_depth else None,
+        rgbd=both,
+        canonical=canonical,
+        turn_degrees=float(np.hypot(face.angles.yaw, face.angles.pitch)),
+    )

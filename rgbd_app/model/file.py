@@ -1,0 +1,105 @@
+"""The model file: one .npz of plain arrays, one of which is a JSON header."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rgbd_app.atomic import replacing
+from rgbd_app.errors import ModelError
+from rgbd_app.face.features.recipes import RECIPES
+from rgbd_app.learning.s2cdl import Coder
+from rgbd_app.model.calibration import Calibration
+from rgbd_app.model.encoder import Encoder, Projection
+from rgbd_app.model.model import Model
+from rgbd_app.model.template import PAIRINGS
+
+FORMAT, VERSION = "rgbd-app model", 1
+MAX_UNPACKED_MB = 1000
+
+
+def save_model(model: Model, path: str | Path) -> None:
+    """Replace `path` in one step, so that a crash leaves the old model or the new."""
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "name": model.name,
+        "recipe": model.recipe,
+        "weights": {pairing.key: weights.tolist() for pairing, weights in model.weights.items()},
+        "calibration": model.calibration.to_json(),
+        "info": model.info,
+    }
+    arrays: dict[str, Any] = {key: value.astype("<f4") for key, value in model.arrays().items()}
+    try:
+        with replacing(Path(path)) as stream:
+            np.savez_compressed(stream, header=json.dumps(header), **arrays)
+    except OSError as error:
+        raise ModelError(
+            f"The model cannot be saved as {path} ({error.strerror}); "
+            "choose a writable folder with free space."
+        ) from error
+
+
+def load_model(path: str | Path) -> Model:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            unpacked_mb = sum(member.file_size for member in archive.infolist()) / 1e6
+        if unpacked_mb > MAX_UNPACKED_MB:
+            raise ModelError(f"{path} unpacks to over {MAX_UNPACKED_MB} MB, the limit for a model.")
+        with np.load(path) as arrays:
+            return _model(_header(arrays, path), arrays)
+    except OSError as error:
+        raise ModelError(f"The model {path} cannot be read ({error.strerror}).") from error
+    except _DAMAGE as error:
+        raise ModelError(
+            f"{path} is damaged or is not a model; restore a copy, or run `rgbd-app train`."
+        ) from error
+
+
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    MemoryError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def _header(arrays: Mapping[str, np.ndarray], path: str | Path) -> dict[str, Any]:
+    header = json.loads(str(arrays["header"]))
+    if header["format"] != FORMAT:
+        raise ValueError(header["format"])
+    if header["version"] > VERSION or header["recipe"] not in RECIPES:
+        raise ModelError(f"{path} was made by a newer rgbd-app; update this one to use it.")
+    return header
+
+
+def _model(header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
+    def part(kind: type, name: str) -> Any:
+        values = [np.asarray_chkfinite(arrays[f"{name}.{field.name}"]) for field in fields(kind)]
+        return kind(*(value if value.ndim else float(value) for value in values))
+
+    def encoder(modality: str) -> Encoder:
+        kinds = {f.name: Coder if f.name == "coder" else Projection for f in fields(Encoder)}
+        made = Encoder(**{name: part(kind, f"{modality}.{name}") for name, kind in kinds.items()})
+        made.blocks(made.reduce.mean)  # raises if the arrays do not fit together
+        return made
+
+    return Model(
+        name=header["name"],
+        recipe=header["recipe"],
+        color_encoder=encoder("color"),
+        depth_encoder=encoder("depth"),
+        canonical=part(Coder, "canonical"),
+        weights={pairing: np.array(header["weights"][pairing.key]) for pairing in PAIRINGS},
+        calibration=Calibration.from_json(header["calibration"]),
+        info=header["info"],
+    )

@@ -1,0 +1,124 @@
+"""The models that can be chosen by name, and which one is current."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from rgbd_app import paths
+from rgbd_app.atomic import replacing
+from rgbd_app.errors import ModelError
+from rgbd_app.face.features.embedding import Embedding, embedding_installed
+from rgbd_app.model.file import load_model
+from rgbd_app.model.model import Model
+from rgbd_app.progress import Progress, no_progress
+from rgbd_app.text import file_stem
+
+DENSE, DEEP = BUILT_IN = ("dense", "deep")
+
+
+class ModelEntry(NamedTuple):
+    """`available` is false for `deep` until its embedding is installed."""
+
+    name: str
+    path: Path
+    built_in: bool
+    available: bool
+    current: bool
+
+
+def list_models() -> list[ModelEntry]:
+    """The built-in models, then the user's, then the current one if it is a file elsewhere."""
+    current = _current()
+    names = [*BUILT_IN, *sorted(path.stem for path in _folder().glob("*.npz"))]
+    return [
+        ModelEntry(
+            name,
+            _path(name),
+            built_in=name in BUILT_IN,
+            available=embedding_installed() if name == DEEP else _path(name).is_file(),
+            current=name == current,
+        )
+        for name in dict.fromkeys([*names, current])
+    ]
+
+
+def open_model(name_or_path: str | Path | None = None) -> Model:
+    """A listed model, a model file, or by default the current model."""
+    choice = name_or_path or _current()
+    path = _path(choice)
+    if not path.is_file():
+        names = ", ".join(entry.name for entry in list_models() if entry.path != path)
+        if name_or_path:
+            raise ModelError(f"There is no model {choice}; choose a model file or one of {names}.")
+        raise ModelError(f"The current model {choice} is gone; run `rgbd-app models use {DENSE}`.")
+    model = load_model(path)
+    if model.recipe == DEEP and not embedding_installed():
+        raise ModelError(
+            f"The model {choice} needs the face embedding; run `rgbd-app models install deep`."
+        )
+    return model
+
+
+def use_model(name_or_path: str | Path) -> Model:
+    """Open a model and make it the current one."""
+    model = open_model(name_or_path)
+    path = _path(name_or_path).absolute()
+    is_listed = any(entry[:2] == (path.stem, path) for entry in list_models())
+    with replacing(_choice_file()) as stream:
+        stream.write((path.stem if is_listed else str(path)).encode())
+    return model
+
+
+def install_deep(file: Path | None = None, progress: Progress = no_progress) -> Model:
+    """Install the embedding from `file`, or else from its maker, and make `deep` current."""
+    from rgbd_app.face.features.embedding_install import install_embedding
+
+    if file or not _embedding_works():
+        install_embedding(file, progress)
+    return use_model(DEEP)
+
+
+def user_model_path(name: str) -> Path:
+    """Where to save a model so that it is listed."""
+    stem = file_stem(name)
+    if stem.casefold() in BUILT_IN:
+        raise ModelError(f"{stem} is a built-in model's name; choose another.")
+    return _folder() / f"{stem}.npz"
+
+
+def delete_model(name: str) -> None:
+    """Delete one of the user's models, or forget a file that was chosen from elsewhere."""
+    if name in BUILT_IN:
+        raise ModelError(f"{name} is built in and cannot be deleted; choose another model instead.")
+    if name == _current():
+        _choice_file().unlink()
+    if (path := _path(name)).parent == _folder():
+        path.unlink(missing_ok=True)
+
+
+def _embedding_works() -> bool:
+    try:
+        Embedding()
+    except ModelError:
+        return False
+    return True
+
+
+def _folder() -> Path:
+    return paths.data_home().absolute() / "models"
+
+
+def _choice_file() -> Path:
+    return paths.data_home() / "current-model.txt"
+
+
+def _current() -> str:
+    chosen = _choice_file().read_text("utf-8", "replace").strip() if _choice_file().exists() else ""
+    return chosen or (DEEP if embedding_installed() else DENSE)
+
+
+def _path(choice: str | Path) -> Path:
+    """A name wins over a file of the same name, which ./NAME reaches."""
+    if choice in BUILT_IN:
+        return paths.resource(f"models/{choice}.npz")
+    listed = (path for path in _folder().glob("*.npz") if path.stem == choice)
+    return next(listed, Path(choice))

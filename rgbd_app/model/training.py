@@ -1,0 +1,140 @@
+"""Training a model (the paper's Algorithm 1), and calibrating it by folds of people."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rgbd_app.datasets.sample import Sample
+from rgbd_app.face.features.recipes import Features, recipe_type
+from rgbd_app.learning.kissme import kissme
+from rgbd_app.learning.s2cdl import S2CDL, OnIteration
+from rgbd_app.model.calibration import Calibration, Group, calibrate_groups
+from rgbd_app.model.encoder import Encoder, Projection, common_parts
+from rgbd_app.model.extraction import Extracted, extract
+from rgbd_app.model.fusion import fusion_weights
+from rgbd_app.model.model import Model
+from rgbd_app.model.training_set import TrainingSet, fit_block, fit_reduction
+from rgbd_app.progress import Progress, no_progress
+
+N_FOLDS = 4
+MIN_PEOPLE_TO_CALIBRATE = 24  # six in a fold, which gives 60 pairs of strangers in all
+N_CODE, N_OWN, N_COMMON = 48, 112, 64  # numbers kept of a block; a search reads them all
+METRIC_REGULARIZATION = 0.2
+
+
+def train(
+    samples: Sequence[Sample],
+    *,
+    features: str = "dense",
+    name: str = "model",
+    training_sets: Sequence[str] = (),
+    n_atoms: int | None = None,
+    progress: Progress = no_progress,
+    on_iteration: OnIteration | None = None,
+) -> Model:
+    """A model from samples that name their person and have both colour and depth.
+
+    With fewer than `MIN_PEOPLE_TO_CALIBRATE` people it has no thresholds, and gives candidates
+    only. `on_iteration` gets the terms of the objective; either callback may raise to stop.
+    """
+    return fit_model(
+        extract(samples, features, for_training=True, progress=progress),
+        features=features,
+        name=name,
+        training_sets=training_sets,
+        n_atoms=n_atoms,
+        progress=progress,
+        on_iteration=on_iteration,
+    )
+
+
+def fit_model(
+    extracted: Sequence[Extracted],
+    *,
+    features: str = "dense",
+    name: str = "model",
+    training_sets: Sequence[str] = (),
+    n_atoms: int | None = None,
+    progress: Progress = no_progress,
+    on_iteration: OnIteration | None = None,
+) -> Model:
+    """`train`, from features that are already extracted."""
+    data = TrainingSet.of(extracted)
+    n_people = len(set(data.people))
+    learner = S2CDL(n_atoms=min(n_atoms or S2CDL.n_atoms, len(data.people)))
+
+    def report(iteration: int, terms: dict[str, float]) -> None:
+        progress("Learning dictionaries", iteration, learner.max_iter)
+        if on_iteration:
+            on_iteration(iteration, terms)
+
+    model = fit_uncalibrated(data, features, learner, report)
+    info = {
+        "training_sets": list(training_sets),
+        "people": n_people,
+        "captures": len(data.people),
+        "skipped": len(extracted) - len(data.people),
+        "atoms": learner.n_atoms,
+        "objective": learner.objective_,
+    }
+    folds = _unseen_folds(data, features, learner, progress)
+    calibration = calibrate_groups(folds if n_people >= MIN_PEOPLE_TO_CALIBRATE else [])
+    return replace(model, name=name, info=info, calibration=calibration)
+
+
+def fit_uncalibrated(
+    data: TrainingSet, features: str, learner: S2CDL, on_iteration: OnIteration | None = None
+) -> Model:
+    """Reduce the features, fit `learner` to them, and learn the metric on its canonical codes."""
+    recipe, views = recipe_type(features), (data.color, data.depth)
+    reductions = [fit_reduction(view, data.people) for view in views]
+    color, depth = (reduce(view) for reduce, view in zip(reductions, views, strict=True))
+    target = np.hstack([reductions[0](data.relit), reductions[1](data.shape)]) / np.sqrt(2)
+    learner.fit(color, depth, target, on_iteration=on_iteration)
+
+    coders = learner.color_, learner.depth_
+    codes = [coders[0].canonical_codes(color), coders[1].canonical_codes(depth)]
+    metric = kissme(np.vstack(codes), np.tile(data.people, 2), regularization=METRIC_REGULARIZATION)
+    n_own = min(N_OWN, color.shape[1], depth.shape[1], len(color) - 2)
+    code = fit_block([each @ metric[:, :N_CODE] for each in codes], N_CODE)[0].matrix
+    parts = [common_parts(view, recipe.n_outline, recipe.n_shared) for view in views]
+    outline, shared = (fit_block(both, N_COMMON) for both in zip(*parts, strict=True))
+    color_encoder, depth_encoder = (
+        Encoder(
+            reduce=reductions[side],
+            coder=coders[side],
+            metric=Projection(codes[side].mean(axis=0), metric[:, :N_CODE] @ code),
+            own=fit_block([reduced], n_own)[0],
+            outline=outline[side],
+            shared=shared[side],
+        )
+        for side, reduced in enumerate((color, depth))
+    )
+    return Model(
+        name=features,
+        recipe=features,
+        color_encoder=color_encoder,
+        depth_encoder=depth_encoder,
+        canonical=learner.canonical_,
+        weights=fusion_weights(features),
+        calibration=Calibration(),
+        info={},
+    )
+
+
+def _unseen_folds(
+    data: TrainingSet, features: str, learner: S2CDL, progress: Progress
+) -> Iterator[Group]:
+    """Each fold of people, encoded by a model that was fitted on the others."""
+    folds = np.unique(data.people, return_inverse=True)[1] % N_FOLDS
+    for fold in range(N_FOLDS):
+
+        def report(iteration: int, _: object, fold: int = fold) -> None:
+            done = fold * learner.max_iter + iteration
+            progress("Calibrating", done, N_FOLDS * learner.max_iter)
+
+        model = fit_uncalibrated(data.subset(folds != fold), features, replace(learner), report)
+        unseen = data.subset(folds == fold)
+        pairs = zip(unseen.color, unseen.depth, strict=True)
+        yield model, [model.template(Features(*pair)) for pair in pairs], unseen.people.tolist()

@@ -1,0 +1,107 @@
+"""The matrices that S²CDL learns from, and their reduction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rgbd_app.errors import ModelError
+from rgbd_app.learning.arrays import class_means, unit_rows
+from rgbd_app.model.encoder import Projection
+from rgbd_app.model.extraction import Extracted
+
+N_COMPONENTS = 300
+WHITENING_FLOOR = 0.3  # times the mean within-person variance; less would trust the sample more
+BLOCK_FLOOR = 1.5  # likewise, times the mean variance of a template's block
+_EXACT_UP_TO = 600  # rows and columns; exact principal axes cost the cube of this
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """A row per capture. `relit` and `shape` are the colour and depth features of its target:
+    the person's first neutral capture in that session, or else the most frontal one.
+    """
+
+    color: np.ndarray
+    depth: np.ndarray
+    relit: np.ndarray
+    shape: np.ndarray
+    people: np.ndarray
+
+    @staticmethod
+    def of(extracted: Sequence[Extracted]) -> "TrainingSet":
+        """From `extract(..., for_training=True)`, leaving out what is unnamed or incomplete."""
+        usable = [each for each in extracted if each.labels.subject and each.canonical is not None]
+        people = np.array([each.labels.subject for each in usable])
+        if len(set(people)) < 2 or len(set(people)) == len(usable):
+            raise ModelError(
+                "Training needs named faces with both colour and depth, of two people or more and "
+                f"with several captures each; found {len(usable)} of {len(set(people))} people."
+            )
+        by_person: dict[str | None, Extracted] = {}
+        by_session: dict[tuple[str | None, str | None], Extracted] = {}
+        for each in sorted(usable, key=lambda e: -1 if e.labels.is_neutral else e.turn_degrees):
+            by_person.setdefault(each.labels.subject, each)
+            if each.labels.is_neutral:
+                by_session.setdefault((each.labels.subject, each.labels.session), each)
+        targets = [
+            by_session.get(
+                (each.labels.subject, each.labels.session), by_person[each.labels.subject]
+            )
+            for each in usable
+        ]
+        return TrainingSet(
+            color=np.array([each.rgb.color for each in usable if each.rgb]),
+            depth=np.array([each.depth.depth for each in usable if each.depth]),
+            relit=np.array([each.canonical for each in targets]),
+            shape=np.array([each.depth.depth for each in targets if each.depth]),
+            people=people,
+        )
+
+    def subset(self, rows: np.ndarray) -> "TrainingSet":
+        return TrainingSet(**{name: array[rows] for name, array in vars(self).items()})
+
+
+def fit_reduction(
+    features: np.ndarray, people: np.ndarray, floor: float = WHITENING_FLOOR
+) -> Projection:
+    """PCA, then whitening of the variation within a person; the most telling directions first."""
+    mean = features.mean(axis=0)
+    centred = (features - mean).astype(float)
+    axes = _principal_axes(centred)[:, :N_COMPONENTS]
+    reduced = centred @ axes
+    means, classes, _ = class_means(reduced, people)
+    within = reduced - means[classes]
+    variances, directions = np.linalg.eigh(within.T @ within / len(within))
+    whitening = directions / np.sqrt(variances.clip(0) + floor * variances.mean() + 1e-12)
+    matrix = axes @ whitening @ _principal_axes(reduced @ whitening)
+    rounded = (matrix / np.abs(matrix).max()).astype(np.float16)  # which halves the model's file
+    return Projection(mean.astype(np.float32), rounded.astype(np.float32))
+
+
+def fit_block(views: Sequence[np.ndarray], n_kept: int) -> list[Projection]:
+    """For views of one space: each one's own centre, and the same partly whitened principal axes.
+
+    The strongest directions are those that whole groups share, such as sex or a beard. Left as
+    they are, they make strangers within a group look alike, and so raise everyone's threshold.
+    """
+    means = [view.mean(axis=0) for view in views]
+    pooled = np.vstack([unit_rows(view - mean) for view, mean in zip(views, means, strict=True)])
+    axes = _principal_axes(pooled.astype(float))[:, :n_kept]
+    variances = (pooled @ axes).var(axis=0)
+    floor = BLOCK_FLOOR * variances.sum() / max(len(variances), 1) + 1e-12
+    matrix = (axes / np.sqrt(variances + floor)).astype(np.float32)
+    return [Projection(mean, matrix) for mean in means]
+
+
+def _principal_axes(centred: np.ndarray) -> np.ndarray:
+    """Columns by falling variance, from the smaller of the two Gram matrices."""
+    if min(centred.shape) > _EXACT_UP_TO:
+        from sklearn.utils.extmath import randomized_svd
+
+        return randomized_svd(centred, N_COMPONENTS, n_iter=4, random_state=0)[2].T
+    if len(centred) >= centred.shape[1]:
+        return np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
+    variances, scores = np.linalg.eigh(centred @ centred.T)
+    kept = np.flatnonzero(variances > 1e-9 * variances.max())[::-1]
+    return centred.T @ scores[:, kept] / np.sqrt(variances[kept])

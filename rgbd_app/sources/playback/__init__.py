@@ -1,0 +1,1 @@
+"""Playing any source at its own pace, on a thread."""

@@ -1,0 +1,175 @@
+"""Azure Kinect recordings (.mkv), read through PyAV with no SDK."""
+
+import io
+import mmap
+from collections.abc import Generator, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import av
+
+from rgbd_app.errors import SourceError
+from rgbd_app.sources.raw import RawImage, Rig
+from rgbd_app.sources.recordings.timeline import TimelineReplay, check_signature
+from rgbd_app.sources.sensors.azure_calibration import (
+    COLOR_MODES,
+    DEPTH_MODES,
+    Mode,
+    read_calibration,
+)
+
+_EBML, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x1f\x43\xb6\x75"
+_COLOR_FORMATS = {"BGRA": "BGRA8"}  # the others go by their FourCC
+# Otherwise FFmpeg decodes the first JPEG, and believes its size rather than the header's.
+_HEADER_ONLY = {"probesize": "32", "codec_whitelist": "none"}
+_FIRST_IMAGES = 8  # enough to meet both tracks
+_LAST_CLUSTERS = 8  # a cluster is about one capture; the very last may be cut, or hold only IMU
+_LARGEST_CLUSTER = 128 << 20  # twice a 3072p BGRA capture
+
+
+class _Track(NamedTuple):
+    format: str
+    mode: Mode
+    delay_s: float = 0.0
+
+
+class MkvReplay(TimelineReplay):
+    pairing = 0.5  # as the SDK pairs
+
+    def __init__(self, path: Path) -> None:
+        check_signature(path, (_EBML,), "an Azure Kinect recording")
+        self._path = path
+        self._seeker: Any = None  # stays open: in a file that was cut off, it indexes what it reads
+        try:
+            with _open(path) as container:
+                self._by_stream = self._find_tracks(container)
+                rig = self._read_rig(container)
+                first = list(islice(self._demux(container), _FIRST_IMAGES))
+                stated_s = container.duration and container.duration / av.time_base
+            last = self._last_images()
+        except (av.FFmpegError, OSError, ValueError) as error:
+            raise SourceError(f"{path} is damaged before its first frame.") from error
+        super().__init__(path, rig, first, last)
+        if not stated_s or stated_s > self._end_s + 1:
+            self.notes += (f"{path.name} was cut off; playing the {len(self)} frames that it has.",)
+        # The recorder indexes only its first track that has images.
+        self._indexed_stream = min(
+            index for index, track in self._by_stream.items()
+            if (track.format == "b16g") in self._tracks
+        )  # fmt: skip
+
+    def close(self) -> None:
+        super().close()
+        if self._seeker:
+            self._seeker.close()
+        self._seeker = None
+
+    def _find_tracks(self, container: Any) -> dict[int, _Track]:
+        titled = {stream.metadata.get("title"): stream for stream in container.streams.video}
+        tracks = {}
+        if color := titled.get("COLOR"):
+            name = color.codec_context.codec_tag
+            tracks[color.index] = _Track(
+                _COLOR_FORMATS.get(name, name), self._mode(color, COLOR_MODES)
+            )
+        if depth := titled.get("DEPTH"):
+            delay_s = int(container.metadata.get("K4A_DEPTH_DELAY_NS", 0)) / 1e9
+            tracks[depth.index] = _Track("b16g", self._mode(depth, DEPTH_MODES), delay_s)
+        if not tracks:
+            raise SourceError(
+                f"{self._path} has no COLOR or DEPTH track; open a recording made by k4arecorder."
+            )
+        return tracks
+
+    def _mode(self, stream: Any, modes: dict[str, Mode]) -> Mode:
+        for mode in modes.values():
+            if mode.size == (stream.width, stream.height):
+                return mode
+        raise SourceError(
+            f"{self._path} has images of {stream.width} × {stream.height}, which is not a mode of "
+            "the Azure Kinect; record in one that is."
+        )
+
+    def _read_rig(self, container: Any) -> Rig:
+        fps = round(container.streams[min(self._by_stream)].average_rate or 30)
+        if not 1 <= fps <= 120:
+            raise ValueError("no sensor's frame rate")
+        modes = {track.format == "b16g": track.mode for track in self._by_stream.values()}
+        depth, color = modes.get(True), modes.get(False)
+        for attachment in container.streams.attachments:
+            if attachment.name == "calibration.json":
+                any_depth = depth or DEPTH_MODES["nfov"]
+                try:
+                    return Rig.registering(read_calibration(attachment.data, any_depth, color), fps)
+                except SourceError as error:
+                    raise SourceError(f"{self._path} cannot be played. {error}") from error
+        if depth and color:
+            self.notes += (
+                f"{self._path.name} has no calibration, so its depth cannot be registered; "
+                "playing the colour alone.",
+            )
+            self._by_stream = {i: t for i, t in self._by_stream.items() if t.mode is color}
+        return Rig(fps, None)
+
+    def _demux(self, container: Any) -> Iterator[RawImage]:
+        for packet in container.demux([container.streams[index] for index in self._by_stream]):
+            if packet.size and packet.pts is not None:
+                track = self._by_stream[packet.stream.index]
+                seconds = float(packet.pts * packet.time_base) - track.delay_s
+                yield RawImage(track.format, *track.mode.size, seconds, packet)
+
+    def _last_images(self) -> list[RawImage]:
+        """The header's duration is absent or wrong in a file that was cut off, so look at the end.
+
+        The header joined to one cluster is a recording in itself.
+        """
+        images: list[RawImage] = []
+        with (
+            self._path.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            header_end, end = content.find(_CLUSTER, 0, _LARGEST_CLUSTER), len(content)
+            for _ in range(_LAST_CLUSTERS):
+                start = content.rfind(_CLUSTER, 0, end)
+                if min(start, header_end) < 0 or any(image.is_depth for image in images):
+                    break
+                piece = content[:header_end] + content[start : min(end, start + _LARGEST_CLUSTER)]
+                with _open(io.BytesIO(piece)) as container:
+                    images += self._demux(container)
+                end = start
+        return images
+
+    def _images_from(self, seconds: float) -> Generator[RawImage, None, None]:
+        try:
+            if sought := self._seek(seconds):
+                yield from sought
+            else:
+                with _open(self._path) as container:
+                    yield from self._demux(container)
+        except (av.FFmpegError, OSError) as error:
+            raise SourceError(f"{self._path} cannot be read here ({error.strerror}).") from error
+
+    def _seek(self, seconds: float) -> Iterator[RawImage] | None:
+        """None when the index has nothing early enough."""
+        # A seek lands on an indexed image, and hides the other track's images before that one.
+        earlier_s = seconds - 1 / self.fps
+        if earlier_s <= self._start_s:
+            return None
+        self._seeker = self._seeker or _open(self._path)
+        stream = self._seeker.streams[self._indexed_stream]
+        try:
+            self._seeker.seek(int(earlier_s / stream.time_base), stream=stream)
+        except av.PermissionError:  # FFmpeg's bare -1
+            return None
+        images = self._demux(self._seeker)
+        landed = next(images, None)
+        return chain([landed], images) if landed and landed.timestamp <= seconds else None
+
+
+def _open(source: Path | io.BytesIO) -> Any:
+    """The format is fixed, and a path cannot be taken for an address."""
+    name = f"file:{source}" if isinstance(source, Path) else source
+    return av.open(
+        name, "r", format="matroska", container_options=_HEADER_ONLY, metadata_errors="replace"
+    )

@@ -1,0 +1,1 @@
+"""Live sensors: one file for each SDK, and the child process that runs them."""

@@ -1,0 +1,74 @@
+"""The child process in which an SDK runs, because these SDKs hang, abort and segfault.
+
+It reads one request from standard input: a back end's kind, one of its generator functions, and
+arguments. It sends each thing that the generator yields, then None, or else a `Failure`. It stops
+when its input closes, so it does not outlive the program.
+"""
+
+import importlib
+import json
+import os
+import threading
+import time
+from contextlib import closing, suppress
+from typing import IO, Any
+
+from rgbd_app.errors import RgbdError
+from rgbd_app.sources.sensors import wire
+from rgbd_app.sources.sensors.back_ends import BACK_ENDS
+
+GRACE_S = 0.6  # to stop the cameras, before the process is ended regardless
+
+
+def main() -> None:
+    requests = os.fdopen(0, "rb")
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # SDKs log to standard output
+    request = json.loads(requests.readline())
+    stopping = threading.Event()
+    threading.Thread(target=_stop_at_end, args=(requests, stopping), daemon=True).start()
+    with suppress(OSError):  # nobody is listening any more
+        wire.send(_serve(request, answers, stopping), answers)
+    os._exit(0)  # an SDK's own clean-up at exit may hang
+
+
+def _stop_at_end(requests: IO[bytes], stopping: threading.Event) -> None:
+    requests.read()
+    stopping.set()
+    time.sleep(GRACE_S)
+    os._exit(0)
+
+
+def _serve(
+    request: dict[str, Any], answers: IO[bytes], stopping: threading.Event
+) -> wire.Failure | None:
+    back_end = BACK_ENDS[request["kind"]]
+    module = None
+    try:
+        module = importlib.import_module(f"rgbd_app.sources.sensors.{request['kind']}")
+        with closing(getattr(module, request["task"])(**request["arguments"])) as messages:
+            for message in messages:
+                if stopping.is_set():
+                    break
+                wire.send(message, answers)
+    except RgbdError as error:
+        return wire.Failure(str(error))
+    except Exception as error:  # noqa: BLE001  (SDKs raise anything, even on import)
+        if isinstance(error, ModuleNotFoundError) and error.name == back_end.package:
+            needs = f"The {back_end.label} needs the package {error.name}, which is not installed."
+            return wire.Failure(needs, "package")
+        if module is None:
+            cause = f"{back_end.package} cannot load its SDK ({_root_cause(error)})."
+            return wire.Failure(cause, "SDK library")
+        return wire.Failure(f"The {back_end.label}'s SDK failed ({_root_cause(error)}).")
+    return None
+
+
+def _root_cause(error: BaseException) -> str:
+    while error.__cause__:
+        error = error.__cause__
+    return " ".join(str(error).split()).rstrip(".") or type(error).__name__
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+import csv
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from rgbd_app.imaging.frame import Use
+from rgbd_app.live.log import SightingLog, write_sightings
+from rgbd_app.live.marking import mark
+from rgbd_app.recognition.result import Candidate, FaceResult
+
+NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
+
+
+def answer(name, first=None, threshold=0.5):
+    return [
+        FaceResult(
+            None, name=name, candidates=(Candidate(first or name, 0.75, threshold, 1, Use.RGB),)
+        )
+    ]
+
+
+def log_of(*seen, still=False):
+    log = SightingLog()
+    for name, seconds, frame in seen:
+        log.note(answer(name), NOON + timedelta(seconds=seconds), "door", frame, still=still)
+    return log
+
+
+def rows(log):
+    return [(each.name, each.frame) for each in log.sightings]
+
+
+def test_a_visit_is_one_row_and_a_return_is_another():
+    log = log_of(("Ada", 0, 0), ("Ada", 2, 60), ("Bo", 3, 90), ("Ada", 4, 120), ("Ada", 9, 270))
+    assert rows(log) == [("Ada", 0), ("Bo", 90), ("Ada", 270)]
+
+
+def test_a_pause_is_no_absence():
+    assert rows(log_of(("Ada", 0, 5), ("Ada", 60, 6))) == [("Ada", 5)]
+
+
+def test_each_still_is_a_visit_but_judging_it_again_is_not():
+    log = log_of(("Ada", 0, 0), ("Ada", 60, 0), ("Ada", 61, 1), still=True)
+    assert rows(log) == [("Ada", 0), ("Ada", 1)]
+
+
+def test_the_log_follows_renaming_and_deleting():
+    log = log_of(("Ada", 0, 0), ("Bo", 1, 1))
+    log.rename("Ada", "Al")
+    log.forget({"Bo"})
+    assert not log.note(answer("Al"), NOON, "door", 2, still=False)
+    assert rows(log) == [("Al", 0)]
+
+
+def test_an_export_holds_no_formula(tmp_path):
+    write_sightings(log_of(("=1+1", 0, 7), ('李,"雷"', 1, 8)).sightings, tmp_path / "log.csv")
+    with (tmp_path / "log.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert list(csv.reader(file)) == [
+            ["time", "name", "score", "source", "frame"],
+            ["2026-03-01T12:00:00+00:00", "'=1+1", "0.750", "door", "7"],
+            ["2026-03-01T12:00:01+00:00", '李,"雷"', "0.750", "door", "8"],
+        ]
+
+
+@pytest.mark.parametrize(
+    ("results", "is_enrolled", "is_right"),
+    [
+        (answer("Ada"), True, True),
+        (answer("Bo"), True, False),
+        (answer("Bo"), False, False),
+        (answer(None, "Bo"), False, True),
+        (answer(None, "Bo"), True, False),
+        (answer(None, "Ada"), True, False),
+        (answer(None, "Ada", threshold=None), True, True),
+        ([], False, False),
+    ],
+)
+def test_marking_an_answer_for_ada(results, is_enrolled, is_right):
+    assert mark(results, "Ada", is_enrolled=is_enrolled).is_right is is_right

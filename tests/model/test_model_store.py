@@ -1,0 +1,67 @@
+import shutil
+
+import pytest
+
+from rgbd_app import paths
+from rgbd_app.errors import ModelError
+from rgbd_app.model import store
+from rgbd_app.model.store import delete_model, list_models, open_model, use_model
+from tests.support.embedding import install_test_embedding
+
+
+def current():
+    return [entry.name for entry in list_models() if entry.current]
+
+
+def copy_model(path):
+    path.parent.mkdir(exist_ok=True)
+    return shutil.copy(paths.resource("models/dense.npz"), path)
+
+
+def test_the_default_becomes_deep_once_its_embedding_is_there(embedding_file):
+    assert open_model().recipe == "dense"
+    assert [entry.available for entry in list_models()] == [True, False]
+    install_test_embedding(embedding_file)
+    assert open_model().recipe == "deep"
+    use_model("dense")
+    assert open_model().recipe == "dense"
+
+
+def test_a_users_model_is_listed_chosen_and_deleted_by_name():
+    path = copy_model(store.user_model_path("../My lab"))
+    use_model(path)
+    assert current() == ["My_lab"]
+    delete_model("My_lab")
+    assert (current(), path.exists()) == (["dense"], False)
+
+
+def test_a_file_elsewhere_is_found_from_any_folder_and_never_deleted(tmp_path, monkeypatch):
+    path = copy_model(tmp_path / "mine.npz")
+    monkeypatch.chdir(tmp_path)
+    use_model("mine.npz")
+    monkeypatch.chdir(tmp_path.parent)
+    assert current() == [str(path)]
+    delete_model(str(path))
+    assert (current(), path.exists()) == (["dense"], True)
+
+
+def test_a_current_model_that_has_gone_is_named_with_the_way_out(tmp_path):
+    use_model(copy_model(tmp_path / "mine.npz"))
+    (tmp_path / "mine.npz").unlink()
+    with pytest.raises(ModelError, match=r"mine\.npz is gone; run `rgbd-app models use dense`"):
+        open_model()
+
+
+def test_a_damaged_model_does_not_become_current(tmp_path):
+    path = copy_model(tmp_path / "mine.npz")
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(ModelError, match="damaged"):
+        use_model(path)
+    assert current() == ["dense"]
+
+
+def test_built_in_models_cannot_be_shadowed_or_deleted():
+    with pytest.raises(ModelError, match="built-in"):
+        store.user_model_path("Dense")
+    with pytest.raises(ModelError, match="built in"):
+        delete_model("dense")
