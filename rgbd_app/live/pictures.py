@@ -29,6 +29,16 @@ class Pictures:
     depth: DepthPicture | None = None
     normals: np.ndarray | None = None
     canonical: np.ndarray | None = None
+    estimated: bool = False
+
+
+class PictureMaker:
+    """Makes the pictures of one source's frames, in order. Not thread-safe."""
+
+    def make(
+        self, frame: Frame, face: Face | None, *, scene_depth: bool, frontal: bool = False
+    ) -> Pictures:
+        return make_pictures(frame, face, scene_depth=scene_depth)
 
 
 def make_pictures(frame: Frame, face: Face | None, *, scene_depth: bool) -> Pictures:
