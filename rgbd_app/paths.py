@@ -18,6 +18,11 @@ def feature_cache() -> Path:
     return data_home() / "cache" / "features"
 
 
+def kept_runs() -> Path:
+    """Evaluations, as .npz files whose `people` array lists everyone that they name."""
+    return data_home() / "evaluations"
+
+
 def resource(name: str) -> Path:
     """A shipped file. resources/ is inside the package in a wheel, and beside it in a checkout."""
     packed = _PACKAGE / "resources"
