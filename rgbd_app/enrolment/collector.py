@@ -69,7 +69,7 @@ class Collector:
 
     def offer(self, frame: Frame, results: Sequence[FaceResult]) -> bool:
         """Returns whether the frame was kept as a view."""
-        if self.done or any(result.pending for result in results):
+        if self.done:
             return False
         self._advance_clock(frame.timestamp)
         if obstacle := self._obstacle(frame, results):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.face.face import Face
-from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.liveness import spoof_reason
 from rgbd_app.face.quality import Flaw, find_flaw
 from rgbd_app.gallery.capture import Capture, View
@@ -52,7 +51,7 @@ class Enroller:
 
     def __init__(self, model: Model, gallery: Gallery, *, force: bool = False) -> None:
         self.model, self.gallery, self.force = model, gallery, force
-        self._finder = FaceFinder()
+        self._finder = model.finder()
         self._matcher = Matcher(model, gallery)
 
     def enrol(self, name: str, frame: Frame) -> int:

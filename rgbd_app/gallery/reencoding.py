@@ -18,7 +18,7 @@ def reencode(gallery: Gallery, model: Model, progress: Progress = no_progress) -
     """
     waiting = gallery.unencoded(model)
     if waiting:
-        finder = FaceFinder()
+        finder = model.finder()
         templates: dict[int, Template | None] = {}
         for done, capture_id in enumerate(waiting):
             progress("Encoding the gallery", done, len(waiting))

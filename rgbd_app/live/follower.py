@@ -1,22 +1,12 @@
 """The cheap half of the live loop: carrying the last answers onto newer frames."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
-import numpy as np
-
-from rgbd_app.face.face import Face
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.face.posing import pose_from_mesh
-from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.imaging.frame import Frame
 from rgbd_app.live.answering import Answers
 from rgbd_app.recognition.result import FaceResult
-from rgbd_app.recognition.tracking import face_patch, has_jumped
-
-
-class _Place(NamedTuple):
-    face: Face
-    patch: np.ndarray
+from rgbd_app.recognition.tracking import Look
 
 
 class Follower:
@@ -24,39 +14,25 @@ class Follower:
 
     def __init__(self) -> None:
         self._finder = FaceFinder()
-        self._places: dict[int | None, _Place] = {}  # by track
+        self._looks: dict[int | None, Look] = {}  # by track
 
     def reset(self) -> None:
-        self._places = {}
+        self._looks = {}
 
     def carry(self, answers: Answers, frame: Frame) -> list[FaceResult] | None:
         """The answers's answers, where their faces are in `frame`.
 
         None if a face has gone or changed abruptly, so that the frame has to be judged itself.
         """
-        before, self._places = self._places, {}
+        before, self._looks = self._looks, {}
         results = []
         for result in answers.results:
-            was = before.get(result.track) or _place(answers.question.frame, result.face)
-            face = self._follow(frame, was.face)
-            if face is None or face.use != was.face.use:
+            was = before.get(result.track) or Look.of(answers.question.frame, result.face)
+            face = self._finder.follow(frame, was.face, exact=False)
+            if face is None:
                 return None
-            now = self._places[result.track] = _place(frame, face)
-            if has_jumped(face, was.patch, now.patch):
+            now = self._looks[result.track] = Look.of(frame, face)
+            if not now.continues(was):
                 return None
             results.append(replace(result, face=face))
         return results
-
-    def _follow(self, frame: Frame, was: Face) -> Face | None:
-        """With both modalities, it leaves out the exact pose: only recognition needs that."""
-        if was.use is not Use.RGBD or frame.depth_mm is None:
-            return self._finder.follow(frame, was)
-        face = self._finder.follow(frame.only(Use.RGB), was)
-        if face is None or face.mesh is None:
-            return None
-        placed = pose_from_mesh(face.mesh, frame.depth_mm, frame.camera)
-        return placed and replace(face, pose=placed[0], camera=placed[1])
-
-
-def _place(frame: Frame, face: Face) -> _Place:
-    return _Place(face, face_patch(frame, face))

@@ -53,7 +53,7 @@ def extract(
 
     def work(sample: Sample) -> Extracted:
         if not hasattr(local, "finder"):
-            local.finder = FaceFinder()
+            local.finder = recipe.finder()
         try:
             frame = sample.load(Use.RGBD)
         except InputError as error:

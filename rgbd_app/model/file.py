@@ -4,7 +4,6 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -83,13 +82,25 @@ def _header(arrays: Mapping[str, np.ndarray], path: str | Path) -> dict[str, Any
 
 
 def _model(header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
-    def part(kind: type, name: str) -> Any:
-        values = [np.asarray_chkfinite(arrays[f"{name}.{field.name}"]) for field in fields(kind)]
-        return kind(*(value if value.ndim else float(value) for value in values))
+    def array(key: str) -> np.ndarray:
+        return np.asarray_chkfinite(arrays[key])
+
+    def projection(key: str) -> Projection:
+        return Projection(array(f"{key}.mean"), array(f"{key}.matrix"))
+
+    def coder(key: str) -> Coder:
+        alpha = float(array(f"{key}.alpha"))
+        return Coder(array(f"{key}.dictionary"), alpha, array(f"{key}.transform"))
 
     def encoder(modality: str) -> Encoder:
-        kinds = {f.name: Coder if f.name == "coder" else Projection for f in fields(Encoder)}
-        made = Encoder(**{name: part(kind, f"{modality}.{name}") for name, kind in kinds.items()})
+        made = Encoder(
+            reduce=projection(f"{modality}.reduce"),
+            coder=coder(f"{modality}.coder"),
+            metric=projection(f"{modality}.metric"),
+            detail=projection(f"{modality}.own"),
+            outline=projection(f"{modality}.outline"),
+            embedding=projection(f"{modality}.shared"),
+        )
         made.blocks(made.reduce.mean)  # raises if the arrays do not fit together
         return made
 
@@ -98,7 +109,7 @@ def _model(header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
         recipe=header["recipe"],
         color_encoder=encoder("color"),
         depth_encoder=encoder("depth"),
-        canonical=part(Coder, "canonical"),
+        canonical=coder("canonical"),
         weights={pairing: np.array(header["weights"][pairing.key]) for pairing in PAIRINGS},
         calibration=Calibration.from_json(header["calibration"]),
         info=header["info"],

@@ -2,18 +2,19 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rgbd_app.face.face import Face
-from rgbd_app.face.features.recipes import Features, Recipe, make_recipe
+from rgbd_app.face.features.recipes import Features, Recipe, make_recipe, recipe_type
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.learning.s2cdl import Coder
 from rgbd_app.model.calibration import Calibration
-from rgbd_app.model.encoder import Encoder
+from rgbd_app.model.encoder import Encoder, coder_arrays
 from rgbd_app.model.template import Pairing, Template
 
 
@@ -50,22 +51,29 @@ class Model:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all that a template depends on."""
+        """A hash of all that a template depends on.
+
+        The recipe's name stands for its files as released.
+        """
         digest = hashlib.sha256(json.dumps(self.recipe).encode())
         for array in self.arrays().values():
             digest.update(np.ascontiguousarray(array, "<f4").data)
+        for altered in recipe_type(self.recipe).altered_files().values():
+            digest.update(altered.encode())
         return digest.hexdigest()
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Every learned array, by a name such as "color.reduce.mean"."""
-        parts = {"canonical": self.canonical}
-        for modality, encoder in (("color", self.color_encoder), ("depth", self.depth_encoder)):
-            parts |= {f"{modality}.{f.name}": getattr(encoder, f.name) for f in fields(encoder)}
-        return {
-            f"{name}.{field.name}": np.asarray(getattr(part, field.name))
-            for name, part in parts.items()
-            for field in fields(part)
+        encoders = {"color": self.color_encoder, "depth": self.depth_encoder}
+        return coder_arrays(self.canonical, "canonical") | {
+            f"{modality}.{key}": array
+            for modality, encoder in encoders.items()
+            for key, array in encoder.arrays().items()
         }
+
+    def finder(self) -> FaceFinder:
+        """A new one of the kind that the model's faces were found with."""
+        return recipe_type(self.recipe).finder()
 
     def encode(self, frame: Frame, face: Face) -> Template:
         return self.template(self._describer.describe(frame, face))

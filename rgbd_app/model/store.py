@@ -6,7 +6,8 @@ from typing import NamedTuple
 from rgbd_app import paths
 from rgbd_app.atomic import replacing
 from rgbd_app.errors import ModelError
-from rgbd_app.face.features.embedding import Embedding, embedding_installed
+from rgbd_app.face.features.embedding import Embedding
+from rgbd_app.face.features.recipes import recipe_type
 from rgbd_app.model.file import load_model
 from rgbd_app.model.model import Model
 from rgbd_app.progress import Progress, no_progress
@@ -34,7 +35,9 @@ def list_models() -> list[ModelEntry]:
             name,
             _path(name),
             built_in=name in BUILT_IN,
-            available=embedding_installed() if name == DEEP else _path(name).is_file(),
+            available=recipe_type(name).is_installed()
+            if name in BUILT_IN
+            else _path(name).is_file(),
             current=name == current,
         )
         for name in dict.fromkeys([*names, current])
@@ -51,7 +54,7 @@ def open_model(name_or_path: str | Path | None = None) -> Model:
             raise ModelError(f"There is no model {choice}; choose a model file or one of {names}.")
         raise ModelError(f"The current model {choice} is gone; run `rgbd-app models use {DENSE}`.")
     model = load_model(path)
-    if model.recipe == DEEP and not embedding_installed():
+    if not recipe_type(model.recipe).is_installed():
         raise ModelError(
             f"The model {choice} needs the face embedding; run `rgbd-app models install deep`."
         )
@@ -113,7 +116,7 @@ def _choice_file() -> Path:
 
 def _current() -> str:
     chosen = _choice_file().read_text("utf-8", "replace").strip() if _choice_file().exists() else ""
-    return chosen or (DEEP if embedding_installed() else DENSE)
+    return chosen or (DEEP if recipe_type(DEEP).is_installed() else DENSE)
 
 
 def _path(choice: str | Path) -> Path:

@@ -6,20 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from rgbd_app.datasets.sample import Sample
+from rgbd_app.face.features.recipe import Mix
 from rgbd_app.face.features.recipes import Features, recipe_type
+from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.kissme import kissme
 from rgbd_app.learning.s2cdl import S2CDL, OnIteration
 from rgbd_app.model.calibration import Calibration, Group, calibrate_groups
 from rgbd_app.model.encoder import Encoder, Projection, common_parts
 from rgbd_app.model.extraction import Extracted, extract
-from rgbd_app.model.fusion import fusion_weights
 from rgbd_app.model.model import Model
+from rgbd_app.model.template import PAIRINGS, Pairing
 from rgbd_app.model.training_set import TrainingSet, fit_block, fit_reduction
 from rgbd_app.progress import Progress, no_progress
 
 N_FOLDS = 4
 MIN_PEOPLE_TO_CALIBRATE = 24  # six in a fold, which gives 60 pairs of strangers in all
-N_CODE, N_OWN, N_COMMON = 48, 112, 64  # numbers kept of a block; a search reads them all
+N_CODE, N_DETAIL, N_COMMON = 48, 112, 64  # numbers kept of a block; a search reads them all
 METRIC_REGULARIZATION = 0.2
 
 
@@ -96,18 +98,18 @@ def fit_uncalibrated(
     coders = learner.color_, learner.depth_
     codes = [coders[0].canonical_codes(color), coders[1].canonical_codes(depth)]
     metric = kissme(np.vstack(codes), np.tile(data.people, 2), regularization=METRIC_REGULARIZATION)
-    n_own = min(N_OWN, color.shape[1], depth.shape[1], len(color) - 2)
+    n_detail = min(N_DETAIL, color.shape[1], depth.shape[1], len(color) - 2)
     code = fit_block([each @ metric[:, :N_CODE] for each in codes], N_CODE)[0].matrix
-    parts = [common_parts(view, recipe.n_outline, recipe.n_shared) for view in views]
-    outline, shared = (fit_block(both, N_COMMON) for both in zip(*parts, strict=True))
+    parts = [common_parts(view, recipe.n_outline, recipe.n_embedding) for view in views]
+    outline, embedding = (fit_block(both, N_COMMON) for both in zip(*parts, strict=True))
     color_encoder, depth_encoder = (
         Encoder(
             reduce=reductions[side],
             coder=coders[side],
             metric=Projection(codes[side].mean(axis=0), metric[:, :N_CODE] @ code),
-            own=fit_block([reduced], n_own)[0],
+            detail=fit_block([reduced], n_detail)[0],
             outline=outline[side],
-            shared=shared[side],
+            embedding=embedding[side],
         )
         for side, reduced in enumerate((color, depth))
     )
@@ -117,10 +119,17 @@ def fit_uncalibrated(
         color_encoder=color_encoder,
         depth_encoder=depth_encoder,
         canonical=learner.canonical_,
-        weights=fusion_weights(features),
+        weights=_weights(recipe.mix),
         calibration=Calibration(),
         info={},
     )
+
+
+def _weights(mix: Mix) -> dict[Pairing, np.ndarray]:
+    table = np.array([[mix.color, mix.across], [mix.across, mix.depth]], float)
+    rows = {Use.RGB: [0], Use.DEPTH: [1], Use.RGBD: [0, 1]}
+    chosen = {each: table[np.ix_(rows[each.gallery], rows[each.probe])] for each in PAIRINGS}
+    return {pairing: weights / weights.sum() for pairing, weights in chosen.items()}
 
 
 def _unseen_folds(

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from rgbd_app.errors import InputError
-from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.liveness import spoof_reason
 from rgbd_app.face.quality import Flaw, find_flaw
 from rgbd_app.gallery.gallery import Gallery
@@ -53,10 +52,8 @@ class Recognizer:
             raise InputError(f"top must be 1 or more, not {top}.")
         self.model, self.gallery = model, gallery
         self.false_accept_rate, self.tracking, self.top = false_accept_rate, tracking, top
-        self.finder = FaceFinder()
         self.matcher = Matcher(model, gallery, reencodes=reencodes)
-        self._tracker = Tracker(self.finder)
-        self._frame: Frame | None = None
+        self._tracker = Tracker(model.finder())
 
     @property
     def warning(self) -> str | None:
@@ -66,34 +63,14 @@ class Recognizer:
 
     def identify(self, frame: Frame) -> list[FaceResult]:
         """An answer for each face, largest first."""
-        self.follow(frame)
-        return self.recognize()
-
-    def follow(self, frame: Frame) -> list[FaceResult]:
-        """The cheap half of `identify`: where the faces are now, with their last verdicts.
-
-        A face that is new or has changed abruptly is `pending`, and nameless until `recognize`.
-        """
         if not self.tracking:
             self.reset()
-        self._frame = frame
         self._tracker.update(frame)
-        return [
-            FaceResult(track.face, track=self._number(track), pending=True)
-            if track.jumped or track.verdict is None
-            else replace(track.verdict, face=track.face)
-            for track in self._tracker.tracks
-        ]
-
-    def recognize(self) -> list[FaceResult]:
-        """The costly half of `identify`: encode and match the faces of the last `follow`."""
-        frame = self._frame
-        return [self._answer(frame, track) for track in self._tracker.tracks] if frame else []
+        return [self._answer(frame, track) for track in self._tracker.tracks]
 
     def reset(self) -> None:
         """Forget the faces being followed, as after a seek."""
         self._tracker.reset()
-        self._frame = None
 
     def _answer(self, frame: Frame, track: Track) -> FaceResult:
         face = track.face
@@ -111,8 +88,7 @@ class Recognizer:
                 self._tracker.restart(track)
                 verdict = self._weigh(track, template, flaw, spoof)
         is_enrolled = bool(own) and self.gallery.is_cut_from(own[0].capture_id, frame)
-        track.verdict = replace(verdict, is_enrolled_capture=is_enrolled)
-        return track.verdict
+        return replace(verdict, is_enrolled_capture=is_enrolled)
 
     def _weigh(
         self, track: Track, template: Template, flaw: Flaw | None, spoof: str | None

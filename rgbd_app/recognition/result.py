@@ -42,7 +42,6 @@ class FaceResult:
     candidates: best first, one per person, whatever the status.
     track: the same number for as long as one face is followed; None for stills.
     is_enrolled_capture: the frame is the very one that was enrolled, so a match proves nothing.
-    pending: the face is new or has changed abruptly, and has not been judged yet.
     """
 
     face: Face
@@ -54,4 +53,3 @@ class FaceResult:
     template: Template | None = None
     flaw: Flaw | None = None
     is_enrolled_capture: bool = False
-    pending: bool = False

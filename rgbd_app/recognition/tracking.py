@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,7 +13,6 @@ from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.imaging.warping import Similarity, cut_out
 from rgbd_app.model.template import Template
-from rgbd_app.recognition.result import FaceResult
 
 DETECTION_INTERVAL = 10  # frames: a newcomer is seen within a third of a second
 EVIDENCE_FRAMES = 8
@@ -28,6 +28,29 @@ _STEADY_LIKENESS = 0.9  # correlation of one frame's patch with the next
 _STEADY_DEPTH_LIKENESS = 0.7  # holes and edges come and go; across a cut it is mostly under 0.6
 
 
+class Look(NamedTuple):
+    """A face in one frame, and the detail of a tiny aligned picture of it as a unit vector."""
+
+    face: Face
+    patch: np.ndarray
+
+    @staticmethod
+    def of(frame: Frame, face: Face) -> "Look":
+        image = frame.color if face.use.has_color else frame.depth_mm
+        assert image is not None
+        to_image = Similarity.fit(_PATCH_FIDUCIALS, face.fiducials)
+        patch = cut_out(image, to_image, (_PATCH_PIXELS, _PATCH_PIXELS)).astype(np.float32)
+        if patch.ndim == 3:
+            patch = patch.mean(axis=2)
+        detail = (patch - cv2.GaussianBlur(patch, (0, 0), 2)).ravel()
+        return Look(face, detail / max(float(np.linalg.norm(detail)), 1e-6))
+
+    def continues(self, before: "Look") -> bool:
+        """Whether it has changed no more than one face does from a frame to the next."""
+        least = _STEADY_LIKENESS if self.face.use.has_color else _STEADY_DEPTH_LIKENESS
+        return self.face.use == before.face.use and bool(before.patch @ self.patch >= least)
+
+
 @dataclass(eq=False)
 class Track:
     """One place in the picture, and what is known of the face there.
@@ -37,15 +60,17 @@ class Track:
     """
 
     number: int
-    face: Face
-    patch: np.ndarray
+    look: Look
     jumped: bool = True
     misses: int = 0
-    verdict: FaceResult | None = None
     name: str | None = None
     flawed_frames: int = 0
     evidence: deque[Template] = field(default_factory=lambda: deque(maxlen=EVIDENCE_FRAMES))
     spoofs: deque[str | None] = field(default_factory=lambda: deque(maxlen=EVIDENCE_FRAMES))
+
+    @property
+    def face(self) -> Face:
+        return self.look.face
 
 
 class Tracker:
@@ -63,7 +88,7 @@ class Tracker:
 
     def restart(self, track: Track) -> None:
         """Forget all that was learnt in this place: someone else is there."""
-        vars(track).update(vars(Track(next(self._numbers), track.face, track.patch)))
+        vars(track).update(vars(Track(next(self._numbers), track.look)))
 
     def update(self, frame: Frame) -> None:
         """Move the tracks to `frame`, largest face first."""
@@ -81,10 +106,9 @@ class Tracker:
         if is_due or not places or len(places) < len(self.tracks):
             newcomers = self._detect(frame, places)
         for track, face in places.items():
-            patch = face_patch(frame, face)
-            track.jumped |= face.use != track.face.use or has_jumped(face, track.patch, patch)
-            track.face, track.patch = face, patch
-        fresh = [Track(next(self._numbers), face, face_patch(frame, face)) for face in newcomers]
+            before, track.look = track.look, Look.of(frame, face)
+            track.jumped |= not track.look.continues(before)
+        fresh = [Track(next(self._numbers), Look.of(frame, face)) for face in newcomers]
         self.tracks = sorted([*places, *fresh], key=lambda track: -track.face.box.area)
 
     def _detect(self, frame: Frame, places: dict[Track, Face]) -> list[Face]:
@@ -113,21 +137,3 @@ def _continues(previous: Frame | None, frame: Frame) -> bool:
 
 def _together(first: Face, second: Face) -> bool:
     return first.box.overlap(second.box) > _SAME_PLACE
-
-
-def has_jumped(face: Face, patch_before: np.ndarray, patch: np.ndarray) -> bool:
-    """Whether a face has changed more than one does from a frame to the next."""
-    least = _STEADY_LIKENESS if face.use.has_color else _STEADY_DEPTH_LIKENESS
-    return bool(patch_before @ patch < least)
-
-
-def face_patch(frame: Frame, face: Face) -> np.ndarray:
-    """The detail of a tiny aligned picture of the face, as a unit vector."""
-    image = frame.color if face.use.has_color else frame.depth_mm
-    assert image is not None
-    to_image = Similarity.fit(_PATCH_FIDUCIALS, face.fiducials)
-    patch = cut_out(image, to_image, (_PATCH_PIXELS, _PATCH_PIXELS)).astype(np.float32)
-    if patch.ndim == 3:
-        patch = patch.mean(axis=2)
-    detail = (patch - cv2.GaussianBlur(patch, (0, 0), 2)).ravel()
-    return detail / max(float(np.linalg.norm(detail)), 1e-6)

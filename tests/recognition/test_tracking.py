@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 
 from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.calibration import Calibration, Tail
 from rgbd_app.model.store import open_model
 from rgbd_app.model.template import PAIRINGS, Template
 from rgbd_app.recognition.recognizer import Recognizer
-from rgbd_app.recognition.tracking import DETECTION_INTERVAL
+from rgbd_app.recognition.tracking import DETECTION_INTERVAL, Tracker
 from rgbd_app.sources.demo import DemoSource
 from tests.support.command import still
 from tests.support.galleries import noise_view
@@ -30,6 +31,7 @@ class Scene:
     def __init__(self, tracking=True):
         model = SimpleNamespace(
             fingerprint="scripted",
+            finder=FaceFinder,
             calibration=CALIBRATION,
             query=lambda probe, _: probe.vector,
             encode=lambda frame, face: Template(face.use, self._vector),
@@ -84,8 +86,6 @@ def test_nor_to_a_lookalike_after_a_cut():
     scene = Scene()
     scene.names(0.8, 0.8)
     cut = still(1).only(Use.RGB)
-    (between,) = scene.recognizer.follow(cut)
-    assert (between.pending, between.name) == (True, None)
     assert scene.show(0.4, other=0.55, frame=cut).name is None  # 0.76 like the frame before
 
 
@@ -127,18 +127,19 @@ def test_a_second_face_is_picked_up_and_the_first_keeps_its_track():
     scene = Scene()
     alone, pair = (Frame(np.hstack([FACE.color, each.color])) for each in (EMPTY, still(1)))
     track = scene.show(0.8, frame=alone).track
-    results = [scene.recognizer.follow(pair) for _ in range(DETECTION_INTERVAL)][-1]
+    results = [scene.recognizer.identify(pair) for _ in range(DETECTION_INTERVAL)][-1]
     left, right = sorted(results, key=lambda result: result.face.box.x)
-    assert (left.track, left.name, right.pending) == (track, "Ada", True)
+    assert (left.track, left.name, right.track > track) == (track, "Ada", True)
 
 
 def test_depth_noise_is_seldom_taken_for_a_cut():
-    recognizer, demo, pending = Recognizer(open_model(), Gallery(), tracking=True), DemoSource(), []
+    tracker, demo, jumps = Tracker(FaceFinder()), DemoSource(), []
     for index in range(168, 181):  # the last frame is the next person's first
-        pending.append(recognizer.follow(demo.read(index, Use.DEPTH).frame)[0].pending)
-        recognizer.recognize()
-    assert sum(pending[1:-1]) <= 3
-    assert pending[-1]
+        tracker.update(demo.read(index, Use.DEPTH).frame)
+        jumps.append(tracker.tracks[0].jumped)
+        tracker.tracks[0].jumped = False
+    assert sum(jumps[1:-1]) <= 3
+    assert jumps[-1]
 
 
 def test_the_built_in_model_follows_people_who_swap_places():

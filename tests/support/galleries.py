@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Box, Frame, Use
@@ -38,7 +39,10 @@ class ToyCalibration:
 def toy_model(fingerprint="toy"):
     """Scores by cosine, and finds no face."""
     return SimpleNamespace(
-        fingerprint=fingerprint, calibration=ToyCalibration(), query=lambda probe, _: probe.vector
+        fingerprint=fingerprint,
+        finder=FaceFinder,
+        calibration=ToyCalibration(),
+        query=lambda probe, _: probe.vector,
     )
 
 

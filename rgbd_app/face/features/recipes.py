@@ -1,8 +1,9 @@
 """Feature recipes: how a found face becomes one vector per modality."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from abc import abstractmethod
+from collections.abc import Mapping
 from functools import cache
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -11,45 +12,12 @@ from rgbd_app.errors import InputError
 from rgbd_app.face.face import FIDUCIALS, Face
 from rgbd_app.face.features import alignment, cross_modal, embedding
 from rgbd_app.face.features.descriptors import gradient_histograms, lbp_histograms, sift_at
+from rgbd_app.face.features.recipe import Features, Mix, Recipe
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.range_image import FACE_GRID
-from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.imaging.frame import Frame
 
-
-@dataclass(frozen=True, eq=False)
-class Features:
-    """Float32 vectors; None for a modality that the face lacks."""
-
-    color: np.ndarray | None
-    depth: np.ndarray | None
-
-    @property
-    def use(self) -> Use:
-        return Use.of(color=self.color is not None, depth=self.depth is not None)
-
-
-class Recipe(ABC):
-    """A model stores its recipe's name, so a released recipe's output never changes.
-
-    Both vectors end with `n_outline` and then `n_shared` numbers that describe the same thing, and
-    may be compared across modalities.
-    """
-
-    name: str
-    n_outline = 0
-    n_shared = 0
-
-    def describe(self, frame: Frame, face: Face) -> Features:
-        return Features(
-            color=self.color(frame, face) if face.use.has_color else None,
-            depth=self.depth(frame, face) if face.use.has_depth else None,
-        )
-
-    @abstractmethod
-    def color(self, frame: Frame, face: Face) -> np.ndarray: ...
-
-    @abstractmethod
-    def depth(self, frame: Frame, face: Face) -> np.ndarray: ...
+__all__ = ["RECIPES", "Deep", "Features", "Recipe", "make_recipe", "recipe_type"]
 
 
 class _PaperRecipe(Recipe):
@@ -82,6 +50,7 @@ class Sift(_PaperRecipe):
     """The paper's features: SIFT at nine fiducials, 1,152 numbers."""
 
     name = "sift"
+    description = "SIFT at nine landmarks, as in the paper."
 
     def _descriptor(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
         return sift_at(picture, points, size_px=6)  # OpenCV's size is twice the paper's scale of 3
@@ -91,6 +60,7 @@ class Lbp(_PaperRecipe):
     """The paper's other features: histograms of local binary patterns."""
 
     name = "lbp"
+    description = "Local binary patterns."
 
     def _descriptor(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
         return lbp_histograms(picture[16:-16, 16:-16], cells=6)
@@ -103,6 +73,13 @@ class Dense(Recipe):
     """
 
     name = "dense"
+    description = "Gradient histograms and outlines of the aligned colour and depth."
+    files: ClassVar[Mapping[str, str]] = {
+        **Recipe.files,
+        "models/outline_color.onnx": "944f4c70b2e8aa74708bf8058cb0d580",
+        "models/outline_depth.onnx": "6b52ce392200bf96018da333c31aa3de",
+    }
+    mix = Mix(color=(3, 9, 1, 0), depth=(2, 5, 1, 0), across=(0.15, 0, 0.35, 0))
     n_outline = cross_modal.OUTLINE_SIZE
 
     def color(self, frame: Frame, face: Face) -> np.ndarray:
@@ -145,7 +122,14 @@ class Deep(Dense):
     """`dense`, and dlib's face embedding of the colour and of a portrait drawn from the depth."""
 
     name = "deep"
-    n_shared = embedding.DIMENSIONS
+    description = "Dense features and a face embedding: the most accurate."
+    files: ClassVar[Mapping[str, str]] = {
+        **Dense.files,
+        "models/portrait.onnx": "146031c610d468e2682295aff0bbc797",
+    }
+    mix = Mix(color=(2, 6, 0.5, 12), depth=(1, 3, 0.5, 0.5), across=(0.1, 0, 0.2, 0.3))
+    is_installed = staticmethod(embedding.embedding_installed)  # its installer checks its hash
+    n_embedding = embedding.DIMENSIONS
     # Where the embedding expects these mesh points: the eye corners and the base of the nose.
     ANCHORS = np.array([263, 362, 33, 133, 2])
     PLACES = np.array([(112, 48), (89, 48), (35, 47), (59, 48), (75, 86)], float)

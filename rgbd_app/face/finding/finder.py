@@ -44,11 +44,14 @@ class FaceFinder:
                     faces.append(face)
         return sorted(faces, key=lambda face: -face.box.area)
 
-    def follow(self, frame: Frame, face: Face) -> Face | None:
-        """Where `face` of the frame before is now, or None if it has gone. Cheaper than `find`."""
+    def follow(self, frame: Frame, face: Face, *, exact: bool = True) -> Face | None:
+        """Where `face` of the frame before is now, or None if it has gone. Cheaper than `find`.
+
+        Only recognition needs the `exact` pose; a rough one is enough for drawing.
+        """
         if frame.color is not None and face.mesh is not None:
             if in_color := self._color.follow(frame.color, face.mesh):
-                return self._from_color(frame, in_color)
+                return self._from_color(frame, in_color, refines=exact)
             if _brightness(frame, face.box) >= DIM_LEVEL:
                 return None
         if frame.depth_mm is None or face.pose is None or face.camera is None:
@@ -64,7 +67,14 @@ class FaceFinder:
             mesh = with_supplied_landmarks(mesh, frame.landmarks)
         return None if mesh is None else self._from_color(frame, ColorFace(mesh, 1.0), dark_level=0)
 
-    def _from_color(self, frame: Frame, found: ColorFace, dark_level: float = DARK_LEVEL) -> Face:
+    def _from_color(
+        self,
+        frame: Frame,
+        found: ColorFace,
+        *,
+        dark_level: float = DARK_LEVEL,
+        refines: bool = True,
+    ) -> Face:
         angles = angles_of(fit_mean_mesh(found.mesh).rotation)
         face = Face(found.box, found.confidence, found.mesh[FIDUCIALS, :2], angles, found.mesh)
         if frame.depth_mm is None:
@@ -74,7 +84,7 @@ class FaceFinder:
             return face
         pose, camera = placed
         # The depth's own pose makes this face's depth comparable with one seen without colour.
-        exact = self._depth.refine(frame.depth_mm, camera, pose)
+        exact = self._depth.refine(frame.depth_mm, camera, pose) if refines else None
         if exact and _brightness(frame, found.box) < dark_level:
             return _from_depth(exact, camera)
         return replace(face, pose=exact.pose if exact else pose, camera=camera)

@@ -1,0 +1,81 @@
+"""What a recipe is: one version of everything that a face's features depend on."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from rgbd_app.face.face import Face
+from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.paths import resource
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Float32 vectors; None for a modality that the face lacks."""
+
+    color: np.ndarray | None
+    depth: np.ndarray | None
+
+    @property
+    def use(self) -> Use:
+        return Use.of(color=self.color is not None, depth=self.depth is not None)
+
+
+class Mix(NamedTuple):
+    """How much each block of a template counts within colour, within depth and across the two."""
+
+    color: tuple[float, ...]
+    depth: tuple[float, ...]
+    across: tuple[float, ...]
+
+
+class Recipe(ABC):
+    """A model stores its recipe's name, so a released recipe's output never changes.
+
+    files: the resources that it reads, each with the start of its SHA-256 as released.
+    Both vectors end with `n_outline` and then `n_embedding` numbers that describe the same thing,
+    and may be compared across modalities.
+    """
+
+    name: str
+    description: str
+    finder = FaceFinder
+    files: ClassVar[Mapping[str, str]] = {
+        "face_finder/face_detection_full_range_sparse.tflite": "2c3728e6da56f21e21a320433396fb06",
+        "face_finder/face_detection_short_range.tflite": "bbff11cebd1eb27a1e004cae0b0e63ec",
+        "face_finder/face_landmark.tflite": "1055cb9d4a9ca8b8c688902a3a519431",
+        "models/depth_coarse.onnx": "496c719b56b6ab61cb1f0270dd78c753",
+        "models/depth_fine.onnx": "7f7d19b945af239c7d9250c7bc2900f5",
+        "models/depth_verifier.onnx": "b553bc4b51aff5bfc22ea632d8ecdfbe",
+        "models/mean_face.npz": "84970e3f99b8ea9778650325496637cb",
+    }
+    mix = Mix(color=(12, 0, 0, 0), depth=(6, 0, 0, 0), across=(1, 0, 0, 0))  # the code alone
+    n_outline = n_embedding = 0
+
+    @staticmethod
+    def is_installed() -> bool:
+        """False while a download that it needs is missing."""
+        return True
+
+    @classmethod
+    def altered_files(cls) -> dict[str, str]:
+        """The hashes of the files that are not as released. Templates made with them differ."""
+        found = {f: hashlib.sha256(resource(f).read_bytes()).hexdigest() for f in cls.files}
+        return {f: digest for f, digest in found.items() if not digest.startswith(cls.files[f])}
+
+    def describe(self, frame: Frame, face: Face) -> Features:
+        return Features(
+            color=self.color(frame, face) if face.use.has_color else None,
+            depth=self.depth(frame, face) if face.use.has_depth else None,
+        )
+
+    @abstractmethod
+    def color(self, frame: Frame, face: Face) -> np.ndarray: ...
+
+    @abstractmethod
+    def depth(self, frame: Frame, face: Face) -> np.ndarray: ...
