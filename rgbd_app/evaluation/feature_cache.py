@@ -23,7 +23,7 @@ import rgbd_app
 from rgbd_app import paths
 from rgbd_app.atomic import replacing
 from rgbd_app.datasets.sample import Labels, Sample
-from rgbd_app.errors import InputError
+from rgbd_app.errors import InputError, RgbdError
 from rgbd_app.face.features.embedding import embedding_installed, embedding_path
 from rgbd_app.face.features.recipes import Deep, Features
 from rgbd_app.imaging.frame import Use
@@ -91,8 +91,11 @@ def _code_version() -> str:
 
 def _sources() -> list[Path]:
     """The readers are not among them, as an entry is named by what they give."""
-    files = [file for pattern in _CODE for file in Path(rgbd_app.__file__).parent.glob(pattern)]
-    files += [file for name in _RESOURCES for file in paths.resource(name).rglob("*")]
+    places = [(Path(rgbd_app.__file__).parent, pattern) for pattern in _CODE]
+    places += [(paths.resource(name), "**/*.*") for name in _RESOURCES]
+    if missing := [folder / pattern for folder, pattern in places if not any(folder.glob(pattern))]:
+        raise RgbdError(f"The program's files {missing[0]} are missing; install it again.")
+    files = (file for folder, pattern in places for file in folder.glob(pattern))
     return sorted(file for file in files if file.is_file() and file.stem not in BUILT_IN)
 
 

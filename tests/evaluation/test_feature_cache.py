@@ -10,7 +10,7 @@ import rgbd_app
 from rgbd_app import paths
 from rgbd_app.cli.main import main
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.errors import ModelError
+from rgbd_app.errors import ModelError, RgbdError
 from rgbd_app.evaluation import feature_cache
 from rgbd_app.evaluation.feature_cache import cached_extract
 from rgbd_app.face.features.embedding import embedding_path
@@ -117,6 +117,13 @@ def test_changed_code_or_networks_replace_the_entries(
     assert (len(described), len(entries())) == (4 if matters else 2, 2)
 
 
+@pytest.mark.parametrize("moved", ["rgbd_app/imaging", "resources/face_finder"])
+def test_watched_files_that_have_moved_are_missed_loudly(samples, described, installation, moved):
+    (installation / moved).rename(installation / "elsewhere")
+    with pytest.raises(RgbdError, match=Path(moved).name):
+        cached_extract(samples, "dense")
+
+
 def test_all_the_code_that_extraction_imports_is_watched():
     root = Path(rgbd_app.__file__).parents[1]
     waiting, reached = [extract.__module__], set()
@@ -171,7 +178,7 @@ def test_no_cache_neither_reads_nor_writes(samples, described):
 def test_deleting_a_person_takes_their_cached_features_too(subset):
     dataset = subset("two", lambda person, view: person < 2 and view < 2)
     assert main(["enroll", str(dataset), "--force"]) == 0
-    assert main(["evaluate", str(dataset)]) == 0
+    assert main(["evaluate", str(dataset), "--paper-landmarks"]) == 0
     assert len(entries()) == 4
     assert not any(b"_color.png" in entry.read_bytes() for entry in entries())
     assert main(["people", "delete", "p1", "--yes"]) == 0
