@@ -83,9 +83,10 @@ def add_selection(parser: ArgumentParser) -> None:
 def add_use(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--use",
-        choices=("rgb", "depth", "rgbd"),
+        choices=("rgb", "depth", "rgbd", "ir", "ird"),
         default="rgbd",
-        help="what to read of each frame (default: all that it has)",
+        help="what to read of each frame; ir is infrared, and ird is infrared with depth "
+        "(default: all that it has)",
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Camera, Orthographic
-from rgbd_app.imaging.files import read_color, read_depth, reading
+from rgbd_app.imaging.files import read_color, read_depth, read_infrared, reading
 from rgbd_app.imaging.frame import Frame, Use
 
 MAX_LANDMARKS_MB = 1
@@ -18,10 +18,11 @@ _MIN_SHARE_IN_RANGE = 0.01
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class FrameFiles:
-    """A sample's loader, for colour and depth that share a pixel grid."""
+    """A sample's loader, for images that share a pixel grid."""
 
     color: Path | None = None
     depth: Path | None = None
+    infrared: Path | None = None
     landmarks: Path | None = None
     camera: Camera | None = None
     timestamp: float | None = None
@@ -30,10 +31,11 @@ class FrameFiles:
     def __call__(self, use: Use = Use.RGBD) -> Frame:
         color = read_color(self.color) if self.color and use.has_color else None
         depth = self.depth_reader(self.depth) if self.depth and use.has_depth else None
-        if color is None and depth is None:
-            held = Use.RGB if self.color else Use.DEPTH
+        infrared = read_infrared(self.infrared) if self.infrared and use.reads_infrared else None
+        if color is None and depth is None and infrared is None:
+            held = Use.RGB if self.color else Use.DEPTH if self.depth else Use.IR
             raise InputError(
-                f"{self.color or self.depth} comes with no {use.label} image; "
+                f"{self.color or self.depth or self.infrared} comes with no {use.label} image; "
                 f"use its {held.label} instead."
             )
         if color is not None and depth is not None and color.shape[:2] != depth.shape:
@@ -43,10 +45,16 @@ class FrameFiles:
             raise InputError(
                 f"{self.depth} is {_size(depth)} but {self.color} is {_size(color)}; {remedy}."
             )
+        other = depth if color is None else color
+        if infrared is not None and other is not None and infrared.shape != other.shape[:2]:
+            raise InputError(
+                f"{self.infrared} is {_size(infrared)} but the frame is {_size(other)}; "
+                "register the infrared to the same pixels first."
+            )
         if depth is not None and not isinstance(self.camera, Orthographic):
             self._check_units(depth)
         landmarks = read_landmarks(self.landmarks) if self.landmarks else None
-        return Frame(color, depth, self.camera, self.timestamp, landmarks)
+        return Frame(color, depth, self.camera, self.timestamp, landmarks, infrared=infrared)
 
     def _check_units(self, depth_mm: np.ndarray) -> None:
         some = depth_mm[::4, ::4]

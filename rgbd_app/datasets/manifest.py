@@ -24,7 +24,8 @@ NO_INTRINSICS = (
     "Where no intrinsics are given, the focal length is estimated from each face and the "
     "real-size check is skipped. A manifest's fx, fy, cx and cy columns supply them."
 )
-_TEXTS = ("subject", "condition", "session", "color", "depth", "landmarks")
+_IMAGES = ("color", "depth", "infrared")
+_TEXTS = ("subject", "condition", "session", *_IMAGES, "landmarks")
 _NUMBERS = ("timestamp", "fx", "fy", "cx", "cy", "mm_per_pixel", "depth_scale")
 # Wider than any camera's, yet they catch a focal length in millimetres or in image widths.
 _RANGES = {
@@ -36,6 +37,7 @@ _RANGES = {
 # We write depth_scale last, and always as its default. So a row that a crash cut short either
 # lacks cells, and is known by that, or means what the whole row would have meant.
 _COLUMNS = (*_TEXTS, *_NUMBERS)
+_FIRST_COLUMNS = tuple(name for name in _COLUMNS if name != "infrared")  # as 0.1.0 wrote them
 MANIFEST_HEADER = ",".join(_COLUMNS) + "\n"
 
 
@@ -44,12 +46,13 @@ def manifest_line(
     *,
     color: str | None = None,
     depth: str | None = None,
+    infrared: str | None = None,
     landmarks: str | None = None,
     camera: Camera | None = None,
     timestamp: float | None = None,
 ) -> str:
     """One row to follow `MANIFEST_HEADER`, with its line end. Write it as UTF-8, newline=""."""
-    texts = (labels.subject, labels.condition, labels.session, color, depth, landmarks)
+    texts = (labels.subject, labels.condition, labels.session, color, depth, infrared, landmarks)
     numbers = {"timestamp": timestamp, **(asdict(camera) if camera else {})}
     line = io.StringIO()
     csv.writer(line).writerow(
@@ -62,7 +65,7 @@ def manifest_line(
 
 def read_manifest(path: Path) -> Dataset:
     """The frames that the CSV file lists. A bad row becomes a sample that fails when loaded."""
-    table = read_table(path, ("color", "depth"))
+    table = read_table(path, _IMAGES)
     for name in _COLUMNS:
         if table.columns.count(name) > 1:
             raise InputError(f"{path} has two columns named {name}; remove or rename one.")
@@ -93,10 +96,10 @@ def is_video(samples: Sequence[Sample]) -> bool:
 
 
 def _was_cut_short(table: Table) -> bool:
-    ours = tuple(table.columns) == _COLUMNS
+    ours = tuple(table.columns) in (_COLUMNS, _FIRST_COLUMNS)
     if not (ours and table.rows) or table.ends_in_newline:
         return False
-    return len(table.rows[-1].cells) < len(_COLUMNS)
+    return len(table.rows[-1].cells) < len(table.columns)
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,7 @@ class _RowLoader:
         return not self._text("cx") and bool(self._text("depth"))
 
     def sample(self) -> Sample:
-        file = self._label("color") or self._label("depth")
+        file = self._label("color") or self._label("depth") or self._label("infrared")
         labels = Labels(
             file=file and file.replace("\\", "/"),
             subject=self._label("subject"),
@@ -137,11 +140,12 @@ class _RowLoader:
     def __call__(self, use: Use = Use.RGBD) -> Frame:
         if "".join(self.cells[self.sheet.width :]).strip():
             raise self._error("has more cells than the header; quote any that hold a separator")
-        if not (self._text("color") or self._text("depth")):
+        if not any(map(self._text, _IMAGES)):
             raise self._error("names no image; fill in its color or depth cell")
         return FrameFiles(
             color=self._path("color"),
             depth=self._path("depth"),
+            infrared=self._path("infrared"),
             landmarks=self._path("landmarks"),
             camera=self._camera(),
             timestamp=self._number("timestamp"),

@@ -10,12 +10,17 @@ NEUTRAL = "neutral"
 
 @dataclass(frozen=True, kw_only=True)
 class Labels:
-    """What is known of a frame without reading it. `file` is relative to its data set."""
+    """What is known of a frame without reading it. `file` is relative to its data set.
+
+    `recording` is the same for the frames of one video in a folder of recordings: its folder,
+    relative to the data set. It is None for a still, and for a recording that is opened alone.
+    """
 
     file: str | None = None
     subject: str | None = None
     condition: str | None = None
     session: str | None = None
+    recording: str | None = None
 
     @property
     def is_neutral(self) -> bool:

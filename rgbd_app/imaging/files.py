@@ -1,4 +1,4 @@
-"""Colour and depth images on disk. Sizes are checked from the header, before any decoding."""
+"""Colour, depth and infrared images on disk. Sizes are checked before any decoding."""
 
 import io
 import re
@@ -113,6 +113,16 @@ def read_depth(path: Path, scale: float = 1.0) -> np.ndarray:
     return depth
 
 
+def read_infrared(path: Path) -> np.ndarray:
+    """uint16 (height, width), with the values that the file holds. Colour is made grey."""
+    with _opened(path) as image:
+        if image.mode == "F":
+            raise InputError(f"{path} holds floating-point values; save it with 8 or 16 bits.")
+        ImageOps.exif_transpose(image, in_place=True)
+        grey = image if image.mode.startswith("I") else image.convert("L")
+        return np.asarray(grey).clip(0, None).astype(np.uint16)
+
+
 def write_color(path: Path, rgb: np.ndarray) -> None:
     """Save in the format that the suffix names. Raises `OSError` when the disk refuses."""
     _encode(Path(path), cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
@@ -127,6 +137,11 @@ def write_depth(path: Path, depth_mm: np.ndarray) -> None:
     else:
         whole = np.rint(depth_mm)
         _encode(Path(path), np.where((whole > 0) & (whole < _SATURATED), whole, 0).astype("u2"))
+
+
+def write_infrared(path: Path, infrared: np.ndarray) -> None:
+    """Save the exact values in a 16-bit PNG or TIFF."""
+    _encode(Path(path), infrared.astype(np.uint16, copy=False))
 
 
 def _encode(path: Path, image: np.ndarray) -> None:

@@ -11,7 +11,7 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.datasets.table import MAX_TABLE_MB
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Orthographic, Pinhole
-from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.imaging.files import write_color, write_depth, write_infrared
 from rgbd_app.imaging.frame import Use
 from tests.support.damage import damages
 
@@ -137,6 +137,20 @@ def test_a_modality_left_out_is_never_opened(write):
     no_color, no_depth = read_manifest(write("color,depth\ngone,é/d.png\né/c.png,gone\n")).samples
     assert no_color.load(Use.DEPTH).use is Use.DEPTH
     assert no_depth.load(Use.RGB).use is Use.RGB
+
+
+def test_infrared_keeps_its_values_with_or_without_colour(write):
+    folder = write("").parent
+    write_infrared(folder / "ir.png", np.full((6, 8), 1234))
+    rows = [
+        manifest_line(Labels(), **FILES, infrared="ir.png"),
+        manifest_line(Labels(), infrared="é/c.png"),
+    ]
+    whole, alone = read_manifest(write(MANIFEST_HEADER + "".join(rows))).samples
+    assert whole.load(Use.RGBD).infrared[0, 0] == 1234
+    assert whole.load(Use.IRD).color is None
+    assert whole.load(Use.RGB).infrared is None
+    assert (alone.labels.file, alone.load(Use.RGBD).infrared[0, 0]) == ("é/c.png", 9)
 
 
 def test_a_range_scan_may_start_from_zero(write):
