@@ -9,6 +9,10 @@ class InputError(RgbdError):
     """A file, folder or value from the user cannot be used."""
 
 
+class InvalidValueError(InputError, ValueError):
+    """An array or a setting given to a learner cannot be used."""
+
+
 class SourceError(RgbdError):
     """A sensor or recording cannot be started, read or written."""
 

@@ -67,15 +67,15 @@ class Bench:
         self, method: Method, setting: Setting, pairing: Pairing, round_: Round
     ) -> np.ndarray:
         """(probes, gallery captures), and −∞ where a face is missing."""
-        matcher, training, test = self._fit(method, setting)
+        fitted, training, test = self._fit(method, setting)
         if _METRIC in setting:
             mapped = [training[use] for use in dict.fromkeys(pairing)]
-            matcher = with_metric(matcher, mapped, self._training.people, setting[_METRIC])
+            fitted = with_metric(fitted, mapped, self._training.people, setting[_METRIC])
         probes, gallery = np.array(round_.probes), np.array(round_.gallery)
         rows, columns = self._found[pairing.probe][probes], self._found[pairing.gallery][gallery]
         scores = np.full((len(probes), len(gallery)), -np.inf)
         if rows.any() and columns.any():
-            scores[np.ix_(rows, columns)] = matcher.compare(
+            scores[np.ix_(rows, columns)] = fitted.compare(
                 test[pairing.probe][probes[rows]],
                 test[pairing.gallery][gallery[columns]],
                 _MODALITY[pairing.gallery],
@@ -91,15 +91,15 @@ class Bench:
     def _fit(
         self, method: Method, setting: Setting
     ) -> tuple[FittedMethod, dict[Use, np.ndarray], dict[Use, np.ndarray]]:
-        """The matcher, and the training and the test samples as it maps them."""
+        """The fitted method, and the training and the test samples as it maps them."""
         own = {name: value for name, value in setting.items() if name != _METRIC}
         key = method.fit, *own.items()
         if key not in self._fitted:
-            matcher = method.fit(self._training, self._seed, **own)
+            fitted = method.fit(self._training, self._seed, **own)
             self._fitted[key] = (
-                matcher,
-                {use: matcher.embed(self._training.of(m), m) for use, m in _MODALITY.items()},
-                {use: matcher.embed(self._test[use], m) for use, m in _MODALITY.items()},
+                fitted,
+                {use: fitted.embed(self._training.of(m), m) for use, m in _MODALITY.items()},
+                {use: fitted.embed(self._test[use], m) for use, m in _MODALITY.items()},
             )
         return self._fitted[key]
 

@@ -25,7 +25,7 @@ from rgbd_app.evaluation.splits import (
     rows_by_person,
 )
 from rgbd_app.imaging.frame import Use
-from rgbd_app.learning.catalogue import MATCHERS
+from rgbd_app.learning.catalogue import MATCHING_METHODS
 from rgbd_app.learning.matching import Setting
 from rgbd_app.model.extraction import Extracted
 from rgbd_app.model.template import Pairing
@@ -34,7 +34,9 @@ from rgbd_app.text import counted
 
 # Not a bare method, but all that `train` builds around S²CDL.
 FULL_MODEL = "full-model"
-METHODS = {name: method.label for name, method in MATCHERS.items()} | {FULL_MODEL: "Full model"}
+METHODS = {name: method.label for name, method in MATCHING_METHODS.items()} | {
+    FULL_MODEL: "Full model"
+}
 _RANDOM_SPLITS = 5
 
 
@@ -175,7 +177,7 @@ def _run(
     features: str,
     options: Options,
 ) -> Iterator[_Outcome]:
-    if methods := {name: MATCHERS[name] for name in names if name != FULL_MODEL}:
+    if methods := {name: MATCHING_METHODS[name] for name in names if name != FULL_MODEL}:
         relit_only = features in ("sift", "lbp")  # the paper's features get the paper's target
         folds = tuning_benches(training, options.seed, relit_only=relit_only)
         bench = Bench(training, test, options.seed, relit_only=relit_only)

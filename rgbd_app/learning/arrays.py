@@ -6,16 +6,6 @@ from numpy.typing import ArrayLike, NDArray
 Matrix = NDArray
 
 
-def as_matrix(samples: ArrayLike, name: str) -> Matrix:
-    """`samples` as a finite (n_samples, n_features) array; `name` is for the error."""
-    matrix = np.asarray(samples, dtype=np.float64)
-    if matrix.ndim != 2 or not matrix.size:
-        raise ValueError(f"{name} must have shape (n_samples, n_features), not {matrix.shape}.")
-    if not np.isfinite(matrix).all():
-        raise ValueError(f"{name} holds NaN or infinity; every value must be finite.")
-    return matrix
-
-
 def unit_rows(rows: Matrix) -> Matrix:
     """Each row at length 1. A row of zeros stays so."""
     return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
@@ -29,8 +19,6 @@ def squared_norm(matrix: Matrix) -> float:
 def class_means(samples: Matrix, labels: ArrayLike) -> tuple[Matrix, NDArray, NDArray]:
     """The mean of each class in sorted order, each sample's class index, and the class sizes."""
     _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    if len(classes) != len(samples):
-        raise ValueError(f"There are {len(classes)} labels for {len(samples)} samples.")
     starts = np.cumsum(sizes) - sizes
     sums = np.add.reduceat(samples[np.argsort(classes, kind="stable")], starts)
     return sums / sizes[:, None], classes, sizes

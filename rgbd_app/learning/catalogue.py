@@ -15,7 +15,7 @@ from rgbd_app.learning.baselines.src import SRC
 from rgbd_app.learning.ddl_pc import DDLPC
 
 # These learn from some people's colour and depth, and match other people's.
-MATCHERS = {
+MATCHING_METHODS = {
     "nn": nearest_neighbor.NEAREST_NEIGHBOR,
     "kissme": nearest_neighbor.KISSME,
     "svm": svm.SVM,

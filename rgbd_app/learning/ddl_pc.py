@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rgbd_app.learning.arrays import Matrix, as_matrix, one_hot, ridge, squared_norm
+from rgbd_app.errors import InvalidValueError
+from rgbd_app.learning.arrays import Matrix, one_hot, ridge, squared_norm
+from rgbd_app.learning.checks import as_labels, as_matrix, check_counts, check_weights, seeded
 from rgbd_app.learning.dictionary import class_atoms, sampled_atoms, update_dictionary
 from rgbd_app.learning.lasso import Lasso
 from rgbd_app.learning.pairwise import PairGraph
@@ -38,15 +40,21 @@ class DDLPC:
     ) -> "DDLPC":
         """Learn from (n_samples, n_features). Without `pairs`, equal `labels` make the pairs."""
         samples = as_matrix(samples, "samples")
-        rng = np.random.default_rng(self.random_state)
+        check_counts(n_atoms=self.n_atoms, max_iter=self.max_iter)
+        check_weights(gamma=self.gamma, ridge_penalty=self.ridge_penalty)
+        check_weights(alpha=self.alpha, beta=self.beta, may_be_zero=True)
+        rng = seeded(self.random_state)
         if labels is not None:
+            labels = as_labels(labels, len(samples))
             self._graph, self._targets = pairs or PairGraph.from_labels(labels), one_hot(labels)
             self.dictionary_, _ = class_atoms(samples, labels, self.n_atoms, rng)
         elif pairs and not self.alpha:
             self._graph, self._targets = pairs, np.zeros((len(samples), 0))
             self.dictionary_ = sampled_atoms(samples, self.n_atoms, rng)
         else:
-            raise ValueError("DDL-PC1 needs labels or pairs, and DDL-PC2 (alpha > 0) needs labels.")
+            raise InvalidValueError(
+                "DDL-PC1 needs labels or pairs, and DDL-PC2 (alpha > 0) needs labels."
+            )
         self.codes_ = np.zeros((len(samples), self.n_atoms))
         self.classifier_ = np.zeros((self._targets.shape[1], self.n_atoms))
 
@@ -60,8 +68,9 @@ class DDLPC:
 
     def transform(self, samples: ArrayLike) -> Matrix:
         """Codes of new samples, for which no pairs or labels are known. Verify by their cosine."""
-        lasso = Lasso(self.dictionary_ @ self.dictionary_.T, self.gamma)
-        return lasso.solve(as_matrix(samples, "samples") @ self.dictionary_.T)
+        atoms = self.dictionary_
+        samples = as_matrix(samples, "samples", atoms.shape[1])
+        return Lasso(atoms @ atoms.T, self.gamma).solve(samples @ atoms.T)
 
     def class_scores(self, samples: ArrayLike) -> Matrix:
         """(n_samples, n_classes), with the classes in sorted order."""

@@ -1,4 +1,4 @@
-"""What the coupled dictionary learners share: several views of the same samples, and coders."""
+"""What the coupled dictionary learners share: a domain for each kind of data, and coders."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rgbd_app.learning.arrays import Matrix, squared_norm, unit_rows
+from rgbd_app.learning.checks import as_matrix, as_numbers, seeded
 from rgbd_app.learning.dictionary import learn_dictionary, update_dictionary
 from rgbd_app.learning.lasso import Lasso
 
@@ -26,8 +27,9 @@ class Coder:
 
     def codes(self, samples: ArrayLike) -> Matrix:
         """Λ = argmin ‖X − ΛD‖² + α‖Λ‖₁."""
-        correlations = np.asarray(samples, dtype=np.float64) @ self._atoms.T
-        return self._lasso.solve(np.atleast_2d(correlations)).reshape(correlations.shape)
+        samples = as_numbers(samples, "samples")
+        rows = as_matrix(np.atleast_2d(samples), "samples", self._atoms.shape[1])
+        return self._lasso.solve(rows @ self._atoms.T).reshape(*samples.shape[:-1], -1)
 
     def canonical_codes(self, samples: ArrayLike) -> Matrix:
         """TΛ, the estimate of the canonical face's code."""
@@ -62,7 +64,7 @@ class Domain:
         self.dictionary = update_dictionary(self.dictionary, self.samples, self.codes)
 
     def update_codes(self, gamma: float, transform: Matrix, target: Matrix) -> None:
-        """Eq. 13: descend this view's own terms plus γ‖Λ transformᵀ − target‖²."""
+        """Eq. 13: descend this domain's own terms plus γ‖Λ transformᵀ − target‖²."""
         gram, correlations = self.normal_equations()
         gram += gamma * transform.T @ transform
         correlations += target @ (gamma * transform)
@@ -79,11 +81,11 @@ class Domain:
         return Coder(self.dictionary, self.alpha, self.transform)
 
 
-def initial_views(
+def initial_domains(
     data: dict[str, Matrix], alphas: Sequence[float], n_atoms: int, *, joint: bool, seed: int
 ) -> list[Domain]:
-    """Eq. 10, or one such problem for each view; then separate codes, and T = I."""
-    rng = np.random.default_rng(seed)
+    """Eq. 10, or one such problem for each domain; then separate codes, and T = I."""
+    rng = seeded(seed)
     parts = list(data.values())
     if joint:
         stacked = learn_dictionary(np.hstack(parts), n_atoms, alphas[0], rng)
@@ -94,9 +96,9 @@ def initial_views(
             learn_dictionary(part, n_atoms, alpha, rng)
             for part, alpha in zip(parts, alphas, strict=True)
         ]
-    views = []
+    domains = []
     for (name, samples), alpha, atoms in zip(data.items(), alphas, dictionaries, strict=True):
         zeros = np.zeros((len(samples), n_atoms))
         codes = Lasso(atoms @ atoms.T, alpha).improve(samples @ atoms.T, zeros)
-        views.append(Domain(name, samples, alpha, atoms, codes, np.eye(n_atoms)))
-    return views
+        domains.append(Domain(name, samples, alpha, atoms, codes, np.eye(n_atoms)))
+    return domains

@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rgbd_app.learning.arrays import Matrix, as_matrix, class_means
+from rgbd_app.errors import InvalidValueError
+from rgbd_app.learning.arrays import Matrix, class_means
+from rgbd_app.learning.checks import as_labels, as_matrix, check_weights
 
 
 def kissme(samples: ArrayLike, labels: ArrayLike, *, regularization: float = 0.1) -> Matrix:
@@ -13,7 +15,9 @@ def kissme(samples: ArrayLike, labels: ArrayLike, *, regularization: float = 0.1
     labels. `regularization` times Σ₂'s mean eigenvalue is added to the diagonal of both.
     Eq. 17 is then ‖(x − y) L‖². The columns come most telling first.
     """
-    same, different = pair_covariances(as_matrix(samples, "samples"), labels)
+    samples = as_matrix(samples, "samples")
+    check_weights(regularization=regularization, may_be_zero=True)
+    same, different = pair_covariances(samples, as_labels(labels, len(samples)))
     floor = regularization * different.diagonal().mean() * np.eye(len(same))
     values, vectors = np.linalg.eigh(np.linalg.inv(same + floor) - np.linalg.inv(different + floor))
     kept = np.flatnonzero(values > 1e-9 * np.abs(values).max())[::-1]
@@ -26,7 +30,7 @@ def pair_covariances(samples: Matrix, labels: ArrayLike) -> tuple[Matrix, Matrix
     n_same = (sizes * (sizes - 1)).sum() // 2
     n_different = len(samples) * (len(samples) - 1) // 2 - n_same
     if not n_same or not n_different:
-        raise ValueError("KISSME needs two classes or more, and two samples or more in one.")
+        raise InvalidValueError("KISSME needs two classes or more, and two samples or more in one.")
     within, centered = samples - means[classes], samples - samples.mean(axis=0)
     same = (within * sizes[classes, None]).T @ within
     return same / n_same, (len(samples) * centered.T @ centered - same) / n_different

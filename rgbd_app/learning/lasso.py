@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rgbd_app.errors import InvalidValueError
 from rgbd_app.learning.arrays import Matrix
 
 # LARS adds one atom a step, so it is slow for dense codes over many atoms. ADMM then needs a few
@@ -25,7 +26,7 @@ class Lasso:
 
     def __init__(self, gram: Matrix, alpha: float) -> None:
         if not alpha > 0:
-            raise ValueError(f"The sparsity weight must be above 0, not {alpha}.")
+            raise InvalidValueError(f"The sparsity weight must be above 0, not {alpha}.")
         self.gram = gram
         self.alpha = alpha
 

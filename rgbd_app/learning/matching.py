@@ -70,13 +70,11 @@ def grid(**choices: Sequence[Any]) -> list[Setting]:
 
 
 def with_metric(
-    matcher: FittedMethod, mapped: Sequence[Matrix], people: NDArray, regularization: float
+    fitted: FittedMethod, mapped: Sequence[Matrix], people: NDArray, regularization: float
 ) -> FittedMethod:
     """Compare under a metric learnt on `mapped`, the training set in one or both modalities.
 
     The cosine under M ranks as eq. 17 does once the codes have unit length under M.
     """
     factor = kissme(np.vstack(mapped), np.tile(people, len(mapped)), regularization=regularization)
-    return replace(
-        matcher, compare=lambda p, g, modality: cosines(p @ factor, g @ factor, modality)
-    )
+    return replace(fitted, compare=lambda p, g, modality: cosines(p @ factor, g @ factor, modality))

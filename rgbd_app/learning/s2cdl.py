@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rgbd_app.learning.arrays import Matrix, as_matrix, ridge, squared_norm
-from rgbd_app.learning.domains import Coder, initial_views
+from rgbd_app.errors import InvalidValueError
+from rgbd_app.learning.arrays import Matrix, ridge, squared_norm
+from rgbd_app.learning.checks import as_labels, as_matrix, as_numbers, check_counts, check_weights
+from rgbd_app.learning.domains import Coder, initial_domains
 from rgbd_app.learning.lasso import Lasso
 from rgbd_app.learning.pairwise import PairGraph
 
@@ -58,14 +60,16 @@ class S2CDL:
         given = {"color": color, "depth": depth, "canonical": canonical}
         data = {name: as_matrix(samples, name) for name, samples in given.items()}
         self._check(data)
-        if pair_weight and labels is None:
-            raise ValueError("A pair_weight needs labels.")
-        self._pair_weight = pair_weight
-        self._graph = PairGraph.from_labels(labels) if pair_weight and labels is not None else None
-        self._views = initial_views(
+        check_weights(pair_weight=pair_weight, may_be_zero=True)
+        self._pair_weight, self._graph = pair_weight, None
+        if pair_weight:
+            if labels is None:
+                raise InvalidValueError("A pair_weight needs labels.")
+            self._graph = PairGraph.from_labels(as_labels(labels, len(data["color"])))
+        self._domains = initial_domains(
             data, self.alphas, self.n_atoms, joint=self.joint_init, seed=self.random_state
         )
-        *self._sensed, self._target = self._views
+        *self._sensed, self._target = self._domains
 
         self.objective_: list[dict[str, float]] = []
         previous = np.inf
@@ -82,35 +86,40 @@ class S2CDL:
                 break
             previous = terms["total"]
 
-        self.color_, self.depth_, self.canonical_ = (view.coder() for view in self._views)
+        self.color_, self.depth_, self.canonical_ = (domain.coder() for domain in self._domains)
         self.canonical_codes_ = self._target.codes
         return self
 
     def _check(self, data: dict[str, Matrix]) -> None:
         counts = [len(samples) for samples in data.values()]
         if len(set(counts)) > 1:
-            raise ValueError(f"color, depth and canonical need equally many rows, not {counts}.")
-        for name in ("n_atoms", "max_iter", "alphas", "betas", "gammas"):
-            if not np.min(getattr(self, name)) > 0:
-                raise ValueError(f"{name} must be above 0, not {getattr(self, name)}.")
+            raise InvalidValueError(
+                f"color, depth and canonical need equally many rows, not {counts}."
+            )
+        check_counts(n_atoms=self.n_atoms, max_iter=self.max_iter)
+        check_weights(alphas=self.alphas, betas=self.betas, gammas=self.gammas)
+        as_numbers(self.tol, "tol")
+        for name, size in ("alphas", 3), ("betas", 2), ("gammas", 2):
+            if np.shape(weights := getattr(self, name)) != (size,):
+                raise InvalidValueError(f"{name} must be {size} numbers, not {weights!r}.")
 
     def _update_dictionaries(self) -> None:
         """Eq. 11."""
-        for view in self._views:
-            view.update_dictionary()
+        for domain in self._domains:
+            domain.update_dictionary()
 
     def _update_sensed_codes(self) -> None:
         """Eq. 13, for colour and for depth."""
-        for view, gamma in zip(self._sensed, self.gammas, strict=True):
-            view.update_codes(gamma, view.transform, self._target.codes)
+        for domain, gamma in zip(self._sensed, self.gammas, strict=True):
+            domain.update_codes(gamma, domain.transform, self._target.codes)
 
     def _update_canonical_codes(self) -> None:
         """Eq. 14."""
         target = self._target
         gram, correlations = target.normal_equations()
         gram += sum(self.gammas) * np.eye(self.n_atoms)
-        for view, gamma in zip(self._sensed, self.gammas, strict=True):
-            correlations += view.codes @ (gamma * view.transform.T)
+        for domain, gamma in zip(self._sensed, self.gammas, strict=True):
+            correlations += domain.codes @ (gamma * domain.transform.T)
         if self._graph:
             gram += self._pair_weight * self._graph.bound * np.eye(self.n_atoms)
             correlations += self._pair_weight * self._graph.anchors(target.codes)
@@ -118,16 +127,16 @@ class S2CDL:
 
     def _update_transforms(self) -> None:
         """Eq. 16."""
-        for view, beta, gamma in zip(self._sensed, self.betas, self.gammas, strict=True):
-            view.transform = ridge(view.codes, self._target.codes, beta / gamma)
+        for domain, beta, gamma in zip(self._sensed, self.betas, self.gammas, strict=True):
+            domain.transform = ridge(domain.codes, self._target.codes, beta / gamma)
 
     def _terms(self) -> dict[str, float]:
         """Eq. 9."""
-        terms = {name: value for view in self._views for name, value in view.terms().items()}
-        for view, beta, gamma in zip(self._sensed, self.betas, self.gammas, strict=True):
-            mismatch = view.codes @ view.transform.T - self._target.codes
-            terms[f"{view.name} coupling"] = gamma * squared_norm(mismatch)
-            terms[f"{view.name} transform"] = beta * squared_norm(view.transform)
+        terms = {name: value for domain in self._domains for name, value in domain.terms().items()}
+        for domain, beta, gamma in zip(self._sensed, self.betas, self.gammas, strict=True):
+            mismatch = domain.codes @ domain.transform.T - self._target.codes
+            terms[f"{domain.name} coupling"] = gamma * squared_norm(mismatch)
+            terms[f"{domain.name} transform"] = beta * squared_norm(domain.transform)
         if self._graph:
             terms["pairs"] = self._pair_weight * self._graph.energy(self._target.codes)
         return terms | {"total": sum(terms.values())}

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from sklearn import cross_decomposition
 
+from rgbd_app.errors import InvalidValueError
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.baselines import cca, cluster_cca
 from rgbd_app.learning.baselines.ksvd import ksvd, pursuit
-from rgbd_app.learning.catalogue import CLASSIFIERS, MATCHERS
+from rgbd_app.learning.catalogue import CLASSIFIERS, MATCHING_METHODS
 from rgbd_app.learning.matching import PairedFeatures, with_metric
 from tests.support.features import people_features
 
@@ -13,17 +14,17 @@ TRAINING, TEST = people_features(n_people=40), people_features(n_people=15, seed
 SMALL = {"n_atoms": 10, "n_components": 8}
 
 
-@pytest.mark.parametrize("name", MATCHERS)
+@pytest.mark.parametrize("name", MATCHING_METHODS)
 def test_each_method_matches_people_it_was_not_trained_on(name):
-    method = MATCHERS[name]
+    method = MATCHING_METHODS[name]
     setting = {key: SMALL.get(key, value) for key, value in method.grid[0].items()}
-    matcher = method.fit(TRAINING, 0, **setting)
+    fitted = method.fit(TRAINING, 0, **setting)
     probed = "depth" if method.cross_modal else "color"
     if regularization := method.metrics[-1]:
-        mapped = [matcher.embed(TRAINING.of(m), m) for m in ("color", probed)]
-        matcher = with_metric(matcher, mapped, TRAINING.people, regularization)
-    gallery, probes = matcher.color(TEST.color[::4]), matcher.embed(TEST.of(probed)[1::4], probed)
-    assert (matcher.compare(probes, gallery, "color").argmax(axis=1) == range(15)).mean() > 0.7
+        mapped = [fitted.embed(TRAINING.of(m), m) for m in ("color", probed)]
+        fitted = with_metric(fitted, mapped, TRAINING.people, regularization)
+    gallery, probes = fitted.color(TEST.color[::4]), fitted.embed(TEST.of(probed)[1::4], probed)
+    assert (fitted.compare(probes, gallery, "color").argmax(axis=1) == range(15)).mean() > 0.7
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
@@ -31,6 +32,17 @@ def test_each_classifier_names_new_samples(name):
     data = people_features(n_people=5, each=12, n_features=60)
     classifier = CLASSIFIERS[name].make(20, 0).fit(data.color[::2], data.people[::2])
     assert (classifier.class_scores(data.color[1::2]).argmax(axis=1) == data.people[1::2]).all()
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_each_classifier_names_bad_input(name):
+    classifier, samples = CLASSIFIERS[name].make(6, 0), TRAINING.color[:8]
+    with pytest.raises(InvalidValueError, match="one for each sample"):
+        classifier.fit(samples, [0, 1])
+    with pytest.raises(InvalidValueError, match="finite"):
+        classifier.fit(samples * np.nan, TRAINING.people[:8])
+    with pytest.raises(InvalidValueError, match=r"\(n_samples, 24\), not \(8, 5\)"):
+        classifier.fit(samples, TRAINING.people[:8]).class_scores(samples[:, :5])
 
 
 def test_cca_without_shrinkage_agrees_with_scikit_learn():

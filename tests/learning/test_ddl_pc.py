@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from rgbd_app.errors import InvalidValueError
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.ddl_pc import DDLPC
 from rgbd_app.learning.pairwise import PairGraph
@@ -73,5 +74,5 @@ def test_pairs_alone_draw_same_codes_together_and_push_others_apart():
 
 
 def test_the_classifier_term_needs_labels():
-    with pytest.raises(ValueError, match="needs labels"):
+    with pytest.raises(InvalidValueError, match="needs labels"):
         DDLPC(n_atoms=5, alpha=0.1).fit(SAMPLES, pairs=SIGNED)

@@ -4,6 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from rgbd_app.errors import InvalidValueError
 from rgbd_app.learning.kissme import kissme
 
 
@@ -43,5 +44,5 @@ def test_memory_does_not_grow_with_the_number_of_pairs():
 
 @pytest.mark.parametrize("labels", [[0, 0, 0], [0, 1, 2]])
 def test_both_kinds_of_pair_are_needed(labels):
-    with pytest.raises(ValueError, match="two classes"):
+    with pytest.raises(InvalidValueError, match="two classes"):
         kissme(np.eye(3), labels)

@@ -7,7 +7,7 @@ the grid are S²CDL's.
 """
 
 from rgbd_app.learning.arrays import ridge
-from rgbd_app.learning.domains import initial_views
+from rgbd_app.learning.domains import initial_domains
 from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures
 from rgbd_app.learning.s2cdl import S2CDL
 from rgbd_app.learning.s2cdl_methods import GRID, METRICS
@@ -17,14 +17,16 @@ _STEP = 0.05
 
 def fit(training: PairedFeatures, seed: int, *, n_atoms: int) -> FittedMethod:
     data = {"color": training.color, "depth": training.depth}
-    color, depth = initial_views(data, S2CDL.alphas[:2], n_atoms, joint=True, seed=seed)
+    color, depth = initial_domains(data, S2CDL.alphas[:2], n_atoms, joint=True, seed=seed)
     gamma, beta = S2CDL.gammas[0], S2CDL.betas[0]
     for _ in range(S2CDL.max_iter):
-        for view, other in (color, depth), (depth, color):
+        for domain, other in (color, depth), (depth, color):
             common = other.codes @ other.transform.T
-            view.update_dictionary()
-            view.update_codes(gamma, view.transform, common)
-            view.transform += _STEP * (ridge(view.codes, common, beta / gamma) - view.transform)
+            domain.update_dictionary()
+            domain.update_codes(gamma, domain.transform, common)
+            domain.transform += _STEP * (
+                ridge(domain.codes, common, beta / gamma) - domain.transform
+            )
     return FittedMethod(color.coder().canonical_codes, depth.coder().canonical_codes)
 
 

@@ -6,7 +6,7 @@ from rgbd_app.learning.arrays import Matrix, class_means
 from rgbd_app.learning.baselines.cca import GRID, shared_space
 from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures
 
-_COUPLING = 10.0  # their α: agreement of the views' class means, against each view's own spread
+_COUPLING = 10.0  # their α: agreement of the modalities' class means, against their spreads
 
 
 def fit(

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rgbd_app.learning.arrays import Matrix, one_hot, ridge, unit_rows
+from rgbd_app.learning.checks import as_labels, as_matrix, check_counts, seeded
 from rgbd_app.learning.dictionary import class_atoms
 
 
@@ -42,7 +43,10 @@ class KSVD:
     random_state: int = 0
 
     def fit(self, samples: Matrix, labels: ArrayLike) -> "KSVD":
-        rng = np.random.default_rng(self.random_state)
+        samples = as_matrix(samples, "samples")
+        labels = as_labels(labels, len(samples))
+        check_counts(n_atoms=self.n_atoms, sparsity=self.sparsity, max_iter=self.max_iter)
+        rng = seeded(self.random_state)
         atoms, owners = class_atoms(samples, labels, self.n_atoms, rng)
         targets = one_hot(labels)
         self.dictionary_ = self._learn(atoms, samples, targets, targets[:, owners])
@@ -51,6 +55,7 @@ class KSVD:
         return self
 
     def class_scores(self, samples: Matrix) -> Matrix:
+        samples = as_matrix(samples, "samples", self.dictionary_.shape[1])
         return pursuit(self.dictionary_, samples, self.sparsity) @ self.classifier_.T
 
     def _learn(self, atoms: Matrix, samples: Matrix, targets: Matrix, own_atoms: Matrix) -> Matrix:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from rgbd_app.learning.arrays import Matrix, one_hot, ridge
+from rgbd_app.learning.checks import as_labels, as_matrix
 
 
 @dataclass(kw_only=True, eq=False)
@@ -14,8 +15,10 @@ class Ridge:
     penalty: float = 0.1
 
     def fit(self, samples: Matrix, labels: ArrayLike) -> "Ridge":
+        samples = as_matrix(samples, "samples")
+        labels = as_labels(labels, len(samples))
         self.classifier_ = ridge(samples, one_hot(labels), self.penalty)
         return self
 
     def class_scores(self, samples: Matrix) -> Matrix:
-        return samples @ self.classifier_.T
+        return as_matrix(samples, "samples", self.classifier_.shape[1]) @ self.classifier_.T

@@ -2,11 +2,11 @@
 
     ‖I − ΛᵢDᵢ‖² + ‖Z − Λ_zD_z‖² + α₁‖Λᵢ‖₁ + α₂‖Λ_z‖₁ + γ‖ΛᵢWᵀ − Λ_z‖² + β‖W‖²
 
-The weights, the start and the grid are S²CDL's, so only the canonical view is missing.
+The weights, the start and the grid are S²CDL's, so only the canonical domain is missing.
 """
 
 from rgbd_app.learning.arrays import ridge
-from rgbd_app.learning.domains import initial_views
+from rgbd_app.learning.domains import initial_domains
 from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures
 from rgbd_app.learning.s2cdl import S2CDL
 from rgbd_app.learning.s2cdl_methods import GRID, METRICS
@@ -14,7 +14,7 @@ from rgbd_app.learning.s2cdl_methods import GRID, METRICS
 
 def fit(training: PairedFeatures, seed: int, *, n_atoms: int) -> FittedMethod:
     data = {"color": training.color, "depth": training.depth}
-    color, depth = initial_views(data, S2CDL.alphas[:2], n_atoms, joint=True, seed=seed)
+    color, depth = initial_domains(data, S2CDL.alphas[:2], n_atoms, joint=True, seed=seed)
     gamma, beta = S2CDL.gammas[0], S2CDL.betas[0]
     for _ in range(S2CDL.max_iter):
         color.update_dictionary()
