@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rgbd_app.errors import InvalidValueError
 from rgbd_app.learning.arrays import Matrix
@@ -66,17 +67,27 @@ class Lasso:
         """The minimiser by SPAMS, which takes samples as columns and halves the data term."""
         import spams
 
-        columns = np.asfortranarray(correlations.T)
+        codes, needed = np.zeros_like(correlations), self._needed_atoms
+        columns = np.asfortranarray(correlations[:, needed].T)
         # Of the signals SPAMS reads only the length and the energy, as limits on the path.
         signals = np.full(columns.shape, 1e3, order="F")
-        gram = np.asfortranarray(self.gram)
-        codes = spams.lasso(signals, Q=gram, q=columns, lambda1=self.alpha / 2, numThreads=1)
-        return codes.T.toarray()
+        gram = np.asfortranarray(self.gram[np.ix_(needed, needed)])
+        found = spams.lasso(signals, Q=gram, q=columns, lambda1=self.alpha / 2, numThreads=1)
+        codes[:, needed] = found.T.toarray()
+        return codes
 
     def _violations(self, correlations: Matrix, codes: Matrix) -> Matrix:
         """How far each row is from 0 ∈ Gλ − q + (α/2) ∂‖λ‖₁."""
         gaps = np.abs(correlations - codes @ self.gram - self.alpha / 2 * np.sign(codes))
         return (gaps - self.alpha / 2 * (codes == 0)).max(axis=1)
+
+    @cached_property
+    def _needed_atoms(self) -> NDArray[np.intp]:
+        """The longest atom on each line. No minimiser needs the rest, and ties lead LARS astray."""
+        energies = self.gram.diagonal()
+        parallel = self.gram**2 >= (1 - 1e-12) * np.outer(energies, energies)
+        places = np.argsort(np.argsort(-energies, kind="stable"))
+        return np.flatnonzero(~(parallel & (places < places[:, None])).any(axis=1))
 
     @cached_property
     def _rho(self) -> float:

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn import linear_model
 
 from rgbd_app.learning.arrays import unit_rows
@@ -25,6 +27,31 @@ def test_codes_meet_the_optimality_conditions(n_atoms, n_features, likeness, alp
     atoms, samples = problem(n_atoms, n_features, likeness=likeness)
     codes = Coder(atoms, alpha, np.eye(n_atoms)).codes(samples)
     assert_lasso_optimal(codes, 2 * (codes @ atoms - samples) @ atoms.T, alpha)
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(
+    n_atoms=st.integers(1, 100),
+    n_features=st.integers(1, 120),
+    likeness=st.sampled_from([0, 1, 10]),
+    shortest=st.sampled_from([1, 0.1, 0]),
+    n_repeated=st.integers(0, 2),
+    length=st.floats(0.01, 100),
+    alpha=st.floats(1e-3, 3),
+    seed=st.integers(0, 1000),
+)
+def test_any_problem_is_solved_to_optimality(
+    n_atoms, n_features, likeness, shortest, n_repeated, length, alpha, seed
+):
+    """Atoms may be alike, equal, short or blank, and α may leave every code at 0."""
+    rng = np.random.default_rng(seed)
+    atoms = unit_rows(rng.normal(size=(n_atoms, n_features)) + likeness)
+    atoms *= np.linspace(1, shortest, n_atoms)[:, None]
+    atoms = np.vstack([atoms, atoms[:n_repeated]])
+    samples = length * unit_rows(rng.normal(size=(3, n_features)))
+    codes = Lasso(atoms @ atoms.T, alpha * length).solve(samples @ atoms.T)
+    gradient = 2 * (codes @ atoms - samples) @ atoms.T
+    assert_lasso_optimal(codes, gradient, alpha * length, may_be_blank=True)
 
 
 @pytest.mark.parametrize("n_atoms", [20, 100])

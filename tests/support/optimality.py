@@ -3,11 +3,11 @@
 import numpy as np
 
 
-def assert_lasso_optimal(codes, gradient, alpha, tolerance=2e-3):
+def assert_lasso_optimal(codes, gradient, alpha, tolerance=2e-3, may_be_blank=False):
     """0 ∈ gradient + α ∂‖codes‖₁, where `gradient` is that of the smooth terms."""
     active = codes != 0
-    assert active.any()
-    assert np.abs(gradient + alpha * np.sign(codes))[active].max() <= tolerance * alpha
+    assert may_be_blank or active.any()
+    assert np.abs(gradient + alpha * np.sign(codes))[active].max(initial=0) <= tolerance * alpha
     assert np.abs(gradient[~active]).max(initial=0) <= (1 + tolerance) * alpha
 
 
