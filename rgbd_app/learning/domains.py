@@ -55,6 +55,13 @@ class Domain:
     codes: Matrix
     transform: Matrix
 
+    @staticmethod
+    def coded(name: str, samples: Matrix, alpha: float, dictionary: Matrix) -> "Domain":
+        """A start from `dictionary`: the samples' own codes, and T = I."""
+        zeros = np.zeros((len(samples), len(dictionary)))
+        codes = Lasso(dictionary @ dictionary.T, alpha).improve(samples @ dictionary.T, zeros)
+        return Domain(name, samples, alpha, dictionary, codes, np.eye(len(dictionary)))
+
     def normal_equations(self) -> tuple[Matrix, Matrix]:
         """The Gram matrix and the correlations of ‖X − ΛD‖²."""
         return self.dictionary @ self.dictionary.T, self.samples @ self.dictionary.T
@@ -84,7 +91,7 @@ class Domain:
 def initial_domains(
     data: dict[str, Matrix], alphas: Sequence[float], n_atoms: int, *, joint: bool, seed: int
 ) -> list[Domain]:
-    """Eq. 10, or one such problem for each domain; then separate codes, and T = I."""
+    """Eq. 10, or one such problem for each domain."""
     rng = seeded(seed)
     parts = list(data.values())
     if joint:
@@ -96,9 +103,7 @@ def initial_domains(
             learn_dictionary(part, n_atoms, alpha, rng)
             for part, alpha in zip(parts, alphas, strict=True)
         ]
-    domains = []
-    for (name, samples), alpha, atoms in zip(data.items(), alphas, dictionaries, strict=True):
-        zeros = np.zeros((len(samples), n_atoms))
-        codes = Lasso(atoms @ atoms.T, alpha).improve(samples @ atoms.T, zeros)
-        domains.append(Domain(name, samples, alpha, atoms, codes, np.eye(n_atoms)))
-    return domains
+    return [
+        Domain.coded(name, samples, alpha, atoms)
+        for (name, samples), alpha, atoms in zip(data.items(), alphas, dictionaries, strict=True)
+    ]

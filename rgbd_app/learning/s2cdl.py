@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rgbd_app.errors import InvalidValueError
-from rgbd_app.learning.arrays import Matrix, ridge, squared_norm
+from rgbd_app.learning.arrays import Matrix, ridge, squared_norm, unit_rows
 from rgbd_app.learning.checks import as_labels, as_matrix, as_numbers, check_counts, check_weights
-from rgbd_app.learning.domains import Coder, initial_domains
+from rgbd_app.learning.domains import Coder, Domain, initial_domains
 from rgbd_app.learning.lasso import Lasso
 from rgbd_app.learning.pairwise import PairGraph
 
@@ -89,6 +89,27 @@ class S2CDL:
         self.color_, self.depth_, self.canonical_ = (domain.coder() for domain in self._domains)
         self.canonical_codes_ = self._target.codes
         return self
+
+    def couple(self, samples: ArrayLike, rows: ArrayLike | None = None) -> Coder:
+        """After `fit`, the coder of one more sensed modality, such as infrared.
+
+        Sample i shows training row `rows[i]`, or row i. Its dictionary, codes and transform
+        minimise the terms that colour has in eq. 9, with colour's weights and with Λc held fixed.
+        """
+        samples, target = as_matrix(samples, "samples"), self.canonical_codes_
+        known = np.arange(len(target))
+        rows = as_labels(known if rows is None else rows, len(samples), "rows")
+        if rows.dtype.kind not in "iu" or not np.isin(rows, known).all():
+            raise InvalidValueError(f"rows must be whole numbers from 0 to {len(target) - 1}.")
+        target, alpha, beta, gamma = target[rows], self.alphas[0], self.betas[0], self.gammas[0]
+        # As in eq. 10, it starts from the atoms that rebuild it from the shared codes.
+        atoms = unit_rows(ridge(target, samples, beta / gamma).T)
+        added = Domain.coded("added", samples, alpha, atoms)
+        for _ in range(len(self.objective_)):
+            added.update_dictionary()
+            added.update_codes(gamma, added.transform, target)
+            added.transform = ridge(added.codes, target, beta / gamma)
+        return added.coder()
 
     def _check(self, data: dict[str, Matrix]) -> None:
         counts = [len(samples) for samples in data.values()]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rgbd_app.errors import Cancelled, InvalidValueError, RgbdError
+from rgbd_app.learning.matching import cosines
 from rgbd_app.learning.s2cdl import S2CDL
 from tests.support.features import people_features
 from tests.support.optimality import assert_lasso_optimal, assert_never_rises
@@ -91,6 +92,24 @@ def test_the_transforms_are_stationary():
     learner = fitted()
     for coder in learner.color_, learner.depth_:
         assert slopes(learner, coder.transform) == pytest.approx(0, abs=1e-6)
+
+
+def test_a_modality_coupled_later_reaches_the_same_codes_for_new_people():
+    training, test = people_features(n_people=40), people_features(n_people=15, seed=1)
+    turn, rows = np.random.default_rng(0).normal(size=(24, 30)) / 5, np.arange(159, 0, -2)
+    learner = S2CDL(n_atoms=10).fit(training.color, training.depth, training.canonical)
+    before = learner.canonical_codes_.copy()
+    added = learner.couple(training.depth[rows] @ turn, rows)
+    probes = added.canonical_codes(test.depth[1::4] @ turn)
+    scores = cosines(probes, learner.color_.canonical_codes(test.color[::4]), "color")
+    assert (scores.argmax(axis=1) == range(15)).mean() > 0.8
+    assert np.array_equal(learner.canonical_codes_, before)
+
+
+@pytest.mark.parametrize("rows", [None, [0], [0, 48], [-1, 0], [0.0, 1.0]])
+def test_coupling_needs_a_training_row_for_each_sample(rows):
+    with pytest.raises(InvalidValueError, match="rows must"):
+        fitted().couple(DATA.color[:2], rows)
 
 
 def test_fitting_stops_at_convergence():
