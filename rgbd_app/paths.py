@@ -18,6 +18,11 @@ def feature_cache() -> Path:
     return data_home() / "cache" / "features"
 
 
+def trial_galleries() -> Path:
+    """Galleries that the window makes of a data set, for as long as that is open."""
+    return data_home() / "cache" / "trials"
+
+
 def kept_runs() -> Path:
     """Evaluations, as .npz files whose `people` array lists everyone that they name."""
     return data_home() / "evaluations"
