@@ -24,8 +24,8 @@ from rgbd_app import paths
 from rgbd_app.atomic import replacing
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import InputError, RgbdError
-from rgbd_app.face.features.embedding import embedding_installed, embedding_path
-from rgbd_app.face.features.recipes import Deep, Features
+from rgbd_app.face.features.embedding import embedding_path
+from rgbd_app.face.features.recipes import Features, recipe_type
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.store import BUILT_IN
@@ -101,7 +101,7 @@ def _sources() -> list[Path]:
 
 def _embedding_version(recipe: str) -> str:
     """The user installs this network, so it may change while the program does not."""
-    is_used = recipe == Deep.name and embedding_installed()
+    is_used = recipe_type(recipe).n_embedding and recipe_type(recipe).is_installed()
     return hashlib.sha256(embedding_path().read_bytes()).hexdigest() if is_used else ""
 
 

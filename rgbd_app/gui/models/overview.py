@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from rgbd_app.face.features.recipes import recipe_type
 from rgbd_app.gui.models.dictionaries import DictionaryView, Statistics, measure_model
-from rgbd_app.gui.models.features import FEATURES
 from rgbd_app.gui.models.model_list import Listed
 from rgbd_app.gui.models.thresholds import Thresholds
 from rgbd_app.gui.state.app_state import AppState
@@ -51,7 +51,7 @@ class Overview(QStackedWidget):
 
 def _describe(model: Model) -> str:
     """A model file from elsewhere may lack any part of `info`."""
-    lines = [FEATURES[model.recipe], ""]
+    lines = [recipe_type(model.recipe).description, ""]
     match model.info:
         case {"people": int(people), "captures": int(captures)}:
             counts = counted(captures, "capture"), counted(people, "person", "people")
