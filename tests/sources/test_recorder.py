@@ -135,3 +135,13 @@ def test_a_killed_recording_opens_up_to_its_last_whole_frame(tmp_path, after):
     depths = [copy.frame.depth_mm[-1, -1] for copy in replayed(tmp_path)]
     assert depths == list(range(1000, 1000 + len(depths)))
     assert len(depths) >= max(confirmed, len(list(tmp_path.glob("depth/*"))) - 1)
+
+
+def test_a_limited_recording_takes_its_labels_and_no_more_frames(tmp_path):
+    with Recorder(tmp_path, session="2", condition="smile", limit=2) as recorder:
+        for index in range(3):
+            assert recorder.is_full == (index == 2)
+            recorder.add(reading(index, labels=Labels(subject="Ada", session="1")), wait=True)
+    assert (recorder.written, recorder.dropped) == (2, 0)
+    labels = replayed(tmp_path)[1].labels
+    assert (labels.subject, labels.session, labels.condition) == ("Ada", "2", "smile")

@@ -6,7 +6,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,11 +27,22 @@ class Recorder:
     """Writes on its own thread. Depth is kept exactly, and so is a sensor's own JPEG.
 
     written, dropped: counts of frames. error: why the recording has stopped, if it has.
+    subject, session, condition: replace the frames' own labels. limit: the most frames to take.
     """
 
-    def __init__(self, folder: Path, *, subject: str | None = None) -> None:
-        self.folder, self._subject = Path(folder), subject
-        self.written = self.dropped = 0
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        subject: str | None = None,
+        session: str | None = None,
+        condition: str | None = None,
+        limit: int | None = None,
+    ) -> None:
+        self.folder, self._limit = Path(folder), limit
+        given = {"subject": subject, "session": session, "condition": condition}
+        self._labels: dict[str, Any] = {name: text for name, text in given.items() if text}
+        self.written = self.dropped = self._queued = 0
         self.error: str | None = None
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -51,13 +62,17 @@ class Recorder:
         self._writer = threading.Thread(target=self._write_all, name="recorder", daemon=True)
         self._writer.start()
 
+    @property
+    def is_full(self) -> bool:
+        return self._queued == self._limit
+
     def add(self, reading: Reading, *, wait: bool = False) -> None:
         """Queue a frame. When the disk lags it is dropped, or with `wait` the call waits."""
         frame = reading.frame
         with self._changed:
             if wait:
                 self._changed.wait_for(lambda: self._has_room() or self.error)
-            if self.error or self._closed:
+            if self.error or self._closed or self.is_full:
                 return
             if reading.received_at is not None:  # a gap in a sensor's count is frames it lost
                 self.dropped += max(reading.index - (self._next_live_index or reading.index), 0)
@@ -65,7 +80,8 @@ class Recorder:
             if frame is None or not self._has_room():
                 self.dropped += 1
                 return
-            labels = replace(reading.labels, subject=self._subject or reading.labels.subject)
+            labels = replace(reading.labels, **self._labels)
+            self._queued += 1
             self._backlog.append((frame, labels, wait or _pixels(frame) <= _LIVE_PNG_PIXELS))
             self._changed.notify_all()
 
