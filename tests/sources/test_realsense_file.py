@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rgbd_app.errors import SourceError
-from rgbd_app.sources.recordings.realsense_file import RealSenseReplay
+from rgbd_app.sources.recordings.sdk_file import SdkReplay
 from tests.support.realsense_writer import write_db3
 from tests.support.sensors import require, sdk_processes
 
@@ -32,7 +32,7 @@ def numbered(tmp_path_factory):
 
 
 def test_a_real_d435_bag_is_registered_as_the_sdk_aligns_it(data):
-    with RealSenseReplay(data / "realsense" / "single_depth_color_640x480.bag") as replay:
+    with SdkReplay(data / "realsense" / "single_depth_color_640x480.bag") as replay:
         frame = replay.read(0).frame
     assert frame.color.shape == (480, 640, 3)
     assert frame.depth_mm[240, 320] == pytest.approx(1563, rel=0.01)
@@ -40,7 +40,7 @@ def test_a_real_d435_bag_is_registered_as_the_sdk_aligns_it(data):
 
 
 def test_every_frame_plays_once_in_millimetres(numbered):
-    with RealSenseReplay(numbered) as replay:
+    with SdkReplay(numbered) as replay:
         played = [numbers(replay.read(index)) for index in range(len(replay))]
     assert played == [(n, n) for n in range(COUNT)]
     assert not sdk_processes()
@@ -48,17 +48,17 @@ def test_every_frame_plays_once_in_millimetres(numbered):
 
 def test_seeking_lands_on_the_same_frames(numbered):
     order = [COUNT - 1, 45, 46, 0]
-    with RealSenseReplay(numbered) as replay:
+    with SdkReplay(numbered) as replay:
         assert [numbers(replay.read(index)) for index in order] == [(n, n) for n in order]
 
 
 def test_streams_on_different_clocks_are_still_paired(tmp_path):
-    with RealSenseReplay(write(tmp_path / "clocks.db3", 3, color_clock_s=5000)) as replay:
+    with SdkReplay(write(tmp_path / "clocks.db3", 3, color_clock_s=5000)) as replay:
         assert [numbers(replay.read(n)) for n in range(len(replay))] == [(0, 0), (1, 1), (2, 2)]
 
 
 def test_a_crash_of_the_sdk_costs_one_frame(numbered):
-    with RealSenseReplay(numbered) as replay:
+    with SdkReplay(numbered) as replay:
         replay.read(0)
         (child,) = sdk_processes()
         child.kill()
@@ -71,4 +71,4 @@ def test_a_crash_of_the_sdk_costs_one_frame(numbered):
 def test_a_foreign_or_damaged_file_is_refused(tmp_path, content):
     (tmp_path / "x.bag").write_bytes(content)
     with pytest.raises(SourceError, match=r"x\.bag (is not a RealSense|cannot be played)"):
-        RealSenseReplay(tmp_path / "x.bag")
+        SdkReplay(tmp_path / "x.bag")

@@ -1,15 +1,17 @@
-"""What is known of each kind of sensor without loading its SDK.
+"""What is known of each kind of sensor without loading its SDK. Importing this is cheap.
 
 The module named after a kind runs only in the SDK's process, and has two generators: `devices()`
 yields a label for each device; `stream(index, **settings)` yields a `Rig`, then `RawCapture`s.
 """
 
+import re
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rgbd_app.errors import InputError, SourceError
-from rgbd_app.sources.base import SourceOptions
-from rgbd_app.sources.sensors.azure_calibration import COLOR_MODES, DEPTH_MODES
+
+if TYPE_CHECKING:
+    from rgbd_app.sources.base import SourceOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +30,7 @@ class BackEnd:
     def has_exposure(self) -> bool:
         return self.exposures_us is not None
 
-    def settings(self, options: SourceOptions) -> dict[str, Any]:
+    def settings(self, options: "SourceOptions") -> dict[str, Any]:
         """The arguments of `stream`, with defaults filled in. Raises `InputError`."""
         depth_mode = self._choose("depth mode", options.depth_mode, self.depth_modes)
         resolution = self._choose("resolution", options.resolution, self.resolutions)
@@ -63,8 +65,8 @@ BACK_ENDS = {
     "azure": BackEnd(
         label="Azure Kinect",
         package="pyk4a",
-        depth_modes=tuple(DEPTH_MODES),
-        resolutions=tuple(COLOR_MODES),
+        depth_modes=("nfov", "nfov-binned", "wfov", "wfov-binned"),
+        resolutions=("720p", "1080p", "1440p", "1536p", "2160p", "3072p"),
         rates=(30, 15, 5),
         slow_modes=("wfov", "3072p"),
         exposures_us=range(500, 133_331),
@@ -85,6 +87,14 @@ BACK_ENDS = {
         exposures_us=range(100, 160_001),
     ),
 }
+SENSOR_KINDS = tuple(BACK_ENDS)
+SDK_SUFFIXES = (".bag", ".db3")  # of the recordings that a sensor's SDK plays
+
+
+def parse_sensor(spec: str) -> tuple[str, int] | None:
+    """The kind and index that `azure` or `azure:1` names. None for any other text."""
+    parts = re.fullmatch(r"(\w+)(?::([0-9]{1,3}))?", spec)
+    return (parts[1], int(parts[2] or 0)) if parts and parts[1] in BACK_ENDS else None
 
 
 def require_device(kind: str, index: int, attached: int) -> None:

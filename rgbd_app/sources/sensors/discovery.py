@@ -5,10 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rgbd_app.sources.base import Sensor, SourceOptions
-from rgbd_app.sources.sensors.back_ends import BACK_ENDS
+from rgbd_app.sources.sensors.back_ends import BACK_ENDS, SENSOR_KINDS
 from rgbd_app.sources.sensors.sdk_client import SdkClient, SdkError
-
-SENSOR_KINDS = tuple(BACK_ENDS)
 
 _LISTING_S = 8.0
 
