@@ -17,7 +17,7 @@ from PIL import Image, ImageOps
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QPushButton
 
-from rgbd_app.gui.live.enrolment import Step
+from rgbd_app.gui.live.enrolment import Phase
 from rgbd_app.gui.shell import app
 from rgbd_app.paths import data_home
 
@@ -47,7 +47,7 @@ class Tour:
         self._folder = folder
         self._window = app.open_window("demo", model="deep")
         self._session = self._window.session
-        self._window.set_theme(theme)
+        self._window.state.set_theme(theme)
         self._window.resize(*SIZE)
 
     def take(self) -> None:
@@ -70,14 +70,14 @@ class Tour:
         live.enrol("Demo Elm")
         live.enrol_panel.consent.click()
         self._click("Start")
-        wait(lambda: len(live.enrolment.views) >= 3 or live.enrolment.step is Step.REVIEWING)
+        wait(lambda: len(live.enrolment.views) >= 3 or live.enrolment.step is Phase.REVIEWING)
         self._session.set_playing(False)
         self._settle()
         self._save("enrol")
-        self._session.set_playing(live.enrolment.step is Step.COLLECTING)
-        wait(lambda: live.enrolment.step is Step.REVIEWING)
+        self._session.set_playing(live.enrolment.step is Phase.COLLECTING)
+        wait(lambda: live.enrolment.step is Phase.REVIEWING)
         self._click("Save")
-        wait(lambda: live.enrolment.step is Step.CLOSED)
+        wait(lambda: live.enrolment.step is Phase.CLOSED)
         self._window.notice.clear()
 
     def _click(self, text: str) -> None:

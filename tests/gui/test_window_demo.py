@@ -135,7 +135,7 @@ def test_closing_while_recording_and_enrolling_keeps_all_that_was_saved(demo, us
 
 def test_the_theme_the_threshold_and_the_size_are_remembered(open_desk, user):
     first = open_desk("")
-    first.window.set_theme("light")
+    first.state.set_theme("light")
     first.pick(first.live.controls.rate, "0.1%")
     first.window.resize(first.window.width(), 640)
     first.window.close()

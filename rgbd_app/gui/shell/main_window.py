@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QWidget
 
@@ -27,8 +27,7 @@ class MainWindow(QMainWindow):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.state = session, session.state
-        self.theme = ""
-        self.set_theme(str(self.state.settings.value("window/theme", "dark", str)))
+        self.state.set_theme(self.state.theme)
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
         self.recording = Recording(session)
@@ -38,7 +37,7 @@ class MainWindow(QMainWindow):
         self.tabs = Segments("Workspace", {name: name.capitalize() for name in WORKSPACES}, "tab")
         self._lay_out()
         self.setStatusBar(StatusBar(session))
-        build_menus(self)
+        build_menus(self, session, self.workspaces, self.transport)
         self._connect()
         self._show_title()
         self.resize(1280, 720)
@@ -47,19 +46,6 @@ class MainWindow(QMainWindow):
             self.restoreGeometry(geometry)
         self.workspaces.setFocus()
         self.workspaces.visit("live")
-
-    def enrol(self, name: str) -> None:
-        self.workspaces.visit("live", lambda live: live.enrol(name))
-
-    def set_theme(self, name: str) -> None:
-        """`name` is dark, light or system."""
-        self.theme = name
-        self.state.settings.setValue("window/theme", name)
-        if name not in theme.THEMES:
-            is_light = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
-            name = "light" if is_light else "dark"
-        theme.apply(name)
-        self.state.theme_changed.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self.transport.press(event)
@@ -110,14 +96,14 @@ class MainWindow(QMainWindow):
         state.notified.connect(self.notice.say)
         state.gallery_changed.connect(self.notice.clear_stale)
         state.workspace_requested.connect(visit)
-        state.enrolment_requested.connect(self.enrol)
+        state.enrolment_requested.connect(lambda name: visit("live", lambda live: live.enrol(name)))
         state.inspection_requested.connect(
             lambda capture: visit("inspect", lambda inspect: inspect.show_capture(capture))
         )
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
 
     def _follow_system_theme(self) -> None:
-        self.set_theme(self.theme)
+        self.state.set_theme(self.state.theme)
 
     def _adopt(self, name: str) -> None:
         if name == "live":

@@ -1,41 +1,36 @@
 """The menu bar, which also holds every window-wide shortcut."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QAction, QActionGroup, QDesktopServices
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from rgbd_app.gui.shell import about
-from rgbd_app.gui.shell.workspaces import WORKSPACES
+from rgbd_app.gui.shell.transport import Transport
+from rgbd_app.gui.shell.workspaces import WORKSPACES, Workspaces
 from rgbd_app.gui.sources import source_bar
 from rgbd_app.gui.sources.sensor_dialogs import check_setup
 from rgbd_app.gui.state.preferences import MIRROR, SCENE_DEPTH
-from rgbd_app.gui.state.session import DEMO
+from rgbd_app.gui.state.session import DEMO, Session
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import action
 from rgbd_app.gui.work.log import log_path
 from rgbd_app.imaging.frame import RGBD_USES
 
-if TYPE_CHECKING:
-    from rgbd_app.gui.shell.main_window import MainWindow
+_THEMES = {"dark": "&Dark Theme", "light": "Ligh&t Theme", "system": "&System Theme"}
 
 
-def build_menus(window: MainWindow) -> None:
-    for title, fill in [
-        ("&File", _file),
-        ("&Playback", _playback),
-        ("&Recognition", _recognition),
-        ("&View", _view),
-        ("&Help", _help),
-    ]:
-        menu = QMenu(title, window)
-        window.menuBar().addMenu(menu)
-        fill(menu, window)
+def build_menus(
+    window: QMainWindow, session: Session, workspaces: Workspaces, transport: Transport
+) -> None:
+    add = window.menuBar().addMenu
+    _file(add("&File"), window, session)
+    _playback(add("&Playback"), transport)
+    _recognition(add("&Recognition"), session, workspaces)
+    _view(add("&View"), window, session, workspaces)
+    _help(add("&Help"), window, session)
 
 
 def _add(menu: QMenu, text: str, keys: str, does: Callable[[], object]) -> QAction:
@@ -50,8 +45,8 @@ def _tick(added: QAction, menu: QMenu, is_on: Callable[[], bool]) -> QAction:
     return added
 
 
-def _file(menu: QMenu, window: MainWindow) -> None:
-    session, preferences = window.session, window.session.preferences
+def _file(menu: QMenu, window: QMainWindow, session: Session) -> None:
+    preferences = session.preferences
     _add(menu, "&Open File…", "Ctrl+O", lambda: source_bar.choose_file(window, session))
     _add(menu, "Open &Folder…", "Ctrl+Shift+O", lambda: source_bar.choose_folder(window, session))
     recent = QMenu("Open &Recent", menu)
@@ -74,16 +69,15 @@ def _file(menu: QMenu, window: MainWindow) -> None:
     _add(menu, "&Quit", "Ctrl+Q", window.close)
 
 
-def _playback(menu: QMenu, window: MainWindow) -> None:
-    bar = window.transport
+def _playback(menu: QMenu, bar: Transport) -> None:
     menu.addActions([bar.play, bar.back, bar.forward, bar.rewind, bar.loop])
     menu.addSeparator()
     menu.addAction(bar.record)
 
 
-def _recognition(menu: QMenu, window: MainWindow) -> None:
-    session, visit = window.session, window.workspaces.visit
-    _add(menu, "&Enrol a Person", "Ctrl+E", partial(window.enrol, ""))
+def _recognition(menu: QMenu, session: Session, workspaces: Workspaces) -> None:
+    visit = workspaces.visit
+    _add(menu, "&Enrol a Person", "Ctrl+E", partial(session.state.enrolment_requested.emit, ""))
     everyone = partial(visit, "live", lambda live: live.enrol_everyone())
     _add(menu, "Enrol Everyone in This &Data Set…", "Ctrl+Shift+E", everyone)
     menu.addSeparator()
@@ -98,12 +92,10 @@ def _recognition(menu: QMenu, window: MainWindow) -> None:
     _add(menu, "Export the &Log…", "", partial(visit, "live", lambda live: live.log.export()))
 
 
-def _view(menu: QMenu, window: MainWindow) -> None:
-    session = window.session
+def _view(menu: QMenu, window: QMainWindow, session: Session, workspaces: Workspaces) -> None:
+    state = session.state
     for number, name in enumerate(WORKSPACES, 1):
-        _add(
-            menu, f"&{name.capitalize()}", f"Ctrl+{number}", partial(window.workspaces.visit, name)
-        )
+        _add(menu, f"&{name.capitalize()}", f"Ctrl+{number}", partial(workspaces.visit, name))
     menu.addSeparator()
 
     def switch(text: str, keys: str, key: str, default: bool) -> None:
@@ -114,29 +106,25 @@ def _view(menu: QMenu, window: MainWindow) -> None:
     switch("Mi&rror a Live Sensor", "", MIRROR, True)
     menu.addSeparator()
     group = QActionGroup(menu)
-    for name, text in [
-        ("dark", "&Dark Theme"),
-        ("light", "Ligh&t Theme"),
-        ("system", "&System Theme"),
-    ]:
-        added = _add(menu, text, "", partial(window.set_theme, name))
-        group.addAction(_tick(added, menu, partial(lambda name: window.theme == name, name)))
+    for name, text in _THEMES.items():
+        added = _add(menu, text, "", partial(state.set_theme, name))
+        group.addAction(_tick(added, menu, partial(lambda name: state.theme == name, name)))
     menu.addSeparator()
     full = Qt.WindowState.WindowFullScreen
     _add(menu, "&Full Screen", "F11", lambda: window.setWindowState(window.windowState() ^ full))
 
 
-def _help(menu: QMenu, window: MainWindow) -> None:
+def _help(menu: QMenu, window: QMainWindow, session: Session) -> None:
     def shortcuts() -> None:
-        menus = window.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        menus = window.menuBar().findChildren(QMenu)
         about.show_shortcuts(window, [each for listed in menus for each in listed.actions()])
 
     def show_log() -> None:
         if not QDesktopServices.openUrl(QUrl.fromLocalFile(log_path())):
-            window.state.notify(f"The log file is {log_path()}.", "warning")
+            session.state.notify(f"The log file is {log_path()}.", "warning")
 
     _add(menu, "&Keyboard Shortcuts", "F1", shortcuts)
-    _add(menu, "Check &Sensor Set-up…", "", lambda: check_setup(window, window.state))
+    _add(menu, "Check &Sensor Set-up…", "", lambda: check_setup(window, session.state))
     _add(menu, "Show &Log File", "", show_log)
     menu.addSeparator()
     _add(menu, "&About rgbd-app", "", lambda: about.show_about(window))

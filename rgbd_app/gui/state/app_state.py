@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import deque
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSettings, QTimer, Signal
+from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
 
 from rgbd_app.errors import GalleryError
+from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.work.tasks import Task, Tasks
 from rgbd_app.paths import data_home
 from rgbd_app.text import counted
@@ -49,6 +51,7 @@ class AppState(QObject):
         self.results: Sequence[FaceResult] = ()
         self.recent_frames: deque[Frame] = deque(maxlen=RECENT_FRAMES)
         self.settings = open_settings()
+        self.theme = str(self.settings.value("window/theme", "dark", str))
         self.tasks = Tasks(self)
         self.tasks.failed.connect(self.complain)
         self._reencoding: Task | None = None
@@ -64,6 +67,16 @@ class AppState(QObject):
 
     def complain(self, text: str) -> None:
         self.notify(text, "bad")
+
+    def set_theme(self, name: str) -> None:
+        """`name` is dark, light or system."""
+        self.theme = name
+        self.settings.setValue("window/theme", name)
+        if name not in theme.THEMES:
+            is_light = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
+            name = "light" if is_light else "dark"
+        theme.apply(name)
+        self.theme_changed.emit()
 
     def set_model(self, model: Model) -> None:
         """Recognise with `model` from now on, and re-encode the gallery in the background."""
