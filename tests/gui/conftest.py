@@ -1,10 +1,19 @@
+import sqlite3
+import sys
 import threading
+import traceback
 
 import psutil
 import pytest
 from PySide6.QtCore import QEvent
 
 from rgbd_app.gui.widgets import theme
+
+_ALLOWED = {
+    "rgbd_app.gui.shell.app.open_window",  # before there is a window
+    "rgbd_app.gui.models.thresholds._update",
+    "rgbd_app.gui.inspect.study.owner",
+}
 
 
 def _workers():
@@ -32,6 +41,25 @@ def no_leaks(qapp, home):
         else:
             psutil.wait_procs([worker], timeout=15)
     assert not _workers() - before
+
+
+@pytest.fixture(autouse=True)
+def sqlite_on_the_qt_thread(monkeypatch):
+    """Fail a test in which the window opens a database on the Qt thread."""
+    connect, places = sqlite3.connect, set()
+
+    def watched(*arguments, **options):
+        if threading.current_thread() is threading.main_thread():
+            callers = (
+                f"{frame.f_globals['__name__']}.{frame.f_code.co_name}"
+                for frame, _ in traceback.walk_stack(sys._getframe(1))
+            )
+            places.add(next((c for c in callers if c.startswith(("rgbd_app.gui", "test"))), ""))
+        return connect(*arguments, **options)
+
+    monkeypatch.setattr(sqlite3, "connect", watched)
+    yield places
+    assert not {each for each in places if each.startswith("rgbd_app.gui")} - _ALLOWED
 
 
 @pytest.fixture

@@ -84,9 +84,10 @@ def test_search_ignores_case_accents_and_word_order(open_people, user):
     assert len(shown(people.grid)) == 3
 
 
-def test_a_capture_opens_in_inspect(open_people, state, qtbot):
+def test_a_capture_opens_in_inspect(open_people, state, user, qtbot):
     people = open_people({"Ada": 1, "Bo": 3})
     click_tile(people.grid, 1)
+    user.wait(lambda: len(people.card.captures.tiles) == 3)
     click_tile(people.card.captures, 2)
     with qtbot.waitSignal(state.inspection_requested) as asked:
         press(people.card.captures, Key.Key_Return)
@@ -139,7 +140,7 @@ def test_merge_gives_the_captures_to_the_person_searched_for(open_people, state,
     user.click(dialog, "Merge")
     user.wait(lambda: people.grid.selected() == ["李雷"])
     assert dict(state.gallery.people()) == {"Bo": 1, "李雷": 3}
-    assert len(shown(people.card.captures)) == 3
+    user.wait(lambda: len(shown(people.card.captures)) == 3)
 
 
 def test_delete_asks_says_what_it_leaves_and_erases(open_people, state, user):
@@ -147,7 +148,8 @@ def test_delete_asks_says_what_it_leaves_and_erases(open_people, state, user):
     press(people.grid, Key.Key_Delete)
     assert LEFT_AFTER_DELETE in user.reads(user.dialog())
     QTest.keyClick(user.dialog(), Key.Key_Return)  # Cancel is the default
-    assert not state.tasks.running
+    user.wait(lambda: not state.tasks.running)
+    assert "Adalbert" in state.gallery
     click_tile(people.grid, 2, CONTROL)
     press(people.grid, Key.Key_Delete)
     user.answer("Delete")

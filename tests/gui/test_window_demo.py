@@ -120,8 +120,8 @@ def test_review_warns_of_a_known_face_and_a_known_name_and_cancel_saves_nothing(
 def test_closing_while_recording_and_enrolling_keeps_all_that_was_saved(demo, user, home):
     demo.pause_at(STRANGER)
     demo.press("Ctrl+R")
-    user.wait(lambda: demo.window.recording.recorder)
-    recorder = demo.window.recording.recorder
+    user.wait(lambda: demo.session.recording.recorder)
+    recorder = demo.session.recording.recorder
     demo.begin_enrolment("Half Done")
     user.wait(lambda: demo.live.enrolment.views and recorder.written)
     demo.window.close()

@@ -53,7 +53,7 @@ def test_a_recording_has_both_modalities_whatever_is_matched_and_plays_back(plug
     desk.click("Colour")
     desk.click("Record")
     desk.reads("0 dropped")
-    user.wait(lambda: desk.window.recording.recorder.written > 1)
+    user.wait(lambda: desk.session.recording.recorder.written > 1)
     desk.click("Stop")
     stream.stop()
     desk.reads("Recorded")
@@ -68,7 +68,7 @@ def test_a_recording_has_both_modalities_whatever_is_matched_and_plays_back(plug
 def test_a_full_disk_stops_the_recording_with_a_message(plugged, user, monkeypatch):
     desk = plugged[0]
     desk.click("Record")
-    user.wait(lambda: desk.window.recording.recorder and desk.window.recording.recorder.written)
+    user.wait(lambda: desk.session.recording.recorder and desk.session.recording.recorder.written)
     monkeypatch.setattr(recorder, "RESERVE_MB", 1e12)
     desk.reads("the disk is full")
     assert user.button(desk.window, "Record") and user.button(desk.window, "Play It")

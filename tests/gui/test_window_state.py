@@ -16,13 +16,13 @@ from rgbd_app.sources.base import SourceOptions
 from tests.support.window import STRANGER
 
 
-def test_a_command_that_holds_the_gallery_does_not_stop_the_window(state, user):
-    state.gallery.set_setting("exists", "yes")
-    with closing(sqlite3.connect(state.gallery.path, isolation_level=None)) as command:
+def test_a_command_that_holds_the_gallery_does_not_stop_the_window(demo, user):
+    with closing(sqlite3.connect(demo.state.gallery.path, isolation_level=None)) as command:
         command.execute("BEGIN EXCLUSIVE")
-        user.wait(lambda: state.tasks.running)
-    user.wait(lambda: not state.tasks.running)
-    assert state.messages == []
+        demo.click("People")
+        demo.reads("Reading the gallery")
+    demo.reads("4 people")
+    assert not demo.window.notice.isVisible()
 
 
 def test_someone_enrolled_by_a_command_with_another_model_is_recognised(demo):

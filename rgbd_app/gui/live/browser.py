@@ -1,6 +1,5 @@
 """A data set's pictures, by person and condition."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 
 import cv2
@@ -10,21 +9,17 @@ from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPixmap
 from PySide6.QtWidgets import QComboBox, QListView
 
 from rgbd_app.datasets.sample import Sample
-from rgbd_app.errors import InputError
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card
-from rgbd_app.gui.widgets.image_view import to_pixmap
 from rgbd_app.gui.widgets.text import tooltip
-from rgbd_app.gui.work.tasks import Task
+from rgbd_app.gui.work.pictures import PictureCache
 from rgbd_app.imaging.frame import Use
 from rgbd_app.imaging.pictures import depth_picture, depth_range
 
 Index = QModelIndex | QPersistentModelIndex
 
 _SIDE = 60  # on screen; thumbnails have twice the pixels, for high-DPI screens
-_CACHED = 400
-_BATCH = 6
 
 
 def label_choice(name: str, anything: str) -> QComboBox:
@@ -53,21 +48,19 @@ class SampleList(QAbstractListModel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._session = session
         self.samples: Sequence[Sample] = ()
         self.shown: list[int] = []
-        self._thumbnails: OrderedDict[int, QIcon] = OrderedDict()
-        self._wanted: dict[int, None] = {}
-        self._reading: Task | None = None
+        self.pictures = PictureCache(
+            session.state.tasks, lambda position: _thumbnail(self.samples[position], session.use)
+        )
         blank = QPixmap(_SIDE, _SIDE)
         blank.fill(QColor(theme.DARK.canvas))
-        self._blank = _untinted(blank)
+        self._blank = blank
 
     def show_samples(self, samples: Sequence[Sample], shown: list[int]) -> None:
         self.beginResetModel()
         if samples is not self.samples:
-            self._thumbnails.clear()
-        self._wanted.clear()
+            self.pictures.clear()
         self.samples, self.shown = samples, shown
         self.endResetModel()
 
@@ -84,34 +77,7 @@ class SampleList(QAbstractListModel):
             return tooltip("\n".join(part for part in parts if part))
         if role != Qt.ItemDataRole.DecorationRole:
             return None
-        if position not in self._thumbnails:
-            self._wanted.pop(position, None)
-            self._wanted[position] = None
-            self._read_some()
-        return self._thumbnails.get(position, self._blank)
-
-    def _read_some(self) -> None:
-        if self._reading or not self._wanted:
-            return
-        samples, use, batch = self.samples, self._session.use, list(self._wanted)[-_BATCH:]
-
-        def done(pictures: list[np.ndarray]) -> None:
-            self._reading = None
-            if samples is self.samples:
-                for position, picture in zip(batch, pictures, strict=True):
-                    self._keep(position, picture)
-                self.dataChanged.emit(self.index(0), self.index(len(self.shown) - 1))
-            self._read_some()
-
-        self._reading = self._session.state.tasks.start(
-            lambda _: [_thumbnail(samples[position], use) for position in batch], done=done
-        )
-
-    def _keep(self, position: int, picture: np.ndarray) -> None:
-        self._wanted.pop(position, None)
-        self._thumbnails[position] = _untinted(to_pixmap(picture))
-        if len(self._thumbnails) > _CACHED:
-            self._thumbnails.popitem(last=False)
+        return _untinted(self.pictures.get(position) or self._blank)
 
 
 def _untinted(pixmap: QPixmap) -> QIcon:
@@ -122,11 +88,8 @@ def _untinted(pixmap: QPixmap) -> QIcon:
 
 
 def _thumbnail(sample: Sample, use: Use) -> np.ndarray:
-    """The middle of the picture. One that cannot be read is black, and says why when clicked."""
-    try:
-        frame = sample.load(use)
-    except InputError:
-        return np.zeros((2 * _SIDE, 2 * _SIDE, 3), np.uint8)
+    """The middle of the picture."""
+    frame = sample.load(use)
     picture = frame.color
     if picture is None:
         assert frame.depth_mm is not None
@@ -169,6 +132,7 @@ class Browser(Card):
         self.view.setIconSize(QSize(_SIDE, _SIDE))
         self.view.setGridSize(QSize(_SIDE + 7, _SIDE + self.fontMetrics().height() + 10))
         self.view.setModel(self.list)
+        self.list.pictures.arrived.connect(self.view.viewport().update)
         self.view.selectionModel().currentChanged.connect(self._go_to)
         self.setFixedWidth(3 * (_SIDE + 7) + 32)
         self._following = False

@@ -52,6 +52,7 @@ class Enrolment(QObject):
         session.releasing.connect(self._leave_source)
         session.controls_changed.connect(self._follow_use)
         self._state.model_changed.connect(self._start_again)
+        self._state.gallery_replaced.connect(self._follow_gallery)
         self._state.gallery_changed.connect(self._follow_gallery)
 
     @property

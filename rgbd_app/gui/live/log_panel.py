@@ -60,7 +60,8 @@ class LogPanel(Card):
         self.body.addWidget(self._hint, 1)
         session.answered.connect(self._note)
         self._state.person_renamed.connect(self._rename)
-        self._state.gallery_changed.connect(self._forget_deleted)
+        self._state.people_left.connect(self._forget)
+        self._state.gallery_replaced.connect(self._refresh)
         self._refresh()
 
     @property
@@ -109,19 +110,10 @@ class LogPanel(Card):
         self._log.rename(old, new)
         self._refresh()
 
-    def _forget_deleted(self) -> None:
-        log, gallery = self._log, self._state.gallery
-        logged = {sighting.name for sighting in log.sightings}
-
-        def forget(names: set[str]) -> None:
-            log.forget(names)
-            self._refresh()
-
+    def _forget(self, names: list[str]) -> None:
+        for log in self._logs.values():
+            log.forget(set(names))
         self._refresh()
-        if logged:
-            self._state.tasks.start(
-                lambda _: logged - {person.name for person in gallery.people()}, done=forget
-            )
 
     def _forget_all(self) -> None:
         self._log.sightings.clear()

@@ -39,13 +39,12 @@ class Edits(QObject):
         def rename_to(text: str) -> None:
             try:
                 new = clean_name(text)
-                taken = new in gallery
             except RgbdError as error:
                 self._state.complain(str(error))
                 return
             if new == old:
                 return
-            if not taken:
+            if new not in self._state.people:
                 self._move(old, new, gallery.rename)
                 return
             dialogs.confirm(
@@ -65,7 +64,7 @@ class Edits(QObject):
         others = [each for each in people if each.key != name]
         search = QLineEdit(placeholderText="Search", maxLength=LONGEST_NAME)
         search.setAccessibleName("Search")
-        grid = TileGrid("Merge into", gallery.portrait)
+        grid = TileGrid("Merge into", gallery.portrait, self._state.tasks)
         grid.setMinimumSize(500, 300)
         outcome = Label(wrap=True)
         title = "Merge with the same person under another name"

@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
-
-from rgbd_app.errors import GalleryError
 from rgbd_app.gallery.gallery import CaptureInfo
 from rgbd_app.gui.people.edits import Edits
 from rgbd_app.gui.people.tiles import Tile, TileGrid
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.widgets.controls import Card, button, row
+from rgbd_app.gui.widgets.controls import Card, button, row, shortcut
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
+from rgbd_app.gui.work.tasks import Latest
 from rgbd_app.imaging.frame import Use
 from rgbd_app.text import counted
 
@@ -24,12 +21,12 @@ class PersonCard(Card):
 
     def __init__(self, state: AppState, edits: Edits) -> None:
         super().__init__()
-        self._state, self._edits = state, edits
+        self._state, self._edits, self._reading = state, edits, Latest(state.tasks)
         self._names: Sequence[str] = ()
         self._everyone: Sequence[Tile] = ()
         self._title, self._summary = ElidedLabel(role="title"), Label(role="muted", wrap=True)
         self._problem = Label(role="warning", wrap=True)
-        self.captures = TileGrid("Captures", lambda key: state.gallery.thumbnail(key))
+        self.captures = TileGrid("Captures", lambda key: state.gallery.thumbnail(key), state.tasks)
 
         self.rename = button("Rename…", lambda: edits.rename(self._names[0]), tip="F2")
         self._merge = button(
@@ -67,8 +64,7 @@ class PersonCard(Card):
 
         self.captures.selection_changed.connect(self._show_capture)
         self.captures.activated.connect(self._inspect.click)
-        key = QShortcut(QKeySequence("Del"), self.captures, self._discard.click)
-        key.setContext(Qt.ShortcutContext.WidgetShortcut)
+        shortcut(self.captures, "Del", "Delete the selection", self._discard.click, focused=True)
 
     def show_people(self, names: Sequence[str], everyone: Sequence[Tile]) -> None:
         """`names` are the selected people."""
@@ -76,11 +72,11 @@ class PersonCard(Card):
             self.captures.set_tiles([])
         self._names, self._everyone = names, everyone
         single = len(names) == 1
-        captures = self._read_captures(names[0]) if single else []
-        self.captures.set_tiles([_tile(each) for each in captures])
+        gallery, model = self._state.gallery, self._state.model
+        self._reading.cancel()
         if single:
-            title, summary = names[0], counted(len(captures), "capture")
-            summary += f", enrolled {_when(captures[0]):%d %b %Y}" if captures else ""
+            self._reading.start(lambda _: gallery.captures(names[0], model), done=self._list)
+            title, summary = names[0], counted(self._state.people.get(names[0], 0), "capture")
         elif names:
             title, summary = f"{len(names):,} people", "Select one person to see their captures."
         else:
@@ -94,12 +90,11 @@ class PersonCard(Card):
         self._export.setEnabled(bool(names))
         self.delete.setEnabled(bool(names))
 
-    def _read_captures(self, name: str) -> list[CaptureInfo]:
-        try:
-            return self._state.gallery.captures(name, self._state.model)
-        except GalleryError as error:
-            self._state.complain(str(error))
-            return []
+    def _list(self, captures: list[CaptureInfo]) -> None:
+        self.captures.set_tiles([_tile(each) for each in captures])
+        if captures:
+            count = counted(len(captures), "capture")
+            self._summary.setText(f"{count}, enrolled {_when(captures[0]):%d %b %Y}")
 
     def _show_capture(self) -> None:
         chosen = self.captures.selected()

@@ -1,7 +1,6 @@
 """A grid of captioned thumbnails. It reads only the pictures that are on screen."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,17 +15,16 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPixmap, QResizeEvent, QTransform
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QResizeEvent, QTransform
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from rgbd_app.errors import GalleryError
 from rgbd_app.gui.widgets import theme
-from rgbd_app.gui.widgets.image_view import to_pixmap
 from rgbd_app.gui.widgets.text import tooltip
+from rgbd_app.gui.work.pictures import PictureCache
+from rgbd_app.gui.work.tasks import Tasks
 
 _PICTURE = 96
 _PADDING = 8
-_KEPT_PICTURES = 1000  # a few screens of a large monitor, in 37 MB
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -45,9 +43,12 @@ class TileGrid(QListView):
 
     selection_changed = Signal()
 
-    def __init__(self, name: str, picture: Callable[[Any], np.ndarray | None]) -> None:
+    def __init__(
+        self, name: str, picture: Callable[[Any], np.ndarray | None], tasks: Tasks | None = None
+    ) -> None:
         super().__init__()
-        self._model = _TileModel(picture)
+        self._model, self._pictures = _TileModel(), PictureCache(tasks or Tasks(self), picture)
+        self._pictures.arrived.connect(self.viewport().update)
         self.setAccessibleName(name)
         self.setModel(self._model)
         self.setItemDelegate(_TilePainter(self))
@@ -86,7 +87,7 @@ class TileGrid(QListView):
         self.scrollTo(self.currentIndex())
 
     def forget_pictures(self) -> None:
-        self._model.pixmap.cache_clear()
+        self._pictures.clear()
         self.viewport().update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -113,19 +114,7 @@ class TileGrid(QListView):
 
 
 class _TileModel(QAbstractListModel):
-    def __init__(self, picture: Callable[[Any], np.ndarray | None]) -> None:
-        super().__init__()
-        self.tiles: Sequence[Tile] = []
-
-        @lru_cache(_KEPT_PICTURES)
-        def pixmap(key: Any) -> QPixmap | None:
-            try:
-                pixels = picture(key)
-            except GalleryError:  # one damaged picture must not hide the others
-                return None
-            return None if pixels is None else to_pixmap(pixels)
-
-        self.pixmap = pixmap
+    tiles: Sequence[Tile] = ()
 
     def replace(self, tiles: Sequence[Tile]) -> None:
         self.beginResetModel()
@@ -147,7 +136,7 @@ class _TileModel(QAbstractListModel):
 class _TilePainter(QStyledItemDelegate):
     def __init__(self, grid: TileGrid) -> None:
         super().__init__(grid)
-        self._model = grid._model
+        self._model, self._pictures = grid._model, grid._pictures
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         grid = self.parent()
@@ -169,7 +158,7 @@ class _TilePainter(QStyledItemDelegate):
             painter.drawRoundedRect(area, 6, 6)
 
         square = QRect(area.center().x() - _PICTURE // 2 + 1, area.top() + 6, _PICTURE, _PICTURE)
-        pixmap = self._model.pixmap(tile.key)
+        pixmap = self._pictures.get(tile.key)
         fill = QBrush(QColor(look.canvas)) if pixmap is None else QBrush(pixmap)
         fill.setTransform(QTransform.fromTranslate(square.left(), square.top()))
         painter.setPen(Qt.PenStyle.NoPen)

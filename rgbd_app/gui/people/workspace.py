@@ -1,7 +1,6 @@
 """Everyone in the gallery, with search, import and export."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListView, QStackedWidget, QWidget
 
 from rgbd_app.gallery.gallery import LONGEST_NAME
@@ -10,9 +9,10 @@ from rgbd_app.gui.people.person import PersonCard
 from rgbd_app.gui.people.roster import matching, read_people
 from rgbd_app.gui.people.tiles import Tile, TileGrid
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.widgets.controls import GAP, button, column, row
+from rgbd_app.gui.widgets.controls import GAP, button, column, row, shortcut
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import Label
+from rgbd_app.gui.work.tasks import Latest
 from rgbd_app.text import counted
 
 
@@ -23,7 +23,7 @@ class PeopleWorkspace(QWidget):
         super().__init__()
         self._state, self._edits = state, Edits(state, self)
         self._people: list[Tile] = []
-        self._stale, self._reading = True, False
+        self._stale, self._reading = True, Latest(state.tasks)
         self._follow: str | None = None  # the new name of someone renamed or merged
 
         self.search = QLineEdit(placeholderText="Search by name", clearButtonEnabled=True)
@@ -45,7 +45,7 @@ class PeopleWorkspace(QWidget):
         )
         bar = row(self.search, self._count, self._demo, None, self._import, self._export, enrol)
 
-        self.grid = TileGrid("People", lambda name: state.gallery.portrait(name))
+        self.grid = TileGrid("People", lambda name: state.gallery.portrait(name), state.tasks)
         self.grid.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.card = PersonCard(state, self._edits)
         self._empty = EmptyState("people", "Reading the gallery…", "")
@@ -69,18 +69,12 @@ class PeopleWorkspace(QWidget):
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self.grid.setFocus)
         self.grid.selection_changed.connect(self._show_selection)
-        for keys, act in [
-            ("Ctrl+F", self._start_search),
-            ("Ctrl+I", self._import.click),
-            ("Ctrl+S", self._export.click),
-            ("F2", self.card.rename.click),
-        ]:
-            QShortcut(QKeySequence(keys), self, act)
-        for keys, holder, act in [
-            ("Del", self.grid, self.card.delete.click),
-            ("Esc", self.search, self.search.clear),
-        ]:
-            QShortcut(QKeySequence(keys), holder, act).setContext(Qt.ShortcutContext.WidgetShortcut)
+        shortcut(self, "Ctrl+F", "Search by name", self._start_search)
+        shortcut(self, "Ctrl+I", "Import", self._import.click)
+        shortcut(self, "Ctrl+S", "Export all", self._export.click)
+        shortcut(self, "F2", "Rename", self.card.rename.click)
+        shortcut(self.grid, "Del", "Delete the selection", self.card.delete.click, focused=True)
+        shortcut(self.search, "Esc", "Clear the search", self.search.clear, focused=True)
 
     def _start_search(self) -> None:
         self.search.setFocus()
@@ -97,18 +91,13 @@ class PeopleWorkspace(QWidget):
 
     def _read(self) -> None:
         self._demo.setVisible(self._state.is_demo_gallery)
-        if not self._stale or self._reading or not self.isVisible():
+        if not self._stale or self._reading.task or not self.isVisible():
             return
-        self._stale, self._reading = False, True
+        self._stale = False
         gallery, model = self._state.gallery, self._state.model
-        task = self._state.tasks.start(
+        self._reading.start(
             lambda task: read_people(gallery, model), done=self._take, failed=self._fail
-        )
-        task.finished.connect(self._read_again)
-
-    def _read_again(self) -> None:
-        self._reading = False
-        self._read()
+        ).finished.connect(self._read)
 
     def _take(self, people: list[Tile]) -> None:
         self._people = people

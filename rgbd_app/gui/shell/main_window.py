@@ -8,12 +8,10 @@ from PySide6.QtWidgets import QFrame, QMainWindow, QWidget
 
 from rgbd_app.gui.shell.about import app_icon
 from rgbd_app.gui.shell.menus import build_menus
-from rgbd_app.gui.shell.recent_names import RecentNames
 from rgbd_app.gui.shell.status_bar import StatusBar
 from rgbd_app.gui.shell.transport import Transport
 from rgbd_app.gui.shell.workspaces import WORKSPACES, Workspaces
 from rgbd_app.gui.sources.source_bar import SourceBar
-from rgbd_app.gui.state.recording import Recording
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import GAP, Segments, column, row
@@ -30,10 +28,8 @@ class MainWindow(QMainWindow):
         self.state.set_theme(self.state.theme)
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
-        self.recording = Recording(session)
-        RecentNames(session)
         self.workspaces, self.source_bar = Workspaces(session), SourceBar(session)
-        self.transport, self.notice = Transport(session, self.recording), Notice()
+        self.transport, self.notice = Transport(session), Notice()
         self.tabs = Segments("Workspace", {name: name.capitalize() for name in WORKSPACES}, "tab")
         self._lay_out()
         self.setStatusBar(StatusBar(session))
@@ -92,9 +88,10 @@ class MainWindow(QMainWindow):
         self.workspaces.created.connect(self._adopt)
         self.session.source_changed.connect(self._show_title)
         self.session.releasing.connect(self.notice.clear_stale)
-        self.recording.ended.connect(self._offer_recording)
+        self.session.recording.ended.connect(self._offer_recording)
         state.notified.connect(self.notice.say)
-        state.gallery_changed.connect(self.notice.clear_stale)
+        state.gallery_replaced.connect(self.notice.clear_stale)
+        state.people_left.connect(self.notice.forget)
         state.workspace_requested.connect(visit)
         state.enrolment_requested.connect(lambda name: visit("live", lambda live: live.enrol(name)))
         state.inspection_requested.connect(

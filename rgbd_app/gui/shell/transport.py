@@ -4,7 +4,6 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QSlider, QStyle, QToolButton
 
-from rgbd_app.gui.state.recording import Recording
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import action, button, row
@@ -25,10 +24,10 @@ class SeekBar(QSlider):
 
 
 class Transport(QFrame):
-    def __init__(self, session: Session, recording: Recording) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self.setProperty("role", "bar")
-        self._session, self._recording = session, recording
+        self._session, recording = session, session.recording
         self.play = action(self, "Play", "Space", self._toggle_play, "play")
         self.back = action(self, "Previous Frame", "Left", lambda: session.step(-1), "previous")
         self.forward = action(self, "Next Frame", "Right", lambda: session.step(1), "next")
@@ -60,7 +59,7 @@ class Transport(QFrame):
         layout.setContentsMargins(8, 5, 8, 5)
         self.setLayout(layout)
         session.source_changed.connect(self._show_source)
-        for signal in (session.updated, session.controls_changed, recording.changed):
+        for signal in (session.updated, session.controls_changed):
             signal.connect(self._refresh)
         self._show_source()
 
@@ -102,7 +101,8 @@ class Transport(QFrame):
         return f"{minutes}:{seconds:02}  ·  {place}"
 
     def _refresh(self) -> None:
-        feed, replay, recorder = self._session.feed, self._session.replay, self._recording.recorder
+        feed, replay = self._session.feed, self._session.replay
+        recorder = self._session.recording.recorder
         seekable = bool(replay and len(replay.source) > 1 and not recorder)
         for control in (self.back, self.forward, self.rewind, self.loop, self.seek_bar, self.speed):
             control.setEnabled(seekable)

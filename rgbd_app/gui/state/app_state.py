@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
-from rgbd_app.errors import GalleryError
 from rgbd_app.gui.widgets import theme
-from rgbd_app.gui.work.tasks import Task, Tasks
+from rgbd_app.gui.work.tasks import Latest, Task, Tasks
 from rgbd_app.paths import data_home
 from rgbd_app.text import counted
 
@@ -29,12 +28,16 @@ _GALLERY_POLL_MS = 1000  # a command may change the gallery while the window is 
 class AppState(QObject):
     """The model, the gallery and the newest frame, and how a workspace asks things of the window.
 
+    `people` gives each one's number of captures, as of the last `gallery_changed`. The gallery
+    itself may be locked by a command, so it is read and written in tasks only.
     `model` is None while it loads, or if it cannot be opened. `frame` is None with no source.
     `recent_frames` are consecutive frames of video up to `frame`; for a still, only `frame`.
     """
 
     model_changed = Signal()
+    gallery_replaced = Signal()  # at once; `gallery_changed` follows when the new one has been read
     gallery_changed = Signal()  # another gallery, or any change to this one
+    people_left = Signal(list)  # names to forget: deleted from it, or withdrawn from a study
     person_renamed = Signal(str, str)  # old, new; also for a merge
     frame_changed = Signal()  # up to 30 times a second, so do nothing while hidden
     theme_changed = Signal()
@@ -54,12 +57,13 @@ class AppState(QObject):
         self.theme = str(self.settings.value("window/theme", "dark", str))
         self.tasks = Tasks(self)
         self.tasks.failed.connect(self.complain)
-        self._reencoding: Task | None = None
-        self._looking: Task | None = None
+        self.people: dict[str, int] = {}
+        self._reencoding, self._looking = Latest(self.tasks), Latest(self.tasks)
         self._revision: Hashable = None
         self._poll = QTimer(self, interval=_GALLERY_POLL_MS)
-        self._poll.timeout.connect(self._look_at_gallery)
+        self._poll.timeout.connect(lambda: self._looking.task or self.check_gallery())
         self._poll.start()
+        self.check_gallery()
 
     def notify(self, text: str, tone: str = "info") -> None:
         """Show a line above the transport. Only warnings and failures stay until closed."""
@@ -86,17 +90,24 @@ class AppState(QObject):
 
     def set_gallery(self, gallery: Gallery, *, is_demo: bool = False) -> None:
         self.gallery, self.is_demo_gallery, self._revision = gallery, is_demo, None
+        self.people = {}
+        self._reencoding.cancel()
+        self.gallery_replaced.emit()
         self.check_gallery()
-        self._reencode()
 
     def check_gallery(self) -> None:
-        """Emit `gallery_changed` if it has. Call this after a change, not to wait for the poll."""
-        revision = _revision(self.gallery)
-        if revision != self._revision:
-            self._revision = revision
-            if isinstance(revision, str):
-                self.complain(revision)
-            self.gallery_changed.emit()
+        """Emit `gallery_changed` soon, if it has. Call this after making a change."""
+        gallery, known = self.gallery, self._revision
+
+        def look(_: Task) -> tuple[Hashable, dict[str, int]]:
+            revision = gallery.revision()
+            return revision, {} if revision == known else dict(gallery.people())
+
+        self._looking.start(
+            look,
+            done=lambda seen: self._note(*seen),
+            failed=lambda why: self._note(why, self.people),
+        )
 
     def set_frame(
         self, frame: Frame | None, results: Sequence[FaceResult] = (), *, follows: bool = False
@@ -114,23 +125,21 @@ class AppState(QObject):
         self.tasks.shutdown()
         self.settings.sync()
 
-    def _look_at_gallery(self) -> None:
-        """Off the Qt thread, because a command that is writing to it makes readers wait."""
-        gallery = self.gallery
-
-        def seen(revision: Hashable) -> None:
-            if revision != self._revision:
-                self.check_gallery()
-                if self._reencoding not in self.tasks.running and not isinstance(revision, str):
-                    self._reencode()  # the command may have enrolled with another model
-
-        if self._looking not in self.tasks.running:
-            self._looking = self.tasks.start(lambda _: _revision(gallery), done=seen)
+    def _note(self, revision: Hashable, people: dict[str, int]) -> None:
+        """If the gallery cannot be read, `revision` is the sentence that says why."""
+        if revision == self._revision:
+            return
+        gone = [name for name in self.people if name not in people]
+        self._revision, self.people = revision, people
+        if isinstance(revision, str):
+            self.complain(revision)
+        elif not self._reencoding.task:
+            self._reencode()  # a command may have enrolled with another model
+        self.people_left.emit(gone)
+        self.gallery_changed.emit()
 
     def _reencode(self) -> None:
         gallery, model = self.gallery, self.model
-        if self._reencoding:
-            self._reencoding.cancel()
         if model is None:
             return
 
@@ -139,23 +148,13 @@ class AppState(QObject):
 
             return reencode(gallery, model, task.progress)
 
-        self._reencoding = self.tasks.start(
-            work, title="Re-encoding the gallery", done=self._report_reencoding
-        )
+        self._reencoding.start(work, title="Re-encoding the gallery", done=self._report_reencoding)
 
     def _report_reencoding(self, failures: list[CaptureInfo]) -> None:
         self.check_gallery()
         if failures:
             count = counted(len(failures), "capture")
             self.notify(f"This model cannot use {count}. None is lost: see People.", "warning")
-
-
-def _revision(gallery: Gallery) -> Hashable:
-    """What changes whenever the gallery does; if it cannot be read, the sentence that says why."""
-    try:
-        return gallery.path, gallery.revision()
-    except GalleryError as error:
-        return str(error)
 
 
 def open_settings() -> QSettings:

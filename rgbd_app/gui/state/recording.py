@@ -1,7 +1,8 @@
-"""The Record button's work: one new folder for each recording."""
+"""Recording the open source: one new folder for each recording."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from rgbd_app.gui.state.session import Session
-from rgbd_app.gui.work.tasks import Task
+from rgbd_app.gui.state.preferences import Preferences
+from rgbd_app.gui.work.tasks import Latest, Tasks
+from rgbd_app.sources.playback.feed import Feed, ReplayFeed
 from rgbd_app.text import counted
 
 if TYPE_CHECKING:
@@ -21,69 +23,74 @@ class Recording(QObject):
     """It stops by itself when its source ends or closes, or the disk is full."""
 
     changed = Signal()
-    ended = Signal(str, str, str)  # what to tell the user, in what tone, and the folder
+    ended = Signal(str, str, str)  # of `toggle`'s: what to tell the user, the tone, the folder
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._session = session
+    def __init__(self, tasks: Tasks, preferences: Preferences) -> None:
+        super().__init__(tasks)
+        self._tasks, self._preferences, self._starting = tasks, preferences, Latest(tasks)
+        self.feed: Feed | None = None
         self.recorder: Recorder | None = None
-        self._folder = Path()
-        self._starting: Task | None = None
-        session.releasing.connect(self.stop)
-        session.updated.connect(self._watch)
+        self._then: Callable[[Recorder], object] = self._report
+        self._frames: int | None = None
 
     def toggle(self) -> None:
-        self.stop() if self.recorder else self._start()
+        parent = self._preferences.recordings
+        self.stop() if self.recorder else self.start(lambda: _recorder_in(parent), self._report)
 
-    def stop(self) -> None:
-        recorder, folder, feed = self.recorder, self._folder, self._session.feed
-        if not recorder or not feed:
-            return
-        feed.take_recorder()
-        self.recorder = None
-        self._session.state.tasks.start(
-            lambda _: recorder.close(), done=lambda _: self._report(recorder, folder)
-        )
-        self.changed.emit()
+    def start(
+        self,
+        make: Callable[[], Recorder],
+        then: Callable[[Recorder], object],
+        frames: int | None = None,
+    ) -> None:
+        """Record until `stop`, or until `frames` are written. `then` is given the closed recorder.
 
-    def _start(self) -> None:
-        feed, parent = self._session.feed, self._session.preferences.recordings
-        if not feed or self._starting:
-            return
+        `make` is called off the Qt thread. With no source, or one being recorded, nothing happens.
+        """
+        feed = self.feed
 
-        def work(task: Task) -> tuple[Recorder, Path]:
-            from rgbd_app.sources.recordings.recorder import Recorder
-
-            stamp = f"{datetime.now():%Y-%m-%d_%H-%M-%S}"
-            folders = (parent / (f"{stamp}_{n}" if n > 1 else stamp) for n in count(1))
-            folder = next(folder for folder in folders if not folder.exists())
-            return Recorder(folder), folder
-
-        def done(started: tuple[Recorder, Path]) -> None:
-            if self._session.feed is not feed:
-                self._session.state.tasks.start(lambda _: started[0].close())
+        def begin(recorder: Recorder) -> None:
+            if feed is None or feed is not self.feed:
+                self._close(recorder, then)
                 return
-            self.recorder, self._folder = started
-            feed.recorder = self.recorder
-            self._session.set_playing(True)
+            self.recorder = feed.recorder = recorder
+            self._then, self._frames = then, frames
+            feed.play()
             self.changed.emit()
 
-        self._starting = self._session.state.tasks.start(work, done=done)
-        self._starting.finished.connect(self._started)
+        if feed and not feed.recorder and not self._starting.task:
+            self._starting.start(lambda _: make(), done=begin)
 
-    def _started(self) -> None:
-        self._starting = None
+    def stop(self) -> None:
+        if self.recorder and self.feed:
+            self.feed.take_recorder()
+            self._close(self.recorder, self._then)
+            self.recorder = None
+            self.changed.emit()
 
-    def _watch(self) -> None:
-        replay, update = self._session.replay, self._session.update
-        over = replay and update and update.delivery.reading.index >= replay.among[-1]
-        if self.recorder and (self.recorder.error or (over and replay and not replay.playing)):
+    def watch(self, index: int) -> None:
+        """Frame `index` has been shown."""
+        feed, recorder = self.feed, self.recorder
+        over = isinstance(feed, ReplayFeed) and index >= feed.among[-1] and not feed.playing
+        enough = recorder and self._frames and recorder.written >= self._frames
+        if recorder and (recorder.error or over or enough):
             self.stop()
 
-    def _report(self, recorder: Recorder, folder: Path) -> None:
+    def _close(self, recorder: Recorder, then: Callable[[Recorder], object]) -> None:
+        self._tasks.start(lambda _: recorder.close(), done=lambda _: then(recorder))
+
+    def _report(self, recorder: Recorder) -> None:
         news = f"Recorded {counted(recorder.written, 'frame')}"
         if recorder.dropped:
             news += f" ({recorder.dropped:,} dropped)"
-        news = f"{recorder.error or ''} {news} to {folder}.".lstrip()
+        news = f"{recorder.error or ''} {news} to {recorder.folder}.".lstrip()
         tone = "bad" if recorder.error else "warning" if recorder.dropped else "good"
-        self.ended.emit(news, tone, str(folder) if recorder.written else "")
+        self.ended.emit(news, tone, str(recorder.folder) if recorder.written else "")
+
+
+def _recorder_in(parent: Path) -> Recorder:
+    from rgbd_app.sources.recordings.recorder import Recorder
+
+    stamp = f"{datetime.now():%Y-%m-%d_%H-%M-%S}"
+    folders = (parent / (f"{stamp}_{n}" if n > 1 else stamp) for n in count(1))
+    return Recorder(next(folder for folder in folders if not folder.exists()))

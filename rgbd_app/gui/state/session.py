@@ -14,6 +14,7 @@ from rgbd_app.errors import Cancelled
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.state.preferences import Preferences
+from rgbd_app.gui.state.recording import Recording
 from rgbd_app.gui.work.log import explain, logger
 from rgbd_app.gui.work.tasks import Task
 from rgbd_app.imaging.frame import Use
@@ -53,6 +54,7 @@ class Session(QObject):
         super().__init__(state)
         self.state = state
         self.preferences = Preferences(state.settings)
+        self.recording = Recording(state.tasks, self.preferences)
         self.request: Request | None = None
         self.loading: Task | None = None
         self.opening: Task | None = None
@@ -67,7 +69,10 @@ class Session(QObject):
         self._one_at_a_time = threading.Lock()
         self._ready.connect(self._take, Qt.ConnectionType.QueuedConnection)
         state.model_changed.connect(self._configure)
+        state.gallery_replaced.connect(self._configure)
         state.gallery_changed.connect(self._configure)
+        state.people_left.connect(self._forget_paths)
+        self.recording.changed.connect(self.controls_changed)
 
     @property
     def feed(self) -> Feed | None:
@@ -133,6 +138,15 @@ class Session(QObject):
         self.preferences.last_source = ""
         self.source_changed.emit()
 
+    def open_gallery(self, path: Path | None) -> None:
+        """Make this the user's gallery, once it has been checked. None is their default one."""
+
+        def done(gallery: Gallery) -> None:
+            self._user_gallery = gallery
+            self.state.set_gallery(gallery)
+
+        self.state.tasks.start(lambda _: Gallery(path), done=done)
+
     def set_playing(self, playing: bool) -> None:
         if self.feed:
             self.feed.play() if playing else self.feed.pause()
@@ -177,7 +191,7 @@ class Session(QObject):
         if self._loop:
             self._loop.stop()
             self._closing.append(self._loop)
-        self._loop = None
+        self._loop = self.recording.feed = None
 
     def join(self, timeout_s: float) -> None:
         deadline = time.monotonic() + timeout_s
@@ -185,6 +199,7 @@ class Session(QObject):
             loop.join(deadline - time.monotonic())
 
     def _release(self) -> None:
+        self.recording.stop()
         self.releasing.emit()
         if self.opening:
             self.opening.cancel()
@@ -205,6 +220,7 @@ class Session(QObject):
         else:
             feed = SensorFeed(source, self.use, stills=request.stills)
         self._loop = LiveLoop(feed, self._settings(), self._ready.emit, explain)
+        self.recording.feed = feed
         logger.info("Opened a %s", type(source).__name__)
         if isinstance(source, Replay) and request.spec != DEMO:
             self.request = replace(request, spec=str(Path(request.spec).expanduser().absolute()))
@@ -218,6 +234,13 @@ class Session(QObject):
         if demo is not None or self.state.is_demo_gallery:
             gallery = self._user_gallery if demo is None else demo
             self.state.set_gallery(gallery, is_demo=demo is not None)
+
+    def _forget_paths(self, names: list[str]) -> None:
+        """A deleted person's name must not live on in a path such as photos/Ada/1.jpg."""
+        paths = "\0".join(self.preferences.recent).casefold()
+        for name in map(str.casefold, names):
+            if name in paths:
+                self.preferences.drop_recent(name)
 
     def _settings(self) -> Settings:
         from rgbd_app.live.answering import Settings
@@ -247,6 +270,7 @@ class Session(QObject):
             if ahead == 0:  # the same frame, read again
                 self.state.recent_frames.pop()
         self.state.set_frame(update.frame, update.results, follows=follows)
+        self.recording.watch(update.delivery.reading.index)
         self.updated.emit()
         if update.answers and not (before and before.answers is update.answers):
             self.answered.emit(update.answers)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -92,6 +92,16 @@ def action(
         made.setIconVisibleInMenu(False)
     made.triggered.connect(lambda: triggered())
     return made
+
+
+def shortcut(
+    owner: QWidget, keys: str, purpose: str, act: Callable[[], object], *, focused: bool = False
+) -> None:
+    """A key that works while `owner` is shown, or has the focus. F1 lists it with its `purpose`."""
+    made = QShortcut(QKeySequence(keys), owner, act)
+    made.setWhatsThis(purpose)
+    if focused:
+        made.setContext(Qt.ShortcutContext.WidgetShortcut)
 
 
 class Card(QFrame):

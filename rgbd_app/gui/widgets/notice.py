@@ -1,6 +1,6 @@
 """A line of news that does not interrupt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame
@@ -55,9 +55,13 @@ class Notice(QFrame):
         self.hide()
 
     def clear_stale(self) -> None:
-        """Drop passing news, which may name someone who is no longer there."""
+        """Drop passing news."""
         if self._timer.isActive():
             self.clear()
+
+    def forget(self, names: Iterable[str]) -> None:
+        if any(name in self.label.text() for name in names):
+            self.clear_stale()
 
     def _act(self) -> None:
         self.clear()

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -126,3 +127,40 @@ class Tasks(QObject):
         self.running.remove(task)
         task.setParent(self)  # so that Qt deletes it, and with it the callbacks that it holds
         task.deleteLater()
+
+
+class Latest:
+    """Work of which only the newest request counts: an older one's outcome is never delivered."""
+
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
+        self.task: Task | None = None  # while it runs
+
+    def start(
+        self,
+        work: Callable[[Task], Any],
+        *,
+        title: str = "",
+        done: Callable[[Any], object],
+        failed: Callable[[str], object] | None = None,
+    ) -> Task:
+        def deliver(to: Callable[[Any], object] | None, outcome: object = None) -> None:
+            if self.task is task:
+                self.task = None
+                if to:
+                    to(outcome)
+
+        self.cancel()
+        self.task = task = self._tasks.start(
+            work,
+            title=title,
+            done=partial(deliver, done),
+            failed=partial(deliver, failed or self._tasks.failed.emit),
+        )
+        task.cancelled.connect(partial(deliver, None))
+        return task
+
+    def cancel(self) -> None:
+        if self.task:
+            self.task.cancel()
+        self.task = None
