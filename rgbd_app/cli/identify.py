@@ -83,6 +83,7 @@ def _as_json(each: "Reading", results: "list[FaceResult]") -> str:
             "status": result.status,
             "reason": result.reason,
             "name": result.name,
+            "liveness": result.liveness,
             "candidates": [{"name": c.name, "score": round(c.score, 4)} for c in result.candidates],
             **({"enrolled_capture": True} if result.is_enrolled_capture else {}),
         }

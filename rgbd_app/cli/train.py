@@ -1,7 +1,6 @@
 """Learn a model from data sets of colour and depth with named subjects."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zipfile import is_zipfile
@@ -11,7 +10,6 @@ from rgbd_app.errors import ModelError
 from rgbd_app.text import counted
 
 if TYPE_CHECKING:
-    from rgbd_app.datasets.sample import Sample
     from rgbd_app.model.model import Model
 
 
@@ -29,29 +27,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from rgbd_app.datasets.opening import open_dataset
     from rgbd_app.model.file import save_model
-    from rgbd_app.model.training import train
+    from rgbd_app.model.training import train_on
 
     _check_destination(args.out)
-    names, samples = [], []
-    folders: dict[Path, int] = {}
-    for path in dict.fromkeys(args.datasets):
-        dataset = open_dataset(path, session=args.session, condition=args.condition)
-        for note in dataset.notes:
-            console.say(note)
-        # "01" of one data set is not "01" of another, but manifests in one folder share people.
-        folder = (path if path.is_dir() else path.parent).resolve()
-        number = folders.setdefault(folder, len(folders))
-        names.append(dataset.name)
-        samples += [_of_data_set(sample, number) for sample in dataset.samples]
     with console.progress_bars() as progress:
-        model = train(
-            samples,
+        model = train_on(
+            args.datasets,
             features=args.features,
             name=args.out.stem,
-            training_sets=names,
+            session=args.session,
+            condition=args.condition,
             progress=progress,
+            on_note=console.say,
         )
     save_model(model, args.out)
     _report(model, args.out)
@@ -64,13 +52,8 @@ def _check_destination(path: Path) -> None:
         raise ModelError(f"{path} exists and is not a model; choose another name for the model.")
 
 
-def _of_data_set(sample: "Sample", number: int) -> "Sample":
-    subject = sample.labels.subject and f"{number}/{sample.labels.subject}"
-    return replace(sample, labels=replace(sample.labels, subject=subject))
-
-
 def _report(model: "Model", path: Path) -> None:
-    from rgbd_app.model.calibration import MIN_PEOPLE
+    from rgbd_app.model.calibrating import MIN_PEOPLE
     from rgbd_app.model.training import MIN_PEOPLE_TO_CALIBRATE
 
     captures = counted(model.info["captures"], "capture")

@@ -6,7 +6,7 @@ from rgbd_app import paths
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.reencoding import labelled_templates, reencode
-from rgbd_app.model.calibration import recentre
+from rgbd_app.model.calibrating import recentre
 from rgbd_app.model.model import Model
 from rgbd_app.progress import Progress, no_progress
 

@@ -15,10 +15,12 @@ from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
 from rgbd_app.progress import Progress, no_progress
 from rgbd_app.recognition.matcher import Matcher
+from rgbd_app.recognition.result import Candidate
 from rgbd_app.sources.base import Reading
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
 _BYSTANDER_AREA = 0.25  # a face under half as wide as the largest is in the background
+_MERGING_RATE = 1e-5  # of newcomers wrongly advised to merge, which cannot be undone
 
 
 class Refused(InputError):
@@ -27,6 +29,17 @@ class Refused(InputError):
     def __init__(self, reason: str, *, can_force: bool = False) -> None:
         super().__init__(reason)
         self.can_force = can_force
+
+
+class Unlike(Refused):
+    """A face is clearly not that of the person's other captures, of which `capture_id` is one."""
+
+    def __init__(self, name: str, capture_id: int) -> None:
+        super().__init__(
+            f"This face is unlike the captures of {name}; if it is someone else, use another name.",
+            can_force=True,
+        )
+        self.capture_id = capture_id
 
 
 @dataclass
@@ -78,7 +91,28 @@ class Enroller:
         """What the user should know before these views are saved under `name`."""
         name = clean_name(name)
         known = [_already_enrolled(name)] if name in self.gallery else []
-        return known + self._lookalikes(name, views)
+        return known + self._merge_advice(name, views)
+
+    def check(self, name: str, views: Sequence[View]) -> None:
+        """Raises `Unlike` if the views would give a known name to someone else's face."""
+        if self.force:
+            return
+        probes = [view.template for view in views if view.template is not None]
+        if (capture_id := self._matcher.contradiction(clean_name(name), probes)) is not None:
+            raise Unlike(clean_name(name), capture_id)
+
+    def lookalikes(self, name: str, views: Sequence[View]) -> list[Candidate]:
+        """Other people who are so like these views that they may be the same person."""
+        others = {
+            candidate.name: candidate
+            for view in views
+            if view.template is not None
+            for candidate in self._matcher.search(
+                view.template, top=2, false_accept_rate=_MERGING_RATE
+            )
+            if candidate.passes and candidate.name != clean_name(name)
+        }
+        return [others[other] for other in sorted(others)]
 
     def save(self, name: str, views: Sequence[View]) -> int:
         """Store the views in one transaction. Returns how many were not there before."""
@@ -87,6 +121,7 @@ class Enroller:
                 raise Refused(
                     f"This capture is already enrolled as {owner}; rename or delete that person."
                 )
+        self.check(name, views)
         return self.gallery.add(name, views, self.model)
 
     def enrol_samples(
@@ -128,7 +163,7 @@ class Enroller:
         name = clean_name(name)
         views = [self.view(reading.frame, reading.labels)]
         is_known = name in summary.people
-        warnings = self._lookalikes(name, views) if is_known else self.warnings(name, views)
+        warnings = self._merge_advice(name, views) if is_known else self.warnings(name, views)
         if self.save(name, views):
             summary.added += 1
             summary.people.add(name)
@@ -143,18 +178,11 @@ class Enroller:
                 return self.gallery.capture(best.capture_id)
         return None
 
-    def _lookalikes(self, name: str, views: Sequence[View]) -> list[str]:
-        others = {
-            candidate.name
-            for view in views
-            if view.template is not None
-            for candidate in self._matcher.search(view.template, top=2)
-            if candidate.passes and candidate.name != name
-        }
+    def _merge_advice(self, name: str, views: Sequence[View]) -> list[str]:
         return [
-            f"The face given for {name} matches {other}, who is already enrolled; "
+            f"The face given for {name} matches {other.name}, who is already enrolled; "
             "if they are one person, merge them."
-            for other in sorted(others)
+            for other in self.lookalikes(name, views)
         ]
 
 

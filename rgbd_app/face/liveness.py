@@ -5,6 +5,7 @@ sheet is taken away from the measured depth, and what is left is compared with w
 would leave. Sensor noise is unlike a face, so it hardly affects the comparison.
 """
 
+from enum import StrEnum
 from functools import cache
 
 import numpy as np
@@ -23,6 +24,14 @@ _MIN_PROFILE_RELIEF_MM = 1.8
 _BEND_AXES = np.radians(np.arange(0, 180, 22.5))
 _OFF_FACE_MM = 45.0  # a reading this far from where the face should be is of something else
 _MIN_READINGS = 40
+
+
+class Liveness(StrEnum):
+    """It is not checked without depth on the face, or where that depth cannot tell."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_CHECKED = "not_checked"
 
 
 def spoof_reason(frame: Frame, face: Face) -> str | None:

@@ -20,6 +20,7 @@ class Flaw(StrEnum):
     TOO_DARK = "too dark"
     BLURRED = "blurred"
     DEPTH_MISSING = "depth missing"
+    DEPTH_DROPPED = "depth dropped"
     SEVERAL_FACES = "several faces"  # of a frame, so `find_flaw` never gives it
 
     @property
@@ -34,6 +35,10 @@ _ADVICE = {
     Flaw.TOO_DARK: "The face is too dark; add light, or use depth alone.",
     Flaw.BLURRED: "The face is blurred; hold still.",
     Flaw.DEPTH_MISSING: "Depth is missing on the face; move into the sensor's view and range.",
+    Flaw.DEPTH_DROPPED: (
+        "This frame came without its depth, so liveness cannot be checked; "
+        "use another frame, or choose colour alone."
+    ),
     Flaw.SEVERAL_FACES: "There are several faces; only one person should be in view.",
 }
 
@@ -58,6 +63,8 @@ _SENSOR_RANGE_MM = (500, 3000)  # outside this, distance is the likely cause of 
 
 def find_flaw(frame: Frame, face: Face, *, enrolling: bool = False) -> Flaw | None:
     """The flaw to mend first, or None. Colour is read only if the face was found in colour."""
+    if frame.depth_dropped:
+        return Flaw.DEPTH_DROPPED
     limits = _ENROLMENT if enrolling else _RECOGNITION
     lacks_depth = frame.depth_mm is not None and _depth_share(frame, face) < limits.depth_share
     nearest, farthest = limits.distance_mm

@@ -1,7 +1,6 @@
 """The enrolled people, their captures, and each model's templates of those."""
 
 import json
-import shutil
 import sqlite3
 import time
 import unicodedata
@@ -13,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_app import paths
+from rgbd_app import paths, traces
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import GalleryError, InputError
 from rgbd_app.gallery import capture_record
@@ -199,6 +198,7 @@ class Gallery:
                 raise GalleryError(
                     f"{new} is already in the gallery; choose another name, or merge the two."
                 ) from error
+            traces.erase([old])
 
     def merge(self, name: str, into: str) -> None:
         """Give all of one person's captures to another."""
@@ -208,20 +208,21 @@ class Gallery:
                 raise GalleryError("A person cannot be merged into themselves; name two people.")
             database.execute("UPDATE captures SET person = ? WHERE person = ?", (taker, giver))
             database.execute("DELETE FROM people WHERE id = ?", (giver,))
+            traces.erase([clean_name(name)])
 
     def delete(self, *names: str) -> None:
         """Erase people's names, captures and templates from the file's bytes and the cache."""
         with writing(self.path, edits=True) as database:
             people = [(_person(database, clean_name(name)),) for name in names]
             database.executemany("DELETE FROM people WHERE id = ?", people)
-            _clear_cache()
+            traces.erase(map(clean_name, names))
 
     def delete_capture(self, capture_id: int) -> None:
         """Erase one capture. A person goes with their last one."""
         with writing(self.path, edits=True) as database:
             database.execute("DELETE FROM captures WHERE id = ?", (capture_id,))
             database.execute("DELETE FROM people WHERE id NOT IN (SELECT person FROM captures)")
-            _clear_cache()
+            traces.erase(())
 
     def unencoded(self, model: Model) -> list[int]:
         """The captures that `model` has not tried yet."""
@@ -269,19 +270,6 @@ class Gallery:
 
     def _frame(self, capture_id: int, use: Use) -> Frame:
         return self.capture(capture_id).frame.only(use)
-
-
-def _clear_cache() -> None:
-    """Evaluation keeps features of the frames it has seen, and does not know whose they are."""
-    folder = paths.feature_cache()
-    try:
-        if folder.exists():
-            shutil.rmtree(folder)
-    except OSError as error:
-        raise GalleryError(
-            f"Nothing was deleted, as the cache {folder} cannot be cleared ({error.strerror}); "
-            "remove that folder and try again."
-        ) from error
 
 
 def _person(database: sqlite3.Connection, name: str) -> int:

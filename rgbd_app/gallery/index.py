@@ -10,6 +10,7 @@ import numpy as np
 from rgbd_app.gallery.file import damaged, decoding, reading
 from rgbd_app.gallery.gallery import Gallery, Revision
 from rgbd_app.imaging.frame import Use
+from rgbd_app.model.template import Template
 
 _ROWS_AT_ONCE = 2000  # a writer in another process waits for one such batch at most
 _STEPS = 32767  # a template's numbers lie in -1..1; rounding them moves a score by about 1e-5
@@ -35,8 +36,8 @@ class Shelf:
     def _rows(self) -> np.ndarray:
         return self._matrix[: len(self.entries)]
 
-    def vectors(self) -> np.ndarray:
-        return self._rows / np.float32(_STEPS)
+    def vectors(self, rows: int | slice = slice(None)) -> np.ndarray:
+        return self._rows[rows] / np.float32(_STEPS)
 
     def append(self, entry: Entry, vector: np.ndarray) -> None:
         row, width = self._rows.shape
@@ -73,6 +74,11 @@ class Shelf:
         for row in list(found.values())[:people]:
             yield self.entries[row], min(float(scores[row]), 1.0)
 
+    def scores_of(self, name: str, query: np.ndarray) -> Iterator[tuple[Entry, float]]:
+        for row, entry in enumerate(self.entries):
+            if entry.name == name:
+                yield entry, float(self.vectors(row) @ query)
+
     def _scores(self, query: np.ndarray) -> np.ndarray:
         if len(self.entries) < _MANY_ROWS:
             return self._rows.astype(np.float32) @ query
@@ -94,6 +100,13 @@ class Index:
 
     def __len__(self) -> int:
         return sum(len(shelf.entries) for shelf in self.shelves.values())
+
+    def template(self, capture_id: int) -> Template | None:
+        for use, shelf in self.shelves.items():
+            for row, entry in enumerate(shelf.entries):
+                if entry.capture_id == capture_id:
+                    return Template(use, shelf.vectors(row))
+        return None
 
     def refresh(self) -> bool:
         """Take in what anyone has changed, reading only new vectors. Returns whether any had."""

@@ -3,7 +3,8 @@
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.gallery import CaptureInfo, Gallery, Missing
 from rgbd_app.gallery.index import Index
-from rgbd_app.model.calibration import Calibration, calibrate
+from rgbd_app.model.calibrating import calibrate
+from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
 from rgbd_app.progress import Progress, no_progress

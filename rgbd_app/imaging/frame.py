@@ -110,6 +110,7 @@ class Frame:
     landmarks: (n, 2) pixel x, y supplied by a data set.
     color_jpeg: the sensor's own encoding of `color`, so that recording need not encode again.
     infrared: (height, width), uint16 on any scale.
+    depth_dropped: its source has depth, which was asked for, and this frame came without.
     """
 
     color: np.ndarray | None = None
@@ -119,6 +120,7 @@ class Frame:
     landmarks: np.ndarray | None = None
     color_jpeg: bytes | None = None
     infrared: np.ndarray | None = None
+    depth_dropped: bool = False
 
     def __post_init__(self) -> None:
         color, depth = self.color, self.depth_mm
@@ -165,15 +167,23 @@ class Frame:
     def only(self, use: Use | str) -> "Frame":
         """This frame without the modalities that `use` leaves out."""
         use = Use(use)
-        if use is Use.RGBD or (use is self.use and self.infrared is None):
+        if use is Use.RGBD or (
+            use is self.use and self.infrared is None and not self.depth_dropped
+        ):
             return self
         color = self.color if use.has_color else None
         depth = self.depth_mm if use.has_depth else None
         infrared = self.infrared if use.has_infrared else None
         if color is None and depth is None and infrared is None:
             raise InputError(f"The frame has no {use.label}; use its {self.use.label} instead.")
-        jpeg = self.color_jpeg if use.has_color else None
-        return replace(self, color=color, depth_mm=depth, infrared=infrared, color_jpeg=jpeg)
+        return replace(
+            self,
+            color=color,
+            depth_mm=depth,
+            infrared=infrared,
+            color_jpeg=self.color_jpeg if use.has_color else None,
+            depth_dropped=self.depth_dropped and use.has_depth,
+        )
 
     def cropped(self, box: Box) -> "Frame":
         """A copy of the part inside `box`, with the camera and landmarks moved to match."""

@@ -15,6 +15,7 @@ from rgbd_app.face.canonical.relit import relight
 from rgbd_app.face.face import Face
 from rgbd_app.face.features.recipes import Features, Recipe, make_recipe
 from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.imaging.frame import RGBD_USES, Frame, Use
 from rgbd_app.progress import Progress, no_progress
 
@@ -25,6 +26,7 @@ class Extracted:
 
     canonical: colour features of the relit face, for training.
     turn_degrees: how far the face is from frontal, for choosing a target among captures.
+    digests: hashes of its images, with spaces between, so that a model knows what it has seen.
     """
 
     labels: Labels
@@ -34,6 +36,7 @@ class Extracted:
     canonical: np.ndarray | None = None
     turn_degrees: float = 0.0
     error: str | None = None
+    digests: str = ""
 
 
 def extract(
@@ -105,4 +108,5 @@ def _from_one_face(
         rgbd=both,
         canonical=canonical,
         turn_degrees=float(np.hypot(face.angles.yaw, face.angles.pitch)),
+        digests=" ".join(sorted(frame_digests(frame))),
     )

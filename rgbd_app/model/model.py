@@ -14,7 +14,7 @@ from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.learning.s2cdl import Coder
 from rgbd_app.model.calibration import Calibration
-from rgbd_app.model.encoder import Encoder, coder_arrays
+from rgbd_app.model.encoder import BLOCKS, Encoder, coder_arrays
 from rgbd_app.model.template import Pairing, Template
 
 
@@ -97,6 +97,18 @@ class Model:
         per_number = np.repeat(weights, self.color_encoder.block_sizes, axis=-1)
         parts = probe.vector.reshape(weights.shape[1], -1)
         return (per_number * parts).sum(axis=1).ravel().astype(np.float32)
+
+    def parts(self, enrolled: Template, probe: Template) -> dict[str, float]:
+        """A score as a sum: what each block of the enrolled modalities adds to it."""
+        products = enrolled.vector * self.query(probe, enrolled.use)
+        uses = [Use.RGB, Use.DEPTH] if enrolled.use is Use.RGBD else [enrolled.use]
+        ends = np.cumsum(self.color_encoder.block_sizes)[:-1]
+        return {
+            f"{use.label} {block}": float(numbers.sum())
+            for use, part in zip(uses, np.split(products, len(uses)), strict=True)
+            for block, numbers in zip(BLOCKS, np.split(part, ends), strict=True)
+            if numbers.any()
+        }
 
     @cached_property
     def _describer(self) -> Recipe:

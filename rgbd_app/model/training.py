@@ -1,17 +1,20 @@
 """Training a model (the paper's Algorithm 1), and calibrating it by folds of people."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.face.features.recipe import Mix
 from rgbd_app.face.features.recipes import Features, recipe_type
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.kissme import kissme
 from rgbd_app.learning.s2cdl import S2CDL, OnIteration
-from rgbd_app.model.calibration import Calibration, Group, calibrate_groups
+from rgbd_app.model.calibrating import Group, calibrate_groups
+from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.encoder import Encoder, Projection, common_parts
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.model import Model
@@ -23,6 +26,50 @@ N_FOLDS = 4
 MIN_PEOPLE_TO_CALIBRATE = 24  # six in a fold, which gives 60 pairs of strangers in all
 N_CODE, N_DETAIL, N_COMMON = 48, 112, 64  # numbers kept of a block; a search reads them all
 METRIC_REGULARIZATION = 0.2
+
+
+def train_on(
+    paths: Sequence[str | Path],
+    *,
+    features: str = "dense",
+    name: str = "model",
+    session: str | None = None,
+    condition: str | None = None,
+    n_atoms: int | None = None,
+    progress: Progress = no_progress,
+    on_iteration: OnIteration | None = None,
+    on_note: Callable[[str], object] = lambda note: None,
+) -> Model:
+    """`train`, on the data sets at `paths`. `on_note` gets what their readers have to say.
+
+    "01" of one data set is not "01" of another. But manifests in one folder share their people,
+    and so do recordings, which show one person each.
+    """
+    names, samples = [], []
+    folders: dict[Path, int] = {}
+    for path in dict.fromkeys(map(Path, paths)):
+        dataset = open_dataset(path, session=session, condition=condition)
+        for note in dataset.notes:
+            on_note(note)
+        is_recording = len({sample.labels.subject for sample in dataset.samples}) == 1
+        folder = Path() if is_recording else (path if path.is_dir() else path.parent).resolve()
+        number = folders.setdefault(folder, len(folders))
+        names.append(dataset.name)
+        samples += [_of_data_set(sample, number) for sample in dataset.samples]
+    return train(
+        samples,
+        features=features,
+        name=name,
+        training_sets=names,
+        n_atoms=n_atoms,
+        progress=progress,
+        on_iteration=on_iteration,
+    )
+
+
+def _of_data_set(sample: Sample, number: int) -> Sample:
+    subject = sample.labels.subject and f"{number}/{sample.labels.subject}"
+    return replace(sample, labels=replace(sample.labels, subject=subject))
 
 
 def train(
@@ -79,6 +126,7 @@ def fit_model(
         "skipped": len(extracted) - len(data.people),
         "atoms": learner.n_atoms,
         "objective": learner.objective_,
+        "capture_digests": sorted({digest for e in extracted for digest in e.digests.split()}),
     }
     folds = _unseen_folds(data, features, learner, progress)
     calibration = calibrate_groups(folds if n_people >= MIN_PEOPLE_TO_CALIBRATE else [])

@@ -1,11 +1,14 @@
 """Ranks a gallery's people for a probe, with the threshold that each must pass."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.index import Index
 from rgbd_app.gallery.reencoding import reencode
-from rgbd_app.model.calibration import MAX_TEMPLATES, MIN_TAIL_COUNT, Calibration
+from rgbd_app.model.calibrating import MAX_TEMPLATES
+from rgbd_app.model.calibration import MIN_TAIL_COUNT, Calibration
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
 from rgbd_app.recognition.result import Candidate
@@ -61,6 +64,18 @@ class Matcher:
         for _, candidate in ranked:
             people.setdefault(candidate.name, candidate)
         return list(people.values())[:top]
+
+    def contradiction(self, name: str, probes: Sequence[Template]) -> int | None:
+        """A capture of `name`, if the probes are clearly someone else's face."""
+        self.refresh()
+        found = [
+            (self.calibration.is_unlike(Pairing(use, probe.use), score), entry.capture_id)
+            for probe in probes
+            for use, shelf in self.index.shelves.items()
+            for entry, score in shelf.scores_of(name, self.model.query(probe, use))
+        ]
+        verdicts = {is_unlike for is_unlike, _ in found} - {None}
+        return found[0][1] if verdicts == {True} else None
 
     def threshold(self, pairing: Pairing, false_accept_rate: float) -> float | None:
         """The rate is over the whole gallery, so every pairing counts all of its templates."""

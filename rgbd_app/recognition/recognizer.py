@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rgbd_app.errors import InputError
-from rgbd_app.face.liveness import spoof_reason
+from rgbd_app.face.liveness import Liveness, spoof_reason
 from rgbd_app.face.quality import Flaw, find_flaw
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame
@@ -15,7 +15,7 @@ from rgbd_app.model.template import Pairing, Template
 from rgbd_app.recognition.continuity import is_same_face
 from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE, Matcher
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
-from rgbd_app.recognition.tracking import Track, Tracker
+from rgbd_app.recognition.tracking import Look, Track, Tracker
 
 # A tracked face keeps its name down to the threshold for this many times the false-accept rate.
 _HOLDING_FACTOR = 10
@@ -68,13 +68,23 @@ class Recognizer:
         self._tracker.update(frame)
         return [self._answer(frame, track) for track in self._tracker.tracks]
 
+    def reconsider(self, frame: Frame, result: FaceResult) -> FaceResult:
+        """This gallery's answer for a still's face that the same model has encoded already."""
+        assert result.template is not None
+        return self._answer(frame, Track(0, Look.of(frame, result.face)), result.template)
+
+    def parts(self, result: FaceResult, candidate: Candidate) -> dict[str, float]:
+        """What each kind of evidence in this frame adds to a candidate's score."""
+        enrolled = self.matcher.index.template(candidate.capture_id)
+        return self.model.parts(enrolled, result.template) if enrolled and result.template else {}
+
     def reset(self) -> None:
         """Forget the faces being followed, as after a seek."""
         self._tracker.reset()
 
-    def _answer(self, frame: Frame, track: Track) -> FaceResult:
+    def _answer(self, frame: Frame, track: Track, template: Template | None = None) -> FaceResult:
         face = track.face
-        template = self.model.encode(frame, face)
+        template = template or self.model.encode(frame, face)
         flaw, spoof = find_flaw(frame, face), spoof_reason(frame, face)
         if track.evidence and not is_same_face(
             self.model, track.evidence[-1], template, after_jump=track.jumped
@@ -88,7 +98,14 @@ class Recognizer:
                 self._tracker.restart(track)
                 verdict = self._weigh(track, template, flaw, spoof)
         is_enrolled = bool(own) and self.gallery.is_cut_from(own[0].capture_id, frame)
-        return replace(verdict, is_enrolled_capture=is_enrolled)
+        liveness = (
+            Liveness.FAILED
+            if verdict.status is Status.SPOOF
+            else Liveness.PASSED
+            if face.use.has_depth
+            else Liveness.NOT_CHECKED
+        )
+        return replace(verdict, is_enrolled_capture=is_enrolled, liveness=liveness)
 
     def _weigh(
         self, track: Track, template: Template, flaw: Flaw | None, spoof: str | None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from rgbd_app.face.face import Face
+from rgbd_app.face.liveness import Liveness
 from rgbd_app.face.quality import Flaw
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.template import Template
@@ -42,6 +43,7 @@ class FaceResult:
     candidates: best first, one per person, whatever the status.
     track: the same number for as long as one face is followed; None for stills.
     is_enrolled_capture: the frame is the very one that was enrolled, so a match proves nothing.
+    liveness: whether this frame's depth showed a real face, a picture, or nothing either way.
     """
 
     face: Face
@@ -53,3 +55,4 @@ class FaceResult:
     template: Template | None = None
     flaw: Flaw | None = None
     is_enrolled_capture: bool = False
+    liveness: Liveness = Liveness.NOT_CHECKED

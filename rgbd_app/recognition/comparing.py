@@ -1,0 +1,57 @@
+"""Whether two faces are one person's, with no gallery."""
+
+from dataclasses import dataclass, replace
+
+from rgbd_app.errors import InputError
+from rgbd_app.face.quality import find_flaw
+from rgbd_app.imaging.frame import Frame
+from rgbd_app.model.model import Model
+from rgbd_app.model.template import Pairing, Template
+from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`parts` sum to `score`. `same` is None where there is no verdict, and `reason` says why."""
+
+    score: float
+    threshold: float | None
+    same: bool | None
+    parts: dict[str, float]
+    reason: str | None = None
+
+
+def compare(
+    model: Model,
+    first: Frame,
+    second: Frame,
+    *,
+    false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
+) -> Comparison:
+    """The largest face of each frame. It does not check liveness."""
+    finder, templates, doubts = model.finder(), [], []
+    for place, frame in (("first", first), ("second", second)):
+        faces = finder.find(frame)
+        if not faces:
+            raise InputError(f"No face was found in the {place} picture; use one that shows one.")
+        templates.append(model.encode(frame, faces[0]))
+        if flaw := find_flaw(replace(frame, depth_dropped=False), faces[0]):
+            doubts.append(f"The {place} picture: {flaw.advice}")
+    comparison = compare_templates(model, *templates, false_accept_rate=false_accept_rate)
+    return replace(comparison, same=None, reason=" ".join(doubts)) if doubts else comparison
+
+
+def compare_templates(
+    model: Model,
+    first: Template,
+    second: Template,
+    *,
+    false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
+) -> Comparison:
+    """As if `first` were the one capture of a gallery, and `second` the probe."""
+    parts, pairing = model.parts(first, second), Pairing(first.use, second.use)
+    score = min(sum(parts.values()), 1.0)
+    threshold = model.calibration.threshold(pairing, false_accept_rate, 1)
+    if threshold is None:
+        return Comparison(score, None, None, parts, f"This model only ranks {pairing.label}.")
+    return Comparison(score, threshold, score >= threshold, parts)
