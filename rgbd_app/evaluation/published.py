@@ -73,14 +73,15 @@ _TABLE_6 = {
 _EURECOM_ABLATIONS = {"S²CDL, no metric": (78.0,), "S²CDL, separate start": (82.5,)}
 
 # Guo, Jiang and Davis, "Discriminative Dictionary Learning with Pairwise Constraints".
-_YALE_B = {
-    "K-SVD": 90.5,
-    "D-KSVD": 94.1,
-    "SRC": 88.6,
-    "LLC": 82.3,
-    "LC-KSVD": 95.0,
-    "DDL-PC1": 94.5,
-    "DDL-PC2": 95.3,
+_RANDOM_FACE_SETS = ("Extended Yale B", "AR")
+_RANDOM_FACES = {
+    "K-SVD": (90.5, 87.2),
+    "D-KSVD": (94.1, 88.8),
+    "SRC": (88.6, 74.5),
+    "LLC": (82.3, 88.7),
+    "LC-KSVD": (95.0, 93.7),
+    "DDL-PC1": (94.5, 94.0),
+    "DDL-PC2": (95.3, 96.0),
 }
 
 
@@ -100,9 +101,10 @@ def for_paper_protocol(protocol: str, features: str) -> Published:
     return Published(f"Das et al., on Texas with {name}", _by_task(_TABLE_6, _TABLE_5, start), {})
 
 
-def for_yale_b(task: str) -> Published:
-    accuracy = {method: {task: value} for method, value in _YALE_B.items()}
-    return Published("Guo et al., on Extended Yale B", accuracy, {})
+def for_random_faces(data_set: str, task: str) -> Published:
+    column = _RANDOM_FACE_SETS.index(data_set)
+    accuracy = {method: {task: row[column]} for method, row in _RANDOM_FACES.items()}
+    return Published(f"Guo et al., on {data_set}", accuracy, {})
 
 
 def _by_task(hidden: Table, cross_modal: Table, start: int = 0) -> dict[str, dict[str, float]]:

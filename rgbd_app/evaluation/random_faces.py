@@ -1,11 +1,13 @@
-"""DDL-PC's Extended Yale B protocol: random projections of aligned pictures, the same people on
-both sides."""
+"""DDL-PC's protocols for Extended Yale B and AR: random projections of aligned pictures, with the
+same people on both sides."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from rgbd_app.datasets.ar import usual_hundred
 from rgbd_app.datasets.sample import Dataset, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import published
@@ -17,16 +19,37 @@ from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.catalogue import CLASSIFIERS
 from rgbd_app.progress import Progress
 
-N_PROJECTIONS = 504
-TRAINING_EACH = 32
-ATOMS_EACH = 15  # 570 for Yale B's 38 people
 TASK = "random faces"
 _SPLITS = 3
 _MOST_PIXELS = 256 * 256  # the projection takes 2 kB a pixel
 
 
-def classify_random_faces(dataset: Dataset, options: Options) -> Evaluation:
-    """32 pictures of each person train, or about half if they have few; the rest are probes."""
+class Sizes(NamedTuple):
+    """A person trains with `training_each` pictures, but never over `most_percent` of theirs."""
+
+    data_set: str
+    n_projections: int
+    training_each: int
+    most_percent: int
+    atoms_each: int
+
+    def training_count(self, n_pictures: int) -> int:
+        return min(self.training_each, max(1, n_pictures * self.most_percent // 100))
+
+
+PROTOCOLS = {
+    "yale-b": Sizes("Extended Yale B", 504, training_each=32, most_percent=60, atoms_each=15),
+    "ar": Sizes("AR", 540, training_each=20, most_percent=80, atoms_each=5),
+}
+
+
+def classify_random_faces(
+    dataset: Dataset, options: Options, protocol: str = "yale-b"
+) -> Evaluation:
+    """Some pictures of each person train, drawn at random; the rest are probes."""
+    sizes = PROTOCOLS[protocol]
+    if protocol == dataset.layout == "ar":
+        dataset = usual_hundred(dataset)
     names, labels = options.chosen(CLASSIFIERS), labels_of(dataset)
     default_round(labels)  # refuses data with nothing to test
     people, subjects = rows_by_person(labels), np.array([each.subject for each in labels])
@@ -35,10 +58,11 @@ def classify_random_faces(dataset: Dataset, options: Options) -> Evaluation:
     trials: dict[str, list[Trial]] = {name: [] for name in names}
     for run in range(n_splits):
         rng = options.rng(run)
-        projection = rng.standard_normal((pixels.shape[1], N_PROJECTIONS), np.float32)
+        projection = rng.standard_normal((pixels.shape[1], sizes.n_projections), np.float32)
         features = unit_rows((pixels @ projection).astype(float))
-        drawn = [rng.permutation(own)[: training_count(len(own))] for own in people.values()]
-        training, n_atoms = np.concatenate(drawn), sum(min(len(d), ATOMS_EACH) for d in drawn)
+        drawn = [rng.permutation(own)[: sizes.training_count(len(own))] for own in people.values()]
+        training = np.concatenate(drawn)
+        n_atoms = sum(min(len(own), sizes.atoms_each) for own in drawn)
         test = np.setdiff1d(np.arange(len(labels)), training)
         for index, name in enumerate(names):
             options.progress("Training", run * len(names) + index, n_splits * len(names))
@@ -48,21 +72,17 @@ def classify_random_faces(dataset: Dataset, options: Options) -> Evaluation:
             trials[name].append(Trial(scores, [labels[row] for row in test], list(people), run))
     return Evaluation(
         dataset=dataset.name,
-        protocol="yale-b",
+        protocol=protocol,
         results=[Identification(CLASSIFIERS[name].label, TASK, trials[name]) for name in names],
         options={"splits": n_splits, "seed": options.seed},
         notes=(
-            f"{N_PROJECTIONS} random projections, {len(training):,} training pictures and "
+            f"{sizes.n_projections} random projections, {len(training):,} training pictures and "
             f"{n_atoms} atoms; SRC takes every training picture as an atom.",
             "Everyone probed was also trained on, so false accepts here understate a stranger's.",
+            *dataset.notes,
         ),
-        published=published.for_yale_b(TASK),
+        published=published.for_random_faces(sizes.data_set, TASK),
     )
-
-
-def training_count(n_pictures: int) -> int:
-    """Yale B's people have 59 to 64 pictures, and all get the full count."""
-    return min(TRAINING_EACH, max(1, n_pictures * 3 // 5))
 
 
 def _pixels(samples: Sequence[Sample], progress: Progress) -> np.ndarray:
@@ -74,7 +94,7 @@ def _pixels(samples: Sequence[Sample], progress: Progress) -> np.ndarray:
         pictures.append(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY))
         if pictures[-1].shape != pictures[0].shape or pictures[-1].size > _MOST_PIXELS:
             raise InputError(
-                f"{sample.labels.file} is {color.shape[1]}×{color.shape[0]}; the yale-b protocol "
+                f"{sample.labels.file} is {color.shape[1]}×{color.shape[0]}; this protocol "
                 f"needs aligned crops of one size, with at most {_MOST_PIXELS:,} pixels."
             )
     return np.reshape(pictures, (len(pictures), -1))
