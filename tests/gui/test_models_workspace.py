@@ -106,12 +106,12 @@ def test_thresholds_are_for_the_rate_chosen_in_live(models, state, user, views):
     Preferences(state.settings).false_accept_rate = 0.001
     state.gallery.set_calibration(state.model, Calibration(tails))
     state.check_gallery()
-    assert cells(models.overview.thresholds.table)[0][1] == "0.300"  # tanh(0.1 × 3.09)
+    user.wait(lambda: cells(models.overview.thresholds.table)[0][1] == "0.300")  # tanh(0.1 × 3.09)
     assert "0.1% false accepts" in user.reads(models)
     assert "extrapolated" not in user.reads(models)
     enrol(state.gallery, views)
     state.check_gallery()
-    assert "Past 1 capture they are extrapolated" in user.reads(models)
+    user.wait(lambda: "Past 1 capture they are extrapolated" in user.reads(models))
 
 
 def test_statistics_notice_a_doubled_atom():
@@ -140,10 +140,10 @@ def test_stopping_training_ends_its_process_and_saves_nothing(models, state, use
 def test_a_model_trained_on_the_gallery_is_plotted_used_and_deleted(models, state, user, views):
     enrol(state.gallery, views)
     user.click(models, "Train")
-    user.click(models, "The gallery")
+    user.click(models, "The Gallery")
     user.type(models.train.name, "../李雷")
     user.click(models.train, "Train")
-    user.click(models, "Use the new model")
+    user.click(models, "Use the New Model")
     assert "names nobody" in user.reads(models)  # too few people for thresholds
     user.wait(lambda: "李雷, In use" in listed(models) and not state.tasks.running)
     total = models.train.plot.total.listDataItems()[0].getOriginalDataset()[1]
@@ -159,7 +159,7 @@ def test_a_model_trained_on_the_gallery_is_plotted_used_and_deleted(models, stat
     user.answer("Replace")
     user.wait(lambda: len(state.model.depth.dictionary) == 5 and not state.tasks.running)
     click_model(models, 0)
-    user.click(models, "Use this model")
+    user.click(models, "Use This Model")
     user.wait(lambda: "dense, In use" in listed(models))
     click_model(models, 2)
     user.click(models, "Delete this model")
@@ -172,7 +172,7 @@ def test_a_model_trained_on_the_gallery_is_plotted_used_and_deleted(models, stat
     [
         ("", "mine", "dense", "choose its folder"),
         ("faces", "dense", "dense", "choose another"),
-        ("faces", "mine", "deep", "Install deep first"),
+        ("faces", "mine", "deep", "Install Deep first"),
         ("/no/<b>such</b>", "mine", "dense", "/no/<b>such</b>; check the path"),
     ],
 )
@@ -202,7 +202,7 @@ def test_evaluation_plots_each_pairing_and_saves_a_report(models, state, user, d
     axis.setRange(-0.2, 0.8)
     theme.apply("light")
     assert axis.autoSIPrefixScale == 1  # a score of 0.5 must not read "500"
-    user.click(page, "Save report…")
+    user.click(page, "Save Report…")
     user.choose(tmp_path / "report.html")
     assert user.wait(lambda: state.messages) == ["Saved report.html."]
     assert "<html" in (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -210,11 +210,11 @@ def test_evaluation_plots_each_pairing_and_saves_a_report(models, state, user, d
 
 def test_deep_installs_in_one_click(models, state, user, embedding_file):
     with served(embedding_file):
-        user.click(models, "Install deep")
+        user.click(models, "Install Deep")
         user.wait(lambda: not models.models.job.busy)
     assert state.model.recipe == "deep"
     user.wait(lambda: "deep, In use" in listed(models))
-    assert not user.button(models, "Install deep")
+    assert not user.button(models, "Install Deep")
 
 
 def test_after_a_failed_download_deep_installs_from_a_file(
@@ -223,11 +223,11 @@ def test_after_a_failed_download_deep_installs_from_a_file(
     models.install_deep()
     user.wait(lambda: "install from that file" in user.reads(models))
     (tmp_path / "other.dat").write_bytes(b"something else")
-    user.click(models, "From a file…")
+    user.click(models, "From a File…")
     user.choose(tmp_path / "other.dat")
     user.wait(lambda: "is not dlib's face embedding" in user.reads(models))
     assert not embedding_installed()
-    user.click(models, "From a file…")
+    user.click(models, "From a File…")
     user.choose(embedding_file)
     user.wait(lambda: state.model.recipe == "deep")
 
@@ -250,18 +250,19 @@ def test_a_damaged_model_is_listed_and_explained(models, user):
     user.wait(lambda: "broken, Cannot be opened" in listed(models))
     click_model(models, 2)
     assert "restore a copy" in user.reads(models)
-    assert not user.button(models, "Use this model").isEnabled()
+    assert not user.button(models, "Use This Model").isEnabled()
 
 
 def test_recalibration_needs_enough_people_and_can_be_reset(models, state, user, views):
     table = models.overview.thresholds.table
-    user.click(models, "Recalibrate on the gallery")
+    user.click(models, "Recalibrate on the Gallery")
     user.wait(lambda: "enrol more first" in user.reads(models))
     singles = [view for own in views.values() for view in own]
     enrol(state.gallery, {f"person {number}": [view] for number, view in enumerate(singles)})
     state.check_gallery()
+    user.wait(lambda: "among 12 captures" in user.reads(models))
     before = cells(table)
-    user.click(models, "Recalibrate on the gallery")
+    user.click(models, "Recalibrate on the Gallery")
     user.wait(lambda: "Measured on this gallery" in user.reads(models))
     assert cells(table) != before
     user.click(models, "Reset")
@@ -270,5 +271,5 @@ def test_recalibration_needs_enough_people_and_can_be_reset(models, state, user,
 
     learnt_here = replace(state.model, info={"training_sets": [GALLERY_SET]})
     models.overview.thresholds.show_model(learnt_here, usable=True)
-    user.click(models, "Recalibrate on the gallery")
+    user.click(models, "Recalibrate on the Gallery")
     user.wait(lambda: "If it was trained on these people" in user.reads(models))

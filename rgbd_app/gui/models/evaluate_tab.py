@@ -37,7 +37,7 @@ class EvaluateTab(QWidget):
         self._evaluation: Evaluation | None = None
         self.data, self.job = DataField(), Job(state)
         self._start = button("Evaluate", self._evaluate, icon="chart", role="primary")
-        self._save = button("Save report…", self._ask_where, icon="export", tip="One HTML page")
+        self._save = button("Save Report…", self._ask_where, icon="export", tip="One HTML page")
 
         self.table, self.plots = Table("Results", _COLUMNS, selectable=True), ScorePlots()
         self._notes = Label(role="muted", wrap=True)

@@ -58,14 +58,14 @@ class ModelList(QWidget):
         )
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._use = button(
-            "Use this model",
+            "Use This Model",
             lambda: self.use(self._chosen.entry.name),
             tip="Recognise with it. The gallery is re-encoded in the background, and loses nobody.",
         )
         self._open = icon_button("open", "Use a model file", self._ask_for_model)
         self._delete = icon_button("delete", "Delete this model", self._ask_to_delete)
-        self._install = button("Install deep", self.install_deep, role="primary")
-        self._from_file = button("From a file…", self._ask_for_embedding, tip="For working offline")
+        self._install = button("Install Deep", self.install_deep, role="primary")
+        self._from_file = button("From a File…", self._ask_for_embedding, tip="For working offline")
         self._offer = Card(
             "More accurate: deep",
             Label("It needs dlib’s face embedding: 21 MB from dlib.net.", "muted", wrap=True),

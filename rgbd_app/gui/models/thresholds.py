@@ -3,7 +3,6 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.errors import RgbdError
 from rgbd_app.gallery.reencoding import recalibrate
 from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.table import Table
@@ -12,7 +11,9 @@ from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.widgets.controls import button, column, row
 from rgbd_app.gui.widgets.text import Label
+from rgbd_app.gui.work.tasks import Latest
 from rgbd_app.imaging.frame import RGBD_USES, Use
+from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing
 from rgbd_app.text import counted
@@ -23,13 +24,13 @@ class Thresholds(QWidget):
         super().__init__()
         self._state = state
         self._model: Model | None = None
-        self._usable = False
+        self._usable, self._reading = False, Latest(state.tasks)
         columns = {f"Seen in {use.label}": "" for use in RGBD_USES}
         self.table, self.job = Table("Thresholds", {"Enrolled in": "", **columns}), Job(state)
         self._origin = Label(role="muted", wrap=True)
         self._warning = Label(role="warning", wrap=True)
         self._recalibrate = button(
-            "Recalibrate on the gallery",
+            "Recalibrate on the Gallery",
             self._start,
             icon="refresh",
             tip="Measure the thresholds on your own people, sensor and room",
@@ -50,15 +51,15 @@ class Thresholds(QWidget):
         self._update()
 
     def _update(self) -> None:
-        if self._model is None or not self.isVisible():
-            return
-        try:
-            own = self._state.gallery.calibration(self._model)
-            size = max(sum(person.captures for person in self._state.gallery.people()), 1)
-        except RgbdError as error:
-            self.job.say(str(error), "bad")
-            return
-        calibration = own or self._model.calibration
+        if (model := self._model) and self.isVisible():
+            gallery, failed = self._state.gallery, lambda why: self.job.say(why, "bad")
+            self._reading.start(
+                lambda _: gallery.calibration(model), done=self._show, failed=failed
+            )
+
+    def _show(self, own: Calibration | None) -> None:
+        assert self._model is not None
+        calibration, size = own or self._model.calibration, max(sum(self._state.people.values()), 1)
         rate = Preferences(self._state.settings).false_accept_rate
 
         def cell(enrolled: Use, probe: Use) -> str:

@@ -31,7 +31,7 @@ class TrainTab(QWidget):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state, self._saved = state, Path()
-        self._source = Segments("Train on", {"dataset": "A data set", "gallery": "The gallery"})
+        self._source = Segments("Train on", {"dataset": "A Data Set", "gallery": "The Gallery"})
         self.data, self.name = DataField(), QLineEdit("my-model")
         self.features, self._about = QComboBox(), Label(role="muted", wrap=True)
         self.features.addItems(RECIPES)
@@ -54,7 +54,7 @@ class TrainTab(QWidget):
         settings.setFixedWidth(280)
 
         self.job, self.plot = Job(state), ObjectivePlot()
-        self._use = button("Use the new model", lambda: self.use_requested.emit(self._saved))
+        self._use = button("Use the New Model", lambda: self.use_requested.emit(self._saved))
         self._use.hide()
         self._pages = QStackedWidget()
         self._pages.addWidget(
@@ -106,7 +106,7 @@ class TrainTab(QWidget):
         if not self.name.text().strip():
             raise RgbdError("The model has no name; type one.")
         if not recipe_type(features).is_installed():
-            raise RgbdError("These features need the face embedding; press Install deep first.")
+            raise RgbdError("These features need the face embedding; press Install Deep first.")
         out = user_model_path(self.name.text().strip())
         return work.TrainingOrder(data, is_gallery, features, self.atoms.value() or None, out)
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.gui.models.evaluate_tab import EvaluateTab
@@ -10,7 +10,7 @@ from rgbd_app.gui.models.model_list import ModelList
 from rgbd_app.gui.models.overview import Overview
 from rgbd_app.gui.models.train_tab import TrainTab
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.widgets.controls import GAP, Segments, column, row
+from rgbd_app.gui.widgets.controls import GAP, Segments, column, row, shortcut
 
 
 class ModelsWorkspace(QWidget):
@@ -29,7 +29,7 @@ class ModelsWorkspace(QWidget):
 
         for number, (name, page) in enumerate(pages.items(), 1):
             stack.addWidget(page)
-            QShortcut(QKeySequence(f"Alt+{number}"), self, partial(turn_to, name))
+            shortcut(self, f"Alt+{number}", f"The {name} page", partial(turn_to, name))
             tabs.buttons[name].setToolTip(f"Alt+{number}")
         self.setLayout(row(self.models, column(row(tabs, None), stack), margin=GAP))
 
