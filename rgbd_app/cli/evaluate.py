@@ -6,17 +6,18 @@ protocols:
   transfer  train on the --train data sets and test on DATASET
   eurecom, vap, texas
             the S²CDL paper's, beside its figures
-  yale-b, lfw
+  yale-b, ar, lfw
             DDL-PC's, for recognition and for verification
 
 Without --protocol: model with --model, transfer with --train, a public data set's own,
 splits with --method, --features or --splits, and otherwise model.
 
 methods:
-  yale-b    ridge, src, ksvd, lc-ksvd, ddl-no-pairs, ddl-pc1, ddl-pc2
+  yale-b, ar
+            ridge, src, llc, ksvd, d-ksvd, lc-ksvd, ddl-no-pairs, ddl-pc1, ddl-pc2
   lfw       nn, ddl-no-pairs, ddl-pc1
-  others    nn, kissme, svm, cca, cluster-cca, gma, scdl, cdl, s2cdl, s2cdl-no-metric,
-            s2cdl-separate-init, full-model
+  others    nn, lmnn, kissme, svm, svm-plus, itml-plus, cca, cluster-cca, gma, scdl, cdl,
+            s2cdl, s2cdl-no-metric, s2cdl-separate-init, full-model
 """
 
 import json
@@ -43,6 +44,7 @@ PROTOCOLS = {
     "vap": _PAPER,
     "texas": _PAPER,
     "yale-b": (*_LEARNING, "splits"),
+    "ar": (*_LEARNING, "splits"),
     "lfw": (*_LEARNING, "features"),
 }
 
@@ -135,8 +137,8 @@ def _evaluate(
         case "transfer":
             training_sets = [open_dataset(path) for path in args.train]
             return comparison.compare_across_sets(training_sets, dataset, probes, chosen)
-        case "yale-b":
-            return random_faces.classify_random_faces(dataset, chosen)
+        case "yale-b" | "ar":
+            return random_faces.classify_random_faces(dataset, chosen, protocol)
         case "lfw":
             return pair_matching.verify_pairs(dataset, read_pairs(args.dataset), chosen)
     return comparison.compare_as_in_paper(dataset, protocol, chosen)
