@@ -118,6 +118,12 @@ def test_a_depth_only_file_is_straightened_to_a_pinhole(write):
     assert reading.frame.shape[1] > 320  # barrel distortion had squeezed the edges
 
 
+def test_a_tag_that_is_not_utf8_does_no_harm(write):
+    path = write([shot(0)])
+    path.write_bytes(path.read_bytes().replace(b"MJPG_720P", b"MJPG_720\xe9"))
+    assert played(path) == [(0, 0)]
+
+
 def test_a_colour_only_file_plays(write):
     path = write([shot(n, depth=None) for n in range(2)], depth=None)
     assert played(path) == [(0, None), (1, None)]

@@ -23,9 +23,15 @@ _EBML, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x1f\x43\xb6\x75"
 _COLOR_FORMATS = {"BGRA": "BGRA8"}  # the others go by their FourCC
 # Otherwise FFmpeg decodes the first JPEG, and believes its size rather than the header's.
 _HEADER_ONLY = {"probesize": "32", "codec_whitelist": "none"}
+# A tag need not be UTF-8. PyAV 19 always allows that, and has dropped the option.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _FIRST_IMAGES = 8  # enough to meet both tracks
 _LAST_CLUSTERS = 8  # a cluster is about one capture; the very last may be cut, or hold only IMU
 _LARGEST_CLUSTER = 128 << 20  # twice a 3072p BGRA capture
+
+
+class NoSensorTracks(SourceError):
+    """The file may be an ordinary video."""
 
 
 class _Track(NamedTuple):
@@ -77,22 +83,23 @@ class MkvReplay(TimelineReplay):
             delay_s = int(container.metadata.get("K4A_DEPTH_DELAY_NS", 0)) / 1e9
             tracks[depth.index] = _Track("b16g", self._mode(depth, DEPTH_MODES), delay_s)
         if not tracks:
-            raise SourceError(
+            raise NoSensorTracks(
                 f"{self._path} has no COLOR or DEPTH track; open a recording made by k4arecorder."
             )
         return tracks
 
     def _mode(self, stream: Any, modes: dict[str, Mode]) -> Mode:
+        width, height = stream.codec_context.width, stream.codec_context.height
         for mode in modes.values():
-            if mode.size == (stream.width, stream.height):
+            if mode.size == (width, height):
                 return mode
         raise SourceError(
-            f"{self._path} has images of {stream.width} × {stream.height}, which is not a mode of "
+            f"{self._path} has images of {width} × {height}, which is not a mode of "
             "the Azure Kinect; record in one that is."
         )
 
     def _read_rig(self, container: Any) -> Rig:
-        fps = round(container.streams[min(self._by_stream)].average_rate or 30)
+        fps = round(float(container.streams[min(self._by_stream)].average_rate or 30))
         if not 1 <= fps <= 120:
             raise ValueError("no sensor's frame rate")
         modes = {track.format == "b16g": track.mode for track in self._by_stream.values()}
@@ -170,6 +177,4 @@ class MkvReplay(TimelineReplay):
 def _open(source: Path | io.BytesIO) -> Any:
     """The format is fixed, and a path cannot be taken for an address."""
     name = f"file:{source}" if isinstance(source, Path) else source
-    return av.open(
-        name, "r", format="matroska", container_options=_HEADER_ONLY, metadata_errors="replace"
-    )
+    return av.open(name, "r", format="matroska", container_options=_HEADER_ONLY, **ANY_TAGS)
