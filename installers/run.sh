@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs rgbd-app from a checkout, installing it the first time.
-#   installers/run.sh [--azure] [--kinect] [--realsense] [ARGUMENTS OF rgbd-app...]
-# The leading flags add that sensor's package, and are needed once.
+#   installers/run.sh [--SENSOR...] [ARGUMENTS OF rgbd-app...]
+# A leading flag, such as --realsense, adds that sensor's package, and is needed once.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -11,4 +11,4 @@ while [[ ${1:-} =~ ^--(azure|kinect|realsense)$ ]]; do
     shift
 done
 "$here/setup.sh" ${extras[@]+"${extras[@]}"}
-exec "$here/../.venv/bin/python" -m rgbd_app "$@"
+exec "${RGBD_APP_VENV:-$here/../.venv}/bin/python" -m rgbd_app "$@"

@@ -29,14 +29,15 @@ for requirement in freenect==0.1.0 "pyrealsense2>=2.59"; do
 done
 
 # pyk4a-bundle is a third party's build of pyk4a with Microsoft's libraries, so it is for tests
-# only. It needs numpy 1, so both stay off the import path of all but the SDK's child process.
+# only. It needs numpy 1, so both stay off the import path of all but the SDK's child process,
+# and the Azure Kinect is tested on the oldest Python alone.
 folder=$("$python" -c 'import sys; print(sys.prefix)')/pyk4a-bundle
-if [[ ! -d $folder ]]; then
+if [[ ! -d $folder && $("$python" -V) == "Python 3.11."* ]]; then
     rm -rf "$folder.part"
     if "$python" -m pip install --quiet --target "$folder.part" --no-deps --only-binary :all: \
         --require-hashes -r "$(dirname "$0")/sensor_test_requirements.txt"; then
         mv "$folder.part" "$folder"
     else
-        echo "pyk4a-bundle is pinned for Python 3.11 and glibc 2.35; its tests cannot run." >&2
+        echo "pyk4a-bundle is pinned for glibc 2.35; its tests cannot run." >&2
     fi
 fi

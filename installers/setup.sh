@@ -4,7 +4,11 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-venv=$root/.venv
+venv=${RGBD_APP_VENV:-$root/.venv}
+
+python=$(command -v "${PYTHON:-python3}" || command -v python3 || command -v "$venv/bin/python") ||
+    { echo "Python was not found; install it as docs/installing.md says." >&2; exit 1; }
+"$python" "$root/installers/make_venv.py" --check
 
 # Installs Debian packages where it may, and otherwise prints the line to run.
 need_packages() {
@@ -41,28 +45,5 @@ for extra; do
 done
 need_packages "${packages[@]}"
 
-if [[ ! -x $venv/bin/pip ]]; then
-    python=${PYTHON:-python3}
-    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-        echo "rgbd-app needs Python 3.11 or later; install it, and name it in PYTHON." >&2
-        exit 1
-    fi
-    "$python" -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
-    "$python" -m venv "$venv"
-fi
-
-# A stamp per extra holds the checksum of the pyproject.toml that it was installed from.
-wanted=$(cksum <"$root/pyproject.toml")
-for extra in base "$@"; do
-    stamp=$venv/installed-$extra
-    [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && continue
-    echo "Installing rgbd-app ($extra) into .venv, which can take a few minutes." >&2
-    target=$root
-    [[ $extra == base ]] || target="${root}[$extra]"
-    if ! "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$target" >&2; then
-        [[ $extra != azure ]] ||
-            echo "pyk4a is built against the Azure Kinect SDK; install that first (docs/sensors.md)." >&2
-        exit 1
-    fi
-    echo "$wanted" >"$stamp"
-done
+[[ -d $venv ]] || "$python" -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+"$python" "$root/installers/make_venv.py" "$@"

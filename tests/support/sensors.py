@@ -33,7 +33,9 @@ _environments = {}
 
 
 def require(kind):
-    """Skip the test when the binding is not set up, but never in CI."""
+    """Skip the test when the binding is not set up, but in CI only if it cannot be."""
+    if kind == "azure" and sys.version_info[:2] != (3, 11):
+        pytest.skip("the build of pyk4a that the tests use is for Python 3.11")
     present = {
         "azure": PYK4A.is_dir() and shutil.which("gcc"),
         "kinect": FAKENECT.is_dir() and shutil.which("gcc") and find_spec("freenect"),
