@@ -1,29 +1,26 @@
 """A trained model on a data set, by the same path as `enroll` and `identify`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from rgbd_app.datasets.sample import Dataset
+from rgbd_app.datasets.sample import Dataset, Sample
+from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import notes
 from rgbd_app.evaluation.options import Options
-from rgbd_app.evaluation.results import Evaluation, Identification
-from rgbd_app.evaluation.splits import CROSS_MODAL, HIDDEN, gallery_and_probes
+from rgbd_app.evaluation.results import Evaluation, Identification, Trial
+from rgbd_app.evaluation.splits import CROSS_MODAL, HIDDEN, Round, gallery_and_probes
+from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import RGBD_USES, Use
 from rgbd_app.model.extraction import Extracted
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
-from rgbd_app.progress import Progress, no_progress
+from rgbd_app.recognition.recognizer import Recognizer
 
 _ENROLLED_WITH_BOTH = tuple(Pairing(Use.RGBD, probe) for probe in (Use.RGBD, Use.RGB, Use.DEPTH))
-
-
-def evaluate_model(
-    model: Model, dataset: Dataset, *, progress: Progress = no_progress
-) -> Evaluation:
-    """Each person's neutral or first capture is enrolled, and their others are the probes."""
-    return identify_with_model(model, dataset, None, Options(progress=progress))
 
 
 def identify_with_model(
@@ -33,18 +30,16 @@ def identify_with_model(
     samples, round_ = gallery_and_probes(dataset, probes)
     labels = [sample.labels for sample in samples]
     extracted = options.extract(samples, model.recipe)
-    templates = {}
-    for done, use in enumerate(RGBD_USES):
-        options.progress("Encoding", done, len(RGBD_USES))
-        templates[use] = encode(model, extracted, use)
-
     results = []
     in_gallery, in_probes = _uses(extracted, round_.gallery), _uses(extracted, round_.probes)
     for pairing in _ENROLLED_WITH_BOTH + HIDDEN + CROSS_MODAL:
         if pairing.gallery in in_gallery and pairing.probe in in_probes:
-            enrolled = [templates[pairing.gallery][row] for row in round_.gallery]
-            probed = [templates[pairing.probe][row] for row in round_.probes]
-            trial = round_.trial(labels, score(model, probed, enrolled))
+            if options.paper_landmarks:  # no command places a face so; this gives scores only
+                enrolled = encode(model, [extracted[row] for row in round_.gallery], pairing[0])
+                probed = encode(model, [extracted[row] for row in round_.probes], pairing[1])
+                trial = round_.trial(labels, score(model, probed, enrolled))
+            else:
+                trial = _identified(model, samples, round_, pairing, options)
             results.append(Identification(model.name, pairing.label, [trial]))
     remarks = [*dataset.notes, *notes.unreadable(extracted), *notes.galleries(results)]
     remarks += notes.repeats(extracted, [round_])
@@ -65,6 +60,24 @@ def identify_with_model(
         options=described(model),
         notes=tuple(remarks),
     )
+
+
+def _identified(
+    model: Model, samples: Sequence[Sample], round_: Round, pairing: Pairing, options: Options
+) -> Trial:
+    labels = [sample.labels for sample in samples]
+    people = sorted({labels[row].subject or "" for row in round_.gallery})
+    scores = np.full((len(round_.probes), len(people)), -np.inf)
+    with TemporaryDirectory() as scratch:
+        gallery = Gallery(f"{scratch}/gallery.db")
+        Enroller(model, gallery).enrol_samples([samples[r] for r in round_.gallery], use=pairing[0])
+        recognizer = Recognizer(model, gallery, top=len(people))
+        for place, row in enumerate(round_.probes):
+            options.progress(pairing.label, place, len(scores))
+            with suppress(InputError, IndexError):  # an unreadable file, or no face
+                for each in recognizer.identify(samples[row].load(pairing.probe))[0].candidates:
+                    scores[place, people.index(each.name)] = each.score
+    return Trial(scores, [labels[row] for row in round_.probes], people)
 
 
 def described(model: Model) -> dict[str, str]:

@@ -7,8 +7,10 @@ import pytest
 
 from rgbd_app.cli.main import main
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.evaluation.model_evaluation import evaluate_model
+from rgbd_app.evaluation.model_evaluation import identify_with_model
+from rgbd_app.evaluation.options import Options
 from rgbd_app.imaging.files import write_color
+from rgbd_app.imaging.frame import Use
 from rgbd_app.model.store import open_model
 
 pytestmark = pytest.mark.usefixtures("warm")
@@ -19,6 +21,10 @@ def three(subset):
     return subset("three", lambda person, view: person < 3)
 
 
+def evaluate_model(model, dataset, **options):
+    return identify_with_model(model, dataset, None, Options(**options))
+
+
 def by_task(evaluation):
     return {result.task: result for result in evaluation.results}
 
@@ -27,21 +33,21 @@ def test_the_scores_are_those_of_enroll_and_identify(three, subset, tmp_path, ca
     results = by_task(evaluate_model(open_model("dense"), open_dataset(three)))
     assert len(results) == 7
     where = ["--model", "dense", "--gallery", str(tmp_path / "gallery.sqlite")]
-    assert main(["enroll", str(three), "--condition", "neutral", "--force", *where]) == 0
+    assert main(["enroll", str(three), "--condition", "neutral", *where]) == 0
     for use, task in ("rgbd", "both → both"), ("rgb", "both → colour"), ("depth", "both → depth"):
         capsys.readouterr()
         main(["identify", str(three), "--condition", "free", "--use", use, "--json", *where])
         faces = [json.loads(line)["faces"][0] for line in capsys.readouterr().out.splitlines()]
         ranked = (sorted(face["candidates"], key=lambda each: each["name"]) for face in faces)
         identified = np.array([[each["score"] for each in row] for row in ranked])
-        assert results[task].trials[0].scores == pytest.approx(identified, abs=0.05)
+        assert results[task].trials[0].scores == pytest.approx(identified, abs=1e-4)
 
 
 def test_depth_figures_never_read_the_colour(three):
     def swapped(sample):
         def load(use):
-            frame = sample.load(use)
-            return replace(frame, color=np.roll(frame.color, 9, axis=1))
+            frame = sample.load(Use.RGBD)
+            return replace(frame, color=np.roll(frame.color, 9, axis=1)).only(use)
 
         return replace(sample, load=load)
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.evaluation.model_evaluation import evaluate_model
+from rgbd_app.evaluation.model_evaluation import identify_with_model
+from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.results import Evaluation
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.work.process import Parent
@@ -48,4 +49,5 @@ def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
 
 
 def evaluate(parent: Parent, model: Path, data: Path) -> Evaluation:
-    return evaluate_model(open_model(model), open_dataset(data), progress=parent.progress)
+    options = Options(progress=parent.progress)
+    return identify_with_model(open_model(model), open_dataset(data), None, options)
