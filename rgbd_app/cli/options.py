@@ -8,8 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rgbd_app.errors import InputError
+from rgbd_app.sources.sensors.back_ends import SENSOR_KINDS
 
 if TYPE_CHECKING:
+    from rgbd_app.datasets.understanding import Corrections
+    from rgbd_app.imaging.camera import Pinhole
     from rgbd_app.imaging.frame import Use
     from rgbd_app.sources.base import SourceOptions
 
@@ -42,6 +45,30 @@ def path(text: str) -> Path:
     return Path(filled(text))
 
 
+def _people(text: str) -> int | str:
+    if text not in ("files", "none") and not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a level of folders, files or none")
+    return positive_int(text) if text.isdecimal() else text
+
+
+def _depth_scale(text: str) -> float:
+    from rgbd_app.datasets.typed_numbers import parse_depth_scale
+
+    try:
+        return parse_depth_scale(text)
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
+def _intrinsics(text: str) -> "Pinhole":
+    from rgbd_app.datasets.typed_numbers import parse_intrinsics
+
+    try:
+        return parse_intrinsics(text)
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
 def check_destination(file: Path) -> None:
     """Refuse a file that cannot be written now, not after minutes of work."""
     folder = next((parent for parent in file.absolute().parents if parent.exists()), file)
@@ -55,12 +82,23 @@ def add_source(parser: ArgumentParser, *, optional: bool = False) -> None:
         metavar="SOURCE",
         type=filled,
         nargs="?" if optional else None,
-        help="a manifest, data set or image folder, image, .mkv, .bag or .db3; "
-        "or demo, azure[:N], kinect[:N], realsense[:N]",
+        help="a folder, manifest, image, video, .mkv, .bag or .db3; "
+        f"or demo, {', '.join(f'{kind}[:N]' for kind in SENSOR_KINDS)}",
     )
     parser.add_argument("--frames", type=positive_int, metavar="N", help="stop after N frames")
     parser.add_argument(
         "--stills", action="store_true", help="judge frames one by one, without tracking"
+    )
+    add_source_options(parser)
+
+
+def add_source_options(parser: ArgumentParser) -> None:
+    """All that `source_options` reads."""
+    parser.add_argument(
+        "--rotate",
+        type=int,
+        choices=(0, 90, 180, 270),
+        help="turn every frame clockwise by these degrees, for a sensor that is mounted turned",
     )
     add_selection(parser)
     sensor = parser.add_argument_group("sensors")
@@ -78,13 +116,25 @@ def add_source(parser: ArgumentParser, *, optional: bool = False) -> None:
 def add_selection(parser: ArgumentParser) -> None:
     parser.add_argument("--session", help="take only this session of a data set")
     parser.add_argument("--condition", help="take only this condition of a data set")
+    folder = parser.add_argument_group("folders without a manifest")
+    folder.add_argument(
+        "--people",
+        type=_people,
+        metavar="LEVEL|files|none",
+        help="what names the people: a level of folders, from 1, or the files' names",
+    )
+    folder.add_argument(
+        "--depth-scale", type=_depth_scale, metavar="MM", help="millimetres per stored unit"
+    )
+    folder.add_argument(
+        "--intrinsics", type=_intrinsics, metavar="FX,FY,CX,CY", help="the camera, in pixels"
+    )
 
 
 def add_use(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--use",
         choices=("rgb", "depth", "rgbd", "ir", "ird"),
-        default="rgbd",
         help="what to read of each frame; ir is infrared, and ird is infrared with depth "
         "(default: all that it has)",
     )
@@ -133,7 +183,14 @@ def add_actions(parser: ArgumentParser) -> Callable[[str, Callable], ArgumentPar
 def use(args: Namespace) -> "Use":
     from rgbd_app.imaging.frame import Use
 
-    return Use(args.use)
+    return Use(args.use or Use.RGBD)
+
+
+def corrections(args: Namespace) -> "Corrections | None":
+    from rgbd_app.datasets.understanding import Corrections
+
+    given = Corrections(people=args.people, depth_scale=args.depth_scale, camera=args.intrinsics)
+    return None if given == Corrections() else given
 
 
 def source_options(args: Namespace) -> "SourceOptions":
@@ -147,4 +204,6 @@ def source_options(args: Namespace) -> "SourceOptions":
         fps=args.fps,
         exposure_us=args.exposure,
         mains_hz=args.mains,
+        rotate=args.rotate,
+        corrections=corrections(args),
     )

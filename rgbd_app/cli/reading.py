@@ -5,18 +5,20 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from threading import Event
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options
+from rgbd_app.errors import InputError
 
 if TYPE_CHECKING:
     from rgbd_app.imaging.frame import Use
     from rgbd_app.sources.base import Reading, Sensor, Source
 
 _POLL_S = 0.2  # how soon a silent sensor lets Ctrl-C through
-_DATASET_OPTIONS = ("session", "condition")
+_DATASET_OPTIONS = ("session", "condition", "people", "depth_scale", "intrinsics")
 _SENSOR_OPTIONS = ("depth_mode", "resolution", "fps", "exposure", "mains")
 
 
@@ -25,15 +27,26 @@ def opened(args: Namespace) -> Iterator["Source"]:
     """The source that `options.add_source`'s arguments name, ready to be read."""
     from rgbd_app.sources.base import Sensor
     from rgbd_app.sources.opening import open_source
+    from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
     with open_source(args.source, options.source_options(args)) as source:
         if isinstance(source, Sensor):
             source.wait_until_streaming()
+        if isinstance(source, DatasetReplay) and source.dataset.refusal and _reads_all(args):
+            for note in source.notes:
+                if note != source.dataset.refusal:
+                    console.say(note)
+            raise InputError(source.dataset.refusal)
         for note in source.notes:
             console.say(note)
         if ignored := _ignored_options(args, source):
             console.say(f"Ignoring {', '.join(ignored)}, which {source.name} has no use for.")
         yield source
+
+
+def _reads_all(args: Namespace) -> bool:
+    """The window's command has no --use, and lets the user choose once it is open."""
+    return getattr(args, "use", "") in (None, "rgbd", "ird")
 
 
 def _ignored_options(args: Namespace, source: "Source") -> list[str]:
@@ -69,7 +82,9 @@ def readings(
         stream: Iterator[Reading]
         if isinstance(source, Replay):
             total = min(total or len(source), len(source))
-            stream = (source.read(index, use) for index in range(total))
+            stream = source.readings(use)
+            if getattr(args, "use", None) in ("rgbd", "ird") and _has_depth(source):
+                stream = map(_expecting_depth, stream)
         else:
             assert isinstance(source, Sensor)
             stream = _live(source, use, newest, patience_s, interrupted)
@@ -78,7 +93,24 @@ def readings(
                 yield reading
                 bar.update()
                 if interrupted.is_set():
+                    if isinstance(source, Replay) and total and reading.index + 1 < total:
+                        console.say(
+                            f"Stopped early, after {reading.index + 1:,} of {total:,} frames."
+                        )
                     return
+
+
+def _has_depth(source: "Source") -> bool:
+    from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
+
+    return isinstance(source, DatasetReplay) and source.dataset.has_depth
+
+
+def _expecting_depth(reading: "Reading") -> "Reading":
+    """Depth was asked for by name, so a still that lacks it has dropped it."""
+    if reading.frame is None or reading.frame.depth_mm is not None:
+        return reading
+    return replace(reading, frame=replace(reading.frame, depth_dropped=True))
 
 
 def _live(

@@ -1,60 +1,114 @@
 """The files that make up one frame, and how they are put together."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.camera import Camera, Orthographic
-from rgbd_app.imaging.files import read_color, read_depth, read_infrared, reading
+from rgbd_app.imaging.camera import Camera, Orthographic, Pinhole
+from rgbd_app.imaging.files import read_color, read_depth, read_header, read_infrared, reading
 from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.imaging.regridding import Size, have_one_shape, off_centre, regridded, resized_camera
 
 MAX_LANDMARKS_MB = 1
 _FACE_RANGE_MM = (256, 10_000)  # 8-bit values kept in a wider file all fall short of it
 _MIN_SHARE_IN_RANGE = 0.01
+_CENTRED = 0.1  # of the side: how far a whole frame's principal point may lie from its middle
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class FrameFiles:
-    """A sample's loader, for images that share a pixel grid."""
+    """A sample's loader, for images of one view. Depth of another resolution is scaled.
+
+    depth_camera: the depth's own intrinsics, where they are known and are not the colour's.
+    infrared_is_apart: the infrared is not on the colour's pixels, and is read only in its place.
+    expects_depth: the frames around this one have depth.
+    """
 
     color: Path | None = None
     depth: Path | None = None
     infrared: Path | None = None
     landmarks: Path | None = None
     camera: Camera | None = None
+    depth_camera: Pinhole | None = None
     timestamp: float | None = None
+    color_reader: Callable[[Path], np.ndarray] = read_color
     depth_reader: Callable[[Path], np.ndarray] = read_depth
+    infrared_reader: Callable[[Path], np.ndarray] = read_infrared
+    infrared_is_apart: bool = False
+    expects_depth: bool = False
 
     def __call__(self, use: Use = Use.RGBD) -> Frame:
-        color = read_color(self.color) if self.color and use.has_color else None
+        color = self.color_reader(self.color) if self.color and use.has_color else None
         depth = self.depth_reader(self.depth) if self.depth and use.has_depth else None
-        infrared = read_infrared(self.infrared) if self.infrared and use.reads_infrared else None
-        if color is None and depth is None and infrared is None:
+        infrared = None
+        if self.infrared and use.reads_infrared and (color is None or not self.infrared_is_apart):
+            infrared = self.infrared_reader(self.infrared)
+        picture = infrared if color is None else color
+        if picture is None and depth is None:
             held = Use.RGB if self.color else Use.DEPTH if self.depth else Use.IR
             raise InputError(
                 f"{self.color or self.depth or self.infrared} comes with no {use.label} image; "
                 f"use its {held.label} instead."
             )
-        if color is not None and depth is not None and color.shape[:2] != depth.shape:
-            remedy = "register the depth to the colour image's pixels first"
-            if color.shape[:2] == depth.shape[::-1]:
-                remedy = "turn both the same way, and mind that an EXIF rotation counts"
+        if color is not None and infrared is not None and _size(infrared) != _size(color):
             raise InputError(
-                f"{self.depth} is {_size(depth)} but {self.color} is {_size(color)}; {remedy}."
+                f"{self.infrared} is {_shown(infrared)} but {self.color} is {_shown(color)}; "
+                "register the infrared to the colour image's pixels first."
             )
-        other = depth if color is None else color
-        if infrared is not None and other is not None and infrared.shape != other.shape[:2]:
-            raise InputError(
-                f"{self.infrared} is {_size(infrared)} but the frame is {_size(other)}; "
-                "register the infrared to the same pixels first."
-            )
-        if depth is not None and not isinstance(self.camera, Orthographic):
-            self._check_units(depth)
+        camera = self.camera if color is not None else self.depth_camera or self.camera
+        if depth is not None:
+            if not isinstance(camera, Orthographic):
+                self._check_units(depth)
+            if picture is None:
+                camera = self.depth_camera or self._camera_of_lone(depth)
+            else:
+                depth, camera = self._onto(picture, depth, camera, is_color=color is not None)
         landmarks = read_landmarks(self.landmarks) if self.landmarks else None
-        return Frame(color, depth, self.camera, self.timestamp, landmarks, infrared=infrared)
+        return Frame(
+            color,
+            depth,
+            camera,
+            self.timestamp,
+            landmarks,
+            infrared=infrared,
+            depth_dropped=self.expects_depth and use.has_depth and depth is None,
+        )
+
+    def _onto(
+        self, picture: np.ndarray, depth: np.ndarray, camera: Camera | None, *, is_color: bool
+    ) -> tuple[np.ndarray, Camera | None]:
+        """The depth on the picture's pixels, and their camera."""
+        size, own_size = _size(picture), _size(depth)
+        if is_color and self.depth_camera and isinstance(camera, Pinhole):
+            return regridded(depth, size, (self.depth_camera, camera)), camera
+        if size == own_size:
+            return depth, camera
+        if not have_one_shape(size, own_size):
+            remedy = "register the depth to that image's pixels first, or choose one of the two"
+            if have_one_shape(size, own_size[::-1]):
+                remedy = "turn both the same way, and mind that an EXIF rotation counts"
+            other = self.color if is_color else self.infrared
+            raise InputError(
+                f"{self.depth} is {_shown(depth)} but {other} is {_shown(picture)}; {remedy}."
+            )
+        if isinstance(camera, Pinhole) and off_centre(camera, own_size) < off_centre(camera, size):
+            camera = resized_camera(camera, own_size, size)
+        return regridded(depth, size), camera
+
+    def _camera_of_lone(self, depth: np.ndarray) -> Camera | None:
+        """Intrinsics far from the depth's middle may be those of a colour image of another size."""
+        camera, own_size = self.camera, _size(depth)
+        if isinstance(camera, Pinhole) and self.color and off_centre(camera, own_size) > _CENTRED:
+            with suppress(InputError):
+                size = read_header(self.color).size
+                is_colours = off_centre(camera, size) < off_centre(camera, own_size)
+                if is_colours and have_one_shape(size, own_size):
+                    return resized_camera(camera, size, own_size)
+        return camera
 
     def _check_units(self, depth_mm: np.ndarray) -> None:
         some = depth_mm[::4, ::4]
@@ -63,7 +117,7 @@ class FrameFiles:
             raise InputError(
                 f"{self.depth} gives distances of about {np.median(readings):g} mm, where no "
                 "sensor sees a face; save real distances, and if they are not millimetres, give "
-                "the millimetres per unit in a manifest's depth_scale column."
+                "the millimetres per unit with --depth-scale or a manifest's depth_scale column."
             )
 
 
@@ -80,5 +134,9 @@ def read_landmarks(path: Path) -> np.ndarray:
     return points
 
 
-def _size(image: np.ndarray) -> str:
+def _size(image: np.ndarray) -> Size:
+    return image.shape[1], image.shape[0]
+
+
+def _shown(image: np.ndarray) -> str:
     return f"{image.shape[1]}×{image.shape[0]}"

@@ -3,16 +3,20 @@
 import csv
 import io
 import os
+import posixpath
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 
+from rgbd_app.datasets.columns import IMAGES, NUMBERS, TEXTS, find_columns, names_images
 from rgbd_app.datasets.frame_files import FrameFiles
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.datasets.table import Table, decimal_marks, parse_number, read_table
+from rgbd_app.datasets.typed_numbers import RANGES
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Camera, Orthographic, Pinhole
 from rgbd_app.imaging.files import read_depth
@@ -20,23 +24,15 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.text import from_spreadsheet_cell, spreadsheet_cell
 
 MANIFEST_NAME = "manifest.csv"
+RECORDED_FOLDERS = (*IMAGES, "landmarks")
 NO_INTRINSICS = (
     "Where no intrinsics are given, the focal length is estimated from each face and the "
-    "real-size check is skipped. A manifest's fx, fy, cx and cy columns supply them."
+    "real-size check is skipped. --intrinsics, or a manifest's fx, fy, cx and cy columns, "
+    "supply them."
 )
-_IMAGES = ("color", "depth", "infrared")
-_TEXTS = ("subject", "condition", "session", *_IMAGES, "landmarks")
-_NUMBERS = ("timestamp", "fx", "fy", "cx", "cy", "mm_per_pixel", "depth_scale")
-# Wider than any camera's, yet they catch a focal length in millimetres or in image widths.
-_RANGES = {
-    **dict.fromkeys(("fx", "fy"), (20, 100_000, "pixels")),
-    **dict.fromkeys(("cx", "cy"), (-100_000, 100_000, "pixels")),
-    "mm_per_pixel": (0.01, 20, "millimetres"),
-    "depth_scale": (0.0001, 1000, "millimetres per stored unit"),
-}
 # We write depth_scale last, and always as its default. So a row that a crash cut short either
 # lacks cells, and is known by that, or means what the whole row would have meant.
-_COLUMNS = (*_TEXTS, *_NUMBERS)
+_COLUMNS = (*TEXTS, *NUMBERS)
 _FIRST_COLUMNS = tuple(name for name in _COLUMNS if name != "infrared")  # as 0.1.0 wrote them
 MANIFEST_HEADER = ",".join(_COLUMNS) + "\n"
 
@@ -57,41 +53,90 @@ def manifest_line(
     line = io.StringIO()
     csv.writer(line).writerow(
         [spreadsheet_cell(text or "") for text in texts]
-        + [None if (n := numbers.get(name)) is None else float(n) for name in _NUMBERS[:-1]]
+        + [None if (n := numbers.get(name)) is None else float(n) for name in NUMBERS[:-1]]
         + [1]
     )
     return line.getvalue().removesuffix("\r\n") + "\n"  # set in the writer, it would not quote a CR
 
 
-def read_manifest(path: Path) -> Dataset:
-    """The frames that the CSV file lists. A bad row becomes a sample that fails when loaded."""
-    table = read_table(path, _IMAGES)
-    for name in _COLUMNS:
-        if table.columns.count(name) > 1:
-            raise InputError(f"{path} has two columns named {name}; remove or rename one.")
-    notes: tuple[str, ...] = ()
+def read_manifest(path: Path, within: str = "") -> Dataset:
+    """The frames that the CSV file lists. A bad row becomes a sample that fails when loaded.
+
+    within: its folder, relative to a data set that it is a part of.
+    """
+    table = read_table(path, IMAGES, names_images)
+    places, notes = find_columns(path, table)
     if _was_cut_short(table):
         table.rows.pop()
-        notes = (f"The last row of {path.name} was cut short, and is left out.",)
-    places = {name: table.columns.index(name) for name in _COLUMNS if name in table.columns}
-    numeric = [place for name, place in places.items() if name in _NUMBERS]
-    numbers = (cells[i].strip() for _, cells in table.rows for i in numeric if i < len(cells))
-    sheet = _Sheet(path, places, len(table.columns), decimal_marks(numbers, table.delimiter))
-    loaders = [_RowLoader(sheet, *row) for row in table.rows]
-    samples = [loader.sample() for loader in loaders]
-    if any(loader.lacks_intrinsics for loader in loaders):
+        notes += (
+            f"The last row of {posixpath.join(within, path.name)} was cut short, and is left out.",
+        )
+    sheet = _Sheet(path, table, places)
+    times = [sheet.timestamp(cell) for cell in sheet.column("timestamp")]
+    subjects, conditions, sessions = map(sheet.labels, ("subject", "condition", "session"))
+    plays = _is_video(times, subjects)
+    depths = sheet.column("depth")
+    sheet.expects_depth = plays and any(depths)
+    prefix, recording = within and f"{within}/", within if within and plays else None
+    files = (
+        _label(color or depth or infrared)
+        for color, depth, infrared in zip(*map(sheet.column, IMAGES), strict=True)
+    )
+    samples = [
+        Sample(
+            Labels(
+                file=file and prefix + file.replace("\\", "/"),
+                subject=subject,
+                condition=condition,
+                session=session,
+                recording=recording,
+            ),
+            _RowLoader(sheet, *row),
+            time,
+        )
+        for row, file, subject, condition, session, time in zip(
+            table.rows, files, subjects, conditions, sessions, times, strict=True
+        )
+    ]
+    if any(depth and not cx for depth, cx in zip(depths, sheet.column("cx"), strict=True)):
         notes += (NO_INTRINSICS,)
     name = path.absolute().parent.name if path.name.lower() == MANIFEST_NAME else path.stem
-    return Dataset(name, "manifest", samples, is_video(samples), notes)
+    return Dataset(name, "manifest", samples, plays, notes, has_depth=any(depths))
+
+
+def listed_files(dataset: Dataset, within: str) -> set[str]:
+    """Every file that the rows of `read_manifest(path, within)` name, in NFC."""
+    loader = dataset.samples[0].load if dataset.samples else None
+    assert loader is None or isinstance(loader, _RowLoader)
+    if loader is None:
+        return set()
+    folder = f"{loader.sheet.path.absolute().parent.as_posix()}/"
+    return {
+        posixpath.normpath(posixpath.join(within, file.replace("\\", "/").removeprefix(folder)))
+        for name in (*IMAGES, "landmarks")
+        for file in filter(None, loader.sheet.labels(name))
+    }
+
+
+def is_recorded(path: str) -> bool:
+    """Whether the manifest has the header that this program writes."""
+    with suppress(OSError), open(path, "rb") as stream:  # noqa: PTH123  (thousands, so no Path)
+        header = stream.readline(len(MANIFEST_HEADER) + 1).decode(errors="replace")
+        return tuple(header.rstrip().split(",")) in (_COLUMNS, _FIRST_COLUMNS)
+    return False
 
 
 def is_video(samples: Sequence[Sample]) -> bool:
     """Whether every sample has a rising timestamp, and at most one subject appears."""
-    times = [sample.timestamp for sample in samples if sample.timestamp is not None]
+    return _is_video([s.timestamp for s in samples], (s.labels.subject for s in samples))
+
+
+def _is_video(times: Sequence[float | None], subjects: Iterable[str | None]) -> bool:
+    known = [time for time in times if time is not None]
     return (
-        0 < len(times) == len(samples)
-        and all(earlier < later for earlier, later in pairwise(times))
-        and len({sample.labels.subject for sample in samples} - {None}) <= 1
+        0 < len(known) == len(times)
+        and all(earlier < later for earlier, later in pairwise(known))
+        and len(set(subjects) - {None}) <= 1
     )
 
 
@@ -102,14 +147,41 @@ def _was_cut_short(table: Table) -> bool:
     return len(table.rows[-1].cells) < len(table.columns)
 
 
-@dataclass(frozen=True)
+def _label(cell: str) -> str | None:
+    text = unicodedata.normalize("NFC", from_spreadsheet_cell(cell))
+    return text.replace("\N{NO-BREAK SPACE}", " ") or None
+
+
+@dataclass(eq=False)
 class _Sheet:
     """What all the rows of one manifest share."""
 
     path: Path
+    table: Table
     places: dict[str, int]
-    width: int
-    decimal_marks: set[str]
+    expects_depth: bool = False
+
+    def column(self, name: str) -> list[str]:
+        if (place := self.places.get(name)) is None:
+            return [""] * len(self.table.rows)
+        return [cells[place].strip() if place < len(cells) else "" for _, cells in self.table.rows]
+
+    def labels(self, name: str) -> list[str | None]:
+        cells = self.column(name)
+        labels = {cell: _label(cell) for cell in set(cells)}
+        return [labels[cell] for cell in cells]
+
+    def timestamp(self, cell: str) -> float | None:
+        """None for a bad one, which is raised on loading, where it costs only its own frame."""
+        try:
+            return parse_number(cell, self.decimal_marks) if cell else None
+        except ValueError:
+            return None
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        numbers = {cell for name in NUMBERS for cell in self.column(name)}
+        return decimal_marks(numbers, self.table.delimiter)
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,27 +192,10 @@ class _RowLoader:
     line: int
     cells: list[str]
 
-    @property
-    def lacks_intrinsics(self) -> bool:
-        return not self._text("cx") and bool(self._text("depth"))
-
-    def sample(self) -> Sample:
-        file = self._label("color") or self._label("depth") or self._label("infrared")
-        labels = Labels(
-            file=file and file.replace("\\", "/"),
-            subject=self._label("subject"),
-            condition=self._label("condition"),
-            session=self._label("session"),
-        )
-        try:
-            return Sample(labels, self, self._number("timestamp"))
-        except InputError:  # raised again on loading, where it costs one frame and not the batch
-            return Sample(labels, self)
-
     def __call__(self, use: Use = Use.RGBD) -> Frame:
-        if "".join(self.cells[self.sheet.width :]).strip():
+        if "".join(self.cells[len(self.sheet.table.columns) :]).strip():
             raise self._error("has more cells than the header; quote any that hold a separator")
-        if not any(map(self._text, _IMAGES)):
+        if not any(map(self._text, IMAGES)):
             raise self._error("names no image; fill in its color or depth cell")
         return FrameFiles(
             color=self._path("color"),
@@ -150,6 +205,7 @@ class _RowLoader:
             camera=self._camera(),
             timestamp=self._number("timestamp"),
             depth_reader=partial(read_depth, scale=self._number("depth_scale") or 1.0),
+            expects_depth=self.sheet.expects_depth,
         )(use)
 
     def _camera(self) -> Camera | None:
@@ -168,10 +224,6 @@ class _RowLoader:
         text = self.cells[place].strip() if place < len(self.cells) else ""
         return from_spreadsheet_cell(text) or None
 
-    def _label(self, column: str) -> str | None:
-        text = self._text(column)
-        return text and unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
-
     def _path(self, column: str) -> Path | None:
         text = self._text(column)
         if not text:
@@ -189,7 +241,7 @@ class _RowLoader:
             number = parse_number(text, self.sheet.decimal_marks)
         except ValueError as error:
             raise self._error(f'has {column} "{text}", which {error}') from None
-        low, high, unit = _RANGES.get(column, (number, number, ""))
+        low, high, unit = RANGES.get(column, (number, number, ""))
         if not low <= number <= high:
             raise self._error(f"has {column} {text}; give it in {unit}, from {low} to {high}")
         return number

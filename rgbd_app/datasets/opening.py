@@ -1,13 +1,17 @@
 """Recognising a data set's layout from its path alone."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from rgbd_app.datasets import biwi, eurecom, lfw, texas, yale_b
-from rgbd_app.datasets.listing import IMAGE_SUFFIXES, list_images
+from rgbd_app.datasets import ar, biwi, eurecom, lfw, texas, yale_b
+from rgbd_app.datasets.folder.reader import read_folder, read_single_image
+from rgbd_app.datasets.listing import IMAGE_SUFFIXES, TABLE_SUFFIXES, is_image, list_files
 from rgbd_app.datasets.manifest import MANIFEST_NAME, is_video, read_manifest
-from rgbd_app.datasets.plain_folder import read_plain_folder, read_single_image
+from rgbd_app.datasets.recordings import read_recordings, split_recordings, unlisted
 from rgbd_app.datasets.sample import Dataset
+from rgbd_app.datasets.understanding import Corrections, Reason, left_out_notes
+from rgbd_app.datasets.words import Kind, parse_name
 from rgbd_app.errors import InputError
 
 _READERS = (
@@ -15,51 +19,115 @@ _READERS = (
     texas.read_texas,
     biwi.read_biwi,
     yale_b.read_yale_b,
+    ar.read_ar,
     lfw.read_lfw,
 )
+_WITH_DEPTH = ("eurecom", "texas", "biwi")
 _MIN_SHARE = 0.1  # of a folder's images; a few stray files do not make it a public data set
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _MAX_CHOICES_SHOWN = 12
 
 
 def open_dataset(
-    path: str | Path, *, session: str | None = None, condition: str | None = None
+    path: str | Path,
+    *,
+    session: str | None = None,
+    condition: str | None = None,
+    corrections: Corrections | None = None,
 ) -> Dataset:
-    """The samples at `path`, or those of one session or condition. No image is read yet."""
+    """The samples at `path`, or those of one session or condition. Their images are not read."""
     try:
-        dataset = _read(Path(path))
+        dataset = _read(Path(path), corrections or Corrections())
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}); check the path.") from error
     if not dataset.samples:
-        raise InputError(f"{path} holds no frames; open a manifest, or a folder of images.")
+        remedy = f"{path} holds no frames; open a manifest, or a folder of images."
+        raise InputError(" ".join([remedy, *dataset.notes]))
+    if corrections and dataset.layout != "folder" and not dataset.understanding:
+        ignored = f"{dataset.name} gives its own people, intrinsics and unit; yours are ignored."
+        dataset = replace(dataset, notes=(*dataset.notes, ignored))
+    return select(dataset, session=session, condition=condition)
+
+
+def select(
+    dataset: Dataset, *, session: str | None = None, condition: str | None = None
+) -> Dataset:
+    """The samples of one session or condition, in any case. None stands for all."""
     return _pick(_pick(dataset, "session", session), "condition", condition)
 
 
-def _read(path: Path) -> Dataset:
+def _read(path: Path, corrections: Corrections) -> Dataset:
     if path.is_dir():
-        return _read_folder(path)
+        return _read_folder(path, corrections)
     if not path.exists():
         raise InputError(f"There is no file or folder {path}; check the path.")
-    if path.suffix.lower() in _TABLE_SUFFIXES:
+    if path.suffix.lower() in TABLE_SUFFIXES:
         return read_manifest(path)
-    if path.suffix.lower() in IMAGE_SUFFIXES:
-        return read_single_image(path)
+    if path.suffix.lower() in (*IMAGE_SUFFIXES, ".raw"):
+        return read_single_image(path, corrections)
     raise InputError(
         f"{path} is not a kind of file that holds frames; open a manifest saved as CSV, "
-        "a folder of images or an image."
+        "a folder of images, an image or a video."
     )
 
 
-def _read_folder(folder: Path) -> Dataset:
+def _read_folder(folder: Path, corrections: Corrections) -> Dataset:
     for path in folder.iterdir():
         if path.name.lower() == MANIFEST_NAME:
-            return read_manifest(path)
-    images = list_images(folder)
+            return _read_listed_folder(path)
+    listing = list_files(folder)
+    recordings, loose = split_recordings(listing.files)
+    dataset = _read_public_set(folder, loose) or read_folder(folder, loose, corrections)
+    if recordings:
+        dataset = _joined(read_recordings(folder, recordings, corrections), dataset)
+    return _noting(dataset, dict.fromkeys(listing.closed, Reason.NO_ACCESS))
+
+
+def _read_listed_folder(manifest: Path) -> Dataset:
+    dataset = read_manifest(manifest)
+    with suppress(InputError):  # too many files to go through, which a manifest is the way round
+        others = [file for file in list_files(manifest.parent).files if file != manifest.name]
+        dataset = _noting(dataset, unlisted(dataset, "", others))
+    return dataset
+
+
+def _read_public_set(folder: Path, files: list[str]) -> Dataset | None:
+    """Its reader knows its depth and its other files, so only stray pictures are left out."""
+    names = list(filter(is_image, files))
+    images = [folder / name for name in names]
     for read in _READERS:
         dataset = read(folder, images)
         if len(dataset.samples) > _MIN_SHARE * len(images):
-            return dataset
-    return read_plain_folder(folder, images)
+            has_depth, read_files = (
+                dataset.layout in _WITH_DEPTH,
+                {s.labels.file for s in dataset.samples},
+            )
+            stray = [
+                name
+                for name in names
+                if name not in read_files
+                if not (has_depth and (parse_name(name).kind is Kind.DEPTH or "_Range" in name))
+            ]
+            dataset = replace(dataset, has_depth=has_depth)
+            return _noting(dataset, dict.fromkeys(stray, Reason.NOT_OF_THE_SET))
+    return None
+
+
+def _joined(recordings: Dataset, others: Dataset) -> Dataset:
+    """Recordings, and the pictures that lie among them."""
+    dataset = replace(recordings, notes=tuple(dict.fromkeys(recordings.notes + others.notes)))
+    if not others.samples:
+        return dataset
+    return replace(
+        dataset,
+        samples=[*recordings.samples, *others.samples],
+        is_video=False,
+        has_depth=recordings.has_depth or others.has_depth,
+        understanding=others.understanding,
+    )
+
+
+def _noting(dataset: Dataset, left_out: dict[str, Reason]) -> Dataset:
+    return replace(dataset, notes=(*dataset.notes, *left_out_notes(left_out)))
 
 
 def _pick(dataset: Dataset, label: str, wanted: str | None) -> Dataset:
@@ -75,4 +143,5 @@ def _pick(dataset: Dataset, label: str, wanted: str | None) -> Dataset:
         choices = ", ".join(sorted(set(values) - {""})[:_MAX_CHOICES_SHOWN])
         remedy = f"choose from {choices}" if choices else f"it has no {label}s, so ask for none"
         raise InputError(f'{dataset.name} has no {label} "{wanted}"; {remedy}.')
-    return replace(dataset, samples=samples, is_video=is_video(samples))
+    is_one = len({sample.labels.recording for sample in samples}) == 1
+    return replace(dataset, samples=samples, is_video=is_one and is_video(samples))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from rgbd_app.datasets.understanding import Understanding
 from rgbd_app.imaging.frame import Frame, Use
 
 NEUTRAL = "neutral"
@@ -42,10 +43,18 @@ class Sample:
 
 @dataclass(frozen=True)
 class Dataset:
-    """Samples in replay order. `layout` names the reader; `notes` are for the user to see."""
+    """Samples in replay order. `layout` names the reader; `notes` are for the user to see.
+
+    has_depth: whether any sample has it.
+    refusal: why no sample can be read with all that it has, until one modality is chosen.
+    understanding: for a folder that was read by its names, what the user may correct.
+    """
 
     name: str
     layout: str
     samples: Sequence[Sample]
     is_video: bool = False
     notes: tuple[str, ...] = ()
+    has_depth: bool = False
+    refusal: str | None = None
+    understanding: Understanding | None = None

@@ -5,8 +5,9 @@ import csv
 import io
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from rgbd_app.errors import InputError
 from rgbd_app.imaging.files import reading
 
 MAX_TABLE_MB = 64  # about five hours of recording at 30 frames a second
+MAX_TABLE_LINES = 1_000_000
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 50
 _MAX_HEADING_CHARS = 100_000  # below the csv module's limit on one cell
@@ -36,12 +38,21 @@ class Table:
     ends_in_newline: bool
 
 
-def read_table(path: Path, keys: Collection[str]) -> Table:
-    """The table in `path` whose header is the first row to name a column in `keys`."""
+def read_table(
+    path: Path, keys: Collection[str], is_like_key: Callable[[str], bool] = lambda _: False
+) -> Table:
+    """The table in `path` whose header is the first row to name a column in or like `keys`."""
     with reading(path, MAX_TABLE_MB):
         # An incremental decoder drops a last character that a crash cut in two.
         text = codecs.getincrementaldecoder("utf-8-sig")().decode(path.read_bytes()).rstrip("\0")
-    headers = [header for mark in _DELIMITERS for header in _headers(text, mark, keys)]
+    if max(text.count("\n"), text.count("\r")) > MAX_TABLE_LINES:
+        raise InputError(f"{path} is over the limit of {MAX_TABLE_LINES:,} rows; split it.")
+    headers = [
+        header
+        for mark in _DELIMITERS
+        if mark == "," or mark in text
+        for header in _headers(text, mark, lambda name: name in keys or is_like_key(name))
+    ]
     if not headers:
         raise InputError(
             f"{path} has no column named {' or '.join(keys)}; add a header row that names one."
@@ -63,9 +74,9 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
     return (Row(reader.line_num, cells) for cells in reader if "".join(cells).strip())
 
 
-def _headers(text: str, delimiter: str, keys: Collection[str]) -> Iterator[tuple[str, Row]]:
+def _headers(text: str, delimiter: str, is_key: Callable[[str], bool]) -> Iterator[tuple[str, Row]]:
     for row in islice(_rows(text[:_MAX_HEADING_CHARS], delimiter), _MAX_TITLE_ROWS):
-        if any(_column_name(cell) in keys for cell in row.cells):
+        if any(is_key(_column_name(cell)) for cell in row.cells):
             yield delimiter, row
             if sum(map(bool, row.cells)) > 1:  # one word alone may be a title
                 return
@@ -98,5 +109,6 @@ def _last_mark(text: str) -> str:
     return text[place] if place >= 0 else ""
 
 
+@lru_cache(maxsize=256)
 def _column_name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", cell.strip().casefold()).replace("colour", "color")

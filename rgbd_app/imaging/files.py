@@ -8,25 +8,44 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+import pillow_heif
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from rgbd_app.errors import InputError
 
 MAX_PIXELS = 64_000_000  # five times the Azure Kinect's largest picture
 MAX_ASPECT = 16  # the search for faces grows with it, and OpenCV warps no side past 32,767
 MAX_FILE_MB = 256
-COLOR_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
-DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
+COLOR_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".hif", ".avif", ".webp"),
+    *(".bmp", ".gif", ".tif", ".tiff", ".pgm", ".ppm", ".pnm"),
+)
+ARRAY_SUFFIXES = (".npy", ".exr", ".pfm")
 
-_COLOR_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
-_DEPTH_FORMATS = ("PNG", "TIFF")  # Pillow rescales a PGM's values, so it cannot carry depth
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+_COLOR_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "AVIF", "HEIF")
+_EXR_SIGNATURE = b"\x76\x2f\x31\x01"
 _SATURATED = 65535  # how several sensors mark a pixel with no reading
 _DARK_16_BIT = 16  # of 255: what values of 12 bits or fewer come to
+_GLINTS = 0.01  # the share of pixels that may be bright in a picture that is all but black
 _METRES_BELOW = 20  # no sensor reads nearer than 20 mm, or a face farther than 20 m
+# Each decoder has its own way to say so.
+_DAMAGE = (
+    *(OSError, ValueError, TypeError, EOFError, SyntaxError, RuntimeError, IndexError),
+    *(TokenError, struct.error),
+)
 _DEPTH_REMEDY = "save the sensor's distances as a 16-bit PNG or TIFF, or as .npy"
+
+
+class Header(NamedTuple):
+    """`size` is the upright width and height. `is_wide`: one channel of 16 bits or more."""
+
+    size: tuple[int, int]
+    is_wide: bool
 
 
 def check_file(path: Path, limit_mb: int = MAX_FILE_MB) -> None:
@@ -63,10 +82,21 @@ def reading(path: Path, limit_mb: int = MAX_FILE_MB) -> Iterator[None]:
         raise InputError(f"{path} is not UTF-8 text; save it again as UTF-8.") from None
     except Image.DecompressionBombError:
         raise _too_large(path) from None
-    except (OSError, ValueError, TypeError, EOFError, SyntaxError, TokenError, struct.error) as e:
+    except _DAMAGE as e:
         if isinstance(e, OSError) and e.strerror:
             raise InputError(f"{path} cannot be read ({e.strerror}); check the file.") from e
         raise InputError(f"{path} is damaged or cut short; copy or save it again.") from e
+
+
+def read_header(path: Path) -> Header:
+    if path.suffix.lower() in (".npy", ".exr"):
+        return Header(_stored_depth(path).shape[::-1], is_wide=True)
+    with _opened(path) as image:
+        width, height = image.size
+        # A PNG would be decoded to look for EXIF after its pixels, and a TIFF's size is upright.
+        has_exif = "exif" in image.info and image.format != "TIFF"
+        is_sideways = has_exif and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return Header((height, width) if is_sideways else (width, height), image.mode[0] in "IF")
 
 
 def read_color(path: Path) -> np.ndarray:
@@ -85,10 +115,10 @@ def read_color(path: Path) -> np.ndarray:
             rgb = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
         else:
             rgb = np.array(image if image.mode == "RGB" else image.convert("RGB"))
-    if is_16_bit and rgb.max() < _DARK_16_BIT:
+    if is_16_bit and np.mean(rgb >= _DARK_16_BIT) <= _GLINTS:
         raise InputError(
             f"{path} has 16 bits but only values that show as black; scale them up to 65535, "
-            "or if they are distances, list the file as depth or end its name with _depth."
+            "or list the file as depth or infrared, or end its name with _depth or _ir."
         )
     return rgb
 
@@ -98,7 +128,11 @@ def read_depth(path: Path, scale: float = 1.0) -> np.ndarray:
 
     `scale` is millimetres per stored unit. At a scale of 1, floating-point metres are recognised.
     """
-    stored = _depth_array(path) if Path(path).suffix.lower() == ".npy" else _depth_image(path)
+    return as_millimetres(path, _stored_depth(Path(path)), scale)
+
+
+def as_millimetres(path: Path, stored: np.ndarray, scale: float) -> np.ndarray:
+    """What `read_depth` gives for the values that `path` stores."""
     with np.errstate(over="ignore", invalid="ignore"):
         depth = np.array(stored, np.float32)
         depth *= np.float32(scale)
@@ -109,12 +143,14 @@ def read_depth(path: Path, scale: float = 1.0) -> np.ndarray:
         if valid.max() == 1 and valid.min() < 0.1:
             raise InputError(f"{path} looks scaled to 0–1, not like distances; {_DEPTH_REMEDY}.")
         if np.median(valid) < _METRES_BELOW:
-            return read_depth(path, 1000)
+            return as_millimetres(path, stored, 1000)
     return depth
 
 
 def read_infrared(path: Path) -> np.ndarray:
     """uint16 (height, width), with the values that the file holds. Colour is made grey."""
+    if Path(path).suffix.lower() == ".npy":
+        return np.nan_to_num(_array(path, least_bytes=1)).clip(0, None).astype(np.uint16)
     with _opened(path) as image:
         if image.mode == "F":
             raise InputError(f"{path} holds floating-point values; save it with 8 or 16 bits.")
@@ -161,24 +197,54 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
         yield image
 
 
+def _stored_depth(path: Path) -> np.ndarray:
+    if path.suffix.lower() == ".npy":
+        return _array(path, least_bytes=2)
+    return _exr(path) if path.suffix.lower() == ".exr" else _depth_image(path)
+
+
 def _depth_image(path: Path) -> np.ndarray:
     with _opened(path) as image:
         if len(image.getbands()) > 2 or image.mode == "P":
             raise InputError(f"{path} is a colour picture, not distances; {_DEPTH_REMEDY}.")
         if image.mode[0] not in "IF":
             raise InputError(f"{path} has 8 bits a pixel, too few for distances; {_DEPTH_REMEDY}.")
-        if image.format not in _DEPTH_FORMATS:
-            raise InputError(f"{path} is in a format that may rescale values; {_DEPTH_REMEDY}.")
+        if image.format == "PPM" and image.mode != "F":  # Pillow would rescale a PGM's values
+            stored = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+            if stored is None:
+                raise ValueError("not a whole PGM")
+            return stored
         ImageOps.exif_transpose(image, in_place=True)
         return np.asarray(image)
 
 
-def _depth_array(path: Path) -> np.ndarray:
+def _exr(path: Path) -> np.ndarray:
+    """Distances fill the one channel, or as Record3D writes them, the red one."""
+    import av
+
+    with reading(path):
+        content = path.read_bytes()
+        if not content.startswith(_EXR_SIGNATURE):
+            raise UnidentifiedImageError
+        decoder = av.CodecContext.create("exr", "r")
+        decoder.options = {"max_pixels": str(MAX_PIXELS)}
+        try:
+            (picture,) = decoder.decode(av.Packet(content))
+        except av.FFmpegError as error:
+            raise InputError(f"{path} cannot be decoded; {_DEPTH_REMEDY}.") from error
+    check_size(path, picture.width, picture.height)
+    channels = picture.format.components
+    plane = picture.planes[channels[0].plane]
+    rows = np.frombuffer(plane, f"=f{channels[0].bits // 8}").reshape(picture.height, -1)
+    return rows[:, : picture.width].copy()
+
+
+def _array(path: Path, least_bytes: int) -> np.ndarray:
     with reading(Path(path)):
         stored = np.asarray(np.lib.format.open_memmap(path, mode="r"))  # lazy; never unpickles
     if stored.ndim == 3 and 1 in stored.shape[::2]:
         stored = stored.squeeze(2 if stored.shape[2] == 1 else 0)
-    if stored.ndim != 2 or stored.dtype.kind not in "uif" or stored.itemsize == 1:
+    if stored.ndim != 2 or stored.dtype.kind not in "uif" or stored.itemsize < least_bytes:
         raise InputError(
             f"{path} holds {stored.dtype} values of shape {stored.shape}, not distances; "
             "save one number of 16 bits or more for each pixel."

@@ -1,12 +1,16 @@
 """What the rest of the program knows of a source of frames."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
 from rgbd_app.datasets.sample import Labels
+from rgbd_app.datasets.understanding import Corrections
 from rgbd_app.imaging.frame import Frame, Use
+
+_POLL_S = 0.2  # how soon a silent sensor lets Ctrl-C through
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class SourceOptions:
     fps: int | None = None
     exposure_us: int | None = None
     mains_hz: int | None = None
+    rotate: int | None = None  # degrees clockwise
+    corrections: Corrections | None = None
 
 
 class Source(ABC):
@@ -47,6 +53,13 @@ class Source(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release files and devices. It may be called twice, and returns within a second."""
+
+    @abstractmethod
+    def readings(self, use: Use = Use.RGBD) -> Iterator[Reading]:
+        """Each frame of a replay in order, or a sensor's newest ones until it is closed."""
+
+    def __iter__(self) -> Iterator[Reading]:
+        return self.readings()
 
     def __enter__(self) -> Self:
         return self
@@ -67,6 +80,9 @@ class Replay(Source):
     def read(self, index: int, use: Use = Use.RGBD) -> Reading:
         """Frame `index`, without decoding what `use` leaves out. A bad frame is no exception."""
 
+    def readings(self, use: Use = Use.RGBD) -> Iterator[Reading]:
+        return (self.read(index, use) for index in range(len(self)))
+
     def labels(self, index: int) -> Labels:
         """The labels of frame `index`, without reading it."""
         return Labels()
@@ -83,6 +99,13 @@ class Sensor(Source):
 
     state: SensorState = SensorState.CONNECTING
     problem: str | None = None
+    is_closed: bool = False
+
+    def readings(self, use: Use = Use.RGBD) -> Iterator[Reading]:
+        self.wait_until_streaming()
+        while not self.is_closed:
+            if reading := self.next(_POLL_S, use):
+                yield reading
 
     @abstractmethod
     def wait_until_streaming(self) -> None:

@@ -30,7 +30,7 @@ def write(tmp_path_factory):
     (folder / "é").mkdir()
     write_color(folder / "é/c.png", np.full((6, 8, 3), 9, np.uint8))
     write_depth(folder / "é/d.png", np.full((6, 8), 800))
-    write_depth(folder / "small.png", np.full((3, 4), 800))
+    write_depth(folder / "small.png", np.full((3, 5), 800))
     write_depth(folder / "turned.png", np.full((8, 6), 800))
     write_depth(folder / "8bit.png", np.full((6, 8), 200))
     (folder / "points.txt").write_text("1 2\r\n3.5\t4\r\n\r\n")
@@ -100,7 +100,7 @@ def test_manifests_as_people_save_them_mean_the_same(write, way):
         ("é/d.png", "turned.png", "turned.png is 6×8 .* EXIF"),
         ("é/c.png,é/d.png", ",", "Line 2 .* no image"),
         ("é/d.png", "gone.png", "no file .*gone.png"),
-        ("é/d.png", "small.png", "small.png is 4×3 but .*c.png is 8×6"),
+        ("é/d.png", "small.png", "small.png is 5×3 but .*c.png is 8×6"),
     ],
 )
 def test_a_bad_row_names_its_cause_and_spares_the_others(write, old, new, cause):

@@ -42,10 +42,10 @@ def test_colour_and_depth_pair_up_by_name(tmp_path, color, depth):
 
 
 def test_lone_images_are_kept_in_natural_order(tmp_path):
-    assert contents(fill(tmp_path, "007/10.png", "007/2.png", "007/3_depth.png", "top.png")) == [
+    assert contents(fill(tmp_path, "007/10.png", "007/2.png", "008/3_depth.png", "top.png")) == [
         ("007", "007/2.png", Use.RGB),
-        ("007", "007/3_depth.png", Use.DEPTH),
         ("007", "007/10.png", Use.RGB),
+        ("008", "008/3_depth.png", Use.DEPTH),
         (None, "top.png", Use.RGB),
     ]
 

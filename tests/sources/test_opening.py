@@ -38,5 +38,5 @@ def test_the_word_demo_wins_over_a_folder_of_that_name(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("spec", ["", "nowhere", "azure:x", "~nobody-at-all/x", "x" * 5000])
 def test_an_unknown_source_lists_what_can_be_opened(spec):
-    with pytest.raises(InputError, match="demo, azure, kinect or realsense"):
+    with pytest.raises(InputError, match=r"give a path, demo, azure, .* or "):
         open_source(spec)

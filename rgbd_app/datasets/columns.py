@@ -1,0 +1,113 @@
+"""Which of a manifest's columns is which, under the names that people give them."""
+
+import re
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from rgbd_app.datasets.table import Table
+from rgbd_app.datasets.words import DOUBTFUL_KINDS, Kind, is_picture, parse_name
+from rgbd_app.errors import InputError
+from rgbd_app.imaging.files import ARRAY_SUFFIXES, COLOR_SUFFIXES, read_header
+from rgbd_app.imaging.raw_files import RAW_SUFFIXES
+
+IMAGES = ("color", "depth", "infrared")
+TEXTS = ("subject", "condition", "session", *IMAGES, "landmarks")
+NUMBERS = ("timestamp", "fx", "fy", "cx", "cy", "mm_per_pixel", "depth_scale")
+_ALIASES = {
+    alias: name
+    for name, aliases in {
+        "subject": "subject_id subject_name person person_id person_name participant "
+        "participant_id identity name full_name label",
+        "session": "session_id",
+        "timestamp": "time_stamp timestamp_s time_s",
+        "fx": "f_x focal_x",
+        "fy": "f_y focal_y",
+        "cx": "c_x ppx",
+        "cy": "c_y ppy",
+    }.items()
+    for alias in aliases.split()
+}
+_USUAL_UNIT = re.compile(r"_?[(\[](px|pixels|s|seconds)[)\]]$|_px$")
+_FILE = re.compile(r".+\.[A-Za-z][A-Za-z0-9]{1,3}")
+_MOST_NAMED = 6
+
+
+class Columns(NamedTuple):
+    """`places` are by the manifest's own names. `notes` tell of every filled column without one."""
+
+    places: dict[str, int]
+    notes: tuple[str, ...]
+
+
+def names_images(heading: str) -> bool:
+    """Whether a cell could head a column of pictures, as `rgb`, `depth_path` and `image` do."""
+    name = parse_name(heading)
+    words = [word for word in name.words if not word.isdecimal()]
+    is_plain = all(map(is_picture, words)) and not _FILE.fullmatch(heading)
+    return is_plain and bool(name.kind or set(words) - {"name", "face"})
+
+
+def find_columns(path: Path, table: Table) -> Columns:
+    """A column under its own name comes before one that is only recognised."""
+    places = {}
+    for name in (*TEXTS, *NUMBERS):
+        if table.columns.count(name) > 1:
+            raise InputError(f"{path} has two columns named {name}; remove or rename one.")
+        if name in table.columns:
+            places[name] = table.columns.index(name)
+    others = {
+        place: cell
+        for place in range(len(table.columns))
+        if place not in places.values() and (cell := _first_cell(table, place))
+    }
+    notes, unused = [], []
+    for place in sorted(others, key=lambda place: _rank(table.columns[place])):
+        heading = table.columns[place]
+        meaning = _meaning(heading, others[place], path.parent)
+        if meaning and not (meaning in places and _first_cell(table, places[meaning])):
+            places[meaning] = place
+            if meaning == "subject" or (meaning in IMAGES and not parse_name(heading).kind):
+                notes.append(f'The column "{heading}" of {path.name} is read as {meaning}.')
+        else:
+            unused.append(f'"{heading}"' if heading else f"number {place + 1}")
+    if not places.keys() & set(IMAGES):
+        raise InputError(f"{path} has no column of pictures; name one color, depth or infrared.")
+    if unused:
+        names = ", ".join(islice(unused, _MOST_NAMED)) + ", …" * (len(unused) > _MOST_NAMED)
+        notes.append(
+            f"Left out the column{'s' * (len(unused) > 1)} {names} of {path.name}; to use one, "
+            "give it a manifest's name for it, such as subject, color, depth or timestamp."
+        )
+    return Columns(places, tuple(notes))
+
+
+def _first_cell(table: Table, place: int) -> str:
+    cells = (row.cells[place].strip() for row in table.rows if place < len(row.cells))
+    return next(filter(None, cells), "")
+
+
+def _rank(heading: str) -> tuple[bool, ...]:
+    """The surest of two columns for one thing comes first."""
+    name = parse_name(heading)
+    return not name.kind, not name.is_aligned, heading == "label", heading == "name"
+
+
+def _meaning(heading: str, cell: str, folder: Path) -> str | None:
+    if not (parse_name(heading).kind and _FILE.fullmatch(cell)) and not _may_be_picture(cell):
+        plain = _USUAL_UNIT.sub("", heading)
+        return plain if plain in NUMBERS else _ALIASES.get(plain)
+    name, file = parse_name(heading), cell.replace("\\", "/")
+    if name.kind or any(DOUBTFUL_KINDS.get(word) is Kind.OTHER for word in name.words):
+        return name.kind
+    kinds = (parse_name(part).kind for part in reversed(file.rpartition(".")[0].split("/")[-2:]))
+    if kind := next(filter(None, [*map(DOUBTFUL_KINDS.get, name.words), *kinds]), None):
+        return kind
+    with suppress(InputError):
+        return Kind.DEPTH if read_header(folder / file).is_wide else Kind.COLOR
+    return Kind.COLOR if names_images(heading) else None
+
+
+def _may_be_picture(cell: str) -> bool:
+    return cell.lower().endswith((*COLOR_SUFFIXES, *ARRAY_SUFFIXES, *RAW_SUFFIXES))

@@ -1,0 +1,1 @@
+"""Folders without a manifest, understood from the words, numbers and times in their names."""

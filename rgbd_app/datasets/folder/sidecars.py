@@ -1,0 +1,178 @@
+"""The small text files beside pictures: intrinsics, sizes, depth's unit, and lists of times."""
+
+import json
+import math
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rgbd_app.datasets.typed_numbers import RANGES
+from rgbd_app.datasets.words import Kind, parse_name
+from rgbd_app.errors import InputError
+from rgbd_app.imaging.camera import Pinhole
+from rgbd_app.imaging.files import reading
+from rgbd_app.imaging.regridding import Size
+
+SIDECAR_SUFFIXES = (".json", ".txt", ".csv", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".pincam")
+MAX_SIDECAR_MB = 16
+_READ_CHARS = 20_000  # intrinsics come first in a file that goes on with poses
+_TOKEN = re.compile(r"(?P<word>[A-Za-z_]\w*)|(?P<number>-?\d+\.?\d*(?:[eE][-+]?\d+)?)|\n")
+_LISTED = re.compile(r"(?<!\S)(\d+(?:\.\d+)?)[ \t]+(\S+\.[A-Za-z]{3,4})(?!\S)")
+_FIELDS = {
+    alias: name
+    for name, aliases in {
+        "fx": "fx focalx focallengthx",
+        "fy": "fy focaly focallengthy",
+        "cx": "cx ppx principalpointx",
+        "cy": "cy ppy principalpointy",
+        "width": "width w imagewidth resolutionx",
+        "height": "height h imageheight resolutiony",
+        "unit": "scale unit units shift factor scalefactor",
+        "fps": "fps framerate",
+    }.items()
+    for alias in aliases.split()
+}
+
+
+class Stream(NamedTuple):
+    camera: Pinhole | None = None
+    size: Size | None = None
+
+
+@dataclass(frozen=True)
+class Sidecar:
+    """`streams` has None for a camera that is not said to be the colour's or the depth's."""
+
+    streams: tuple[tuple[Kind | None, Stream], ...] = ()
+    depth_scale: float | None = None
+    fps: float | None = None
+    is_bgr: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.streams or self.depth_scale or self.fps)
+
+
+class _Entry(NamedTuple):
+    """Numbers, with the key just before them and the kind that any heading above them names."""
+
+    key: str
+    numbers: list[float]
+    kind: Kind | None
+
+
+def read_sidecar(path: Path, kind: Kind | None) -> tuple[Sidecar, dict[str, float]]:
+    """What the file says of the pictures of `kind`, and the times that it lists for any files."""
+    try:
+        with reading(path, MAX_SIDECAR_MB):
+            text = path.read_text(encoding="utf-8-sig")
+            is_json = text.lstrip().startswith(("{", "[")) and path.suffix.lower() == ".json"
+            entries = list(_json_entries(json.loads(text), "", kind)) if is_json else None
+    except InputError:
+        return Sidecar(), {}
+    if entries is None:
+        is_list = path.suffix.lower() == ".txt" and (kind or "assoc" in path.name.lower())
+        if is_list and _LISTED.search(text, 0, _READ_CHARS):
+            listed = _LISTED.findall(text)
+            return Sidecar(), {posixpath.normpath(file): float(time) for time, file in listed}
+        entries = list(_text_entries(text[:_READ_CHARS], kind))
+    is_calibration = bool(re.search(r"(?i)intr|calib|cam", path.name))
+    return _sidecar(entries, is_calibration, is_bgr="BGR" in text[:_READ_CHARS]), {}
+
+
+def _json_entries(value: Any, key: str, kind: Kind | None) -> Iterator[_Entry]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _json_entries(inner, name, parse_name(name).kind or kind)
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        yield from _json_entries(value[0], key, kind)
+    else:
+        rows = value[:17] if isinstance(value, list) else [value]
+        flat = [each for row in rows for each in (row[:17] if isinstance(row, list) else [row])]
+        if flat and all(type(each) in (int, float) and abs(each) < 1e18 for each in flat):
+            yield _Entry(key, [float(each) for each in flat], kind)
+
+
+def _text_entries(text: str, kind: Kind | None) -> Iterator[_Entry]:
+    """From `key: numbers` in any spelling, a bare matrix, or a row of keys above their numbers."""
+    words: list[str] = []
+    numbers: list[float] = []
+    is_new_line = False
+    for token in _TOKEN.finditer(text + "\nend"):
+        if token["number"]:
+            numbers.append(float(token["number"]))
+        elif token["word"]:
+            if numbers:
+                keys = words if len(words) == len(numbers) > 1 else ["_".join(words)]
+                for key, own in zip(
+                    keys, [[n] for n in numbers] if keys[1:] else [numbers], strict=True
+                ):
+                    yield _Entry(key, own, parse_name(key).kind or kind)
+            elif is_new_line:
+                is_heading = words[:1] != ["Format"]
+                kind = (is_heading and parse_name("_".join(words)).kind) or kind
+            if numbers or is_new_line:
+                words, numbers = [], []
+            words.append(token["word"])
+        is_new_line = token[0] == "\n"
+
+
+def _sidecar(entries: list[_Entry], is_calibration: bool, *, is_bgr: bool) -> Sidecar:
+    fields: dict[Kind | None, dict[str, float]] = {}
+    for key, numbers, kind in entries:
+        if not all(map(math.isfinite, numbers)):
+            continue
+        own = fields.setdefault(kind, {})
+        words = [word for word in parse_name(key).words if word not in ("m", "camera", "px")]
+        if len(numbers) == 1 and (name := _FIELDS.get("".join(words))):
+            own.setdefault(name, numbers[0])
+        elif len(numbers) > 1 and "fx" not in own:
+            own |= _camera_fields(numbers, is_calibration or "intr" in key.lower())
+    streams = [(kind, _stream(own, fields.get(None, {}))) for kind, own in fields.items()]
+    fps = next((own["fps"] for own in fields.values() if 1 <= own.get("fps", 0) <= 250), None)
+    return Sidecar(
+        tuple((kind, stream) for kind, stream in streams if any(stream)),
+        _millimetres_per_unit(fields.get(Kind.DEPTH, {}).get("unit", 0)),
+        fps,
+        is_bgr,
+    )
+
+
+def _camera_fields(numbers: list[float], is_calibration: bool) -> dict[str, float]:
+    """From a 3×3, 3×4 or 4×4 matrix by rows or by columns, or from a plain list."""
+    names: tuple[str, ...] = ("fx", "fy", "cx", "cy")
+    side = {9: 3, 12: 4, 16: 4}.get(len(numbers))
+    if side and numbers[side] == 0 and numbers[2 * side + 2] == 1:
+        centre = (2, side + 2) if numbers[2] else (2 * side, 2 * side + 1)
+        values = [numbers[place] for place in (0, side + 1, *centre)]
+    elif is_calibration and len(numbers) in (4, 6):
+        names, values = ("width", "height", *names)[-len(numbers) :], numbers
+    else:
+        return {}
+    found = dict(zip(names, values, strict=True))
+    return found if _camera(found) and min(values) > 1 else {}
+
+
+def _stream(own: dict[str, float], shared: dict[str, float]) -> Stream:
+    camera = _camera(own)
+    sizes = own if "width" in own or not camera else shared
+    width, height = int(sizes.get("width", 0)), int(sizes.get("height", 0))
+    return Stream(camera, (width, height) if min(width, height) > 0 else None)
+
+
+def _camera(fields: dict[str, float]) -> Pinhole | None:
+    if not {"fx", "fy", "cx", "cy"} <= fields.keys():
+        return None
+    camera, (least, most, _) = Pinhole(*(fields[n] for n in ("fx", "fy", "cx", "cy"))), RANGES["fx"]
+    return (
+        camera if least <= min(camera.fx, camera.fy) <= max(camera.fx, camera.fy) <= most else None
+    )
+
+
+def _millimetres_per_unit(number: float) -> float | None:
+    """Open3D gives units in a metre, RealSense metres in a unit, and BOP millimetres in one."""
+    if not 1e-7 <= number <= 1e7:
+        return None
+    return 1000 / number if number >= 100 else 1000 * number if number <= 0.01 else number

@@ -1,0 +1,110 @@
+"""A folder of recordings, or of any manifests, as one data set."""
+
+import posixpath
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rgbd_app.datasets.folder.people import find_people
+from rgbd_app.datasets.listing import why_unread
+from rgbd_app.datasets.manifest import MANIFEST_NAME, listed_files, read_manifest
+from rgbd_app.datasets.sample import Dataset
+from rgbd_app.datasets.understanding import (
+    Corrections,
+    Reason,
+    Understanding,
+    examples,
+    left_out_notes,
+)
+from rgbd_app.errors import InputError
+from rgbd_app.text import counted
+
+_MOST_NOTES = 5
+
+
+def split_recordings(files: Sequence[str]) -> tuple[dict[str, list[str]], list[str]]:
+    """Each manifest with the other files under its folder, and the files that are under none."""
+    manifests = {
+        posixpath.dirname(file): file
+        for file in files
+        if file[-len(MANIFEST_NAME) - 1 :].lower() in (MANIFEST_NAME, f"/{MANIFEST_NAME}")
+    }
+    recordings: dict[str, list[str]] = {}
+    loose = []
+    for file in files if manifests else ():
+        parts = file.split("/")
+        above = ("/".join(parts[:level]) for level in range(len(parts)))
+        if manifest := next(filter(None, map(manifests.get, above)), None):
+            recordings.setdefault(manifest, []).extend([file] * (file != manifest))
+        else:
+            loose.append(file)
+    return recordings, loose if manifests else list(files)
+
+
+def unlisted(dataset: Dataset, folder: str, files: Sequence[str]) -> dict[str, Reason]:
+    """Those of `files` that the manifest in `folder`, which gave `dataset`, does not name."""
+    listed = listed_files(dataset, folder) if files else set()
+    return {
+        file: Reason.UNLISTED if why is Reason.NO_FRAME else why
+        for file in files
+        if unicodedata.normalize("NFC", file) not in listed
+        for why in [why_unread(file)]
+    }
+
+
+def read_recordings(
+    root: Path, recordings: dict[str, list[str]], corrections: Corrections
+) -> Dataset:
+    """Each manifest's labels hold. Only if none names anybody do the folders name the people."""
+    parts: dict[str, Dataset] = {}
+    left_out: dict[str, Reason] = {}
+    problems = []
+    for manifest, others in recordings.items():
+        folder = posixpath.dirname(manifest)
+        try:
+            parts[folder] = read_manifest(root / manifest, folder)
+        except InputError as error:
+            problems.append(f"Left out {folder}: {error}")
+        else:
+            left_out |= unlisted(parts[folder], folder, others)
+    nameless = [
+        folder
+        for folder, part in parts.items()
+        if not any(sample.labels.subject for sample in part.samples)
+    ]
+    notes = list(dict.fromkeys([*problems, *(n for part in parts.values() for n in part.notes)]))
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more such remarks."]
+    understanding = None
+    if len(nameless) == len(parts):
+        people = find_people(
+            [(tuple(folder.split("/")), "") for folder in parts], corrections.people
+        )
+        for (folder, part), own in zip(parts.items(), people.labels, strict=True):
+            parts[folder] = _named(part, own.subject)
+        understanding = Understanding(people=people.origin, levels=people.levels)
+        if people.origin and corrections.people is None:
+            names = examples(each.subject for each in people.labels if each.subject)
+            notes.append(
+                people.doubt or f"No recording names its subject, so their folders do: {names}."
+            )
+    elif nameless:
+        notes.append(
+            f"{counted(len(nameless), 'recording names', 'recordings name')} nobody "
+            f"({examples(nameless)}); fill in the subject column of its {MANIFEST_NAME}."
+        )
+    return Dataset(
+        root.absolute().name,
+        "recordings",
+        [sample for part in parts.values() for sample in part.samples],
+        len(parts) == 1 and all(part.is_video for part in parts.values()),
+        (*notes, *left_out_notes(left_out)),
+        has_depth=any(part.has_depth for part in parts.values()),
+        understanding=understanding,
+    )
+
+
+def _named(dataset: Dataset, subject: str | None) -> Dataset:
+    samples = [replace(s, labels=replace(s.labels, subject=subject)) for s in dataset.samples]
+    return replace(dataset, samples=samples)

@@ -1,0 +1,150 @@
+"""What the words in the name of a file, folder or column say of its contents."""
+
+import re
+import unicodedata
+from enum import StrEnum
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+
+class Kind(StrEnum):
+    """What a picture holds. The first three are also the manifest's columns."""
+
+    COLOR = "color"
+    DEPTH = "depth"
+    INFRARED = "infrared"
+    OTHER = "other"
+
+    @property
+    def label(self) -> str:
+        return "colour" if self is Kind.COLOR else self.value
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _by_word(words: dict[Kind, str]) -> dict[str, Kind]:
+    return {word: kind for kind, text in words.items() for word in text.split()}
+
+
+_KINDS = _by_word(
+    {
+        Kind.COLOR: "rgb rgba bgr bgra color colour couleur farbe 彩色",
+        Kind.DEPTH: "depth profondeur profundidad profundidade tiefe 深度",
+        Kind.INFRARED: "ir nir infrared infra infrarot infrarouge 红外",
+    }
+)
+# These are also names and conditions, so they count only beside a picture that lacks them.
+DOUBTFUL_KINDS = _by_word(
+    {
+        Kind.DEPTH: "dep dpt dmap zmap zbuffer range dist distance disparity disp",
+        Kind.INFRARED: "ir nir amplitude intensity",
+        Kind.OTHER: "conf confidence mask masks label labels instance seg segmentation semantic "
+        "normal normals thermal thumb thumbs thumbnail thumbnails preview xyz flow",
+    }
+)
+_ALSO_NAMES = ("Ir", "Nir")
+ALIGNED = word_set("aligned align registered reg transformed warped mapped")
+# Beside a word for a kind, these tell how the picture was made and not which one it is.
+_QUALIFIERS = ALIGNED | word_set(
+    "to raw rect rectified undistorted filled filtered smoothed map data stream sensor camera cam "
+    "active near red left right mm m metres meters float vis viz visual visualization "
+    "visualisation colormap colourmap colorized colourised colored coloured jet preview view "
+    "lowres highres compressed png jpg jpeg exr npy"
+)
+PICTURE_WORDS = word_set(
+    "image img frame photo picture pic file filename filepath path name face jpg jpeg png"
+)
+_PLAIN_FOLDERS = word_set("image images img imgs frames jpg jpeg png jpegimages")
+
+_FORMATS = re.compile(
+    r"(?i)(?<![^\W_])(?:(?:8|16|32)[_ -]?bits?|[zyu](?:8|16)|(?:u?int|float|mono)(?:8|16|32)|16u"
+    r"|16uc1|32fc1)(?![^\W_])"
+)
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_TOKEN = re.compile(r"\d+|[^\d\s_\-.,:()\[\]+#@~=/\\]+")
+_GLUE = "raw|aligned|registered|map|image|img|frame|data|cam|camera|path|file"
+_GLUED = re.compile(rf"(?:{_GLUE})*({'|'.join(_KINDS)})(?:{_GLUE})*s?")
+
+
+class Name(NamedTuple):
+    """A name without its word for a kind: `words` in lower case, and `rest` as it was written."""
+
+    kind: Kind | None
+    words: tuple[str, ...]
+    rest: str
+    is_aligned: bool = False
+
+    @property
+    def is_only_kind(self) -> bool:
+        """As `rgb`, `depth_images` and `infra1` are, and `Ann_depth` is not."""
+        return self.kind is not None and all(w.isdecimal() or is_picture(w) for w in self.words)
+
+
+@lru_cache(maxsize=4096)
+def parse_name(text: str) -> Name:
+    text = unicodedata.normalize("NFC", text)
+    spans = _spans(text)
+    words = [text[start:end].casefold() for start, end in spans]
+    marks = {
+        place: _KINDS[found[1]]
+        for place, (start, end) in enumerate(spans)
+        if (found := _GLUED.fullmatch(words[place])) and not _is_a_name(text, start, end)
+    }
+    if not marks:
+        return Name(None, tuple(words), text)
+    kind, dropped = _own_kind(marks, words)
+    for step in (-1, 1):
+        for place in list(dropped):
+            while 0 <= (place := place + step) < len(words) and _qualifies(words[place]):
+                dropped.add(place)
+    kept = [place for place in range(len(words)) if place not in dropped]
+    rest = text
+    for place in sorted(dropped, reverse=True):
+        rest = rest[: spans[place][0]].rstrip("_-. ") + rest[spans[place][1] :]
+    is_aligned = any(word.startswith(tuple(ALIGNED)) or word == "to" for word in words)
+    return Name(kind, tuple(words[place] for place in kept), rest.strip("_-. "), is_aligned)
+
+
+def is_picture(word: str) -> bool:
+    return word in PICTURE_WORDS or word.removesuffix("s") in PICTURE_WORDS
+
+
+def is_plain_folder(name: str) -> bool:
+    """Whether a folder's name says only that it holds pictures."""
+    return name.casefold() in _PLAIN_FOLDERS
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    text = _FORMATS.sub(lambda found: " " * len(found[0]), text) if _has_kind(text) else text
+    cuts = [0, *(hump.start() for hump in _HUMP.finditer(text)), len(text)]
+    return [
+        token.span() for start, end in pairwise(cuts) for token in _TOKEN.finditer(text, start, end)
+    ]
+
+
+def _has_kind(text: str) -> bool:
+    return _GLUED.search(text.casefold()) is not None
+
+
+def _is_a_name(text: str, start: int, end: int) -> bool:
+    """Nir is a person, but `a_Ir` is not. Nor is an "irs" a plural."""
+    return (text[start:end] in _ALSO_NAMES and "_" not in text[:start]) or (
+        text[start:end].casefold() in ("irs", "nirs")
+    )
+
+
+def _own_kind(marks: dict[int, Kind], words: list[str]) -> tuple[Kind, set[int]]:
+    """Which of several words for a kind is the picture's, and the places of those that go."""
+    *earlier, last = marks
+    if earlier and words[earlier[-1] + 1 : last] in (["to"], ["2"], ["aligned", "to"], ["in"]):
+        return marks[earlier[-1]], set(range(earlier[-1], last + 1))
+    if last - 1 in marks and words[last] in ("color", "colour"):  # depth_color is a picture of it
+        return marks[last - 1], {last - 1, last}
+    return marks[last], {last}
+
+
+def _qualifies(word: str) -> bool:
+    return word in _QUALIFIERS or word.removesuffix("s") in _QUALIFIERS
