@@ -1,0 +1,52 @@
+"""People's names: how a typed one is stored, and how a stored one is found."""
+
+import re
+import unicodedata
+
+from rgbd_app.errors import InputError
+
+LONGEST_NAME = 200
+# Pasting brings these along unseen: spaces of no width, soft hyphens and marks of direction.
+_STRAYS = re.compile("[\u00ad\u061c\u180e\u200b\u200e\u200f\u202a-\u202c\u2060-\u2069\ufeff]")
+_JOINERS = "\u200c\u200d"  # Persian, the Indic scripts and emoji are spelled with them
+_LOOSE_JOINERS = re.compile(rf"(?<![^\x00-\u052f])[{_JOINERS}]+|[{_JOINERS}]+$")
+_BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
+_FLAG_TAGS = range(0xE0020, 0xE0080)  # they spell an emoji's flag
+
+
+def clean_name(text: str) -> str:
+    """A new name as it is stored. Two that look the same are the same, and none is invisible."""
+    name = stored_name(_LOOSE_JOINERS.sub("", _STRAYS.sub("", text).strip()) or text)
+    name = "".join(" " if unicodedata.category(letter) == "Zs" else letter for letter in name)
+    if all(unicodedata.category(each)[0] in "CMZ" or each in _BLANK_LETTERS for each in name):
+        raise InputError("A name must have a character that can be seen.")
+    if hidden := next(filter(lambda letter: _is_hidden(letter, name), name), None):
+        raise InputError(
+            f"A name must be one line of visible text, and this holds U+{ord(hidden):04X}; "
+            "type it again instead of pasting it."
+        )
+    return name
+
+
+def stored_name(text: str) -> str:
+    """A name to look up as it stands. A gallery may hold one that `clean_name` would refuse."""
+    name = unicodedata.normalize("NFC", text).strip()
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise InputError(f"A name must have 1 to {LONGEST_NAME} characters, not {len(name):,}.")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise InputError("A name must be one line of text, without tabs or control characters.")
+    return name
+
+
+def spellings(text: str) -> tuple[str, ...]:
+    """The names under which the person that `text` means may be stored, the likeliest first."""
+    try:
+        return stored_name(text), clean_name(text)
+    except InputError:
+        return (stored_name(text),)
+
+
+def _is_hidden(letter: str, name: str) -> bool:
+    if letter in _JOINERS or (ord(letter) in _FLAG_TAGS and "\N{WAVING BLACK FLAG}" in name):
+        return False
+    return letter in _BLANK_LETTERS or unicodedata.category(letter) in ("Cf", "Zl", "Zp")
