@@ -40,20 +40,20 @@ class LiveSensor(Sensor):
         self._waiting: deque[_Arrival] = deque(maxlen=_BACKLOG)
         self._latest: _Arrival | None = None
         self._clock_offset = 0.0
-        self._closed = False
+        self.is_closed = False
         self._sdk: SdkClient | None = None
         self._keeper = threading.Thread(target=self._keep_connected, name=kind, daemon=True)
         self._keeper.start()
 
     def wait_until_streaming(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self._latest or self.problem or self._closed)
+            self._changed.wait_for(lambda: self._latest or self.problem or self.is_closed)
             if not self._latest:
                 raise SourceError(self.problem or f"The {self.name} was closed.")
 
     def next(self, timeout_s: float, use: Use = Use.RGBD, *, newest: bool = True) -> Reading | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closed, timeout_s)
+            self._changed.wait_for(lambda: self._waiting or self.is_closed, timeout_s)
             if not self._waiting:
                 return None
             index, capture, rig, received_at = (
@@ -68,7 +68,7 @@ class LiveSensor(Sensor):
 
     def close(self) -> None:
         with self._changed:
-            self._closed, sdk = True, self._sdk
+            self.is_closed, sdk = True, self._sdk
             self._changed.notify_all()
         if sdk:
             sdk.hang_up()
@@ -76,19 +76,19 @@ class LiveSensor(Sensor):
 
     def _keep_connected(self) -> None:
         pause_s = _FIRST_RETRY_S
-        while not self._closed:
+        while not self.is_closed:
             before = self._latest
             self._stream_until_fault()
             streamed = self._latest is not before
             pause_s = _FIRST_RETRY_S if streamed else min(2 * pause_s, _SLOWEST_RETRY_S)
             with self._changed:
-                self._changed.wait_for(lambda: self._closed, pause_s)
+                self._changed.wait_for(lambda: self.is_closed, pause_s)
 
     def _stream_until_fault(self) -> None:
         sdk = None
         try:
             with self._changed:
-                if self._closed:
+                if self.is_closed:
                     return
                 sdk = self._sdk = SdkClient(self._kind, "stream", **self._arguments)
             rig, patience_s = sdk.receive(START_S), START_S
@@ -121,7 +121,7 @@ class LiveSensor(Sensor):
 
     def _report(self, cause: str) -> None:
         with self._changed:
-            if self._closed:
+            if self.is_closed:
                 return
             self.problem = f"{cause.rstrip('.')}; run `rgbd-app doctor` for the remedy."
             if self._latest:
