@@ -1,10 +1,28 @@
 """Depth, normals and shading as RGB uint8 pictures for people to look at."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 BACKDROP = (38, 41, 48)
 GAMMA = 2.2  # a picture's values are light to the power of 1 / GAMMA
+_MARK = (0, 220, 255)
+
+
+class Cutout(NamedTuple):
+    """An RGB uint8 picture, and how much of each pixel belongs to its subject, from 0 to 1."""
+
+    pixels: np.ndarray
+    coverage: np.ndarray
+
+    def on(self, background: tuple[int, int, int] = BACKDROP) -> np.ndarray:
+        return on_backdrop(self.pixels, self.coverage, background)
+
+    def transparent(self) -> np.ndarray:
+        """RGBA. What is cut away is black, so that the file does not hold the room."""
+        alpha = cv2.convertScaleAbs(self.coverage, alpha=255)
+        return np.dstack([self.pixels * (alpha > 0)[..., None], alpha])
 
 
 def depth_range(depth_mm: np.ndarray) -> tuple[float, float]:
@@ -37,15 +55,23 @@ def light_picture(light: np.ndarray) -> np.ndarray:
 
 
 def shading_picture(shading: np.ndarray) -> np.ndarray:
-    """Shading of any scale in grey. It is squared, since a screen's gamma would flatten it."""
-    return light_picture(np.square(shading / max(shading.max(), 1e-6)))
+    """Light of any scale, grey or RGB. It is shown without gamma, which would flatten it."""
+    picture = cv2.convertScaleAbs(shading, alpha=245 / max(np.percentile(shading, 99.5), 1e-6))
+    return picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
 
 
-def on_backdrop(picture: np.ndarray, coverage: np.ndarray) -> np.ndarray:
+def on_backdrop(
+    picture: np.ndarray, coverage: np.ndarray, backdrop: tuple[int, int, int] = BACKDROP
+) -> np.ndarray:
     """`picture` where `coverage` is 1, and the backdrop where it is 0."""
-    backdrop = cv2.merge([np.full(coverage.shape, level, np.uint8) for level in BACKDROP])
+    plain = cv2.merge([np.full(coverage.shape, level, np.uint8) for level in backdrop])
     weight = coverage.astype(np.float32, copy=False)
-    return cv2.blendLinear(picture, backdrop, weight, 1 - weight)
+    return cv2.blendLinear(picture, plain, weight, 1 - weight)
+
+
+def marked(picture: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Tinted with a colour that no skin has, as far as `share` is 1."""
+    return on_backdrop(picture, 1 - 0.6 * share, _MARK)
 
 
 def sphere_normals(side: int) -> tuple[np.ndarray, np.ndarray]:

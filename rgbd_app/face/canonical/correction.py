@@ -1,0 +1,136 @@
+"""What must be done to each part of a head to take the light out of it.
+
+The fitted light explains most of what is seen. Two things that hold for nearly every face explain
+the rest: its halves are alike, and its bare skin is of one tone.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from rgbd_app.face.canonical.crop import Crop
+from rgbd_app.face.canonical.head_model import head_model
+from rgbd_app.face.canonical.light import Light, fit_light
+from rgbd_app.imaging.grid_surface import blurred, ramp
+from rgbd_app.imaging.holes import fill_holes
+from rgbd_app.imaging.pictures import GAMMA
+
+AMBIENT = 0.1  # of the canonical light, or the sides of the face would go black
+_FLOOR = 0.04  # of the light on well-lit skin: deeper shadow holds more noise than albedo
+_FLOOR_OFF_FACE = 0.3  # hair, ears and the neck are not where the head has them
+_LOST = (0.16, 0.06)  # shares of that light, between which a shadow is given up
+_HALVES_BLUR, _TONE_BLUR = 1.2, 2.5  # vertices, which are about 3 mm apart on the face
+_NOT_SKIN = 0.7  # a natural logarithm: what is this far from the fitted light counts half as skin
+_EVENING = 0.8  # the share of the skin's remaining unevenness that is put down to light
+_HIGHLIGHT = 1.1  # times the skin's tone: anything brighter is shine
+_SHINE_REMOVED = 0.8
+_TONE_PERCENTILE = 75
+MOST_EXPOSURE = 1.35  # times the capture's pixel values, for one in which nothing is bright
+_WHITE, _BRIGHTEST_SKIN = 215, 232  # pixel values
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """Images are of the head's vertices.
+
+    shading: (rows, columns, 3) what pixel values are divided by to give the albedo.
+    lost: (rows, columns), 1 where a shadow is so deep that the other side is shown instead.
+    """
+
+    light: Light
+    shading: np.ndarray
+    lost: np.ndarray
+
+
+def frontal_light(facing: np.ndarray) -> np.ndarray:
+    """Eq. 4 at unit albedo, for the cosines between normals and the light."""
+    return AMBIENT + (1 - AMBIENT) * np.maximum(facing, 0)
+
+
+def correct(crop: Crop, visible: np.ndarray) -> Correction:
+    """visible: how well each vertex is seen, from 0 to 1."""
+    model, head = head_model(), crop.head
+    seen = (crop.at_vertices(crop.mended).astype(np.float32) / 255) ** GAMMA
+    skin = model.skin * visible
+    light, shown = fit_light(head, seen, skin)
+    tone = _tone(seen, shown, skin, head.normals[..., 2])
+    floor = _FLOOR_OFF_FACE + (_FLOOR - _FLOOR_OFF_FACE) * model.face
+    shown = _mixed(blurred(shown, 2.5), blurred(shown, 0.8), model.face) / tone
+    shading = np.sqrt(shown * shown + np.square(floor)[..., None])
+    relative = seen / tone
+
+    unexplained = np.log((relative + _FLOOR / 2) / (shading + _FLOOR / 2))
+    shading *= np.exp(_light_in(unexplained, _grey(shading), visible))
+    shading = np.maximum(shading, _FLOOR)
+
+    # The head has no teeth or eyeballs, so they get the light of the skin around them.
+    around = np.maximum(fill_holes(shading, 1 - model.features), shading)
+    shading = _mixed(shading, around, model.features)
+
+    # Skin is never much brighter than its tone: that is shine, or a shadow that is not there.
+    bright = blurred(relative, 0.6) / _HIGHLIGHT
+    unshadowed = np.minimum(_grey(bright), 1)
+    shading *= cv2.merge([np.maximum(unshadowed / _grey(shading), 1)] * 3)
+    excess = _grey(bright / shading)
+    shine = ramp(excess, 1, 1.3) * ramp(excess, 6, 3) * ramp(model.skin, 0, 0.3) * model.shiny
+    shading = _mixed(shading, np.maximum(bright, shading), _SHINE_REMOVED * shine * visible)
+
+    level = blurred(_grey(shading), 1.0)
+    other = ramp(level[:, ::-1] / level, 1.5, 3) * visible[:, ::-1]
+    lost = blurred(ramp(level, *_LOST) * other * model.face, 1.2)
+    return Correction(light, shading ** (1 / GAMMA) / _exposure(crop, tone), lost)
+
+
+def _exposure(crop: Crop, tone: np.ndarray) -> float:
+    """Dim light and dark skin look alike, so only a capture that is dim all over is brightened."""
+    brightest = np.percentile(crop.mended[::2, ::2].max(axis=2), 99)
+    lift = np.clip(_WHITE / max(brightest, 1), 1, MOST_EXPOSURE)
+    return float(min(lift, _BRIGHTEST_SKIN / 255 / tone.max() ** (1 / GAMMA)))
+
+
+def _tone(seen: np.ndarray, shown: np.ndarray, skin: np.ndarray, facing: np.ndarray) -> np.ndarray:
+    """The skin's albedo, such that well-lit skin keeps its colour and its brightness."""
+    bare = skin > 0.5 * skin.max()
+    if not bare.any():
+        return np.ones(3, np.float32)
+    grey = _grey(shown)[bare]
+    level = np.percentile(grey, _TONE_PERCENTILE)
+    color = np.minimum(grey, level) @ shown[bare] + 1e-9
+    level /= np.percentile(frontal_light(facing[bare]), _TONE_PERCENTILE)
+    return np.maximum(level * color / color.mean(), 1e-4).astype(np.float32)
+
+
+def _light_in(unexplained: np.ndarray, level: np.ndarray, visible: np.ndarray) -> np.ndarray:
+    """The part of the logarithm of seen over fitted light that is light, and not the person."""
+    model = head_model()
+    grey = _grey(unexplained)
+    like_skin = 1 / (1 + (grey / _NOT_SKIN) ** 4)
+
+    # Where the halves differ, the better lit and better explained one is believed.
+    trust = visible * np.minimum(level, 1) / (1 + np.square(grey / _NOT_SKIN)) + 1e-6
+    share = trust[:, ::-1] / (trust + trust[:, ::-1])
+    difference = unexplained - unexplained[:, ::-1]
+    plausible = 1 / (1 + (_grey(difference) / (_NOT_SKIN * (1 + model.shadowed))) ** 4)
+    both = visible * visible[:, ::-1] * plausible * (1 - 0.9 * model.features)
+    difference *= share[..., None]
+    halves = _mixed(
+        _spread(difference, both, 4), _spread(difference, both, _HALVES_BLUR), model.face
+    )
+
+    uneven = _spread(unexplained - halves, model.skin * visible * like_skin, _TONE_BLUR)
+    return halves + _EVENING * uneven
+
+
+def _spread(values: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
+    """The local weighted mean, which falls to 0 where there is little weight."""
+    total = blurred(values * cv2.merge([weight] * 3), sigma)
+    return total / cv2.merge([blurred(weight, sigma) + 0.05] * 3)
+
+
+def _mixed(a: np.ndarray, b: np.ndarray, share_of_b: np.ndarray) -> np.ndarray:
+    return a + (b - a) * cv2.merge([share_of_b] * 3)
+
+
+def _grey(colors: np.ndarray) -> np.ndarray:
+    return cv2.transform(colors, np.full((1, 3), 1 / 3))

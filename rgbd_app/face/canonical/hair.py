@@ -1,0 +1,45 @@
+"""The fitted head is bald. This grows it out to the outline and the depth that were seen."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rgbd_app.face.canonical.crop import Crop
+from rgbd_app.face.canonical.fitting import FittedHead
+from rgbd_app.face.canonical.head_model import head_model
+from rgbd_app.face.canonical.outline import on_person
+from rgbd_app.imaging.grid_surface import blurred, grid_normals, ramp, sample, unit
+from rgbd_app.imaging.holes import fill_holes
+
+_THICKNESS_MM = np.arange(-12, 36, 4, dtype=np.float32)  # those that are tried
+
+
+def with_hair(crop: Crop, outline: np.ndarray) -> FittedHead:
+    head, model = crop.head, head_model()
+    smooth = blurred(head.shape_mm, 2)
+    outward = unit(blurred(grid_normals(smooth), 1.5))
+    across, up, facing = np.moveaxis(outward @ head.to_viewer.T, 2, 0)
+
+    # At the skull's rim, the thickness is how far the person's outline lies beyond it.
+    step = np.dstack([across, -up]) / crop.pixel_mm
+    inside = [ramp(sample(outline, crop.pixels + t * step), 0.5, 0.8) for t in _THICKNESS_MM]
+    thickness = _THICKNESS_MM[0] - 2 + 4 * np.minimum.accumulate(inside).sum(axis=0)
+    weight = ramp(abs(facing), 0.3, 0.1) * crop.inside
+    total = thickness * weight
+    if crop.depth_mm is not None:
+        before = (head.points_mm[..., 2] - sample(crop.depth_mm, crop.pixels)) * facing
+        read = sample(on_person(crop).astype(np.float32), crop.pixels) > 0.99
+        trust = 0.4 * read * crop.unhidden * ramp(facing, 0.4, 0.7)
+        total += trust * before.clip(_THICKNESS_MM[0], _THICKNESS_MM[-1])
+        weight += trust
+    help_ = 1 - 0.8 * np.minimum(blurred(weight, 2) * 3, 1)  # from the other side
+    total, weight = total + help_ * total[:, ::-1], weight + help_ * weight[:, ::-1]
+    free = (1 - model.face) * (model.scalp + (1 - model.scalp) * model.bust * 0.7)
+    thickness = total / np.maximum(weight, 1e-6) * free
+    thickness = blurred(fill_holes(thickness, np.maximum(weight.clip(0, 1), model.face)), 1.3)
+    thickness *= 1 - model.face
+    shape = head.shape_mm + (smooth - head.shape_mm) * ramp(thickness, 6, 16)[..., None]  # no ears
+    shape += outward * thickness[..., None]
+    shape[:, [0, -1]] = shape[:, [0, -1]].mean(axis=1, keepdims=True)  # closed at the back
+    shape[0] = shape[0].mean(axis=0)
+    return replace(head, shape_mm=shape.astype(np.float32))

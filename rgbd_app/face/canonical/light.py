@@ -1,0 +1,101 @@
+"""The light on a fitted head: ambient light and distant lamps, each coloured, with cast shadows."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from rgbd_app.face.canonical.fitting import FittedHead
+from rgbd_app.face.canonical.head_model import head_model
+from rgbd_app.imaging.grid_surface import Drawing, blurred, unit
+from rgbd_app.imaging.normals import viewer_axes
+
+_LAMPS = 64  # about 22° apart
+_FARTHEST_BEHIND = 0.45  # the sine of the angle by which a lamp may be behind the ears
+_SHADOW_MAP_MM, _SHADOW_MAP_SIDE = 3.0, 112
+_TRACED = 3  # the brightest lamps' shadows are cast by this head; the others' by the mean head
+_OUTLIER = 0.35  # skin this share brighter or darker than the fit counts half
+_RIDGE = 2e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Light:
+    """Amounts are RGB, in proportion to light, and include the skin's own colour.
+
+    directions: (n, 3) unit vectors towards the lamps: x right, y up, z towards the camera.
+    lamps: (n, 3). ambient: (3,).
+    """
+
+    directions: np.ndarray
+    lamps: np.ndarray
+    ambient: np.ndarray
+
+    def shade(self, normals: np.ndarray) -> np.ndarray:
+        """The light (..., 3) on a surface that nothing shadows."""
+        return np.maximum(normals @ self.directions.T, 0) @ self.lamps + self.ambient
+
+    @property
+    def direction(self) -> np.ndarray:
+        """The lamps' mean direction, as the front of a face feels it."""
+        felt = self.lamps.sum(axis=1) * (1 + self.directions[:, 2]) ** 2
+        return unit(felt @ self.directions + (0, 0, 1e-6))
+
+
+def fit_light(head: FittedHead, seen: np.ndarray, skin: np.ndarray) -> tuple[Light, np.ndarray]:
+    """The light that explains the skin, and what it would show of skin at every vertex.
+
+    seen: (rows, columns, 3) amounts of light. skin: (rows, columns) how far each is trusted.
+    """
+    from scipy.optimize import nnls
+
+    directions, reached, ambient = _lamps()
+    normals = head.own_normals.reshape(-1, 3)
+    basis = np.vstack([np.maximum(directions @ normals.T, 0) * reached, ambient])
+    used = np.flatnonzero(skin > 0.05)[::2]
+    colors, prior = seen.reshape(-1, 3)[used], skin.ravel()[used]
+    grey = colors.mean(axis=1)
+    level = float(grey @ prior / max(prior.sum(), 1e-6)) + 1e-6
+
+    def solve(rows: np.ndarray, values: np.ndarray, trust: np.ndarray) -> np.ndarray:
+        weighted = rows * (trust / max(trust.sum(), 1e-6))
+        root = np.linalg.cholesky(weighted @ rows.T + _RIDGE * np.eye(len(rows)))
+        targets = np.linalg.solve(root, weighted @ values)
+        return np.column_stack([nnls(root.T, each)[0] for each in targets.T]).astype(np.float32)
+
+    rows, trust = basis[:, used], prior**3  # at first, hardly where a beard may be
+    for _ in range(3):
+        amounts = solve(rows, grey[:, None], trust)[:, 0]
+        fitted = amounts @ rows
+        scale = np.maximum(fitted, 0.3 * level)
+        trust = prior * level / scale / (1 + np.square((grey - fitted) / (_OUTLIER * scale)))
+    for lamp in np.argsort(-amounts[:-1])[:_TRACED]:
+        facing = np.maximum(normals @ directions[lamp], 0)
+        basis[lamp] = facing * reach_of(head.shape_mm, head.own_normals, directions[lamp]).ravel()
+    lit = np.r_[np.flatnonzero(amounts[:-1]), _LAMPS]
+    amounts = solve(basis[lit][:, used], colors, trust)
+    light = Light(directions[lit[:-1]] @ head.to_viewer.T, amounts[:-1], amounts[-1])
+    return light, (basis[lit].T @ amounts).reshape(seen.shape)
+
+
+def reach_of(points_mm: np.ndarray, normals: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """For each vertex, 1 if a lamp in `direction` reaches it, and 0 in a cast shadow."""
+    axes = viewer_axes(-direction + (0, 0, 1e-4)) * np.array([[1], [1], [-1]], np.float32)
+    middle = points_mm[::8, ::8].mean(axis=(0, 1))
+    motion = np.column_stack([axes, -axes @ middle]) / _SHADOW_MAP_MM
+    motion[:2, 3] += _SHADOW_MAP_SIDE / 2
+    casting, lifted = (cv2.transform(p, motion) for p in (points_mm, points_mm + 2 * normals))
+    drawing = Drawing.of(casting[..., :2], casting[..., 2], (_SHADOW_MAP_SIDE,) * 2)
+    return blurred(drawing.shows(lifted[..., :2], lifted[..., 2], 0.5), 0.7)
+
+
+@cache
+def _lamps() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Directions in head coordinates, each one's reach on the mean head, and ambient light's."""
+    model, turn = head_model(), np.arange(_LAMPS) * np.pi * (3 - np.sqrt(5))
+    z = np.linspace(-1, _FARTHEST_BEHIND, _LAMPS)
+    ring = np.sqrt(1 - z * z)
+    directions = np.column_stack([ring * np.cos(turn), ring * np.sin(turn), z]).astype(np.float32)
+    reached = np.array([reach_of(model.mean_mm, model.normals, d).ravel() for d in directions])
+    facing = np.maximum(directions @ model.normals.reshape(-1, 3).T, 0)
+    return directions, reached, (facing * reached).sum(axis=0) / facing.sum(axis=0)

@@ -1,0 +1,64 @@
+"""A head's surface in a crop: the readings, cleaned and completed by the fitted head."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rgbd_app.face.canonical.crop import Crop
+from rgbd_app.face.canonical.outline import on_person
+from rgbd_app.imaging.grid_surface import blurred, ramp, unit
+from rgbd_app.imaging.holes import fill_holes
+from rgbd_app.imaging.normals import smooth_depth, surface_normals
+
+_FACE_SMOOTHING_MM = 9.0  # on the face the fitted head has the detail, and readings add the rest
+_SMOOTHING_MM = 6.0
+_STRAY_MM = 15.0  # a reading this far from the fitted face is of something else, or of nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Images on the crop's grid, without holes. Normals are in the viewer's axes."""
+
+    crop: Crop
+
+    @cached_property
+    def depth_mm(self) -> np.ndarray:
+        crop, drawing = self.crop, self.crop.drawing
+        fitted = fill_holes(np.where(drawing.mask, drawing.z, 0), drawing.mask)
+        if crop.depth_mm is None:
+            return self._blend(blurred(fitted, _SMOOTHING_MM / crop.pixel_mm), fitted)
+        known, offset = on_person(crop), crop.depth_mm - fitted
+        around = np.where(known, crop.depth_mm, fitted)
+        around = fill_holes(around, np.maximum(known, 0.1 * drawing.mask))
+        around = blurred(around, _SMOOTHING_MM / crop.pixel_mm)
+        weight = known * crop.on_face * (abs(offset) < _STRAY_MM)
+        total, count = (
+            blurred(each, _FACE_SMOOTHING_MM / crop.pixel_mm) for each in (offset * weight, weight)
+        )
+        return self._blend(around, fitted + total / (count + 0.1))
+
+    @cached_property
+    def fitted_normals(self) -> np.ndarray:
+        """The fitted head's on the face, and the cleaned surface's around it."""
+        crop = self.crop
+        around = self._normals(self.depth_mm)
+        own = crop.drawing.show(crop.head.normals)
+        return unit(around + (own - around) * self._face[..., None])
+
+    @cached_property
+    def measured_normals(self) -> np.ndarray | None:
+        """From the readings alone, smoothed. None without depth."""
+        if (depth := self.crop.depth_mm) is None:
+            return None
+        return self._normals(smooth_depth(depth * on_person(self.crop), self.crop.pixel_mm))
+
+    @cached_property
+    def _face(self) -> np.ndarray:
+        return ramp(blurred(self.crop.on_face, 1), 0.4, 1) * self.crop.drawing.mask
+
+    def _blend(self, around: np.ndarray, face: np.ndarray) -> np.ndarray:
+        return around + (face - around) * self._face
+
+    def _normals(self, depth_mm: np.ndarray) -> np.ndarray:
+        return surface_normals(depth_mm, self.crop.camera, line_of_sight=self.crop.head.sight)
