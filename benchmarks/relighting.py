@@ -1,75 +1,145 @@
-"""How much relighting brings Extended Yale B's photographs towards the frontally lit one.
+"""How near the canonical face comes to the same face really lit from the front.
 
-python benchmarks/relighting.py YALE_B_FOLDER [--people N]
-
-Normals come from photometric stereo on each person's own photographs, which flatters the result:
-a depth sensor's are coarser.
+python -m benchmarks.relighting infrared MANIFEST   against the sensor's infrared picture
+python -m benchmarks.relighting lamp DATASET        under a simulated lamp 60° to the side
+python -m benchmarks.relighting yale YALE_B         against the frontally lit photograph
 """
 
 import argparse
-import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from rgbd_app.imaging import relighting
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.datasets.sample import NEUTRAL, Dataset
+from rgbd_app.datasets.yale_b import light_angles
+from rgbd_app.face.canonical.canonical_face import canonical_face
+from rgbd_app.face.canonical.relit import relight
+from rgbd_app.face.face import Face
+from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.imaging.normals import smooth_depth, surface_normals
+from rgbd_app.imaging.pictures import GAMMA
+from rgbd_app.imaging.relighting import direction, lambert
 
-BANDS = ((0, 12), (12, 25), (25, 50), (50, 77))  # degrees between the light and the camera
-METHODS = ("not relit", "as printed", "rgbd-app")
-STEREO_DEGREES = 50  # beyond this, cast shadows spoil the normals
-
-
-def read_person(folder):
-    """Photographs (n, pixels), and the direction of the light in each (n, 3)."""
-    images, lights = [], []
-    for file in sorted(folder.iterdir()):
-        if angles := re.search(r"A([+-]\d+)E([+-]\d+)\.(png|pgm)$", file.name):
-            images.append(cv2.imread(str(file), cv2.IMREAD_GRAYSCALE).ravel() / 255)
-            # Yale's positive azimuths are on the image's left.
-            lights.append(relighting.direction(-int(angles[1]), int(angles[2])))
-    return np.array(images), np.array(lights)
-
-
-def versions(image, normals):
-    """The image by each of `METHODS`."""
-    frontal = relighting.lambert(normals, relighting.FRONTAL)
-    basis = relighting.lambert(normals, relighting.NINE_LIGHTS)
-    printed = basis @ np.linalg.lstsq(basis, image)[0]
-    shading = relighting.shade(normals, relighting.fit_light(image, normals))
-    guarded = relighting.floored(shading, np.ones(len(image), bool))
-    return image, image / np.where(printed, printed, 1) * frontal, image / guarded * frontal
+BANDS = (12, 25, 50, 77)  # the most degrees between Yale B's light and its camera
+LAMP_DEGREES, ROOM_LIGHT = 60, 0.15
+SIZE = 192
+Table = dict[str, float]
 
 
-def correlations(root, people=None):
-    """Mean correlation with the frontal photograph (bands, methods), and images in each band."""
-    found = [[] for _ in BANDS]
-    for folder in sorted(root.glob("yaleB*"))[:people]:
-        images, lights = read_person(folder)
-        degrees = np.degrees(np.arccos(lights[:, 2].clip(-1, 1)))
-        target = degrees.argmin()
-        for index in np.flatnonzero((degrees > 0) & (degrees <= BANDS[-1][1])):
-            # Neither the photograph being relit nor the one it is compared with shapes the normals.
-            others = degrees <= STEREO_DEGREES
-            others[[index, target]] = False
-            scaled = (np.linalg.pinv(lights[others]) @ images[others]).T
-            normals = scaled / np.maximum(np.linalg.norm(scaled, axis=1, keepdims=True), 1e-9)
-            band = np.searchsorted([high for _, high in BANDS], degrees[index] - 1e-3)
-            found[band].append(np.corrcoef(images[target], versions(images[index], normals))[0, 1:])
-    return np.array([np.mean(band, axis=0) for band in found]), [len(band) for band in found]
+def found(dataset: Dataset) -> Iterator[tuple[Frame, Face]]:
+    finder = FaceFinder()
+    for sample in dataset.samples:
+        frame = sample.load(Use.RGBD)
+        yield from ((frame, face) for face in finder.find(frame)[:1] if face.use is Use.RGBD)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--people", type=int)
+def versions(frame: Frame, face: Face) -> dict[str, np.ndarray]:
+    """The frame's colour by each method. None of them is given the infrared."""
+    frame = replace(frame, infrared=None)
+    return {
+        "as captured": frame.color,
+        "the paper's version": relight(frame, face).relit_frame(frame).color,
+        "canonical": canonical_face(frame, face, size=SIZE).relit_frame(frame).color,
+    }
+
+
+def inside(face: Face, shape: tuple[int, ...]) -> np.ndarray:
+    """The mesh's outline, eroded by 2 pixels."""
+    hull = cv2.convexHull(np.rint(face.mesh[:, :2]).astype(np.int32))
+    mask = cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), hull, 1)
+    return cv2.erode(mask, np.ones((5, 5), np.uint8)) > 0
+
+
+def against_infrared(captures: Iterable[tuple[Frame, Face]]) -> Table:
+    """The red channel's mean correlation with infrared^(1/2.2), both blurred by 2 pixels."""
+    scores = defaultdict(list)
+    for frame, face in captures:
+        mask = inside(face, frame.shape)
+        truth = cv2.GaussianBlur(frame.infrared.astype(np.float32) ** (1 / GAMMA), (0, 0), 2)
+        for method, color in versions(frame, face).items():
+            red = cv2.GaussianBlur(color[..., 0].astype(np.float32), (0, 0), 2)
+            scores[method].append(np.corrcoef(red[mask], truth[mask])[0, 1])
+    means = {method: np.mean(each) for method, each in scores.items()}
+    return means | {"faces": len(scores["canonical"])}
+
+
+def under_lamp(frame: Frame, face: Face, azimuth: float) -> Frame:
+    """Shaded by the measured normals, which the fitted head does not use."""
+    pixel_mm = face.camera.pixel_size_mm(face.pose.translation_mm[2])
+    normals = surface_normals(smooth_depth(frame.depth_mm, pixel_mm), face.camera)
+    light = ROOM_LIGHT + lambert(normals, direction(azimuth, 0))
+    return replace(frame, color=cv2.convertScaleAbs(frame.color * light[..., None] ** (1 / GAMMA)))
+
+
+def imbalance(color: np.ndarray, face: Face) -> float:
+    """|left - right| / (left + right) of the mean grey, either side of the brow-to-chin line."""
+    (x0, y0), (x1, y1) = face.mesh[[10, 152], :2]
+    rows, columns = np.indices(color.shape[:2])
+    side, mask = (columns - x0) * (y1 - y0) > (rows - y0) * (x1 - x0), inside(face, color.shape)
+    left, right = (color[mask & half].mean() for half in (side, ~side))
+    return abs(left - right) / (left + right)
+
+
+def imbalance_gone(captures: Iterable[tuple[Frame, Face]]) -> Table:
+    """The share of the mean imbalance that is gone. The face is found again under each lamp."""
+    finder, scores = FaceFinder(), defaultdict(list)
+    for frame, face in captures:
+        for azimuth in (-LAMP_DEGREES, LAMP_DEGREES):
+            lit = under_lamp(frame, face, azimuth)
+            again = finder.find(lit)[0]
+            for method, color in versions(lit, again).items():
+                scores[method].append(imbalance(color, face))
+            frontal = canonical_face(lit, again, size=SIZE).frontal
+            scores["frontal"].append(imbalance(frontal, finder.find(Frame(frontal))[0]))
+    before = scores.pop("as captured")
+    gone = {method: 1 - np.mean(each) / np.mean(before) for method, each in scores.items()}
+    return gone | {"imbalance before": np.mean(before), "faces": len(before)}
+
+
+def against_frontal_light(dataset: Dataset, bands: tuple[int, ...] = BANDS) -> Table:
+    """The whole picture's mean correlation. One in which no face is found counts as captured."""
+    finder, scores = FaceFinder(), defaultdict(list)
+    targets = {
+        s.labels.subject: s.load(Use.RGB).color for s in dataset.samples if s.labels.is_neutral
+    }
+    for sample in dataset.samples:
+        degrees = round(np.degrees(np.arccos(direction(*light_angles(sample.labels))[2])), 2)
+        band = next((most for most in BANDS if 0 < degrees <= most), None)
+        if band not in bands:
+            continue
+        frame = relit = sample.load(Use.RGB)
+        for face in finder.find(frame)[:1]:
+            relit = canonical_face(frame, face, size=max(frame.shape)).relit_frame(frame)
+        target = targets[sample.labels.subject].ravel()
+        for method, each in (("as captured", frame), ("canonical", relit)):
+            scores[band, method].append(np.corrcoef(each.color.ravel(), target)[0, 1])
+    return {
+        f"to {band}°, {method} ({len(each)} images)": np.mean(each)
+        for (band, method), each in sorted(scores.items())
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("measure", choices=("infrared", "lamp", "yale"))
+    parser.add_argument("dataset", type=Path)
     args = parser.parse_args()
-    table, counts = correlations(args.folder, args.people)
-    print("| Light angle |", " | ".join(f"{low}–{high}°" for low, high in BANDS), "|")
-    print("|---" * (len(BANDS) + 1) + "|")
-    print("| images |", " | ".join(map(str, counts)), "|")
-    for method, row in zip(METHODS, table.T, strict=True):
-        print(f"| {method} |", " | ".join(f"{value:.2f}" for value in row), "|")
+    if args.measure == "infrared":
+        table = against_infrared(found(open_dataset(args.dataset)))
+    elif args.measure == "lamp":
+        table = imbalance_gone(found(open_dataset(args.dataset, condition=NEUTRAL)))
+    else:
+        table = against_frontal_light(open_dataset(args.dataset))
+    for name, value in table.items():
+        print(f"{name}: {value:.3g}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from benchmarks.relighting import correlations
 from rgbd_app.imaging import relighting
 from rgbd_app.imaging.pictures import sphere_normals
 
@@ -32,9 +31,3 @@ def test_a_highlight_is_not_taken_for_a_light():
     shine = NORMALS @ relighting.direction(45, 0) > 0.97
     weights = relighting.fit_light(NORMALS[:, 2] + 4 * shine, NORMALS)
     assert relighting.main_direction(weights)[2] > np.cos(np.radians(3))
-
-
-def test_yale_b_comes_closer_to_its_frontal_photograph_in_every_band(data):
-    table, _ = correlations(data / "yale-b")
-    assert (table[:, 2] > table[:, 0]).all()
-    assert table[2, 2] >= 0.70

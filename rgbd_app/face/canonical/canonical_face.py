@@ -117,7 +117,7 @@ class CanonicalFace:
 
     @cached_property
     def filled(self) -> np.ndarray | None:
-        """From 0 to 1: how far a pixel comes from the other side or, if it had no colour, nearby."""
+        """From 0 to 1: how far a pixel is from the other side or, if it was blank, nearby."""
         if self.crop.color is None:
             return None
         return np.maximum(self._enlarged(self._lost), self._enlarged(self.crop.blank))

@@ -81,7 +81,7 @@ class Crop:
 
     @cached_property
     def unhidden(self) -> np.ndarray:
-        """For each vertex, 1 if it is in the picture, faces the camera and has nothing before it."""
+        """For each vertex, 1 if it is in the picture, faces the camera and is not covered."""
         shown = self.drawing.shows(self.pixels, self.head.points_mm[..., 2], 3)
         return shown * ramp(self.head.normals[..., 2], 0.1, 0.35) * self.inside
 
