@@ -21,6 +21,8 @@ _STRIP = 1024  # quads of a row that are handled at once
 
 _ZERO, _QUARTER, _HALF, _ONE, _TWO = map(f32, (0, 0.25, 0.5, 1, 2))
 _NOTHING = f32(65535)  # farther than any reading
+_SATURATED = f32(65535)
+_HIDING = f32(0.8)  # a surface at less than this share of a point's distance is another one
 _SLIVER_PX2 = f32(1e-3)  # a quad with less area than this has no usable slope
 
 
@@ -50,6 +52,54 @@ def draw_depth(
     for i in range(len(pixels)):
         pixels[i] = 0 if pixels[i] == _NOTHING else pixels[i]
     return pixels[: height * width].reshape(height, width)
+
+
+@_compiled
+def fetch_pixels(
+    image: np.ndarray,
+    image_mm: np.ndarray,
+    depth_mm: np.ndarray,
+    coarse_mm: np.ndarray,
+    cell: int,
+    rays: np.ndarray,
+    translation_mm: np.ndarray,
+    optics: np.ndarray,
+) -> np.ndarray:
+    """What the other camera's `image` shows at each point of `depth_mm`, or else of `coarse_mm`.
+
+    image_mm: that camera's own depth, which tells where something nearer is in its way.
+    """
+    rows, columns = depth_mm.shape
+    pixels = np.zeros((rows, columns), np.uint16)
+    lanes, filled = np.zeros(_SCRATCH_SIZE, f32), np.zeros(columns, f32)
+    cells = np.arange(columns) // cell
+    for row in range(rows):
+        readings, guesses = depth_mm[row], coarse_mm[row // cell]
+        for i in range(columns):
+            filled[i] = f32(readings[i]) if readings[i] else guesses[cells[i]]
+        for first in range(0, columns, _STRIP):
+            end = min(first + _STRIP, columns)
+            x, y, z = rays[0, row, first:end], rays[1, row, first:end], rays[2, row, first:end]
+            _project(filled[first:end], x, y, z, translation_mm, optics, lanes)
+            _sample(image, image_mm, lanes, pixels[row, first:end])
+    return pixels
+
+
+@_compiled
+def _sample(image: np.ndarray, image_mm: np.ndarray, lanes: np.ndarray, pixels: np.ndarray) -> None:
+    """Bilinear, but next to a saturated pixel the result is saturated too, not a false level."""
+    last_x, last_y, one = f32(image.shape[1] - 1), f32(image.shape[0] - 1), np.uint32(1)
+    for i in range(len(pixels)):
+        x, y = lanes[_X + i], lanes[_Y + i]
+        if lanes[_Z + i] > _ZERO and _ZERO <= x < last_x and _ZERO <= y < last_y:
+            left, top = np.uint32(x), np.uint32(y)
+            if _ZERO < image_mm[top, left] < _HIDING * lanes[_Z + i]:
+                continue
+            a, b = f32(image[top, left]), f32(image[top, left + one])
+            c, d = f32(image[top + one, left]), f32(image[top + one, left + one])
+            upper, lower = a + (b - a) * (x - f32(left)), c + (d - c) * (x - f32(left))
+            level = upper + (lower - upper) * (y - f32(top)) + _HALF
+            pixels[i] = np.uint16(_SATURATED if max(a, b, c, d) == _SATURATED else level)
 
 
 @_compiled

@@ -1,4 +1,4 @@
-"""From a raw capture to a frame: colour decoded, depth in millimetres on the colour's grid."""
+"""From a raw capture to a frame: colour decoded, and depth and infrared moved onto its grid."""
 
 import io
 
@@ -8,7 +8,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.sources.raw import DEPTH_FORMATS, RawCapture, RawImage, Rig
+from rgbd_app.sources.raw import PLANE_FORMATS, RawCapture, RawImage, Rig
 
 # Rows per row of the picture, bytes per pixel in them, and OpenCV's conversion.
 _LAYOUTS = {
@@ -26,11 +26,17 @@ def decode(capture: RawCapture, rig: Rig, use: Use) -> Frame:
     """Raises `InputError` when an image is damaged, or `use` leaves none."""
     color = capture.color if use.has_color else None
     depth = capture.depth if use.has_depth else None
-    if color is None and depth is None:
+    infrared = capture.infrared if use.reads_infrared and capture.depth else None
+    if not (color or depth or infrared):
         raise InputError(f"The sensor gave no {use.label} image at this moment.")
+    depth_mm = levels = None
+    if capture.depth and (depth or infrared):
+        depth_mm, levels = _registered(capture.depth, infrared, rig)
     return Frame(
         color=_rgb(color) if color else None,
-        depth_mm=_depth_mm(depth, rig) if depth else None,
+        depth_mm=depth_mm if depth else None,
+        infrared=levels,
+        depth_dropped=rig.has_depth and use.has_depth and not depth,
         camera=rig.camera,
         timestamp=capture.timestamp,
         color_jpeg=bytes(color.data) if color and color.format == "MJPG" else None,
@@ -59,16 +65,26 @@ def _jpeg(image: RawImage) -> np.ndarray:
     raise InputError("The colour image of this frame is a damaged JPEG.")
 
 
-def _depth_mm(image: RawImage, rig: Rig) -> np.ndarray:
-    depth = _array(image, DEPTH_FORMATS[image.format], (image.height, image.width))
+def _registered(
+    depth: RawImage, infrared: RawImage | None, rig: Rig
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Depth in millimetres, and infrared, which only depth can place on the colour's grid."""
+    own_mm, levels = _plane(depth), _plane(infrared) if infrared else None
     if rig.depth_unit_mm != 1:
-        depth = depth * np.float32(rig.depth_unit_mm)
-    return rig.registration.register(depth) if rig.registration else depth
+        own_mm = own_mm * np.float32(rig.depth_unit_mm)
+    if not rig.registration:
+        return own_mm, levels
+    depth_mm = rig.registration.register(own_mm)
+    return depth_mm, None if levels is None else rig.registration.carry(levels, own_mm, depth_mm)
+
+
+def _plane(image: RawImage) -> np.ndarray:
+    stored = _array(image, PLANE_FORMATS[image.format][1], (image.height, image.width))
+    return np.asarray(stored, np.uint16)
 
 
 def _array(image: RawImage, dtype: str, shape: tuple[int, ...]) -> np.ndarray:
     try:
         return np.frombuffer(image.data, dtype).reshape(shape)
     except ValueError:
-        kind = "depth" if image.is_depth else "colour"
-        raise InputError(f"The {kind} image of this frame is incomplete.") from None
+        raise InputError(f"The {image.track} image of this frame is incomplete.") from None

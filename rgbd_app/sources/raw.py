@@ -1,17 +1,35 @@
 """What a sensor or its recording delivers, before any decoding."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.registration import Registration
 
-DEPTH_FORMATS = {"Z16": "<u2", "b16g": ">u2"}
+
+class Track(StrEnum):
+    COLOR = "colour"
+    DEPTH = "depth"
+    INFRARED = "infrared"
+
+
+# The formats with one 16-bit number a pixel: what they hold, and their byte order.
+PLANE_FORMATS = {
+    "Z16": (Track.DEPTH, "<u2"),
+    "Z16_BE": (Track.DEPTH, ">u2"),
+    "Y16": (Track.INFRARED, "<u2"),
+    "Y16_BE": (Track.INFRARED, ">u2"),
+}
+
+
+def track_of(image_format: str) -> Track:
+    return PLANE_FORMATS[image_format][0] if image_format in PLANE_FORMATS else Track.COLOR
 
 
 @dataclass(frozen=True, eq=False)
 class RawImage:
-    """format: a key of `DEPTH_FORMATS`, or MJPG, NV12, YUY2, UYVY, RGB8, BGR8, RGBA8 or BGRA8.
+    """format: a key of `PLANE_FORMATS`, or MJPG, NV12, YUY2, UYVY, RGB8, BGR8, RGBA8 or BGRA8.
 
     data: any contiguous buffer. timestamp: seconds on the device's clock.
     """
@@ -23,17 +41,18 @@ class RawImage:
     data: Any
 
     @property
-    def is_depth(self) -> bool:
-        return self.format in DEPTH_FORMATS
+    def track(self) -> Track:
+        return track_of(self.format)
 
 
 @dataclass(frozen=True)
 class RawCapture:
-    """The images of one moment: at least one."""
+    """The images of one moment, never mirrored: at least one. Infrared is on depth's pixels."""
 
     timestamp: float
     color: RawImage | None
     depth: RawImage | None
+    infrared: RawImage | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +63,7 @@ class Rig:
     camera: Pinhole | None
     registration: Registration | None = None
     depth_unit_mm: float = 1.0
+    has_depth: bool = True
 
     @staticmethod
     def registering(registration: Registration, fps: float, depth_unit_mm: float = 1.0) -> "Rig":

@@ -106,3 +106,18 @@ def test_a_very_wide_image_has_no_seam():
 def test_depth_of_another_size_than_its_calibration_is_refused():
     with pytest.raises(InputError, match="calibration"):
         Registration(PLAIN, PLAIN).register(np.ones((30, 40)))
+
+
+def test_infrared_is_fetched_from_where_the_depth_camera_sees_each_point():
+    depth_lens = Lens(Pinhole(250, 251, 160, 140), 320, 288, (0.1, -0.2, 0.001, 0.002))
+    color_lens = Lens(Pinhole(600, 601, 630, 350), 1280, 720, (0.05,))
+    turn = cv2.Rodrigues(np.array([-0.1, 0.01, 0.02]))[0]
+    cameras = Registration(depth_lens, color_lens, turn, np.array([-32.0, -2, 4]))
+    rows, columns = np.indices((288, 320))
+    depth = 600.0 + columns
+    registered = cameras.register(depth)
+    y, x = np.mgrid[250:500:37, 450:800:41]
+    seen_at = depth_lens.project(cameras.to_depth(color_lens.unproject(x, y, registered[y, x])))
+    for axis, ramp in enumerate((columns, rows)):
+        fetched = cameras.carry(100 * ramp, depth, registered)[y, x] / 100
+        assert fetched == pytest.approx(seen_at[..., axis], abs=0.02)

@@ -2,13 +2,14 @@ import lzma
 import sys
 
 import av
+import cv2
 import numpy as np
 import psutil
 import pytest
 
 from rgbd_app.errors import SourceError
 from rgbd_app.imaging.frame import Use
-from rgbd_app.sources.recordings.mkv import MkvReplay
+from rgbd_app.sources.recordings.mkv import MkvReplay, NoSensorTracks
 from rgbd_app.sources.sensors.azure_calibration import COLOR_MODES, DEPTH_MODES
 from tests.support.mkv import Shot, jpeg, made_up_calibration, write_mkv
 
@@ -56,6 +57,54 @@ def test_the_real_recording_plays_with_its_own_jpeg_and_no_sdk(data):
     assert frame.depth_mm[360, 640] == pytest.approx(1930, abs=1)
     assert frame.camera.fx == pytest.approx(611.795, abs=0.001)
     assert "pyk4a" not in sys.modules
+
+
+def test_the_real_recordings_infrared_lies_on_its_colour(data):
+    with MkvReplay(data / "azure-kinect" / "recording.mkv") as replay:
+        frame, alone = replay.read(0).frame, replay.read(0, Use.IR).frame
+        assert replay.read(0, Use.DEPTH).frame.infrared is None
+    assert alone.use is Use.IR and np.array_equal(alone.infrared, frame.infrared)
+    grey = cv2.cvtColor(frame.color, cv2.COLOR_RGB2GRAY)
+    drawing = np.log1p(frame.infrared[420:580, 310:410].astype(np.float32))  # on the mug
+    around = np.log1p(grey[400:600, 290:430].astype(np.float32))
+    best = cv2.minMaxLoc(cv2.matchTemplate(around, drawing, cv2.TM_CCOEFF_NORMED))[3]
+    assert best == pytest.approx((20, 20), abs=6)  # 2 mm; the two cameras differ by 80 pixels here
+    assert not frame.infrared[450:520, 612:630].any()  # the handle hides this from the depth camera
+
+
+def test_infrared_is_paired_fills_holes_in_depth_and_keeps_saturation(write):
+    shots = [shot(n, infrared=np.full((288, 320), 300 + n)) for n in range(3)]
+    shots[1].depth[160:170, 150:170] = 0
+    shots[1].infrared[100:104, 100:104] = 65535
+    with MkvReplay(write(shots)) as replay:
+        frames = [replay.read(n, Use.IRD).frame for n in (2, 1)]
+    assert frames[1].depth_mm[360, 620] == 0
+    assert [frame.infrared[360, 620] for frame in frames] == [302, 301]
+    assert np.unique(frames[1].infrared).tolist() == [0, 301, 65535]
+
+
+def test_only_a_file_with_depth_marks_a_frame_that_lacks_it(write):
+    with MkvReplay(write([shot(0), shot(1, depth=None), shot(2)])) as replay:
+        assert [replay.read(n).frame.depth_dropped for n in range(3)] == [False, True, False]
+        assert not replay.read(1, Use.RGB).frame.depth_dropped
+    with MkvReplay(write([shot(0, depth=None)], depth=None)) as replay:
+        assert not replay.read(0).frame.depth_dropped
+
+
+def test_a_file_cut_within_its_last_frame_says_so(write):
+    path = write([shot(n) for n in range(3)])
+    path.write_bytes(path.read_bytes()[:-5000])
+    with MkvReplay(path) as replay:
+        assert "cut off; playing the 2 frames" in replay.notes[0]
+
+
+def test_colour_that_was_compressed_again_is_ordinary_video_unless_there_is_depth(write):
+    for depth, error in [(None, NoSensorTracks), ("nfov-binned", SourceError)]:
+        path = write([shot(0, depth=depth)], depth=depth)
+        path.write_bytes(path.read_bytes().replace(b"MJPG", b"H264", 1))
+        with pytest.raises(SourceError) as refusal:
+            MkvReplay(path)
+        assert refusal.type is error
 
 
 @pytest.mark.parametrize("name", ["nv12", "yuy2", "bgra"])

@@ -24,7 +24,8 @@ def reading(index, *, step_mm=1.0, **more):
     rng = np.random.default_rng(index)
     color = rng.integers(0, 256, (24, 32, 3), np.uint8)
     depth = rng.integers(0, 9000, (24, 32)) * step_mm
-    frame = Frame(color, depth, Pinhole(30.1, 30.2, 15.5, 11.5), index / 30, rng.random((3, 2)))
+    camera, infrared = Pinhole(30.1, 30.2, 15.5, 11.5), rng.integers(0, 65536, (24, 32), np.uint16)
+    frame = Frame(color, depth, camera, index / 30, rng.random((3, 2)), infrared=infrared)
     return Reading(index, frame, **more)
 
 
@@ -42,7 +43,7 @@ def test_a_recording_replays_bit_for_bit(tmp_path, step_mm):
     assert (recorder.written, recorder.dropped, recorder.error) == (3, 0, None)
     assert open_source(str(tmp_path)).is_video
     for original, copy in zip(originals, replayed(tmp_path), strict=True):
-        for part in ("color", "depth_mm", "camera", "timestamp", "landmarks"):
+        for part in ("color", "depth_mm", "infrared", "camera", "timestamp", "landmarks"):
             assert np.array_equal(getattr(copy.frame, part), getattr(original.frame, part)), part
         assert (copy.labels.subject, copy.labels.session) == ("=Zoë, 007", "2")
 

@@ -16,12 +16,13 @@ CUE_EVERY_US = 300_000
 
 
 class Shot(NamedTuple):
-    """One capture. Either image may be None. Depth is stamped `depth_lag_us` after colour."""
+    """One capture. Any image may be None. Depth is stamped `depth_lag_us` after colour."""
 
     usec: int
     jpeg: bytes | None
     depth: np.ndarray | None
     depth_lag_us: int = 0
+    infrared: np.ndarray | None = None
 
 
 def jpeg(rgb):
@@ -63,6 +64,8 @@ def write_mkv(
     if depth:
         tracks["DEPTH"] = b"b16g", DEPTH_MODES[depth].size, 16
         tags["K4A_DEPTH_MODE"] = DEPTH_MODES[depth].sdk_name
+        tracks["IR"] = tracks["DEPTH"]
+        tags["K4A_IR_MODE"] = "ACTIVE"
     numbers = {title: number for number, title in enumerate(tracks, 1)}
     parts = {
         TRACKS: b"".join(_track(numbers[title], title, *tracks[title], fps) for title in tracks),
@@ -82,9 +85,10 @@ def write_mkv(
             blocks = []
             if shot.jpeg is not None:
                 blocks.append((numbers["COLOR"], 0, shot.jpeg))
-            if shot.depth is not None:
-                pixels = shot.depth.astype(">u2").tobytes()
-                blocks.append((numbers["DEPTH"], shot.depth_lag_us, pixels))
+            for title, plane in {"DEPTH": shot.depth, "IR": shot.infrared}.items():
+                if plane is not None:
+                    pixels = plane.astype(">u2").tobytes()
+                    blocks.append((numbers[title], shot.depth_lag_us, pixels))
             if blocks and blocks[0][0] == 1 and shot.usec >= cued_us + CUE_EVERY_US:
                 place = {0xF7: 1, 0xF1: file.tell() - origin}
                 cues.append(_element(0xBB, {0xB3: shot.usec, 0xB7: place}))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import av
 
 from rgbd_app.errors import SourceError
-from rgbd_app.sources.raw import RawImage, Rig
+from rgbd_app.sources.raw import RawImage, Rig, Track, track_of
 from rgbd_app.sources.recordings.timeline import TimelineReplay, check_signature
 from rgbd_app.sources.sensors.azure_calibration import (
     COLOR_MODES,
@@ -19,13 +19,14 @@ from rgbd_app.sources.sensors.azure_calibration import (
     read_calibration,
 )
 
-_EBML, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x1f\x43\xb6\x75"
-_COLOR_FORMATS = {"BGRA": "BGRA8"}  # the others go by their FourCC
+_EBML, _SEGMENT, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75"
+_COLOR_FORMATS = {"MJPG": "MJPG", "NV12": "NV12", "YUY2": "YUY2", "BGRA": "BGRA8"}  # by FourCC
+_DEPTH, _INFRARED = "Z16_BE", "Y16_BE"
 # Otherwise FFmpeg decodes the first JPEG, and believes its size rather than the header's.
 _HEADER_ONLY = {"probesize": "32", "codec_whitelist": "none"}
 # A tag need not be UTF-8. PyAV 19 always allows that, and has dropped the option.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
-_FIRST_IMAGES = 8  # enough to meet both tracks
+_FIRST_IMAGES = 12  # enough to meet every track
 _LAST_CLUSTERS = 8  # a cluster is about one capture; the very last may be cut, or hold only IMU
 _LARGEST_CLUSTER = 128 << 20  # twice a 3072p BGRA capture
 
@@ -34,7 +35,7 @@ class NoSensorTracks(SourceError):
     """The file may be an ordinary video."""
 
 
-class _Track(NamedTuple):
+class _Stream(NamedTuple):
     format: str
     mode: Mode
     delay_s: float = 0.0
@@ -57,13 +58,14 @@ class MkvReplay(TimelineReplay):
         except (av.FFmpegError, OSError, ValueError) as error:
             raise SourceError(f"{path} is damaged before its first frame.") from error
         super().__init__(path, rig, first, last)
-        if not stated_s or stated_s > self._end_s + 1:
+        if not stated_s or stated_s > self._end_s + 1 or _is_short(path):
             self.notes += (f"{path.name} was cut off; playing the {len(self)} frames that it has.",)
         # The recorder indexes only its first track that has images.
         self._indexed_stream = min(
-            index for index, track in self._by_stream.items()
-            if (track.format == "b16g") in self._tracks
-        )  # fmt: skip
+            index
+            for index, each in self._by_stream.items()
+            if track_of(each.format) in self._tracks
+        )
 
     def close(self) -> None:
         super().close()
@@ -71,21 +73,28 @@ class MkvReplay(TimelineReplay):
             self._seeker.close()
         self._seeker = None
 
-    def _find_tracks(self, container: Any) -> dict[int, _Track]:
+    def _find_tracks(self, container: Any) -> dict[int, _Stream]:
         titled = {stream.metadata.get("title"): stream for stream in container.streams.video}
-        tracks = {}
-        if color := titled.get("COLOR"):
-            name = color.codec_context.codec_tag
-            tracks[color.index] = _Track(
-                _COLOR_FORMATS.get(name, name), self._mode(color, COLOR_MODES)
-            )
-        if depth := titled.get("DEPTH"):
-            delay_s = int(container.metadata.get("K4A_DEPTH_DELAY_NS", 0)) / 1e9
-            tracks[depth.index] = _Track("b16g", self._mode(depth, DEPTH_MODES), delay_s)
-        if not tracks:
+        color, depth = titled.get("COLOR"), titled.get("DEPTH")
+        color_format = color and _COLOR_FORMATS.get(color.codec_context.codec_tag)
+        if not (color_format or depth):
             raise NoSensorTracks(
                 f"{self._path} has no COLOR or DEPTH track; open a recording made by k4arecorder."
             )
+        if color and not color_format:
+            raise SourceError(
+                f"{self._path} has depth beside colour that was compressed again, which cannot be "
+                "played; open the recording that k4arecorder made."
+            )
+        tracks = {}
+        if color and color_format:
+            tracks[color.index] = _Stream(color_format, self._mode(color, COLOR_MODES))
+        if depth:
+            delay_s = int(container.metadata.get("K4A_DEPTH_DELAY_NS", 0)) / 1e9
+            mode = self._mode(depth, DEPTH_MODES)
+            tracks[depth.index] = _Stream(_DEPTH, mode, delay_s)
+            if infrared := titled.get("IR") or titled.get("DEPTH_IR"):
+                tracks[infrared.index] = _Stream(_INFRARED, mode, delay_s)
         return tracks
 
     def _mode(self, stream: Any, modes: dict[str, Mode]) -> Mode:
@@ -102,8 +111,8 @@ class MkvReplay(TimelineReplay):
         fps = round(float(container.streams[min(self._by_stream)].average_rate or 30))
         if not 1 <= fps <= 120:
             raise ValueError("no sensor's frame rate")
-        modes = {track.format == "b16g": track.mode for track in self._by_stream.values()}
-        depth, color = modes.get(True), modes.get(False)
+        modes = {track_of(each.format): each.mode for each in self._by_stream.values()}
+        depth, color = modes.get(Track.DEPTH), modes.get(Track.COLOR)
         for attachment in container.streams.attachments:
             if attachment.name == "calibration.json":
                 any_depth = depth or DEPTH_MODES["nfov"]
@@ -139,7 +148,7 @@ class MkvReplay(TimelineReplay):
             header_end, end = content.find(_CLUSTER, 0, _LARGEST_CLUSTER), len(content)
             for _ in range(_LAST_CLUSTERS):
                 start = content.rfind(_CLUSTER, 0, end)
-                if min(start, header_end) < 0 or any(image.is_depth for image in images):
+                if min(start, header_end) < 0 or any(i.track is Track.DEPTH for i in images):
                     break
                 piece = content[:header_end] + content[start : min(end, start + _LARGEST_CLUSTER)]
                 with _open(io.BytesIO(piece)) as container:
@@ -172,6 +181,16 @@ class MkvReplay(TimelineReplay):
         images = self._demux(self._seeker)
         landed = next(images, None)
         return chain([landed], images) if landed and landed.timestamp <= seconds else None
+
+
+def _is_short(path: Path) -> bool:
+    """Whether the file ends before the size that its segment states."""
+    with path.open("rb") as file:
+        start = file.read(256)
+    at = start.find(_SEGMENT) + len(_SEGMENT)
+    length = 9 - start[at].bit_length()  # a number's leading zeros count its further bytes
+    size = int.from_bytes(start[at : at + length]) & ~(1 << 7 * length)
+    return path.stat().st_size < at + length + size
 
 
 def _open(source: Path | io.BytesIO) -> Any:

@@ -3,8 +3,11 @@
 import shutil
 import threading
 from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,7 +16,7 @@ import numpy as np
 from rgbd_app.datasets.manifest import MANIFEST_HEADER, MANIFEST_NAME, manifest_line
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import SourceError
-from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.imaging.files import write_color, write_depth, write_infrared
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.sources.base import Reading
 from rgbd_app.text import counted
@@ -24,7 +27,7 @@ _LIVE_PNG_PIXELS = 640 * 480  # larger colour images cannot be compressed lossle
 
 
 class Recorder:
-    """Writes on its own thread. Depth is kept exactly, and so is a sensor's own JPEG.
+    """Writes on its own thread. Depth, infrared and a sensor's own JPEG are kept exactly.
 
     written, dropped: counts of frames. error: why the recording has stopped, if it has.
     subject, session, condition: replace the frames' own labels. limit: the most frames to take.
@@ -59,6 +62,7 @@ class Recorder:
         self._backlog: deque[tuple[Frame, Labels, bool]] = deque()
         self._next_live_index: int | None = None
         self._closed = False
+        self._encoders = ThreadPoolExecutor(3, "recorder")  # one core cannot keep up with 3 images
         self._writer = threading.Thread(target=self._write_all, name="recorder", daemon=True)
         self._writer.start()
 
@@ -106,7 +110,7 @@ class Recorder:
 
     def _write_all(self) -> None:
         try:
-            with self._manifest:
+            with self._manifest, self._encoders:
                 self._manifest.write(MANIFEST_HEADER)
                 while queued := self._take():
                     if self._is_nearly_full():
@@ -138,20 +142,27 @@ class Recorder:
     def _write(self, frame: Frame, labels: Labels, lossless: bool) -> None:
         """The files first and then their row, so that every row names whole files."""
         files: dict[str, str] = {}
+        writes = []
 
-        def path(column: str, suffix: str) -> Path:
+        def save(
+            column: str, suffix: str, write: Callable[[Path, Any], object], content: Any
+        ) -> None:
             (self.folder / column).mkdir(exist_ok=True)
             files[column] = f"{column}/{self.written:06d}{suffix}"
-            return self.folder / files[column]
+            writes.append(self._encoders.submit(write, self.folder / files[column], content))
 
         if frame.color_jpeg:
-            path("color", ".jpg").write_bytes(frame.color_jpeg)
+            save("color", ".jpg", Path.write_bytes, frame.color_jpeg)
         elif frame.color is not None:
-            write_color(path("color", ".png" if lossless else ".jpg"), frame.color)
+            save("color", ".png" if lossless else ".jpg", write_color, frame.color)
         if (depth := frame.depth_mm) is not None:
-            write_depth(path("depth", ".png" if _fits_png(depth) else ".npy"), depth)
+            save("depth", ".png" if _fits_png(depth) else ".npy", write_depth, depth)
+        if frame.infrared is not None:
+            save("infrared", ".png", write_infrared, frame.infrared)
         if frame.landmarks is not None:
-            np.savetxt(path("landmarks", ".txt"), frame.landmarks, "%.17g")
+            save("landmarks", ".txt", partial(np.savetxt, fmt="%.17g"), frame.landmarks)
+        for write in writes:
+            write.result()
         row = manifest_line(labels, camera=frame.camera, timestamp=frame.timestamp, **files)
         self._manifest.write(row)
         self._manifest.flush()

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from rgbd_app.errors import SourceError
-from rgbd_app.sources.raw import RawImage
+from rgbd_app.sources.raw import RawImage, Track
 from rgbd_app.sources.recordings.timeline import TimelineReplay, check_signature
 from rgbd_app.sources.sensors.sdk_client import SdkClient, SdkError
 
 _SIGNATURES = (b"#ROSBAG", b"SQLite format 3")
 _PATIENCE_S = 30.0
 _SEEK_EARLY_S = 1.0  # the SDK seeks by time of arrival, and loses an image as it lands
+_BOTH = {Track.COLOR, Track.DEPTH}
 _OTHER_CLOCK_S = 5.0  # streams that begin this far apart were stamped by different clocks
 
 
@@ -27,8 +28,8 @@ class SdkReplay(TimelineReplay):
         except SdkError as error:
             remedy = "It may be damaged." if error.item == "device" else "Run `rgbd-app doctor`."
             raise SourceError(f"{path} cannot be played. {error} {remedy}") from None
-        starts = {image.is_depth: image.timestamp for image in reversed(first)}
-        apart_s = starts[True] - starts[False] if len(starts) == 2 else 0.0
+        starts = {image.track: image.timestamp for image in reversed(first)}
+        apart_s = starts[Track.DEPTH] - starts[Track.COLOR] if {*starts} >= _BOTH else 0.0
         self._color_shift_s = apart_s if abs(apart_s) > _OTHER_CLOCK_S else 0.0
         super().__init__(path, rig, first, last)
 
@@ -36,5 +37,5 @@ class SdkReplay(TimelineReplay):
         start_s = seconds - self._start_s - _SEEK_EARLY_S
         with SdkClient("realsense", "play", path=self._path, start_s=start_s) as sdk:
             while image := sdk.receive(_PATIENCE_S):
-                shift_s = 0.0 if image.is_depth else self._color_shift_s
+                shift_s = self._color_shift_s if image.track is Track.COLOR else 0.0
                 yield replace(image, timestamp=image.timestamp + shift_s)

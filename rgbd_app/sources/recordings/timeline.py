@@ -1,7 +1,7 @@
 """Numbered frames from a recording that holds only timed images."""
 
 from abc import abstractmethod
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from rgbd_app.errors import InputError, SourceError
 from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.base import Reading, Replay
 from rgbd_app.sources.decoding import decode
-from rgbd_app.sources.raw import RawCapture, RawImage, Rig
+from rgbd_app.sources.raw import RawCapture, RawImage, Rig, Track
 
 # In frame periods. Over a half, so that a drifting clock leaves no frame empty; under one, so that
 # a dropped frame is not filled by its neighbour.
@@ -33,9 +33,10 @@ class TimelineReplay(Replay):
     ) -> None:
         if not first:
             raise SourceError(f"{path} holds no whole frame; the recording ended as it began.")
-        self.name, self.fps, self._rig = path.name, rig.fps, rig
+        self._tracks = {image.track for image in (*first, *last)}
+        self.name, self.fps = path.name, rig.fps
+        self._rig = replace(rig, has_depth=Track.DEPTH in self._tracks)
         self._start_s, self._end_s = min(_beats(first)), max(_beats([*first, *last]))
-        self._tracks = {image.is_depth for image in (*first, *last)}
         self._images: Generator[RawImage, None, None] | None = None
         self._held: list[RawImage] = []
         self._position_s = 0.0
@@ -74,12 +75,19 @@ class TimelineReplay(Replay):
     def _capture_at(self, seconds: float) -> RawCapture:
         reach_s, pairing_s = _REACH / self.fps, self.pairing / self.fps
         self._hold(seconds - reach_s - pairing_s, seconds + reach_s)
-        depth = _nearest((i for i in self._held if i.is_depth), seconds, reach_s)
+        depth = self._nearest(Track.DEPTH, seconds, reach_s)
         around = (depth.timestamp, pairing_s) if depth else (seconds, reach_s)
-        color = _nearest((i for i in self._held if not i.is_depth), *around)
+        color = self._nearest(Track.COLOR, *around)
         if not (image := depth or color):
             raise InputError("The recording has no image at this moment: the frame was dropped.")
-        return RawCapture(image.timestamp, color, depth)
+        infrared = self._nearest(Track.INFRARED, image.timestamp, 0.5 / self.fps)
+        return RawCapture(image.timestamp, color, depth, infrared)
+
+    def _nearest(self, track: Track, seconds: float, within_s: float) -> RawImage | None:
+        near = [
+            i for i in self._held if i.track is track and abs(i.timestamp - seconds) <= within_s
+        ]
+        return min(near, key=lambda image: abs(image.timestamp - seconds), default=None)
 
     def _hold(self, from_s: float, to_s: float) -> None:
         """Have in hand every image between the two times, and the next one of each track."""
@@ -94,7 +102,7 @@ class TimelineReplay(Replay):
 
     def _has_passed(self, seconds: float) -> bool:
         later = [image for image in self._held if image.timestamp >= seconds]
-        return {image.is_depth for image in later} >= self._tracks or any(
+        return {image.track for image in later} >= self._tracks or any(
             image.timestamp > seconds + _DISORDER_S for image in later
         )
 
@@ -114,9 +122,4 @@ def check_signature(path: Path, signatures: tuple[bytes, ...], kind: str) -> Non
 
 def _beats(images: Sequence[RawImage]) -> list[float]:
     """The times that frames are counted by: depth's, where there is any."""
-    return [i.timestamp for i in images if i.is_depth] or [i.timestamp for i in images]
-
-
-def _nearest(images: Iterable[RawImage], seconds: float, within_s: float) -> RawImage | None:
-    near = [image for image in images if abs(image.timestamp - seconds) <= within_s]
-    return min(near, key=lambda image: abs(image.timestamp - seconds), default=None)
+    return [i.timestamp for i in images if i.track is Track.DEPTH] or [i.timestamp for i in images]

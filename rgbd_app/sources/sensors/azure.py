@@ -1,7 +1,7 @@
 """The Azure Kinect, through pyk4a. This runs in the SDK's process.
 
 Colour is asked for as MJPG and nothing is transformed by the SDK, so a damaged JPEG cannot end the
-stream, and Orbbec's stand-in for libk4a, whose transforms fail, should serve too.
+stream.
 """
 
 import os
@@ -58,11 +58,12 @@ def stream(
             except pyk4a.K4ATimeoutException:
                 continue  # the watchdog decides when silence is a stall
             if capture.color is not None and capture.depth is not None:
-                seconds = capture.depth_timestamp_usec / 1e6
+                seconds, ir = capture.depth_timestamp_usec / 1e6, capture.ir
                 yield RawCapture(
                     seconds,
                     RawImage("MJPG", *color.size, seconds, capture.color.tobytes()),
                     RawImage("Z16", *depth.size, seconds, capture.depth.tobytes()),
+                    None if ir is None else RawImage("Y16", *depth.size, seconds, ir.tobytes()),
                 )
     except pyk4a.K4AException:
         raise SourceError(f"The Azure Kinect {cause}.") from None

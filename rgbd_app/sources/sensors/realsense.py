@@ -155,7 +155,7 @@ def _set_exposure(device: Any, exposure_us: int | None, mains_hz: int | None) ->
 
 def _rig(device: Any, depth: Any, color: Any) -> Rig:
     if depth is None:
-        return Rig(color.fps(), _lens(color).pinhole)
+        return Rig(color.fps(), _lens(color).pinhole, has_depth=False)
     unit_mm = round(device.first_depth_sensor().get_depth_scale() * 1000, 6)
     if color is None:
         return Rig(depth.fps(), _lens(depth).pinhole, depth_unit_mm=unit_mm)
