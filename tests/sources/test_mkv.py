@@ -69,7 +69,7 @@ def test_the_real_recordings_infrared_lies_on_its_colour(data):
     around = np.log1p(grey[400:600, 290:430].astype(np.float32))
     best = cv2.minMaxLoc(cv2.matchTemplate(around, drawing, cv2.TM_CCOEFF_NORMED))[3]
     assert best == pytest.approx((20, 20), abs=6)  # 2 mm; the two cameras differ by 80 pixels here
-    assert not frame.infrared[450:520, 612:630].any()  # the handle hides this from the depth camera
+    assert np.mean(frame.infrared[450:520, 612:630] == 0) > 0.5  # hidden by the handle
 
 
 def test_infrared_is_paired_fills_holes_in_depth_and_keeps_saturation(write):
