@@ -98,7 +98,7 @@ def _person_levels(
 ) -> dict[tuple[str, ...], int | None]:
     """The first folder of each place that is a name, below any that only wraps the others."""
     top = 0
-    while all(place[top:] for place in places) and len(tree[places[0][:top]]) == 1:
+    while places and all(place[top:] for place in places) and len(tree[places[0][:top]]) == 1:
         below = tree[places[0][: top + 1]]
         is_wrapper = len(below) == 1 and len(tree[(*places[0][: top + 1], *below)]) > 1
         names = [name for name in below if _role(name) in (_Role.NAME, _Role.PART, _Role.CONTAINER)]
