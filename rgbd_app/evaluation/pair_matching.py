@@ -13,8 +13,7 @@ from rgbd_app.evaluation import model_evaluation, notes
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.reduction import fit_pca
 from rgbd_app.evaluation.results import Evaluation, Verification
-from rgbd_app.face.features.embedding import DIMENSIONS, embedding_installed
-from rgbd_app.face.features.recipes import Deep
+from rgbd_app.face.features.recipes import RECIPES, recipe_type
 from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.ddl_pc import DDLPC
@@ -70,9 +69,9 @@ class _Pairs:
 def verify_pairs(dataset: Dataset, listed: Sequence[Pair], options: Options) -> Evaluation:
     """DDL-PC1 from the pairs alone. PCA, dictionary and threshold never see the fold they judge."""
     names = options.chosen(METHODS)
-    recipe = options.features or ("deep" if embedding_installed() else "dense")
-    pairs, is_deep = _Pairs(dataset, listed, recipe, options), recipe == Deep.name
-    kept = slice(-DIMENSIONS, None) if is_deep else slice(None)
+    recipe = options.features or [name for name in RECIPES if recipe_type(name).is_installed()][-1]
+    pairs, n_embedding = _Pairs(dataset, listed, recipe, options), recipe_type(recipe).n_embedding
+    kept = slice(-n_embedding, None) if n_embedding else slice(None)
     vectors = [each.rgb.color if each.rgb else None for each in pairs.extracted]
     blank = next(vector for vector in vectors if vector is not None)
     features = np.array([(blank if v is None else v)[kept] for v in vectors])
@@ -96,7 +95,7 @@ def verify_pairs(dataset: Dataset, listed: Sequence[Pair], options: Options) -> 
         protocol="lfw",
         results=[pairs.judged(METHODS[name][0], scores[name]) for name in names],
         options={"features": recipe, "folds": len(folds), "seed": options.seed},
-        notes=pairs.notes + (embedding if is_deep else ()),
+        notes=pairs.notes + (embedding if n_embedding else ()),
     )
 
 
