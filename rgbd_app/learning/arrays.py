@@ -16,6 +16,11 @@ def squared_norm(matrix: Matrix) -> float:
     return float(np.vdot(matrix, matrix))
 
 
+def squared_distances(first: Matrix, second: Matrix) -> Matrix:
+    """Between each row of `first` and each of `second`."""
+    return (first**2).sum(axis=1)[:, None] - 2 * first @ second.T + (second**2).sum(axis=1)
+
+
 def class_means(samples: Matrix, labels: ArrayLike) -> tuple[Matrix, NDArray, NDArray]:
     """The mean of each class in sorted order, each sample's class index, and the class sizes."""
     _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)

@@ -7,9 +7,22 @@ from numpy.typing import ArrayLike
 
 from rgbd_app.learning import s2cdl_methods
 from rgbd_app.learning.arrays import Matrix
-from rgbd_app.learning.baselines import cca, cdl, cluster_cca, gma, nearest_neighbor, scdl, svm
+from rgbd_app.learning.baselines import (
+    cca,
+    cdl,
+    cluster_cca,
+    gma,
+    itml_plus,
+    lmnn,
+    nearest_neighbor,
+    scdl,
+    svm,
+    svm_plus,
+)
+from rgbd_app.learning.baselines.d_ksvd import DKSVD
 from rgbd_app.learning.baselines.ksvd import KSVD
 from rgbd_app.learning.baselines.lc_ksvd import LCKSVD
+from rgbd_app.learning.baselines.llc import LLC
 from rgbd_app.learning.baselines.ridge import Ridge
 from rgbd_app.learning.baselines.src import SRC
 from rgbd_app.learning.ddl_pc import DDLPC
@@ -17,8 +30,11 @@ from rgbd_app.learning.ddl_pc import DDLPC
 # These learn from some people's colour and depth, and match other people's.
 MATCHING_METHODS = {
     "nn": nearest_neighbor.NEAREST_NEIGHBOR,
+    "lmnn": lmnn.LMNN,
     "kissme": nearest_neighbor.KISSME,
     "svm": svm.SVM,
+    "svm-plus": svm_plus.SVM_PLUS,
+    "itml-plus": itml_plus.ITML_PLUS,
     "cca": cca.CCA,
     "cluster-cca": cluster_cca.CLUSTER_CCA,
     "gma": gma.GMA,
@@ -52,7 +68,9 @@ def _dictionary(label: str, learner: Callable[..., Classifier], **fixed: float) 
 CLASSIFIERS = {
     "ridge": ClassifierMethod("Ridge", lambda n_atoms, seed: Ridge()),
     "src": ClassifierMethod("SRC", lambda n_atoms, seed: SRC()),
+    "llc": _dictionary("LLC", LLC),
     "ksvd": _dictionary("K-SVD", KSVD),
+    "d-ksvd": _dictionary("D-KSVD", DKSVD),
     "lc-ksvd": _dictionary("LC-KSVD", LCKSVD),
     "ddl-no-pairs": _dictionary("DDL-PC1, β = 0", DDLPC, beta=0),
     "ddl-pc1": _dictionary("DDL-PC1", DDLPC),

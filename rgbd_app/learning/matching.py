@@ -28,6 +28,11 @@ class PairedFeatures:
     def of(self, modality: Modality) -> Matrix:
         return self.color if modality == "color" else self.depth
 
+    def at_most(self, n_captures: int, seed: int) -> "PairedFeatures":
+        """Captures drawn at random, for a method whose cost grows with their square."""
+        rows = np.random.default_rng(seed).permutation(len(self.people))[:n_captures]
+        return PairedFeatures(**{name: array[rows] for name, array in vars(self).items()})
+
 
 def cosines(probes: Matrix, gallery: Matrix, modality: Modality) -> Matrix:
     return unit_rows(probes) @ unit_rows(gallery).T
@@ -44,6 +49,11 @@ class FittedMethod:
     color: Embed
     depth: Embed
     compare: Callable[[Matrix, Matrix, Modality], Matrix] = cosines
+
+    @staticmethod
+    def linear(color: Matrix, depth: Matrix) -> "FittedMethod":
+        """From each modality's (n_features, n_components) matrix."""
+        return FittedMethod(lambda samples: samples @ color, lambda samples: samples @ depth)
 
     def embed(self, samples: Matrix, modality: Modality) -> Matrix:
         return (self.color if modality == "color" else self.depth)(samples)

@@ -14,7 +14,7 @@ from rgbd_app.evaluation import comparison, pair_matching
 from rgbd_app.evaluation.options import Options
 from rgbd_app.face.features.embedding import Embedding
 from rgbd_app.learning.catalogue import CLASSIFIERS
-from rgbd_app.model.training_set import PairedFeatures
+from rgbd_app.model.training_set import TrainingSet
 from tests.support import trees
 from tests.support.embedding import install_test_embedding
 
@@ -22,6 +22,7 @@ pytestmark = pytest.mark.usefixtures("warm")
 
 SAME = ["colour → colour", "depth → depth"]
 CROSSED = ["colour → depth", "depth → colour"]
+WITHIN_ONLY = "nn", "lmnn", "kissme", "svm", "svm-plus", "itml-plus"
 QUICK = "--method", "nn", "--method", "cca", "--features", "lbp"
 
 
@@ -35,13 +36,13 @@ def scores(path):
 
 
 def test_every_method_runs_and_none_sees_a_tested_person(evaluate, subset, tmp_path, monkeypatch):
-    fitted_on, original = [], PairedFeatures.of
+    fitted_on, original = [], TrainingSet.of
 
     def spy(extracted):
         fitted_on.append({each.labels.file.split("/")[0] for each in extracted})
         return original(extracted)
 
-    monkeypatch.setattr(PairedFeatures, "of", spy)
+    monkeypatch.setattr(TrainingSet, "of", spy)
     everyone, tested = subset("all", lambda p, v: True), subset("test", lambda p, v: p < 3)
     output = evaluate(tested, "--train", everyone, "--features", "lbp", "--scores", tmp_path / "s")
 
@@ -49,7 +50,7 @@ def test_every_method_runs_and_none_sees_a_tested_person(evaluate, subset, tmp_p
     assert {row["subject"] for row in scores(tmp_path / "s")} == {"p0", "p1", "p2"}
     assert "the same names: 3 people" in output["notes"][-1]
     for name, label in comparison.METHODS.items():
-        expected = SAME if name in ("nn", "kissme", "svm") else SAME + CROSSED
+        expected = SAME if name in WITHIN_ONLY else SAME + CROSSED
         assert list(tasks(output, label)) == expected
         assert tasks(output, label)[SAME[0]]["accuracy"]["value"] > 0.6, label
 

@@ -5,7 +5,9 @@ from sklearn import cross_decomposition
 from rgbd_app.errors import InvalidValueError
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.baselines import cca, cluster_cca
+from rgbd_app.learning.baselines.d_ksvd import DKSVD
 from rgbd_app.learning.baselines.ksvd import ksvd, pursuit
+from rgbd_app.learning.baselines.llc import LLC
 from rgbd_app.learning.catalogue import CLASSIFIERS, MATCHING_METHODS
 from rgbd_app.learning.matching import PairedFeatures, with_metric
 from tests.support.features import people_features
@@ -71,3 +73,24 @@ def test_ksvd_lowers_the_error_with_few_atoms_a_sample():
         assert (codes != 0).sum(axis=1).max() == 3
         errors.append(np.sum((TRAINING.color - codes @ atoms) ** 2))
     assert errors[1] < errors[0] / 2
+
+
+def test_d_ksvd_learns_one_code_that_gives_both_a_sample_and_its_label():
+    rng, labels = np.random.default_rng(0), np.arange(60) % 3
+    atoms = unit_rows(rng.normal(size=(3, 20)))
+    samples = 2 * atoms[labels] + rng.normal(0, 0.01, (60, 20))
+    learner = DKSVD(n_atoms=3, sparsity=1, gamma=4, ridge_penalty=1000).fit(samples, labels)
+    assert np.linalg.norm(learner.dictionary_, axis=1) == pytest.approx(1)
+    assert learner.dictionary_ == pytest.approx(atoms, abs=0.01)
+    # A classifier fitted afterwards, under this penalty, would give less than a tenth of this.
+    assert learner.class_scores(samples) == pytest.approx(np.eye(3)[labels], abs=0.03)
+
+
+def test_llc_codes_are_the_best_affine_weights_of_the_nearest_atoms():
+    learner = LLC(n_atoms=30, n_neighbors=4).fit(TRAINING.color, TRAINING.people)
+    atoms = learner.dictionary_
+    for sample, code in zip(TEST.color, learner.transform(TEST.color), strict=True):
+        near = np.argsort(np.linalg.norm(atoms - sample, axis=1))[:4]
+        assert set(np.flatnonzero(code)) == set(near) and code.sum() == pytest.approx(1)
+        edges = atoms[near[1:]] - atoms[near[0]]
+        assert edges @ (sample - code @ atoms) == pytest.approx(0, abs=2e-3)

@@ -24,8 +24,7 @@ def shared_space(
     costs = [shrunk_covariance(cost, shrinkage) for cost in (color_cost, depth_cost)]
     n_components = min(n_components, *map(len, costs))
     _, directions = eigh(gain, block_diag(*costs))
-    color, depth = np.vsplit(directions[:, -n_components:], [len(color_cost)])
-    return FittedMethod(lambda samples: samples @ color, lambda samples: samples @ depth)
+    return FittedMethod.linear(*np.vsplit(directions[:, -n_components:], [len(color_cost)]))
 
 
 def correlation_gain(cross: Matrix) -> Matrix:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rgbd_app.learning.arrays import Matrix, one_hot, ridge, unit_rows
-from rgbd_app.learning.checks import as_labels, as_matrix, check_counts, seeded
+from rgbd_app.learning.checks import as_labels, as_matrix, check_counts, check_weights, seeded
 from rgbd_app.learning.dictionary import class_atoms
 
 
@@ -46,17 +46,27 @@ class KSVD:
         samples = as_matrix(samples, "samples")
         labels = as_labels(labels, len(samples))
         check_counts(n_atoms=self.n_atoms, sparsity=self.sparsity, max_iter=self.max_iter)
+        check_weights(ridge_penalty=self.ridge_penalty)
         rng = seeded(self.random_state)
         atoms, owners = class_atoms(samples, labels, self.n_atoms, rng)
         targets = one_hot(labels)
-        self.dictionary_ = self._learn(atoms, samples, targets, targets[:, owners])
-        codes = pursuit(self.dictionary_, samples, self.sparsity)
-        self.classifier_ = ridge(codes, targets, self.ridge_penalty)
+        self._learn(atoms, samples, targets, targets[:, owners])
         return self
 
     def class_scores(self, samples: Matrix) -> Matrix:
         samples = as_matrix(samples, "samples", self.dictionary_.shape[1])
         return pursuit(self.dictionary_, samples, self.sparsity) @ self.classifier_.T
 
-    def _learn(self, atoms: Matrix, samples: Matrix, targets: Matrix, own_atoms: Matrix) -> Matrix:
-        return ksvd(atoms, samples, self.sparsity, self.max_iter)
+    def _learn(self, atoms: Matrix, samples: Matrix, targets: Matrix, own_atoms: Matrix) -> None:
+        self.dictionary_ = ksvd(atoms, samples, self.sparsity, self.max_iter)
+        self.classifier_ = self._regression(self.dictionary_, samples, targets)
+
+    def _regression(self, atoms: Matrix, samples: Matrix, targets: Matrix) -> Matrix:
+        return ridge(pursuit(atoms, samples, self.sparsity), targets, self.ridge_penalty)
+
+    def _learn_beside(self, atoms: Matrix, samples: Matrix, extra: Matrix) -> tuple[Matrix, Matrix]:
+        """K-SVD on `samples` and `extra` side by side: unit atoms, and their map to `extra`."""
+        start = np.hstack([atoms, self._regression(atoms, samples, extra).T])
+        stacked = ksvd(start, np.hstack([samples, extra]), self.sparsity, self.max_iter)
+        atoms, maps = np.hsplit(stacked, [samples.shape[1]])
+        return unit_rows(atoms), maps.T / np.maximum(np.linalg.norm(atoms, axis=1), 1e-12)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rgbd_app.learning.arrays import Matrix, ridge, unit_rows
-from rgbd_app.learning.baselines.ksvd import KSVD, ksvd, pursuit
+from rgbd_app.learning.arrays import Matrix
+from rgbd_app.learning.baselines.ksvd import KSVD
+from rgbd_app.learning.checks import check_weights
 
 
 @dataclass(kw_only=True, eq=False)
@@ -19,8 +20,8 @@ class LCKSVD(KSVD):
     alpha: float = 0.004
     beta: float = 0.001
 
-    def _learn(self, atoms: Matrix, samples: Matrix, targets: Matrix, own_atoms: Matrix) -> Matrix:
+    def _learn(self, atoms: Matrix, samples: Matrix, targets: Matrix, own_atoms: Matrix) -> None:
+        check_weights(alpha=self.alpha, beta=self.beta, may_be_zero=True)
         extra = np.hstack([np.sqrt(self.alpha) * own_atoms, np.sqrt(self.beta) * targets])
-        maps = ridge(pursuit(atoms, samples, self.sparsity), extra, self.ridge_penalty)
-        start, stacked = np.hstack([atoms, maps.T]), np.hstack([samples, extra])
-        return unit_rows(ksvd(start, stacked, self.sparsity, self.max_iter)[:, : samples.shape[1]])
+        self.dictionary_, _ = self._learn_beside(atoms, samples, extra)
+        self.classifier_ = self._regression(self.dictionary_, samples, targets)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from rgbd_app.learning.arrays import Matrix, one_hot, ridge
-from rgbd_app.learning.checks import as_labels, as_matrix
+from rgbd_app.learning.checks import as_labels, as_matrix, check_weights
 
 
 @dataclass(kw_only=True, eq=False)
@@ -17,6 +17,7 @@ class Ridge:
     def fit(self, samples: Matrix, labels: ArrayLike) -> "Ridge":
         samples = as_matrix(samples, "samples")
         labels = as_labels(labels, len(samples))
+        check_weights(penalty=self.penalty)
         self.classifier_ = ridge(samples, one_hot(labels), self.penalty)
         return self
 

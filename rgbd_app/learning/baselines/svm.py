@@ -5,16 +5,16 @@ import numpy as np
 from rgbd_app.learning.arrays import Matrix, unit_rows
 from rgbd_app.learning.matching import FittedMethod, Method, Modality, PairedFeatures, grid
 
-_MOST_NEGATIVES = 2000  # the kernel matrix grows with their square
+MOST_NEGATIVES = 2000  # the kernel matrix grows with their square
 
 
 def fit(training: PairedFeatures, seed: int, *, cost: float) -> FittedMethod:
     from sklearn.svm import SVC
 
-    kept = np.random.default_rng(seed).permutation(len(training.people))[:_MOST_NEGATIVES]
+    negatives = training.at_most(MOST_NEGATIVES, seed)
 
     def compare(probes: Matrix, gallery: Matrix, modality: Modality) -> Matrix:
-        samples = np.vstack([gallery, training.of(modality)[kept]])
+        samples = np.vstack([gallery, negatives.of(modality)])
         kernel = samples @ samples.T
         normals = []
         for own in range(len(gallery)):

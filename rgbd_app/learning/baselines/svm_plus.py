@@ -1,0 +1,57 @@
+"""SVM+ (Vapnik and Vashist, 2009), with the squared loss of Li et al., 2016. Minimise
+
+    ‖w‖² + γ (‖w*‖² + b*²) + Σ Cᵢξᵢ²   such that   yᵢ (w·xᵢ + b) ≥ 1 − ξᵢ
+
+A training sample's slack is not free: it is ξᵢ = w*·x*ᵢ + b*, where x* is its other modality.
+The machines are those of `svm`. The gallery has no other modality, so its slacks stay free.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbd_app.learning.arrays import Matrix, unit_rows
+from rgbd_app.learning.baselines.svm import MOST_NEGATIVES
+from rgbd_app.learning.matching import FittedMethod, Method, Modality, PairedFeatures, grid
+
+_HARD_MARGIN = 1e8
+
+
+def slack_kernel(privileged: Matrix, cost: float, gamma: float) -> Matrix:
+    """G = (γI + C K*)⁻¹ K*. The slacks are Gα, for the multipliers α of the margins."""
+    kernel = privileged @ privileged.T + 1
+    return np.linalg.solve(gamma * np.eye(len(kernel)) + cost * kernel, kernel)
+
+
+def dual_weights(kernel: Matrix, slacks: Matrix, positive: NDArray[np.bool_]) -> Matrix:
+    """αᵢyᵢ, so that w = Σ αᵢyᵢxᵢ. The dual is a hard-margin machine's, with `slacks` added."""
+    from sklearn.svm import SVC
+
+    signs, weights = np.where(positive, 1, -1), np.zeros(len(positive))
+    machine = SVC(C=_HARD_MARGIN, kernel="precomputed")
+    machine.fit(kernel + slacks * np.outer(signs, signs), positive)
+    weights[machine.support_] = machine.dual_coef_[0]
+    return weights
+
+
+def fit(training: PairedFeatures, seed: int, *, cost: float, gamma: float) -> FittedMethod:
+    from scipy.linalg import block_diag
+
+    negatives = training.at_most(MOST_NEGATIVES, seed)
+    corrected = {
+        "color": slack_kernel(negatives.depth, cost, gamma),
+        "depth": slack_kernel(negatives.color, cost, gamma),
+    }
+
+    def compare(probes: Matrix, gallery: Matrix, modality: Modality) -> Matrix:
+        samples = np.vstack([gallery, negatives.of(modality)])
+        kernel, normals = samples @ samples.T, []
+        for own in range(len(gallery)):
+            slacks = block_diag(np.eye(len(gallery)) / cost, corrected[modality])
+            slacks[own, own] /= len(samples) - 1  # the one positive weighs as much as the rest
+            normals.append(dual_weights(kernel, slacks, np.arange(len(samples)) == own) @ samples)
+        return probes @ unit_rows(np.array(normals)).T
+
+    return FittedMethod(np.asarray, np.asarray, compare)
+
+
+SVM_PLUS = Method("SVM+", fit, grid(cost=(0.03, 0.3, 3), gamma=(0.01, 1)), cross_modal=False)
