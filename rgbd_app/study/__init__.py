@@ -1,0 +1,1 @@
+"""Studies: participants, their consent, and the takes recorded of them."""

@@ -1,0 +1,157 @@
+"""A study's own file: what is to be captured, of whom, and what they agreed to."""
+
+import json
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rgbd_app.atomic import replacing
+from rgbd_app.errors import InputError
+from rgbd_app.gallery.gallery import clean_name
+from rgbd_app.imaging.files import reading
+
+PLAN_NAME = "study.json"
+VERSION = 1
+MOST_FRAMES = 900  # half a minute of a sensor
+_LARGEST_MB = 64
+
+
+class Condition(NamedTuple):
+    """`instruction` is shown to the participant."""
+
+    name: str
+    instruction: str = ""
+
+
+class Consent(NamedTuple):
+    """When someone agreed, and the very words that they agreed to."""
+
+    given: datetime
+    text: str
+
+
+@dataclass(frozen=True)
+class Participant:
+    """`erased_digests` are of takes that are gone, which a model may have been trained on."""
+
+    name: str
+    consents: tuple[Consent, ...] = ()
+    erased_digests: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """Every participant gives a take of `frames` frames for each condition in each session."""
+
+    consent_text: str
+    sessions: tuple[str, ...] = ("1", "2")
+    conditions: tuple[Condition, ...] = (
+        Condition("neutral", "Look at the camera with a relaxed face."),
+        Condition("smile", "Look at the camera and smile."),
+        Condition("turned", "Turn your head a little to one side."),
+    )
+    frames: int = 10
+    participants: tuple[Participant, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.consent_text.strip():
+            raise InputError("The study has no consent text; write what participants agree to.")
+        if not 1 <= self.frames <= MOST_FRAMES:
+            raise InputError(f"A take has 1 to {MOST_FRAMES} frames, not {self.frames}.")
+        if not (self.sessions and self.conditions):
+            raise InputError("A study needs a session and a condition; name at least one of each.")
+        _check_names("session", self.sessions)
+        _check_names("condition", (each.name for each in self.conditions))
+        _check_names("participant", (each.name for each in self.participants))
+
+    def participant(self, name: str) -> Participant | None:
+        wanted = label_key(name)
+        return next((each for each in self.participants if label_key(each.name) == wanted), None)
+
+    def has_consent(self, name: str) -> bool:
+        """Whether they have agreed to the text as it now stands."""
+        found = self.participant(name)
+        return bool(found and any(each.text == self.consent_text for each in found.consents))
+
+
+def label_key(text: str) -> str:
+    """Labels that differ only in case, spacing or the spelling of an accent are one."""
+    return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+
+
+def read_plan(folder: Path) -> Plan:
+    path = folder / PLAN_NAME
+    if not path.is_file():
+        raise InputError(f"{folder} is not a study, as it has no {PLAN_NAME}; choose another.")
+    with reading(path, _LARGEST_MB):
+        content = path.read_bytes()
+    try:
+        stored = json.loads(content)
+        if stored["version"] > VERSION:
+            raise InputError(f"{path} was written by a newer rgbd-app; upgrade to open it.")
+        return _from_json(stored)
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is damaged ({error}); correct it, or restore it from a copy."
+        ) from error
+
+
+def write_plan(folder: Path, plan: Plan) -> None:
+    """Each text is kept once, under a number that the consents refer to."""
+    agreed = (consent.text for each in plan.participants for consent in each.consents)
+    numbers = {
+        text: str(n) for n, text in enumerate(dict.fromkeys([*agreed, plan.consent_text]), 1)
+    }
+    stored = {
+        "version": VERSION,
+        "sessions": plan.sessions,
+        "conditions": [{"name": name, "instruction": words} for name, words in plan.conditions],
+        "frames": plan.frames,
+        "consent_texts": {number: text for text, number in numbers.items()},
+        "consent_text": numbers[plan.consent_text],
+        "participants": [
+            {
+                "name": each.name,
+                "consents": [
+                    {"given": at.isoformat(), "text": numbers[t]} for at, t in each.consents
+                ],
+                "erased_digests": sorted(each.erased_digests),
+            }
+            for each in plan.participants
+        ],
+    }
+    with replacing(folder / PLAN_NAME) as stream:
+        stream.write(json.dumps(stored, ensure_ascii=False, indent=1).encode())
+
+
+def _from_json(stored: dict[str, Any]) -> Plan:
+    texts = stored["consent_texts"]
+    participants = (
+        Participant(
+            each["name"],
+            tuple(
+                Consent(datetime.fromisoformat(consent["given"]), texts[consent["text"]])
+                for consent in each["consents"]
+            ),
+            frozenset(each["erased_digests"]),
+        )
+        for each in stored["participants"]
+    )
+    return Plan(
+        consent_text=texts[stored["consent_text"]],
+        sessions=tuple(stored["sessions"]),
+        conditions=tuple(Condition(c["name"], str(c["instruction"])) for c in stored["conditions"]),
+        frames=int(stored["frames"]),
+        participants=tuple(participants),
+    )
+
+
+def _check_names(kind: str, names: Iterable[str]) -> None:
+    seen = set()
+    for name in names:
+        if (key := label_key(clean_name(name))) in seen:
+            raise InputError(f"The study has the {kind} {name} already; choose another name.")
+        seen.add(key)

@@ -1,0 +1,209 @@
+"""A study's folder: its plan, its takes and its gallery."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+
+from rgbd_app import traces
+from rgbd_app.enrolment.enroller import Enroller, Summary
+from rgbd_app.errors import InputError
+from rgbd_app.gallery.gallery import Gallery, clean_name
+from rgbd_app.imaging.digests import frame_digests
+from rgbd_app.model.model import Model
+from rgbd_app.progress import Progress, no_progress
+from rgbd_app.sources.recordings.recorder import Recorder
+from rgbd_app.study.plan import Consent, Participant, Plan, label_key, read_plan, write_plan
+from rgbd_app.study.takes import Slot, Take, erase_folder, read_take, read_takes, relabel_take
+
+_INTERRUPTED = "A capture was interrupted. It does not count, and the next capture erases it."
+
+
+@dataclass(frozen=True)
+class Study:
+    """The folder as it was read. Each change is written at once, and gives the new `Study`.
+
+    A take is recorded in `unfinished`, which no reader looks into, and moved out when whole.
+    """
+
+    folder: Path
+    plan: Plan
+    takes: tuple[Take, ...] = ()
+    problems: tuple[str, ...] = ()
+
+    @staticmethod
+    def create(folder: Path, plan: Plan) -> "Study":
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if any(not each.name.startswith(".") for each in folder.iterdir()):
+            raise InputError(f"{folder} is not empty; make the study in a new or empty folder.")
+        write_plan(folder, plan)
+        return Study.open(folder)
+
+    @staticmethod
+    def open(folder: Path) -> "Study":
+        study = Study(folder.absolute(), read_plan(folder))
+        takes, problems = read_takes(study.folder)
+        if any(study.unfinished.glob("*")):
+            problems.append(_INTERRUPTED)
+        return replace(study, takes=tuple(takes), problems=tuple(problems))
+
+    @property
+    def gallery_path(self) -> Path:
+        return self.folder / "gallery.db"
+
+    @property
+    def unfinished(self) -> Path:
+        return self.folder / ".unfinished"
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The participants, and then anyone who is in a recording that was brought in."""
+        names = {label_key(each.name): each.name for each in self.plan.participants}
+        for key, takes in self._by_person.items():
+            names.setdefault(key, takes[0].slot.participant)
+        return list(names.values())
+
+    def takes_of(self, name: str) -> list[Take]:
+        return self._by_person.get(label_key(name), [])
+
+    def slots(self, name: str) -> list[Slot]:
+        """What the plan asks of one participant, in the order of capture."""
+        pairs = product(self.plan.sessions, self.plan.conditions)
+        return [Slot(name, session, condition.name) for session, condition in pairs]
+
+    def missing(self, name: str) -> list[Slot]:
+        filled = {take.slot.key for take in self.takes_of(name)}
+        return [slot for slot in self.slots(name) if slot.key not in filled]
+
+    def next_slot(self, after: Slot) -> Slot | None:
+        """The next gap in the same session: this participant's, or else another's."""
+        gaps = (slot for name in [after.participant, *self.names] for slot in self.missing(name))
+        return next((slot for slot in gaps if slot.key.session == after.key.session), None)
+
+    def with_plan(self, plan: Plan) -> "Study":
+        """Other sessions, conditions or consent text. Participants and takes stay."""
+        return self._saved(replace(plan, participants=read_plan(self.folder).participants))
+
+    def add_participant(self, name: str) -> "Study":
+        """Someone new, who agrees to the consent text now."""
+        if read_plan(self.folder).participant(name := clean_name(name)):
+            raise InputError(f"{name} is in the study already; give another name or code.")
+        return self.record_consent(name)
+
+    def record_consent(self, name: str) -> "Study":
+        person = self._participant(name)
+        now = datetime.now().astimezone().replace(microsecond=0)
+        consents = (*person.consents, Consent(now, self.plan.consent_text))
+        return self.with_participant(name, replace(person, consents=consents))
+
+    def rename(self, old: str, new: str) -> "Study":
+        """Correct a participant's name everywhere. Until the end, both names are listed."""
+        new, is_respelt = clean_name(new), label_key(old) == label_key(new)
+        if not is_respelt and label_key(new) in map(label_key, self.names):
+            raise InputError(f"{new} is in the study already; correct each take's label instead.")
+        study = self.with_participant(new, replace(self._participant(old), name=new))
+        traces.erase([old])
+        if old != new and old in (gallery := Gallery(self.gallery_path)):
+            gallery.rename(old, new)
+        for take in self.takes_of(old):
+            study = study._relabelled(take, take.slot._replace(participant=new))
+        return study if is_respelt else study.with_participant(old, None)
+
+    def with_participant(self, name: str, person: Participant | None) -> "Study":
+        """Put `person` in the place of `name`, or at the end. None leaves that place empty."""
+        plan = read_plan(self.folder)
+        people = {label_key(each.name): each for each in plan.participants}
+        changed = people | {label_key(name): person}
+        return self._saved(replace(plan, participants=tuple(filter(None, changed.values()))))
+
+    def begin_take(self, slot: Slot) -> Recorder:
+        """A recorder to give frames to, close, and hand to `keep_take`."""
+        self._check_consent(slot.participant)
+        erase_folder(self.unfinished)
+        name = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(3)}"
+        return Recorder(
+            self.unfinished / name,
+            subject=slot.participant,
+            session=slot.session,
+            condition=slot.condition,
+            limit=self.plan.frames,
+        )
+
+    def keep_take(self, recorder: Recorder, *, replacing: Sequence[Take] = ()) -> "Study":
+        """The takes that it replaces are erased only once it is in place."""
+        if recorder.error or not recorder.written:
+            erase_folder(recorder.folder)
+            raise InputError(f"The take was not kept. {recorder.error or 'No frame came.'}")
+        kept = self.folder / "recordings" / recorder.folder.name
+        kept.parent.mkdir(mode=0o700, exist_ok=True)
+        recorder.folder.rename(kept)
+        problems = tuple(each for each in self.problems if each != _INTERRUPTED)
+        study = replace(self, takes=(*self.takes, read_take(kept)), problems=problems)
+        for take in replacing:
+            study = study.erase_take(take)
+        return study
+
+    def relabel(self, take: Take, slot: Slot) -> "Study":
+        if slot.key.participant == take.slot.key.participant:
+            return self._relabelled(take, slot)
+        self._check_consent(slot.participant)
+        self._unenrol(take)
+        return self._relabelled(take, slot)
+
+    def erase_take(self, take: Take) -> "Study":
+        study, name = self, take.slot.participant
+        digests = self._unenrol(take).union(*map(frame_digests, take.frames()))
+        if person := read_plan(self.folder).participant(name):
+            erased = person.erased_digests | digests
+            study = self.with_participant(name, replace(person, erased_digests=erased))
+        self.discard(take.folder)
+        return replace(study, takes=tuple(each for each in self.takes if each != take))
+
+    def discard(self, folder: Path) -> None:
+        """Erase a take's folder so that a crash leaves all of it in the study, or none."""
+        self.unfinished.mkdir(mode=0o700, exist_ok=True)
+        erase_folder(folder.rename(self.unfinished / secrets.token_hex(8)))
+
+    def enrol(self, model: Model, session: str, progress: Progress = no_progress) -> Summary:
+        """Add one session's takes to the study's gallery."""
+        takes = [take for take in self.takes if take.slot.key.session == label_key(session)]
+        if not takes:
+            raise InputError(f"Session {session} has no takes yet; capture some first.")
+        samples = [sample for take in takes for sample in take.samples()]
+        return Enroller(model, Gallery(self.gallery_path)).enrol_samples(samples, progress=progress)
+
+    @cached_property
+    def _by_person(self) -> dict[str, list[Take]]:
+        people: dict[str, list[Take]] = {}
+        for take in self.takes:
+            people.setdefault(label_key(take.slot.participant), []).append(take)
+        return people
+
+    def _participant(self, name: str) -> Participant:
+        return read_plan(self.folder).participant(name) or Participant(clean_name(name))
+
+    def _check_consent(self, name: str) -> None:
+        if not read_plan(self.folder).has_consent(name):
+            raise InputError(f"{name} has not agreed to the consent text; record that first.")
+
+    def _saved(self, plan: Plan) -> "Study":
+        write_plan(self.folder, plan)
+        return replace(self, plan=plan)
+
+    def _relabelled(self, take: Take, slot: Slot) -> "Study":
+        changed = relabel_take(take, slot)
+        return replace(self, takes=tuple(changed if each == take else each for each in self.takes))
+
+    def _unenrol(self, take: Take) -> set[str]:
+        """Delete the gallery's captures that were cut from a take, and give their digests."""
+        gallery, digests = Gallery(self.gallery_path), set[str]()
+        captures = {each.id for each in gallery.captures(take.slot.participant)}
+        for frame in take.frames() if captures else ():
+            for capture in [each for each in captures if gallery.is_cut_from(each, frame)]:
+                digests |= frame_digests(gallery.capture(capture).frame)
+                gallery.delete_capture(capture)
+                captures.remove(capture)
+        return digests
