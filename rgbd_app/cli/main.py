@@ -17,8 +17,9 @@ from rgbd_app.errors import RgbdError
 COMMANDS = {
     "enroll": "add people to the gallery",
     "identify": "say who is in each frame",
+    "compare": "say whether two sources show the same person",
     "inspect": "write each face's depth, normals, albedo and canonical image",
-    "record": "save colour and depth as a manifest folder",
+    "record": "save colour, depth and infrared as a manifest folder",
     "people": "list, rename, merge, delete, export or import people",
     "train": "learn a model from data sets",
     "evaluate": "measure accuracy on a data set",
