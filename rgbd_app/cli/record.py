@@ -1,6 +1,11 @@
-"""Record a sensor, or convert any other source, to a manifest folder. Ctrl-C ends the recording."""
+"""Record a sensor, or convert any other source, to a manifest folder. Ctrl-C ends the recording.
 
+--session and --condition label the frames. Where the source has such labels, they pick by them."""
+
+import os
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from typing import Any
 
 from rgbd_app.cli import console, options, reading
 from rgbd_app.errors import SourceError
@@ -20,7 +25,12 @@ def run(args: Namespace) -> int:
     from rgbd_app.sources.base import Replay, Sensor
     from rgbd_app.sources.recordings.recorder import Recorder
 
-    with reading.opened(args) as source, Recorder(args.out, subject=args.name) as recorder:
+    labels = _new_labels(args)
+    args = Namespace(**vars(args) | dict.fromkeys(labels))
+    with (
+        reading.opened(args) as source,
+        Recorder(args.out, subject=args.name, **labels) as recorder,
+    ):
         use = options.use(args)
         if isinstance(source, Sensor):
             source.next(0, use)  # slow, since it loads the compiled registration
@@ -38,3 +48,19 @@ def run(args: Namespace) -> int:
     frames = counted(recorder.written, "frame")
     console.show(f"Recorded {frames} to {args.out}; {recorder.dropped} dropped.")
     return 0
+
+
+def _new_labels(args: Namespace) -> dict[str, Any]:
+    """Those of --session and --condition that the source has nothing to pick by."""
+    from rgbd_app.sources.base import Replay
+    from rgbd_app.sources.opening import open_source
+
+    given = {name: text for name in ("session", "condition") if (text := getattr(args, name))}
+    if given and os.path.exists(os.path.expanduser(args.source)):  # noqa: PTH110, PTH111
+        whole = replace(options.source_options(args), session=None, condition=None)
+        with open_source(args.source, whole) as source:
+            own = (
+                [source.labels(i) for i in range(len(source))] if isinstance(source, Replay) else []
+            )
+        return {n: text for n, text in given.items() if not any(getattr(each, n) for each in own)}
+    return given
