@@ -68,36 +68,29 @@ def _name(args: Namespace, source: "Source", is_stills: bool) -> str | None:
 
 
 def _from_video(enroller: "Enroller", source: "Source", name: str, args: Namespace) -> "Summary":
-    from rgbd_app.enrolment.collector import Collector
-    from rgbd_app.enrolment.enroller import Summary
+    from rgbd_app.enrolment.session import PATIENCE_S, WANTED_VIEWS, EnrolmentSession
     from rgbd_app.recognition.recognizer import Recognizer
     from rgbd_app.sources.base import Sensor
 
     recognizer = Recognizer(enroller.model, enroller.gallery, tracking=not args.stills)
-    collector = Collector(enroller.model, force=args.force)
-    told, unreadable, has_frames = None, None, False
-    use, patience_s = options.use(args), collector.timeout_s
-    for each in reading.readings(source, args, use, stage="Enrolling", patience_s=patience_s):
+    session = EnrolmentSession(enroller.model, enroller.gallery, force=args.force)
+    told, unreadable, has_frames, use = None, None, False, options.use(args)
+    for each in reading.readings(source, args, use, stage="Enrolling", patience_s=PATIENCE_S):
         if each.frame is None:
             unreadable = each.error
             continue
         has_frames = True
-        if collector.offer(each.frame, recognizer.identify(each.frame)):
-            console.say(f"View {len(collector.views)} of {collector.wanted} taken.")
-        if collector.done:
+        if session.offer(each.frame, recognizer.identify(each.frame)):
+            console.say(f"View {len(session.views)} of {WANTED_VIEWS} taken.")
+        if session.done:
             break
-        if isinstance(source, Sensor) and collector.guidance != told:
-            console.say(told := collector.guidance)
+        if isinstance(source, Sensor) and session.guidance != told:
+            console.say(told := session.guidance)
     if not has_frames:
         raise InputError(unreadable or f"{source.name} gave no frame; run `rgbd-app doctor`.")
-    if not collector.views:
-        ending = f"in {collector.timeout_s:g} s" if collector.timed_out else "before the end"
-        raise InputError(f"No usable view came {ending}: {collector.problem}")
-    warnings = enroller.warnings(name, collector.views)
-    if collector.problem:
-        warnings.append(f"Fewer than {collector.wanted} different views came: {collector.problem}")
-    added = enroller.save(name, collector.views)
-    return Summary(added, len(collector.views) - added, {name}, warnings=warnings if added else [])
+    warnings, summary = session.review(name), session.save(name)
+    summary.warnings = warnings if summary.added else []
+    return summary
 
 
 def _report(summary: "Summary") -> int:

@@ -1,11 +1,9 @@
 """The commands' side of a live source, on a scripted sensor."""
 
 from dataclasses import replace
-from functools import partial
 
 import pytest
 
-from rgbd_app.enrolment import collector
 from rgbd_app.sources import opening
 from rgbd_app.sources.base import Reading, Sensor
 from tests.support.command import enrolled, refusal, run, still
@@ -58,7 +56,7 @@ def test_enrolment_says_how_to_move(plug_in):
 
 
 def test_a_sensor_that_falls_silent_ends_the_enrolment_with_the_views_it_gave(plug_in, monkeypatch):
-    monkeypatch.setattr(collector, "Collector", partial(collector.Collector, timeout_s=0.05))
+    monkeypatch.setattr("rgbd_app.enrolment.session.PATIENCE_S", 0.05)
     plug_in()
     assert "gave no frame" in refusal("enroll", "azure", "--name", "Ada")
     plug_in(0)

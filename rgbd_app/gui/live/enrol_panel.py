@@ -14,10 +14,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from rgbd_app.enrolment.session import WANTED_VIEWS
 from rgbd_app.errors import InputError
 from rgbd_app.gallery.capture import View
 from rgbd_app.gallery.gallery import LONGEST_NAME, clean_name
-from rgbd_app.gui.live.enrolment import WANTED_VIEWS, Enrolment, Phase
+from rgbd_app.gui.live.enrolment import Enrolment, Phase
 from rgbd_app.gui.widgets.controls import Card, button, column, row
 from rgbd_app.gui.widgets.image_view import to_pixmap
 from rgbd_app.gui.widgets.text import Label

@@ -6,17 +6,14 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from rgbd_app.enrolment.collector import Collector
-from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.enrolment.enroller import Summary
+from rgbd_app.enrolment.session import EnrolmentSession
 from rgbd_app.gallery.capture import View
 from rgbd_app.gui.state.session import Session
-from rgbd_app.gui.work.tasks import Task
+from rgbd_app.gui.work.tasks import Latest, Task
 from rgbd_app.live.answering import Answers
 from rgbd_app.sources.playback.feed import ReplayFeed
 from rgbd_app.text import counted
-
-WANTED_VIEWS = 5
-_ENOUGH_VIEWS = 3  # when time runs out with this many, there is nothing to complain of
 
 
 class Phase(Enum):
@@ -42,9 +39,8 @@ class Enrolment(QObject):
         self.step = Phase.CLOSED
         self.name = self.guidance = ""
         self.warnings: list[str] = []
-        self._collector: Collector | None = None
-        self._gallery = self._state.gallery
-        self._task: Task | None = None
+        self._enrolling: EnrolmentSession | None = None
+        self._work = Latest(self._state.tasks)
         self._resume = False
         self._scene, self._use = range(0), session.use
         session.answered.connect(self._offer)
@@ -52,12 +48,12 @@ class Enrolment(QObject):
         session.releasing.connect(self._leave_source)
         session.controls_changed.connect(self._follow_use)
         self._state.model_changed.connect(self._start_again)
-        self._state.gallery_replaced.connect(self._follow_gallery)
-        self._state.gallery_changed.connect(self._follow_gallery)
+        self._state.gallery_replaced.connect(self._leave_gallery)
+        self._state.gallery_changed.connect(self._review_again)
 
     @property
     def views(self) -> list[View]:
-        return self._collector.views if self._collector else []
+        return self._enrolling.views if self._enrolling else []
 
     @property
     def from_video(self) -> bool:
@@ -67,7 +63,7 @@ class Enrolment(QObject):
         replay = self._session.replay
         if self.step is Phase.CLOSED:
             self._resume = bool(replay and replay.playing and replay.is_video)
-        self._gallery, self._collector = self._state.gallery, None
+        self._enrolling = None
         self._keep_to(range(0))
         self._play(False)
         self._go(Phase.NAMING)
@@ -77,68 +73,80 @@ class Enrolment(QObject):
         model = self._state.model
         if model is None:
             return
-        collector = Collector(model, wanted=WANTED_VIEWS)
-        collector.views += self.views
-        self._collector, self._use = collector, self._session.use
+        enrolling = self._enrolling = self._enrolling or EnrolmentSession(
+            model, self._state.gallery
+        )
+        self._use, replay = self._session.use, self._session.replay
         if self.from_video:
-            self._keep_to(self._scene or _scene(self._session.replay))
-            if self._scene and self._session.replay:  # a third pass would show nothing new
-                collector.timeout_s = 2 * len(self._scene) / self._session.replay.source.fps
+            self._keep_to(self._scene or _scene(replay))
+            # A third pass through a scene would show nothing new.
+            enrolling.resume(2 * len(self._scene) / replay.source.fps if replay else None)
             self._play(True)
-            self._go(Phase.COLLECTING, collector.guidance)
+            self._go(Phase.COLLECTING, enrolling.guidance)
+        elif (update := self._session.update) and (frame := update.frame):
+            labels = update.delivery.reading.labels
+            self._wait_for(
+                lambda _: enrolling.take(frame, labels),
+                lambda _: self.review(),
+                "Checking the face…",
+            )
         else:
-            self._take_still(collector)
+            self._fail("There is no picture to take; open a source that shows the person.")
 
     def discard(self, index: int) -> None:
-        if self._collector and self.step in (Phase.COLLECTING, Phase.REVIEWING):
-            self._collector.discard(index)
-            self.collect() if self.from_video else self.review()
+        if self._enrolling and self.step in (Phase.COLLECTING, Phase.REVIEWING):
+            self._enrolling.discard(index)
+            if self.from_video:
+                self.collect()
+            else:
+                self.review() if self.views else self._go(Phase.NAMING)
 
     def retake(self) -> None:
-        self._collector = None
+        self._enrolling = None
         self.collect()
 
-    def review(self, problem: str | None = None) -> None:
+    def review(self) -> None:
         """Stop collecting, and look for a name or a face that is already enrolled."""
-        model, gallery, name, views = self._state.model, self._gallery, self.name, list(self.views)
-        assert model is not None
-        problems = [problem] if problem else []
+        enrolling, name = self._enrolling, self.name
+        assert enrolling
         self._play(False)
-        if not views:
-            self._go(Phase.NAMING, warnings=problems)
-            return
         advice = "Click a picture to " + ("take it again." if self.from_video else "remove it.")
         self._wait_for(
-            lambda _: Enroller(model, gallery).warnings(name, views),
-            lambda warnings: self._go(Phase.REVIEWING, advice, problems + warnings),
+            lambda _: enrolling.review(name),
+            lambda warnings: self._go(Phase.REVIEWING, advice, warnings),
             "Checking against the gallery…",
         )
 
     def save(self) -> None:
-        model, gallery, name, views = self._state.model, self._gallery, self.name, list(self.views)
-        assert model is not None
+        enrolling, name = self._enrolling, self.name
+        assert enrolling
 
-        def saved(added: int) -> None:
+        def saved(summary: Summary) -> None:
             if self._scene:
                 self._session.seek(self._scene.start)
             self.close()
             self._state.check_gallery()
-            news = f"Enrolled {name} with {counted(added, 'new capture')}."
-            self._state.notify(news if added else "These captures were already enrolled.", "good")
+            news = f"Enrolled {name} with {counted(summary.added, 'new capture')}."
+            self._state.notify(
+                news if summary.added else "These captures were already enrolled.", "good"
+            )
 
-        self._wait_for(lambda _: Enroller(model, gallery).save(name, views), saved, "Saving…")
-        self.step = Phase.SAVING
-        self.changed.emit()
+        self._wait_for(lambda _: enrolling.save(name), saved, "Saving…", Phase.SAVING)
 
     def close(self) -> None:
-        self._collector, self.name = None, ""
+        self._enrolling, self.name = None, ""
         self._keep_to(range(0))
         self._go(Phase.CLOSED)
         self._play(self._resume)
 
     def _go(self, step: Phase, guidance: str = "", warnings: list[str] | None = None) -> None:
-        self.step, self.guidance, self.warnings, self._task = step, guidance, warnings or [], None
+        """Whatever happens to the enrolment wins over the result of work that is under way."""
+        self._work.cancel()
+        self.step, self.guidance, self.warnings = step, guidance, warnings or []
         self.changed.emit()
+
+    def _fail(self, message: str) -> None:
+        self._go(Phase.REVIEWING if self.views else Phase.NAMING, warnings=[message])
 
     def _keep_to(self, scene: range) -> None:
         if (scene or self._scene) and self._session.replay:
@@ -150,60 +158,30 @@ class Enrolment(QObject):
         if playing or (replay and not replay.recorder):
             self._session.set_playing(playing)
 
-    def _wait_for(self, work: Callable[[Task], Any], then: Callable[[Any], None], why: str) -> None:
-        """Whatever happens to the enrolment in the meantime wins over the work's result."""
-
-        def failed(message: str) -> None:
-            if self._task is task:
-                self._go(Phase.REVIEWING if self.views else Phase.NAMING, warnings=[message])
-
-        def done(result: object) -> None:
-            if self._task is task:
-                then(result)
-
-        self._go(Phase.WAITING, why)
-        self._task = task = self._state.tasks.start(work, done=done, failed=failed)
-
-    def _take_still(self, collector: Collector) -> None:
-        model, update = self._state.model, self._session.update
-        if not model or not update or not (frame := update.frame):
-            self.review("There is no picture to take; open a source that shows the person.")
-            return
-
-        def taken(view: View) -> None:
-            if not any(view.capture.digests == each.capture.digests for each in collector.views):
-                collector.views.append(view)
-            self.review()
-
-        labels = update.delivery.reading.labels
-        self._wait_for(
-            lambda _: Enroller(model, self._gallery).view(frame, labels),
-            taken,
-            "Checking the face…",
-        )
+    def _wait_for(
+        self, work: Callable[[Task], Any], then: Callable, why: str, step: Phase = Phase.WAITING
+    ) -> None:
+        self._go(step, why)
+        self._work.start(work, done=then, failed=self._fail)
 
     def _offer(self, answers: Answers) -> None:
-        collector = self._collector
-        if self.step is not Phase.COLLECTING or not collector:
+        enrolling = self._enrolling
+        if self.step is not Phase.COLLECTING or not enrolling:
             return
-        kept = collector.offer(answers.question.frame, answers.results)
-        if collector.done:
-            self._stop_collecting(collector)
-        elif kept or collector.guidance != self.guidance:
-            self._go(Phase.COLLECTING, collector.guidance)
+        kept = enrolling.offer(answers.question.frame, answers.results)
+        if enrolling.done:
+            self.review()
+        elif kept or enrolling.guidance != self.guidance:
+            self._go(Phase.COLLECTING, enrolling.guidance)
 
     def _note_stall(self) -> None:
-        update, replay, collector = self._session.update, self._session.replay, self._collector
-        if self.step is not Phase.COLLECTING or not update or not collector:
+        update, replay = self._session.update, self._session.replay
+        if self.step is not Phase.COLLECTING or not update:
             return
         if replay and not replay.playing and update.delivery.reading.index >= replay.among[-1]:
-            self._stop_collecting(collector)
+            self.review()
         elif not update.frame:
             self._go(Phase.COLLECTING, "Waiting for frames; the views so far are kept.")
-
-    def _stop_collecting(self, collector: Collector) -> None:
-        problem = f"Found {counted(len(collector.views), 'good view')}. {collector.problem}"
-        self.review(problem if len(collector.views) < _ENOUGH_VIEWS else None)
 
     def _leave_source(self) -> None:
         self._scene, self._resume = range(0), False
@@ -216,15 +194,18 @@ class Enrolment(QObject):
             self.retake()
 
     def _start_again(self) -> None:
-        if self.step not in (Phase.CLOSED, Phase.SAVING) and self._collector:
-            self._collector = None
+        if self.step not in (Phase.CLOSED, Phase.SAVING) and self._enrolling:
+            self._enrolling = None
             self._go(Phase.NAMING, warnings=["The model has changed, so take the views again."])
 
-    def _follow_gallery(self) -> None:
-        """Demo people and real ones must not cross over, and warnings must name no one deleted."""
-        if self.step is not Phase.CLOSED and self._gallery.path != self._state.gallery.path:
+    def _leave_gallery(self) -> None:
+        """Demo people and real ones must not cross over."""
+        if self.step is not Phase.CLOSED:
             self.close()
-        elif self.step is Phase.REVIEWING:
+
+    def _review_again(self) -> None:
+        """Warnings must name no one who has been deleted."""
+        if self.step is Phase.REVIEWING:
             self.review()
 
 
