@@ -9,9 +9,9 @@ import numpy as np
 from rgbd_app.gallery.capture import Capture
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.live.marking import Mark, mark
 from rgbd_app.model.model import Model
 from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
+from rgbd_app.recognition.outcome import Outcome, outcome
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult
 from rgbd_app.sources.playback.feed import Delivery
@@ -26,11 +26,12 @@ class Settings:
     false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE
     pictures: bool = True
     scene_depth: bool = False
+    frontal: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """A frame to judge, with the modalities in use only. `number` rises with every question."""
+    """A frame to recognise, with the modalities in use only. `number` rises with each."""
 
     number: int
     delivery: Delivery
@@ -41,17 +42,17 @@ class Question:
         """Whether the two belong to one unbroken run of video, with the same settings."""
         return (
             self.settings is other.settings
-            and self.delivery.run == other.delivery.run
+            and (self.delivery.run, self.delivery.use) == (other.delivery.run, other.delivery.use)
             and not (self.delivery.alone or other.delivery.alone)
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """The answers for a question, or the `error` that kept it from having any.
+    """A result for each face of a question, or the `error` that kept it from having any.
 
     warning: what the user should know of the thresholds.
-    mark: whether the answer is right, if the frame is labelled.
+    outcome: whether the largest face's result is right, if the frame is labelled.
     probe, match: thumbnails of the largest face and of its best candidate's capture.
     """
 
@@ -59,7 +60,7 @@ class Answers:
     results: list[FaceResult] = field(default_factory=list)
     error: str | None = None
     warning: str | None = None
-    mark: Mark | None = None
+    outcome: Outcome | None = None
     probe: np.ndarray | None = None
     match: np.ndarray | None = None
 
@@ -88,7 +89,7 @@ class Answerer:
         results = recognizer.identify(question.frame)
         marked = probe = match = None
         if self._marks and (subject := question.delivery.reading.labels.subject):
-            marked = mark(results, subject, is_enrolled=subject in gallery)
+            marked = outcome(results, subject, is_enrolled=subject in gallery)
         if results and question.settings.pictures:
             probe = Capture.of(question.frame, results[0].face).thumbnail()
             if candidates := results[0].candidates:
@@ -97,11 +98,8 @@ class Answerer:
 
     def _prepare(self, question: Question) -> Recognizer:
         """The recogniser for the question's settings, with nothing remembered across a break."""
-        model, gallery, recognizer = (
-            question.settings.model,
-            question.settings.gallery,
-            self._recognizer,
-        )
+        model, gallery = question.settings.model, question.settings.gallery
+        recognizer = self._recognizer
         assert model is not None
         if not recognizer or recognizer.model is not model or recognizer.gallery is not gallery:
             recognizer = self._recognizer = Recognizer(model, gallery, reencodes=False)

@@ -1,8 +1,8 @@
 """The live loop. Each of its three threads takes the newest frame from the one before.
 
-The feed reads every frame. The analysis follows the faces in it and makes its pictures. The
-answerer recognises a third of them, which takes longer than a frame lasts, so the analysis does not
-wait for it: except for a still, after a break in the video, or when a face changes abruptly.
+The feed reads every frame. The analysis follows the faces in it and makes its pictures. Recognising
+takes longer than a frame lasts, so the answerer is asked about a third of the frames, and the
+analysis waits for it only for a still, after a break in the video, or when a face changes abruptly.
 """
 
 import threading
@@ -14,7 +14,7 @@ from itertools import count
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.live.answering import Answerer, Answers, Question, Settings
 from rgbd_app.live.follower import Follower
-from rgbd_app.live.pictures import Pictures, make_pictures
+from rgbd_app.live.pictures import PictureMaker, Pictures
 from rgbd_app.recognition.result import FaceResult
 from rgbd_app.sources.playback.feed import Delivery, Feed
 from rgbd_app.sources.playback.slot import Slot
@@ -57,10 +57,8 @@ class LiveLoop:
     ) -> None:
         self.feed = feed
         self._settings, self._ready, self._explain = settings, ready, explain
-        self._answerer, self._follower = (
-            Answerer(explain, marks=not feed.source.is_synthetic),
-            Follower(),
-        )
+        self._answerer = Answerer(explain, marks=not feed.source.is_synthetic)
+        self._follower, self._picture_maker = Follower(), PictureMaker()
         self._questions: Slot[Question] = Slot()
         self._out: Slot[Update] = Slot()
         self._numbers = count()
@@ -122,9 +120,10 @@ class LiveLoop:
         if not settings.pictures:
             return update
         face = update.results[0].face if update.results else None
-        return replace(
-            update, pictures=make_pictures(frame, face, scene_depth=settings.scene_depth)
+        pictures = self._picture_maker.make(
+            frame, face, scene_depth=settings.scene_depth, frontal=settings.frontal
         )
+        return replace(update, pictures=pictures)
 
     def _answer(self, question: Question) -> tuple[Answers, list[FaceResult]]:
         last, now = self._answerer.latest, time.monotonic()
@@ -142,10 +141,10 @@ class LiveLoop:
         return answers, answers.results
 
 
-def _may_carry(judged: Question, question: Question) -> bool:
-    age_s = question.delivery.started - judged.delivery.started
+def _may_carry(answered: Question, question: Question) -> bool:
+    age_s = question.delivery.started - answered.delivery.started
     return (
-        question.continues(judged)
+        question.continues(answered)
         and age_s < _OLDEST_ANSWER_S
-        and (question.frame.shape, question.frame.use) == (judged.frame.shape, judged.frame.use)
+        and (question.frame.shape, question.frame.use) == (answered.frame.shape, answered.frame.use)
     )

@@ -34,9 +34,9 @@ class MarkingBar(QWidget):
         labels = update.delivery.reading.labels if update else None
         parts = (labels.subject, labels.session, labels.condition) if labels else ()
         self.truth.setText(" · ".join(part for part in parts if part))
-        mark = update.answers.mark if update and update.answers else None
-        self.mark.setText(mark.text if mark else "")
-        set_role(self.mark, "good" if mark and mark.is_right else "bad")
+        mark = update.answers.outcome if update and update.answers else None
+        self.mark.setText(mark.label if mark else "")
+        set_role(self.mark, "bad" if mark and mark.is_mistake else "good")
         self._next.setEnabled(self._search is None and self._session.state.model is not None)
 
     def _find(self) -> None:

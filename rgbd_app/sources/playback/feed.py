@@ -28,7 +28,7 @@ class Delivery:
 
     use: the modalities that were asked for when it was read.
     run: changes at every break in the video, across which nothing may be tracked.
-    alone: judge it by itself, so that the answer is the same every time.
+    alone: recognise it by itself, so that the answer is the same every time.
     keep: it must be shown, however slow the stages after this one are.
     started: when the sensor gave it or its reading began, by `time.monotonic`.
     """
