@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--force",
         action="store_true",
-        help="accept captures that the quality and liveness checks would refuse",
+        help="accept captures of poor quality, not live, or unlike that name's others",
     )
     options.add_gallery(parser)
     options.add_model(parser)
@@ -88,8 +88,11 @@ def _from_video(enroller: "Enroller", source: "Source", name: str, args: Namespa
             console.say(told := session.guidance)
     if not has_frames:
         raise InputError(unreadable or f"{source.name} gave no frame; run `rgbd-app doctor`.")
-    warnings, summary = session.review(name), session.save(name)
-    summary.warnings = warnings if summary.added else []
+    review = session.review(name)
+    if review.unlike:
+        raise InputError(f"{' '.join(review.warnings)} --force enrols it all the same.")
+    summary = session.save(name)
+    summary.warnings = review.warnings if summary.added else []
     return summary
 
 
@@ -98,7 +101,9 @@ def _report(summary: "Summary") -> int:
         console.say(f"{place}: {reason}")
     for warning in summary.warnings:
         console.say(warning)
-    hint = "--force skips the quality and liveness checks" if summary.can_force else None
+    hint = (
+        "--force skips the checks of quality, liveness and likeness" if summary.can_force else None
+    )
     if not (summary.added or summary.already_there):
         raise InputError(f"Nothing was enrolled; {hint or 'see the reasons above'}.")
     if hint:

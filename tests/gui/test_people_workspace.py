@@ -14,6 +14,7 @@ from rgbd_app.gallery.gallery import LEFT_AFTER_DELETE, Gallery
 from rgbd_app.gallery.transfer import export_gallery
 from rgbd_app.gui.people.tiles import TileGrid
 from rgbd_app.gui.people.workspace import PeopleWorkspace
+from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.imaging.frame import Box, Frame
 from rgbd_app.model.store import open_model
 from rgbd_app.sources.demo import enrolment_captures
@@ -124,6 +125,7 @@ def test_renaming_to_a_taken_name_asks_before_it_merges(open_people, state, user
     user.answer("Rename", "Bo")
     assert "already enrolled" in user.reads(user.dialog())
     assert len(state.gallery.people()) == 2
+    user.wait(lambda: all(each.image for each in user.dialog().findChild(FacePair).portraits))
     user.answer("Merge")
     user.wait(lambda: shown(people.grid) == ["Bo"])
     assert state.gallery.people() == [("Bo", 3)]
@@ -137,6 +139,7 @@ def test_merge_gives_the_captures_to_the_person_searched_for(open_people, state,
     assert not dialog.ok.isEnabled()
     user.type(dialog.findChild(QLineEdit), "雷")
     assert "Every capture of Ada goes to 李雷" in user.reads(dialog)
+    user.wait(lambda: all(each.image for each in dialog.findChild(FacePair).portraits))
     user.click(dialog, "Merge")
     user.wait(lambda: people.grid.selected() == ["李雷"])
     assert dict(state.gallery.people()) == {"Bo": 1, "李雷": 3}

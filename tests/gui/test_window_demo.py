@@ -5,14 +5,19 @@ import re
 import subprocess
 import sys
 
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
 
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.enrolment.demo_gallery import demo_gallery_path
+from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.live.enrolment import Phase
 from rgbd_app.gui.widgets import theme
+from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.imaging.frame import Use
+from rgbd_app.recognition.matcher import Matcher
 from tests.support.galleries import all_bytes
 from tests.support.window import STRANGER
 
@@ -28,7 +33,7 @@ def test_enrol_recognise_rename_delete(demo, user, home, tmp_path):
     demo.click("Save")
     demo.reads("Enrolled Zoltan")
     demo.shows("Zoltan")
-    assert demo.live.match.match.image is not None
+    assert demo.live.match.faces.portraits[1].image is not None
     assert len(demo.state.gallery.captures("Zoltan")) > 1
     assert Gallery().people() == []
 
@@ -101,13 +106,12 @@ def test_modalities_and_threshold_change_the_answer_for_a_paused_frame(demo, use
     assert stage.scene.caption.startswith("Depth") and stage.scene.range_mm
 
 
-def test_review_warns_of_a_known_face_and_a_known_name_and_cancel_saves_nothing(demo, user):
+def test_review_warns_of_a_known_name_and_cancel_saves_nothing(demo, user):
     demo.pause_at(10)
     before, enrolment = demo.state.gallery.revision(), demo.live.enrolment
     demo.begin_enrolment("Demo Dune")
     demo.click("Review")
     demo.reads("Demo Dune is already enrolled")
-    demo.reads("matches Demo Amber")
     first = enrolment.views[0]
     demo.click("Retake")
     user.wait(lambda: enrolment.views)
@@ -115,6 +119,46 @@ def test_review_warns_of_a_known_face_and_a_known_name_and_cancel_saves_nothing(
     demo.press("Esc")
     assert enrolment.step is Phase.CLOSED
     assert demo.state.gallery.revision() == before
+
+
+def shows_two_faces(dialog):
+    return all(each.image is not None for each in dialog.findChild(FacePair).portraits)
+
+
+def test_another_face_under_a_known_name_is_shown_beside_theirs_and_must_be_forced(
+    demo, user, monkeypatch
+):
+    gallery = demo.state.gallery
+    before = gallery.captures("Demo Dune")
+    monkeypatch.setattr(Matcher, "contradiction", lambda *_: before[0].id)
+    monkeypatch.setattr(Enroller, "lookalikes", lambda *_: [])
+    demo.pause_at(STRANGER)
+    demo.begin_enrolment("Demo Dune")
+    demo.click("Review")
+    demo.click("Save")
+    assert "does not look like Demo Dune" in user.reads(user.dialog())
+    assert shows_two_faces(user.dialog())
+    QTest.keyClick(user.dialog(), Qt.Key.Key_Return)  # Cancel is the default
+    assert demo.live.enrolment.step is Phase.REVIEWING
+    demo.click("Save")
+    user.answer("Save Anyway")
+    demo.reads("Enrolled Demo Dune")
+    assert len(gallery.captures("Demo Dune")) > len(before)
+
+
+def test_a_known_face_under_a_new_name_is_offered_the_name_that_it_has(demo, user, monkeypatch):
+    demo.pause_at(10)
+    demo.shows("Demo Amber")
+    amber = demo.state.results[0].candidates[0]
+    monkeypatch.setattr(Enroller, "lookalikes", lambda _, name, views: [amber] * (name == "Amber"))
+    demo.begin_enrolment("Amber")
+    demo.click("Review")
+    demo.click("Save")
+    assert shows_two_faces(user.dialog())
+    user.answer("Use the Enrolled Name")
+    demo.click("Save")
+    demo.reads("Enrolled Demo Amber")
+    assert "Amber" not in demo.state.gallery
 
 
 def test_closing_while_recording_and_enrolling_keeps_all_that_was_saved(demo, user, home):

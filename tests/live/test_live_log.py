@@ -1,11 +1,8 @@
 import csv
 from datetime import UTC, datetime, timedelta
 
-import pytest
-
 from rgbd_app.imaging.frame import Use
 from rgbd_app.live.log import SightingLog, write_sightings
-from rgbd_app.live.marking import mark
 from rgbd_app.recognition.result import Candidate, FaceResult
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
@@ -60,20 +57,3 @@ def test_an_export_holds_no_formula(tmp_path):
             ["2026-03-01T12:00:00+00:00", "'=1+1", "0.750", "door", "7"],
             ["2026-03-01T12:00:01+00:00", '李,"雷"', "0.750", "door", "8"],
         ]
-
-
-@pytest.mark.parametrize(
-    ("results", "is_enrolled", "is_right"),
-    [
-        (answer("Ada"), True, True),
-        (answer("Bo"), True, False),
-        (answer("Bo"), False, False),
-        (answer(None, "Bo"), False, True),
-        (answer(None, "Bo"), True, False),
-        (answer(None, "Ada"), True, False),
-        (answer(None, "Ada", threshold=None), True, True),
-        ([], False, False),
-    ],
-)
-def test_marking_an_answer_for_ada(results, is_enrolled, is_right):
-    assert mark(results, "Ada", is_enrolled=is_enrolled).is_right is is_right

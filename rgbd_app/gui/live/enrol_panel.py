@@ -20,6 +20,8 @@ from rgbd_app.gallery.capture import View
 from rgbd_app.gallery.gallery import LONGEST_NAME, clean_name
 from rgbd_app.gui.live.enrolment import Enrolment, Phase
 from rgbd_app.gui.widgets.controls import Card, button, column, row
+from rgbd_app.gui.widgets.dialogs import Dialog
+from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.image_view import to_pixmap
 from rgbd_app.gui.widgets.text import Label
 
@@ -97,9 +99,35 @@ class EnrolPanel(Card):
         if enrolment.step is Phase.NAMING:
             enrolment.collect()
         elif enrolment.step is Phase.REVIEWING and name == enrolment.name:
-            enrolment.save()
+            self._save()
         else:
             enrolment.review()
+
+    def _save(self) -> None:
+        """Where the gallery disagrees about who this is, the user first sees both faces."""
+        enrolment, findings, name = self._enrolment, self._enrolment.findings, self._enrolment.name
+        other = findings.unlike or findings.lookalike
+        if other is None:
+            enrolment.save()
+            return
+        pair = FacePair("New", other.name)
+        pair.show_faces(enrolment.views[0].capture.thumbnail(), other.thumbnail)
+        if findings.unlike:
+            title, action, others = f"This does not look like {name}", "Save Anyway", []
+            text = f"If it is someone else, they would be recognised as {name}; use another name."
+        else:
+            title, action = f"Is this {other.name}?", "Save as Typed"
+            text = f"One person under two names is given either. You typed {name}."
+            others = [button("Use the Enrolled Name", lambda: self._rename(other.name))]
+        note, danger = Label(text, wrap=True), bool(findings.unlike)
+        dialog = Dialog(self, title, pair, note, action=action, danger=danger, others=others)
+        dialog.accepted.connect(partial(enrolment.save, force=danger))
+        enrolment.changed.connect(dialog.reject)  # what it says may no longer hold
+        dialog.open()
+
+    def _rename(self, name: str) -> None:
+        self.name.setText(name)
+        self._go_on()
 
     def _do_other(self) -> None:
         self._enrolment.retake() if self._enrolment.from_video else self._enrolment.collect()
@@ -124,8 +152,8 @@ class EnrolPanel(Card):
         self._other.setToolTip("Take all the views again" if video else "Add the picture on screen")
         self._other.setVisible(step is Phase.REVIEWING and (video or len(views) < WANTED_VIEWS))
         self.guidance.setText(self._advice() if step is Phase.NAMING else enrolment.guidance)
-        self.warnings.setText("\n\n".join(enrolment.warnings))
-        self.warnings.setVisible(bool(enrolment.warnings))
+        self.warnings.setText("\n\n".join(enrolment.findings.warnings))
+        self.warnings.setVisible(bool(enrolment.findings.warnings))
         self._show_views(views)
 
     def _advice(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from rgbd_app.enrolment.enroller import Summary
-from rgbd_app.enrolment.session import EnrolmentSession
+from rgbd_app.enrolment.session import EnrolmentSession, Review
 from rgbd_app.gallery.capture import View
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.work.tasks import Latest, Task
@@ -38,7 +38,7 @@ class Enrolment(QObject):
         self._session, self._state = session, session.state
         self.step = Phase.CLOSED
         self.name = self.guidance = ""
-        self.warnings: list[str] = []
+        self.findings = Review()
         self._enrolling: EnrolmentSession | None = None
         self._work = Latest(self._state.tasks)
         self._resume = False
@@ -113,11 +113,11 @@ class Enrolment(QObject):
         advice = "Click a picture to " + ("take it again." if self.from_video else "remove it.")
         self._wait_for(
             lambda _: enrolling.review(name),
-            lambda warnings: self._go(Phase.REVIEWING, advice, warnings),
+            lambda findings: self._go(Phase.REVIEWING, advice, findings),
             "Checking against the gallery…",
         )
 
-    def save(self) -> None:
+    def save(self, *, force: bool = False) -> None:
         enrolling, name = self._enrolling, self.name
         assert enrolling
 
@@ -131,7 +131,7 @@ class Enrolment(QObject):
                 news if summary.added else "These captures were already enrolled.", "good"
             )
 
-        self._wait_for(lambda _: enrolling.save(name), saved, "Saving…", Phase.SAVING)
+        self._wait_for(lambda _: enrolling.save(name, force=force), saved, "Saving…", Phase.SAVING)
 
     def close(self) -> None:
         self._enrolling, self.name = None, ""
@@ -139,14 +139,14 @@ class Enrolment(QObject):
         self._go(Phase.CLOSED)
         self._play(self._resume)
 
-    def _go(self, step: Phase, guidance: str = "", warnings: list[str] | None = None) -> None:
+    def _go(self, step: Phase, guidance: str = "", findings: Review | None = None) -> None:
         """Whatever happens to the enrolment wins over the result of work that is under way."""
         self._work.cancel()
-        self.step, self.guidance, self.warnings = step, guidance, warnings or []
+        self.step, self.guidance, self.findings = step, guidance, findings or Review()
         self.changed.emit()
 
     def _fail(self, message: str) -> None:
-        self._go(Phase.REVIEWING if self.views else Phase.NAMING, warnings=[message])
+        self._go(Phase.REVIEWING if self.views else Phase.NAMING, findings=Review([message]))
 
     def _keep_to(self, scene: range) -> None:
         if (scene or self._scene) and self._session.replay:
@@ -196,7 +196,7 @@ class Enrolment(QObject):
     def _start_again(self) -> None:
         if self.step not in (Phase.CLOSED, Phase.SAVING) and self._enrolling:
             self._enrolling = None
-            self._go(Phase.NAMING, warnings=["The model has changed, so take the views again."])
+            self._fail("The model has changed, so take the views again.")
 
     def _leave_gallery(self) -> None:
         """Demo people and real ones must not cross over."""

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from rgbd_app.gui.live.wording import headline, only_ranks
 from rgbd_app.gui.widgets import theme
-from rgbd_app.gui.widgets.controls import Card, column, row
-from rgbd_app.gui.widgets.image_view import ImageView
+from rgbd_app.gui.widgets.controls import Card, column
+from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
 from rgbd_app.live.answering import Answers
 from rgbd_app.live.loop import Update
@@ -76,16 +76,10 @@ class MatchPanel(Card):
         self.reason.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.reason.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         self.warning = Label(role="warning", wrap=True)
-        self.probe, self.match = Portrait("In view"), Portrait("Best match")
+        self.faces = FacePair("In view", "Best match", _THUMBNAIL)
         self.bars = CandidateBars()
-        pair = row(None, gap=16)
-        for view in (self.probe, self.match):
-            label = Label(view.accessibleName(), "muted")
-            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            pair.addLayout(column(view, label, gap=2))
-        pair.addStretch(1)
         self.body.addLayout(column(self.answer, self.reason, gap=2))
-        self.body.addLayout(column(pair, self.bars, self.warning))
+        self.body.addLayout(column(self.faces, self.bars, self.warning))
         self._answers: Answers | None = None
         self.show_update(None)
 
@@ -108,32 +102,9 @@ class MatchPanel(Card):
             answer, reason = "No face", "Face the camera from about an arm's length."
         self.answer.setText(answer)
         self.reason.setText(reason)
-        self.probe.set_image(answers.probe if answers else None)
-        self.match.set_image(answers.match if answers else None)
-
-
-class Portrait(ImageView):
-    """A thumbnail, or the outline of a face where there is none."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setFixedSize(_THUMBNAIL, _THUMBNAIL)
-        self.setAccessibleName(name)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self.image is not None:
-            super().paintEvent(event)
-            return
-        look = theme.colors()
-        with QPainter(self) as painter:
-            painter.setRenderHints(
-                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-            )
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(look.window))
-            painter.drawRoundedRect(self.rect(), 4, 4)
-            inside = self.rect().adjusted(26, 26, -26, -26)
-            painter.drawPixmap(inside, theme.glyph_pixmap("face", look.disabled))
+        self.faces.show_faces(
+            answers.probe if answers else None, answers.match if answers else None
+        )
 
 
 def _explanation(result: FaceResult) -> str:

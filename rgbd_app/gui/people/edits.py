@@ -13,11 +13,31 @@ from rgbd_app.gui.people.roster import matching
 from rgbd_app.gui.people.tiles import Tile, TileGrid
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
+from rgbd_app.gui.widgets.controls import column, row
+from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.gui.work.tasks import Task
+from rgbd_app.gui.work.tasks import Latest, Task
 from rgbd_app.text import counted, file_stem
 
 _DELETED_AT_ONCE = 100  # each transaction rebuilds the index of names, and locks out readers
+
+
+class _Portraits(FacePair):
+    """A person, and the one into whom they would be merged."""
+
+    def __init__(self, state: AppState, name: str, into: str = "") -> None:
+        super().__init__(name, into)
+        self._gallery, self._name, self._reading = state.gallery, name, Latest(state.tasks)
+        self.destroyed.connect(lambda _, reading=self._reading: reading.cancel())
+        self.choose(into)
+
+    def choose(self, into: str = "") -> None:
+        gallery, names = self._gallery, (self._name, into)
+        self.name(*names)
+        self._reading.start(
+            lambda _: [gallery.portrait(name) if name else None for name in names],
+            done=lambda pictures: self.show_faces(*pictures),
+        )
 
 
 class Edits(QObject):
@@ -54,6 +74,7 @@ class Edits(QObject):
                 "A merge cannot be undone.",
                 "Merge",
                 lambda: self._move(old, new, gallery.merge),
+                _Portraits(self._state, old, new),
                 danger=True,
             )
 
@@ -65,12 +86,16 @@ class Edits(QObject):
         search = QLineEdit(placeholderText="Search", maxLength=LONGEST_NAME)
         search.setAccessibleName("Search")
         grid = TileGrid("Merge into", gallery.portrait, self._state.tasks)
-        grid.setMinimumSize(500, 300)
-        outcome = Label(wrap=True)
+        grid.setMinimumSize(400, 180)
+        outcome, pair = Label(wrap=True), _Portraits(self._state, name)
         title = "Merge with the same person under another name"
-        dialog = dialogs.Dialog(self._view, title, search, grid, outcome, action="Merge")
+        choice = row(column(search, grid), pair)
+        pair.setFixedSize(pair.sizeHint())
+        dialog = dialogs.Dialog(self._view, title, choice, outcome, action="Merge")
+        dialog.resize(820, 440)
 
         def describe() -> None:
+            pair.choose(*grid.selected())
             dialog.ok.setEnabled(bool(grid.selected()))
             outcome.setText(
                 f"Every capture of {name} goes to {grid.selected()[0]}. This cannot be undone."

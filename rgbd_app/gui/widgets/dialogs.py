@@ -1,10 +1,10 @@
 """Questions for the user. None blocks: the answer goes to `then`, and Cancel calls nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QLineEdit, QPushButton, QWidget
 
 from rgbd_app.gui.widgets.controls import button, column, row
 from rgbd_app.gui.widgets.text import Label
@@ -20,13 +20,16 @@ class Dialog(QDialog):
         *content: QWidget | QLayout,
         action: str = "",
         danger: bool = False,
+        others: Sequence[QPushButton] = (),
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(440)
         self.ok = button(action or "Close", self.accept, role="danger" if danger else "primary")
-        buttons = [button("Cancel", self.reject), self.ok] if action else [self.ok]
+        buttons = (
+            [button("Cancel", self.reject), *others, self.ok] if action else [*others, self.ok]
+        )
         heading = Label(title, "heading", wrap=True)
         self.setLayout(column(heading, *content, row(None, *buttons), margin=18, gap=12))
         buttons[0 if danger else -1].setDefault(True)
@@ -42,10 +45,10 @@ def confirm(
     text: str,
     action: str,
     then: Callable[[], object],
-    *,
+    *content: QWidget,
     danger: bool = False,
 ) -> None:
-    dialog = Dialog(parent, title, Label(text, wrap=True), action=action, danger=danger)
+    dialog = Dialog(parent, title, *content, Label(text, wrap=True), action=action, danger=danger)
     dialog.accepted.connect(then)
     dialog.open()
 
