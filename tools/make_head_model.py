@@ -135,18 +135,20 @@ def from_kit(path: Path) -> HeadModel:
 
 def calibrated(model: HeadModel, captures: list[tuple[Frame, Face]]) -> HeadModel:
     """With each mesh point moved to where the captures' rays through it meet best."""
-    across, misses = [], []
+    across, misses, shifts = [], [], []
     for frame, face in captures:
         head = fit_head(frame, face, model=model)
         own = model.mesh_mm + np.tensordot(head.weights, model.mesh_modes_mm, 1)
         x, y, _ = face.mesh[model.mesh_points].T
         found = head.camera.unproject(x, y, head.pose.to_camera(own)[:, 2])
+        shifts.append(np.append(head.depth_shift_mm, 0) @ head.pose.rotation)
         misses.append(head.pose.to_head(found) - own)
         sight = head.sight @ head.pose.rotation
         across.append(np.eye(3) - np.outer(sight, sight))
     across, misses = np.array(across), np.array(misses)
     move = np.linalg.solve(across.mean(axis=0) + 0.05 * np.eye(3), misses.mean(axis=0).T).T
     error = np.sqrt(np.mean(np.square((misses - move) @ across).sum(axis=2), axis=0) / 2)
+    move -= np.mean(shifts, axis=0)  # on average, this sensor's colour and depth agree
     mesh = mean_face().mesh_mm[model.mesh_points]
     twin = KDTree(mesh).query(mesh * (-1, 1, 1))[1]
     move, error = (move + move[twin] * (-1, 1, 1)) / 2, (error + error[twin]) / 2
@@ -178,7 +180,7 @@ def main() -> None:
         if face.use is Use.RGBD and abs(face.angles.yaw) < 45
     ]
     model = from_kit(args.face_kit)
-    for _ in range(2):
+    for _ in range(3):
         model = calibrated(model, captures)
     save(model)
 

@@ -234,6 +234,7 @@ class CanonicalFace:
     def _albedo(self) -> np.ndarray:
         crop, gain = self.crop, self._enlarged(1 / self._shading)
         albedo = cv2.multiply(crop.mended_at(self.size), gain, dtype=cv2.CV_32F)
+        albedo += self._enlarged(crop.drawing.show(self._correction.lift))
         if self._lost.max() > 0.02:
             twins = self.camera.project(crop.head.points_mm[:, ::-1]).astype(np.float32)
             twins = fill_holes(crop.drawing.show(twins), crop.drawing.mask)

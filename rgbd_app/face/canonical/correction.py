@@ -16,17 +16,25 @@ from rgbd_app.imaging.grid_surface import blurred, ramp
 from rgbd_app.imaging.holes import fill_holes
 from rgbd_app.imaging.pictures import GAMMA
 
-AMBIENT = 0.1  # of the canonical light, or the sides of the face would go black
+AMBIENT = 0.04  # of the canonical light, or the sides of the face would go black
+_SCATTER = 2.0  # vertices
+_SHEEN, _SHEEN_POWER = 0.25, 8  # the share that skin mirrors back, and how narrowly
+_BEARD = (0.45, 0.25)  # the light from the jaw over that from above it: none, and a full one
 _FLOOR = 0.04  # of the light on well-lit skin: deeper shadow holds more noise than albedo
 _FLOOR_OFF_FACE = 0.3  # hair, ears and the neck are not where the head has them
 _LOST = (0.16, 0.06)  # shares of that light, between which a shadow is given up
-_HALVES_BLUR, _TONE_BLUR = 1.2, 2.5  # vertices, which are about 3 mm apart on the face
-_NOT_SKIN = 0.7  # a natural logarithm: what is this far from the fitted light counts half as skin
-_EVENING = 0.8  # the share of the skin's remaining unevenness that is put down to light
+_HALVES_BLUR, _TONE_BLUR = 1.2, 2.0  # vertices, which are about 3 mm apart on the face
+_NOT_SKIN = 1.3  # a natural logarithm: what is this far from the fitted light counts half as skin
+_EVENING = 0.9  # the share of the skin's remaining unevenness that is put down to light
+_HOLLOWS_EVENED, _HOLLOWS_DARKER = 0.6, 0.25  # their weight, and the logarithm of skin over them
 _HIGHLIGHT = 1.1  # times the skin's tone: anything brighter is shine
 _SHINE_REMOVED = 0.8
-_TONE_PERCENTILE = 75
-MOST_EXPOSURE = 1.35  # times the capture's pixel values, for one in which nothing is bright
+# The least and the most ln(red / green) and ln(green / blue) of skin under white light: about the
+# 5th and the 99th percentile of LFW's people L to Z.
+_SKIN_RATIOS = (0.27, 0.06), (1.2, 1.2)
+_TOE = 0.25  # of the skin's pixel value: what a camera is taken to have cut from full shadow
+_TONE_PERCENTILE = 70
+MOST_EXPOSURE = 1.2  # times the capture's pixel values, for one in which nothing is bright
 _WHITE, _BRIGHTEST_SKIN = 215, 232  # pixel values
 
 
@@ -35,38 +43,41 @@ class Correction:
     """Images are of the head's vertices.
 
     shading: (rows, columns, 3) what pixel values are divided by to give the albedo.
+    lift: (rows, columns, 3) what is then added, where a camera's curve has crushed the shadows.
     lost: (rows, columns), 1 where a shadow is so deep that the other side is shown instead.
     """
 
     light: Light
     shading: np.ndarray
+    lift: np.ndarray
     lost: np.ndarray
 
 
 def frontal_light(facing: np.ndarray) -> np.ndarray:
-    """Eq. 4 at unit albedo, for the cosines between normals and the light."""
-    return AMBIENT + (1 - AMBIENT) * np.maximum(facing, 0)
+    """Eq. 4 at unit albedo, for the cosines (rows, columns) between vertices and the light."""
+    facing = np.maximum(facing, 0)
+    light = AMBIENT + (1 - AMBIENT) * ((1 - _SHEEN) * facing + _SHEEN * facing**_SHEEN_POWER)
+    return np.maximum(light, blurred(light, _SCATTER))  # light spreads through skin into creases
 
 
 def correct(crop: Crop, visible: np.ndarray) -> Correction:
     """visible: how well each vertex is seen, from 0 to 1."""
     model, head = head_model(), crop.head
     seen = (crop.at_vertices(crop.mended).astype(np.float32) / 255) ** GAMMA
-    skin = model.skin * visible
+    hairless = 1 - _beard(seen, visible)
+    skin = model.skin * visible * hairless
     light, shown = fit_light(head, seen, skin)
     tone = _tone(seen, shown, skin, head.normals[..., 2])
-    floor = _FLOOR_OFF_FACE + (_FLOOR - _FLOOR_OFF_FACE) * model.face
+    floor = _FLOOR_OFF_FACE + (_FLOOR - _FLOOR_OFF_FACE) * model.face * hairless
     shown = _mixed(blurred(shown, 2.5), blurred(shown, 0.8), model.face) / tone
+    # The head has no teeth or eyeballs, so they get the light of the skin around them.
+    shown = _mixed(shown, np.maximum(fill_holes(shown, 1 - model.features), shown), model.features)
     shading = np.sqrt(shown * shown + np.square(floor)[..., None])
     relative = seen / tone
 
     unexplained = np.log((relative + _FLOOR / 2) / (shading + _FLOOR / 2))
-    shading *= np.exp(_light_in(unexplained, _grey(shading), visible))
+    shading *= np.exp(_light_in(unexplained, _grey(shading), visible, hairless))
     shading = np.maximum(shading, _FLOOR)
-
-    # The head has no teeth or eyeballs, so they get the light of the skin around them.
-    around = np.maximum(fill_holes(shading, 1 - model.features), shading)
-    shading = _mixed(shading, around, model.features)
 
     # Skin is never much brighter than its tone: that is shine, or a shadow that is not there.
     bright = blurred(relative, 0.6) / _HIGHLIGHT
@@ -76,10 +87,39 @@ def correct(crop: Crop, visible: np.ndarray) -> Correction:
     shine = ramp(excess, 1, 1.3) * ramp(excess, 6, 3) * ramp(model.skin, 0, 0.3) * model.shiny
     shading = _mixed(shading, np.maximum(bright, shading), _SHINE_REMOVED * shine * visible)
 
-    level = blurred(_grey(shading), 1.0)
-    other = ramp(level[:, ::-1] / level, 1.5, 3) * visible[:, ::-1]
-    lost = blurred(ramp(level, *_LOST) * other * model.face, 1.2)
-    return Correction(light, shading ** (1 / GAMMA) / _exposure(crop, tone), lost)
+    level, blank = blurred(_grey(shading), 1.0), crop.at_vertices(blurred(crop.blank, 0.8))
+    lost = ramp(level, *_LOST) * ramp(level[:, ::-1] / level, 1.5, 3)
+    lost = np.maximum(lost, ramp(blank - blank[:, ::-1], 0.35, 0.7))
+    lost = blurred(lost * visible[:, ::-1] * model.face, 1.2)
+
+    cast = _cast(crop, tone)
+    bare = np.maximum(ramp(model.skin, 0, 0.3), model.hollows) * hairless
+    exposure = _exposure(crop, tone / cast)
+    shading = shading ** (1 / GAMMA)
+    toe = cv2.merge([_TOE * ramp(_grey(shading), 1, 0) * blurred(bare, 1.5)] * 3)
+    shading = (shading + toe) * cast ** (1 / GAMMA) / exposure
+    return Correction(light, shading, 255 * tone ** (1 / GAMMA) * toe / shading, lost)
+
+
+def _beard(seen: np.ndarray, visible: np.ndarray) -> np.ndarray:
+    """1 on a jaw that is far darker than the cheeks, which no usual light would make it."""
+    model, grey = head_model(), _grey(seen)
+    forward = (model.normals[..., 2] < -0.6) & (model.skin * visible > 0.15)
+    jaw, above = grey[forward & (model.jaw > 0.9)], grey[forward & (model.jaw < 0.1)]
+    if not (jaw.size and above.size):
+        return np.zeros_like(grey)
+    ratio = np.percentile(jaw, 60) / max(np.percentile(above, 60), 1e-6)
+    return model.jaw * np.float32(ramp(ratio, *_BEARD))
+
+
+def _cast(crop: Crop, tone: np.ndarray) -> np.ndarray:
+    """The least colour that the light must have for `tone` to be some person's skin."""
+    if np.ptp(crop.mended[::4, ::4], axis=2).mean() < 1:  # a grey photograph
+        return np.ones(3, np.float32)
+    ratios = -np.diff(np.log(tone))
+    redder, bluer = (ratios - np.clip(ratios, *_SKIN_RATIOS)) * (1, -1)
+    cast = np.exp([redder, 0, bluer])
+    return (cast * (tone / cast).mean() / tone.mean()).astype(np.float32)
 
 
 def _exposure(crop: Crop, tone: np.ndarray) -> float:
@@ -97,11 +137,13 @@ def _tone(seen: np.ndarray, shown: np.ndarray, skin: np.ndarray, facing: np.ndar
     grey = _grey(shown)[bare]
     level = np.percentile(grey, _TONE_PERCENTILE)
     color = np.minimum(grey, level) @ shown[bare] + 1e-9
-    level /= np.percentile(frontal_light(facing[bare]), _TONE_PERCENTILE)
+    level /= np.percentile(frontal_light(facing)[bare], _TONE_PERCENTILE)
     return np.maximum(level * color / color.mean(), 1e-4).astype(np.float32)
 
 
-def _light_in(unexplained: np.ndarray, level: np.ndarray, visible: np.ndarray) -> np.ndarray:
+def _light_in(
+    unexplained: np.ndarray, level: np.ndarray, visible: np.ndarray, hairless: np.ndarray
+) -> np.ndarray:
     """The part of the logarithm of seen over fitted light that is light, and not the person."""
     model = head_model()
     grey = _grey(unexplained)
@@ -118,8 +160,11 @@ def _light_in(unexplained: np.ndarray, level: np.ndarray, visible: np.ndarray) -
         _spread(difference, both, 4), _spread(difference, both, _HALVES_BLUR), model.face
     )
 
-    uneven = _spread(unexplained - halves, model.skin * visible * like_skin, _TONE_BLUR)
-    return halves + _EVENING * uneven
+    # Around the eyes, the nostrils and the mouth only the brightness is evened, and less firmly.
+    rest, hollows = unexplained - halves, model.hollows
+    rest = _mixed(rest, cv2.merge([_grey(rest) + _HOLLOWS_DARKER] * 3), hollows)
+    weight = np.maximum(model.skin, _HOLLOWS_EVENED * hollows) * visible * like_skin * hairless
+    return halves + _EVENING * _spread(rest, weight, _TONE_BLUR)
 
 
 def _spread(values: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:

@@ -22,7 +22,8 @@ def with_hair(crop: Crop, outline: np.ndarray) -> FittedHead:
 
     # At the skull's rim, the thickness is how far the person's outline lies beyond it.
     step = np.dstack([across, -up]) / crop.pixel_mm
-    inside = [ramp(sample(outline, crop.pixels + t * step), 0.5, 0.8) for t in _THICKNESS_MM]
+    framed = np.pad(outline, 1)
+    inside = [ramp(sample(framed, crop.pixels + 1 + t * step), 0.5, 0.8) for t in _THICKNESS_MM]
     thickness = _THICKNESS_MM[0] - 2 + 4 * np.minimum.accumulate(inside).sum(axis=0)
     weight = ramp(abs(facing), 0.3, 0.1) * crop.inside
     total = thickness * weight
@@ -36,7 +37,7 @@ def with_hair(crop: Crop, outline: np.ndarray) -> FittedHead:
     total, weight = total + help_ * total[:, ::-1], weight + help_ * weight[:, ::-1]
     free = (1 - model.face) * (model.scalp + (1 - model.scalp) * model.bust * 0.7)
     thickness = total / np.maximum(weight, 1e-6) * free
-    thickness = blurred(fill_holes(thickness, np.maximum(weight.clip(0, 1), model.face)), 1.3)
+    thickness = blurred(fill_holes(thickness, np.maximum(weight.clip(0, 1), model.face)), 1.8)
     thickness *= 1 - model.face
     shape = head.shape_mm + (smooth - head.shape_mm) * ramp(thickness, 6, 16)[..., None]  # no ears
     shape += outward * thickness[..., None]

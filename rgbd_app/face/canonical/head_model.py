@@ -68,6 +68,19 @@ class HeadModel:
         return self.face * ramp(y, -50, -30) * ramp(abs(x), 62, 48)
 
     @cached_property
+    def hollows(self) -> np.ndarray:
+        """1 on the eyes, the nostrils and the mouth, which light from above leaves dark."""
+        y = self.mean_mm[..., 1]
+        nose = self.shadowed * ramp(self.skin, 0.3, 0) * ramp(y, -10, 0) * ramp(y, 35, 25)
+        return np.maximum(self.features, nose)
+
+    @cached_property
+    def jaw(self) -> np.ndarray:
+        """1 where a beard may grow."""
+        _, y, z = np.moveaxis(self.mean_mm, 2, 0)
+        return ramp(y + 0.25 * z, 12, 26)
+
+    @cached_property
     def shiny(self) -> np.ndarray:
         """1 where a bright patch is more likely shine than a hat, or a white beard."""
         y = self.mean_mm[..., 1]
@@ -76,7 +89,8 @@ class HeadModel:
     @cached_property
     def bust(self) -> np.ndarray:
         """1 on the head, fading to 0 down the neck."""
-        return ramp(self.mean_mm[..., 1], 124, 108)
+        x, y, _ = np.moveaxis(self.mean_mm, 2, 0)
+        return ramp(y + np.maximum(abs(x) - 50, 0), 126, 108)
 
 
 @cache

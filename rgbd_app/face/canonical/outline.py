@@ -10,7 +10,8 @@ from rgbd_app.imaging.holes import fill_holes
 
 PERSON_MM = (-130.0, 175.0)  # the depths, from the face's, that belong to a head and shoulders
 _HAIR_MM = 36.0  # how far hair that the depth does not show is looked for around the skull
-_EDGE_MM = 6.0  # how far from the true edge the depth's or the fitted head's may be
+_EDGE_MM = 9.0  # how far from the true edge the depth's or the fitted head's may be
+_UNLIKE = 55.0  # pixel values: a rim this far from the person's colours is background, seen or not
 _SMOOTHING_MM = 5.5
 
 
@@ -53,7 +54,9 @@ def outline(crop: Crop) -> np.ndarray:
         blank, outward = crop.blank, _distance(~likely) * pixel_mm
         sure = likely if crop.depth_mm is None else _solid(likely & ~unknown, crop.on_face)
         inside, outside = _distance(sure) * pixel_mm > _EDGE_MM, (outward > _EDGE_MM) & ~unknown
-        own, other = _differences(crop.mended, inside & (blank < 0.5), outside)
+        own, other = _differences(crop.mended, inside & (blank < 0.5), outside & (blank < 0.9))
+        skin = crop.mended - np.float32(cv2.mean(crop.mended, np.uint8(crop.on_face > 0.5))[:3])
+        own, other = np.minimum(own, dot(skin, skin)), np.minimum(other, _UNLIKE**2)
         vote = (other - own) / (other + own + 200) * (1 - blank)
         lean = np.where(likely, 0.35 + 0.4 * crop.on_face, -0.25 - outward / (2 * _HAIR_MM))
         field = np.where(inside | outside, field, ramp(vote + lean, -0.15, 0.15))
