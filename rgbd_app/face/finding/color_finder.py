@@ -14,10 +14,21 @@ from rgbd_app.imaging.warping import Similarity, cut_out
 MESH_INPUT = 192
 MESH_MARGIN = 1.5  # the mesh network was trained on crops this much larger than the face
 MIN_DETECTION = 0.35  # generous, because the mesh network then has to agree
-MIN_CONFIDENCE = 0.5
 SAME_FACE_OVERLAP = 0.3
 TILED_FROM_PX = 600  # in a longer frame, the far detector misses small faces in a single pass
 MOST_TILES = 16  # along a thin strip
+FINEST_TILE_PX = 720
+MOST_FINE_TILES = 48  # which holds the cost of the largest pictures to that of 16 megapixels
+TILE_STEP = 2.5
+TURNING_MARGIN = 2.0  # around a face, for the near detector
+# The mesh network's evidence is a logit: about 20 for a clear face, mostly under 12 upside down.
+MIN_EVIDENCE = 0
+SURE_EVIDENCE = 14
+SUREST_EVIDENCE, SURE_DETECTION = 18, 1.7  # below the one, the other's logit is asked for too
+MORE_EVIDENCE = 3  # for a turned face or a small one, where there were more chances to err
+DETECTOR_DOUBT = 0.3  # a way up whose detection is this far behind, as a logit, is not fitted
+DETECTOR_WEIGHT = 6  # the detector's logits spread this much less than the mesh network's
+CLEAR_GAIN = 3
 OUTER_EYE_CORNERS = [33, 263]
 
 
@@ -31,6 +42,10 @@ class ColorFace:
     @property
     def box(self) -> Box:
         return Box.around(self.mesh)
+
+    @property
+    def evidence(self) -> float:
+        return _logit(self.confidence)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +65,11 @@ class _Detector:
             ]
         )
 
-    def __call__(self, color: np.ndarray, square: Box) -> Iterator[_Detection]:
-        to_image = Similarity(square.width / self._side, np.eye(2), np.array(square[:2]))
+    def __call__(self, color: np.ndarray, square: Box, turns: int = 0) -> Iterator[_Detection]:
+        """Faces that lie `turns` quarter turns clockwise from upright."""
+        rotation = np.linalg.matrix_power(np.array([[0.0, -1.0], [1.0, 0.0]]), turns)
+        corner = square[:2] + (np.eye(2) - rotation) @ np.full(2, square.width / 2)
+        to_image = Similarity(square.width / self._side, rotation, corner)
         patch = cut_out(color, to_image, (self._side, self._side))
         offsets, logits = self._network(patch.astype(np.float32) / 127.5 - 1)
         for anchor in np.flatnonzero(logits > math.log(MIN_DETECTION / (1 - MIN_DETECTION))):
@@ -70,19 +88,16 @@ class ColorFinder:
         self._far = _Detector("face_detection_full_range_sparse.tflite", 192, {48: 1})
         self._mesh = Network("face_landmark.tflite")
 
-    def find(self, color: np.ndarray) -> list[ColorFace]:
-        """Every face, from one that fills the image down to a twelfth of its shorter side."""
+    def find(self, color: np.ndarray, *, is_still: bool = True) -> list[ColorFace]:
+        """Every face down to a twelfth of the image's shorter side, meshed its own way up.
+
+        is_still: there is time to look for turned faces where none shows as it is, and in an
+        image larger than 720p, for faces down to about 60 pixels.
+        """
         faces: list[ColorFace] = []
-        tried: list[Box] = []
-        for detection in sorted(self._detect(color), key=lambda found: -found.score):
-            known = tried + [face.box for face in faces]
-            if any(detection.box.overlap(box) > SAME_FACE_OVERLAP for box in known):
-                continue
-            tried.append(detection.box)
-            face = self._fit_mesh(color, detection.box, detection.eyes)
-            face = self._refit(color, self._refit(color, face.mesh).mesh)
-            if face.confidence >= MIN_CONFIDENCE and not any(_nested(face, f) for f in faces):
-                faces.append(face)
+        self._add_faces(color, self._detect(color), faces, MIN_EVIDENCE, is_still)
+        for side in _finer_tile_sides(*color.shape[:2]) if is_still else ():
+            self._add_faces(color, self._detect_in_tiles(color, side), faces, MORE_EVIDENCE, True)
         return faces
 
     def follow(self, color: np.ndarray, mesh: np.ndarray) -> ColorFace | None:
@@ -90,26 +105,94 @@ class ColorFinder:
         face = self._refit(color, mesh)
         if face.box.overlap(Box.around(mesh)) < 0.8:  # a fast move: the first fit was off centre
             face = self._refit(color, face.mesh)
-        return face if face.confidence >= MIN_CONFIDENCE else None
+        return face if face.evidence >= MIN_EVIDENCE else None
 
     def _detect(self, color: np.ndarray) -> Iterator[_Detection]:
         height, width = color.shape[:2]
-        long, short = max(height, width), min(height, width)
+        long = max(height, width)
         whole = Box((width - long) / 2, (height - long) / 2, long, long)
         yield from self._near(color, whole.grown(1.15))
         yield from self._far(color, whole)
         if long >= TILED_FROM_PX:
-            side = float(np.clip(short, long / MOST_TILES, 0.6 * long))
-            for top in _tile_starts(height, side):
-                for left in _tile_starts(width, side):
-                    yield from self._far(color, Box(left, top, side, side))
+            yield from self._detect_in_tiles(color, _tile_side(height, width))
+
+    def _detect_in_tiles(self, color: np.ndarray, side: float) -> Iterator[_Detection]:
+        for top in _tile_starts(color.shape[0], side):
+            for left in _tile_starts(color.shape[1], side):
+                yield from self._far(color, Box(left, top, side, side))
+
+    def _add_faces(
+        self,
+        color: np.ndarray,
+        detections: Iterator[_Detection],
+        faces: list[ColorFace],
+        least_evidence: float,
+        looks_for_turned: bool,
+    ) -> None:
+        tried: list[Box] = []
+        doubtful: list[tuple[_Detection, ColorFace]] = []
+        for detection in sorted(detections, key=lambda found: -found.score):
+            known = tried + [face.box for face in faces]
+            if any(detection.box.overlap(box) > SAME_FACE_OVERLAP for box in known):
+                continue
+            tried.append(detection.box)
+            face = self._settle(color, detection)
+            _add(face, faces, least_evidence)
+            is_sharp = _logit(detection.score) >= SURE_DETECTION
+            if face.evidence < (SURE_EVIDENCE if is_sharp else SUREST_EVIDENCE):
+                doubtful.append((detection, face))
+        for detection, face in doubtful:
+            is_found = face in faces
+            if not is_found and (
+                not looks_for_turned
+                or 0 in _sure_turns(faces)
+                or any(_covers(each.box, detection.box) for each in faces)
+            ):
+                continue
+            if turned := self._turned(color, detection.box, face if is_found else None):
+                faces[:] = [each for each in faces if each is not face]
+                _add(turned, faces, MORE_EVIDENCE)
+            elif not (is_found or _sure_turns(faces)):
+                looks_for_turned = False  # the likeliest was no face, so the rest are not
+        if (sure := _sure_turns(faces)) and 0 not in sure:  # the whole picture is turned
+            faces[:] = [face for face in faces if _turns(face)]
+
+    def _turned(self, color: np.ndarray, box: Box, face: ColorFace | None) -> ColorFace | None:
+        """What is in `box` fitted another way up than `face`, if that is clearly better.
+
+        Both networks see a face in one that is upside down, but less surely than when it is not.
+        """
+        (x, y), side = box.centre, TURNING_MARGIN * max(box.width, box.height)
+        square = Box(x - side / 2, y - side / 2, side, side)
+        views = {
+            turns: max(seen, key=lambda each: each.score)
+            for turns in range(4)
+            if (
+                seen := [
+                    each for each in self._near(color, square, turns) if _covers(each.box, box)
+                ]
+            )
+        }
+        own = views.pop(_turns(face) if face else 0, None)
+        for view in sorted(views.values(), key=lambda each: -each.score)[:2]:
+            lead = _logit(view.score) - _logit(own.score if own else MIN_DETECTION)
+            if lead < (-DETECTOR_DOUBT if face else 0):
+                break
+            turned = self._settle(color, view)
+            gain = turned.evidence - (face.evidence if face else 0) + DETECTOR_WEIGHT * lead
+            if gain > CLEAR_GAIN and not (face and _lie_alike(face, turned)):
+                return turned
+        return None
+
+    def _settle(self, color: np.ndarray, detection: _Detection) -> ColorFace:
+        face = self._fit_mesh(color, detection.box, detection.eyes)
+        return self._refit(color, self._refit(color, face.mesh).mesh)
 
     def _refit(self, color: np.ndarray, mesh: np.ndarray) -> ColorFace:
         return self._fit_mesh(color, Box.around(mesh), mesh[OUTER_EYE_CORNERS, :2])
 
     def _fit_mesh(self, color: np.ndarray, box: Box, eyes: np.ndarray) -> ColorFace:
-        across, down = eyes[1] - eyes[0]
-        roll = math.atan2(down, across)
+        roll = _roll(eyes)
         rotation = np.array([[math.cos(roll), -math.sin(roll)], [math.sin(roll), math.cos(roll)]])
         scale = MESH_MARGIN * max(box.width, box.height, 1) / MESH_INPUT
         corner = box.centre - scale * rotation @ np.full(2, MESH_INPUT / 2)
@@ -123,6 +206,21 @@ class ColorFinder:
         return ColorFace(mesh, probability(logit.item()))
 
 
+def _tile_side(height: int, width: int) -> float:
+    long = max(height, width)
+    return float(np.clip(min(height, width), long / MOST_TILES, 0.6 * long))
+
+
+def _finer_tile_sides(height: int, width: int) -> list[float]:
+    """Sides that step down evenly, so that each size of face suits one of them."""
+    first = _tile_side(height, width)
+    last = max(FINEST_TILE_PX, math.sqrt(height * width / MOST_FINE_TILES) / 0.8)
+    if first < 1.15 * last:
+        return []
+    steps = math.ceil(math.log(first / last, TILE_STEP))
+    return np.geomspace(first, last, steps + 1)[1:].tolist()
+
+
 def _tile_starts(length: int, side: float) -> np.ndarray:
     """Tiles overlap by a fifth; a face too large for that is found in the whole frame."""
     return np.linspace(0, length - side, math.ceil(max(length - side, 0) / (0.8 * side)) + 1)
@@ -131,3 +229,35 @@ def _tile_starts(length: int, side: float) -> np.ndarray:
 def _nested(one: ColorFace, other: ColorFace) -> bool:
     reach = max(one.box.width, other.box.width) / 2
     return math.dist(one.box.centre, other.box.centre) < reach
+
+
+def _add(face: ColorFace, faces: list[ColorFace], least_evidence: float) -> None:
+    if face.evidence >= least_evidence and not any(_nested(face, other) for other in faces):
+        faces.append(face)
+
+
+def _sure_turns(faces: list[ColorFace]) -> set[int]:
+    return {_turns(face) for face in faces if face.evidence >= SURE_EVIDENCE}
+
+
+def _covers(one: Box, other: Box) -> bool:
+    return math.dist(one.centre, other.centre) < max(one.width, one.height) / 2
+
+
+def _roll(eyes: np.ndarray) -> float:
+    """Radians clockwise."""
+    across, down = eyes[1, :2] - eyes[0, :2]
+    return math.atan2(down, across)
+
+
+def _turns(face: ColorFace) -> int:
+    return round(_roll(face.mesh[OUTER_EYE_CORNERS]) / (math.pi / 2)) % 4
+
+
+def _lie_alike(one: ColorFace, other: ColorFace) -> bool:
+    turn = _roll(one.mesh[OUTER_EYE_CORNERS]) - _roll(other.mesh[OUTER_EYE_CORNERS])
+    return abs(math.remainder(turn, math.tau)) < math.pi / 3
+
+
+def _logit(share: float) -> float:
+    return math.log(share / max(1 - share, 1e-12)) if share else -math.inf
