@@ -1,7 +1,7 @@
 """Add people to the gallery.
 
-Each still is enrolled under --name, or else under its subject. From video, up to five
-different views of one person are kept."""
+Each still is enrolled under --name, or else under its subject. From a video, and from each
+of a folder's recordings, up to five different views of one person are kept."""
 
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
@@ -32,6 +32,7 @@ def run(args: Namespace) -> int:
     with reading.opened(args) as source:
         from rgbd_app.cli.storage import encoded_gallery
         from rgbd_app.enrolment.enroller import Enroller
+        from rgbd_app.enrolment.session import enrol_all
         from rgbd_app.model.store import open_model
         from rgbd_app.sources.base import Replay
 
@@ -41,7 +42,11 @@ def run(args: Namespace) -> int:
         enroller = Enroller(model, encoded_gallery(args, model), force=args.force)
         if is_stills:
             stills = reading.readings(source, args, options.use(args), stage="Enrolling")
-            summary = enroller.enrol_readings(stills, name=name)
+            summary = (
+                enroller.enrol_readings(stills, name=name)
+                if args.stills
+                else enrol_all(enroller, stills, name)
+            )
         else:
             assert name is not None
             summary = _from_video(enroller, source, name, args)
@@ -50,7 +55,7 @@ def run(args: Namespace) -> int:
 
 def _name(args: Namespace, source: "Source", is_stills: bool) -> str | None:
     """The one name to enrol under, or None where each still names its own subject."""
-    from rgbd_app.gallery.gallery import clean_name
+    from rgbd_app.gallery.names import clean_name
     from rgbd_app.sources.base import Replay
 
     subjects = set()
@@ -68,32 +73,27 @@ def _name(args: Namespace, source: "Source", is_stills: bool) -> str | None:
 
 
 def _from_video(enroller: "Enroller", source: "Source", name: str, args: Namespace) -> "Summary":
-    from rgbd_app.enrolment.session import PATIENCE_S, WANTED_VIEWS, EnrolmentSession
+    from rgbd_app.enrolment.enroller import Unlike
+    from rgbd_app.enrolment.session import PATIENCE_S, WANTED_VIEWS, EnrolmentSession, enrol_video
     from rgbd_app.recognition.recognizer import Recognizer
     from rgbd_app.sources.base import Sensor
 
-    recognizer = Recognizer(enroller.model, enroller.gallery, tracking=not args.stills)
-    session = EnrolmentSession(enroller.model, enroller.gallery, force=args.force)
-    told, unreadable, has_frames, use = None, None, False, options.use(args)
-    for each in reading.readings(source, args, use, stage="Enrolling", patience_s=PATIENCE_S):
-        if each.frame is None:
-            unreadable = each.error
-            continue
-        has_frames = True
-        if session.offer(each.frame, recognizer.identify(each.frame)):
+    told = None
+
+    def watch(session: EnrolmentSession, kept: bool) -> None:
+        nonlocal told
+        if kept:
             console.say(f"View {len(session.views)} of {WANTED_VIEWS} taken.")
-        if session.done:
-            break
-        if isinstance(source, Sensor) and session.guidance != told:
+        if isinstance(source, Sensor) and not session.done and session.guidance != told:
             console.say(told := session.guidance)
-    if not has_frames:
-        raise InputError(unreadable or f"{source.name} gave no frame; run `rgbd-app doctor`.")
-    review = session.review(name)
-    if review.unlike:
-        raise InputError(f"{' '.join(review.warnings)} --force enrols it all the same.")
-    summary = session.save(name)
-    summary.warnings = review.warnings if summary.added else []
-    return summary
+
+    recognizer = Recognizer(enroller.model, enroller.gallery, tracking=not args.stills)
+    use = options.use(args)
+    readings = reading.readings(source, args, use, stage="Enrolling", patience_s=PATIENCE_S)
+    try:
+        return enrol_video(enroller, recognizer, readings, name, watch)
+    except Unlike as refusal:
+        raise InputError(f"{refusal} --force enrols it all the same.") from None
 
 
 def _report(summary: "Summary") -> int:

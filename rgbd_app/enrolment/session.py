@@ -1,7 +1,8 @@
 """One person's enrolment, from the first view to the save. The window and `enroll` drive it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,14 @@ import numpy as np
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.enrolment.collector import Collector
 from rgbd_app.enrolment.enroller import Enroller, Refused, Summary, Unlike
+from rgbd_app.errors import InputError
 from rgbd_app.gallery.capture import View
-from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gallery.names import clean_name
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.model import Model
+from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult
+from rgbd_app.sources.base import Reading
 from rgbd_app.text import counted
 
 WANTED_VIEWS = 5
@@ -40,10 +44,15 @@ class Review:
 
 
 class EnrolmentSession:
-    """Nothing is stored before `save`. It, `take` and `review` may wait for the gallery."""
+    """Nothing is stored before `save`. It, `take` and `review` may wait for the gallery.
 
-    def __init__(self, model: Model, gallery: Gallery, *, force: bool = False) -> None:
-        self._model, self._gallery, self._force = model, gallery, force
+    Those three call `enroller` for one that their thread may use.
+    """
+
+    def __init__(
+        self, model: Model, enroller: Callable[[], Enroller], *, force: bool = False
+    ) -> None:
+        self._model, self._enroller, self._force = model, enroller, force
         self.views: list[View] = []
         self._is_video = False
         self.resume()
@@ -63,12 +72,16 @@ class EnrolmentSession:
         )
         self._collector.views = self.views
 
-    def offer(self, frame: Frame, results: Sequence[FaceResult]) -> bool:
+    def offer(self, frame: Frame, results: Sequence[FaceResult], labels: Labels) -> bool:
         """Consider the next frame of a video, and say whether it was kept as a view."""
         self._is_video = True
-        return self._collector.offer(frame, results)
+        if kept := self._collector.offer(frame, results):
+            view = self.views[-1]
+            capture = replace(view.capture, session=labels.session, condition=labels.condition)
+            self.views[-1] = replace(view, capture=capture)
+        return kept
 
-    def take(self, frame: Frame, labels: Labels | None = None) -> None:
+    def take(self, frame: Frame, labels: Labels) -> None:
         """Add a still as a view, unless it is one already. Raises `Refused`."""
         view = self._enroller().view(frame, labels)
         if all(view.capture.digests != each.capture.digests for each in self.views):
@@ -83,8 +96,8 @@ class EnrolmentSession:
         if not views:
             within = f"in {collector.timeout_s:g} s" if collector.timed_out else "before the end"
             raise Refused(f"No usable view came {within}: {collector.problem}")
-        enroller, picture = self._enroller(), self._gallery.thumbnail
-        warnings = enroller.warnings(name, views)
+        enroller = self._enroller()
+        warnings, picture = enroller.warnings(name, views), enroller.gallery.thumbnail
         if self._is_video and len(views) < _ENOUGH_VIEWS:
             warnings.append(f"Only {counted(len(views), 'good view')} came: {collector.problem}")
         others = (Enrolled(c.name, picture(c.capture_id)) for c in enroller.lookalikes(name, views))
@@ -97,10 +110,63 @@ class EnrolmentSession:
         return Review(warnings, lookalike=lookalike)
 
     def save(self, name: str, *, force: bool = False) -> Summary:
-        views = list(self.views)
-        added = self._enroller(force).save(name, views)
+        """`force` overrules the review's `unlike`."""
+        enroller, views = self._enroller(), list(self.views)
+        if force:
+            enroller = Enroller(self._model, enroller.gallery, force=True)
+        added = enroller.save(name, views)
         return Summary(added, len(views) - added, {name})
 
-    def _enroller(self, force: bool = False) -> Enroller:
-        """A new one each time, since the window calls from a new thread each time."""
-        return Enroller(self._model, self._gallery, force=self._force or force)
+
+def enrol_video(
+    enroller: Enroller,
+    recognizer: Recognizer,
+    readings: Iterable[Reading],
+    name: str,
+    watch: Callable[[EnrolmentSession, bool], object] | None = None,
+) -> Summary:
+    """A whole session with nobody to ask. `watch` hears of each frame, and if it was kept."""
+    session = EnrolmentSession(enroller.model, lambda: enroller, force=enroller.force)
+    unreadable, has_frames = None, False
+    recognizer.reset()
+    for each in readings:
+        if each.frame is None:
+            unreadable = each.error
+            continue
+        has_frames = True
+        kept = session.offer(each.frame, recognizer.identify(each.frame), each.labels)
+        if watch:
+            watch(session, kept)
+        if session.done:
+            break
+    if not has_frames:
+        raise InputError(unreadable or "The source gave no frame; run `rgbd-app doctor`.")
+    warnings, summary = session.review(name).warnings, session.save(name)
+    summary.warnings = warnings if summary.added else []
+    return summary
+
+
+def enrol_all(enroller: Enroller, readings: Iterable[Reading], name: str | None = None) -> Summary:
+    """Each still and recording under `name`, or else its subject. A bad one stops nothing."""
+    whole = Summary()
+    recognizer = Recognizer(enroller.model, enroller.gallery, tracking=True, reencodes=False)
+    for recording, run in groupby(readings, lambda reading: reading.labels.recording):
+        if recording is None:
+            part = enroller.enrol_readings(run, name=name)
+        else:
+            first = next(frames := iter(run))
+            try:
+                if not (who := name or first.labels.subject):
+                    raise Refused("It has no subject; give a name.")
+                part = enrol_video(enroller, recognizer, chain([first], frames), clean_name(who))
+            except InputError as error:
+                can_force = isinstance(error, Refused) and error.can_force
+                part = Summary(refused=[(recording, str(error))], can_force=can_force)
+            part.warnings = [f"{recording}: {warning}" for warning in part.warnings]
+        whole.added += part.added
+        whole.already_there += part.already_there
+        whole.people |= part.people
+        whole.refused += part.refused
+        whole.warnings += part.warnings
+        whole.can_force |= part.can_force
+    return whole

@@ -6,14 +6,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rgbd_app.face.quality import Flaw, find_flaw
 from rgbd_app.gallery.capture import Capture
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame
+from rgbd_app.live.probes import enrolled_as
+from rgbd_app.live.scene import Scene
 from rgbd_app.model.model import Model
 from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
 from rgbd_app.recognition.outcome import Outcome, outcome
 from rgbd_app.recognition.recognizer import Recognizer
-from rgbd_app.recognition.result import FaceResult
+from rgbd_app.recognition.result import FaceResult, Status
 from rgbd_app.sources.playback.feed import Delivery
 
 
@@ -25,7 +28,7 @@ class Settings:
     gallery: Gallery
     false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE
     pictures: bool = True
-    scene_depth: bool = False
+    scene: Scene = Scene.COLOUR
     frontal: bool = False
 
 
@@ -53,6 +56,7 @@ class Answers:
 
     warning: what the user should know of the thresholds.
     outcome: whether the largest face's result is right, if the frame is labelled.
+    hindrance: a flaw of its view, too slight to refuse, that may be why it has no name.
     probe, match: thumbnails of the largest face and of its best candidate's capture.
     """
 
@@ -61,6 +65,7 @@ class Answers:
     error: str | None = None
     warning: str | None = None
     outcome: Outcome | None = None
+    hindrance: Flaw | None = None
     probe: np.ndarray | None = None
     match: np.ndarray | None = None
 
@@ -87,14 +92,16 @@ class Answerer:
     def _recognise(self, question: Question) -> Answers:
         recognizer, gallery = self._prepare(question), question.settings.gallery
         results = recognizer.identify(question.frame)
-        marked = probe = match = None
-        if self._marks and (subject := question.delivery.reading.labels.subject):
+        marked = hindrance = probe = match = None
+        if self._marks and (subject := enrolled_as(question.delivery.reading.labels)):
             marked = outcome(results, subject, is_enrolled=subject in gallery)
         if results and question.settings.pictures:
             probe = Capture.of(question.frame, results[0].face).thumbnail()
             if candidates := results[0].candidates:
                 match = gallery.thumbnail(candidates[0].capture_id)
-        return Answers(question, results, None, recognizer.warning, marked, probe, match)
+                if results[0].status is Status.UNKNOWN:
+                    hindrance = find_flaw(question.frame, results[0].face, enrolling=True)
+        return Answers(question, results, None, recognizer.warning, marked, hindrance, probe, match)
 
     def _prepare(self, question: Question) -> Recognizer:
         """The recogniser for the question's settings, with nothing remembered across a break."""

@@ -1,16 +1,13 @@
 """Who was recognised when. It is held in memory only, until the user exports it."""
 
-import csv
-import io
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from rgbd_app.atomic import replacing
-from rgbd_app.recognition.result import FaceResult
-from rgbd_app.text import spreadsheet_cell
+from rgbd_app.live.csv_file import write_csv
+from rgbd_app.recognition.result import FaceResult, Liveness
 
 MAX_SIGHTINGS = 10_000
 _ABSENCE_S = 3.0  # someone unseen for less than this never left
@@ -24,6 +21,7 @@ class Sighting:
     score: float
     source: str
     frame: int
+    liveness: Liveness
 
 
 class SightingLog:
@@ -55,7 +53,8 @@ class SightingLog:
                 continue
             if result.name not in self._present:
                 score = next(each.score for each in result.candidates if each.name == result.name)
-                self.sightings.append(Sighting(time, result.name, score, source, frame))
+                seen = Sighting(time, result.name, score, source, frame, result.liveness)
+                self.sightings.append(seen)
                 added = True
             self._present[result.name] = (time, frame)
         return added
@@ -73,12 +72,8 @@ class SightingLog:
 
 
 def write_sightings(sightings: Iterable[Sighting], path: Path) -> None:
-    text = io.StringIO()
-    table = csv.writer(text)
-    table.writerow(["time", "name", "score", "source", "frame"])
-    for each in sightings:
-        name, source = spreadsheet_cell(each.name), spreadsheet_cell(each.source)
-        time = each.time.isoformat(timespec="seconds")
-        table.writerow([time, name, f"{each.score:.3f}", source, each.frame])
-    with replacing(path) as stream:
-        stream.write(text.getvalue().encode("utf-8-sig"))  # the mark tells Excel that it is UTF-8
+    rows = (
+        (s.time.isoformat(timespec="seconds"), s.name, s.score, s.source, s.frame, s.liveness)
+        for s in sightings
+    )
+    write_csv(path, ["time", "name", "score", "source", "frame", "liveness"], rows)

@@ -11,10 +11,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+import numpy as np
+
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.live.answering import Answerer, Answers, Question, Settings
 from rgbd_app.live.follower import Follower
 from rgbd_app.live.pictures import PictureMaker, Pictures
+from rgbd_app.live.scene import Scene, infrared_scene
 from rgbd_app.recognition.result import FaceResult
 from rgbd_app.sources.playback.feed import Delivery, Feed
 from rgbd_app.sources.playback.slot import Slot
@@ -30,6 +33,7 @@ class Update:
 
     frame: with the modalities in use only. If it is None, `error` says why.
     answers: of this frame, or of the earlier one from which `results` were carried.
+    infrared: as a picture, when the large view is to show it.
     """
 
     delivery: Delivery
@@ -38,6 +42,7 @@ class Update:
     results: list[FaceResult] = field(default_factory=list)
     answers: Answers | None = None
     pictures: Pictures = field(default_factory=Pictures)
+    infrared: np.ndarray | None = None
     error: str | None = None
 
 
@@ -121,9 +126,11 @@ class LiveLoop:
             return update
         face = update.results[0].face if update.results else None
         pictures = self._picture_maker.make(
-            frame, face, scene_depth=settings.scene_depth, frontal=settings.frontal
+            frame, face, scene_depth=settings.scene is Scene.DEPTH, frontal=settings.frontal
         )
-        return replace(update, pictures=pictures)
+        is_in_use = bool(face and face.use.has_infrared)
+        infrared = infrared_scene(frame, settings.scene, is_in_use=is_in_use)
+        return replace(update, pictures=pictures, infrared=infrared)
 
     def _answer(self, question: Question) -> tuple[Answers, list[FaceResult]]:
         last, now = self._answerer.latest, time.monotonic()

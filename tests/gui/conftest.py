@@ -11,7 +11,6 @@ from rgbd_app.gui.widgets import theme
 
 _ALLOWED = {
     "rgbd_app.gui.shell.app.open_window",  # before there is a window
-    "rgbd_app.gui.models.thresholds._update",
     "rgbd_app.gui.inspect.study.owner",
 }
 

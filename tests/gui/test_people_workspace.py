@@ -66,9 +66,9 @@ def open_people(state, show, user):
 def test_an_empty_gallery_says_what_to_do_and_offers_enrolment(open_people, state, user, qtbot):
     people = open_people({})
     assert "Nobody is enrolled yet" in user.reads(people)
-    assert not user.button(people, "Export all…").isEnabled()
+    assert not user.button(people, "Export All…").isEnabled()
     with qtbot.waitSignal(state.enrolment_requested) as asked:
-        user.click(people, "Enrol someone")
+        user.click(people, "Enrol Someone")
     assert asked.args == [""]
 
 
@@ -169,7 +169,7 @@ def test_deleting_the_last_capture_warns_that_the_person_goes(open_people, state
     assert "only capture" not in user.reads(user.dialog())
     user.answer("Delete")
     user.wait(lambda: [tile.key for tile in people.card.captures.tiles] == [first])
-    user.click(people, "Delete capture…")
+    user.click(people, "Delete Capture…")
     assert "only capture of Ada" in user.reads(user.dialog())
     user.answer("Delete")
     user.wait(lambda: "Nobody is enrolled yet" in user.reads(people))

@@ -7,12 +7,14 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog, QLabel
+from PySide6.QtWidgets import QDialog, QLabel, QMenu
 
 from rgbd_app.datasets.manifest import MANIFEST_HEADER, manifest_line
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gui.widgets.faces import Portrait
 from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.recognition.outcome import Outcome
 from rgbd_app.sources.demo import DemoSource
 from tests.support.gui import AWKWARD_NAMES
 
@@ -52,7 +54,8 @@ def test_enrol_everyone_then_find_the_mistake_and_export_the_log(open_desk, user
     desk.reads("Right: not enrolled")
     assert "5 pictures of 5 people, and leaves 5" in enrol_everyone(desk, user)
     desk.reads("Enrolled 5 captures of 5 people")
-    assert {person.name for person in Gallery().people()} == set(AWKWARD_NAMES)
+    assert {person.name for person in desk.state.gallery.people()} == set(AWKWARD_NAMES)
+    desk.reads("Gallery: temporary")
     for dialog in desk.window.findChildren(QDialog):  # with any warnings of lookalikes
         dialog.close()
     for name in AWKWARD_NAMES:
@@ -76,6 +79,70 @@ def test_enrol_everyone_then_find_the_mistake_and_export_the_log(open_desk, user
     desk.reads("Exported")
     with (tmp_path / "log.csv").open(encoding="utf-8-sig") as file:
         assert {row["name"] for row in csv.DictReader(file)} == {*AWKWARD_NAMES[:-1], "'=1+1"}
+
+
+def test_errors_are_tallied_listed_explained_and_exported(open_desk, user, folder, tmp_path, home):
+    desk = open_desk(str(folder))
+    enrol_everyone(desk, user)
+    desk.reads("4 of 5 right, 1 mistake")
+    user.wait(lambda: desk.live.analysis.complete)
+    for dialog in desk.window.findChildren(QDialog):
+        dialog.close()
+    truth, named = AWKWARD_NAMES[0], AWKWARD_NAMES[MISLABELLED // 2]
+
+    desk.click("Summary…")
+    confusions = user.dialog().confusions
+    row = confusions.topLevelItem(0)
+    assert [row.text(column) for column in range(4)] == [truth, named, "1", "0"]
+    spot = confusions.visualItemRect(row).center()
+    QTest.mouseClick(confusions.viewport(), Qt.MouseButton.LeftButton, pos=spot)
+    desk.reaches(MISLABELLED)
+    assert desk.live.browser.list.shown == [MISLABELLED]
+
+    desk.click("Explain…")
+    miss = user.dialog()
+    user.wait(lambda: "Wrong: named as someone else" in user.reads(miss))
+    for fact in ("True person", named, "Yaw, pitch, roll", "Quality", "Threshold"):
+        user.wait(lambda fact=fact: fact in user.reads(miss))
+    assert [each.image is not None for each in miss.findChildren(Portrait)] == [True] * 3
+    user.answer("Close")
+
+    desk.click("Summary…")
+    user.answer("Export…")
+    user.choose(tmp_path / "probes.csv")
+    desk.reads("Exported 10 rows")
+    with (tmp_path / "probes.csv").open(encoding="utf-8-sig") as file:
+        wrong = [row for row in csv.DictReader(file) if row["mistake"] == "1"]
+    assert [(row["subject"], row["name"]) for row in wrong] == [(truth, named)]
+
+    desk.state.gallery.delete(truth)  # the analysis follows the gallery
+    user.wait(lambda: desk.live.browser.list.outcome(MISLABELLED) is Outcome.STRANGER_NAMED)
+    desk.press("Ctrl+W")
+    desk.reads("Gallery: your own")
+    user.wait(lambda: not list(home.rglob("*.db")))
+
+
+def test_everyone_goes_into_a_new_gallery_which_is_found_again(open_desk, user, folder, tmp_path):
+    desk, path = open_desk(str(folder)), tmp_path / "lab.db"
+    desk.press("Ctrl+N")
+    user.choose(path)
+    desk.reads("Gallery: lab.db")
+    enrol_everyone(desk, user)
+    user.wait(lambda: len(desk.state.people) == 5)
+    desk.window.close()
+
+    desk = open_desk("")
+    desk.press("Ctrl+N")
+    user.choose(path)
+    desk.reads("lab.db exists")
+    desk.press("Ctrl+G")
+    user.choose(folder / "manifest.csv")
+    desk.reads("is not an rgbd-app gallery")
+    assert desk.state.is_own_gallery and not desk.state.people
+    (menu,) = (each for each in desk.window.findChildren(QMenu) if "Ga&llery" in each.title())
+    menu.aboutToShow.emit()
+    menu.actions()[1].trigger()
+    user.wait(lambda: set(desk.state.people) == set(AWKWARD_NAMES))
 
 
 def test_the_browser_filters_and_the_transport_keeps_to_its_list(open_desk, user, folder):
@@ -133,7 +200,7 @@ def test_sources_are_dropped_chosen_and_reopened_and_a_bad_one_says_why(
     desk.reads("This source cannot be opened")
     desk.reads("empty.mkv")
     desk.click("Open File…")
-    user.choose(folder / "20.jpg")
+    user.choose(photo := shutil.copy(folder / "20.jpg", tmp_path))
     desk.shows("Unknown")
     desk.click("Depth")
     desk.reads("This frame cannot be shown")
@@ -141,7 +208,7 @@ def test_sources_are_dropped_chosen_and_reopened_and_a_bad_one_says_why(
     desk.shows("Unknown")
     drop(desk, folder)
     desk.reads("1 / 10")
-    assert desk.session.preferences.recent == [str(folder), str(folder / "20.jpg")]
+    assert desk.session.preferences.recent == [str(folder), str(photo)]
     desk.window.close()
     open_desk(None).reads("1 / 10")
 
@@ -150,7 +217,7 @@ def test_real_captures_replay_enrol_and_are_recognised(open_desk, user, data):
     desk = open_desk(str(data / "kinect-dev"))
     desk.reaches(0)
     assert "35 pictures of 35 people, and leaves 115" in enrol_everyone(desk, user)
-    user.wait(lambda: len(Gallery().people()) == 35)
+    user.wait(lambda: len(desk.state.people) == 35)
     desk.pick(desk.live.browser.person, "d03")
     desk.shows("d03")
     first = desk.index

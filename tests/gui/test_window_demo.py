@@ -98,9 +98,11 @@ def test_modalities_and_threshold_change_the_answer_for_a_paused_frame(demo, use
     demo.pick(demo.live.controls.rate, "5%")
     user.wait(lambda: bars.candidates[0].threshold < strict)
     assert stage.canonical.image is not None
+    demo.reads(f"Threshold {bars.candidates[0].threshold:.2f}, for 5% false accepts")
+    assert "liveness" not in user.reads(demo.window).lower()
     demo.click("Colour")
     user.wait(lambda: demo.session.update.frame.use is Use.RGB)
-    assert (stage.canonical.image, stage.canonical.placeholder) == (None, "Needs depth")
+    demo.reads("there is no liveness check")
     demo.press("Ctrl+Shift+D")
     user.wait(lambda: demo.session.update.frame.use is Use.DEPTH)
     assert stage.scene.caption.startswith("Depth") and stage.scene.range_mm

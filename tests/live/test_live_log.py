@@ -53,7 +53,7 @@ def test_an_export_holds_no_formula(tmp_path):
     write_sightings(log_of(("=1+1", 0, 7), ('李,"雷"', 1, 8)).sightings, tmp_path / "log.csv")
     with (tmp_path / "log.csv").open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file)) == [
-            ["time", "name", "score", "source", "frame"],
-            ["2026-03-01T12:00:00+00:00", "'=1+1", "0.750", "door", "7"],
-            ["2026-03-01T12:00:01+00:00", '李,"雷"', "0.750", "door", "8"],
+            ["time", "name", "score", "source", "frame", "liveness"],
+            ["2026-03-01T12:00:00+00:00", "'=1+1", "0.750", "door", "7", "not_checked"],
+            ["2026-03-01T12:00:01+00:00", '李,"雷"', "0.750", "door", "8", "not_checked"],
         ]

@@ -48,13 +48,13 @@ class User:
             press = QKeyEvent(QKeyEvent.Type.KeyPress, 0, Qt.KeyboardModifier.NoModifier, letter)
             QApplication.sendEvent(field, press)
 
-    def dialog(self):
+    def dialog(self, kind=QDialog):
         """The open dialog, once there is one."""
         return self.wait(
             lambda: [
                 each
                 for each in QApplication.topLevelWidgets()
-                if isinstance(each, QDialog) and each.isVisible()
+                if isinstance(each, kind) and each.isVisible()
             ]
         )[-1]
 
@@ -67,8 +67,7 @@ class User:
 
     def choose(self, path):
         """Type a path into the open file dialog, and accept it."""
-        dialog = self.dialog()
-        assert isinstance(dialog, QFileDialog)
+        dialog = self.dialog(QFileDialog)
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
 

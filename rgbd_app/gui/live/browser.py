@@ -1,24 +1,26 @@
-"""A data set's pictures, by person and condition."""
+"""A data set's pictures, by person, session, condition and outcome."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
-import cv2
-import numpy as np
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPixmap
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QComboBox, QListView
 
 from rgbd_app.datasets.sample import Sample
+from rgbd_app.gui.live.analysis import Analysis
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets import theme
-from rgbd_app.gui.widgets.controls import Card
-from rgbd_app.gui.widgets.text import tooltip
+from rgbd_app.gui.widgets.controls import Card, column, row
+from rgbd_app.gui.widgets.text import Label, tooltip
 from rgbd_app.gui.work.pictures import PictureCache
-from rgbd_app.imaging.frame import Use
-from rgbd_app.imaging.pictures import depth_picture, depth_range
+from rgbd_app.live.scene import square_picture
+from rgbd_app.recognition.outcome import Outcome
 
 Index = QModelIndex | QPersistentModelIndex
 
+_MISTAKES = "Mistakes"
+_glyph = cache(theme.glyph_pixmap)
 _SIDE = 60  # on screen; thumbnails have twice the pixels, for high-DPI screens
 
 
@@ -46,14 +48,16 @@ def admits(choice: QComboBox) -> Callable[[str | None], bool]:
 class SampleList(QAbstractListModel):
     """Thumbnails are read in the background, as they are scrolled into view."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, analysis: Analysis) -> None:
         super().__init__(session)
+        self._analysis = analysis
         self.samples: Sequence[Sample] = ()
         self.shown: list[int] = []
         self.pictures = PictureCache(
-            session.state.tasks, lambda position: _thumbnail(self.samples[position], session.use)
+            session.state.tasks,
+            lambda at: square_picture(self.samples[at].load(session.use), 2 * _SIDE),
         )
-        blank = QPixmap(_SIDE, _SIDE)
+        blank = QPixmap(2 * _SIDE, 2 * _SIDE)
         blank.fill(QColor(theme.DARK.canvas))
         self._blank = blank
 
@@ -69,15 +73,20 @@ class SampleList(QAbstractListModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
         position = self.shown[index.row()]
-        labels = self.samples[position].labels
+        labels, outcome = self.samples[position].labels, self.outcome(position)
         if role == Qt.ItemDataRole.DisplayRole:
             return labels.subject or str(position + 1)
         if role == Qt.ItemDataRole.ToolTipRole:
             parts = (labels.subject, labels.session, labels.condition, labels.file)
-            return tooltip("\n".join(part for part in parts if part))
+            return tooltip("\n".join(filter(None, (*parts, outcome and outcome.label))))
         if role != Qt.ItemDataRole.DecorationRole:
             return None
-        return _untinted(self.pictures.get(position) or self._blank)
+        picture = self.pictures.get(position) or self._blank
+        return _untinted(_marked(picture, outcome) if outcome else picture)
+
+    def outcome(self, position: int) -> Outcome | None:
+        probe = self._analysis.probes.get(position)
+        return probe.outcome if probe else None
 
 
 def _untinted(pixmap: QPixmap) -> QIcon:
@@ -87,17 +96,21 @@ def _untinted(pixmap: QPixmap) -> QIcon:
     return icon
 
 
-def _thumbnail(sample: Sample, use: Use) -> np.ndarray:
-    """The middle of the picture."""
-    frame = sample.load(use)
-    picture = frame.color
-    if picture is None:
-        assert frame.depth_mm is not None
-        picture = depth_picture(frame.depth_mm, *depth_range(frame.depth_mm))
-    side = min(frame.shape)
-    top, left = ((length - side) // 2 for length in frame.shape)
-    square = picture[top : top + side, left : left + side]
-    return cv2.resize(square, (2 * _SIDE, 2 * _SIDE), interpolation=cv2.INTER_AREA)
+def _marked(picture: QPixmap, outcome: Outcome) -> QPixmap:
+    """With a tick or a cross in its corner. The cross is red for a false name."""
+    if outcome.is_mistake:
+        glyph, tone = "close", "bad" if outcome.is_false_name else "warning"
+    else:
+        glyph, tone = ("check", "good") if outcome.is_right else ("enrol", "muted")
+    marked, side = picture.copy(), picture.width() // 3
+    corner = QRect(picture.width() - side - 2, 2, side, side)
+    with QPainter(marked) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(getattr(theme.DARK, tone)))
+        painter.drawEllipse(corner)
+        painter.drawPixmap(corner, _glyph(glyph, theme.DARK.canvas, side))
+    return marked
 
 
 class Thumbnails(QListView):
@@ -113,14 +126,21 @@ class Thumbnails(QListView):
 class Browser(Card):
     """Playing and stepping keep to the pictures that it lists."""
 
-    def __init__(self, session: Session) -> None:
-        self.list = SampleList(session)
+    def __init__(self, session: Session, analysis: Analysis) -> None:
+        self.list = SampleList(session, analysis)
         self.person = label_choice("Person", "Everyone")
+        self.session = label_choice("Session", "Any session")
         self.condition = label_choice("Condition", "Any condition")
-        self.view = Thumbnails()
-        super().__init__("Data set", self.person, self.condition, self.view)
+        self.outcome = label_choice("Outcome", "Any outcome")
+        self.outcome.addItems([_MISTAKES, *(each.label for each in Outcome)])
+        self.outcome.view().setMinimumWidth(self.outcome.view().sizeHintForColumn(0) + 30)
+        self.view, self._none = Thumbnails(), Label(role="muted", wrap=True)
+        labels = row(self.person, self.session, gap=4)
+        choices = column(labels, row(self.condition, self.outcome, gap=4), gap=4)
+        super().__init__("", choices, self._none, self.view)
+        self._analysis = analysis
         self._session = session
-        self.body.setContentsMargins(8, 10, 8, 8)
+        self.body.setContentsMargins(6, 6, 6, 6)
         self.body.setSpacing(6)
         self.view.setAccessibleName("Pictures in the data set")
         self.view.setViewMode(QListView.ViewMode.IconMode)
@@ -134,16 +154,43 @@ class Browser(Card):
         self.view.setModel(self.list)
         self.list.pictures.arrived.connect(self.view.viewport().update)
         self.view.selectionModel().currentChanged.connect(self._go_to)
-        self.setFixedWidth(3 * (_SIDE + 7) + 32)
+        self.setFixedWidth(4 * (_SIDE + 7) + 28)
         self._following = False
-        for choice in (self.person, self.condition):
+        analysis.changed.connect(self._relist)
+        for choice in (self.person, self.session, self.condition, self.outcome):
             choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             choice.activated.connect(self._filter)
 
     def show_samples(self, samples: Sequence[Sample]) -> None:
         fill_choice(self.person, (sample.labels.subject for sample in samples))
         fill_choice(self.condition, (sample.labels.condition for sample in samples))
+        fill_choice(self.session, (sample.labels.session for sample in samples))
+        self.outcome.setCurrentIndex(0)
         self.list.show_samples(samples, list(range(len(samples))))
+        self._none.hide()
+
+    def narrow(self, person: str | None, outcome: Outcome | None) -> None:
+        """List all the pictures that have an outcome, or with None the mistakes."""
+        self.person.setCurrentIndex(max(self.person.findText(person or ""), 0))
+        self.session.setCurrentIndex(0)
+        self.condition.setCurrentIndex(0)
+        self.outcome.setCurrentText(outcome.label if outcome else _MISTAKES)
+        self._filter()
+
+    def of_the_labels(self) -> list[int]:
+        """The positions of the pictures that have the chosen person, session and condition."""
+        person, session, condition = map(admits, (self.person, self.session, self.condition))
+        return [
+            position
+            for position, labels in enumerate(sample.labels for sample in self.list.samples)
+            if person(labels.subject) and session(labels.session) and condition(labels.condition)
+        ]
+
+    def admits_outcome(self, position: int) -> bool:
+        outcome, chosen = self.list.outcome(position), self.outcome.currentText()
+        if self.outcome.currentIndex() == 0 or outcome is None:
+            return self.outcome.currentIndex() == 0
+        return outcome.is_mistake if chosen == _MISTAKES else outcome.label == chosen
 
     def follow(self, position: int) -> None:
         """Select the picture that is on screen, if it is listed."""
@@ -155,16 +202,20 @@ class Browser(Card):
         self._following = False
 
     def _filter(self) -> None:
-        person, condition, samples = admits(self.person), admits(self.condition), self.list.samples
-        shown = [
-            position
-            for position, sample in enumerate(samples)
-            if person(sample.labels.subject) and condition(sample.labels.condition)
-        ]
-        self.list.show_samples(samples, shown)
-        if replay := self._session.replay:
-            replay.keep_to(shown)
+        if self.outcome.currentIndex() > 0:
+            self._analysis.run()
+        self._relist()
         self.view.setCurrentIndex(self.list.index(0))
+
+    def _relist(self) -> None:
+        shown = list(filter(self.admits_outcome, self.of_the_labels()))
+        if shown != self.list.shown and (replay := self._session.replay):
+            self.list.show_samples(self.list.samples, shown)
+            replay.keep_to(shown)
+            self.follow(replay.position)
+        self._none.setText("None so far…" if self._analysis.running else "No picture matches.")
+        self._none.setVisible(not shown)
+        self.view.viewport().update()
 
     def _go_to(self, index: QModelIndex) -> None:
         if index.isValid() and not self._following:

@@ -1,49 +1,82 @@
-"""The row above the pictures: what to match with, and how strictly."""
+"""The row above the pictures: what to match with, how strictly, and what to show."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
-from rgbd_app.gui.state.preferences import FALSE_ACCEPT_RATES
+from rgbd_app.gui.state.preferences import FALSE_ACCEPT_RATES, FRONTAL
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import Segments, row
 from rgbd_app.gui.widgets.text import Label, tooltip
-from rgbd_app.imaging.frame import RGBD_USES, Use
+from rgbd_app.imaging.frame import Use
+from rgbd_app.live.scene import Scene
 
-_USE_TIPS = {
-    Use.RGB: "Recognise from colour alone. Depth is not read, so a photograph is not noticed.",
-    Use.DEPTH: "Recognise from depth alone. Colour is not read.",
-    Use.RGBD: "Recognise from all that the frame has.",
+_USES = {
+    Use.RGB: ("Colour", "Colour alone. Depth is not read, so a photograph is not noticed."),
+    Use.DEPTH: ("Depth", "Depth alone. Colour is not read."),
+    Use.RGBD: ("Both", "All that the frame has. Infrared takes over when the light fails."),
+    Use.IRD: ("Infrared", "Infrared and depth, as in the dark. Colour is not read."),
+    Use.IR: ("Infrared Alone", "Depth is not read, so a photograph is not noticed."),
 }
 
 
-class MatchControls(QWidget):
+class LiveControls(QWidget):
+    """Infrared is offered once the source has shown that it has some."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
-        self.use = Segments("Match with", {use: use.label.capitalize() for use in RGBD_USES})
-        for use, tip in _USE_TIPS.items():
+        self._session, self._has_infrared = session, False
+        self.use = Segments("Match with", {use: text for use, (text, _) in _USES.items()})
+        for use, (_, tip) in _USES.items():
             self.use.buttons[use].setToolTip(tooltip(tip))
         self.use.chosen.connect(lambda key: session.set_use(Use(key)))
-        self.rate = QComboBox()
-        self.rate.addItems([f"{100 * rate:g}%" for rate in FALSE_ACCEPT_RATES])
-        self.rate.setAccessibleName("False accepts")
-        self.rate.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.rate.setToolTip(
-            tooltip(
-                "The share of strangers who may be given someone's name. A lower rate is "
-                "stricter, and answers Unknown more often for people who are enrolled."
-            )
+        self.rate = _choice(
+            "False accepts",
+            [f"{100 * rate:g}%" for rate in FALSE_ACCEPT_RATES],
+            "The share of strangers who may be given someone's name. A lower rate is stricter, "
+            "and answers Unknown more often for people who are enrolled.",
         )
         self.rate.activated.connect(
             lambda at: session.set_false_accept_rate(FALSE_ACCEPT_RATES[at])
         )
-        uses = row(Label("Match with", "muted"), self.use)
-        self.setLayout(row(uses, row(Label("False accepts", "muted"), self.rate), gap=18))
+        self.scene = _choice("Show", [each.capitalize() for each in Scene], "In the large view")
+        self.scene.activated.connect(lambda at: session.set_scene(list(Scene)[at]))
+        self.frontal = QCheckBox("Frontal")
+        self.frontal.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.frontal.setToolTip("Turn the canonical face to the front")
+        self.frontal.clicked.connect(lambda is_on: session.set_view(FRONTAL, is_on))
+        named = (self.use, self.rate, self.scene)
+        groups = (row(Label(each.accessibleName(), "muted"), each, gap=6) for each in named)
+        self.setLayout(row(*groups, self.frontal, gap=12))
         session.controls_changed.connect(self._refresh)
+        session.source_changed.connect(lambda: self._offer_infrared(False))
+        session.updated.connect(self._look_for_infrared)
+        self._refresh()
+
+    def _look_for_infrared(self) -> None:
+        frame = self._session.update and self._session.update.delivery.reading.frame
+        if frame and frame.infrared is not None and not self._has_infrared:
+            self._offer_infrared(True)
+
+    def _offer_infrared(self, offered: bool) -> None:
+        self._has_infrared = offered
         self._refresh()
 
     def _refresh(self) -> None:
-        self.use.select(self._session.use)
-        self.rate.setCurrentIndex(
-            FALSE_ACCEPT_RATES.index(self._session.preferences.false_accept_rate)
+        use, preferences = self._session.use, self._session.preferences
+        self.use.select(use)
+        self.use.buttons[Use.IR].setVisible(use is Use.IR)
+        self.use.buttons[Use.IRD].setVisible(
+            use is Use.IRD or (self._has_infrared and use is not Use.IR)
         )
+        self.rate.setCurrentIndex(FALSE_ACCEPT_RATES.index(preferences.false_accept_rate))
+        self.scene.setCurrentIndex(list(Scene).index(preferences.scene))
+        self.frontal.setChecked(preferences.flag(FRONTAL))
+
+
+def _choice(name: str, texts: list[str], tip: str) -> QComboBox:
+    choice = QComboBox()
+    choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    choice.addItems(texts)
+    choice.setAccessibleName(name)
+    choice.setToolTip(tooltip(tip))
+    return choice

@@ -6,26 +6,23 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import (
     QCheckBox,
-    QGridLayout,
-    QLayout,
     QLineEdit,
     QProgressBar,
-    QScrollArea,
     QWidget,
 )
 
 from rgbd_app.enrolment.session import WANTED_VIEWS
 from rgbd_app.errors import InputError
 from rgbd_app.gallery.capture import View
-from rgbd_app.gallery.gallery import LONGEST_NAME, clean_name
+from rgbd_app.gallery.names import LONGEST_NAME, clean_name
 from rgbd_app.gui.live.enrolment import Enrolment, Phase
-from rgbd_app.gui.widgets.controls import Card, button, column, row
+from rgbd_app.gui.widgets.controls import Card, Scroller, button, column, row
 from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.image_view import to_pixmap
 from rgbd_app.gui.widgets.text import Label
 
-_SIDE = 74
+_SIDE = 44
 
 
 class EnrolPanel(Card):
@@ -42,25 +39,22 @@ class EnrolPanel(Card):
         self._slots = [
             button("", partial(enrolment.discard, n), role="slot") for n in range(WANTED_VIEWS)
         ]
-        grid = QGridLayout()
-        grid.setSpacing(4)
         for index, slot in enumerate(self._slots):
             slot.setAccessibleName(f"View {index + 1}")
             slot.setToolTip("Discard this view")
             slot.setIconSize(QSize(_SIDE, _SIDE))
             slot.setFixedSize(_SIDE + 6, _SIDE + 6)
-            grid.addWidget(slot, *divmod(index, 3))
         self._count = Label(role="muted")
-        self._count.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        grid.addWidget(self._count, *divmod(WANTED_VIEWS, 3))
         self._bar = QProgressBar(maximum=WANTED_VIEWS)
         self._bar.setAccessibleName("Views collected")
         self.guidance, self.warnings = Label(wrap=True), Label(role="warning", wrap=True)
         self._cancel = button("Cancel", enrolment.close)
         self._other = button("", self._do_other)
         self._next = button("", self._go_on, role="primary")
-        self.body.addLayout(column(self.name, column(self.consent, terms, gap=2), grid, self._bar))
-        self.body.addWidget(_scrolling(column(self.warnings, self.guidance, None)), 1)
+        views = column(row(*self._slots, gap=3), row(self._bar, self._count), gap=3)
+        form, agreement = QWidget(), column(self.consent, terms, gap=2)
+        form.setLayout(column(self.name, agreement, views, self.warnings, self.guidance, None))
+        self.body.addWidget(Scroller(form), 1)
         self.body.addLayout(row(self._cancel, None, self._other, self._next, gap=4))
         self.name.textChanged.connect(self._refresh)
         self.consent.toggled.connect(self._refresh)
@@ -175,15 +169,3 @@ class EnrolPanel(Card):
             elif self._shown[index : index + 1] != [views[index]]:
                 slot.setIcon(QIcon(to_pixmap(views[index].capture.thumbnail())))
         self._shown = list(views)
-
-
-def _scrolling(layout: QLayout) -> QScrollArea:
-    inside, area = QWidget(), QScrollArea(widgetResizable=True)
-    inside.setLayout(layout)
-    area.setWidget(inside)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setMinimumHeight(40)
-    area.viewport().setAutoFillBackground(False)
-    inside.setAutoFillBackground(False)
-    return area

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from rgbd_app.enrolment.enroller import Summary
+from rgbd_app.enrolment.enroller import Enroller, Summary
 from rgbd_app.enrolment.session import EnrolmentSession, Review
 from rgbd_app.gallery.capture import View
 from rgbd_app.gui.state.session import Session
@@ -73,9 +74,8 @@ class Enrolment(QObject):
         model = self._state.model
         if model is None:
             return
-        enrolling = self._enrolling = self._enrolling or EnrolmentSession(
-            model, self._state.gallery
-        )
+        enroller = partial(Enroller, model, self._state.gallery)
+        enrolling = self._enrolling = self._enrolling or EnrolmentSession(model, enroller)
         self._use, replay = self._session.use, self._session.replay
         if self.from_video:
             self._keep_to(self._scene or _scene(replay))
@@ -168,7 +168,8 @@ class Enrolment(QObject):
         enrolling = self._enrolling
         if self.step is not Phase.COLLECTING or not enrolling:
             return
-        kept = enrolling.offer(answers.question.frame, answers.results)
+        labels = answers.question.delivery.reading.labels
+        kept = enrolling.offer(answers.question.frame, answers.results, labels)
         if enrolling.done:
             self.review()
         elif kept or enrolling.guidance != self.guidance:

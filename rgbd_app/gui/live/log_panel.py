@@ -51,7 +51,7 @@ class LogPanel(Card):
         self._hint = Label("People are listed here as they are recognised.", "muted", wrap=True)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._export = icon_button("export", "Export the log as CSV", self.export)
-        self._clear = icon_button("delete", "Clear the log", self._forget_all)
+        self._clear = icon_button("delete", "Clear the log", self._ask_to_clear)
         heading = Label("Recognition log", "heading")
         self.body.setContentsMargins(12, 6, 8, 8)
         self.body.setSpacing(2)
@@ -115,9 +115,15 @@ class LogPanel(Card):
             log.forget(set(names))
         self._refresh()
 
-    def _forget_all(self) -> None:
-        self._log.sightings.clear()
-        self._refresh()
+    def _ask_to_clear(self) -> None:
+        log = self._log
+
+        def clear() -> None:
+            log.sightings.clear()
+            self._refresh()
+
+        text = f"It has {counted(len(log.sightings), 'row')}, of which there is no other copy."
+        dialogs.confirm(self, "Clear the log?", text, "Clear", clear, danger=True)
 
     def _refresh(self) -> None:
         self.table.show_log(self._log)

@@ -1,72 +1,105 @@
-"""For labelled data: who the picture shows, whether the answer is right, and the next mistake."""
+"""For labelled data: the tally, whether this answer is right and why, and the next mistake."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.datasets.sample import Sample
+from rgbd_app.gui.live.analysis import Analysis
+from rgbd_app.gui.live.browser import Browser
+from rgbd_app.gui.live.miss_view import MissDialog
+from rgbd_app.gui.live.summary import Summary, tally_line
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import button, row
-from rgbd_app.gui.widgets.text import ElidedLabel, set_role
-from rgbd_app.gui.work.tasks import Task
-from rgbd_app.live.marking import next_mistake
-from rgbd_app.recognition.recognizer import Recognizer
+from rgbd_app.gui.widgets.text import ElidedLabel, Label, set_role
+from rgbd_app.live.miss import Portrayal, portray, rivals_of
+
+_NO_MORE = "There is no mistake after this picture."
 
 
 class MarkingBar(QWidget):
-    """`listed` gives the samples, and the positions of those that the browser lets through."""
-
     def __init__(
-        self, session: Session, listed: Callable[[], tuple[Sequence[Sample], list[int]]]
+        self, session: Session, analysis: Analysis, browser: Browser, enrol: Callable[[], None]
     ) -> None:
         super().__init__()
-        self._session, self._listed = session, listed
-        self._search: Task | None = None
-        self.truth, self.mark = ElidedLabel(), ElidedLabel()
+        self._session, self._analysis, self._browser = session, analysis, browser
+        self._seeking = False  # the next mistake, which the analysis has not come to yet
+        self._miss: MissDialog | None = None
+        self.truth, self.mark, self.tally = ElidedLabel(), ElidedLabel(), Label()
+        everyone = button("Enrol Everyone…", enrol, tip="Enrol these people from part of the set")
+        self._find = button("Find Errors", analysis.run, tip="Recognise every picture of the set")
+        self._summary = button("Summary…", self._summarise, tip="Counts, confusions and export")
+        self._why = button("Explain…", self._explain, tip="This face beside the people concerned")
         self._next = button(
-            "Next Mistake", self._find, tip="Go to the next listed picture with a wrong answer"
+            "Next Mistake", self._seek, tip="Go to the next listed picture with a wrong answer"
         )
-        self.setLayout(row(self.truth, self.mark, None, self._next, gap=14))
-        session.source_changed.connect(self._cancel)
+        whole = (everyone, self._find, self._summary, self.tally)
+        self.setLayout(row(*whole, None, self.truth, self.mark, self._why, self._next))
+        analysis.changed.connect(self._follow_analysis)
 
     def refresh(self) -> None:
-        update = self._session.update
+        update, analysis = self._session.update, self._analysis
         labels = update.delivery.reading.labels if update else None
         parts = (labels.subject, labels.session, labels.condition) if labels else ()
         self.truth.setText(" · ".join(part for part in parts if part))
         mark = update.answers.outcome if update and update.answers else None
         self.mark.setText(mark.label if mark else "")
         set_role(self.mark, "bad" if mark and mark.is_mistake else "good")
-        self._next.setEnabled(self._search is None and self._session.state.model is not None)
+        for each in (self._find, self._why, self._next):
+            each.setEnabled(self._session.state.model is not None and not self._seeking)
+        self._find.setVisible(not analysis.running and not analysis.complete)
+        self._summary.setVisible(analysis.running or bool(analysis.probes))
 
-    def _find(self) -> None:
-        session, state, replay = self._session, self._session.state, self._session.replay
-        model, gallery, use = state.model, state.gallery, session.use
-        if not replay or not model:
+    def _follow_analysis(self) -> None:
+        probes, more = self._analysis.probes, "" if self._analysis.complete else " so far"
+        self.tally.setText(tally_line(probes.values()) + more if probes else "")
+        if self._seeking:
+            self._go_on()
+        self.refresh()
+
+    def _summarise(self) -> None:
+        summary = Summary(self, self._analysis)
+        summary.picked.connect(self._browser.narrow)
+        summary.open()
+
+    def _seek(self) -> None:
+        self._session.set_playing(False)
+        self._analysis.run()
+        self._go_on()
+        self.refresh()
+
+    def _go_on(self) -> None:
+        replay, probes = self._session.replay, self._analysis.probes
+        later = (at for at in self._browser.of_the_labels() if replay and at > replay.position)
+        wanted = self._browser.admits_outcome
+        stops = (at for at in later if at not in probes or (probes[at].is_mistake and wanted(at)))
+        stop = next(stops, None)
+        self._seeking = stop is not None and stop not in probes and self._analysis.running
+        if stop is None and self._miss:
+            self._miss.accept()
+        if stop is None and replay:
+            self._session.state.notify(_NO_MORE, "good")
+        elif stop in probes:
+            self._session.seek(stop)
+            self._load_miss()
+
+    def _explain(self) -> None:
+        self._session.set_playing(False)
+        self._miss = MissDialog(self, self._session.state, button("Next Mistake", self._seek))
+        self._miss.finished.connect(lambda: setattr(self, "_miss", None))
+        self._load_miss()
+        self._miss.open()
+
+    def _load_miss(self) -> None:
+        session, source, replay = self._session, self._analysis.source, self._session.replay
+        model, gallery, use = session.state.model, session.state.gallery, session.use
+        if not (self._miss and source and replay and model):
             return
-        session.set_playing(False)
-        samples, listed = self._listed()
-        later = [position for position in listed if position > replay.position]
-        rate = session.preferences.false_accept_rate
+        index, prober = replay.position, self._analysis.prober()
 
-        def work(task: Task) -> int | None:
-            recognizer = Recognizer(model, gallery, false_accept_rate=rate, reencodes=False)
-            return next_mistake(samples, later, recognizer, use, task.progress)
+        def work(_: object) -> tuple[str, list[Portrayal]]:
+            (probe,) = prober([index])
+            words = (probe.outcome and f"{probe.outcome.label}.", probe.reason)
+            faces = portray(model, use, source.dataset.samples[index], rivals_of(probe, gallery))
+            return " ".join(filter(None, words)), faces
 
-        def done(position: int | None) -> None:
-            if position is None:
-                state.notify("There is no mistake after this picture.", "good")
-            elif session.replay is replay:
-                session.seek(position)
-
-        self._search = state.tasks.start(work, title="Looking for the next mistake", done=done)
-        self._search.finished.connect(self._over)
-        self.refresh()
-
-    def _cancel(self) -> None:
-        if self._search:
-            self._search.cancel()
-
-    def _over(self) -> None:
-        self._search = None
-        self.refresh()
+        self._miss.load(work)

@@ -6,17 +6,20 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from rgbd_app.face.quality import Flaw
 from rgbd_app.gui.live.wording import headline, only_ranks
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card, column
 from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
+from rgbd_app.imaging.frame import Frame
 from rgbd_app.live.answering import Answers
 from rgbd_app.live.loop import Update
-from rgbd_app.recognition.result import Candidate, FaceResult, Status
+from rgbd_app.live.miss import modalities
+from rgbd_app.recognition.result import Candidate, FaceResult, Liveness, Status
 
 _ROWS = 5
-_THUMBNAIL = 84
+_THUMBNAIL = 72
 
 
 class CandidateBars(QWidget):
@@ -74,12 +77,13 @@ class MatchPanel(Card):
         self.answer = ElidedLabel(role="title")
         self.reason = Label(role="muted", wrap=True)
         self.reason.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.reason.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        self.reason.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.warning = Label(role="warning", wrap=True)
+        self.liveness, self.threshold = Label(role="warning", wrap=True), ElidedLabel(role="muted")
         self.faces = FacePair("In view", "Best match", _THUMBNAIL)
         self.bars = CandidateBars()
-        self.body.addLayout(column(self.answer, self.reason, gap=2))
-        self.body.addLayout(column(self.faces, self.bars, self.warning))
+        self.body.addLayout(column(self.answer, self.reason, self.liveness, gap=2))
+        self.body.addLayout(column(self.faces, self.threshold, self.bars, self.warning, gap=4))
         self._answers: Answers | None = None
         self.show_update(None)
 
@@ -90,6 +94,9 @@ class MatchPanel(Card):
         self._answers = answers
         result = answers.results[0] if answers and answers.results else None
         self.bars.show_result(result)
+        self.threshold.setText(_threshold(answers, result) if answers and result else "")
+        self.liveness.setText(_liveness(answers.question.frame, result) if answers else "")
+        self.liveness.setVisible(bool(self.liveness.text()))
         self.warning.setText((answers and answers.warning) or "")
         self.warning.setVisible(bool(self.warning.text()))
         if not update or not update.frame:
@@ -97,7 +104,7 @@ class MatchPanel(Card):
         elif update.error or not answers:
             answer, reason = "No answer", update.error or "Choose a model under Models."
         elif result:
-            answer, reason = headline(result)[0], _explanation(result)
+            answer, reason = headline(result)[0], _explanation(result, answers.hindrance)
         else:
             answer, reason = "No face", "Face the camera from about an arm's length."
         self.answer.setText(answer)
@@ -107,18 +114,34 @@ class MatchPanel(Card):
         )
 
 
-def _explanation(result: FaceResult) -> str:
+def _threshold(answers: Answers, result: FaceResult) -> str:
+    if not result.candidates or (threshold := result.candidates[0].threshold) is None:
+        return ""
+    rate = answers.question.settings.false_accept_rate
+    return f"Threshold {threshold:.2f}, for {100 * rate:g}% false accepts"
+
+
+def _liveness(frame: Frame, result: FaceResult | None) -> str:
+    if frame.depth_mm is None and not frame.depth_dropped:
+        return "No depth: there is no liveness check, and the face's shape is estimated."
+    if result and result.liveness is Liveness.NOT_CHECKED:
+        return "Liveness was not checked, so this could be a picture."
+    return ""
+
+
+def _explanation(result: FaceResult, hindrance: Flaw | None) -> str:
     if result.is_enrolled_capture:
         return "This is the very capture that was enrolled, so a match proves nothing."
     if result.name is not None:
         probe, enrolled = result.face.use, result.candidates[0].use
-        words = {"both": "colour and depth"}
-        seen, kept = (words.get(use.label, use.label) for use in (probe, enrolled))
+        seen, kept = modalities(probe), modalities(enrolled)
         return (
             f"Recognised from {seen}."
             if probe is enrolled
             else (f"Recognised from {seen}, against a capture of {kept}.")
         )
+    if hindrance and not only_ranks(result):
+        return f"The view may be the cause. {hindrance.advice}"
     if result.status is Status.UNKNOWN and not only_ranks(result):
         return f"{result.reason or ''} Click Enrol to add this person.".lstrip()
     return result.reason or ""

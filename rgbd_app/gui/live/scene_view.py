@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
 
 from rgbd_app.gui.live.wording import headline
 from rgbd_app.gui.widgets import theme
@@ -28,19 +28,44 @@ class SceneView(DepthView):
         self.frame_width = 1
         self.tags: list[tuple[Box, str, str]] = []
         self.guidance = ""
+        self.depth_mm: np.ndarray | None = None  # for the distance under the pointer
+        self._pointer: QPointF | None = None
+        self.setMouseTracking(True)
 
     def set_image(self, pixels: np.ndarray | None, placeholder: str | None = None) -> None:
         """A large picture is shrunk to the screen's pixels here, at half of what Qt would spend."""
         self._pixels = pixels
         if pixels is not None:
             size = QSize(pixels.shape[1], pixels.shape[0])
-            fitted = size.scaled(self.size() * self.devicePixelRatio(), _KEEP_SHAPE)
+            fitted = size.scaled(
+                self.picture_area().size().toSize() * self.devicePixelRatio(), _KEEP_SHAPE
+            )
             if not fitted.isEmpty() and fitted.width() < size.width():
                 pixels = cv2.resize(pixels, (fitted.width(), fitted.height()))
         super().set_image(pixels, placeholder)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.set_image(self._pixels)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._pointer = event.position()
+        self.update()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointer = None
+        self.update()
+
+    @property
+    def pointed_at(self) -> str:
+        """The depth under the pointer, in words."""
+        picture = self.image_rect()
+        if self.depth_mm is None or self._pointer is None or not picture.contains(self._pointer):
+            return ""
+        height, width = self.depth_mm.shape
+        spot = (self._pointer - picture.topLeft()) * (width / picture.width())
+        x, y = min(int(spot.x()), width - 1), min(int(spot.y()), height - 1)
+        depth = self.depth_mm[y, width - 1 - x if self.mirrored else x]
+        return f"{depth:,.0f} mm" if depth else "No reading"
 
     def image_rect(self) -> QRectF:
         """On whole pixels, so that a picture of the right size is copied rather than resampled."""
@@ -60,6 +85,11 @@ class SceneView(DepthView):
         painter.save()
         super().paint_overlay(painter)
         painter.restore()
+        if self._pointer is not None and (text := self.pointed_at):
+            size = tag_size(painter, text)
+            x = min(self._pointer.x() + 10, self.width() - size.width())
+            corner = QPointF(x, max(self._pointer.y() - size.height() - 4, 0))
+            draw_tag(painter, corner, text, QColor(0, 0, 0, 190), QColor("white"))
         font = self.font()
         font.setBold(True)
         font.setPointSizeF(font.pointSizeF() * 1.2)

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.face.features.embedding import embedding_installed
+from rgbd_app.gui.live.analysis import Analysis
 from rgbd_app.gui.live.browser import Browser
-from rgbd_app.gui.live.controls import MatchControls
+from rgbd_app.gui.live.controls import LiveControls
 from rgbd_app.gui.live.dataset_enrolment import DatasetEnrolment
 from rgbd_app.gui.live.enrol_panel import EnrolPanel
 from rgbd_app.gui.live.enrolment import Enrolment, Phase
@@ -18,10 +19,11 @@ from rgbd_app.gui.live.log_panel import LogPanel
 from rgbd_app.gui.live.marking import MarkingBar
 from rgbd_app.gui.live.match_panel import MatchPanel
 from rgbd_app.gui.live.stage import Stage
-from rgbd_app.gui.state.preferences import MIRROR, SCENE_DEPTH
+from rgbd_app.gui.state.preferences import MIRROR
 from rgbd_app.gui.state.session import Session
-from rgbd_app.gui.widgets.controls import GAP, button, column, row
+from rgbd_app.gui.widgets.controls import GAP, Scroller, button, column, row
 from rgbd_app.gui.widgets.notice import Notice
+from rgbd_app.live.scene import Scene
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
 _SIDE_WIDTH = 290
@@ -35,37 +37,35 @@ class LiveWorkspace(QWidget):
         super().__init__()
         self._session, self._state = session, session.state
         self._samples: Sequence[Sample] = ()
-        self.enrolment = Enrolment(session)
-        self.stage, self.idle, self.browser = Stage(), IdleView(session), Browser(session)
+        self.enrolment, self.analysis = Enrolment(session), Analysis(session)
+        self.stage, self.idle = Stage(self._state.tasks), IdleView(session)
+        self.browser = Browser(session, self.analysis)
         self.match, self.log = MatchPanel(), LogPanel(session)
         self.enrol_panel, self.offer = EnrolPanel(self.enrolment), Notice()
-        self.marking = MarkingBar(session, lambda: (self._samples, self.browser.list.shown))
-        self.controls, self._pictures = MatchControls(session), QStackedWidget()
+        self.marking = MarkingBar(session, self.analysis, self.browser, self.enrol_everyone)
+        self.controls, self._pictures = LiveControls(session), QStackedWidget()
         self._pictures.addWidget(self.idle)
         self._pictures.addWidget(self.stage)
         self._enrol = button(
             "Enrol", self.enrol, icon="enrol", role="primary", tip="Add the person in view (Ctrl+E)"
         )
-        self._enrol_all = button(
-            "Enrol Everyone…",
-            self.enrol_everyone,
-            tip="Enrol this data set's people from part of it",
-        )
-        self.browser.body.addWidget(self._enrol_all)
-        self._answers = QWidget()
-        self._answers.setLayout(column(self._enrol, self.match, self.log))
+        answers = QWidget()
+        answers.setLayout(column(self.match, self.log))
+        self._answers = Scroller(answers)
         for side in (self._answers, self.enrol_panel):
             side.setFixedWidth(_SIDE_WIDTH)
-        middle = column(row(self.controls, None), self._pictures, self.marking, self.offer)
-        middle.setStretch(1, 1)
-        self.setLayout(row(self.browser, middle, self._answers, self.enrol_panel, margin=GAP))
+        self._enrol.setMinimumWidth(90)
+        top = row(self.controls, None, self._enrol)
+        middle = row(self.browser, self._pictures, self._answers, self.enrol_panel)
+        layout = column(top, middle, self.marking, self.offer, margin=GAP, gap=6)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
 
         self.stage.depth_tile.clicked.connect(self._swap_scene)
         self.offer.dismissed.connect(lambda: session.preferences.set_flag("live/no_offer", True))
         self.enrolment.changed.connect(self._show_enrolment)
         session.source_changed.connect(self._show_source)
         session.updated.connect(self._show_update)
-        session.view_changed.connect(self._ask_for_pictures)
         self._state.model_changed.connect(self._offer_deep)
         self._show_source()
         self._show_enrolment()
@@ -81,37 +81,41 @@ class LiveWorkspace(QWidget):
         self.enrol_panel.begin(name or subject or "")
 
     def enrol_everyone(self) -> None:
+        if source := self._labelled_source():
+            DatasetEnrolment(self, self._session, source, self.analysis.run).open()
+
+    def find_errors(self) -> None:
+        if self._labelled_source():
+            self.analysis.run()
+
+    def _labelled_source(self) -> DatasetReplay | None:
         if self._state.model and any(sample.labels.subject for sample in self._samples):
-            DatasetEnrolment(self, self._session, self._samples).open()
-        else:
-            self._state.notify("First open a data set whose pictures are labelled by person.")
+            return self.analysis.source
+        self._state.notify("First open a data set whose pictures are labelled by person.")
+        return None
 
     def shutdown(self) -> None:
         """Its only work is tasks, which the window stops."""
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._ask_for_pictures()
+        self._session.want_pictures(True)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._session.want_pictures(False, scene_depth=False)
+        self._session.want_pictures(False)
         self.stage.clear()
         self.match.show_update(None)
 
-    def _ask_for_pictures(self) -> None:
-        scene_depth = self._session.preferences.flag(SCENE_DEPTH)
-        self._session.want_pictures(self.isVisible(), scene_depth=scene_depth)
-
     def _swap_scene(self) -> None:
-        self._session.set_view(SCENE_DEPTH, not self._session.preferences.flag(SCENE_DEPTH))
+        is_depth = self._session.preferences.scene is Scene.DEPTH
+        self._session.set_scene(Scene.COLOUR if is_depth else Scene.DEPTH)
 
     def _show_source(self) -> None:
-        source = self._session.feed.source if self._session.feed else None
-        self._samples = source.dataset.samples if isinstance(source, DatasetReplay) else ()
+        source = self.analysis.source
+        self._samples = source.dataset.samples if source else ()
         labelled = any(sample.labels.subject for sample in self._samples)
         browsable = bool(source and not source.is_video and len(self._samples) > 1)
         self.browser.show_samples(self._samples)
         self.browser.setVisible(browsable)
-        self._enrol_all.setVisible(labelled)
         self.marking.setVisible(labelled)
         self._show_update()
         self.enrolment.changed.emit()
@@ -140,6 +144,7 @@ class LiveWorkspace(QWidget):
         if step is Phase.CLOSED and self.enrol_panel.isVisible():
             self.setFocus()  # or Qt hands it to some button, which then takes the space bar
         self._answers.setVisible(step is Phase.CLOSED)
+        self._enrol.setVisible(step is Phase.CLOSED)
         self.enrol_panel.setVisible(step is not Phase.CLOSED)
         self.stage.scene.guidance = self.enrolment.guidance if step is Phase.COLLECTING else ""
         self.stage.scene.update()

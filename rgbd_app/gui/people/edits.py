@@ -7,7 +7,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from rgbd_app.errors import RgbdError
-from rgbd_app.gallery.gallery import LEFT_AFTER_DELETE, LONGEST_NAME, clean_name
+from rgbd_app.gallery.gallery import LEFT_AFTER_DELETE
+from rgbd_app.gallery.names import LONGEST_NAME, clean_name
 from rgbd_app.gallery.transfer import Imported, export_gallery, import_gallery
 from rgbd_app.gui.people.roster import matching
 from rgbd_app.gui.people.tiles import Tile, TileGrid

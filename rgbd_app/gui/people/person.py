@@ -13,7 +13,7 @@ from rgbd_app.gui.work.tasks import Latest
 from rgbd_app.imaging.frame import Use
 from rgbd_app.text import counted
 
-_KINDS = {Use.RGB: "Colour", Use.DEPTH: "Depth", Use.RGBD: "Colour + depth"}
+_KINDS = {Use.RGBD: "Colour + depth", Use.IRD: "IR + depth"}
 
 
 class PersonCard(Card):
@@ -41,7 +41,7 @@ class PersonCard(Card):
             "Delete…", lambda: edits.delete_people(self._names), role="danger", tip="Delete"
         )
         self._add = button(
-            "Add captures",
+            "Add Captures",
             lambda: state.enrolment_requested.emit(self._names[0]),
             icon="enrol",
             tip="Enrol more views of this person from the open source",
@@ -52,7 +52,7 @@ class PersonCard(Card):
             icon="light",
             tip="Open the capture in Inspect (Enter, or double-click)",
         )
-        self._discard = button("Delete capture…", self._delete_capture, role="danger")
+        self._discard = button("Delete Capture…", self._delete_capture, role="danger")
 
         self.body.addWidget(self._title)
         self.body.addWidget(self._summary)
@@ -115,4 +115,5 @@ def _when(capture: CaptureInfo) -> datetime:
 
 def _tile(capture: CaptureInfo) -> Tile:
     detail = "Unusable" if capture.problem else f"{_when(capture):%d %b %Y}"
-    return Tile(capture.id, _KINDS[capture.use], detail, capture.problem)
+    kind = _KINDS.get(capture.use, capture.use.label.capitalize())
+    return Tile(capture.id, kind, detail, capture.problem)

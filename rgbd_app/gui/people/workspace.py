@@ -3,7 +3,7 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListView, QStackedWidget, QWidget
 
-from rgbd_app.gallery.gallery import LONGEST_NAME
+from rgbd_app.gallery.names import LONGEST_NAME
 from rgbd_app.gui.people.edits import Edits
 from rgbd_app.gui.people.person import PersonCard
 from rgbd_app.gui.people.roster import matching, read_people
@@ -29,21 +29,21 @@ class PeopleWorkspace(QWidget):
         self.search = QLineEdit(placeholderText="Search by name", clearButtonEnabled=True)
         self.search.setAccessibleName("Search by name")
         self.search.setMaxLength(LONGEST_NAME)
-        self.search.setFixedWidth(280)
-        self._count, self._demo = Label(role="muted"), Label("Demo gallery", "badge")
+        self.search.setFixedWidth(240)
+        self._count, self._badge = Label(role="muted"), Label(role="badge")
         self._import = button(
             "Import…", self._edits.import_people, icon="import", tip="Add an export (Ctrl+I)"
         )
         self._export = button(
-            "Export all…", self._edits.export_people, icon="export", tip="To a folder (Ctrl+S)"
+            "Export All…", self._edits.export_people, icon="export", tip="To a folder (Ctrl+S)"
         )
         enrol = button(
-            "Enrol someone",
+            "Enrol Someone",
             lambda: state.enrolment_requested.emit(""),
             icon="enrol",
             role="primary",
         )
-        bar = row(self.search, self._count, self._demo, None, self._import, self._export, enrol)
+        bar = row(self.search, self._count, self._badge, None, self._import, self._export, enrol)
 
         self.grid = TileGrid("People", lambda name: state.gallery.portrait(name), state.tasks)
         self.grid.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
@@ -64,6 +64,7 @@ class PeopleWorkspace(QWidget):
 
     def _connect(self) -> None:
         self._state.gallery_changed.connect(self._invalidate)
+        self._state.gallery_replaced.connect(self._leave_gallery)
         self._state.model_changed.connect(self._invalidate)
         self._state.person_renamed.connect(self._follow_rename)
         self.search.textChanged.connect(self._filter)
@@ -83,6 +84,12 @@ class PeopleWorkspace(QWidget):
     def _follow_rename(self, old: str, new: str) -> None:
         self._follow = new
 
+    def _leave_gallery(self) -> None:
+        """Nothing of the last gallery may be acted on in the next."""
+        self._reading.cancel()
+        self._take([])
+        self._empty.say("Reading the gallery…", "")
+
     def _invalidate(self) -> None:
         self._stale = True
         self.grid.forget_pictures()
@@ -90,7 +97,8 @@ class PeopleWorkspace(QWidget):
         self._read()
 
     def _read(self) -> None:
-        self._demo.setVisible(self._state.is_demo_gallery)
+        self._badge.setText(f"Gallery: {self._state.gallery_name}")
+        self._badge.setVisible(self._state.is_demo_gallery or self._state.is_trial_gallery)
         if not self._stale or self._reading.task or not self.isVisible():
             return
         self._stale = False
@@ -128,7 +136,7 @@ class PeopleWorkspace(QWidget):
         else:
             self._empty.say(
                 "Nobody is enrolled yet",
-                "Open a sensor or a recording and choose Enrol someone, or import an export.",
+                "Open a sensor or a recording and choose Enrol Someone, or import an export.",
             )
 
     def _show_selection(self) -> None:

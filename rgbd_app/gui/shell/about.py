@@ -1,10 +1,9 @@
-"""The About and Shortcuts dialogs."""
+"""The About dialog."""
 
-from collections.abc import Iterable
 from importlib import metadata
 
-from PySide6.QtGui import QAction, QIcon, QKeySequence
-from PySide6.QtWidgets import QGridLayout, QLabel, QPlainTextEdit, QWidget
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QLabel, QPlainTextEdit, QWidget
 
 from rgbd_app.gui.widgets.controls import column, row
 from rgbd_app.gui.widgets.dialogs import Dialog
@@ -52,17 +51,6 @@ def show_about(parent: QWidget) -> None:
     head.setStretch(1, 1)
     licences = QPlainTextEdit(_LICENCES, readOnly=True)
     licences.setAccessibleName("Licences")
-    licences.setMinimumSize(620, 340)
-    Dialog(parent, "About", head, licences).open()
-
-
-def show_shortcuts(parent: QWidget, actions: Iterable[QAction]) -> None:
-    keyed = [action for action in actions if not action.shortcut().isEmpty()]
-    grid, rows = QGridLayout(), (len(keyed) + 1) // 2
-    grid.setHorizontalSpacing(22)
-    for index, action in enumerate(keyed):
-        side, line = divmod(index, rows)
-        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        grid.addWidget(Label(action.text().replace("&", "").rstrip("…")), line, 2 * side)
-        grid.addWidget(Label(keys, "muted"), line, 2 * side + 1)
-    Dialog(parent, "Keyboard shortcuts", grid).open()
+    dialog = Dialog(parent, "About", head, licences)
+    dialog.resize(660, 540)
+    dialog.open()

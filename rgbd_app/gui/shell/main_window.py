@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QWidget
 
@@ -15,9 +15,11 @@ from rgbd_app.gui.sources.source_bar import SourceBar
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import GAP, Segments, column, row
+from rgbd_app.gui.widgets.dialogs import room_on_screen
 from rgbd_app.gui.widgets.notice import Notice
 from rgbd_app.gui.widgets.text import tooltip
 
+_USUAL_SIZE = QSize(1280, 720)
 _CLOSING_S = 1.3  # for a recording to be written out and a sensor to be let go
 
 
@@ -36,7 +38,7 @@ class MainWindow(QMainWindow):
         build_menus(self, session, self.workspaces, self.transport)
         self._connect()
         self._show_title()
-        self.resize(1280, 720)
+        self.resize(_USUAL_SIZE.boundedTo(room_on_screen(self)))
         geometry = self.state.settings.value("window/geometry")
         if isinstance(geometry, QByteArray):
             self.restoreGeometry(geometry)
@@ -64,6 +66,7 @@ class MainWindow(QMainWindow):
         self.workspaces.shutdown()
         self.state.shutdown()
         self.session.join(deadline - time.monotonic())
+        self.session.galleries.shutdown()
 
     def _lay_out(self) -> None:
         for number, (name, (glyph, purpose)) in enumerate(WORKSPACES.items(), 1):

@@ -1,4 +1,4 @@
-"""What the source is doing, how fast, with which model, and any work in the background."""
+"""What the source is doing and how fast, the gallery, the model, and work in the background."""
 
 import time
 from collections import deque
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import icon_button, row
-from rgbd_app.gui.widgets.text import ElidedLabel, Label, set_role
+from rgbd_app.gui.widgets.text import ElidedLabel, Label, set_role, tooltip
 from rgbd_app.gui.work.tasks import Task
 from rgbd_app.sources.base import Sensor, SensorState
 
@@ -30,7 +30,9 @@ class StatusBar(QStatusBar):
             "Frames shown and recognitions each second, the time from reading a frame to\n"
             "showing it, and frames skipped to keep up"
         )
-        self.model.setMaximumWidth(260)
+        self.gallery = ElidedLabel()
+        for label in (self.gallery, self.model):
+            label.setMaximumWidth(260)
         self._stage, self._bar = ElidedLabel(), QProgressBar()
         self._bar.setFixedWidth(120)
         self._bar.setAccessibleName("Progress")
@@ -39,7 +41,7 @@ class StatusBar(QStatusBar):
         self._work = QWidget()
         self._work.setLayout(row(self._stage, self._bar, cancel, gap=6))
         whole = QWidget()
-        layout = row(self.source, self.pace, None, self._work, self.model, gap=16)
+        layout = row(self.source, self.pace, None, self._work, self.gallery, self.model, gap=16)
         layout.setContentsMargins(8, 0, 8, 0)
         whole.setLayout(layout)
         whole.setMinimumHeight(22)
@@ -75,7 +77,13 @@ class StatusBar(QStatusBar):
         self.source.setText(text)
         set_role(self.source, role)
         self.pace.setText(self._pace())
-        model = self._state.model
+        state, model = self._state, self._state.model
+        self.gallery.setText(f"Gallery: {state.gallery_name}")
+        erased = "It is erased when this data set closes. To keep its people, export them."
+        self.gallery.setToolTip(
+            tooltip(erased if state.is_trial_gallery else str(state.gallery.path))
+        )
+        set_role(self.gallery, "warning" if state.is_trial_gallery else "")
         self.model.setText(
             f"Model: {model.name}" if model else "" if self._session.loading else "No model"
         )

@@ -1,4 +1,4 @@
-"""The four workspaces. Each is imported in the background, and built, when it is first wanted."""
+"""The workspaces. Each is imported in the background, and built, when it is first wanted."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.gui.state.session import Session
+from rgbd_app.gui.widgets.controls import Scroller
 from rgbd_app.gui.widgets.empty_state import EmptyState
 
 # Each one's glyph, and what it is for.
@@ -15,6 +16,7 @@ WORKSPACES = {
     "inspect": ("light", "See how a face is relit"),
     "people": ("people", "Look after the enrolled people"),
     "models": ("model", "Choose, train and evaluate models"),
+    "study": ("check", "Lead participants through a study"),
 }
 
 
@@ -31,6 +33,10 @@ def _imported(name: str) -> Callable[[Session], QWidget]:
         from rgbd_app.gui.models.workspace import ModelsWorkspace
 
         return lambda session: ModelsWorkspace(session.state)
+    if name == "study":
+        from rgbd_app.gui.study.workspace import StudyWorkspace
+
+        return StudyWorkspace
     from rgbd_app.gui.live.workspace import LiveWorkspace
 
     return LiveWorkspace
@@ -44,6 +50,7 @@ class Workspaces(QStackedWidget):
         super().__init__()
         self._session = session
         self.built: dict[str, Any] = {}
+        self._pages: dict[str, Scroller] = {}
         self.name = "live"
         self._waiting = EmptyState("face", "", "")
         self.addWidget(self._waiting)
@@ -51,29 +58,37 @@ class Workspaces(QStackedWidget):
     def visit(self, name: str, then: Callable[[Any], object] | None = None) -> None:
         """Show a workspace, and once it is there call `then` with it."""
 
-        def arrive(make: Callable[[Session], QWidget] | None) -> None:
-            if make and name not in self.built:
-                self.built[name] = make(self._session)
-                self.addWidget(self.built[name])
-                self.created.emit(name)
+        def arrive() -> None:
             if self.name == name:
-                self.setCurrentWidget(self.built[name])
+                self.setCurrentWidget(self._pages[name])
             if then:
                 then(self.built[name])
-
-        def fail(message: str) -> None:
-            self._waiting.say(f"{name.capitalize()} cannot be opened", message)
 
         if name != self.name:
             self.setFocus()  # or Qt hands it to some button, which then takes the space bar
         self.name = name
         self.visited.emit(name)
-        if name in self.built:
-            arrive(None)
-        else:
+        if name not in self.built:
             self._waiting.say(f"Opening {name.capitalize()}…", WORKSPACES[name][1])
             self.setCurrentWidget(self._waiting)
-            self._session.state.tasks.start(lambda _: _imported(name), done=arrive, failed=fail)
+        self.build(name, arrive)
+
+    def build(self, name: str, then: Callable[[], object]) -> None:
+        def add(make: Callable[[Session], QWidget]) -> None:
+            if name not in self.built:
+                self.built[name] = make(self._session)
+                self._pages[name] = Scroller(self.built[name])
+                self.addWidget(self._pages[name])
+                self.created.emit(name)
+            then()
+
+        def fail(message: str) -> None:
+            self._waiting.say(f"{name.capitalize()} cannot be opened", message)
+
+        if name in self.built:
+            then()
+        else:
+            self._session.state.tasks.start(lambda _: _imported(name), done=add, failed=fail)
 
     def shutdown(self) -> None:
         for workspace in self.built.values():

@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication
 
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.work.tasks import Latest, Task, Tasks
-from rgbd_app.paths import data_home
+from rgbd_app.paths import data_home, trial_galleries
 from rgbd_app.text import counted
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class AppState(QObject):
     frame_changed = Signal()  # up to 30 times a second, so do nothing while hidden
     theme_changed = Signal()
     notified = Signal(str, str)  # text, and tone: info, good, warning or bad
-    workspace_requested = Signal(str)  # live, inspect, people or models
+    workspace_requested = Signal(str)  # live, inspect, people, models or study
     enrolment_requested = Signal(str)  # the person to add captures to, or "" for someone new
     inspection_requested = Signal(int)  # the id of an enrolled capture
 
@@ -61,9 +61,24 @@ class AppState(QObject):
         self._reencoding, self._looking = Latest(self.tasks), Latest(self.tasks)
         self._revision: Hashable = None
         self._poll = QTimer(self, interval=_GALLERY_POLL_MS)
-        self._poll.timeout.connect(lambda: self._looking.task or self.check_gallery())
+        self._poll.timeout.connect(lambda: None if self._looking.task else self.check_gallery())
         self._poll.start()
         self.check_gallery()
+
+    @property
+    def is_trial_gallery(self) -> bool:
+        """Whether the gallery is erased when the source closes."""
+        return self.gallery.path.parent == trial_galleries().absolute()
+
+    @property
+    def is_own_gallery(self) -> bool:
+        return self.gallery.path == (data_home() / "gallery.db").absolute()
+
+    @property
+    def gallery_name(self) -> str:
+        if self.is_demo_gallery or self.is_trial_gallery:
+            return "the demo's" if self.is_demo_gallery else "temporary"
+        return "your own" if self.is_own_gallery else self.gallery.path.name
 
     def notify(self, text: str, tone: str = "info") -> None:
         """Show a line above the transport. Only warnings and failures stay until closed."""

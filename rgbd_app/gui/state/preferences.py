@@ -5,11 +5,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
+from rgbd_app.live.scene import Scene
 from rgbd_app.paths import data_home
 from rgbd_app.sources.base import SourceOptions
 
 FALSE_ACCEPT_RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
-MIRROR, SCENE_DEPTH = "view/mirror", "view/scene_depth"
+MIRROR, FRONTAL = "view/mirror", "view/frontal"
+RECENT_SOURCES, RECENT_GALLERIES = "source/recent", "gallery/recent"
 _DEFAULT_RATE = 0.01
 _MAX_RECENT = 8
 
@@ -45,24 +47,40 @@ class Preferences:
         self._settings.setValue("source/recordings", str(folder))
 
     @property
+    def scene(self) -> Scene:
+        default = Scene.DEPTH if self.flag("view/scene_depth") else Scene.COLOUR  # as 0.1 kept it
+        return next((each for each in Scene if each == self._text("view/scene")), default)
+
+    @scene.setter
+    def scene(self, scene: Scene) -> None:
+        self._settings.setValue("view/scene", scene.value)
+
+    @property
     def recent(self) -> list[str]:
-        paths = self._settings.value("source/recent", [], list)
+        return self.paths(RECENT_SOURCES)
+
+    def paths(self, key: str) -> list[str]:
+        paths = self._settings.value(key, [], list)
         return [str(path) for path in paths if path] if isinstance(paths, list) else []
 
-    def add_recent(self, path: str) -> None:
-        others = [each for each in self.recent if each != path]
-        self._settings.setValue("source/recent", [path, *others][:_MAX_RECENT])
+    def add_recent(self, path: str, key: str = RECENT_SOURCES) -> None:
+        others = [each for each in self.paths(key) if each != path]
+        self._settings.setValue(key, [path, *others][:_MAX_RECENT])
 
-    def drop_recent(self, text: str) -> None:
-        """Forget the paths that hold `text`, which is case-folded."""
-        if self.last_source in self.recent and text in (self.last_source or "").casefold():
+    def drop_recent(self, *texts: str) -> None:
+        """Forget the paths that hold any of `texts`, which are case-folded."""
+        for key in (RECENT_SOURCES, RECENT_GALLERIES):
+            paths = {path: path.casefold() for path in self.paths(key)}
+            kept = [path for path in paths if not any(text in paths[path] for text in texts)]
+            if self.last_source in paths.keys() - kept:
+                self.last_source = ""
+            if len(kept) < len(paths):
+                self._settings.setValue(key, kept)
+
+    def clear_recent(self, key: str = RECENT_SOURCES) -> None:
+        self._settings.remove(key)
+        if key == RECENT_SOURCES:
             self.last_source = ""
-        kept = [path for path in self.recent if text not in path.casefold()]
-        self._settings.setValue("source/recent", kept)
-
-    def clear_recent(self) -> None:
-        self._settings.remove("source/recent")
-        self.last_source = ""
 
     def flag(self, key: str, default: bool = False) -> bool:
         return bool(self._settings.value(key, default, bool))
@@ -84,6 +102,7 @@ class Preferences:
             fps=number("fps"),
             exposure_us=number("exposure_us"),
             mains_hz=number("mains_hz"),
+            rotate=degrees if (degrees := number("rotate")) in (90, 180, 270) else None,
         )
 
     def set_sensor_options(self, spec: str, options: SourceOptions) -> None:

@@ -13,11 +13,13 @@ from PySide6.QtCore import QObject, Qt, Signal
 from rgbd_app.errors import Cancelled
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.state.preferences import Preferences
+from rgbd_app.gui.state.galleries import Galleries
+from rgbd_app.gui.state.preferences import FRONTAL, Preferences
 from rgbd_app.gui.state.recording import Recording
 from rgbd_app.gui.work.log import explain, logger
 from rgbd_app.gui.work.tasks import Task
 from rgbd_app.imaging.frame import Use
+from rgbd_app.live.scene import Scene
 from rgbd_app.sources.base import Replay, Sensor, SourceOptions
 from rgbd_app.sources.playback.feed import Feed, ReplayFeed, SensorFeed
 
@@ -44,10 +46,9 @@ class Session(QObject):
 
     releasing = Signal()  # the source is about to close
     source_changed = Signal()
-    controls_changed = Signal()  # playing, use, threshold, speed or loop
-    view_changed = Signal()  # mirroring, or what the large view shows
+    controls_changed = Signal()  # playing, use, threshold, speed, loop or view
     updated = Signal()  # there is a new `update`
-    answered = Signal(object)  # its `Answers`, if no earlier update had that one
+    answered = Signal(object)  # its `Answers`, unless an earlier update had them
     _ready = Signal()
 
     def __init__(self, state: AppState, *, own_demo_gallery: bool = True) -> None:
@@ -55,14 +56,14 @@ class Session(QObject):
         self.state = state
         self.preferences = Preferences(state.settings)
         self.recording = Recording(state.tasks, self.preferences)
+        self.galleries = Galleries(state, self.preferences)
         self.request: Request | None = None
         self.loading: Task | None = None
         self.opening: Task | None = None
         self.problem: str | None = None
         self.update: Update | None = None
         self.use = Use.RGBD
-        self._pictures, self._scene_depth = True, False
-        self._user_gallery = state.gallery
+        self._pictures = True
         self._own_demo_gallery = own_demo_gallery
         self._loop: LiveLoop | None = None
         self._closing: list[LiveLoop] = []
@@ -125,7 +126,7 @@ class Session(QObject):
         def failed(message: str) -> None:
             if self.opening is task:
                 self.opening, self.problem = None, message
-                self._use_gallery(None)
+                self.galleries.follow_source()
                 self.source_changed.emit()
 
         task = self.state.tasks.start(work, done=done, failed=failed)
@@ -134,18 +135,12 @@ class Session(QObject):
 
     def close(self) -> None:
         self._release()
-        self._use_gallery(None)
+        self.galleries.follow_source()
         self.preferences.last_source = ""
         self.source_changed.emit()
 
     def open_gallery(self, path: Path | None) -> None:
-        """Make this the user's gallery, once it has been checked. None is their default one."""
-
-        def done(gallery: Gallery) -> None:
-            self._user_gallery = gallery
-            self.state.set_gallery(gallery)
-
-        self.state.tasks.start(lambda _: Gallery(path), done=done)
+        self.galleries.open(path)
 
     def set_playing(self, playing: bool) -> None:
         if self.feed:
@@ -178,12 +173,15 @@ class Session(QObject):
 
     def set_view(self, key: str, value: bool) -> None:
         self.preferences.set_flag(key, value)
-        self.view_changed.emit()
         self._configure()
 
-    def want_pictures(self, wanted: bool, *, scene_depth: bool) -> None:
-        if (wanted, scene_depth) != (self._pictures, self._scene_depth):
-            self._pictures, self._scene_depth = wanted, scene_depth
+    def set_scene(self, scene: Scene) -> None:
+        self.preferences.scene = scene
+        self._configure()
+
+    def want_pictures(self, wanted: bool) -> None:
+        if wanted != self._pictures:
+            self._pictures = wanted
             self._configure()
 
     def stop(self) -> None:
@@ -211,7 +209,7 @@ class Session(QObject):
         from rgbd_app.live.loop import LiveLoop
 
         self.opening = None
-        self._use_gallery(demo)
+        self.galleries.follow_source(demo)
         feed: Feed
         if isinstance(source, Replay):
             playing = source.is_video and not request.stills
@@ -228,19 +226,12 @@ class Session(QObject):
         self.preferences.last_source = (self.request or request).spec
         self.source_changed.emit()
         if source.notes and not source.is_synthetic:  # the source bar labels the demo
-            self.state.notify(" ".join(source.notes))
-
-    def _use_gallery(self, demo: Gallery | None) -> None:
-        if demo is not None or self.state.is_demo_gallery:
-            gallery = self._user_gallery if demo is None else demo
-            self.state.set_gallery(gallery, is_demo=demo is not None)
+            more = " The ⓘ beside the source tells more." if len(source.notes) > 1 else ""
+            self.state.notify(source.notes[0] + more)
 
     def _forget_paths(self, names: list[str]) -> None:
         """A deleted person's name must not live on in a path such as photos/Ada/1.jpg."""
-        paths = "\0".join(self.preferences.recent).casefold()
-        for name in map(str.casefold, names):
-            if name in paths:
-                self.preferences.drop_recent(name)
+        self.preferences.drop_recent(*map(str.casefold, names))
 
     def _settings(self) -> Settings:
         from rgbd_app.live.answering import Settings
@@ -250,7 +241,8 @@ class Session(QObject):
             gallery=self.state.gallery,
             false_accept_rate=self.preferences.false_accept_rate,
             pictures=self._pictures,
-            scene_depth=self._scene_depth,
+            scene=self.preferences.scene,
+            frontal=self.preferences.flag(FRONTAL),
         )
 
     def _configure(self) -> None:

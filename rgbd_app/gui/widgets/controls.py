@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence, QShortcut
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLayout,
     QPushButton,
+    QScrollArea,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -114,6 +115,33 @@ class Card(QFrame):
         if heading:
             self.body.insertWidget(0, Label(heading, "heading"))
         self.setLayout(self.body)
+
+
+class Scroller(QScrollArea):
+    """It scrolls only where the screen is too small for the least that its content needs."""
+
+    def __init__(self, content: QWidget) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMinimumHeight(40)
+        self.hold(content)
+
+    def hold(self, content: QWidget) -> None:
+        holder = _Holder()
+        holder.setLayout(row(content))
+        self.setWidget(holder)
+        holder.setAutoFillBackground(False)
+        self.viewport().setAutoFillBackground(False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        event.ignore()  # the arrows are the transport's
+
+
+class _Holder(QWidget):
+    def heightForWidth(self, width: int) -> int:
+        """With wrapped text inside, a scroll area would take the preferred height for the least."""
+        layout = self.layout()
+        return layout.minimumHeightForWidth(width) if layout else -1
 
 
 class Segments(QWidget):

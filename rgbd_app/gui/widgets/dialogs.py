@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QLineEdit, QPushButton, QWidget
 
 from rgbd_app.gui.widgets.controls import button, column, row
@@ -33,6 +33,19 @@ class Dialog(QDialog):
         heading = Label(title, "heading", wrap=True)
         self.setLayout(column(heading, *content, row(None, *buttons), margin=18, gap=12))
         buttons[0 if danger else -1].setDefault(True)
+
+    def open(self) -> None:
+        wanted = (
+            self.size() if self.testAttribute(Qt.WidgetAttribute.WA_Resized) else self.sizeHint()
+        )
+        if wanted != (fitted := wanted.boundedTo(room_on_screen(self))):
+            self.resize(fitted)
+        super().open()
+
+
+def room_on_screen(window: QWidget) -> QSize:
+    """The most that fits inside a window's frame and title bar."""
+    return window.screen().availableSize() - QSize(8, 36)
 
 
 def tell(parent: QWidget, title: str, text: str) -> None:
@@ -81,11 +94,18 @@ def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -
 
 
 def choose_save(
-    parent: QWidget, title: str, name: str, kinds: str, then: Callable[[Path], object]
+    parent: QWidget,
+    title: str,
+    name: str,
+    kinds: str,
+    then: Callable[[Path], object],
+    *,
+    replaces: bool = True,
 ) -> None:
     """Ask where to save, suggesting the file name `name`."""
     dialog = QFileDialog(parent, title, filter=kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replaces)
     dialog.setDefaultSuffix(Path(name).suffix)
     dialog.selectFile(name)
     _open(dialog, then)

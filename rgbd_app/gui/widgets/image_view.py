@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rgbd_app.gui.widgets import theme
 
+_SMALL = 120  # pixels of height, under which a caption of the usual size would hide a face
+
 
 def to_qimage(pixels: np.ndarray) -> QImage:
     """A copy of uint8 grey (h, w), RGB (h, w, 3) or RGBA (h, w, 4). Any thread may call it."""
@@ -64,13 +66,17 @@ class ImageView(QWidget):
 
     def image_rect(self) -> QRectF:
         """Where the picture lies in the widget."""
-        area = QRectF(self.rect())
+        area = self.picture_area()
         if self.image is None:
             return area
         size = QSizeF(self.image.size()).scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio)
         fitted = QRectF(QPointF(), size)
         fitted.moveCenter(area.center())
         return fitted
+
+    def picture_area(self) -> QRectF:
+        """What the picture is fitted into."""
+        return QRectF(self.rect())
 
     def caption_area(self) -> QRectF:
         """In whose corners the caption and any key are drawn."""
@@ -94,9 +100,18 @@ class ImageView(QWidget):
                 self._draw_picture(painter, self.image)
                 self.paint_overlay(painter)
             if self.caption:
-                painter.setFont(self.font())
-                corner = self.caption_area().topLeft() + QPointF(6, 6)
-                draw_tag(painter, corner, self.caption, QColor(0, 0, 0, 150), QColor("white"))
+                self._draw_caption(painter)
+
+    def _draw_caption(self, painter: QPainter) -> None:
+        font, inset = self.font(), 6
+        if self.height() < _SMALL:
+            font.setPointSizeF(font.pointSizeF() * 0.75)
+            inset = 0
+        painter.setFont(font)
+        corner = self.caption_area().topLeft() + QPointF(inset, inset)
+        room = self.width() - round(corner.x()) - 12
+        text = painter.fontMetrics().elidedText(self.caption, Qt.TextElideMode.ElideRight, room)
+        draw_tag(painter, corner, text, QColor(0, 0, 0, 150), QColor("white"))
 
     def _draw_picture(self, painter: QPainter, image: QImage) -> None:
         painter.save()

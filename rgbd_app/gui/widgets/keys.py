@@ -14,25 +14,27 @@ _SHADE = QColor(0, 0, 0, 150)
 
 
 class DepthView(ImageView):
-    """Has a scale in millimetres whenever `range_mm` is set."""
+    """Has a scale in millimetres whenever `range_mm` is set, beneath the picture."""
 
     range_mm: tuple[float, float] | None = None
+
+    def picture_area(self) -> QRectF:
+        strip = self.fontMetrics().height() if self.range_mm else 0
+        return QRectF(self.rect()).adjusted(0, 0, 0, -strip)
 
     def paint_overlay(self, painter: QPainter) -> None:
         if self.range_mm is None:
             return
         _use_small_font(painter)
-        line = painter.fontMetrics().height()
-        area = self.caption_area().adjusted(6, 0, -6, -6)
-        patch = QRectF(area.left(), area.bottom() - line - 12, min(area.width(), 200), line + 12)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(_SHADE)
-        painter.drawRoundedRect(patch, 4, 4)
-        text = patch.adjusted(5, 1, -5, 0)
-        painter.drawImage(QRectF(text.left(), patch.bottom() - 9, text.width(), 5), _ramp())
+        top, width = self.image_rect().bottom(), min(self.width() - 8, 240)
+        strip = QRectF((self.width() - width) / 2, top, width, self.fontMetrics().height())
+        near, far = f"{self.range_mm[0]:.0f}", f"{self.range_mm[1]:.0f} mm"
+        left, right = (painter.fontMetrics().horizontalAdvance(end) + 4 for end in (near, far))
+        ramp = QRectF(strip.left() + left, strip.center().y() - 2, max(width - left - right, 0), 5)
+        painter.drawImage(ramp, _ramp())
         painter.setPen(QColor("white"))
-        painter.drawText(text, Qt.AlignmentFlag.AlignLeft, f"{self.range_mm[0]:.0f}")
-        painter.drawText(text, Qt.AlignmentFlag.AlignRight, f"{self.range_mm[1]:.0f} mm")
+        painter.drawText(strip, Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter, near)
+        painter.drawText(strip, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, far)
 
 
 class NormalsView(ImageView):
@@ -46,7 +48,8 @@ class NormalsView(ImageView):
 
     def paint_overlay(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        ball = QRectF(self.width() - 38, self.height() - 38, 30, 30)
+        side = min(self.height() // 5, 30)
+        ball = QRectF(self.width() - side - 6, self.height() - side - 6, side, side)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(_SHADE)
         painter.drawEllipse(ball.adjusted(-3, -3, 3, 3))

@@ -13,6 +13,7 @@ from typing import Any
 from rgbd_app.errors import RgbdError
 from rgbd_app.gui.work.log import explain
 from rgbd_app.gui.work.tasks import Task
+from rgbd_app.windows_job import end_children_with_this_process
 
 
 class Parent:
@@ -77,6 +78,7 @@ def _kill_group(leader: int) -> None:
 
 
 def _serve(pipe: Connection, function: Callable[..., Any], arguments: tuple) -> None:
+    end_children_with_this_process()
     if sys.platform != "win32":
         os.setsid()
     threading.Thread(target=_die_with_window, daemon=True).start()

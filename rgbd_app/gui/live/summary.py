@@ -1,0 +1,85 @@
+"""The error analysis in numbers: each outcome's count, and who is taken for whom."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from rgbd_app.gui.live.analysis import Analysis
+from rgbd_app.gui.widgets import dialogs
+from rgbd_app.gui.widgets.controls import button, row
+from rgbd_app.gui.widgets.text import Label
+from rgbd_app.live.probes import Probe, confusions, tally
+from rgbd_app.text import counted
+
+
+def tally_line(probes: Collection[Probe]) -> str:
+    counts = tally(probes).items()
+    right = sum(count for outcome, count in counts if outcome.is_right)
+    wrong = sum(count for outcome, count in counts if outcome.is_mistake)
+    if not right + wrong:
+        return "No probes"
+    return f"{right:,} of {right + wrong:,} right, {counted(wrong, 'mistake')}"
+
+
+class Summary(dialogs.Dialog):
+    """A click on a row asks for its pictures: with a person or None, and an outcome or None."""
+
+    picked = Signal(object, object)
+
+    def __init__(self, parent: QWidget, analysis: Analysis) -> None:
+        self._analysis, self._line = analysis, Label(wrap=True)
+        self.outcomes = _table("Outcome", "Pictures")
+        self.confusions = _table("Person", "Taken for", "Named", "Ranked first")
+        self._export = button(
+            "Export…", self._choose_file, icon="export", tip="Every picture's row"
+        )
+        hint = Label("Click a row to list its pictures.", "muted")
+        tables = row(self.outcomes, self.confusions)
+        title = "Errors in this data set"
+        super().__init__(parent, title, self._line, tables, hint, others=[self._export])
+        self.resize(800, 420)
+        for table in (self.outcomes, self.confusions):
+            table.itemClicked.connect(self._pick)
+            table.itemActivated.connect(self._pick)
+        analysis.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        probes, complete = self._analysis.probes.values(), self._analysis.complete
+        self._line.setText(tally_line(probes) + ("." if complete else " so far."))
+        self._export.setEnabled(complete)
+        self.outcomes.clear()
+        self.confusions.clear()
+        for outcome, count in tally(probes).items():
+            _add(self.outcomes, [outcome.label, f"{count:,}"], (None, outcome))
+        for each in confusions(probes):
+            _add(self.confusions, list(map(str, each)), (each.subject, None))
+
+    def _pick(self, item: QTreeWidgetItem) -> None:
+        self.picked.emit(*item.data(0, Qt.ItemDataRole.UserRole))
+        self.accept()
+
+    def _choose_file(self) -> None:
+        def export(path: Path) -> None:
+            self._analysis.export(path)
+            self.accept()
+
+        dialogs.choose_save(self, "Export every probe", "probes.csv", "CSV (*.csv)", export)
+
+
+def _table(*headings: str) -> QTreeWidget:
+    table = QTreeWidget()
+    table.setRootIsDecorated(False)
+    table.setAccessibleName(headings[0])
+    table.setHeaderLabels(headings)
+    table.header().setStretchLastSection(False)
+    table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    for names in range(len(headings) // 2):
+        table.header().setSectionResizeMode(names, QHeaderView.ResizeMode.Stretch)
+    return table
+
+
+def _add(table: QTreeWidget, cells: Sequence[str], wish: tuple) -> None:
+    QTreeWidgetItem(table, cells).setData(0, Qt.ItemDataRole.UserRole, wish)
