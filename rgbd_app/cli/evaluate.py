@@ -1,7 +1,8 @@
-"""Measure a model on a data set, or train S²CDL and its baselines and compare them.
+"""Measure models on a data set, or train S²CDL and its baselines and compare them.
 
 protocols:
-  model     enrol each person's neutral or first capture, and identify the others
+  model     enrol each person's neutral or first capture, or those that --enrol-session and
+            --enrol-condition choose, and identify the others
   splits    train on a random half of the people and test on the rest, five times
   transfer  train on the --train data sets and test on DATASET
   eurecom, vap, texas
@@ -22,6 +23,7 @@ methods:
 
 import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,10 +38,12 @@ if TYPE_CHECKING:
 # The options that each protocol reads. Any other is refused, as it would be ignored.
 _LEARNING = ("method", "seed")
 _PAPER = (*_LEARNING, "features", "splits", "paper_landmarks")
+_ROLES = ("enrol_session", "enrol_condition", "probe_session", "probe_condition")
+_IDENTIFYING = ("false_accept_rate", "force", "by", "answers", "keep")
 PROTOCOLS = {
-    "model": ("model", "probes", "paper_landmarks"),
+    "model": ("model", "probes", "paper_landmarks", *_ROLES, *_IDENTIFYING),
     "splits": _PAPER,
-    "transfer": (*_LEARNING, "features", "train", "probes", "paper_landmarks"),
+    "transfer": (*_LEARNING, "features", "train", "probes", "paper_landmarks", *_ROLES),
     "eurecom": _PAPER,
     "vap": _PAPER,
     "texas": _PAPER,
@@ -54,7 +58,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("dataset", metavar="DATASET", type=options.path, help="a manifest or a data set's folder")
     add("--protocol", choices=PROTOCOLS, metavar="P", help="one of the protocols above")
     add("--method", action="append", metavar="M", help="may be repeated (default: all)")
-    options.add_model(parser)
+    add(
+        "--model",
+        action="append",
+        type=options.filled,
+        metavar="NAME|FILE",
+        help="a model other than the current one; repeat it to set models side by side",
+    )
     add("--train", action="append", type=options.path, metavar="DATASET", help="may be repeated")
     add(
         "--probes",
@@ -72,7 +82,25 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--paper-landmarks", action="store_true", help="let the colour place the depth's features")
     add("--no-cache", action="store_true", help="neither read nor keep cached features")
     options.add_selection(parser)
+    add = parser.add_argument_group("enrolling and identifying").add_argument
+    for role in _ROLES:
+        part, label = role.split("_")
+        verb = "enrol" if part == "enrol" else "probe with"
+        add(
+            f"--{part}-{label}",
+            type=options.filled,
+            metavar=label[0].upper(),
+            help=f"{verb} this {label}",
+        )
+    add("--false-accept-rate", type=options.rate, metavar="RATE", help="as for identify")
+    add("--force", action="store_true", help="enrol captures that the checks would refuse")
     add = parser.add_argument_group("output").add_argument
+    add(
+        "--by",
+        action="append",
+        choices=("condition", "session", "pose", "person"),
+        help="also print the first pairing's figures by this; may be repeated",
+    )
     add("--json", action="store_true", help="print JSON in place of the tables")
     add(
         "--report",
@@ -81,15 +109,20 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="write the tables and plots as one page",
     )
     add("--scores", type=options.path, metavar="FILE.csv", help="write every score")
+    add("--answers", type=options.path, metavar="FILE.csv", help="write each probe's outcome")
+    add("--keep", action="store_true", help="add the run to those that the window lists")
 
 
 def run(args: Namespace) -> int:
     from rgbd_app.datasets.opening import open_dataset
-    from rgbd_app.evaluation import export, report, tables
+    from rgbd_app.evaluation import export, report, runs
 
-    dataset = open_dataset(args.dataset, session=args.session, condition=args.condition)
+    selection = {"session": args.session, "condition": args.condition}
+    dataset = open_dataset(args.dataset, **selection, corrections=options.corrections(args))
+    if dataset.refusal:
+        raise InputError(dataset.refusal)
     protocol = args.protocol or _default_protocol(args, dataset.layout)
-    _check_options(args, protocol)
+    _check_options(args, protocol, pairs=dataset.layout == "lfw" and not args.probes)
     _check_destinations(args)
     with console.progress_bars() as progress:
         evaluation = _evaluate(args, protocol, dataset, progress)
@@ -97,13 +130,32 @@ def run(args: Namespace) -> int:
     if args.json:
         console.show(json.dumps(export.as_json(evaluation), allow_nan=False))
     else:
-        parts = tables.heading(evaluation), *tables.tables(evaluation), "\n".join(evaluation.notes)
-        console.show("\n\n".join(map(str, parts)).rstrip())
+        console.show(_as_text(evaluation, args.by or ()))
+    for warning in evaluation.warnings:  # last, where the eye is when the command ends
+        console.say(f"Warning: {warning}")
     if args.scores:
         export.write_scores(evaluation, args.scores)
     if args.report:
         report.write_report(evaluation, args.report)
+    if args.answers:
+        export.write_answers(evaluation, args.answers)
+    if args.keep:
+        runs.keep(evaluation)
     return 0
+
+
+def _as_text(evaluation: "Evaluation", aspects: Sequence[str]) -> str:
+    from rgbd_app.evaluation import tables
+
+    results = evaluation.results
+    parts = [
+        tables.heading(evaluation),
+        *(f"WARNING: {warning}" for warning in evaluation.warnings),
+        *tables.tables(evaluation),
+        *(tables.breakdown_table(results, results[0].task, each) for each in aspects),
+        "\n".join(evaluation.notes),
+    ]
+    return "\n\n".join(map(str, parts)).rstrip()
 
 
 def _evaluate(
@@ -113,7 +165,7 @@ def _evaluate(
     from rgbd_app.datasets.opening import open_dataset
     from rgbd_app.evaluation import comparison, model_evaluation, pair_matching, random_faces
     from rgbd_app.evaluation.options import Options
-    from rgbd_app.model.store import open_model
+    from rgbd_app.evaluation.roles import Roles
 
     chosen = Options(
         methods=args.method or (),
@@ -122,21 +174,30 @@ def _evaluate(
         seed=args.seed or 0,
         paper_landmarks=args.paper_landmarks,
         use_cache=not args.no_cache,
+        force=args.force,
+        false_accept_rate=args.false_accept_rate or Options.false_accept_rate,
         progress=progress,
     )
-    probes = args.probes and open_dataset(args.probes)
+    roles = Roles(**{name: getattr(args, name) for name in _ROLES})
+    probes = args.probes and open_dataset(args.probes, corrections=options.corrections(args))
+    dataset, probes = roles.divide(dataset, probes)
     match protocol:
-        case "model" if dataset.layout == "lfw" and not probes:
-            model, pairs = open_model(args.model), read_pairs(args.dataset)
-            return pair_matching.verify_with_model(model, dataset, pairs, chosen)
         case "model":
-            model = open_model(args.model)
-            return model_evaluation.identify_with_model(model, dataset, probes, chosen)
+            models = model_evaluation.opened(args.model or ())
+            if dataset.layout == "lfw" and not probes:
+                pairs = read_pairs(args.dataset)
+                each = [pair_matching.verify_with_model(m, dataset, pairs, chosen) for m in models]
+            else:
+                identify = model_evaluation.identify_with_model
+                each = [identify(model, dataset, probes, chosen) for model in models]
+            evaluation = model_evaluation.side_by_side(each)
+            return model_evaluation.with_origin(evaluation, roles, args.dataset, args.probes)
         case "splits":
             return comparison.compare_on_splits(dataset, chosen)
         case "transfer":
             training_sets = [open_dataset(path) for path in args.train]
-            return comparison.compare_across_sets(training_sets, dataset, probes, chosen)
+            evaluation = comparison.compare_across_sets(training_sets, dataset, probes, chosen)
+            return model_evaluation.with_origin(evaluation, roles, args.dataset, args.probes)
         case "yale-b" | "ar":
             return random_faces.classify_random_faces(dataset, chosen, protocol)
         case "lfw":
@@ -147,14 +208,14 @@ def _evaluate(
 def _default_protocol(args: Namespace, layout: str) -> str:
     if args.train:
         return "transfer"
-    if args.model or args.probes:
+    if args.model or args.probes or any(getattr(args, name) for name in _ROLES + _IDENTIFYING):
         return "model"
     if layout in PROTOCOLS:
         return layout
     return "splits" if args.method or args.features or args.splits else "model"
 
 
-def _check_options(args: Namespace, protocol: str) -> None:
+def _check_options(args: Namespace, protocol: str, *, pairs: bool) -> None:
     unread = {name for names in PROTOCOLS.values() for name in names} - set(PROTOCOLS[protocol])
     for name in sorted(unread):
         if getattr(args, name) is not None and getattr(args, name) is not False:
@@ -162,6 +223,11 @@ def _check_options(args: Namespace, protocol: str) -> None:
                 f"The {protocol} protocol does not use --{name.replace('_', '-')}; "
                 "leave it out, or choose another --protocol."
             )
+    if protocol == "model" and (pairs or args.paper_landmarks):
+        cause = "listed pairs are only compared" if pairs else "--paper-landmarks gives scores only"
+        for name in _IDENTIFYING + (_ROLES if pairs else ()):
+            if getattr(args, name):
+                raise InputError(f"Leave out --{name.replace('_', '-')}, as {cause}.")
     if protocol == "transfer" and not args.train:
         raise InputError("The transfer protocol has nothing to train on; add --train DATASET.")
 
@@ -170,9 +236,9 @@ def _check_destinations(args: Namespace) -> None:
     """Fail now, not after minutes of work, and never write over what is being read."""
     from rgbd_app.datasets.manifest import MANIFEST_NAME
 
-    inputs = filter(None, (args.dataset, args.probes, args.model, *(args.train or ())))
+    inputs = filter(None, (args.dataset, args.probes, *(args.model or ()), *(args.train or ())))
     taken = {Path(each, name).resolve() for each in inputs for name in ("", MANIFEST_NAME)}
-    for path in filter(None, (args.report, args.scores)):
+    for path in filter(None, (args.report, args.scores, args.answers)):
         options.check_destination(path)
         if path.resolve() in taken:
             raise InputError(f"This run already uses {path}; name another file to write to.")

@@ -3,14 +3,21 @@
 import codecs
 import csv
 import math
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from rgbd_app.atomic import replacing
+from rgbd_app.evaluation.breakdown import ASPECTS, groups, tally
 from rgbd_app.evaluation.results import Comparison, Evaluation, Identification, Result, Verification
+from rgbd_app.evaluation.vocabulary import DECISIONS
 from rgbd_app.text import spreadsheet_cell
 
 JSON_VERSION = 1
+_ANSWER_COLUMNS = (
+    "method task file subject session condition outcome name reason rank score threshold "
+    "rival rival_score yaw pitch"
+)
 
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
@@ -21,7 +28,8 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         "dataset": evaluation.dataset,
         "protocol": evaluation.protocol,
         "options": dict(evaluation.options),
-        "notes": list(evaluation.notes),
+        "notes": [*evaluation.warnings, *evaluation.notes],
+        "training_overlap": [overlap._asdict() for overlap in evaluation.overlaps],
         "results": [_result(result) for result in evaluation.results],
         "published": published and {"source": published.source, "percent": published.accuracy},
     }
@@ -40,6 +48,39 @@ def write_scores(evaluation: Evaluation, path: Path) -> None:
                 writer.writerow([*start, each.run, each.gallery, *names, int(each.same), score])
 
 
+def write_answers(evaluation: Evaluation, path: Path) -> None:
+    """One row for each probe of each result, failures included."""
+    with replacing(path) as stream:
+        writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
+        writer.writerow(_ANSWER_COLUMNS.split())
+        for result in evaluation.results:
+            assert isinstance(result, Identification)
+            for probe, each in zip(result.trials[0].probes, result.trials[0].answers, strict=True):
+                own, rival = each.own, each.rival
+                row = [result.method, result.task, probe.file, probe.subject, probe.session]
+                cells = [*row, probe.condition, each.outcome, each.name, each.reason, each.rank]
+                cells += [own and own.score, own and own.threshold]
+                cells += [rival and rival.person, rival and rival.score, each.yaw, each.pitch]
+                writer.writerow(spreadsheet_cell(c) if isinstance(c, str) else c for c in cells)
+
+
+def _decisions(result: Identification) -> dict[str, Any]:
+    trial = result.trials[0]
+    if not trial.answers:
+        return {}
+    rates = {measure.attribute: getattr(result, measure.attribute) for measure in DECISIONS}
+    return {
+        **{name: rate and rate._asdict() for name, rate in rates.items()},
+        "outcomes": Counter(answer.outcome.value for answer in trial.answers),
+        **{
+            f"by_{aspect}": {
+                name: tally(trial, rows)._asdict() for name, rows in groups(trial, aspect).items()
+            }
+            for aspect in ASPECTS
+        },
+    }
+
+
 def _result(result: Result) -> dict[str, Any]:
     rates = ("accuracy", "identified", "eer", "failures")
     entry = {"method": result.method, "task": result.task, "probes": result.n_probes}
@@ -47,6 +88,7 @@ def _result(result: Result) -> dict[str, Any]:
     entry |= {"settings": [dict(run) for run in result.settings]}
     if isinstance(result, Identification):
         entry |= {"cmc": result.cmc().tolist(), "by_gallery": result.accuracy_by_gallery()}
+        entry |= _decisions(result)
     if isinstance(result, Verification):
         roc = [*zip(*(rates.tolist() for rates in result.identification_curve()), strict=True)]
         entry |= {"by_fold": result.accuracy_by_fold().tolist(), "roc": roc}

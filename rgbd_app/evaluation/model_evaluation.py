@@ -1,26 +1,93 @@
-"""A trained model on a data set, by the same path as `enroll` and `identify`."""
+"""Trained models on a data set, through the `Enroller` and `Recognizer` of the commands."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from tempfile import TemporaryDirectory
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Dataset, Sample
-from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import notes
+from rgbd_app.evaluation.answering import answer_probes
 from rgbd_app.evaluation.options import Options
+from rgbd_app.evaluation.overlap import Contents, find_overlap, read_contents
 from rgbd_app.evaluation.results import Evaluation, Identification, Trial
+from rgbd_app.evaluation.roles import Roles
 from rgbd_app.evaluation.splits import CROSS_MODAL, HIDDEN, Round, gallery_and_probes
-from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import RGBD_USES, Use
 from rgbd_app.model.extraction import Extracted
 from rgbd_app.model.model import Model
+from rgbd_app.model.store import open_model
 from rgbd_app.model.template import Pairing, Template
-from rgbd_app.recognition.recognizer import Recognizer
+from rgbd_app.progress import Progress, no_progress
+from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
 
 _ENROLLED_WITH_BOTH = tuple(Pairing(Use.RGBD, probe) for probe in (Use.RGBD, Use.RGB, Use.DEPTH))
+EVALUATED = _ENROLLED_WITH_BOTH + HIDDEN + CROSS_MODAL
+
+
+def evaluate(
+    dataset: str | Path,
+    *models: Model | str | Path,
+    probes: str | Path | None = None,
+    enrol_session: str | None = None,
+    enrol_condition: str | None = None,
+    probe_session: str | None = None,
+    probe_condition: str | None = None,
+    false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
+    force: bool = False,
+    progress: Progress = no_progress,
+) -> Evaluation:
+    """What `rgbd-app evaluate` measures of these models, or of the current one."""
+    roles = Roles(
+        enrol_session=enrol_session,
+        enrol_condition=enrol_condition,
+        probe_session=probe_session,
+        probe_condition=probe_condition,
+    )
+    options = Options(false_accept_rate=false_accept_rate, force=force, progress=progress)
+    parts = roles.divide(open_dataset(dataset), open_dataset(probes) if probes else None)
+    each = [identify_with_model(model, *parts, options) for model in opened(models)]
+    return with_origin(side_by_side(each), roles, dataset, probes)
+
+
+def opened(choices: Iterable[Model | str | Path]) -> list[Model]:
+    """Each once, under a name of its own. No choice is the current model."""
+    models: dict[str, Model] = {}
+    for choice in dict.fromkeys(choices) or [None]:
+        model = choice if isinstance(choice, Model) else open_model(choice)
+        name = f"{model.name} ({len(models) + 1})" if model.name in models else model.name
+        models[name] = replace(model, name=name)
+    return list(models.values())
+
+
+def side_by_side(evaluations: Sequence[Evaluation]) -> Evaluation:
+    """One evaluation from those of several models on the same data."""
+    remarks = (
+        note
+        if all(note in other.notes for other in evaluations)
+        else f"{each.options['model']}: {note}"
+        for each in evaluations
+        for note in each.notes
+    )
+    keys = "model", "fingerprint"
+    models = {key: " + ".join(each.options[key] for each in evaluations) for key in keys}
+    return replace(
+        evaluations[0],
+        results=[result for each in evaluations for result in each.results],
+        options=dict(evaluations[0].options) | models,
+        notes=tuple(dict.fromkeys(remarks)),
+        overlaps=tuple(overlap for each in evaluations for overlap in each.overlaps),
+    )
+
+
+def with_origin(
+    evaluation: Evaluation, roles: Roles, dataset: str | Path, probes: str | Path | None
+) -> Evaluation:
+    sources = tuple(str(Path(path).absolute()) for path in (dataset, probes or dataset))
+    return replace(evaluation, options={**evaluation.options, **roles.described()}, sources=sources)
 
 
 def identify_with_model(
@@ -28,56 +95,40 @@ def identify_with_model(
 ) -> Evaluation:
     """One result for each pairing that the data allows. With `probes`, `dataset` is the gallery."""
     samples, round_ = gallery_and_probes(dataset, probes)
-    labels = [sample.labels for sample in samples]
-    extracted = options.extract(samples, model.recipe)
-    results = []
-    in_gallery, in_probes = _uses(extracted, round_.gallery), _uses(extracted, round_.probes)
-    for pairing in _ENROLLED_WITH_BOTH + HIDDEN + CROSS_MODAL:
-        if pairing.gallery in in_gallery and pairing.probe in in_probes:
-            if options.paper_landmarks:  # no command places a face so; this gives scores only
-                enrolled = encode(model, [extracted[row] for row in round_.gallery], pairing[0])
-                probed = encode(model, [extracted[row] for row in round_.probes], pairing[1])
-                trial = round_.trial(labels, score(model, probed, enrolled))
-            else:
-                trial = _identified(model, samples, round_, pairing, options)
-            results.append(Identification(model.name, pairing.label, [trial]))
-    remarks = [*dataset.notes, *notes.unreadable(extracted), *notes.galleries(results)]
-    remarks += notes.repeats(extracted, [round_])
-    if not results:
+    contents = read_contents(samples, model, options.progress)
+    sets, refused = [dataset, probes or dataset], dict[str, str]()
+    in_gallery, in_probes = _uses(contents, round_.gallery), _uses(contents, round_.probes)
+    if options.paper_landmarks:
+        in_gallery, in_probes = (uses & set(RGBD_USES) for uses in (in_gallery, in_probes))
+    pairings = [p for p in EVALUATED if p.gallery in in_gallery and p.probe in in_probes]
+    if options.paper_landmarks:
+        trials = list(_placed_by_landmarks(model, samples, round_, pairings, options))
+    else:
+        enrolled, probed = ([samples[r] for r in rows] for rows in (round_.gallery, round_.probes))
+        trials, refused = answer_probes(model, enrolled, probed, pairings, options)
+    results = [
+        Identification(model.name, pairing.label, [trial])
+        for pairing, trial in zip(pairings, trials, strict=True)
+    ]
+    remarks = [*dict.fromkeys(note for each in sets for note in each.notes)]
+    remarks += [*notes.unreadable(contents), *notes.galleries(results), *notes.refusals(refused)]
+    remarks += notes.leaks([sample.labels for sample in samples], contents, round_)
+    if not any(np.isfinite(trial.scores).any() for trial in trials):
         raise InputError(
             " ".join([f"No faces to compare were found in {dataset.name}; check it.", *remarks])
         )
-    if dataset.name in model.info.get("training_sets", ()):
-        remarks.insert(
-            0, f"{model.name} was trained on {dataset.name}, so these figures flatter it."
-        )
-    if options.paper_landmarks:
-        remarks.append(notes.PAPER_LANDMARKS)
+    chosen: dict[str, object] = {**described(model), **({"force": True} if options.force else {})}
+    if options.false_accept_rate != DEFAULT_FALSE_ACCEPT_RATE:
+        chosen["false accept rate"] = options.false_accept_rate
+    overlap = find_overlap(model, samples, contents, [each.name for each in sets])
     return Evaluation(
         dataset=dataset.name,
         protocol="model",
         results=results,
-        options=described(model),
-        notes=tuple(remarks),
+        options=chosen,
+        notes=(*remarks, *([notes.PAPER_LANDMARKS] if options.paper_landmarks else [])),
+        overlaps=(overlap,) if overlap else (),
     )
-
-
-def _identified(
-    model: Model, samples: Sequence[Sample], round_: Round, pairing: Pairing, options: Options
-) -> Trial:
-    labels = [sample.labels for sample in samples]
-    people = sorted({labels[row].subject or "" for row in round_.gallery})
-    scores = np.full((len(round_.probes), len(people)), -np.inf)
-    with TemporaryDirectory() as scratch:
-        gallery = Gallery(f"{scratch}/gallery.db")
-        Enroller(model, gallery).enrol_samples([samples[r] for r in round_.gallery], use=pairing[0])
-        recognizer = Recognizer(model, gallery, top=len(people))
-        for place, row in enumerate(round_.probes):
-            options.progress(pairing.label, place, len(scores))
-            with suppress(InputError, IndexError):  # an unreadable file, or no face
-                for each in recognizer.identify(samples[row].load(pairing.probe))[0].candidates:
-                    scores[place, people.index(each.name)] = each.score
-    return Trial(scores, [labels[row] for row in round_.probes], people)
 
 
 def described(model: Model) -> dict[str, str]:
@@ -104,8 +155,22 @@ def score(
     return scores
 
 
-def _uses(extracted: Sequence[Extracted], rows: Sequence[int]) -> set[Use]:
-    """What these samples hold. Depth counts even if no face was found in it alone: that is 0%."""
-    faces = (getattr(extracted[row], use.value) for row in rows for use in RGBD_USES)
-    found = {features.use for features in faces if features}
-    return set(RGBD_USES) if Use.RGBD in found else found
+def _placed_by_landmarks(
+    model: Model,
+    samples: Sequence[Sample],
+    round_: Round,
+    pairings: Sequence[Pairing],
+    options: Options,
+) -> Iterator[Trial]:
+    """No command places a face so. As in the paper's protocols, there are scores and no names."""
+    extracted = options.extract(samples, model.recipe)
+    templates = {use: encode(model, extracted, use) for use in RGBD_USES}
+    for pairing in pairings:
+        enrolled = [templates[pairing.gallery][row] for row in round_.gallery]
+        probed = [templates[pairing.probe][row] for row in round_.probes]
+        yield round_.trial([each.labels for each in samples], score(model, probed, enrolled))
+
+
+def _uses(contents: Sequence[Contents], rows: Sequence[int]) -> set[Use]:
+    """What these samples hold. Depth counts even if no face is found in it alone: that is 0%."""
+    return {use for row in rows for use in contents[row].uses}

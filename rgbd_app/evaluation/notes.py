@@ -1,7 +1,9 @@
 """Sentences that qualify an evaluation's figures."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from rgbd_app.datasets.sample import Labels
+from rgbd_app.evaluation.overlap import Contents
 from rgbd_app.evaluation.results import Identification, Result
 from rgbd_app.evaluation.splits import Round
 from rgbd_app.model.extraction import Extracted
@@ -13,7 +15,7 @@ PAPER_LANDMARKS = (
 )
 
 
-def unreadable(extracted: Iterable[Extracted]) -> Iterator[str]:
+def unreadable(extracted: Iterable[Extracted | Contents]) -> Iterator[str]:
     if errors := list(dict.fromkeys(each.error for each in extracted if each.error)):
         yield f"{counted(len(errors), 'file')} could not be read and gave no face. {errors[0]}"
 
@@ -25,8 +27,31 @@ def repeats(extracted: Sequence[Extracted], rounds: Iterable[Round]) -> Iterator
         enrolled = {_content(extracted[row]) for row in round_.gallery} - {b""}
         others = set(round_.probes) - set(round_.gallery)
         copies |= {row for row in others if _content(extracted[row]) in enrolled}
-    if copies:
-        yield f"Enrolled frames come again as {counted(len(copies), 'probe')}, which match easily."
+    yield from _copies(len(copies))
+
+
+def leaks(labels: Sequence[Labels], contents: Sequence[Contents], round_: Round) -> Iterator[str]:
+    """Probes that are copies of an enrolled frame, or come from the same video as one."""
+    digests = {digest for row in round_.gallery for digest in contents[row].digests}
+    yield from _copies(sum(not digests.isdisjoint(contents[row].digests) for row in round_.probes))
+    videos = {
+        (labels[r].subject, labels[r].recording) for r in round_.gallery if labels[r].recording
+    }
+    if count := sum((labels[r].subject, labels[r].recording) in videos for r in round_.probes):
+        yield (
+            f"The enrolled videos also give {counted(count, 'probe')}, which match easily; "
+            "record each person a second time."
+        )
+
+
+def refusals(reasons: Mapping[str, str]) -> Iterator[str]:
+    """`reasons` are by file."""
+    if reasons:
+        file, reason = next(iter(reasons.items()))
+        yield (
+            f"Enrolment refused {counted(len(reasons), 'capture')} in some or all pairings, "
+            f"such as {file}: {reason}"
+        )
 
 
 def galleries(results: Iterable[Result]) -> Iterator[str]:
@@ -49,6 +74,11 @@ def galleries(results: Iterable[Result]) -> Iterator[str]:
             f"People outside the gallery give {counted(len(strangers), 'more probe')}, "
             "counted towards false accepts only."
         )
+
+
+def _copies(count: int) -> Iterator[str]:
+    if count:
+        yield f"Enrolled frames come again as {counted(count, 'probe')}, which match easily."
 
 
 def _content(capture: Extracted) -> bytes:

@@ -10,6 +10,7 @@ from rgbd_app.errors import InputError
 from rgbd_app.evaluation.feature_cache import cached_extract
 from rgbd_app.model.extraction import Extracted
 from rgbd_app.progress import Progress, no_progress
+from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,8 @@ class Options:
     seed: int = 0
     paper_landmarks: bool = False
     use_cache: bool = True
+    force: bool = False
+    false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE
     progress: Progress = no_progress
 
     def chosen(self, available: Collection[str]) -> list[str]:

@@ -5,15 +5,17 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps, rc_context
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 from scipy.special import ndtr, ndtri
 
 from rgbd_app.evaluation.results import Result, Verification
+from rgbd_app.evaluation.vocabulary import CMC, DET, DIFFERENT_PEOPLE, SAME_PERSON, SERIES
 
 _MOST_RANKS = 20
+_DASHES = ("-", "--", ":")
 _DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
 _DET_LIMITS = (0.0005, 0.9)
 _STYLE: dict[Any, Any] = {
@@ -36,8 +38,8 @@ def curves(results: Mapping[str, Result], styles: Mapping[str, int]) -> bytes:
         figure = Figure((11, 3.9), layout="constrained")
         for axes, draw in zip(figure.subplots(1, len(panels)), panels, strict=True):
             for name, result in results.items():
-                dashed, hue = divmod(styles[name], 10)
-                line = {"color": colormaps["tab10"](hue), "ls": "--" if dashed else "-"}
+                dashed, hue = divmod(styles[name], len(SERIES))
+                line = {"color": SERIES[hue], "ls": _DASHES[dashed % len(_DASHES)]}
                 draw(axes, result, label=name, **line)
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6)
         return _svg(figure)
@@ -52,9 +54,10 @@ def distributions(results: Mapping[str, Result]) -> bytes:
         for index, (name, result) in enumerate(results.items(), 1):
             axes = figure.add_subplot(rows, columns, index, title=name, yticks=[])
             bins = np.histogram_bin_edges(np.concatenate([result.genuine, result.impostor]), 40)
-            for label, scores in ("others", result.impostor), ("same person", result.genuine):
+            kinds = {DIFFERENT_PEOPLE: result.impostor, SAME_PERSON: result.genuine}
+            for (label, color), scores in kinds.items():
                 heights = np.histogram(scores, bins)[0] / max(len(scores), 1)
-                axes.stairs(heights, bins, fill=True, alpha=0.6, label=label)
+                axes.stairs(heights, bins, fill=True, alpha=0.6, label=label, color=color)
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
         return _svg(figure)
 
@@ -62,7 +65,7 @@ def distributions(results: Mapping[str, Result]) -> bytes:
 def _cmc(axes: Axes, result: Result, **line: object) -> None:
     shares = result.cmc()[:_MOST_RANKS]
     axes.plot(np.arange(1, len(shares) + 1), shares)[0].set(**line)
-    axes.set(title="CMC", xlabel="Rank", ylabel="Probes within the rank")
+    axes.set(title=CMC.title, xlabel=CMC.x, ylabel=CMC.y)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
@@ -70,7 +73,7 @@ def _cmc(axes: Axes, result: Result, **line: object) -> None:
 def _det(axes: Axes, result: Result, **line: object) -> None:
     false_accepts, false_rejects = (np.clip(rates, 1e-6, 1 - 1e-6) for rates in result.det())
     axes.step(false_accepts, false_rejects, where="post")[0].set(**line)
-    axes.set(title="DET", xlabel="False accepts", ylabel="False rejects")
+    axes.set(title=DET.title, xlabel=DET.x, ylabel=DET.y)
     axes.set(xlim=_DET_LIMITS, ylim=_DET_LIMITS)
     axes.set_xscale("function", functions=(ndtri, ndtr))
     axes.set_yscale("function", functions=(ndtri, ndtr))
@@ -80,7 +83,7 @@ def _det(axes: Axes, result: Result, **line: object) -> None:
 
 def _identification(axes: Axes, result: Result, **line: object) -> None:
     _roc(axes, result, **line)
-    axes.set(title="Identification rate", xlabel="Strangers admitted", ylabel="Rightly named")
+    axes.set(title="Identification rate", xlabel="Strangers admitted", ylabel="Identified")
 
 
 def _roc(axes: Axes, result: Result, **line: object) -> None:

@@ -7,11 +7,20 @@ from pathlib import Path
 
 from rgbd_app import __version__
 from rgbd_app.atomic import replacing
+from rgbd_app.evaluation.breakdown import ASPECTS
 from rgbd_app.evaluation.results import Evaluation
-from rgbd_app.evaluation.tables import distinct, heading, settings_table, tables
+from rgbd_app.evaluation.tables import (
+    Table,
+    breakdown_table,
+    distinct,
+    heading,
+    measures,
+    settings_table,
+    tables,
+)
 
 
-def write_report(evaluation: Evaluation, path: Path) -> None:
+def write_report(evaluation: Evaluation, path: str | Path) -> None:
     from jinja2 import Template
 
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
@@ -19,12 +28,23 @@ def write_report(evaluation: Evaluation, path: Path) -> None:
         evaluation=evaluation,
         heading=heading(evaluation),
         tables=tables(evaluation),
+        breakdowns=_breakdowns(evaluation),
+        measures=[each for kind in measures(evaluation.results) for each in kind],
         plots=[(title, b64encode(svg).decode()) for title, svg in _plots(evaluation)],
         settings=settings_table(evaluation.results),
         version=__version__,
     )
-    with replacing(path) as stream:
+    with replacing(Path(path)) as stream:
         stream.write(page.encode())
+
+
+def _breakdowns(evaluation: Evaluation) -> dict[str, list[Table]]:
+    """By task. An aspect in which all the probes are alike is left out."""
+    results, (decisions, _) = evaluation.results, measures(evaluation.results)
+    return {
+        task: [t for by in ASPECTS if len((t := breakdown_table(results, task, by)).rows) > 1]
+        for task in (distinct(results, "task") if decisions else ())
+    }
 
 
 def _plots(evaluation: Evaluation) -> Iterator[tuple[str, bytes]]:

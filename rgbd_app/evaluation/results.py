@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rgbd_app.datasets.sample import Labels
+from rgbd_app.evaluation.answers import Answer
 from rgbd_app.learning import error_rates
 from rgbd_app.learning.error_rates import Rate, Scores
+from rgbd_app.text import counted
 
 FALSE_ACCEPT_RATE = 0.01
 Curve = tuple[np.ndarray, np.ndarray]
@@ -107,13 +109,17 @@ class Result(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One gallery against its probes. `scores` is (probes, people), and −∞ without a face."""
+    """One gallery against its probes. `scores` is (probes, people), and −∞ without a face.
+
+    `answers` are `identify`'s, one for each probe, where a model was run as the commands run it.
+    """
 
     scores: np.ndarray
     probes: Sequence[Labels]
     people: Sequence[str]
     run: int = 0
     gallery: str = ""
+    answers: Sequence[Answer] = ()
 
     @cached_property
     def own(self) -> np.ndarray:
@@ -127,6 +133,8 @@ class Trial:
     @cached_property
     def ranks(self) -> np.ndarray:
         """Of the probes whose person is in the gallery."""
+        if self.answers:
+            return np.array([each.rank or np.inf for each in compress(self.answers, self.known)])
         return error_rates.ranks(self.scores[self.known], self.own[self.known].argmax(axis=1))
 
 
@@ -152,6 +160,19 @@ class Identification(Result):
         failed = [np.isinf(trial.scores[trial.known]).all(axis=1) for trial in self.trials]
         return error_rates.share(np.concatenate(failed), self._known_groups, self.n_probes)
 
+    @cached_property
+    def named(self) -> Rate | None:
+        """The share that `identify` names rightly. None, as are the next two, if it was not run."""
+        return self._share_named(known=True, rightly=True)
+
+    @cached_property
+    def misnamed(self) -> Rate | None:
+        return self._share_named(known=True, rightly=False)
+
+    @cached_property
+    def strangers_named(self) -> Rate | None:
+        return self._share_named(known=False, rightly=False)
+
     def accuracy_by_gallery(self) -> dict[str, float]:
         """Rank-1 for each named choice of gallery."""
         ranks: dict[str, list[float]] = {}
@@ -168,6 +189,17 @@ class Identification(Result):
                 start = trial.run, trial.gallery, probe.file or "", probe.subject or ""
                 for person, score in zip(trial.people, row, strict=True):
                     yield Comparison(*start, person, person == probe.subject, score)
+
+    def _share_named(self, *, known: bool, rightly: bool) -> Rate | None:
+        trial = self.trials[0]
+        rows = np.flatnonzero(trial.known == known)
+        if not (trial.answers and len(rows)):
+            return None
+        names = ((trial.answers[row].name, trial.probes[row].subject) for row in rows)
+        hits = np.array([given is not None and (given == own) == rightly for given, own in names])
+        return error_rates.share(
+            hits, np.unique(self._groups[rows], return_inverse=True)[1], len(rows)
+        )
 
     @cached_property
     def _ranks(self) -> np.ndarray:
@@ -261,9 +293,29 @@ class Published(NamedTuple):
     by_gallery: Mapping[str, Mapping[str, Sequence[float]]]
 
 
+class Overlap(NamedTuple):
+    """Test captures that a model was trained on. The counts are None if only a name tells."""
+
+    model: str
+    captures: int | None
+    of: int
+    people: int | None
+
+    @property
+    def warning(self) -> str:
+        what = "a data set of this name"
+        if self.captures and self.people:
+            whose = counted(self.people, "person", "people")
+            what = f"{self.captures:,} of these {self.of:,} captures ({whose})"
+        return f"{self.model} was trained on {what}, so these figures flatter it."
+
+
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    """`options` say how to repeat the run. `notes` qualify its figures, and go with them."""
+    """`options` say how to repeat the run. `notes` qualify its figures, and go with them.
+
+    `sources` are the paths of the enrolled data and of the probes, where those are known.
+    """
 
     dataset: str
     protocol: str
@@ -271,6 +323,13 @@ class Evaluation:
     options: Mapping[str, Any]
     notes: tuple[str, ...] = ()
     published: Published | None = None
+    overlaps: tuple[Overlap, ...] = ()
+    sources: tuple[str, ...] = ()
+
+    @property
+    def warnings(self) -> list[str]:
+        """What makes the figures unfit to quote."""
+        return [overlap.warning for overlap in self.overlaps]
 
 
 def _finite(scores: Scores) -> Scores:

@@ -61,12 +61,23 @@ def rows_by_person(
     return dict(sorted(people.items()))
 
 
+def default_gallery(labels: Sequence[Labels], rows: Iterable[int] | None = None) -> list[int]:
+    """Each person's first neutral capture, or else their first. Of a video, all its frames."""
+    gallery = []
+    for own in rows_by_person(labels, rows).values():
+        first = next((row for row in own if labels[row].is_neutral), own[0])
+        video = labels[first].recording
+        gallery += [row for row in own if labels[row].recording == video] if video else [first]
+    return gallery
+
+
 def default_round(labels: Sequence[Labels], rows: Iterable[int] | None = None) -> Round:
-    """Each person's first neutral capture, or else their first, against all the others."""
-    people = rows_by_person(labels, rows).values()
-    gallery = [next((row for row in own if labels[row].is_neutral), own[0]) for own in people]
-    probes = sorted({row for own in people for row in own} - set(gallery))
-    return checked(labels, Round(gallery, probes))
+    """`default_gallery` against all the rest; if that leaves none, each video's first frame."""
+    rows = list(range(len(labels)) if rows is None else rows)
+    gallery = default_gallery(labels, rows)
+    if len(gallery) == len(rows):
+        gallery = [own[0] for own in rows_by_person(labels, rows).values()]
+    return checked(labels, Round(gallery, sorted(set(rows) - set(gallery))))
 
 
 def gallery_and_probes(dataset: Dataset, probes: Dataset | None) -> tuple[list[Sample], Round]:

@@ -1,14 +1,24 @@
 """An evaluation's figures as tables of text, for the terminal and for the report."""
 
-from collections.abc import Callable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rgbd_app.evaluation.breakdown import groups, tally
 from rgbd_app.evaluation.paper_protocols import EURECOM_CONDITIONS
 from rgbd_app.evaluation.results import Evaluation, Identification, Result, Verification
-from rgbd_app.learning.error_rates import Rate
+from rgbd_app.evaluation.vocabulary import (
+    DECISIONS,
+    MISNAMED,
+    NAMED,
+    NO_FACE,
+    PAIRING,
+    RANK_1,
+    RANKING,
+    VERIFYING,
+    Measure,
+)
 
-ABSENT = "–"
+ABSENT, ONLY_RANKS = "–", "ranks only"
 
 
 class Table(NamedTuple):
@@ -33,19 +43,54 @@ def heading(evaluation: Evaluation) -> str:
 
 
 def tables(evaluation: Evaluation) -> list[Table]:
-    """One table of all measures, or with several methods and tasks, one for each measure."""
+    """What `identify` names, if it was run, and then what the scores allow."""
     results = evaluation.results
+    kinds = [kind for kind in measures(results) if kind]
     methods, tasks = distinct(results, "method"), distinct(results, "task")
-    measures = _measures(results[0])
-    if len(methods) > 1 and len(tasks) > 1:
-        *by_method, failures = measures.items()
-        found = [_grid(f"{name}, % (95% interval)", results, read) for name, read in by_method]
-        one_a_task = list({result.task: result for result in results}.values())
-        found.append(_listing("Faces not found", one_a_task, "task", dict([failures])))
-    else:
+    if len(methods) == 1 or len(tasks) == 1:
         side, title = ("method", tasks[0]) if len(tasks) == 1 else ("task", methods[0])
-        found = [_listing(title, results, side, measures)]
+        found = [
+            _listing(
+                f"{title}: what identify names" if NAMED in kind else title, results, side, kind
+            )
+            for kind in kinds
+        ]
+    elif evaluation.protocol == "model":
+        found = [_grid(each, results, "task", "method") for kind in kinds for each in kind]
+    else:
+        found = [_grid(each, results, "method", "task") for each in kinds[0] if each != NO_FACE]
+        one_a_task = list({result.task: result for result in results}.values())
+        found.append(_listing("Faces not found", one_a_task, "task", [NO_FACE]))
     return [*found, *_beside_published(evaluation), *_by_gallery(evaluation)]
+
+
+def measures(results: Sequence[Result]) -> tuple[Sequence[Measure], Sequence[Measure]]:
+    """Those of `identify`'s decisions that were measured, and those of the scores."""
+    decisions = [m for m in DECISIONS if any(getattr(r, m.attribute, None) for r in results)]
+    return decisions, VERIFYING if isinstance(results[0], Verification) else RANKING
+
+
+def cell(result: Result, measure: Measure) -> str:
+    if measure in DECISIONS and _only_ranks(result):
+        return ONLY_RANKS
+    return str(getattr(result, measure.attribute) or ABSENT)
+
+
+def breakdown_table(results: Sequence[Result], task: str, aspect: str) -> Table:
+    """One task's probes by one of `ASPECTS`, with the models side by side."""
+    chosen = [r for r in results if r.task == task and isinstance(r, Identification)]
+    header = [aspect.capitalize(), "Probes"]
+    for each in chosen:
+        prefix = f"{each.method}: " if len(chosen) > 1 else ""
+        header += [prefix + measure.label for measure in (NAMED, MISNAMED, RANK_1)]
+    rows = []
+    for name, members in groups(chosen[0].trials[0], aspect).items():
+        rows.append([name, f"{len(members):,}"])
+        for each in chosen:
+            counts = tally(each.trials[0], members)
+            named = (None, None) if _only_ranks(each) else (counts.named, counts.misnamed)
+            rows[-1] += [_percent(n, 100 / counts.probes) for n in (*named, counts.rank_1)]
+    return Table(f"By {aspect}, {task}, %", header, rows)
 
 
 def settings_table(results: Sequence[Result]) -> Table:
@@ -63,36 +108,30 @@ def distinct(results: Sequence[Result], attribute: str) -> list[str]:
     return list(dict.fromkeys(getattr(result, attribute) for result in results))
 
 
-def _measures(example: Result) -> dict[str, Callable[[Result], Rate]]:
-    pairs = isinstance(example, Verification)
-    return {
-        "Accuracy" if pairs else "Rank-1": attrgetter("accuracy"),
-        "Accepted at 1% FA" if pairs else "Identified at 1% FA": attrgetter("identified"),
-        "EER": attrgetter("eer"),
-        "No face": attrgetter("failures"),
-    }
+def _only_ranks(result: Result) -> bool:
+    answers = result.trials[0].answers if isinstance(result, Identification) else ()
+    matches = [match for each in answers for match in (each.own, each.rival) if match]
+    return bool(matches) and all(match.threshold is None for match in matches)
 
 
-def _listing(
-    title: str, results: Sequence[Result], side: str, measures: dict[str, Callable[[Result], Rate]]
-) -> Table:
+def _listing(title: str, results: Sequence[Result], side: str, shown: Sequence[Measure]) -> Table:
     count = "Pairs" if isinstance(results[0], Verification) else "Probes"
     rows = [
-        [getattr(each, side), f"{each.n_probes:,}", *(str(m(each)) for m in measures.values())]
+        [getattr(each, side), f"{each.n_probes:,}", *(cell(each, measure) for measure in shown)]
         for each in results
     ]
-    corner = "Gallery → probe" if side == "task" else "Method"
-    return Table(f"{title}, % (95% interval)", [corner, count, *measures], rows)
+    header = [PAIRING if side == "task" else "Method", count, *(each.label for each in shown)]
+    return Table(f"{title}, % (95% interval)", header, rows)
 
 
-def _grid(title: str, results: Sequence[Result], read: Callable[[Result], Rate]) -> Table:
-    cells = {(result.method, result.task): str(read(result)) for result in results}
-    tasks = distinct(results, "task")
+def _grid(measure: Measure, results: Sequence[Result], down: str, across: str) -> Table:
+    cells = {(getattr(r, down), getattr(r, across)): cell(r, measure) for r in results}
+    columns = distinct(results, across)
     rows = [
-        [method, *(cells.get((method, task), ABSENT) for task in tasks)]
-        for method in distinct(results, "method")
+        [name, *(cells.get((name, column), ABSENT) for column in columns)]
+        for name in distinct(results, down)
     ]
-    return Table(title, ["Gallery → probe", *tasks], rows)
+    return Table(f"{measure.label}, % (95% interval)", [PAIRING, *columns], rows)
 
 
 def _beside_published(evaluation: Evaluation) -> Iterator[Table]:

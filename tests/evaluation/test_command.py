@@ -19,9 +19,13 @@ def test_the_terminal_shows_a_column_for_each_pairing(people, capsys, tmp_path):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("--method ddl-pc1", "no method 'ddl-pc1'; choose from nn, kissme"),
+        ("--method ddl-pc1", "no method 'ddl-pc1'; choose from nn, "),
         ("--model dense --method nn", "does not use --method"),
         ("--model dense --seed 0", "does not use --seed"),
+        ("--enrol-session 1", 'no session "1"'),
+        ("--enrol-condition free --probe-condition FREE", "The same captures"),
+        ("--protocol splits --probe-condition free", "does not use --probe-condition"),
+        ("--paper-landmarks --keep", "Leave out --keep"),
         ("--protocol transfer", "add --train"),
         ("--protocol eurecom", "needs sessions s1 and s2"),
         ("--protocol lfw", "pairs.txt"),

@@ -7,11 +7,17 @@ import pytest
 
 from rgbd_app.cli.main import main
 from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.evaluation import model_evaluation
 from rgbd_app.evaluation.model_evaluation import identify_with_model
 from rgbd_app.evaluation.options import Options
-from rgbd_app.imaging.files import write_color
+from rgbd_app.evaluation.overlap import GALLERY_SET
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.imaging.digests import frame_digests
+from rgbd_app.imaging.files import read_color, write_color
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.store import open_model
+from tests.support import command
 
 pytestmark = pytest.mark.usefixtures("warm")
 
@@ -19,6 +25,16 @@ pytestmark = pytest.mark.usefixtures("warm")
 @pytest.fixture
 def three(subset):
     return subset("three", lambda person, view: person < 3)
+
+
+@pytest.fixture
+def photographs(people, tmp_path):
+    """Three of each of two people, with no depth."""
+    for person in "p0", "p1":
+        (tmp_path / "photographs" / person).mkdir(parents=True)
+        for photograph in (people / person).glob("*_color.png"):
+            shutil.copy(photograph, tmp_path / "photographs" / person)
+    return tmp_path / "photographs"
 
 
 def evaluate_model(model, dataset, **options):
@@ -29,7 +45,7 @@ def by_task(evaluation):
     return {result.task: result for result in evaluation.results}
 
 
-def test_the_scores_are_those_of_enroll_and_identify(three, subset, tmp_path, capsys):
+def test_the_scores_and_names_are_those_of_enroll_and_identify(three, subset, tmp_path, capsys):
     results = by_task(evaluate_model(open_model("dense"), open_dataset(three)))
     assert len(results) == 7
     where = ["--model", "dense", "--gallery", str(tmp_path / "gallery.sqlite")]
@@ -41,6 +57,8 @@ def test_the_scores_are_those_of_enroll_and_identify(three, subset, tmp_path, ca
         ranked = (sorted(face["candidates"], key=lambda each: each["name"]) for face in faces)
         identified = np.array([[each["score"] for each in row] for row in ranked])
         assert results[task].trials[0].scores == pytest.approx(identified, abs=1e-4)
+        answers = results[task].trials[0].answers
+        assert [each.name for each in answers] == [face["name"] for face in faces]
 
 
 def test_depth_figures_never_read_the_colour(three):
@@ -59,14 +77,10 @@ def test_depth_figures_never_read_the_colour(three):
     assert not np.array_equal(first["both → both"].genuine, second["both → both"].genuine)
 
 
-def test_a_missing_face_or_file_counts_as_wrong_and_stops_nothing(evaluate, people, tmp_path):
-    for person in "p0", "p1":
-        (tmp_path / person).mkdir()
-        for photograph in (people / person).glob("*_color.png"):
-            shutil.copy(photograph, tmp_path / person)
-    (tmp_path / "p0/1_color.png").write_bytes(b"not a picture")
-    write_color(tmp_path / "p1/1_color.png", np.full((100, 100, 3), 128, np.uint8))
-    output = evaluate(tmp_path)
+def test_a_missing_face_or_file_counts_as_wrong_and_stops_nothing(evaluate, photographs):
+    (photographs / "p0/1_color.png").write_bytes(b"not a picture")
+    write_color(photographs / "p1/1_color.png", np.full((100, 100, 3), 128, np.uint8))
+    output = evaluate(photographs)
     (result,) = output["results"]
     assert (result["task"], result["probes"]) == ("colour → colour", 4)
     assert result["failures"]["value"] == result["accuracy"]["value"] == 0.5
@@ -81,7 +95,49 @@ def test_strangers_and_enrolled_frames_among_the_probes_are_pointed_out(evaluate
     assert "come again as 2 probes" in output["notes"][1]
 
 
-def test_testing_a_model_on_its_training_set_is_pointed_out(three):
-    dataset = open_dataset(three)
-    model = replace(open_model("dense"), info={"training_sets": [dataset.name]})
-    assert "flatter" in evaluate_model(model, dataset).notes[0]
+def test_training_captures_are_known_by_content_and_not_by_name(photographs, tmp_path, monkeypatch):
+    dataset = open_dataset(photographs)
+    digests = [d for sample in dataset.samples[:2] for d in frame_digests(sample.load(Use.RGB))]
+    models = {
+        "seen": {"training_sets": ["another name"], "capture_digests": digests},
+        "namesake": {"training_sets": [dataset.name], "capture_digests": ["0" * 16]},
+        "old": {"training_sets": [dataset.name]},
+    }
+    dense = open_model("dense")
+    made = {name: replace(dense, name=name, info=info) for name, info in models.items()}
+    monkeypatch.setattr(model_evaluation, "open_model", made.get)
+    words = [word for name in models for word in ("--model", name)]
+    outcome = command.run(
+        "evaluate", photographs, *words, "--json", "--report", tmp_path / "r.html"
+    )
+    output = json.loads(outcome.out)
+    assert [result["method"] for result in output["results"]] == list(models)
+    assert output["training_overlap"] == [
+        {"model": "seen", "captures": 2, "of": 6, "people": 1},
+        {"model": "old", "captures": None, "of": 6, "people": None},
+    ]
+    warning = "seen was trained on 2 of these 6 captures (1 person)"
+    assert warning in output["notes"][0] and warning in outcome.err
+    assert f'role="alert">{warning}' in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_a_model_trained_on_a_gallery_knows_the_frames_that_were_enrolled(photographs):
+    dataset, model, gallery = open_dataset(photographs), open_model("dense"), Gallery()
+    Enroller(model, gallery).enrol_samples(dataset.samples[:1])
+    digests = sorted(frame_digests(gallery.samples()[0].load(Use.RGBD)))
+    model = replace(model, info={"training_sets": [GALLERY_SET], "capture_digests": digests})
+    assert evaluate_model(model, dataset).overlaps[0].captures == 1
+
+
+def test_what_enroll_refuses_is_not_enrolled_unless_forced(evaluate, photographs):
+    dark = photographs / "p0/0_color.png"
+    write_color(dark, read_color(dark) // 6)
+    output, forced = evaluate(photographs), evaluate(photographs, "--force")
+    assert output["results"][0]["by_person"]["p0"] == {
+        "probes": 2,
+        "rank_1": 0,
+        "named": 0,
+        "misnamed": 0,
+    }
+    assert "p0/0_color.png: The face is too dark" in " ".join(output["notes"])
+    assert forced["results"][0]["by_person"]["p0"]["rank_1"] == 2

@@ -1,0 +1,145 @@
+"""Enrolling and identifying as the commands do, in galleries that are thrown away afterwards."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rgbd_app.datasets.sample import Labels, Sample
+from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.errors import InputError
+from rgbd_app.evaluation.answers import Answer, Match
+from rgbd_app.evaluation.options import Options
+from rgbd_app.evaluation.results import Trial
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.model.model import Model
+from rgbd_app.model.template import Pairing
+from rgbd_app.recognition.outcome import Outcome, outcome
+from rgbd_app.recognition.recognizer import Recognizer
+from rgbd_app.recognition.result import FaceResult
+from rgbd_app.sources.base import Reading
+
+_MOST_THREADS = 4  # each has a finder for every gallery, and more would wait on the GIL
+_Scored = tuple[Answer, dict[str, float]]
+
+
+class _Enrolled:
+    """A gallery of `samples` as read with `use`. `refused` has each failure's file and reason."""
+
+    def __init__(
+        self, model: Model, samples: Sequence[Sample], use: Use, path: Path, options: Options
+    ) -> None:
+        self.gallery, self.refused = Gallery(path), list[tuple[str, str]]()
+        self.people = sorted({sample.labels.subject or "" for sample in samples})
+        enroller, taken = Enroller(model, self.gallery, force=options.force), []
+        for done, sample in enumerate(samples):
+            options.progress(f"{model.name}: enrolling in {use.label}", done, len(samples))
+            try:
+                reading = Reading(done, sample.load(Use.RGBD).only(use), sample.labels)
+            except InputError as error:
+                reading = Reading(done, None, sample.labels, str(error))
+            summary = enroller.enrol_readings([reading])
+            self.refused += summary.refused
+            taken += [sample.labels] * summary.added
+        self._sources = dict(zip((c.id for c in self.gallery.captures()), taken, strict=True))
+
+    def scored(self, result: FaceResult, subject: str) -> _Scored:
+        """In the data set's own spelling of each name, which a gallery may have tidied."""
+        sources = [self._sources[each.capture_id] for each in result.candidates]
+        matches = [
+            Match(source.subject or "", source.file or "", each.score, each.threshold)
+            for source, each in zip(sources, result.candidates, strict=True)
+        ]
+        people = [match.person for match in matches]
+        rank = people.index(subject) + 1 if subject in people else None
+        name, is_known = result.name and people[0], subject in self.people
+        best = tuple(replace(each, name=people[0]) for each in result.candidates[:1])
+        answer = Answer(
+            outcome([replace(result, name=name, candidates=best)], subject, is_enrolled=is_known),
+            name,
+            f"{subject} could not be enrolled." if is_known and not rank else result.reason,
+            rank,
+            own=matches[rank - 1] if rank else None,
+            rival=next((match for match in matches if match.person != subject), None),
+            yaw=float(result.face.angles.yaw),
+            pitch=float(result.face.angles.pitch),
+        )
+        return answer, {match.person: match.score for match in matches}
+
+
+class _Identifier:
+    """One thread's recognisers. A probe is encoded once for each use, whatever the galleries."""
+
+    def __init__(self, model: Model, galleries: Mapping[Use, _Enrolled], rate: float) -> None:
+        self._galleries = galleries
+        self._recognizers = {
+            use: Recognizer(model, each.gallery, false_accept_rate=rate, top=len(each.people))
+            for use, each in galleries.items()
+        }
+
+    def answers(self, sample: Sample, pairings: Sequence[Pairing]) -> list[_Scored]:
+        try:
+            frame = sample.load(Use.RGBD)
+        except InputError as error:
+            return [(Answer(Outcome.UNREADABLE, reason=str(error)), {})] * len(pairings)
+        seen: dict[Use, list[FaceResult]] = {}
+        return [self._answer(frame, sample.labels, pairing, seen) for pairing in pairings]
+
+    def _answer(
+        self, whole: Frame, labels: Labels, pairing: Pairing, seen: dict[Use, list[FaceResult]]
+    ) -> _Scored:
+        try:
+            frame = whole.only(pairing.probe)
+        except InputError as error:
+            return Answer(Outcome.UNREADABLE, reason=str(error)), {}
+        recognizer = self._recognizers[pairing.gallery]
+        if pairing.probe in seen:
+            results = [recognizer.reconsider(frame, each) for each in seen[pairing.probe]]
+        else:
+            results = seen[pairing.probe] = recognizer.identify(frame)[:1]
+        if not results:
+            return Answer(Outcome.NO_FACE), {}
+        return self._galleries[pairing.gallery].scored(results[0], labels.subject or "")
+
+
+def answer_probes(
+    model: Model,
+    enrolled: Sequence[Sample],
+    probes: Sequence[Sample],
+    pairings: Sequence[Pairing],
+    options: Options,
+) -> tuple[list[Trial], dict[str, str]]:
+    """A trial for each pairing, and the reason for each file that an enrolment refused."""
+    local, rows = threading.local(), []
+
+    def work(sample: Sample) -> list[_Scored]:
+        if not hasattr(local, "identifier"):
+            local.identifier = _Identifier(model, galleries, options.false_accept_rate)
+        return local.identifier.answers(sample, pairings)
+
+    with TemporaryDirectory(prefix="rgbd-app-") as scratch, threadpool_limits(1):
+        galleries = {
+            use: _Enrolled(model, enrolled, use, Path(scratch, f"{use}.db"), options)
+            for use in dict.fromkeys(pairing.gallery for pairing in pairings)
+        }
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        try:
+            for row in pool.map(work, probes):
+                rows.append(row)
+                options.progress(f"{model.name}: identifying", len(rows), len(probes))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    labels, trials = [sample.labels for sample in probes], []
+    for pairing, column in zip(pairings, zip(*rows, strict=True), strict=True):
+        people = galleries[pairing.gallery].people
+        scores = np.array([[found.get(name, -np.inf) for name in people] for _, found in column])
+        trials.append(Trial(scores, labels, people, answers=[answer for answer, _ in column]))
+    return trials, dict(each for gallery in galleries.values() for each in gallery.refused)
