@@ -9,17 +9,24 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rgbd_app.enrolment.enroller import Enroller
     from rgbd_app.errors import RgbdError
+    from rgbd_app.evaluation.model_evaluation import evaluate
+    from rgbd_app.evaluation.report import write_report
+    from rgbd_app.face.canonical.canonical_face import CanonicalFace, canonical_face
     from rgbd_app.gallery.gallery import Gallery
     from rgbd_app.imaging.camera import Pinhole
     from rgbd_app.imaging.frame import Frame, Use
     from rgbd_app.learning.s2cdl import S2CDL
+    from rgbd_app.model.file import save_model
     from rgbd_app.model.store import open_model
+    from rgbd_app.model.training import train_on
+    from rgbd_app.recognition.comparing import compare
     from rgbd_app.recognition.recognizer import Recognizer
     from rgbd_app.sources.opening import open_source
 
 __version__ = "0.1.0"
 __all__ = [
     "S2CDL",
+    "CanonicalFace",
     "Enroller",
     "Frame",
     "Gallery",
@@ -27,12 +34,19 @@ __all__ = [
     "Recognizer",
     "RgbdError",
     "Use",
+    "canonical_face",
+    "compare",
+    "evaluate",
     "open_model",
     "open_source",
+    "save_model",
+    "train_on",
+    "write_report",
 ]
 
 _MODULES = {
     "S2CDL": "learning.s2cdl",
+    "CanonicalFace": "face.canonical.canonical_face",
     "Enroller": "enrolment.enroller",
     "Frame": "imaging.frame",
     "Gallery": "gallery.gallery",
@@ -40,8 +54,14 @@ _MODULES = {
     "Recognizer": "recognition.recognizer",
     "RgbdError": "errors",
     "Use": "imaging.frame",
+    "canonical_face": "face.canonical.canonical_face",
+    "compare": "recognition.comparing",
+    "evaluate": "evaluation.model_evaluation",
     "open_model": "model.store",
     "open_source": "sources.opening",
+    "save_model": "model.file",
+    "train_on": "model.training",
+    "write_report": "evaluation.report",
 }
 
 

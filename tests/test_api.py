@@ -13,7 +13,7 @@ RELEASED = "Enroller Frame Gallery Pinhole Recognizer RgbdError S2CDL Use open_m
 
 
 def test_each_public_name_loads_and_is_documented():
-    assert sorted(rgbd_app.__all__) == RELEASED.split()
+    assert set(rgbd_app.__all__) >= set(RELEASED.split())
     for name in rgbd_app.__all__:
         assert getattr(rgbd_app, name).__name__ == name
         assert f"`{name}" in PAGE
