@@ -48,7 +48,7 @@ def test_a_source_alone_goes_to_the_window(source, monkeypatch):
         (["--gallery", "x", "people", "list"], "command comes first"),
         (["identify"], "required: SOURCE"),
         (["identify", "demo", "--top", "0"], "1 or more"),
-        (["identify", "demo", "--use", "ir"], "rgbd"),
+        (["identify", "demo", "--use", "thermal"], "rgbd"),
         (["identify", "demo", "--false-accept-rate", "5"], "0.01 or 1%"),
         (["identify", "demo", "--false-accept-rate", "low"], "0.01 or 1%"),
         (["identify", "no such file"], "no file or folder"),

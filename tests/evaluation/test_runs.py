@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from rgbd_app.recognition.outcome import Outcome
 
 from rgbd_app import traces
 from rgbd_app.datasets.sample import Labels
@@ -15,6 +14,7 @@ from rgbd_app.evaluation.answers import Answer, Match
 from rgbd_app.evaluation.export import as_json, write_answers
 from rgbd_app.evaluation.results import Evaluation, Identification, Overlap, Trial
 from rgbd_app.evaluation.tables import breakdown_table, tables
+from rgbd_app.recognition.outcome import Outcome
 
 ANN, SUM = Match("Zoë", "a.png", 0.75, 0.5), Match("=1+1", "b.png", 0.25, 0.5)
 ROWS = [
