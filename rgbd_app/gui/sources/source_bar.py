@@ -9,21 +9,22 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
+from rgbd_app.datasets.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from rgbd_app.gui.sources.contents_dialog import ContentsDialog
+from rgbd_app.gui.sources.rotation import RotateButton
 from rgbd_app.gui.sources.sensor_dialogs import SensorSettings, check_setup, sensor_kind
 from rgbd_app.gui.state.session import DEMO, Session
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import button, icon_button, row
 from rgbd_app.gui.widgets.text import Label, menu_text, tooltip
 from rgbd_app.gui.work.tasks import Task
-from rgbd_app.sources.sensors.back_ends import BACK_ENDS
+from rgbd_app.sources.sensors.back_ends import BACK_ENDS, SDK_SUFFIXES
 
 if TYPE_CHECKING:
     from rgbd_app.sources.sensors.discovery import SensorInfo
 
-_KINDS = (
-    "Recordings, manifests and pictures (*.mkv *.bag *.db3 *.csv *.png *.jpg *.jpeg *.bmp *.tif "
-    "*.tiff *.pgm);;All files (*)"
-)
+_SUFFIXES = (*SDK_SUFFIXES, *VIDEO_SUFFIXES, ".csv", ".tsv", *IMAGE_SUFFIXES)
+_KINDS = f"Recordings, manifests and pictures (*{' *'.join(_SUFFIXES)});;All files (*)"
 
 
 def choose_file(parent: QWidget, session: Session) -> None:
@@ -63,13 +64,19 @@ class SourceBar(QWidget):
         self._settings = icon_button(
             "settings", "Sensor settings", lambda: SensorSettings(self, session).open()
         )
+        self.contents = icon_button(
+            "info", "How this source was understood", lambda: ContentsDialog(self, session).open()
+        )
+        self.rotate = RotateButton(session)
         self._offer = button("", self._open_detected, icon="sensor", role="primary")
         opener = button("Open", icon="open", role="menu", tip="Open a recording or a data set")
         openers = QMenu(self)
         openers.addAction("File…", lambda: choose_file(self, session))
         openers.addAction("Folder…", lambda: choose_folder(self, session))
         opener.setMenu(openers)
-        layout = row(self.badge, self._offer, self.source, self._settings, opener)
+        layout = row(
+            self.badge, self._offer, self.source, self.contents, self.rotate, self._settings, opener
+        )
         layout.setAlignment(self.badge, Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(layout)
         session.source_changed.connect(self._refresh)
@@ -109,6 +116,8 @@ class SourceBar(QWidget):
             "Synthetic" + (", with its own gallery" if self._session.state.is_demo_gallery else "")
         )
         self._settings.setVisible(sensor_kind(self._session) is not None)
+        replay = self._session.replay
+        self.contents.setVisible(bool(replay and not replay.source.is_synthetic))
         self._offer.setVisible(bool(self._sensors) and (not request or request.spec == DEMO))
         if self._sensors:
             self._offer.setText(f"Use {BACK_ENDS[self._sensors[0].spec.partition(':')[0]].label}")

@@ -1,0 +1,41 @@
+"""Seeing and correcting how a folder was understood, and rotating a source."""
+
+from rgbd_app.imaging.frame import Use
+from tests.support.folders import put_color, put_depth
+
+CONTENTS = "How this source was understood"
+
+
+def test_a_folder_is_described_corrected_and_rotated(open_desk, user, tmp_path):
+    for lab in ("Oslo", "Rome"):
+        put_color(tmp_path / lab / "<b>Ann/rgb/1.png")
+        put_depth(tmp_path / lab / "<b>Ann/ir/1.png", units=4)
+    (tmp_path / "clip.mp4").touch()
+    desk = open_desk(str(tmp_path))
+    desk.click(CONTENTS)
+    dialog = user.dialog()
+    assert "2 stills, without depth. 2 people: Oslo, Rome" in user.reads(dialog)
+    assert "clip.mp4" in user.reads(dialog)
+    dialog.people.setCurrentText("Folders at level 2: <b>Ann")
+    desk.pick(dialog.kinds["ir/*.png"], "Depth")
+    user.type(dialog.depth_unit, "a quarter")
+    assert not dialog.ok.isEnabled()
+    user.type(dialog.depth_unit, "0,25")
+    user.answer("Apply")
+    update = user.wait(lambda: (u := desk.session.update) and u.frame.use is Use.RGBD and u)
+    assert (update.frame.depth_mm[0, 0], update.delivery.reading.labels.subject) == (800, "<b>Ann")
+
+    user.button(desk.window, "Rotate").choices[90].trigger()
+    update = user.wait(lambda: (u := desk.session.update) and u.frame.shape == (32, 24) and u)
+    assert update.frame.use is Use.RGBD
+
+
+def test_unpaired_depth_is_shown_with_the_way_on(open_desk, user, tmp_path):
+    put_color(tmp_path / "rgb/morning.png")
+    put_depth(tmp_path / "depth/scan7.png")
+    desk = open_desk(str(tmp_path))
+    assert user.wait(lambda: desk.session.update).frame is None
+    desk.click(CONTENTS)
+    assert "depth/scan7.png" in user.reads(user.dialog())
+    user.answer("Use Colour Alone")
+    assert user.wait(lambda: desk.session.update.frame).use is Use.RGB
