@@ -4,18 +4,24 @@ import re
 
 # A spreadsheet runs a cell that starts with one of these. The quotes keep the escape reversible.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# One that expects another separator than ours starts a cell there, even inside quotes.
+_INNER_FORMULA = re.compile(r"""([;\t|\r\n][ "]*)('*[=+\-@])""")
+_INNER_ESCAPE = re.compile(r"""([;\t|\r\n][ "]*)'('*[=+\-@])""")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 _LONGEST_STEM = 50  # at four bytes a character, this leaves room in a 255-byte file name
 
 
 def spreadsheet_cell(text: str) -> str:
     """`text` as a CSV cell that a spreadsheet shows and does not run."""
+    text = _INNER_FORMULA.sub(r"\1'\2", text)
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def from_spreadsheet_cell(cell: str) -> str:
     """The inverse of `spreadsheet_cell`."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    if "'" not in cell:
+        return cell
+    return _INNER_ESCAPE.sub(r"\1\2", cell[1:] if cell[0] == "'" and _FORMULA.match(cell) else cell)
 
 
 def file_stem(text: str) -> str:

@@ -1,3 +1,4 @@
+import re
 from pathlib import PurePosixPath, PureWindowsPath
 
 from hypothesis import example, given, settings
@@ -9,10 +10,11 @@ seeded = settings(derandomize=True, database=None, deadline=None)
 
 
 @seeded
-@given(st.text("'=+-@\tab", max_size=4))
+@given(st.text("'=+-@\t;\" ab", max_size=6))
 def test_a_cell_is_never_a_formula_and_reads_back(text):
     cell = spreadsheet_cell(text)
-    assert not cell.startswith(tuple("=+-@\t"))
+    assert not cell.startswith("\t")
+    assert not any(part.startswith(tuple("=+-@")) for part in re.split("[;\t]", cell))
     assert from_spreadsheet_cell(cell) == text
 
 

@@ -33,18 +33,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from rgbd_app.cli.storage import gallery_path
     from rgbd_app.gallery.gallery import Gallery
+    from rgbd_app.gallery.transfer import erase_unfinished_exports
 
+    for folder in erase_unfinished_exports():
+        console.say(f"An export to {folder} never finished, so its pictures have been erased.")
     args.action(Gallery(gallery_path(args.gallery)), args)
     return 0
 
 
 def _list(gallery: "Gallery", args: Namespace) -> None:
     """Show everyone, with their number of captures."""
+    from rgbd_app.gallery.names import shown
+
     people = gallery.people()
     if args.json:
         console.show(json.dumps([person._asdict() for person in people]))
     elif people:
-        console.show("\n".join(f"{name}\t{counted(n, 'capture')}" for name, n in people))
+        console.show("\n".join(f"{shown(name)}\t{counted(n, 'capture')}" for name, n in people))
     if not people:
         console.say(f"Nobody is enrolled in {gallery.path}; `rgbd-app enroll` adds people.")
 

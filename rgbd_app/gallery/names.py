@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 
 from rgbd_app.errors import InputError
 
@@ -11,6 +12,7 @@ _STRAYS = re.compile("[\u00ad\u061c\u180e\u200b\u200e\u200f\u202a-\u202c\u2060-\
 _JOINERS = "\u200c\u200d"  # Persian, the Indic scripts and emoji are spelled with them
 _LOOSE_JOINERS = re.compile(rf"(?<![^\x00-\u052f])[{_JOINERS}]+|[{_JOINERS}]+$")
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
+_SHOWN = re.compile(r"<U\+([0-9A-F]{4,5})>")
 _FLAG_TAGS = range(0xE0020, 0xE0080)  # they spell an emoji's flag
 
 
@@ -40,10 +42,17 @@ def stored_name(text: str) -> str:
 
 def spellings(text: str) -> tuple[str, ...]:
     """The names under which the person that `text` means may be stored, the likeliest first."""
-    try:
-        return stored_name(text), clean_name(text)
-    except InputError:
-        return (stored_name(text),)
+    names = [stored_name(text)]
+    with suppress(InputError):
+        names.append(stored_name(_SHOWN.sub(lambda code: chr(int(code[1], 16)), text)))
+    with suppress(InputError):
+        names.append(clean_name(text))
+    return tuple(dict.fromkeys(names))
+
+
+def shown(name: str) -> str:
+    """A stored name with what cannot be seen in it spelled out. `spellings` reads that back."""
+    return "".join(f"<U+{ord(each):04X}>" if _is_hidden(each, name) else each for each in name)
 
 
 def _is_hidden(letter: str, name: str) -> bool:

@@ -5,11 +5,16 @@ last, gives its version and, for each row, where the face is and the hashes of i
 """
 
 import json
+import os
 import shutil
-from collections.abc import Iterable, Sequence
+import tempfile
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -18,16 +23,19 @@ from rgbd_app.datasets.manifest import MANIFEST_HEADER, MANIFEST_NAME, manifest_
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import GalleryError, InputError
 from rgbd_app.gallery.capture import Capture, View
-from rgbd_app.gallery.gallery import CaptureInfo, Gallery, clean_name
+from rgbd_app.gallery.gallery import CaptureInfo, Gallery
+from rgbd_app.gallery.names import stored_name
 from rgbd_app.gallery.reencoding import reencode
-from rgbd_app.imaging.files import check_file, write_color, write_depth
-from rgbd_app.imaging.frame import Box, Use
+from rgbd_app.imaging.files import check_file, encode_color, encode_depth, encode_infrared
+from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.model.model import Model
+from rgbd_app.paths import data_home
 from rgbd_app.progress import Progress, no_progress
 
 FORMAT, VERSION = "rgbd-app export", 1
 CONTENTS_NAME = "export.json"
 _IMAGES = "captures"
+_MARK, _UNFINISHED = ".unfinished-export", "unfinished-exports"
 _DEEPEST_PNG_MM = 65534
 
 
@@ -49,17 +57,21 @@ def export_gallery(
     captures = [c for name in ([None] if names is None else names) for c in gallery.captures(name)]
     if not captures:
         raise GalleryError(f"Nobody is enrolled in {gallery.path}, so there is nothing to export.")
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise GalleryError(f"{folder} exists and is not an empty folder; export to a new one.")
     try:
+        erase_unfinished_exports()
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise GalleryError(f"{folder} exists and is not an empty folder; export to a new one.")
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        (folder / _IMAGES).mkdir(mode=0o700)
-        try:
-            _write(gallery, captures, folder, progress)
-        finally:
-            if not (folder / CONTENTS_NAME).exists():  # leave no faces behind in half an export
-                shutil.rmtree(folder / _IMAGES)
-                (folder / MANIFEST_NAME).unlink(missing_ok=True)
+        # The slow part goes to a file with no name, which the system erases however we end.
+        with tempfile.TemporaryFile(dir=folder) as draft:
+            with ZipFile(draft, "w") as archive:
+                contents = _write(gallery, captures, archive, progress)
+            with ZipFile(draft) as archive, _erased_unless_finished(folder):
+                archive.extractall(folder)
+                if len(list((folder / _IMAGES).iterdir())) != len(archive.namelist()) - 1:
+                    raise GalleryError(f"Files went from {folder} meanwhile; export again.")
+                with replacing(folder / CONTENTS_NAME) as stream:
+                    stream.write(contents)
     except OSError as error:
         raise GalleryError(
             f"Cannot export to {folder} ({error.strerror}); "
@@ -78,7 +90,7 @@ def import_gallery(
     for done, (sample, entry) in enumerate(rows):
         progress("Checking the export", done, len(rows))
         _read_capture(folder, sample, entry)
-        people.setdefault(clean_name(sample.labels.subject or ""), []).append((sample, entry))
+        people.setdefault(stored_name(sample.labels.subject or ""), []).append((sample, entry))
     added, problems = 0, []
     for done, (name, own_rows) in enumerate(people.items()):
         progress("Importing", done, len(people))
@@ -91,33 +103,79 @@ def import_gallery(
     return Imported(added, len(rows) - added, problems)
 
 
+def erase_unfinished_exports() -> list[Path]:
+    """Erase the faces that killed exports left behind. Returns the folders that had any."""
+    erased = []
+    for note in (data_home() / _UNFINISHED).glob("*"):
+        with suppress(OSError):  # a disk that is away is tried again next time
+            folder = Path(os.fsdecode(note.read_bytes()))
+            erased += [folder] * _erase_unfinished(folder)
+            if folder.parent.exists():
+                note.unlink()
+    return erased
+
+
+@contextmanager
+def _erased_unless_finished(folder: Path) -> Iterator[None]:
+    """A note in the data folder lets a later run do the erasing, if this one is killed."""
+    note = data_home() / _UNFINISHED / uuid.uuid4().hex
+    try:
+        with suppress(OSError), replacing(note) as stream:
+            stream.write(os.fsencode(folder.absolute()))
+        (folder / _MARK).touch()
+        (folder / _IMAGES).mkdir(mode=0o700)
+        yield
+    finally:
+        _erase_unfinished(folder)
+        with suppress(OSError):
+            note.unlink()
+            note.parent.rmdir()
+
+
+def _erase_unfinished(folder: Path) -> bool:
+    """Only a folder that still has our mark is touched."""
+    is_unfinished = (folder / _MARK).exists() and not (folder / CONTENTS_NAME).exists()
+    if is_unfinished:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder / _IMAGES)
+        for file in (folder / MANIFEST_NAME, *folder.glob(f".{CONTENTS_NAME}.*")):
+            file.unlink(missing_ok=True)
+    (folder / _MARK).unlink(missing_ok=True)
+    return is_unfinished
+
+
 def _write(
-    gallery: Gallery, captures: Sequence[CaptureInfo], folder: Path, progress: Progress
-) -> None:
+    gallery: Gallery, captures: Sequence[CaptureInfo], archive: ZipFile, progress: Progress
+) -> bytes:
+    """Put the pictures and the manifest in `archive`. Returns what export.json is to hold."""
     lines, entries = [MANIFEST_HEADER], {}
     for done, info in enumerate(captures):
         progress("Exporting", done, len(captures))
         capture = gallery.capture(info.id)
-        frame, stem = capture.frame, f"{_IMAGES}/{done + 1:06}"
-        color = depth = None
-        if frame.color is not None:
-            color = f"{stem}_color.png"
-            write_color(folder / color, frame.color)
-        if frame.depth_mm is not None:
-            depth = f"{stem}_depth.{'png' if _fits_png(frame.depth_mm) else 'npy'}"
-            write_depth(folder / depth, frame.depth_mm)
+        files = {}
+        for column, suffix, content in _encoded(capture.frame):
+            files[column] = f"{_IMAGES}/{done + 1:06}_{column}{suffix}"
+            archive.writestr(files[column], content)
         labels = Labels(subject=info.name, condition=capture.condition, session=capture.session)
-        lines.append(manifest_line(labels, color=color, depth=depth, camera=frame.camera))
-        entries[color or depth] = {
+        lines.append(manifest_line(labels, camera=capture.frame.camera, timestamp=None, **files))
+        entries[next(iter(files.values()))] = {
             "box": capture.box,
             "corner": capture.corner,
             "sha256": [digest.hex() for digest in capture.digests],
         }
-    with replacing(folder / MANIFEST_NAME) as stream:
-        stream.write("".join(lines).encode())
-    with replacing(folder / CONTENTS_NAME) as stream:
-        contents = {"format": FORMAT, "version": VERSION, "captures": entries}
-        stream.write(json.dumps(contents).encode())
+    archive.writestr(MANIFEST_NAME, "".join(lines))
+    return json.dumps({"format": FORMAT, "version": VERSION, "captures": entries}).encode()
+
+
+def _encoded(frame: Frame) -> Iterator[tuple[str, str, bytes]]:
+    """The column, suffix and content of each of the frame's files."""
+    if frame.color is not None:
+        yield "color", ".png", encode_color(frame.color, ".png")
+    if frame.depth_mm is not None:
+        suffix = ".png" if _fits_png(frame.depth_mm) else ".npy"
+        yield "depth", suffix, encode_depth(frame.depth_mm, suffix)
+    if frame.infrared is not None:
+        yield "infrared", ".png", encode_infrared(frame.infrared, ".png")
 
 
 def _fits_png(depth_mm: np.ndarray) -> bool:

@@ -161,27 +161,35 @@ def read_infrared(path: Path) -> np.ndarray:
 
 def write_color(path: Path, rgb: np.ndarray) -> None:
     """Save in the format that the suffix names. Raises `OSError` when the disk refuses."""
-    _encode(Path(path), cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
+    Path(path).write_bytes(encode_color(rgb, Path(path).suffix))  # imwrite hides why it failed
 
 
 def write_depth(path: Path, depth_mm: np.ndarray) -> None:
-    """Save whole millimetres in a 16-bit PNG or TIFF, or the exact values as .npy."""
-    if Path(path).suffix == ".npy":
-        encoded = io.BytesIO()  # saving straight to the file can miss a full disk
-        np.save(encoded, depth_mm.astype(np.float32))
-        Path(path).write_bytes(encoded.getbuffer())
-    else:
-        whole = np.rint(depth_mm)
-        _encode(Path(path), np.where((whole > 0) & (whole < _SATURATED), whole, 0).astype("u2"))
+    Path(path).write_bytes(encode_depth(depth_mm, Path(path).suffix))
 
 
 def write_infrared(path: Path, infrared: np.ndarray) -> None:
-    """Save the exact values in a 16-bit PNG or TIFF."""
-    _encode(Path(path), infrared.astype(np.uint16, copy=False))
+    Path(path).write_bytes(encode_infrared(infrared, Path(path).suffix))
 
 
-def _encode(path: Path, image: np.ndarray) -> None:
-    path.write_bytes(cv2.imencode(path.suffix, image)[1].data)  # imwrite hides why it failed
+def encode_color(rgb: np.ndarray, suffix: str) -> bytes:
+    return cv2.imencode(suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
+def encode_depth(depth_mm: np.ndarray, suffix: str) -> bytes:
+    """Whole millimetres as a 16-bit PNG or TIFF, or the exact values as .npy."""
+    if suffix == ".npy":
+        encoded = io.BytesIO()
+        np.save(encoded, depth_mm.astype(np.float32))
+        return encoded.getvalue()
+    whole = np.rint(depth_mm)
+    stored = np.where((whole > 0) & (whole < _SATURATED), whole, 0).astype("u2")
+    return cv2.imencode(suffix, stored)[1].tobytes()
+
+
+def encode_infrared(infrared: np.ndarray, suffix: str) -> bytes:
+    """The exact values as a 16-bit PNG or TIFF."""
+    return cv2.imencode(suffix, infrared.astype(np.uint16, copy=False))[1].tobytes()
 
 
 @contextmanager

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +10,7 @@ from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import Cancelled, GalleryError, RgbdError
 from rgbd_app.gallery.capture import View
 from rgbd_app.gallery.gallery import Gallery
-from rgbd_app.gallery.transfer import export_gallery, import_gallery
+from rgbd_app.gallery.transfer import erase_unfinished_exports, export_gallery, import_gallery
 from rgbd_app.imaging.files import write_color
 from rgbd_app.imaging.frame import RGBD_USES
 from tests.support.galleries import AWKWARD_NAMES, all_bytes, full_disk, noise_view, toy_model
@@ -92,6 +94,28 @@ def test_a_cancelled_or_failed_export_leaves_no_faces(gallery, tmp_path):
         export_gallery(gallery, tmp_path, cancel)
     with pytest.raises(GalleryError, match="free space"), full_disk(2000):
         export_gallery(gallery, tmp_path)
+    assert not any(tmp_path.iterdir())
+
+
+KILLED_EXPORT = """
+import os, sys
+from pathlib import Path
+from rgbd_app.gallery import transfer
+
+def progress(stage, done, total):
+    if done == 3 and sys.argv[2] == "early":
+        os._exit(9)
+
+replacing = transfer.replacing
+transfer.replacing = lambda path: os._exit(9) if path.name == "export.json" else replacing(path)
+transfer.export_gallery(transfer.Gallery(), Path(sys.argv[1]), progress)
+"""
+
+
+@pytest.mark.parametrize("when", ["early", "late"])
+def test_a_killed_export_leaves_no_faces_beyond_the_next_run(gallery, tmp_path, when):
+    assert subprocess.run([sys.executable, "-c", KILLED_EXPORT, tmp_path, when]).returncode == 9
+    assert erase_unfinished_exports() == [tmp_path] * (when == "late")
     assert not any(tmp_path.iterdir())
 
 
