@@ -4,6 +4,7 @@ import os
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -101,6 +102,10 @@ def add_source_options(parser: ArgumentParser) -> None:
         help="turn every frame clockwise by these degrees, for a sensor that is mounted turned",
     )
     add_selection(parser)
+    add_sensor(parser)
+
+
+def add_sensor(parser: ArgumentParser) -> None:
     sensor = parser.add_argument_group("sensors")
     sensor.add_argument("--depth-mode", metavar="MODE", help="the sensor's depth mode")
     sensor.add_argument("--resolution", metavar="SIZE", help="the colour resolution, as in 720p")
@@ -194,16 +199,22 @@ def corrections(args: Namespace) -> "Corrections | None":
 
 
 def source_options(args: Namespace) -> "SourceOptions":
+    return replace(
+        sensor_options(args),
+        session=args.session,
+        condition=args.condition,
+        rotate=args.rotate,
+        corrections=corrections(args),
+    )
+
+
+def sensor_options(args: Namespace) -> "SourceOptions":
     from rgbd_app.sources.base import SourceOptions
 
     return SourceOptions(
-        session=args.session,
-        condition=args.condition,
         depth_mode=args.depth_mode,
         resolution=args.resolution,
         fps=args.fps,
         exposure_us=args.exposure,
         mains_hz=args.mains,
-        rotate=args.rotate,
-        corrections=corrections(args),
     )

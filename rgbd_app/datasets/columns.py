@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -41,6 +42,7 @@ class Columns(NamedTuple):
     notes: tuple[str, ...]
 
 
+@lru_cache(maxsize=256)
 def names_images(heading: str) -> bool:
     """Whether a cell could head a column of pictures, as `rgb`, `depth_path` and `image` do."""
     name = parse_name(heading)

@@ -1,7 +1,5 @@
 """The manifest: a CSV file with a row for each frame. docs/formats.md describes it."""
 
-import csv
-import io
 import os
 import posixpath
 import unicodedata
@@ -15,7 +13,7 @@ from pathlib import Path
 from rgbd_app.datasets.columns import IMAGES, NUMBERS, TEXTS, find_columns, names_images
 from rgbd_app.datasets.frame_files import FrameFiles
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
-from rgbd_app.datasets.table import Table, decimal_marks, parse_number, read_table
+from rgbd_app.datasets.table import Table, decimal_marks, is_plain_number, parse_number, read_table
 from rgbd_app.datasets.typed_numbers import RANGES
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Camera, Orthographic, Pinhole
@@ -50,13 +48,14 @@ def manifest_line(
     """One row to follow `MANIFEST_HEADER`, with its line end. Write it as UTF-8, newline=""."""
     texts = (labels.subject, labels.condition, labels.session, color, depth, infrared, landmarks)
     numbers = {"timestamp": timestamp, **(asdict(camera) if camera else {})}
-    line = io.StringIO()
-    csv.writer(line).writerow(
-        [spreadsheet_cell(text or "") for text in texts]
-        + [None if (n := numbers.get(name)) is None else float(n) for name in NUMBERS[:-1]]
-        + [1]
-    )
-    return line.getvalue().removesuffix("\r\n") + "\n"  # set in the writer, it would not quote a CR
+    cells = [_quoted(spreadsheet_cell(text or "")) for text in texts]
+    cells += ["" if (n := numbers.get(name)) is None else repr(float(n)) for name in NUMBERS[:-1]]
+    return ",".join([*cells, "1"]) + "\n"
+
+
+def _quoted(cell: str) -> str:
+    """The csv module would not quote the separators that spreadsheets use in other countries."""
+    return '"{}"'.format(cell.replace('"', '""')) if set(cell) & set(',;|"\t\r\n') else cell
 
 
 def read_manifest(path: Path, within: str = "") -> Dataset:
@@ -148,6 +147,8 @@ def _was_cut_short(table: Table) -> bool:
 
 
 def _label(cell: str) -> str | None:
+    if cell.isascii():
+        return from_spreadsheet_cell(cell) or None
     text = unicodedata.normalize("NFC", from_spreadsheet_cell(cell))
     return text.replace("\N{NO-BREAK SPACE}", " ") or None
 
@@ -173,6 +174,8 @@ class _Sheet:
 
     def timestamp(self, cell: str) -> float | None:
         """None for a bad one, which is raised on loading, where it costs only its own frame."""
+        if is_plain_number(cell):  # as all of a recording's are, which then opens sooner
+            return float(cell)
         try:
             return parse_number(cell, self.decimal_marks) if cell else None
         except ValueError:

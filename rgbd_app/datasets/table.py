@@ -21,6 +21,7 @@ _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 50
 _MAX_HEADING_CHARS = 100_000  # below the csv module's limit on one cell
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN_NUMBER = re.compile(r"0\.\d+|\d{1,18}(\.(\d{1,2}|\d{4,}))?|\d{4,18}\.\d{3}")
 
 
 class Row(NamedTuple):
@@ -86,6 +87,11 @@ def decimal_marks(numbers: Iterable[str], delimiter: str) -> set[str]:
     """The decimal marks that a table's unambiguous numbers use, or else that its delimiter fits."""
     plain = (text for text in numbers if not _MAYBE_THOUSANDS.fullmatch(text))
     return {_last_mark(text) for text in plain} - {""} or set(".,") - {delimiter}
+
+
+def is_plain_number(text: str) -> bool:
+    """Whether `float` reads it rightly, whatever the table's decimal mark."""
+    return _PLAIN_NUMBER.fullmatch(text) is not None
 
 
 def parse_number(text: str, marks: Collection[str]) -> float:

@@ -50,7 +50,7 @@ ALIGNED = word_set("aligned align registered reg transformed warped mapped")
 # Beside a word for a kind, these tell how the picture was made and not which one it is.
 _QUALIFIERS = ALIGNED | word_set(
     "to raw rect rectified undistorted filled filtered smoothed map data stream sensor camera cam "
-    "active near red left right mm m metres meters float vis viz visual visualization "
+    "mm metres meters float vis viz visual visualization "
     "visualisation colormap colourmap colorized colourised colored coloured jet preview view "
     "lowres highres compressed png jpg jpeg exr npy"
 )
@@ -80,7 +80,7 @@ class Name(NamedTuple):
     @property
     def is_only_kind(self) -> bool:
         """As `rgb`, `depth_images` and `infra1` are, and `Ann_depth` is not."""
-        return self.kind is not None and all(w.isdecimal() or is_picture(w) for w in self.words)
+        return self.kind is not None and all(map(str.isdecimal, self.words))
 
 
 @lru_cache(maxsize=4096)
@@ -98,10 +98,10 @@ def parse_name(text: str) -> Name:
     kind, dropped = _own_kind(marks, words)
     for step in (-1, 1):
         for place in list(dropped):
-            while 0 <= (place := place + step) < len(words) and _qualifies(words[place]):
+            while 0 <= (place := place + step) < len(words) and _qualifies(words[place], kind):
                 dropped.add(place)
     kept = [place for place in range(len(words)) if place not in dropped]
-    rest = text
+    rest = _without_formats(text)
     for place in sorted(dropped, reverse=True):
         rest = rest[: spans[place][0]].rstrip("_-. ") + rest[spans[place][1] :]
     is_aligned = any(word.startswith(tuple(ALIGNED)) or word == "to" for word in words)
@@ -118,15 +118,15 @@ def is_plain_folder(name: str) -> bool:
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
-    text = _FORMATS.sub(lambda found: " " * len(found[0]), text) if _has_kind(text) else text
+    text = _without_formats(text) if _GLUED.search(text.casefold()) else text
     cuts = [0, *(hump.start() for hump in _HUMP.finditer(text)), len(text)]
     return [
         token.span() for start, end in pairwise(cuts) for token in _TOKEN.finditer(text, start, end)
     ]
 
 
-def _has_kind(text: str) -> bool:
-    return _GLUED.search(text.casefold()) is not None
+def _without_formats(text: str) -> str:
+    return _FORMATS.sub(lambda found: " " * len(found[0]), text)
 
 
 def _is_a_name(text: str, start: int, end: int) -> bool:
@@ -146,5 +146,7 @@ def _own_kind(marks: dict[int, Kind], words: list[str]) -> tuple[Kind, set[int]]
     return marks[last], {last}
 
 
-def _qualifies(word: str) -> bool:
-    return word in _QUALIFIERS or word.removesuffix("s") in _QUALIFIERS
+def _qualifies(word: str, kind: Kind) -> bool:
+    if kind is Kind.INFRARED and word in ("near", "red", "active"):
+        return True
+    return word in _QUALIFIERS or word.removesuffix("s") in _QUALIFIERS or is_picture(word)

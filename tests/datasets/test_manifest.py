@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rgbd_app.datasets.manifest import MANIFEST_HEADER, manifest_line, read_manifest
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Labels
-from rgbd_app.datasets.table import MAX_TABLE_MB
+from rgbd_app.datasets.table import MAX_TABLE_LINES, MAX_TABLE_MB
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Orthographic, Pinhole
 from rgbd_app.imaging.files import write_color, write_depth, write_infrared
@@ -65,6 +65,10 @@ SAVED_AS = {
     "CR": lambda text: text.replace("\n", "\r"),
     "no last newline": str.rstrip,
     "header case": lambda t: t.replace("color", " Colour ").replace("depth_scale", "Depth Scale"),
+    "other headers": lambda t: t.replace("subject", "Person").replace(
+        "color,depth,fx", "RGB file,depth_path,fx (px)"
+    ),
+    "headers with no word for their kind": lambda t: t.replace("color,depth,", "image,z,"),
     "spaces": lambda text: text.replace(",", " , "),
     "empty rows": lambda text: text.replace("\n", "\n\n,,,\n"),
     "title": lambda text: "Lab captures, May\n\n" + text,
@@ -131,6 +135,25 @@ def test_too_large_a_manifest_is_refused(tmp_path):
         stream.truncate((MAX_TABLE_MB + 1) * 10**6)
     with pytest.raises(InputError, match=f"limit of {MAX_TABLE_MB} MB"):
         open_dataset(tmp_path)
+
+
+def test_too_many_rows_are_refused(write):
+    with pytest.raises(InputError, match=f"limit of {MAX_TABLE_LINES:,} rows"):
+        open_dataset(write("color\n" + "a.png\n" * MAX_TABLE_LINES))
+
+
+def test_a_column_that_is_not_used_is_reported(write):
+    (note,) = read_manifest(write("color,mask,age,empty\né/c.png,é/c.png,30,\n")).notes
+    assert 'columns "mask", "age" of' in note
+
+
+def test_depth_of_half_the_resolution_is_scaled_and_alone_has_half_the_camera(write):
+    write_depth(write("").parent / "half.png", np.full((3, 4), 800))
+    (sample,) = read_manifest(
+        write("color,depth,fx,fy,cx,cy\né/c.png,half.png,50,50,3.5,2.5")
+    ).samples
+    assert sample.load(Use.RGBD).depth_mm.tolist() == [[800] * 8] * 6
+    assert sample.load(Use.DEPTH).camera == Pinhole(25, 25, 1.5, 1)
 
 
 def test_a_modality_left_out_is_never_opened(write):

@@ -58,6 +58,13 @@ def test_16_bit_values_that_would_show_as_black_are_refused(folder, suffix, stor
         read_color(saved(folder / f"dim{suffix}", stored))
 
 
+def test_a_glint_does_not_hide_that_a_picture_would_show_as_black(folder):
+    stored = np.full((20, 20), 2000, np.uint16)
+    stored[0, 0] = 30000
+    with pytest.raises(InputError, match="scale them up"):
+        read_color(saved(folder / "glint.png", stored))
+
+
 def test_a_dark_8_bit_picture_is_read(folder):
     assert np.array_equal(read_color(saved(folder / "dark.png", GREY // 32)), GREY // 32)
 

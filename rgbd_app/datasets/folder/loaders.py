@@ -128,7 +128,7 @@ class Loaders:
         sizes: dict[Kind, Size | None] = {}
         if needs_sizes or any(picture.is_raw for picture in pictures.values()):
             for kind, picture in pictures.items():
-                sizes[kind] = self._size(picture, found, sizes.get(Kind.COLOR))
+                sizes[kind] = self._size(picture, found, pictures.values())
             files = self._with_cameras(shot, found, sizes)
         if (color := pictures.get(Kind.COLOR)) and color.is_raw:
             is_bgr = any(each.sidecar.is_bgr for each in found if each.is_own)
@@ -152,12 +152,14 @@ class Loaders:
             files = replace(files, depth_reader=reader)
         return files
 
-    def _size(self, picture: Picture, found: list[_Found], color_size: Size | None) -> Size | None:
+    def _size(
+        self, picture: Picture, found: list[_Found], partners: Iterable[Picture]
+    ) -> Size | None:
         if not picture.is_raw:
             return picture.header and picture.header.size
         stated = {s.size: each.file for each, s in reversed(_streams(found, picture.kind, None))}
-        copy = self._copies.get(picture)
-        likely = [*reversed(stated), copy.header.size if copy and copy.header else None, color_size]
+        others = (self._copies.get(picture), *partners)
+        likely = [*reversed(stated), *(each.header.size for each in others if each and each.header)]
         size = raw_files.raw_size(picture.path, _PIXEL_BYTES[picture.kind], likely)
         if size and size in stated:
             self.used.add(stated[size])

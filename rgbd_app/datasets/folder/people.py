@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rgbd_app.datasets.sample import Labels
-from rgbd_app.datasets.understanding import BY_FILES, NOBODY, examples
+from rgbd_app.datasets.understanding import BY_FILES, examples
 from rgbd_app.datasets.words import is_picture, parse_name, word_set
 
 _PARTS = word_set("train training test testing valid validation gallery probe query enrol enroll")
@@ -17,7 +17,7 @@ _CONTAINERS = word_set(
     "data dataset set db database people person subject user participant identity identities "
     "known unknown stranger all raw original crop cropped aligned export exported output out "
     "input capture recording recorded scan sample rgbd kinect realsense azure my new folder "
-    "downloads dcim enrolled enrolment enrollment"
+    "study downloads dcim enrolled enrolment enrollment"
 )
 _SESSIONS = word_set(
     "session sess sitting day week visit take trial run round seq sequence scene clip video rec "
@@ -80,7 +80,14 @@ def find_people(
     found = sorted({level + 1 for level in at.values() if level is not None})
     if found or not (choice is None or choice == BY_FILES):
         origin = f"the folders at level {' and '.join(map(str, found))}" if found else ""
-        doubt = _doubt(at, labels) if choice is None and choice != NOBODY else None
+        doubt = _doubt(at, labels) if choice is None else None
+        if choice is None and not doubt and len({each.subject for each in labels}) == 1:
+            named = _file_names([stem for _, stem in frames], insists=False)
+            if names := examples(name for name, _ in named if name):
+                doubt = (
+                    f"All the pictures are taken to be of {labels[0].subject}; if the files name "
+                    f"the people ({names}), give --people files."
+                )
         return People(labels, origin, levels, doubt)
     named = _file_names([stem for _, stem in frames], insists=choice == BY_FILES)
     labels = [
@@ -104,7 +111,10 @@ def _person_levels(
         names = [name for name in below if _role(name) in (_Role.NAME, _Role.PART, _Role.CONTAINER)]
         if not (len(names) > 1 or (is_wrapper and names)) or not all(p[top + 1 :] for p in places):
             break
-        if all(name.isdecimal() for name in names) and _role(places[0][top]) is _Role.NAME:
+        if (
+            all(name.isdecimal() and len(name) < 3 for name in names)
+            and _role(places[0][top]) is _Role.NAME
+        ):
             break  # Ann/1 and Ann/2
         top += 1
     roles = {above: {_role(name) for name in names} for above, names in tree.items()}
@@ -115,12 +125,12 @@ def _person_levels(
             deeper = [name for name in place[at + 1 :] if _role(name) is _Role.NAME]
             beside = roles[place[:at]]
             if own[at] is _Role.NAME:
-                if not (place[at].casefold() in _PARTS_AND_NAMES and _Role.PART in beside):
+                if not (deeper and place[at].casefold() in _PARTS_AND_NAMES):
                     return at
             elif own[at] is _Role.NAME_OR_SESSION:
                 if all(name.isdecimal() for name in deeper):
                     return at
-            elif not deeper and _Role.NAME in beside and _Role.PART not in beside - {own[at]}:
+            elif not deeper and _Role.NAME in beside:
                 others = {name.casefold() for name in tree[place[:at]] if _role(name) is _Role.NAME}
                 if others - _PARTS_AND_NAMES:  # among people, Happy and Monday are people too
                     return at
@@ -228,6 +238,8 @@ def _name_and_condition(stem: str) -> tuple[str, str | None]:
             and (" " not in last[0] or last[1].islower())
         ):
             stem, condition = stem[: last.start()], last[1]
+        elif last and is_picture(last[1].casefold()):
+            stem = stem[: last.start()]
         else:
             return stem, condition
 

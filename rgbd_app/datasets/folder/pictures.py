@@ -100,7 +100,7 @@ class Places:
         for folder in {split(file)[0] for file in files}:
             while folder:
                 folder, _, name = folder.rpartition("/")
-                self._kinds_within[folder].add(parse_name(name).kind)
+                self._kinds_within[folder].add(_folder_name(name).kind)
         own = parse_name(root.absolute().name)
         self._known = {"": Place(hint=own.kind if own.is_only_kind else None)}
 
@@ -111,7 +111,7 @@ class Places:
         return self._known[folder]
 
     def _within(self, above: Place, text: str, kinds_beside: set[Kind | None]) -> Place:
-        name = parse_name(text)
+        name = _folder_name(text)
         if is_plain_folder(text):
             return above
         if not name.kind or not (name.is_only_kind or kinds_beside - {None, name.kind}):
@@ -126,6 +126,13 @@ class Places:
             kind_folder=text,
             is_aligned=name.is_aligned,
         )
+
+
+def _folder_name(text: str) -> Name:
+    """`Ann_images` is to `Ann_depth` as `Ann_color` is."""
+    name = parse_name(text)
+    holds_images = not name.kind and len(name.words) > 1 and is_plain_folder(name.words[-1])
+    return parse_name(f"{text}_color") if holds_images else name
 
 
 def split(file: str) -> tuple[str, str, str]:
@@ -165,7 +172,7 @@ def find_pictures(
 
 def _read_doubtful_words(pictures: list[Picture]) -> None:
     """`mask/1.png` is a mask if there is a `rgb/1.png`, and `Nir/1.png` else a person."""
-    keys = {picture.key for picture in pictures}
+    keys = {each.key for each in pictures if Kind.DEPTH not in (each.name.kind, each.place.kind)}
     for picture in pictures:
         place, (names, words) = picture.place, picture.key
         if picture.name.kind or place.kind:

@@ -1,7 +1,7 @@
 """A folder's files as samples. Whatever does not become part of one is left out, with a reason."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,6 +31,7 @@ from rgbd_app.imaging.files import ARRAY_SUFFIXES
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.text import counted
 
+_LEADING = (Kind.COLOR, Kind.INFRARED, Kind.DEPTH)
 _MOSTLY = 0.75  # of a folder's pictures: where so many have depth, the others have dropped theirs
 _LEAST_DEPTH_TEXT_BYTES = 20_000  # a smaller text file is about depth, and is not depth
 
@@ -98,14 +99,17 @@ class _Folder:
             [(shot.first.place.names, shot.first.name.rest) for shot in shots],
             self._corrections.people,
         )
-        dropped = _with_dropped_depth(shots)
+        dropped = _with_dropped_depth(shots, times)
         withheld, refusal = self._unpaired(shots, people, dropped)
         chosen = self._chosen(shots)
         videos = {shot.first.place.names for shot in times}
         samples, lacks_intrinsics = [], False
-        for shot, labels in zip(shots, people.labels, strict=True):
+        for shot, labels in sorted(  # so that colour alone, once chosen, has something to show
+            zip(shots, people.labels, strict=True),
+            key=lambda each: each[0] in withheld and each[0].first.kind is Kind.DEPTH,
+        ):
             if shot in chosen:
-                time = times.get(shot) if len(chosen) > 1 else None
+                time = times.get(shot)
                 files = replace(self._loaders(shot), timestamp=time, expects_depth=shot in dropped)
                 is_one_of_several = time is not None and (
                     len(videos) > 1 or len(times) < len(shots)
@@ -167,16 +171,13 @@ class _Folder:
         """Seconds for the shots of each folder that is a video. Depth between frames goes."""
         times: dict[Shot, float] = {}
         for shots in grouped(self._pairing.shots, lambda shot: shot.first.place.names).values():
-            lone = [shot for shot in shots if shot.first.kind is not Kind.COLOR]
-            if any(len(shot.pictures) > 1 and shot.first.kind is Kind.COLOR for shot in shots):
-                shots = [shot for shot in shots if shot.first.kind is Kind.COLOR]
-            else:
-                lone = []
-            own = self._times([shot.first for shot in shots], self._loaders.fps(shots[0]))
-            if own and 0 < period(own) <= SLOWEST_VIDEO_S:
-                times |= zip(shots, own, strict=True)
-                for shot in lone if not self._only else ():
-                    files = (picture.file for picture in shot.pictures.values())
+            by_kind = grouped(shots, lambda shot: shot.first.kind)
+            frames = by_kind.pop(next(kind for kind in _LEADING if kind in by_kind))
+            own = self._times([shot.first for shot in frames], self._loaders.fps(frames[0]))
+            if own and 0 < period(own) <= SLOWEST_VIDEO_S and not self._only:
+                times |= zip(frames, own, strict=True)
+                for kind in by_kind.keys() & {kind for shot in frames for kind in shot.pictures}:
+                    files = (each.file for shot in by_kind[kind] for each in shot.pictures.values())
                     self._left_out.update(dict.fromkeys(files, Reason.NO_PARTNER))
         return times
 
@@ -200,7 +201,7 @@ class _Folder:
         def reach(file: str) -> str | None:
             """The person whose folder the depth is in, or None if it could be anybody's."""
             place = self._places[split(file)[0]]
-            above = place.names[: place.fork]
+            above = () if place.hint else place.names[: place.fork]
             return next((name for name in above if name in subjects), None)
 
         lone = {shot: shot.first for shot in shots if shot.first.kind is Kind.DEPTH}
@@ -213,12 +214,7 @@ class _Folder:
         bare = [shot for shot in shots if Kind.DEPTH not in shot.pictures and shot not in dropped]
         held = [shot for shot in bare if within & {None, owners[shot.first.place.names]}]
         if not held:
-            if bare and len(bare) < len(shots) and not self._only:
-                self._notes.append(
-                    f"{counted(len(bare), 'picture has', 'pictures have')} no depth "
-                    f"({file_examples([shot.first.file for shot in bare])}), and cannot be "
-                    "checked for liveness."
-                )
+            self._notes += [] if self._only else _incomplete(shots, dropped)
             return set(), ""
         concerned = {None, *(owners[shot.first.place.names] for shot in held)}
         files = [file for file, owner in reaches.items() if owner in concerned]
@@ -282,10 +278,27 @@ class _Folder:
         )
 
 
-def _with_dropped_depth(shots: list[Shot]) -> set[Shot]:
+def _with_dropped_depth(shots: list[Shot], in_video: Container[Shot]) -> set[Shot]:
     dropped = set()
     for series in grouped(shots, lambda shot: shot.first.series).values():
         bare = [shot for shot in series if Kind.DEPTH not in shot.pictures]
-        if len(bare) <= (1 - _MOSTLY) * len(series):
-            dropped.update(bare)
+        most = len(series) - 1 if series[0] in in_video else (1 - _MOSTLY) * len(series)
+        dropped.update(bare if len(bare) <= most else ())
     return dropped
+
+
+def _incomplete(shots: list[Shot], dropped: set[Shot]) -> list[str]:
+    """Sentences on the frames that lack what others have."""
+
+    def lack(shot: Shot) -> str:
+        if Kind.DEPTH in shot.pictures:
+            return "no picture, so depth is used alone" if shot.first.kind is Kind.DEPTH else ""
+        return f"no depth, so {'nobody is named' if shot in dropped else 'liveness is not checked'}"
+
+    lacking = grouped(shots, lack)
+    return [
+        f"{counted(len(own), 'frame has', 'frames have')} {what} "
+        f"({file_examples([shot.first.file for shot in own])})."
+        for what, own in lacking.items()
+        if what and len(lacking) > 1
+    ]

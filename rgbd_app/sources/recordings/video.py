@@ -15,6 +15,7 @@ from rgbd_app.errors import InputError, SourceError
 from rgbd_app.imaging.files import MAX_PIXELS, check_size
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.sources.base import Reading, Replay
+from rgbd_app.sources.recordings.mkv import ANY_TAGS
 
 MAX_FRAMES = 1_000_000
 # No playlist is among these, so a file cannot make FFmpeg open anything but itself.
@@ -22,6 +23,7 @@ _OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,mjpeg,jpeg_pipe",
     "protocol_whitelist": "file",
 }
+_SLACK_S = 0.25  # by which a whole file's stated length may pass its last frame
 _SEEK_BEYOND = 30  # frames; a shorter way forward is quicker to decode through
 _SEEK_BACK = (0, 60, 600)  # frames: some formats land after the time that is asked for
 
@@ -38,7 +40,7 @@ class VideoReplay(Replay):
         try:
             with _open(path) as container:
                 self._index(container)
-        except (av.FFmpegError, OSError, UnicodeDecodeError) as error:
+        except (av.FFmpegError, OSError) as error:
             raise SourceError(
                 f"{path} is not a video that can be read; check that it was copied whole."
             ) from error
@@ -70,7 +72,11 @@ class VideoReplay(Replay):
         steps = [later - earlier for earlier, later in pairwise(self._stamps)]
         self.fps = 1 / (median(steps) * self._tick_s) if steps else rate
         self._stream_index = stream.index
-        if stream.frames > len(stamps) + _SEEK_BEYOND and not self._is_counted:
+        played_s = (self._stamps[-1] - self._stamps[0]) * self._tick_s + 1 / self.fps
+        stated_s = float((stream.duration or 0) * stream.time_base)
+        if not stated_s and len(container.streams) == 1:  # sound may go on for longer
+            stated_s = (container.duration or 0) / av.time_base
+        if stated_s > played_s + _SLACK_S:
             self.notes += (f"{self.name} was cut off; playing the {len(self)} frames that it has.",)
         if len(container.streams.video) > 1:
             self.notes += (f"{self.name} has several video tracks; only the main one is played.",)
@@ -148,4 +154,4 @@ class VideoReplay(Replay):
 
 def _open(path: Path) -> Any:
     """A path cannot be taken for an address."""
-    return av.open(f"file:{path}", "r", container_options=_OPTIONS)
+    return av.open(f"file:{path}", "r", container_options=_OPTIONS, **ANY_TAGS)

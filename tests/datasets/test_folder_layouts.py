@@ -1,0 +1,260 @@
+"""The folders that RGB-D tools write, and those that people arrange by hand."""
+
+import numpy as np
+import pytest
+
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.datasets.understanding import Corrections
+from rgbd_app.datasets.words import Kind
+from rgbd_app.errors import InputError
+from rgbd_app.imaging.camera import Pinhole
+from rgbd_app.imaging.frame import Use
+from tests.support.folders import numbers, pairs, put_color, put_depth, put_infrared, put_text
+
+CAMERA = Pinhole(30, 31, 15.5, 11.5)
+MATRIX = "30 0 15.5 0\n0 31 11.5 0\n0 0 1 0\n0 0 0 1\n"
+BY_COLUMNS = [30, 0, 0, 0, 31, 0, 15.5, 11.5, 1]
+THREE = [(0, 0), (1, 1), (2, 2)]
+
+
+def fill(folder, color, depth, count=3, **how):
+    """`color` and `depth` are f-strings of `n`, the frame, and `t`, its time in milliseconds."""
+    for n in range(count):
+        fields = {"n": n, "t": 100 + 33 * n, "u": 108 + 33 * n}
+        put_color(folder / color.format(**fields), n)
+        put_depth(folder / depth.format(**fields), n, **how)
+    return folder
+
+
+def first(path, use=Use.RGBD, **options):
+    return open_dataset(path, **options).samples[0].load(use)
+
+
+def told(path, **options):
+    return " ".join(open_dataset(path, **options).notes)
+
+
+@pytest.mark.parametrize(
+    ("color", "depth"),
+    [
+        ("color{n:04}.png", "depth{n:04}.png"),
+        ("image/{n:05}.jpg", "depth/{n:05}.png"),
+        ("color/{n}.png", "aligned_depth_to_color/{n}.png"),
+        ("ColorImages/frame_{n}.png", "depthmaps/{n:06}.png"),
+        ("results/frame{n:06}.jpg", "results/depth{n:06}.png"),
+        ("seq-01/frame-{n:06}.color.png", "seq-01/frame-{n:06}.depth.png"),
+        ("{n}_rgb.heic", "{n}_depth_16bit.tiff"),
+        ("{n}.jpg", "{n}.png"),
+        ("{n}_c.png", "{n}_d.png"),
+        ("{n:04}_0.png", "{n:04}_1.png"),
+        ("cam0/{n}.png", "cam1/{n}.png"),
+        ("webcam/{n}.png", "depth/{n}.pgm"),
+        ("rgb/{n}.png", "range/{n}.npy"),
+        ("rgb/left_{n}.png", "depth16/kinect_{n}.png"),
+        ("Farbe/{n}.jfif", "Tiefe/{n}.png"),
+        ("rgb/{n}.jpg", "depth/{n}.exr"),
+        ("a_Color_1700000000{t}.53.raw", "a_Depth_1700000000{u}.21.png"),
+        ("a_Color_1700000000{t}.53.png", "a_Depth_1700000000{u}.21.raw"),
+        ("rgb/1700000000{t}000000.png", "depth/1700000000{u}000000.png"),
+        ("rgb/2024-05-01_10-00-00.{t}.png", "depth/2024-05-01_10-00-00.{u}.png"),
+        ("rgb/000000{n}-000000{t}000.jpg", "depth/000001{n}-000000{u}000.png"),
+    ],
+)
+def test_each_colour_gets_its_own_depth_and_nothing_is_left_out(tmp_path, color, depth):
+    assert pairs(fill(tmp_path, color, depth)) == THREE
+    assert "Left out" not in told(tmp_path)
+
+
+def test_tum_is_video_paired_by_time_in_its_own_unit(tmp_path):
+    fill(tmp_path, "rgb/1700000000.{t}000.png", "depth/1700000000.{u}000.png", 5, units=5)
+    (tmp_path / "depth/1700000000.174000.png").rename(tmp_path / "depth/1700000009.000000.png")
+    put_text(tmp_path / "rgb.txt", "# timestamp filename\n1700000000.1 rgb/1700000000.100000.png")
+    dataset = open_dataset(tmp_path)
+    frames = [sample.load(Use.RGBD) for sample in dataset.samples]
+    assert list(map(numbers, frames)) == [(0, 0), (1, 1), (2, None), (3, 3), (4, 4)]
+    assert [frame.depth_dropped for frame in frames] == [False, False, True, False, False]
+    assert dataset.is_video
+    assert "Left out 1 file (depth/1700000009.000000.png)" in told(tmp_path)
+
+
+def test_millimetres_in_tums_layout_stay_millimetres(tmp_path):
+    assert (
+        pairs(fill(tmp_path, "rgb/1700000000.{t}000.png", "depth/1700000000.{u}000.png")) == THREE
+    )
+    assert "--depth-scale 0.2" in told(tmp_path)
+
+
+def test_listed_times_overrule_the_names(tmp_path):
+    fill(tmp_path, "rgb/{n}.png", "depth/{n}.png", 2, units=5)
+    put_text(
+        tmp_path / "associations.txt",
+        "0.0 rgb/0.png 0.01 depth/1.png\n0.1 rgb/1.png 0.11 depth/0.png",
+    )
+    assert pairs(tmp_path) == [(0, 1), (1, 0)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("camera_intrinsic.json", {"width": 32, "height": 24, "intrinsic_matrix": BY_COLUMNS}),
+        ("metadata.json", {"w": 64, "h": 48, "K": [60, 0, 0, 0, 62, 0, 31.5, 23.5, 1]}),
+        ("calib.json", {"color": {"fx": 30, "fy": 31, "ppx": 15.5, "ppy": 11.5}}),
+        ("intrinsic/intrinsic_color.txt", MATRIX),
+        ("cam_K.txt", "30,0,15.5\n0,31,11.5\n0,0,1"),
+        ("intrinsics.txt", "30 31 15.5 11.5"),
+        ("camera.csv", "fx,fy,cx,cy\r\n30,31,15.5,11.5\r\n"),
+        ("scene.txt", "fx_color = 30\nfy_color = 31\ncx_color = 15.5\ncy_color = 11.5"),
+        (
+            "camera.yaml",
+            "camera_matrix:\n  rows: 3\n  data: [30., 0., 15.5, 0., 31., 11.5, 0, 0, 1]",
+        ),
+    ],
+)
+def test_intrinsics_are_found_beside_the_frames(tmp_path, name, content):
+    put_text(fill(tmp_path, "color/{n}.jpg", "depth/{n}.png") / name, content)
+    assert first(tmp_path).camera == first(tmp_path / "color/1.jpg").camera == CAMERA
+    assert not told(tmp_path)
+
+
+def test_each_person_has_their_own_intrinsics_and_unit(tmp_path):
+    for name, focal, scale in (("Ann", 40, 1000), ("Bo", 50, 4000)):
+        fill(tmp_path / name, "color/{n}.jpg", "depth/{n}.png", 1, units=scale / 1000)
+        camera = {"fx": focal, "fy": focal, "cx": 16, "cy": 12, "depth_scale": scale}
+        put_text(tmp_path / name / "intrinsic.json", camera)
+    assert pairs(tmp_path) == [(0, 0)] * 2
+    assert [s.load(Use.RGBD).camera.fx for s in open_dataset(tmp_path).samples] == [40, 50]
+
+
+def test_intrinsics_of_another_size_are_reported_and_not_used(tmp_path):
+    put_text(fill(tmp_path, "color/{n}.jpg", "depth/{n}.png") / "intrinsics.txt", "525 525 319 239")
+    assert first(tmp_path).camera is None
+    assert "(intrinsics.txt): those intrinsics are for pictures of another size" in told(tmp_path)
+
+
+def test_scannets_smaller_depth_is_scaled_and_alone_has_its_own_camera(tmp_path):
+    fill(tmp_path, "color/{n}.jpg", "depth/{n}.png", size=(16, 12))
+    put_text(tmp_path / "intrinsic/intrinsic_color.txt", MATRIX)
+    put_text(tmp_path / "intrinsic/intrinsic_depth.txt", "15 0 7.5\n0 15.5 5.5\n0 0 1")
+    put_text(tmp_path / "pose/0.txt", "1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1")
+    assert pairs(tmp_path) == THREE
+    assert first(tmp_path).camera == CAMERA
+    assert first(tmp_path).depth_mm.min() == 800
+    assert first(tmp_path, Use.DEPTH).camera == Pinhole(15, 15.5, 7.5, 5.5)
+    assert "pose/0.txt" in told(tmp_path)
+
+
+def test_record3d_plays_at_its_rate(tmp_path):
+    fill(tmp_path, "rgb/{n}.jpg", "depth/{n}.exr", size=(16, 12))
+    put_text(tmp_path / "metadata.json", {"w": 32, "h": 24, "K": BY_COLUMNS, "fps": 60})
+    dataset = open_dataset(tmp_path)
+    assert dataset.is_video
+    assert dataset.samples[2].timestamp == pytest.approx(1 / 30)
+    assert first(tmp_path).camera == CAMERA
+
+
+def test_a_viewer_snapshot_is_read_from_its_raw_and_fitted_by_its_metadata(tmp_path):
+    fill(tmp_path, "a_Color.png", "a_Depth.raw", 1, size=(40, 20))
+    put_color(tmp_path / "a_Depth.png", size=(40, 20))
+    details = "Frame Info: \nType,{}\nFormat,{}\nResolution x,{}\nResolution y,{}\n\nIntrinsic:,\n"
+    details += "Fx,{}\nFy,{}\nPPx,{}\nPPy,{}\nDistorsion,Brown Conrady\n"
+    put_text(
+        tmp_path / "a_Depth_metadata.csv", details.format("Depth", "Z16", 40, 20, 60, 62, 19.5, 9.5)
+    )
+    put_text(
+        tmp_path / "a_Color_metadata.csv",
+        details.format("Color", "RGB8", 32, 24, 30, 31, 15.5, 11.5),
+    )
+    frame = first(tmp_path)
+    assert (frame.camera, np.count_nonzero(frame.depth_mm)) == (CAMERA, 20 * 10)
+    assert first(tmp_path / "a_Depth.png").use is Use.RGBD
+    assert "Left out 1 file (a_Depth.png)" in told(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "infrared", ["ir/{}.png", "Infrared/{}.tif", "{}_IR.png", "infra1/{}.png", "Nir/{}.png"]
+)
+def test_infrared_joins_its_frame(tmp_path, infrared):
+    fill(tmp_path, "rgb/{n}.png", "depth/{n}.png")
+    for n in range(3):
+        put_infrared(tmp_path / infrared.format(n), n)
+    frames = [sample.load(Use.RGBD) for sample in open_dataset(tmp_path).samples]
+    assert [(*numbers(f), f.infrared[0, 0]) for f in frames] == [(n, n, 3000 + n) for n in range(3)]
+
+
+def test_infrared_off_the_colours_pixels_is_read_only_when_chosen(tmp_path):
+    put_infrared(fill(tmp_path, "rgb/{n}.png", "depth/{n}.png", 1) / "ir/0.png", size=(16, 12))
+    assert first(tmp_path).infrared is None
+    assert first(tmp_path, Use.IRD).shape == (12, 16)
+    assert "--use ir" in told(tmp_path)
+
+
+@pytest.mark.parametrize("depth", ["depth/scan.png", "depth/0.npz", "x_depth.ply", "other.png"])
+def test_depth_that_cannot_be_paired_holds_back_the_colour(tmp_path, depth):
+    put_color(tmp_path / "rgb/0.png")
+    put_color(tmp_path / "rgb/1.png")
+    put_depth(tmp_path / depth) if depth.endswith(".png") else put_text(tmp_path / depth, "?")
+    assert depth in open_dataset(tmp_path).refusal
+    with pytest.raises(InputError, match="--use rgb"):
+        first(tmp_path)
+    assert numbers(first(tmp_path, Use.RGB)) == (0, None)
+
+
+def test_every_file_that_is_not_used_is_reported_once(tmp_path):
+    fill(tmp_path, "rgb/{n}.png", "depth/{n}.png")
+    put_color(tmp_path / "mask/0.png")
+    others = ["clip.mp4", "list.csv", "more.zip", "a.dng", "a.whatever"]
+    for name in (*others, "README.md", "Thumbs.db", ".DS_Store"):
+        put_text(tmp_path / name, "?")
+    notes = told(tmp_path)
+    assert [notes.count(name) for name in (*others, "mask/0.png")] == [1] * 6
+    assert not any(name in notes for name in ("README", "Thumbs", "DS_Store"))
+    assert pairs(tmp_path) == THREE
+
+
+@pytest.mark.parametrize(
+    ("files", "people"),
+    [
+        ("train/Ann/1 train/Bo/1 val/Ann/2", "Ann Bo Ann"),
+        ("rgb/Ann/1 rgb/Bo/1", "Ann Bo"),
+        ("Ann/images/1 Bo/images/1", "Ann Bo"),
+        ("unzipped/Ann/1 unzipped/Bo/1", "Ann Bo"),
+        ("2024-05-01/007/1 session2/008/1", "007 008"),
+        ("Ann/monday/1 Ann/tuesday/1", "Ann Ann"),
+        ("Ann/1/a Ann/2/a", "Ann Ann"),
+        ("Ann/beach/1 Bo/party/1", "Ann Bo"),
+        ("s1/1 s2/1", "s1 s2"),
+        ("s1/Ann/1 s2/Ann/1", "Ann Ann"),
+        ("Ann/1 Happy/1 Iris/1 Nir/1 Test/1 Val/1", "Ann Happy Iris Nir Test Val"),
+        ("Ann Bo", "Ann Bo"),
+        ("Ann_1 Ann_smile_2 Bo_Li(2)", "Ann Ann Bo_Li"),
+        ("Ann1 Ann2 Bo1", "Ann Ann Bo"),
+        ("subject_01 subject_02", "subject_01 subject_02"),
+        ("IMG_1 IMG_2 DSC0003", "None None None"),
+        ("front left smile", "None None None"),
+        ("a1 a2", "None None"),
+    ],
+)
+def test_people_are_named_by_folders_or_files(tmp_path, files, people):
+    for file in files.split():
+        put_color(tmp_path / f"{file}.jpg")
+    assert [str(s.labels.subject) for s in open_dataset(tmp_path).samples] == people.split()
+
+
+def test_folders_give_sessions_and_conditions(tmp_path):
+    for file in ("Ann/day1/neutral/1.jpg", "Ann/day2/smile/1.jpg"):
+        put_color(tmp_path / file)
+    (sample,) = open_dataset(tmp_path, session="day2").samples
+    assert (sample.labels.subject, sample.labels.condition) == ("Ann", "smile")
+
+
+def test_corrections_overrule_every_guess(tmp_path):
+    for lab in ("Oslo", "Rome"):
+        fill(tmp_path / lab / "Ann", "rgb/{n}.png", "ir/{n}.png", 1, units=4)
+    assert "--people 2" in told(tmp_path)
+    corrections = Corrections(
+        people=2, depth_scale=0.25, camera=CAMERA, kinds={"ir/*.png": Kind.DEPTH}
+    )
+    dataset = open_dataset(tmp_path, corrections=corrections)
+    assert [sample.labels.subject for sample in dataset.samples] == ["Ann", "Ann"]
+    assert pairs(tmp_path, corrections=corrections) == [(0, 0)] * 2
+    assert (dataset.samples[0].load(Use.RGBD).camera, dataset.notes) == (CAMERA, ())

@@ -1,0 +1,67 @@
+"""Folders of tiny pictures whose every pixel is their frame's number, to see what was paired."""
+
+import json
+from fractions import Fraction
+
+import av
+import numpy as np
+from PIL import Image
+
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.imaging.files import write_depth, write_infrared
+from rgbd_app.imaging.frame import Use
+
+SIZE = 32, 24
+
+
+def made(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def put_color(path, number=0, size=SIZE):
+    picture = Image.new("RGB", size, (10 * number,) * 3)
+    if path.suffix == ".raw":
+        made(path).write_bytes(picture.tobytes())
+    else:
+        picture.save(made(path))
+
+
+def put_depth(path, number=0, size=SIZE, units=1):
+    save_depth(path, np.full(size[::-1], (800 + 10 * number) * units))
+
+
+def save_depth(path, depth):
+    if path.suffix == ".raw":
+        depth.astype("<u2").tofile(made(path))
+    elif path.suffix == ".exr":  # as Record3D's: metres, in the red of three channels
+        coder = av.CodecContext.create("exr", "w")
+        (coder.height, coder.width), coder.pix_fmt = depth.shape, "gbrpf32le"
+        coder.time_base, coder.options = Fraction(1, 30), {"format": "half"}
+        metres = np.dstack([depth / 1000, depth * 0, depth * 0]).astype(np.float32)
+        made(path).write_bytes(
+            bytes(coder.encode(av.VideoFrame.from_ndarray(metres, "gbrpf32le"))[0])
+        )
+    else:
+        write_depth(made(path), depth)
+
+
+def put_infrared(path, number=0, size=SIZE):
+    write_infrared(made(path), np.full(size[::-1], 3000 + number))
+
+
+def put_text(path, content):
+    made(path).write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+
+
+def numbers(frame):
+    """The frame numbers in its colour and its depth."""
+    color, depth = frame.color, frame.depth_mm
+    return (
+        None if color is None else round(color[0, 0, 0] / 10),
+        None if depth is None else round((float(np.median(depth[depth > 0])) - 800) / 10),
+    )
+
+
+def pairs(path, **options):
+    return [numbers(sample.load(Use.RGBD)) for sample in open_dataset(path, **options).samples]
