@@ -34,13 +34,10 @@ def judged(recognizer: Recognizer, use: Use, step: int) -> dict[str, list[FaceRe
 def summary(name: str, results: list[FaceResult | None]) -> str:
     outcomes = Counter(r.name or r.status if r else "miscounted" for r in results)
     candidates = [candidate for result in results if result for candidate in result.candidates]
-    threshold = candidates[0].threshold if candidates else None
-    own = [candidate.score for candidate in candidates if candidate.name == name]
-    others = [candidate.score for candidate in candidates if candidate.name != name]
-    margins = "no threshold"
-    if threshold is not None:
-        above = f"{min(own) - threshold:+.2f}" if own else "    -"
-        margins = f"threshold {threshold:.2f}  own {above}  others {threshold - max(others):+.2f}"
+    over = [(c.name, c.score - c.threshold) for c in candidates if c.threshold is not None]
+    own, others = ([m for who, m in over if (who == name) is wanted] for wanted in (True, False))
+    above = f"{min(own):+.2f}" if own else "    -"
+    margins = f"own {above}  others {-max(others):+.2f}" if others else "no threshold"
     return f"{name:14} {margins}  " + ", ".join(f"{n} {what}" for what, n in outcomes.items())
 
 

@@ -37,12 +37,11 @@ from tests.support.composite import write_moving_face
 
 WARM_UP_FRAMES = 10
 STAGES = {
-    "find and follow": (recognizer.Recognizer, "follow"),
+    "find and follow": (recognizer.Tracker, "update"),
     "align and describe": (Recipe, "describe"),
     "embedding": (Embedding, "embed"),
     "sparse code": (Model, "template"),
-    "quality": (recognizer, "find_flaw"),
-    "liveness": (recognizer, "spoof_reason"),
+    "quality and liveness": (recognizer, "check_faces"),
     "search": (Matcher, "search"),
 }
 

@@ -14,14 +14,17 @@ from pathlib import Path
 import numpy as np
 
 from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.face.checks import check_faces
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.face.liveness import spoof_reason
-from rgbd_app.face.quality import find_flaw
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.error_rates import wilson
 from tests.support.spoofs import SHAPES, on_a_sheet
 
 SIZES = {"half size": 0.5, "1.6 times the size": 1.6}
+
+
+def spoof_reason(frame, face):
+    return check_faces(frame, [face])[0].spoof
 
 
 def fakes(frame, face, rng):
@@ -41,9 +44,9 @@ def measure(samples):
         for use in (Use.RGBD, Use.DEPTH, Use.RGB):
             frame = whole.only(use)
             for face in finder.find(frame)[:1]:
-                flaws[f"recognising, {use.label}"][find_flaw(frame, face)] += 1
+                flaws[f"recognising, {use.label}"][check_faces(frame, [face])[0].flaw] += 1
                 if sample.labels.is_neutral:
-                    flaw = find_flaw(frame, face, enrolling=True)
+                    flaw = check_faces(frame, [face], enrolling=True)[0].flaw
                     flaws[f"enrolling a neutral capture, {use.label}"][flaw] += 1
                 if use.has_depth:
                     spoofs[f"real, {use.label}"].append(bool(spoof_reason(frame, face)))

@@ -35,7 +35,7 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 
 def random_view(rng: np.random.Generator, model: Model, use: Use) -> View:
-    width = sum(model.color_encoder.block_sizes) * (2 if use is Use.RGBD else 1)
+    width = sum(model.encoders[part].size for part in use.parts)
     vector = (rng.normal(size=width) / np.sqrt(width)).astype(np.float32)
     frame = Frame(rng.integers(0, 256, (2, 2, 3), np.uint8))
     return View(Capture(frame, Box(0, 0, 1, 1)), Template(use, vector))

@@ -58,7 +58,7 @@ def share_work(recognizers: Sequence[Recognizer]) -> None:
     finding = {"find": lru_cache(finder.find), "follow": lru_cache(finder.follow)}
     vars(model)["encode"] = lru_cache(model.encode)
     for each in recognizers:
-        vars(each.finder).update(finding)
+        vars(each._finder).update(finding)
 
 
 def name_as_a_still(recognizer: Recognizer, result: FaceResult) -> str | None:

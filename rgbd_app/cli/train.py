@@ -38,6 +38,7 @@ def run(args: Namespace) -> int:
             name=args.out.stem,
             session=args.session,
             condition=args.condition,
+            corrections=options.corrections(args),
             progress=progress,
             on_note=console.say,
         )

@@ -8,7 +8,7 @@ from rgbd_app.enrolment.enroller import is_crowded
 from rgbd_app.face.face import Angles
 from rgbd_app.face.quality import Flaw, find_flaw
 from rgbd_app.gallery.capture import Capture, View
-from rgbd_app.imaging.frame import Frame
+from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.model import Model
 from rgbd_app.recognition.continuity import is_same_face
 from rgbd_app.recognition.result import FaceResult, Status
@@ -21,6 +21,7 @@ _LONGEST_STEP_S = 0.5  # a stall or a seek does not count against the timeout
 _NO_FACE = "No face is in view; face the camera."
 _LOOK_AHEAD = "Look straight at the camera."
 _SOMEONE_ELSE = "This does not look like the person of the first view; look at the camera again."
+_INCOMPLETE = "This frame lacks the colour or the depth that the first view has; add light."
 _DONE = "That is enough views."
 # Yaw and pitch from the first view, in degrees, and how to ask for them.
 _TURNS = (
@@ -72,11 +73,15 @@ class Collector:
         if self.done:
             return False
         self._advance_clock(frame.timestamp)
+        if not self.force:  # a poster is nobody
+            results = [each for each in results if each.status is not Status.SPOOF] or results
         if obstacle := self._obstacle(frame, results):
             self.guidance = obstacle
             self._obstacles[obstacle] += 1
             return False
         result = results[0]
+        if self._has_more(result.face.use):
+            self.views.clear()
         self.views.append(View(Capture.of(frame, result.face), result.template, result.face.angles))
         self._track = result.track
         self._obstacles.clear()
@@ -105,16 +110,25 @@ class Collector:
                 return result.reason
             if is_crowded([each.face for each in results]):
                 return Flaw.SEVERAL_FACES.advice
-            if flaw := find_flaw(frame, result.face, enrolling=True):
+            if flaw := find_flaw(frame, result.face, enrolling=True) or result.flaw:
                 return flaw.advice
-        if not self.views:
+        use = result.face.use
+        if not self.views or self._has_more(use):
+            if self.views and not self._is_the_same_person(result):
+                return _SOMEONE_ELSE
             is_frontal = math.hypot(angles.yaw, angles.pitch) <= _FRONTAL_DEGREES
             return None if is_frontal or self.force else _LOOK_AHEAD
         if not self._is_the_same_person(result):
             return _SOMEONE_ELSE
+        if len(use.parts) < len(self.views[0].capture.use.parts):
+            return _INCOMPLETE
         if self._distance_to_views(angles.yaw, angles.pitch) < _LEAST_TURN_DEGREES:
             return self._next_turn()
         return None
+
+    def _has_more(self, use: Use) -> bool:
+        """A sensor's first frames may lack a modality. Views from those give way to whole ones."""
+        return bool(self.views) and len(use.parts) > len(self.views[0].capture.use.parts)
 
     def _is_the_same_person(self, result: FaceResult) -> bool:
         """Followed without a break since the last view, or else very like one of the views."""

@@ -5,8 +5,7 @@ from pathlib import Path
 from rgbd_app import paths
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.gallery.gallery import Gallery
-from rgbd_app.gallery.reencoding import labelled_templates, reencode
-from rgbd_app.model.calibrating import recentre
+from rgbd_app.gallery.reencoding import reencode
 from rgbd_app.model.model import Model
 from rgbd_app.progress import Progress, no_progress
 
@@ -29,6 +28,4 @@ def demo_gallery(model: Model, progress: Progress = no_progress) -> Gallery:
             gallery.add(name, [enroller.view(frame)], model)
         gallery.set_setting(_SEEDED, "yes")
     reencode(gallery, model, progress)
-    if gallery.calibration(model) is None:  # generated faces are more alike than real ones
-        gallery.set_calibration(model, recentre(model, *labelled_templates(gallery, model)))
     return gallery

@@ -1,15 +1,17 @@
 """Putting people into a gallery: from a still, from collected views, or from a whole data set."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
+from rgbd_app.face.checks import check_faces
 from rgbd_app.face.face import Face
-from rgbd_app.face.liveness import spoof_reason
-from rgbd_app.face.quality import Flaw, find_flaw
+from rgbd_app.face.quality import Flaw
 from rgbd_app.gallery.capture import Capture, View
-from rgbd_app.gallery.gallery import Gallery, clean_name
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gallery.names import clean_name
+from rgbd_app.gallery.reencoding import with_infrared
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
@@ -20,7 +22,7 @@ from rgbd_app.sources.base import Reading
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
 _BYSTANDER_AREA = 0.25  # a face under half as wide as the largest is in the background
-_MERGING_RATE = 1e-5  # of newcomers wrongly advised to merge, which cannot be undone
+_MERGING_RATE = 1e-4  # of newcomers wrongly advised to merge, which cannot be undone
 
 
 class Refused(InputError):
@@ -78,10 +80,12 @@ class Enroller:
             raise Refused("No face was found; use a picture that shows one clearly.")
         face = faces[0]
         if not self.force:
-            flaw = (
-                Flaw.SEVERAL_FACES if is_crowded(faces) else find_flaw(frame, face, enrolling=True)
-            )
-            if reason := spoof_reason(frame, face) or (flaw and flaw.advice):
+            checks = check_faces(frame, faces, enrolling=True)
+            real = [f for f, checked in zip(faces, checks, strict=True) if not checked.spoof]
+            face = real[0] if real else face  # a poster is nobody
+            checked = checks[faces.index(face)]
+            flaw = Flaw.SEVERAL_FACES if is_crowded(real) else checked.flaw
+            if reason := checked.spoof or (flaw and flaw.advice):
                 raise Refused(reason, can_force=True)
         template = self.model.encode(frame, face)
         capture = self._stored_capture(frame, template) or Capture.of(frame, face, labels)
@@ -122,7 +126,9 @@ class Enroller:
                     f"This capture is already enrolled as {owner}; rename or delete that person."
                 )
         self.check(name, views)
-        return self.gallery.add(name, views, self.model)
+        return self.gallery.add(
+            clean_name(name), [self._completed(view) for view in views], self.model
+        )
 
     def enrol_samples(
         self,
@@ -170,6 +176,13 @@ class Enroller:
             summary.warnings += warnings
         else:
             summary.already_there += 1
+
+    def _completed(self, view: View) -> View:
+        if view.template is None or view.template.in_infrared:
+            return view
+        return replace(
+            view, template=with_infrared(view.template, view.capture, self.model, self._finder)
+        )
 
     def _stored_capture(self, frame: Frame, template: Template) -> Capture | None:
         """The capture that was cut from this frame before, perhaps a pixel to one side."""

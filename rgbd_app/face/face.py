@@ -1,13 +1,14 @@
 """A face that has been found in a frame."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rgbd_app.imaging.camera import Camera
-from rgbd_app.imaging.frame import Box, Use
+from rgbd_app.imaging.frame import Box, Frame, Use
+from rgbd_app.imaging.infrared import exposed_for
 
 # The paper's nine fiducials as mesh indices, each row from the image's left to its right:
 # four eye corners; nose tip, two nose wings; two mouth corners.
@@ -49,6 +50,7 @@ class Face:
     mesh: (468, 3) x, y and relative depth; None when the face was found in depth alone.
     pose: None when the frame has no depth on the face.
     camera: the frame's, or one estimated from the face's size; None exactly when `pose` is.
+    in_infrared: the mesh was found in the frame's infrared, which then stands in for its colour.
     """
 
     box: Box
@@ -58,11 +60,20 @@ class Face:
     mesh: np.ndarray | None = None
     pose: Pose | None = None
     camera: Camera | None = None
+    in_infrared: bool = False
 
     @property
     def use(self) -> Use:
         """The modalities in which this face can be described."""
-        return Use.of(color=self.mesh is not None, depth=self.pose is not None)
+        in_color = self.mesh is not None and not self.in_infrared
+        return Use.of(color=in_color, depth=self.pose is not None, infrared=self.in_infrared)
+
+    def as_seen(self, frame: Frame) -> Frame:
+        """`frame` with the picture that this face was found in as its colour."""
+        if not self.in_infrared or frame.infrared is None:
+            return frame
+        picture = exposed_for(frame.infrared, self.box)
+        return replace(frame, color=picture, color_jpeg=None, infrared=None)
 
 
 def probability(logit: float) -> float:

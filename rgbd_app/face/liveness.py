@@ -5,45 +5,108 @@ sheet is taken away from the measured depth, and what is left is compared with w
 would leave. Sensor noise is unlike a face, so it hardly affects the comparison.
 """
 
-from enum import StrEnum
+import math
+from enum import Enum, auto
 from functools import cache
 
 import numpy as np
 
-from rgbd_app.face.face import Face
+from rgbd_app.face.face import Face, Pose
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.posing import fit_mean_mesh, line_of_sight
-from rgbd_app.face.range_image import FACE_GRID
+from rgbd_app.face.range_image import FACE_GRID, cloud_around, render
+from rgbd_app.imaging.camera import Camera
 from rgbd_app.imaging.frame import Frame
 
 SIZE_LIMITS = (0.7, 1.35)  # of the mean face: the lower one leaves room for children
 
 _MIN_RELIEF = 0.2  # of the mean face's: training faces have about 0.8, and sheets under 0.15
-_PROFILE_DEGREES = 40.0
-_MIN_PROFILE_RELIEF_MM = 1.8
+_TURNED_DEGREES = 30.0  # past this, the pose is too rough to line the two up
+# What a sheet leaves over, with noise smoothed away, is about 0.4 mm, and a head about 3 mm.
+_SHEET_MM, _TURNED_SHEET_MM, _TURNED_HEAD_MM = 1.6, 1.3, 1.8
+_BACKGROUND_MM = 90.0  # behind where the face should be
+_MOST_BACKGROUND = 0.12  # of a face's readings; where colour and depth line up it is under 0.03
+_RIM, _MOST_MISMATCH_MM = 0.9, 9.5  # real faces that line up stay under 9.1 mm
+_IN_FRONT_MM = 350.0  # of the wall that a face seems to be on; a bent print comes less far
 _BEND_AXES = np.radians(np.arange(0, 180, 22.5))
 _OFF_FACE_MM = 45.0  # a reading this far from where the face should be is of something else
 _MIN_READINGS = 40
 
 
-class Liveness(StrEnum):
-    """It is not checked without depth on the face, or where that depth cannot tell."""
+class Shape(Enum):
+    """What the depth shows where a face is."""
 
-    PASSED = "passed"
-    FAILED = "failed"
-    NOT_CHECKED = "not_checked"
+    FACE = auto()
+    SHEET = auto()
+    WRONG_SIZE = auto()
+    BACKGROUND = auto()  # in part: the face's edge is not where the depth's is
+    UNCLEAR = auto()  # neither this face nor a sheet
+    UNSEEN = auto()
 
 
-def spoof_reason(frame: Frame, face: Face) -> str | None:
-    """Why this is no real face, or None. A face without depth cannot be checked, and passes."""
-    if frame.depth_mm is None or face.pose is None:
-        return None
+def shape_under(frame: Frame, face: Face) -> Shape:
+    if frame.depth_mm is None or face.pose is None or face.camera is None:
+        return Shape.UNSEEN
     size = real_size(face)
+    expected, pixels, depth = readings_on(frame, face, size)
+    if np.count_nonzero(depth) < _MIN_READINGS:
+        return Shape.UNSEEN
+    gap = depth - expected[:, 2]
+    gap -= _middle(gap[depth > 0])
+    kept = (depth > 0) & (abs(gap) < _OFF_FACE_MM)
     if frame.camera is not None and not SIZE_LIMITS[0] <= size <= SIZE_LIMITS[1]:
-        return f"The face is {size:.0%} of life size, like a picture or a model."
-    if _is_a_sheet(frame, face, size):
-        return "The face is flat or evenly bent, like a photograph or a screen."
-    return None
+        return Shape.WRONG_SIZE
+    if kept.sum() < _MIN_READINGS:
+        return Shape.UNCLEAR
+    x, y = pixels[kept].T
+    across = face.camera.unproject(x, y, _middle(depth[kept]))[:, :2]
+    shape = _relief(face, across, np.column_stack([depth, expected[:, 2]])[kept])
+    is_cut_off = np.mean(gap[depth > 0] > _BACKGROUND_MM) > _MOST_BACKGROUND
+    return (
+        Shape.BACKGROUND
+        if is_cut_off or (shape is Shape.FACE and _overhangs(frame, face))
+        else shape
+    )
+
+
+def shape_mismatch_mm(depth_mm: np.ndarray, camera: Camera, pose: Pose) -> float:
+    """How far the surface at `pose` is from the mean face's: about 5 mm for a real face."""
+    image = render(cloud_around(depth_mm, camera, pose.translation_mm, 150.0, 3.0), pose, FACE_GRID)
+    x, y = FACE_GRID.coordinates_mm()
+    on_face = (np.hypot(x / 70, y / 85) < 1) & (image.weight > 0.1)
+    return float(np.abs(image.z_mm - mean_face().surface_mm)[on_face].clip(max=20).mean())
+
+
+def _overhangs(frame: Frame, face: Face) -> bool:
+    """Whether the colour's face reaches past the depth's head, which then fits it poorly too."""
+    assert frame.depth_mm is not None and face.pose is not None and face.camera is not None
+    if face.mesh is None:
+        return False
+    points = face.mesh[np.hypot(*(mean_face().mesh_mm[:, :2] / (70, 85)).T) > _RIM, :2]
+    columns, rows = np.rint(0.9 * points + 0.1 * np.array(face.box.centre)).astype(int).T
+    depth = frame.depth_mm[rows.clip(0, frame.shape[0] - 1), columns.clip(0, frame.shape[1] - 1)]
+    off_the_head = np.mean((depth == 0) | (depth > face.pose.translation_mm[2] + 250))
+    return bool(off_the_head > _MOST_BACKGROUND) and (
+        shape_mismatch_mm(frame.depth_mm, face.camera, face.pose) > _MOST_MISMATCH_MM
+    )
+
+
+def is_behind_someone(frame: Frame, face: Face) -> bool:
+    """Whether a body stands well in front of the surface under `face`, and close beside it.
+
+    That is how a real face looks when the depth is not registered: its colour lies on the wall.
+    """
+    assert frame.depth_mm is not None
+    _, pixels, depth = readings_on(frame, face, real_size(face))
+    distance = _middle(depth[depth > 0])
+    kept = (depth > 0) & (abs(depth - distance) < _IN_FRONT_MM)
+    places = np.column_stack([pixels, np.ones(len(pixels))])[kept]
+    across, down, level = np.linalg.lstsq(places, 1 / depth[kept])[0]
+    around = face.box.grown(4).slices(frame.shape)
+    rows, columns = np.ogrid[around]
+    nearness, near = across * columns + down * rows + level, frame.depth_mm[around]
+    limit = np.minimum(1 / nearness.clip(1e-6), distance) - _IN_FRONT_MM
+    return bool(np.count_nonzero((near > 0) & (near < limit)) > 0.2 * face.box.area)
 
 
 def real_size(face: Face) -> float:
@@ -75,25 +138,23 @@ def readings_on(frame: Frame, face: Face, size: float) -> tuple[np.ndarray, np.n
     return expected, pixels, depth
 
 
-def _is_a_sheet(frame: Frame, face: Face, size: float) -> bool:
-    assert face.camera is not None
-    expected, pixels, depth = readings_on(frame, face, size)
-    if np.count_nonzero(depth) < _MIN_READINGS:
-        return False  # there is no telling; `quality.find_flaw` refuses such a face
-    gap = depth - expected[:, 2]
-    middle = _middle(gap[depth > 0])
-    kept = (depth > 0) & (abs(gap - middle) < _OFF_FACE_MM)
-    if kept.sum() < _MIN_READINGS:
-        return True
-    x, y = pixels[kept].T
-    across = face.camera.unproject(x, y, _middle(depth[kept]))[:, :2]
-    measured, wanted = _beyond_a_sheet(across, np.column_stack([depth, expected[:, 2]])[kept]).T
+def _relief(face: Face, across_mm: np.ndarray, depths_mm: np.ndarray) -> Shape:
+    """From the measured and the expected depths (n, 2) at places (n, 2) across the view."""
+    x, y = ((across_mm - across_mm.mean(axis=0)) / 50).T
+    measured, wanted = _beyond_a_sheet(x, y, depths_mm).T
     if measured @ wanted >= _MIN_RELIEF * (wanted @ wanted):
-        return False
-    # Near a profile the pose is too rough to line the two up, so any relief counts. Noise is
-    # left out of it by multiplying each reading by another, 8 mm away.
-    relief_mm2 = np.mean(measured[2:] * measured[:-2])
-    return bool(abs(face.angles.yaw) < _PROFILE_DEGREES or relief_mm2 < _MIN_PROFILE_RELIEF_MM**2)
+        return Shape.FACE
+    terms = np.column_stack([x**i * y**j for i in range(5) for j in range(5 - i)])
+    smooth_mm = np.std(terms @ np.linalg.lstsq(terms, measured)[0])
+    if not is_turned(face):
+        return Shape.SHEET if smooth_mm < _SHEET_MM else Shape.UNCLEAR
+    if smooth_mm < _TURNED_SHEET_MM:
+        return Shape.SHEET
+    return Shape.FACE if smooth_mm >= _TURNED_HEAD_MM else Shape.UNCLEAR
+
+
+def is_turned(face: Face) -> bool:
+    return math.hypot(face.angles.yaw, face.angles.pitch) > _TURNED_DEGREES
 
 
 def _middle(values: np.ndarray) -> np.ndarray:
@@ -101,9 +162,8 @@ def _middle(values: np.ndarray) -> np.ndarray:
     return np.sort(values)[len(values) // 2]
 
 
-def _beyond_a_sheet(across_mm: np.ndarray, depths_mm: np.ndarray) -> np.ndarray:
+def _beyond_a_sheet(x: np.ndarray, y: np.ndarray, depths_mm: np.ndarray) -> np.ndarray:
     """What is left of depths (n, 2) by sheets bent about the axis that best suits the first."""
-    x, y = ((across_mm - across_mm.mean(axis=0)) / 50).T
     cos, sin = np.cos(_BEND_AXES)[:, None], np.sin(_BEND_AXES)[:, None]
     u, v = cos * x + sin * y, cos * y - sin * x
     square = u * u

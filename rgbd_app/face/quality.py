@@ -6,6 +6,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
+from rgbd_app.face.covering import covering
 from rgbd_app.face.face import Face
 from rgbd_app.face.liveness import readings_on, real_size
 from rgbd_app.face.posing import fit_mean_mesh
@@ -21,11 +22,18 @@ class Flaw(StrEnum):
     BLURRED = "blurred"
     DEPTH_MISSING = "depth missing"
     DEPTH_DROPPED = "depth dropped"
+    MISALIGNED = "misaligned"
+    MASK = "mask"
+    SUNGLASSES = "sunglasses"
     SEVERAL_FACES = "several faces"  # of a frame, so `find_flaw` never gives it
 
     @property
     def advice(self) -> str:
         return _ADVICE[self]
+
+    @property
+    def is_a_covering(self) -> bool:
+        return self in (Flaw.MASK, Flaw.SUNGLASSES)
 
 
 _ADVICE = {
@@ -39,6 +47,12 @@ _ADVICE = {
         "This frame came without its depth, so liveness cannot be checked; "
         "use another frame, or choose colour alone."
     ),
+    Flaw.MISALIGNED: (
+        "The colour and the depth do not line up on this face; "
+        "register the depth to the colour, or choose one of them alone."
+    ),
+    Flaw.MASK: "The mouth and nose are covered; take off the mask.",
+    Flaw.SUNGLASSES: "The eyes are covered; take off the sunglasses.",
     Flaw.SEVERAL_FACES: "There are several faces; only one person should be in view.",
 }
 
@@ -58,6 +72,7 @@ class _Limits:
 # every later match, so enrolment asks for what nearly all frontal training captures have.
 _RECOGNITION = _Limits(24, (200, 3000), 72, 50, brightness=16, sharpness=0.25, depth_share=0.5)
 _ENROLMENT = _Limits(32, (300, 1800), 35, 30, brightness=45, sharpness=0.31, depth_share=0.8)
+_COVERED, _MAY_BE_COVERED = 0.3, 0.02  # low, as the network has seen drawn coverings only
 _SENSOR_RANGE_MM = (500, 3000)  # outside this, distance is the likely cause of missing depth
 
 
@@ -79,14 +94,26 @@ def find_flaw(frame: Frame, face: Face, *, enrolling: bool = False) -> Flaw | No
         return Flaw.TURNED_AWAY
     if lacks_depth:
         return Flaw.DEPTH_MISSING
-    if frame.color is None or face.mesh is None:
+    picture = None if face.mesh is None else face.as_seen(frame).color
+    if picture is None or face.mesh is None:
         return None
-    inner = frame.color[face.box.grown(0.8).slices(frame.shape)]
+    inner = picture[face.box.grown(0.8).slices(frame.shape)]
     grey = cv2.cvtColor(inner, cv2.COLOR_RGB2GRAY)
     grey = cv2.resize(grey, (40, 48), interpolation=cv2.INTER_AREA).astype(np.float32)
     if np.mean(grey >= limits.brightness) < 0.1:  # the highlights, which dark skin has too
         return Flaw.TOO_DARK
-    return Flaw.BLURRED if _sharpness(grey) < limits.sharpness else None
+    sharpness, (mouth, eyes) = _sharpness(grey), covering(picture, face.mesh)
+    if max(mouth, eyes) > _COVERED and sharpness >= _RECOGNITION.sharpness:
+        return Flaw.MASK if mouth > eyes else Flaw.SUNGLASSES
+    return Flaw.BLURRED if sharpness < limits.sharpness else None
+
+
+def may_be_covered(frame: Frame, face: Face) -> bool:
+    """True on far less evidence than it takes to refuse a face. Depth alone cannot tell."""
+    picture = face.as_seen(frame).color
+    return (
+        picture is None or face.mesh is None or max(covering(picture, face.mesh)) > _MAY_BE_COVERED
+    )
 
 
 def _depth_share(frame: Frame, face: Face) -> float:

@@ -1,7 +1,7 @@
 """What is kept of an enrolled face: the pixels around it, so that any model can encode it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.face.face import Angles, Face
 from rgbd_app.imaging.frame import Box, Frame, Use
+from rgbd_app.imaging.infrared import exposed_for
 from rgbd_app.model.template import Template
 
 if TYPE_CHECKING:
@@ -24,18 +25,21 @@ _SAME_FACE_OVERLAP = 0.3
 
 
 class Digests(NamedTuple):
-    """Hashes of a frame's pixels. A modality that it lacks has an empty one."""
+    """Hashes of a frame's pixels. A modality that it lacks has an empty one.
+
+    Where there is no colour, infrared takes its place.
+    """
 
     color: bytes
     depth: bytes
 
     @staticmethod
     def of(frame: Frame) -> "Digests":
-        return Digests(*(b"" if i is None else _digest(i) for i in (frame.color, frame.depth_mm)))
+        return Digests(*(b"" if i is None else _digest(i) for i in _hashed(frame)))
 
     def describe(self, frame: Frame, part: tuple[slice, slice]) -> bool:
         """Whether `frame` shares a modality with these, and `part` is the same in all it shares."""
-        pairs = zip((frame.color, frame.depth_mm), self, strict=True)
+        pairs = zip(_hashed(frame), self, strict=True)
         shared = [(image, digest) for image, digest in pairs if image is not None and digest]
         return bool(shared) and all(_digest(image[part]) == digest for image, digest in shared)
 
@@ -49,42 +53,60 @@ class Capture:
     corner: tuple[int, int] = (0, 0)
     condition: str | None = None
     session: str | None = None
+    quarter_turns: int = 0  # anticlockwise, to stand its thumbnail upright
 
     @staticmethod
     def of(frame: Frame, face: Face, labels: Labels | None = None) -> "Capture":
-        """The part of `frame` around `face`, in the modalities in which the face was found."""
+        """The part of `frame` around `face`, in the modalities in which the face was found.
+
+        Infrared is kept with colour, for the dark.
+        """
         around = _square(face.box, MARGIN)
         rows, columns = around.slices(frame.shape)
         x, y, width, height = map(float, face.box)
+        whole = frame.cropped(around)
+        kept = whole.only(face.use)
         return Capture(
-            frame.only(face.use).cropped(around),
+            replace(kept, infrared=whole.infrared) if face.use.has_color else kept,
             Box(x - columns.start, y - rows.start, width, height),
             (columns.start, rows.start),
             labels.condition if labels else None,
             labels.session if labels else None,
+            round(face.angles.roll / 90) if abs(face.angles.roll) > 60 else 0,
         )
 
     @property
     def use(self) -> Use:
-        return self.frame.use
+        color, depth, infrared = self.frame.color, self.frame.depth_mm, self.frame.infrared
+        return Use.of(
+            color=color is not None, depth=depth is not None, infrared=infrared is not None
+        )
 
     @cached_property
     def digests(self) -> Digests:
         return Digests.of(self.frame)
 
-    def find_face(self, finder: "FaceFinder") -> Face | None:
+    def find_face(self, finder: "FaceFinder", use: Use = Use.RGBD) -> Face | None:
         """The enrolled face in `frame`, never a bystander in the margin."""
-        faces = [f for f in finder.find(self.frame) if f.box.overlap(self.box) > _SAME_FACE_OVERLAP]
+        faces = [
+            f
+            for f in finder.find(self.frame.only(use))
+            if f.box.overlap(self.box) > _SAME_FACE_OVERLAP
+        ]
         return max(faces, key=lambda face: face.box.overlap(self.box), default=None)
 
     def thumbnail(self) -> np.ndarray:
-        """A square RGB picture of the face: its colour, or else its depth with nearer brighter."""
-        picture = self.frame.color if self.frame.color is not None else self._relief()
+        """A square RGB picture of the face: its colour, its infrared, or else its depth."""
+        picture = self.frame.color
+        if picture is None:
+            infrared = self.frame.infrared
+            picture = self._relief() if infrared is None else exposed_for(infrared, self.box)
         x, y, side, _ = _square(self.box, _THUMBNAIL_MARGIN)
         pixels = max(round(side), 1)
         shift = np.array([[1, 0, -round(x)], [0, 1, -round(y)]], np.float32)
         square = cv2.warpAffine(picture, shift, (pixels, pixels))
-        return cv2.resize(square, (THUMBNAIL_PIXELS,) * 2, interpolation=cv2.INTER_AREA)
+        upright = np.ascontiguousarray(np.rot90(square, self.quarter_turns))
+        return cv2.resize(upright, (THUMBNAIL_PIXELS,) * 2, interpolation=cv2.INTER_AREA)
 
     def _relief(self) -> np.ndarray:
         depth = self.frame.depth_mm
@@ -103,6 +125,10 @@ class View:
     capture: Capture
     template: Template | None = None
     angles: Angles | None = None
+
+
+def _hashed(frame: Frame) -> tuple[np.ndarray | None, np.ndarray | None]:
+    return frame.infrared if frame.color is None else frame.color, frame.depth_mm
 
 
 def _digest(image: np.ndarray) -> bytes:

@@ -20,6 +20,7 @@ class Record(NamedTuple):
     thumbnail: bytes
     color: bytes | None
     depth: bytes | None
+    infrared: bytes | None
 
 
 def pack(capture: Capture) -> Record:
@@ -40,6 +41,7 @@ def pack(capture: Capture) -> Record:
         _png(capture.thumbnail()),
         None if color is None else _png(color),
         None if depth is None else _png(depth.astype("<f4")[..., None].view(np.uint8)),
+        None if frame.infrared is None else _png(frame.infrared),
     )
 
 
@@ -48,9 +50,10 @@ def unpack(record: Record) -> Capture:
     details = json.loads(record.details)
     color = None if record.color is None else unpack_image(record.color)
     depth = None if record.depth is None else unpack_image(record.depth).view("<f4")[..., 0]
+    infrared = None if record.infrared is None else unpack_image(record.infrared)
     camera = next((make(**details[k]) for k, make in _CAMERAS.items() if k in details), None)
     return Capture(
-        Frame(color, depth, camera),
+        Frame(color, depth, camera, infrared=infrared),
         Box(*details["box"]),
         tuple(details["corner"]),
         details["condition"],

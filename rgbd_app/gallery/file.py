@@ -5,6 +5,7 @@ The journal is SQLite's rollback journal, which is gone after each commit; a wri
 keep deleted people until a checkpoint.
 """
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -12,7 +13,6 @@ from pathlib import Path
 
 from rgbd_app.errors import GalleryError
 
-SCHEMA_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"RGBD")
 PAGE_BYTES = 1024
 
@@ -21,9 +21,8 @@ PAGE_BYTES = 1024
 # after a page of zeros: it then lies in overflow pages, which stay put and are wiped on deletion.
 _PADDING = f"padding BLOB NOT NULL DEFAULT (zeroblob({PAGE_BYTES}))"
 
-_SCHEMA = f"""
+_VERSION_1 = f"""
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE state (identity BLOB NOT NULL, edition BLOB NOT NULL, writes INTEGER NOT NULL);
 INSERT INTO state VALUES (randomblob(8), randomblob(8), 0);
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -43,6 +42,21 @@ CREATE TABLE templates (
     model TEXT NOT NULL, use TEXT, checksum INTEGER, {_PADDING}, vector BLOB,
     UNIQUE (capture, model))
 """
+# Infrared, and a list of the captures that were removed or renamed, so that an index can catch up.
+_VERSION_2 = f"""
+CREATE TABLE infrared (
+    capture INTEGER PRIMARY KEY REFERENCES captures ON DELETE CASCADE, {_PADDING}, picture BLOB);
+CREATE TABLE edits (id INTEGER PRIMARY KEY AUTOINCREMENT, capture INTEGER NOT NULL);
+CREATE TRIGGER removed AFTER DELETE ON captures
+    BEGIN INSERT INTO edits (capture) VALUES (old.id); END;
+CREATE TRIGGER moved AFTER UPDATE ON captures
+    BEGIN INSERT INTO edits (capture) VALUES (old.id); END;
+CREATE TRIGGER renamed AFTER UPDATE ON people
+    BEGIN INSERT INTO edits (capture) SELECT id FROM captures WHERE person = old.id; END
+"""
+# Each takes a file to the next version, with a statement to each line that ends in a semicolon.
+_MIGRATIONS = (_VERSION_1, _VERSION_2)
+SCHEMA_VERSION = len(_MIGRATIONS)
 
 _WAIT_FOR_LOCK_S = 30
 _LARGEST_CHECKED_BYTES = 100e6  # checking reads every page; past this, damage is found on use
@@ -54,12 +68,13 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     with _explained(path):
         if path.exists():
             with closing(_connect(path)) as database:
-                database.execute("BEGIN")
-                if _has_schema(database, path):
+                database.executescript("PRAGMA temp_store = MEMORY; BEGIN")
+                if version := _version(database, path):
+                    _pretend_migrated(database, version)
                     yield database
                     return
         with closing(sqlite3.connect(":memory:")) as database:
-            _create_schema(database)
+            _migrate(database, 0)
             database.execute("UPDATE state SET identity = x'', edition = x''")
             yield database
 
@@ -80,8 +95,7 @@ def writing(path: Path, *, edits: bool = False) -> Iterator[sqlite3.Connection]:
                 f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA foreign_keys = ON;"
                 "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE"
             )
-            if not _has_schema(database, path):
-                _create_schema(database)
+            _migrate(database, _version(database, path))
             yield database
             database.execute("UPDATE state SET writes = writes + 1")
             if edits:
@@ -116,31 +130,46 @@ def damaged(path: Path) -> GalleryError:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    address = f"{path.absolute().as_uri()}?mode=rw"
+    # SQLite refuses a Windows share's file://server/..., and takes file:////server/... for it.
+    address = re.sub(r"^file://(?!/)", "file:////", path.absolute().as_uri()) + "?mode=rw"
     return sqlite3.connect(address, uri=True, timeout=_WAIT_FOR_LOCK_S, isolation_level=None)
 
 
-def _create_schema(database: sqlite3.Connection) -> None:
-    for statement in _SCHEMA.split(";"):  # executescript would commit first
-        database.execute(statement)
+def _statements(version: int) -> list[str]:
+    """What a file of `version` lacks, one by one: `executescript` would commit first."""
+    return [each.strip() for step in _MIGRATIONS[version:] for each in step.split(";\n")]
 
 
-def _has_schema(database: sqlite3.Connection, path: Path) -> bool:
-    """True for a gallery and false for an empty file. Anything else is refused."""
+def _migrate(database: sqlite3.Connection, version: int) -> None:
+    """Within the caller's transaction, so that a crash leaves the old version whole."""
+    if version < SCHEMA_VERSION:
+        for statement in [*_statements(version), f"PRAGMA user_version = {SCHEMA_VERSION}"]:
+            database.execute(statement)
+
+
+def _pretend_migrated(database: sqlite3.Connection, version: int) -> None:
+    """Reading never changes a file, which may be read-only. Its missing tables read as empty."""
+    for statement in _statements(version):
+        if statement.startswith("CREATE TABLE"):
+            database.execute(statement.replace("CREATE", "CREATE TEMP", 1))
+
+
+def _version(database: sqlite3.Connection, path: Path) -> int:
+    """A gallery's, or 0 for an empty file. Anything else is refused."""
     (application,) = database.execute("PRAGMA application_id").fetchone()
     (version,) = database.execute("PRAGMA user_version").fetchone()
     size = path.stat().st_size
     if size == 0:
-        return False
+        return 0
     if application != APPLICATION_ID:
         raise _foreign(path)
     if version > SCHEMA_VERSION:
         raise GalleryError(
             f"The gallery {path} was written by a newer version of rgbd-app; upgrade to open it."
         )
-    if size % PAGE_BYTES:
+    if size % PAGE_BYTES or version < 1:
         raise damaged(path)
-    return True
+    return version
 
 
 def _foreign(path: Path) -> GalleryError:

@@ -14,16 +14,16 @@ import numpy as np
 
 from rgbd_app import paths, traces
 from rgbd_app.datasets.sample import Labels, Sample
-from rgbd_app.errors import GalleryError, InputError
+from rgbd_app.errors import GalleryError
 from rgbd_app.gallery import capture_record
 from rgbd_app.gallery.capture import Capture, Digests, View
 from rgbd_app.gallery.file import check, decoding, reading, writing
+from rgbd_app.gallery.names import LONGEST_NAME, clean_name, spellings, stored_name  # noqa: F401
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
 
-LONGEST_NAME = 200
 LEFT_AFTER_DELETE = (
     "Recordings, exports, copies of the gallery and trained models are yours, and are not changed."
 )
@@ -56,16 +56,6 @@ class Revision(NamedTuple):
     writes: int
 
 
-def clean_name(text: str) -> str:
-    """A name as it is stored: trimmed, and with one spelling of each accented letter."""
-    name = unicodedata.normalize("NFC", text).strip()
-    if not 0 < len(name) <= LONGEST_NAME:
-        raise InputError(f"A name must have 1 to {LONGEST_NAME} characters, not {len(name):,}.")
-    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
-        raise InputError("A name must be one line of text, without tabs or control characters.")
-    return name
-
-
 class Gallery:
     """One gallery file; by default the user's own. The first write makes it.
 
@@ -77,7 +67,7 @@ class Gallery:
         check(self.path)
 
     def __contains__(self, name: str) -> bool:
-        return bool(self._rows("SELECT 1 FROM people WHERE name = ?", clean_name(name)))
+        return bool(self._rows("SELECT 1 FROM people WHERE name = ?", self._stored(name)))
 
     def revision(self) -> Revision:
         with decoding(self.path):
@@ -101,7 +91,7 @@ class Gallery:
             " FROM captures JOIN people ON people.id = person"
             f" {'' if name is None else 'WHERE name = ?'} ORDER BY captures.id",
             model.fingerprint if model else None,
-            *([] if name is None else [clean_name(name)]),
+            *([] if name is None else [self._stored(name)]),
         )
         with decoding(self.path):
             return [
@@ -112,7 +102,9 @@ class Gallery:
     def capture(self, capture_id: int) -> Capture:
         """Raises `Missing` if it has been deleted."""
         rows = self._rows(
-            "SELECT details, thumbnail, color, depth FROM pictures WHERE capture = ?", capture_id
+            "SELECT details, thumbnail, color, depth, picture FROM pictures"
+            " LEFT JOIN infrared USING (capture) WHERE capture = ?",
+            capture_id,
         )
         if not rows:
             raise Missing("That capture has been deleted from the gallery; choose another.")
@@ -125,7 +117,7 @@ class Gallery:
     def portrait(self, name: str) -> np.ndarray | None:
         """The thumbnail of a person's first capture."""
         first = "SELECT min(captures.id) FROM captures JOIN people ON people.id = person"
-        return self._thumbnail(f"({first} WHERE name = ?)", clean_name(name))
+        return self._thumbnail(f"({first} WHERE name = ?)", self._stored(name))
 
     def samples(self) -> list[Sample]:
         """The captures as a data set to train on."""
@@ -162,7 +154,7 @@ class Gallery:
 
     def add(self, name: str, views: Sequence[View], model: Model) -> int:
         """Store the views that are not stored yet, under a new or known name. Returns how many."""
-        name = clean_name(name)
+        name = stored_name(name)
         records = [capture_record.pack(view.capture) for view in views]
         added = 0
         with writing(self.path) as database:
@@ -181,15 +173,18 @@ class Gallery:
                 database.execute(
                     "INSERT INTO pictures (capture, details, thumbnail, color, depth)"
                     " VALUES (?, ?, ?, ?, ?)",
-                    (number, *record),
+                    (number, *record[:4]),
                 )
+                if record.infrared:
+                    insert = "INSERT INTO infrared (capture, picture) VALUES (?, ?)"
+                    database.execute(insert, (number, record.infrared))
                 if view.template is not None:
                     _insert_template(database, number, model, view.template)
                 added += 1
         return added
 
     def rename(self, old: str, new: str) -> None:
-        old, new = clean_name(old), clean_name(new)
+        old, new = self._stored(old), clean_name(new)
         with writing(self.path, edits=True) as database:
             person = _person(database, old)
             try:
@@ -202,20 +197,22 @@ class Gallery:
 
     def merge(self, name: str, into: str) -> None:
         """Give all of one person's captures to another."""
+        name, into = self._stored(name), self._stored(into)
         with writing(self.path, edits=True) as database:
-            giver, taker = (_person(database, clean_name(each)) for each in (name, into))
+            giver, taker = (_person(database, each) for each in (name, into))
             if giver == taker:
                 raise GalleryError("A person cannot be merged into themselves; name two people.")
             database.execute("UPDATE captures SET person = ? WHERE person = ?", (taker, giver))
             database.execute("DELETE FROM people WHERE id = ?", (giver,))
-            traces.erase([clean_name(name)])
+            traces.erase([name])
 
     def delete(self, *names: str) -> None:
         """Erase people's names, captures and templates from the file's bytes and the cache."""
+        names = tuple(map(self._stored, names))
         with writing(self.path, edits=True) as database:
-            people = [(_person(database, clean_name(name)),) for name in names]
+            people = [(_person(database, name),) for name in names]
             database.executemany("DELETE FROM people WHERE id = ?", people)
-            traces.erase(map(clean_name, names))
+            traces.erase(names)
 
     def delete_capture(self, capture_id: int) -> None:
         """Erase one capture. A person goes with their last one."""
@@ -259,6 +256,12 @@ class Gallery:
             if value is not None:
                 database.execute("INSERT INTO settings VALUES (?, ?)", (key, value))
 
+    def _stored(self, text: str) -> str:
+        """The name under which the person that `text` means is stored."""
+        first, *others = dict.fromkeys(spellings(text))
+        is_there = partial(self._rows, "SELECT 1 FROM people WHERE name = ?")
+        return next(filter(is_there, [first, *others]), first) if others else first
+
     def _rows(self, query: str, *values: object) -> list[tuple]:
         with reading(self.path) as database:
             return database.execute(query, values).fetchall()
@@ -283,9 +286,11 @@ def _insert_template(
     database: sqlite3.Connection, capture_id: int, model: Model, template: Template | None
 ) -> None:
     """Does nothing if another process has encoded or deleted the capture meanwhile."""
-    vector = b"" if template is None else template.vector.astype("<f4").tobytes()
+    both = [each for each in (template, template and template.in_infrared) if each]
+    vector = b"".join(each.vector.astype("<f4").tobytes() for each in both)
+    uses = "+".join(each.use for each in both) or None  # two are equally long
     database.execute(
         "INSERT OR IGNORE INTO templates (capture, model, use, checksum, vector)"
         " SELECT id, ?, ?, ?, ? FROM captures WHERE id = ?",
-        (model.fingerprint, template and template.use, zlib.crc32(vector), vector, capture_id),
+        (model.fingerprint, uses, zlib.crc32(vector), vector, capture_id),
     )

@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -22,51 +22,71 @@ class Entry(NamedTuple):
     capture_id: int
 
 
+class Kind(NamedTuple):
+    """What a shelf holds. A capture with colour and infrared has a template on each of two."""
+
+    use: Use
+    is_one_of_two: bool = False
+
+    def serves(self, probe: Use) -> bool:
+        return not self.is_one_of_two or self.use.has_infrared == probe.has_infrared
+
+
 class Shelf:
-    """The templates of one use, as the rows of a matrix that has room to grow.
+    """The templates of one kind, as the rows of a matrix that has room to grow.
 
     A search is bound by the speed of memory, so the rows are held as 16-bit integers.
     """
 
     def __init__(self, width: int) -> None:
         self.entries: list[Entry] = []
+        self.captures_of: dict[str, set[int]] = {}
         self._matrix = np.empty((0, width), np.int16)
+        self._row_of: dict[int, int] = {}
 
-    @property
-    def _rows(self) -> np.ndarray:
-        return self._matrix[: len(self.entries)]
+    def __contains__(self, capture_id: int) -> bool:
+        return capture_id in self._row_of
 
-    def vectors(self, rows: int | slice = slice(None)) -> np.ndarray:
-        return self._rows[rows] / np.float32(_STEPS)
+    def vectors(self, capture_ids: Iterable[int]) -> np.ndarray:
+        return self._matrix[[self._row_of[each] for each in capture_ids]] / np.float32(_STEPS)
 
     def append(self, entry: Entry, vector: np.ndarray) -> None:
-        row, width = self._rows.shape
+        row = len(self.entries)
         if row == len(self._matrix):
-            grown = np.empty((2 * row + 64, width), np.int16)  # unused rows take no memory
+            grown = np.empty((2 * row + 64, len(vector)), np.int16)  # unused rows take no memory
             grown[:row] = self._matrix
             self._matrix = grown
         self._matrix[row] = np.rint(vector * _STEPS)
         self.entries.append(entry)
+        self._row_of[entry.capture_id] = row
+        self.captures_of.setdefault(entry.name, set()).add(entry.capture_id)
 
-    def keep(self, names: dict[int, str]) -> None:
-        """Drop every capture that is not in `names`, and take the others' names from it."""
-        for row in reversed(range(len(self.entries))):
-            capture_id = self.entries[row].capture_id
-            if capture_id in names:
-                self.entries[row] = Entry(names[capture_id], capture_id)
-            else:
-                self._matrix[row], self.entries[row] = self._rows[-1], self.entries[-1]
-                self.entries.pop()
+    def edit(self, capture_id: int, name: str | None) -> None:
+        """Give a capture another name, or with none drop it."""
+        row = self._row_of[capture_id]
+        before = self.entries[row].name
+        self.captures_of[before].remove(capture_id)
+        if not self.captures_of[before]:
+            del self.captures_of[before]
+        if name is not None:
+            self.entries[row] = Entry(name, capture_id)
+            self.captures_of.setdefault(name, set()).add(capture_id)
+            return
+        last = len(self.entries) - 1
+        self._matrix[row], self.entries[row] = self._matrix[last], self.entries[last]
+        self._matrix[last] = 0
+        self._row_of[self.entries.pop().capture_id] = row
+        del self._row_of[capture_id]
 
     def best(self, query: np.ndarray, people: int) -> Iterator[tuple[Entry, float]]:
         """The best capture and score of each of the best `people`, best first."""
         scores = self._scores(query / np.float32(_STEPS))
-        depth = 8 * people
+        depth = 4 * people
         while True:
             first = max(len(scores) - depth, 0)
             rows = np.sort(np.argpartition(scores, first)[first:])
             found: dict[str, int] = {}
-            for row in rows[np.argsort(-scores[rows], kind="stable")]:
+            for row in rows[np.argsort(-scores[rows], kind="stable")].tolist():
                 found.setdefault(self.entries[row].name, row)
             if len(found) >= people or first == 0:
                 break
@@ -74,42 +94,41 @@ class Shelf:
         for row in list(found.values())[:people]:
             yield self.entries[row], min(float(scores[row]), 1.0)
 
-    def scores_of(self, name: str, query: np.ndarray) -> Iterator[tuple[Entry, float]]:
-        for row, entry in enumerate(self.entries):
-            if entry.name == name:
-                yield entry, float(self.vectors(row) @ query)
-
     def _scores(self, query: np.ndarray) -> np.ndarray:
-        if len(self.entries) < _MANY_ROWS:
-            return self._rows.astype(np.float32) @ query
+        rows = self._matrix[: len(self.entries)]
+        if len(rows) < _MANY_ROWS:
+            return rows.astype(np.float32) @ query
         from rgbd_app.gallery.index_scan import products
 
-        return products(self._rows, query.reshape(self._matrix.shape[1]))  # it checks no bounds
+        return products(rows, query.reshape(rows.shape[1]))  # it checks no bounds
 
 
 class Index:
-    """One model's templates of one gallery, on a shelf for each use."""
+    """One model's templates of one gallery, on a shelf for each kind."""
 
     def __init__(self, gallery: Gallery, fingerprint: str) -> None:
-        self.shelves: dict[Use, Shelf] = {}
+        self.shelves: dict[Kind, Shelf] = {}
         self._gallery, self._fingerprint = gallery, fingerprint
         self._revision = Revision(b"", 0)
         self._is_complete = False
-        self._last_template = 0
+        self._last_template = self._last_edit = 0
         self._identity = b""
 
     def __len__(self) -> int:
-        return sum(len(shelf.entries) for shelf in self.shelves.values())
+        """The number of captures."""
+        return sum(len(shelf.entries) for _, shelf in self.serving(Use.RGBD))
 
-    def template(self, capture_id: int) -> Template | None:
-        for use, shelf in self.shelves.items():
-            for row, entry in enumerate(shelf.entries):
-                if entry.capture_id == capture_id:
-                    return Template(use, shelf.vectors(row))
-        return None
+    def serving(self, probe: Use) -> list[tuple[Use, Shelf]]:
+        """The shelves to search for such a probe. Each capture is on one of them."""
+        return [(kind.use, shelf) for kind, shelf in self.shelves.items() if kind.serves(probe)]
+
+    def template(self, capture_id: int, probe: Use) -> Template | None:
+        """The capture's template that such a probe is compared with."""
+        shelves = (pair for pair in self.serving(probe) if capture_id in pair[1])
+        return next((Template(use, shelf.vectors([capture_id])[0]) for use, shelf in shelves), None)
 
     def refresh(self) -> bool:
-        """Take in what anyone has changed, reading only new vectors. Returns whether any had."""
+        """Take in what anyone has changed, reading only that. Returns whether anything had."""
         changed = False
         while True:
             with reading(self._gallery.path) as database, decoding(self._gallery.path):
@@ -117,20 +136,30 @@ class Index:
                 before, now = self._revision, Revision(*state)
                 if now == before and self._is_complete:
                     return changed
-                if identity != self._identity or now.writes < before.writes:
-                    self.shelves, self._last_template = {}, 0  # another file, or an older copy
-                elif now.edition != before.edition:
-                    self._forget_the_removed(database)
+                is_same_file = identity == self._identity and now.writes >= before.writes
+                if not is_same_file or (now.edition != before.edition and not self._edit(database)):
+                    self.shelves, self._last_template = {}, 0
+                    (self._last_edit,) = database.execute(
+                        "SELECT coalesce(max(id), 0) FROM edits"
+                    ).fetchone()
                 self._identity, self._revision, self._is_complete = identity, now, False
                 self._is_complete = self._read_templates(database)
             changed = True
 
-    def _forget_the_removed(self, database: sqlite3.Connection) -> None:
-        query = "SELECT captures.id, name FROM captures JOIN people ON people.id = person"
-        names = dict(database.execute(query))
-        for shelf in self.shelves.values():
-            shelf.keep(names)
-        self.shelves = {use: shelf for use, shelf in self.shelves.items() if shelf.entries}
+    def _edit(self, database: sqlite3.Connection) -> bool:
+        """Follow removals and renamings. False if the file lists none, as version 1 does not."""
+        edits = database.execute(
+            "SELECT edits.id, capture, name FROM edits LEFT JOIN captures ON captures.id = capture"
+            " LEFT JOIN people ON people.id = person WHERE edits.id > ? ORDER BY edits.id",
+            (self._last_edit,),
+        ).fetchall()
+        for number, capture_id, name in edits:
+            for shelf in self.shelves.values():
+                if capture_id in shelf:
+                    shelf.edit(capture_id, name)
+            self._last_edit = number
+        self.shelves = {kind: shelf for kind, shelf in self.shelves.items() if shelf.entries}
+        return bool(edits)
 
     def _read_templates(self, database: sqlite3.Connection) -> bool:
         """Read the next batch. Returns whether it was the last."""
@@ -141,12 +170,14 @@ class Index:
             " ORDER BY templates.id LIMIT ?",
             (self._last_template, self._fingerprint, _ROWS_AT_ONCE),
         ).fetchall()
-        for template_id, name, capture_id, use, checksum, data in rows:
+        for template_id, name, capture_id, uses, checksum, data in rows:
             if zlib.crc32(data) != checksum:
                 raise damaged(self._gallery.path)
-            vector = np.frombuffer(data, "<f4")
-            if use not in self.shelves:
-                self.shelves[Use(use)] = Shelf(len(vector))
-            self.shelves[use].append(Entry(name, capture_id), vector)
+            kinds = [Kind(Use(use), "+" in uses) for use in uses.split("+")]
+            vectors = np.frombuffer(data, "<f4").reshape(len(kinds), -1)
+            for kind, vector in zip(kinds, vectors, strict=True):
+                if kind not in self.shelves:
+                    self.shelves[kind] = Shelf(len(vector))
+                self.shelves[kind].append(Entry(name, capture_id), vector)
             self._last_template = template_id
         return len(rows) < _ROWS_AT_ONCE

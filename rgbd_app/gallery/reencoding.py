@@ -1,8 +1,12 @@
 """Keeping a gallery fit for a model: re-encoding its captures, and measuring its thresholds."""
 
+from dataclasses import replace
+
 from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.gallery.capture import Capture
 from rgbd_app.gallery.gallery import CaptureInfo, Gallery, Missing
 from rgbd_app.gallery.index import Index
+from rgbd_app.imaging.frame import Use
 from rgbd_app.model.calibrating import calibrate
 from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.model import Model
@@ -43,10 +47,27 @@ def labelled_templates(gallery: Gallery, model: Model) -> tuple[list[Template], 
     """All that `model` has encoded, and whose each is."""
     index = Index(gallery, model.fingerprint)
     index.refresh()
-    shelves = index.shelves.items()
-    templates = [Template(use, vector) for use, shelf in shelves for vector in shelf.vectors()]
-    people = [entry.name for _, shelf in shelves for entry in shelf.entries]
+    templates, people = [], []
+    for use, shelf in index.serving(Use.RGBD):
+        for name, capture_id in shelf.entries:
+            dark = index.template(capture_id, Use.IRD)
+            in_infrared = dark if dark and dark.use is not use else None
+            templates.append(Template(use, shelf.vectors([capture_id])[0], in_infrared))
+            people.append(name)
     return templates, people
+
+
+def with_infrared(
+    template: Template, capture: Capture, model: Model, finder: FaceFinder
+) -> Template:
+    """A capture's template in colour, with that of its infrared if the face shows there too."""
+    if capture.frame.infrared is None or not (template.use.has_color and model.knows_infrared):
+        return template
+    use = Use.IRD if template.use.has_depth else Use.IR
+    face = capture.find_face(finder, use)
+    if face is None or face.use is not use:
+        return template
+    return replace(template, in_infrared=model.encode(capture.frame, face))
 
 
 def _encode(gallery: Gallery, capture_id: int, model: Model, finder: FaceFinder) -> Template | None:
@@ -55,4 +76,6 @@ def _encode(gallery: Gallery, capture_id: int, model: Model, finder: FaceFinder)
     except Missing:  # deleted meanwhile
         return None
     face = capture.find_face(finder)
-    return model.encode(capture.frame, face) if face else None
+    return (
+        with_infrared(model.encode(capture.frame, face), capture, model, finder) if face else None
+    )

@@ -32,6 +32,16 @@ class Use(StrEnum):
         return self in (Use.IR, Use.IRD)
 
     @property
+    def picture(self) -> "Use | None":
+        """Its colour or its infrared, if it has either."""
+        return Use.RGB if self.has_color else Use.IR if self.has_infrared else None
+
+    @property
+    def parts(self) -> tuple["Use", ...]:
+        """Its single modalities: the picture first, and then the depth."""
+        return tuple(filter(None, (self.picture, Use.DEPTH if self.has_depth else None)))
+
+    @property
     def reads_infrared(self) -> bool:
         return self.has_infrared or self is Use.RGBD
 
@@ -175,7 +185,8 @@ class Frame:
         depth = self.depth_mm if use.has_depth else None
         infrared = self.infrared if use.has_infrared else None
         if color is None and depth is None and infrared is None:
-            raise InputError(f"The frame has no {use.label}; use its {self.use.label} instead.")
+            has = " and ".join(part.label for part in self.use.parts)
+            raise InputError(f"The frame has no {use.label}; use its {has} instead.")
         return replace(
             self,
             color=color,

@@ -1,15 +1,16 @@
 """Measuring thresholds on people whom a model has not seen."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from rgbd_app.errors import ModelError
-from rgbd_app.imaging.frame import RGBD_USES, Use
-from rgbd_app.model.calibration import Calibration, Tail, stretched
+from rgbd_app.imaging.frame import Use
+from rgbd_app.model.calibration import NEW_CAMERA_LEVEL, Calibration, Tail
 from rgbd_app.model.model import Model
-from rgbd_app.model.template import PAIRINGS, Pairing, Template
+from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Template
 
 MIN_PEOPLE = 10
 MIN_PERSON_PAIRS = MIN_PEOPLE * (MIN_PEOPLE - 1) // 2
@@ -17,13 +18,19 @@ MAX_CAPTURES_EACH = 8  # so that one much-photographed person does not set every
 MAX_TEMPLATES = 2000  # four million comparisons are plenty
 
 
-Group = tuple[Model, Sequence[Template], Sequence[str]]
+class Group(NamedTuple):
+    """Templates and their people. `only_probes` are the rows that enrolment would refuse."""
+
+    model: Model
+    templates: Sequence[Template]
+    people: Sequence[str]
+    only_probes: Collection[int] = ()
 
 
-def calibrate_groups(groups: Iterable[Group]) -> Calibration:
+def calibrate_groups(groups: Iterable[Group], least_level: float = NEW_CAMERA_LEVEL) -> Calibration:
     """From groups of templates and their people, each made by a model that had not seen them."""
-    strangers: dict[Pairing, list[np.ndarray]] = {pairing: [] for pairing in PAIRINGS}
-    genuine: dict[Pairing, list[np.ndarray]] = {pairing: [] for pairing in PAIRINGS}
+    strangers: dict[Pairing, list[np.ndarray]] = {pairing: [] for pairing in ALL_PAIRINGS}
+    genuine: dict[Pairing, list[np.ndarray]] = {pairing: [] for pairing in ALL_PAIRINGS}
     person_pairs: Counter[Pairing] = Counter()
     for group in groups:
         for pairing, others, own, count in _comparisons(*group):
@@ -32,7 +39,12 @@ def calibrate_groups(groups: Iterable[Group]) -> Calibration:
             person_pairs[pairing] += count * (count - 1) // 2
     return Calibration(
         {
-            pairing: Tail.fit(np.concatenate(strangers[pairing]), np.concatenate(genuine[pairing]))
+            pairing: Tail.fit(
+                np.concatenate(strangers[pairing]),
+                np.concatenate(genuine[pairing]),
+                least_level * _shares_a_camera(pairing),
+                count,
+            )
             for pairing, count in person_pairs.items()
             if count >= MIN_PERSON_PAIRS
         }
@@ -41,7 +53,9 @@ def calibrate_groups(groups: Iterable[Group]) -> Calibration:
 
 def calibrate(model: Model, templates: Sequence[Template], people: Sequence[str]) -> Calibration:
     """Recalibrate on a gallery. Pairings that it cannot show keep the model's own thresholds."""
-    own = calibrate_groups([(model, templates, people)])
+    own = calibrate_groups(
+        [Group(model, templates, people)], least_level=0
+    )  # their camera is known
     if not own.tails:
         raise ModelError(
             f"Recalibrating needs {MIN_PEOPLE} people or more with the same modalities, "
@@ -50,31 +64,28 @@ def calibrate(model: Model, templates: Sequence[Template], people: Sequence[str]
     return Calibration(model.calibration.tails | own.tails)
 
 
-def recentre(model: Model, templates: Sequence[Template], people: Sequence[str]) -> Calibration:
-    """For a few people who are all unlike the training set in one way, and so like each other.
-
-    Strangers in training score 0 on average. Each tail is moved by what these people score.
-    """
-    tails = dict(model.calibration.tails)
-    for pairing, others, _, _ in _comparisons(model, templates, people):
-        if pairing in tails and len(others):
-            tails[pairing] = tails[pairing].moved(max(float(stretched(others).mean()), 0))
-    return Calibration(tails)
+def _shares_a_camera(pairing: Pairing) -> bool:
+    """What a camera adds to a picture is unlike what it adds to depth."""
+    gallery, probe = pairing
+    return bool(gallery.picture and probe.picture) or (gallery.has_depth and probe.has_depth)
 
 
 def _comparisons(
-    model: Model, templates: Sequence[Template], people: Sequence[str]
+    model: Model, templates: Sequence[Template], people: Sequence[str], only_probes: Collection[int]
 ) -> Iterator[tuple[Pairing, np.ndarray, np.ndarray, int]]:
     """Per pairing: scores between people, scores within a person, and the number of people."""
     kept, names = _balanced(people), np.asarray(people)
-    having = {use: [i for i in kept if templates[i].use in (use, Use.RGBD)] for use in RGBD_USES}
-    for pairing in PAIRINGS:
-        enrolled, probes = having[pairing.gallery], having[pairing.probe]
+    having = {
+        use: {i: part for i in kept if (part := model.only(templates[i], use))} for use in Use
+    }
+    for pairing in ALL_PAIRINGS:
+        enrolled = [i for i in having[pairing.gallery] if i not in only_probes]
+        probes = list(having[pairing.probe])
         if not enrolled or not probes:
             continue
-        vectors = [templates[i].only(pairing.gallery).vector for i in enrolled]
-        queries = [model.query(templates[i].only(pairing.probe), pairing.gallery) for i in probes]
-        scores = np.array(vectors) @ np.array(queries).T
+        vectors = np.array([having[pairing.gallery][i].vector for i in enrolled])
+        probed = np.array([template.vector for template in having[pairing.probe].values()])
+        scores = vectors @ model.query(Template(pairing.probe, probed), pairing.gallery).T
         same = names[enrolled][:, None] == names[probes]
         own = scores[same & np.not_equal.outer(enrolled, probes)]
         yield pairing, scores[~same], own, min(len(set(names[enrolled])), len(set(names[probes])))

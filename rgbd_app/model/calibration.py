@@ -1,6 +1,11 @@
-"""Thresholds: how high a stranger scores, per pairing, and so how high a match must."""
+"""Thresholds: how high a stranger scores, per pairing, and so how high a match must.
 
-from dataclasses import asdict, dataclass, field, replace
+People who share a camera or a look all score higher against each other. That common part is the
+*level*. A threshold is the level, plus how far above it a stranger's best score may stray.
+"""
+
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Any
 
@@ -8,11 +13,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rgbd_app.errors import InputError
-from rgbd_app.model.template import PAIRINGS, Pairing
+from rgbd_app.model.template import ALL_PAIRINGS, Pairing
 
 MIN_TAIL_COUNT = 3  # a rate is supported if this many comparisons are expected above it
 MIN_NAMED_SHARE = 0.15  # a pairing that would name fewer of the enrolled gives candidates only
 SMALL_GALLERY = 20  # weakness is judged at this size at most: growth does not end a sound pairing
+RIVALS = 32  # the people after the best candidate, whose scores show the level
+NEW_CAMERA_LEVEL = 0.1  # what is expected of a camera and people that the model has not seen
+_PRIOR_RIVALS = 2  # the expected level counts as much as this many enrolled people
+_NEAREST_RIVALS = 3  # these show a small group of look-alikes within a large gallery
+_NEAREST_DOUBT = 0.4  # deviations, by which so few may be high by chance
+_NARROWING = 0.2  # people who share less than expected also stray less: by this much of the gap
+_HIGHEST_LEVEL = 0.5  # a rival above this is the same person under another name
 _GENUINE_LEVELS = np.linspace(0, 1, 21)
 _MAX_SCORE = 0.9999
 _NORMAL = NormalDist()
@@ -20,38 +32,91 @@ _NORMAL = NormalDist()
 
 @dataclass(frozen=True)
 class Tail:
-    """The top of the strangers' scores, as a normal distribution of atanh(score).
+    """The top of the strangers' scores above their level, as a normal distribution of atanh.
 
-    genuine: evenly spaced quantiles of same-person scores; empty if there were none.
+    genuine: evenly spaced quantiles of same-person scores above the level; empty without any.
+    level: the one to expect until a gallery shows its own.
+    unlike: one person's captures score less than this above the level only once in fifty.
     """
 
     centre: float
     spread: float
     comparisons: int
     genuine: tuple[float, ...]
+    level: float = NEW_CAMERA_LEVEL
+    unlike: float = 0.0
 
     def __post_init__(self) -> None:
         """Stored tails may be damaged."""
-        is_finite = np.isfinite([self.centre, self.spread, self.comparisons, *self.genuine]).all()
+        numbers = [self.centre, self.spread, self.comparisons, self.level, self.unlike]
+        is_finite = np.isfinite([*numbers, *self.genuine]).all()
         if not (is_finite and self.spread > 0 and len(self.genuine) in (0, len(_GENUINE_LEVELS))):
             raise ValueError(f"{self} is not a distribution of scores.")
 
     @staticmethod
-    def fit(strangers: np.ndarray, genuine: np.ndarray) -> "Tail":
-        """A line through the top tenth of the quantile plot, each decade of rate counting alike."""
-        rates = np.geomspace(0.1, min(MIN_TAIL_COUNT / len(strangers), 0.02), 20)
-        quantiles = stretched(np.quantile(strangers, 1 - rates))
+    def fit(
+        strangers: np.ndarray,
+        genuine: np.ndarray,
+        least_level: float = 0.0,
+        n_pairs: int | None = None,
+    ) -> "Tail":
+        """A line through the top of the quantile plot, each decade of rate counting alike.
+
+        It stops where one of the `n_pairs` of people behind the scores would decide it.
+        """
+        level = float(strangers.mean())
+        rates = np.geomspace(0.2, min(MIN_TAIL_COUNT / (n_pairs or len(strangers)), 0.02), 20)
+        quantiles = _stretched(np.quantile(strangers - level, 1 - rates))
         spread, centre = np.polyfit([-_NORMAL.inv_cdf(rate) for rate in rates], quantiles, 1)
-        levels = np.quantile(genuine, _GENUINE_LEVELS).tolist() if len(genuine) else []
-        return Tail(float(centre), max(float(spread), 1e-3), len(strangers), tuple(levels))
+        own = np.quantile(genuine - level, [0.02, *_GENUINE_LEVELS]) if len(genuine) else [0.0]
+        unlike, *levels = map(float, own)
+        return Tail(
+            float(centre),
+            max(float(spread), 1e-3),
+            len(strangers),
+            tuple(levels),
+            max(level, least_level),
+            unlike,
+        )
 
-    def moved(self, shift: float) -> "Tail":
-        genuine = np.tanh(stretched(self.genuine) + shift).tolist()
-        return replace(self, centre=self.centre + shift, genuine=tuple(genuine))
+    @property
+    def _deviation(self) -> float:
+        """Of the bulk of strangers' scores, which is less than a heavy tail's `spread`."""
+        return self.margin_at(0.05) / -_NORMAL.inv_cdf(0.05)
 
-    def score_at(self, rate: float) -> float:
-        """The score that one comparison with a stranger passes with probability `rate`."""
+    def margin_at(self, rate: float) -> float:
+        """How far above the level one comparison with a stranger gets with probability `rate`."""
         return float(np.tanh(self.centre - self.spread * _NORMAL.inv_cdf(rate)))
+
+    def level_among(
+        self, scores: np.ndarray, of_best: np.ndarray | None, n_people: int, strangeness: ArrayLike
+    ) -> np.ndarray:
+        """The level for a probe. Leading axes are for several probes at once.
+
+        scores: (..., n) of the best people among `n_people`, best first.
+        of_best: (..., n) of the same people with the best one as the probe, where that can be had.
+        """
+        expected = self.level + np.asarray(strangeness)
+        n_rivals = min(scores.shape[-1] - 1, RIVALS)
+        if not n_rivals:
+            return expected
+        rivals = np.s_[..., 1 : 1 + n_rivals]
+        # The best of many score high by chance. That much is not level.
+        by_chance = self._deviation * _ranked_normals(n_people - 1)[:n_rivals]
+        excess = scores[rivals] - by_chance
+        if of_best is not None:  # they were chosen for the probe, which the best is partly like
+            likeness = ((scores[..., 0] - expected) / (1 - expected)).clip(0, 1)[..., None]
+            excess = (excess + of_best[rivals] - likeness * by_chance) / 2
+        excess = np.minimum(
+            excess,
+            np.maximum(_HIGHEST_LEVEL, np.median(excess, -1, keepdims=True) * (n_rivals > 2)),
+        )
+        level = (_PRIOR_RIVALS * expected + excess.sum(axis=-1)) / (_PRIOR_RIVALS + n_rivals)
+        if n_rivals > _NEAREST_RIVALS:
+            nearest = excess[..., :_NEAREST_RIVALS].mean(axis=-1)
+            level = np.maximum(level, nearest - _NEAREST_DOUBT * self._deviation)
+        level = np.maximum(level, 0)
+        return level - _NARROWING * np.maximum(self.level - level, 0)
 
 
 @dataclass(frozen=True)
@@ -61,12 +126,17 @@ class Calibration:
     tails: dict[Pairing, Tail] = field(default_factory=dict)
 
     def threshold(
-        self, pairing: Pairing, false_accept_rate: float, n_templates: int
+        self,
+        pairing: Pairing,
+        false_accept_rate: float,
+        n_templates: int,
+        level: float | None = None,
     ) -> float | None:
         """The score to reach so that a stranger's probe is named at most at the given rate.
 
         The rate is shared equally among the gallery's templates, which holds however they are
-        correlated. None means that the pairing is uncalibrated or too weak to name anyone.
+        correlated. Without a `level` it takes the expected one. None means that the pairing is
+        uncalibrated or too weak to name anyone.
         """
         if not 0 < false_accept_rate < 1:
             raise InputError(f"A false-accept rate is between 0 and 1, not {false_accept_rate}.")
@@ -76,22 +146,16 @@ class Calibration:
         n_templates = max(n_templates, 1)
         if tail.genuine:
             within_reach = np.interp(1 - MIN_NAMED_SHARE, _GENUINE_LEVELS, tail.genuine)
-            if tail.score_at(false_accept_rate / min(n_templates, SMALL_GALLERY)) > within_reach:
+            if tail.margin_at(false_accept_rate / min(n_templates, SMALL_GALLERY)) > within_reach:
                 return None
-        return tail.score_at(false_accept_rate / n_templates)
-
-    def is_unlike(self, pairing: Pairing, score: float) -> bool | None:
-        """Whether one person's captures hardly ever score so low. None where it cannot be told."""
-        if self.threshold(pairing, 0.01, SMALL_GALLERY) is None:
-            return None
-        return score < self.tails[pairing].score_at(0.1)
-
-    def rarity(self, pairing: Pairing, scores: np.ndarray) -> np.ndarray:
-        """Standard deviations above strangers: comparable across pairings, as scores are not."""
-        tail = self.tails.get(pairing)
-        return (
-            stretched(scores) if tail is None else (stretched(scores) - tail.centre) / tail.spread
+        return tail.margin_at(false_accept_rate / n_templates) + (
+            tail.level if level is None else level
         )
+
+    def rarity(self, pairing: Pairing, scores: ArrayLike, level: ArrayLike) -> np.ndarray:
+        """Standard deviations above strangers: comparable across pairings, as scores are not."""
+        tail, above = self.tails.get(pairing), _stretched(np.subtract(scores, level))
+        return above if tail is None else (above - tail.centre) / tail.spread
 
     def supported_templates(self, false_accept_rate: float) -> int:
         """The largest gallery whose thresholds were observed rather than extrapolated."""
@@ -103,11 +167,30 @@ class Calibration:
 
     @staticmethod
     def from_json(stored: dict[str, Any]) -> "Calibration":
-        tails = {pairing: stored[pairing.key] for pairing in PAIRINGS if pairing.key in stored}
-        return Calibration(
-            {p: Tail(**(tail | {"genuine": tuple(tail["genuine"])})) for p, tail in tails.items()}
-        )
+        tails = {pairing: stored[pairing.key] for pairing in ALL_PAIRINGS if pairing.key in stored}
+        return Calibration({pairing: _read_tail(tail) for pairing, tail in tails.items()})
 
 
-def stretched(scores: ArrayLike) -> np.ndarray:
+def _read_tail(stored: dict[str, Any]) -> Tail:
+    """Version 1 gave whole scores, with the level inside its centre. That is taken out."""
+    tail = Tail(**(stored | {"genuine": tuple(stored["genuine"])}))
+    if "level" in stored or tail.centre <= 0:
+        return tail
+    level, rates = float(np.tanh(tail.centre)), (1e-2, 1e-3)
+    margins = _stretched([tail.margin_at(rate) - level for rate in rates])
+    spread, centre = np.polyfit([-_NORMAL.inv_cdf(rate) for rate in rates], margins, 1)
+    genuine = tuple(score - level for score in tail.genuine)
+    return Tail(
+        float(centre), max(float(spread), 1e-3), tail.comparisons, genuine, max(level, tail.level)
+    )
+
+
+@lru_cache(maxsize=64)
+def _ranked_normals(count: int) -> np.ndarray:
+    """The expected largest of `count` standard normal numbers, then the next, and so on (Blom)."""
+    ranks = range(1, min(count, RIVALS) + 1)
+    return np.array([-_NORMAL.inv_cdf((rank - 0.375) / (count + 0.25)) for rank in ranks])
+
+
+def _stretched(scores: ArrayLike) -> np.ndarray:
     return np.arctanh(np.clip(scores, -_MAX_SCORE, _MAX_SCORE))

@@ -1,13 +1,16 @@
 """One modality's way from features to its part of a template."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.s2cdl import Coder
+from rgbd_app.model.population import Population
 
-BLOCKS = ("code", "detail", "outline", "embedding")
+BLOCKS = ("code", "detail", "outline", "embedding", "texture", "likeness")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +29,14 @@ class Projection:
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Gives four blocks of unit length, which the model weighs by pairing.
+    """Gives blocks of unit length, which the model weighs by pairing.
 
-    code: S²CDL's canonical code TΛ under the learned metric, common to both modalities.
-    detail: the leading reduced features, which mean something within this modality only.
-    outline, embedding: the recipe's features of those names, on axes common to both modalities.
-    They are empty for a recipe with none.
+    code: S²CDL's canonical code TΛ under the learned metric, common to all modalities.
+    detail: the leading reduced features. Depth's mean nothing to a picture's.
+    outline, embedding: the recipe's features of those names, on axes common to all modalities.
+    texture, likeness: a picture's descriptors and embedding, as they differ from its group's.
+    With a texture comes one more number, which no score reads: the picture's strangeness.
+    A block is empty where the recipe or the modality has none.
     """
 
     reduce: Projection
@@ -40,13 +45,19 @@ class Encoder:
     detail: Projection
     outline: Projection
     embedding: Projection
+    texture: Population | None = None
+    likeness: Population | None = None
+
+    @cached_property
+    def places(self) -> list[slice]:
+        """Where each of `BLOCKS` lies in the vector."""
+        parts = self.metric, self.detail, self.outline, self.embedding, self.texture, self.likeness
+        ends = accumulate((part.matrix.shape[1] if part else 0 for part in parts), initial=0)
+        return [slice(*span) for span in pairwise(ends)]
 
     @property
-    def block_sizes(self) -> list[int]:
-        return [
-            part.matrix.shape[1]
-            for part in (self.metric, self.detail, self.outline, self.embedding)
-        ]
+    def size(self) -> int:
+        return self.places[-1].stop + bool(self.texture)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """By their keys in a model file. Fingerprints depend on this order."""
@@ -57,16 +68,24 @@ class Encoder:
             **self.detail.arrays("own"),
             **self.outline.arrays("outline"),
             **self.embedding.arrays("shared"),
+            **(self.texture.arrays("texture") if self.texture else {}),
+            **(self.likeness.arrays("likeness") if self.likeness else {}),
         }
 
-    def blocks(self, features: np.ndarray) -> list[np.ndarray]:
-        """`features` is (n_features,) or (n_samples, n_features), and each block likewise."""
+    def vector(self, features: np.ndarray) -> np.ndarray:
+        """`features` is (n_features,) or (n_samples, n_features), and the result likewise."""
         reduced = self.reduce(features)
-        outline, embedding = common_parts(
-            features, len(self.outline.mean), len(self.embedding.mean)
-        )
+        n_common = len(self.outline.mean), len(self.embedding.mean)
+        descriptors, outline, embedding = feature_parts(features, *n_common)
         code = self.metric(self.coder.canonical_codes(reduced))
-        return [code, self.detail(reduced), self.outline(outline), self.embedding(embedding)]
+        blocks = [code, self.detail(reduced), self.outline(outline), self.embedding(embedding)]
+        if self.texture:
+            texture = self.texture(descriptors)
+            blocks.append(unit_rows(texture))
+            blocks += [unit_rows(self.likeness(embedding))] if self.likeness else []
+            # Past the typical length, the rest is taken for what a new camera adds to every face.
+            blocks.append(1 - 1 / np.square(texture).sum(axis=-1, keepdims=True).clip(1))
+        return np.concatenate(blocks, axis=-1, dtype=np.float32)
 
 
 def coder_arrays(coder: Coder, key: str) -> dict[str, np.ndarray]:
@@ -77,7 +96,7 @@ def coder_arrays(coder: Coder, key: str) -> dict[str, np.ndarray]:
     }
 
 
-def common_parts(features: np.ndarray, n_outline: int, n_embedding: int) -> list[np.ndarray]:
-    """The two parts that end a feature vector, as `Recipe` lays them out."""
+def feature_parts(features: np.ndarray, n_outline: int, n_embedding: int) -> list[np.ndarray]:
+    """The descriptors, the outline and the embedding, as `Recipe` lays them out."""
     start = features.shape[-1] - n_outline - n_embedding
-    return np.split(features[..., start:], [n_outline], axis=-1)
+    return np.split(features, [start, start + n_outline], axis=-1)

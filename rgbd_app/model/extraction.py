@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -24,6 +24,7 @@ from rgbd_app.progress import Progress, no_progress
 class Extracted:
     """A sample's largest face, as found and described with each `Use`; None where none was.
 
+    infrared: features of the face in the frame's infrared.
     canonical: colour features of the relit face, for training.
     turn_degrees: how far the face is from frontal, for choosing a target among captures.
     digests: hashes of its images, with spaces between, so that a model knows what it has seen.
@@ -37,6 +38,7 @@ class Extracted:
     turn_degrees: float = 0.0
     error: str | None = None
     digests: str = ""
+    infrared: np.ndarray | None = None
 
 
 def extract(
@@ -63,10 +65,17 @@ def extract(
             return Extracted(sample.labels, error=str(error))
         if not (paper_landmarks or for_training):
             return _by_each_use(sample.labels, frame, local.finder, recipe)
+        visible = frame if frame.use is Use.IR else replace(frame, infrared=None)
         face = (
-            local.finder.from_landmarks(frame) if paper_landmarks else _largest(local.finder, frame)
+            local.finder.from_landmarks(visible)
+            if paper_landmarks
+            else _largest(local.finder, visible)
         )
-        return _from_one_face(sample.labels, frame, face, recipe, with_canonical=for_training)
+        found = _from_one_face(sample.labels, frame, face, recipe, with_canonical=for_training)
+        in_infrared = face and local.finder.in_infrared(frame, face.mesh, exact=False)
+        if not in_infrared:
+            return found
+        return replace(found, infrared=recipe.color(in_infrared.as_seen(frame), in_infrared))
 
     results: list[Extracted] = []
     pool = ThreadPoolExecutor(os.cpu_count())  # the networks and OpenCV release the GIL
@@ -90,7 +99,12 @@ def _by_each_use(labels: Labels, frame: Frame, finder: FaceFinder, recipe: Recip
         part = frame.only(use)
         if face := _largest(finder, part):
             found[use] = recipe.describe(part, face)
-    return Extracted(labels, found.get(Use.RGB), found.get(Use.DEPTH), found.get(frame.use))
+    infrared = None
+    if frame.infrared is not None and (face := _largest(finder, frame.only(Use.IR))):
+        infrared = recipe.describe(frame.only(Use.IR), face).infrared
+    return Extracted(
+        labels, found.get(Use.RGB), found.get(Use.DEPTH), found.get(frame.use), infrared=infrared
+    )
 
 
 def _from_one_face(

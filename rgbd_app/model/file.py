@@ -12,13 +12,15 @@ import numpy as np
 from rgbd_app.atomic import replacing
 from rgbd_app.errors import ModelError
 from rgbd_app.face.features.recipes import RECIPES
+from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.s2cdl import Coder
 from rgbd_app.model.calibration import Calibration
-from rgbd_app.model.encoder import Encoder, Projection
-from rgbd_app.model.model import Model
-from rgbd_app.model.template import PAIRINGS
+from rgbd_app.model.encoder import BLOCKS, Encoder, Projection
+from rgbd_app.model.model import MODALITY_KEYS, Model
+from rgbd_app.model.population import Population
+from rgbd_app.model.template import ALL_PAIRINGS, Pairing
 
-FORMAT, VERSION = "rgbd-app model", 1
+FORMAT, VERSION = "rgbd-app model", 2
 MAX_UNPACKED_MB = 1000
 
 
@@ -34,6 +36,9 @@ def save_model(model: Model, path: str | Path) -> None:
         "info": model.info,
     }
     arrays: dict[str, Any] = {key: value.astype("<f4") for key, value in model.arrays().items()}
+    for key in [key for key in arrays if key.startswith("infrared.")]:
+        if np.array_equal(arrays[key], arrays[_in_color(key)]):
+            del arrays[key]
     try:
         with replacing(Path(path)) as stream:
             np.savez_compressed(stream, header=json.dumps(header), **arrays)
@@ -51,7 +56,7 @@ def load_model(path: str | Path) -> Model:
         if unpacked_mb > MAX_UNPACKED_MB:
             raise ModelError(f"{path} unpacks to over {MAX_UNPACKED_MB} MB, the limit for a model.")
         with np.load(path) as arrays:
-            return _model(_header(arrays, path), arrays)
+            return _model(_header(arrays, path), dict(arrays))
     except OSError as error:
         raise ModelError(f"The model {path} cannot be read ({error.strerror}).") from error
     except _DAMAGE as error:
@@ -64,12 +69,17 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
-    KeyError,
+    LookupError,
     MemoryError,
     RuntimeError,
     TypeError,
     ValueError,
 )
+
+
+def _in_color(key: str) -> str:
+    """Infrared shares most of the colour's arrays, and those are stored once."""
+    return key.replace("infrared.", "color.")
 
 
 def _header(arrays: Mapping[str, np.ndarray], path: str | Path) -> dict[str, Any]:
@@ -81,7 +91,20 @@ def _header(arrays: Mapping[str, np.ndarray], path: str | Path) -> dict[str, Any
     return header
 
 
+def _weights(stored: dict[str, Any], pairing: Pairing) -> np.ndarray:
+    """Version 1 has four blocks, and no infrared: that is weighed as colour is."""
+    as_color = Pairing(*(Use.of(color=bool(use.picture), depth=use.has_depth) for use in pairing))
+    weights = np.array(stored.get(pairing.key) or stored[as_color.key], float)
+    return np.pad(weights, [(0, 0), (0, 0), (0, len(BLOCKS) - weights.shape[-1])])
+
+
 def _model(header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
+    if "infrared.coder.dictionary" in arrays:
+        shared = {
+            k.replace("color.", "infrared."): a for k, a in arrays.items() if k.startswith("color.")
+        }
+        arrays = {**shared, **arrays}
+
     def array(key: str) -> np.ndarray:
         return np.asarray_chkfinite(arrays[key])
 
@@ -92,6 +115,9 @@ def _model(header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
         alpha = float(array(f"{key}.alpha"))
         return Coder(array(f"{key}.dictionary"), alpha, array(f"{key}.transform"))
 
+    def population(key: str) -> Population | None:
+        return Population.read(arrays, key) if f"{key}.mean" in arrays else None
+
     def encoder(modality: str) -> Encoder:
         made = Encoder(
             reduce=projection(f"{modality}.reduce"),
@@ -100,17 +126,22 @@ def _model(header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
             detail=projection(f"{modality}.own"),
             outline=projection(f"{modality}.outline"),
             embedding=projection(f"{modality}.shared"),
+            texture=population(f"{modality}.texture"),
+            likeness=population(f"{modality}.likeness"),
         )
-        made.blocks(made.reduce.mean)  # raises if the arrays do not fit together
+        made.vector(made.reduce.mean)  # raises if the arrays do not fit together
         return made
 
     return Model(
         name=header["name"],
         recipe=header["recipe"],
-        color_encoder=encoder("color"),
-        depth_encoder=encoder("depth"),
+        encoders={
+            use: encoder(key)
+            for use, key in MODALITY_KEYS.items()
+            if use is not Use.IR or f"{key}.reduce.mean" in arrays
+        },
         canonical=coder("canonical"),
-        weights={pairing: np.array(header["weights"][pairing.key]) for pairing in PAIRINGS},
+        weights={pairing: _weights(header["weights"], pairing) for pairing in ALL_PAIRINGS},
         calibration=Calibration.from_json(header["calibration"]),
         info=header["info"],
     )

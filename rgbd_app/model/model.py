@@ -17,9 +17,14 @@ from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.encoder import BLOCKS, Encoder, coder_arrays
 from rgbd_app.model.template import Pairing, Template
 
+MODALITY_KEYS = {Use.RGB: "color", Use.DEPTH: "depth", Use.IR: "infrared"}  # in a model file
+
 
 class Codes(NamedTuple):
-    """Λi, Λz and Λc. Λc is the mean of TΛ over the modalities that the face has."""
+    """Λi, Λz and Λc. Λc is the mean of TΛ over the modalities that the face has.
+
+    Infrared's code takes the colour's place.
+    """
 
     color: np.ndarray | None
     depth: np.ndarray | None
@@ -34,8 +39,7 @@ class Model:
 
     name: str
     recipe: str
-    color_encoder: Encoder
-    depth_encoder: Encoder
+    encoders: dict[Use, Encoder]
     canonical: Coder
     weights: dict[Pairing, np.ndarray]
     calibration: Calibration
@@ -43,11 +47,15 @@ class Model:
 
     @property
     def color(self) -> Coder:
-        return self.color_encoder.coder
+        return self.encoders[Use.RGB].coder
 
     @property
     def depth(self) -> Coder:
-        return self.depth_encoder.coder
+        return self.encoders[Use.DEPTH].coder
+
+    @property
+    def knows_infrared(self) -> bool:
+        return Use.IR in self.encoders
 
     @cached_property
     def fingerprint(self) -> str:
@@ -64,56 +72,94 @@ class Model:
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Every learned array, by a name such as "color.reduce.mean"."""
-        encoders = {"color": self.color_encoder, "depth": self.depth_encoder}
         return coder_arrays(self.canonical, "canonical") | {
-            f"{modality}.{key}": array
-            for modality, encoder in encoders.items()
-            for key, array in encoder.arrays().items()
+            f"{name}.{key}": array
+            for use, name in MODALITY_KEYS.items()
+            if use in self.encoders
+            for key, array in self.encoders[use].arrays().items()
         }
 
     def finder(self) -> FaceFinder:
         """A new one of the kind that the model's faces were found with."""
-        return recipe_type(self.recipe).finder()
+        return recipe_type(self.recipe).finder(prefers_depth=not self.knows_infrared)
 
     def encode(self, frame: Frame, face: Face) -> Template:
         return self.template(self._describer.describe(frame, face))
 
     def template(self, features: Features) -> Template:
-        blocks = [
-            b for encoder, vector in self._with_encoders(features) for b in encoder.blocks(vector)
-        ]
-        return Template(features.use, np.concatenate(blocks, dtype=np.float32))
+        parts = [self._encoder(part).vector(features.of(part)) for part in features.use.parts]
+        return Template(features.use, np.concatenate(parts, axis=-1))
 
     def codes(self, frame: Frame, face: Face) -> Codes:
         """The sparse codes behind a face's template, for inspection."""
-        present = self._with_encoders(self._describer.describe(frame, face))
-        codes = {each: each.coder.codes(each.reduce(vector)) for each, vector in present}
-        canonical = np.mean([each.coder.transform @ code for each, code in codes.items()], axis=0)
-        return Codes(codes.get(self.color_encoder), codes.get(self.depth_encoder), canonical)
+        features = self._describer.describe(frame, face)
+        codes, canonical = {}, []
+        for part in features.use.parts:
+            encoder = self._encoder(part)
+            codes[part] = encoder.coder.codes(encoder.reduce(features.of(part)))
+            canonical.append(encoder.coder.transform @ codes[part])
+        picture = codes.get(Use.RGB, codes.get(Use.IR))
+        return Codes(picture, codes.get(Use.DEPTH), np.mean(canonical, axis=0))
+
+    def only(self, template: Template, use: Use) -> Template | None:
+        """What `template` holds of `use`, or None if it lacks some of that."""
+        if template.in_infrared and use.has_infrared:
+            template = template.in_infrared
+        parts = self._split(template)
+        if not set(use.parts) <= set(parts):
+            return None
+        return Template(use, np.concatenate([parts[part] for part in use.parts], axis=-1))
 
     def query(self, probe: Template, enrolled: Use) -> np.ndarray:
         """The vector whose dot product with a template of use `enrolled` is their score."""
-        weights = self.weights[Pairing(enrolled, probe.use)]
-        per_number = np.repeat(weights, self.color_encoder.block_sizes, axis=-1)
-        parts = probe.vector.reshape(weights.shape[1], -1)
-        return (per_number * parts).sum(axis=1).ravel().astype(np.float32)
+        weights, given = self.weights[Pairing(enrolled, probe.use)], self._split(probe)
+        parts = []
+        for part, by_probe in zip(enrolled.parts, weights, strict=True):
+            encoder = self._encoder(part)
+            parts.append(np.zeros((*probe.vector.shape[:-1], encoder.size), np.float32))
+            for (other, vector), by_block in zip(given.items(), by_probe, strict=True):
+                theirs = self._encoder(other).places
+                for block in np.flatnonzero(by_block):
+                    parts[-1][..., encoder.places[block]] += (
+                        by_block[block] * vector[..., theirs[block]]
+                    )
+        return np.concatenate(parts, axis=-1)
 
     def parts(self, enrolled: Template, probe: Template) -> dict[str, float]:
         """A score as a sum: what each block of the enrolled modalities adds to it."""
-        products = enrolled.vector * self.query(probe, enrolled.use)
-        uses = [Use.RGB, Use.DEPTH] if enrolled.use is Use.RGBD else [enrolled.use]
-        ends = np.cumsum(self.color_encoder.block_sizes)[:-1]
+        products = Template(enrolled.use, enrolled.vector * self.query(probe, enrolled.use))
         return {
-            f"{use.label} {block}": float(numbers.sum())
-            for use, part in zip(uses, np.split(products, len(uses)), strict=True)
-            for block, numbers in zip(BLOCKS, np.split(part, ends), strict=True)
-            if numbers.any()
+            f"{part.label} {block}": float(numbers[place].sum())
+            for part, numbers in self._split(products).items()
+            for block, place in zip(BLOCKS, self._encoder(part).places, strict=True)
+            if numbers[place].any()
         }
+
+    def strangeness(self, enrolled: Template, probe: Template) -> np.ndarray:
+        """How much of their score may come from a camera that is new to the model.
+
+        It is found in the texture, and taken to hold for the other blocks made from descriptors.
+        """
+        if not (enrolled.use.picture and probe.use.picture and self._encoder(Use.RGB).texture):
+            return np.zeros(())
+        weights = dict(
+            zip(BLOCKS, self.weights[Pairing(enrolled.use, probe.use)][0, 0], strict=True)
+        )
+        last = self._encoder(Use.RGB).size - 1
+        share = weights["code"] + weights["detail"] + weights["texture"]
+        return share * (enrolled.vector[..., last] + probe.vector[..., last]) / 2
 
     @cached_property
     def _describer(self) -> Recipe:
         return make_recipe(self.recipe)
 
-    def _with_encoders(self, features: Features) -> list[tuple[Encoder, np.ndarray]]:
-        both = (self.color_encoder, features.color), (self.depth_encoder, features.depth)
-        return [(encoder, vector) for encoder, vector in both if vector is not None]
+    def _encoder(self, part: Use) -> Encoder:
+        """A model that was trained without infrared takes it for a grey photograph."""
+        return self.encoders.get(part) or self.encoders[Use.RGB]
+
+    def _split(self, template: Template) -> dict[Use, np.ndarray]:
+        first, *depth = template.use.parts
+        size = self._encoder(first).size
+        return {first: template.vector[..., :size]} | dict.fromkeys(
+            depth, template.vector[..., size:]
+        )

@@ -26,25 +26,19 @@ class Pairing(NamedTuple):
 
 
 PAIRINGS = tuple(Pairing(gallery, probe) for gallery in RGBD_USES for probe in RGBD_USES)
+ALL_PAIRINGS = tuple(Pairing(gallery, probe) for gallery in Use for probe in Use)  # infrared's too
 
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """A float32 vector: the colour's part, the depth's part, or both in that order.
+    """A float32 vector with a part for each of `use.parts`. Only its model can read it.
 
-    It means something only to the model that made it.
+    in_infrared: for a capture with colour and infrared, what is matched in the dark instead.
     """
 
     use: Use
     vector: np.ndarray
-
-    def only(self, use: Use) -> "Template":
-        """The part for `use`, which this template must have."""
-        if use is self.use:
-            return self
-        if self.use is not Use.RGBD:
-            raise ValueError(f"A template of {self.use.label} has no part for {use.label}.")
-        return Template(use, np.split(self.vector, 2)[use is Use.DEPTH])
+    in_infrared: "Template | None" = None
 
     @staticmethod
     def mean(templates: Sequence["Template"]) -> "Template":

@@ -8,6 +8,7 @@ import numpy as np
 
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Sample
+from rgbd_app.datasets.understanding import Corrections
 from rgbd_app.face.features.recipe import Mix
 from rgbd_app.face.features.recipes import Features, recipe_type
 from rgbd_app.imaging.frame import Use
@@ -15,16 +16,19 @@ from rgbd_app.learning.kissme import kissme
 from rgbd_app.learning.s2cdl import S2CDL, OnIteration
 from rgbd_app.model.calibrating import Group, calibrate_groups
 from rgbd_app.model.calibration import Calibration
-from rgbd_app.model.encoder import Encoder, Projection, common_parts
+from rgbd_app.model.encoder import BLOCKS, Encoder, Projection, feature_parts
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.model import Model
-from rgbd_app.model.template import PAIRINGS, Pairing
+from rgbd_app.model.population import built_in_population
+from rgbd_app.model.template import ALL_PAIRINGS, Pairing
 from rgbd_app.model.training_set import TrainingSet, fit_block, fit_reduction
 from rgbd_app.progress import Progress, no_progress
 
 N_FOLDS = 4
 MIN_PEOPLE_TO_CALIBRATE = 24  # six in a fold, which gives 60 pairs of strangers in all
 N_CODE, N_DETAIL, N_COMMON = 48, 112, 64  # numbers kept of a block; a search reads them all
+ENROLLED_WITHIN_DEGREES = 25  # strangers who are turned alike score high, but are not enrolled so
+MIN_INFRARED_SHARE = 0.25  # of the captures; fewer are too few to learn infrared from
 METRIC_REGULARIZATION = 0.2
 
 
@@ -35,6 +39,7 @@ def train_on(
     name: str = "model",
     session: str | None = None,
     condition: str | None = None,
+    corrections: Corrections | None = None,
     n_atoms: int | None = None,
     progress: Progress = no_progress,
     on_iteration: OnIteration | None = None,
@@ -48,7 +53,7 @@ def train_on(
     names, samples = [], []
     folders: dict[Path, int] = {}
     for path in dict.fromkeys(map(Path, paths)):
-        dataset = open_dataset(path, session=session, condition=condition)
+        dataset = open_dataset(path, session=session, condition=condition, corrections=corrections)
         for note in dataset.notes:
             on_note(note)
         is_recording = len({sample.labels.subject for sample in dataset.samples}) == 1
@@ -124,6 +129,7 @@ def fit_model(
         "people": n_people,
         "captures": len(data.people),
         "skipped": len(extracted) - len(data.people),
+        "infrared_captures": len(data.infrared_rows) if model.knows_infrared else 0,
         "atoms": learner.n_atoms,
         "objective": learner.objective_,
         "capture_digests": sorted({digest for e in extracted for digest in e.digests.split()}),
@@ -137,9 +143,15 @@ def fit_uncalibrated(
     data: TrainingSet, features: str, learner: S2CDL, on_iteration: OnIteration | None = None
 ) -> Model:
     """Reduce the features, fit `learner` to them, and learn the metric on its canonical codes."""
-    recipe, views = recipe_type(features), (data.color, data.depth)
-    reductions = [fit_reduction(view, data.people) for view in views]
-    color, depth = (reduce(view) for reduce, view in zip(reductions, views, strict=True))
+    recipe, rows = recipe_type(features), data.infrared_rows
+    has_infrared = len(rows) >= MIN_INFRARED_SHARE * len(data.people)
+    pictures, people = data.color, data.people
+    if has_infrared:  # on the colour's centre, so that one reduction serves both
+        shift = (data.infrared[rows] - data.color[rows]).mean(axis=0)
+        pictures = np.vstack([pictures, data.infrared[rows] - shift])
+        people = np.concatenate([people, people[rows]])
+    reductions = fit_reduction(pictures, people), fit_reduction(data.depth, data.people)
+    color, depth = reductions[0](data.color), reductions[1](data.depth)
     target = np.hstack([reductions[0](data.relit), reductions[1](data.shape)]) / np.sqrt(2)
     learner.fit(color, depth, target, on_iteration=on_iteration)
 
@@ -148,10 +160,12 @@ def fit_uncalibrated(
     metric = kissme(np.vstack(codes), np.tile(data.people, 2), regularization=METRIC_REGULARIZATION)
     n_detail = min(N_DETAIL, color.shape[1], depth.shape[1], len(color) - 2)
     code = fit_block([each @ metric[:, :N_CODE] for each in codes], N_CODE)[0].matrix
-    parts = [common_parts(view, recipe.n_outline, recipe.n_embedding) for view in views]
+    parts = [
+        feature_parts(v, recipe.n_outline, recipe.n_embedding)[1:] for v in (data.color, data.depth)
+    ]
     outline, embedding = (fit_block(both, N_COMMON) for both in zip(*parts, strict=True))
-    color_encoder, depth_encoder = (
-        Encoder(
+    encoders = {
+        use: Encoder(
             reduce=reductions[side],
             coder=coders[side],
             metric=Projection(codes[side].mean(axis=0), metric[:, :N_CODE] @ code),
@@ -159,25 +173,62 @@ def fit_uncalibrated(
             outline=outline[side],
             embedding=embedding[side],
         )
-        for side, reduced in enumerate((color, depth))
-    )
+        for side, (use, reduced) in enumerate([(Use.RGB, color), (Use.DEPTH, depth)])
+    }
+    if recipe.knows_population:
+        likeness = built_in_population("likeness") if recipe.n_embedding else None
+        texture = built_in_population("texture")
+        encoders[Use.RGB] = replace(encoders[Use.RGB], texture=texture, likeness=likeness)
+    if has_infrared:
+        encoders[Use.IR] = _for_infrared(encoders[Use.RGB], shift, data, learner)
     return Model(
         name=features,
         recipe=features,
-        color_encoder=color_encoder,
-        depth_encoder=depth_encoder,
+        encoders=encoders,
         canonical=learner.canonical_,
-        weights=_weights(recipe.mix),
+        weights=mix_weights(recipe.mix),
         calibration=Calibration(),
         info={},
     )
 
 
-def _weights(mix: Mix) -> dict[Pairing, np.ndarray]:
-    table = np.array([[mix.color, mix.across], [mix.across, mix.depth]], float)
-    rows = {Use.RGB: [0], Use.DEPTH: [1], Use.RGBD: [0, 1]}
-    chosen = {each: table[np.ix_(rows[each.gallery], rows[each.probe])] for each in PAIRINGS}
-    return {pairing: weights / weights.sum() for pairing, weights in chosen.items()}
+def _for_infrared(color: Encoder, shift: np.ndarray, data: TrainingSet, learner: S2CDL) -> Encoder:
+    """The colour's axes, centred `shift` further on, and a coder coupled to the same codes."""
+    descriptors, outline, embedding = feature_parts(
+        shift, len(color.outline.mean), len(color.embedding.mean)
+    )
+    reduce, rows = replace(color.reduce, mean=color.reduce.mean + shift), data.infrared_rows
+    reduced = reduce(data.infrared[rows])
+    coder = learner.couple(reduced, rows)
+    return Encoder(
+        reduce=reduce,
+        coder=coder,
+        metric=replace(color.metric, mean=coder.canonical_codes(reduced).mean(axis=0)),
+        detail=color.detail,
+        outline=replace(color.outline, mean=color.outline.mean + outline),
+        embedding=replace(color.embedding, mean=color.embedding.mean + embedding),
+        texture=color.texture and replace(color.texture, mean=color.texture.mean + descriptors),
+        likeness=color.likeness and replace(color.likeness, mean=color.likeness.mean + embedding),
+    )
+
+
+def mix_weights(mix: Mix) -> dict[Pairing, np.ndarray]:
+    """Per pairing, (gallery's modalities, probe's modalities, blocks), summing to 1."""
+
+    def shares(one: Use, other: Use) -> np.ndarray:
+        if Use.DEPTH in (one, other):
+            chosen = mix.depth if one is other else mix.across
+        else:
+            chosen = mix.color if one is other else mix.spectra
+        return np.pad(np.array(chosen, float), (0, len(BLOCKS) - len(chosen)))
+
+    tables = {
+        pairing: np.array(
+            [[shares(g, p) for p in pairing.probe.parts] for g in pairing.gallery.parts]
+        )
+        for pairing in ALL_PAIRINGS
+    }
+    return {pairing: table / table.sum() for pairing, table in tables.items()}
 
 
 def _unseen_folds(
@@ -194,4 +245,9 @@ def _unseen_folds(
         model = fit_uncalibrated(data.subset(folds != fold), features, replace(learner), report)
         unseen = data.subset(folds == fold)
         pairs = zip(unseen.color, unseen.depth, strict=True)
-        yield model, [model.template(Features(*pair)) for pair in pairs], unseen.people.tolist()
+        templates = [model.template(Features(*pair)) for pair in pairs]
+        for row in unseen.infrared_rows if model.knows_infrared else ():
+            dark = model.template(Features(None, unseen.depth[row], unseen.infrared[row]))
+            templates[row] = replace(templates[row], in_infrared=dark)
+        turned = set(np.flatnonzero(unseen.turn_degrees > ENROLLED_WITHIN_DEGREES).tolist())
+        yield Group(model, templates, unseen.people.tolist(), turned)

@@ -20,6 +20,7 @@ _EXACT_UP_TO = 600  # rows and columns; exact principal axes cost the cube of th
 class TrainingSet:
     """A row per capture. `relit` and `shape` are the colour and depth features of its target:
     the person's first neutral capture in that session, or else the most frontal one.
+    `infrared` is NaN in the rows that have none.
     """
 
     color: np.ndarray
@@ -27,6 +28,8 @@ class TrainingSet:
     relit: np.ndarray
     shape: np.ndarray
     people: np.ndarray
+    infrared: np.ndarray
+    turn_degrees: np.ndarray
 
     @staticmethod
     def of(extracted: Sequence[Extracted]) -> "TrainingSet":
@@ -50,13 +53,21 @@ class TrainingSet:
             )
             for each in usable
         ]
+        color = np.array([each.rgb.color for each in usable if each.rgb])
+        none = np.full_like(color[0], np.nan)
         return TrainingSet(
-            color=np.array([each.rgb.color for each in usable if each.rgb]),
+            color=color,
             depth=np.array([each.depth.depth for each in usable if each.depth]),
             relit=np.array([each.canonical for each in targets]),
             shape=np.array([each.depth.depth for each in targets if each.depth]),
             people=people,
+            turn_degrees=np.array([each.turn_degrees for each in usable]),
+            infrared=np.array([none if e.infrared is None else e.infrared for e in usable]),
         )
+
+    @property
+    def infrared_rows(self) -> np.ndarray:
+        return np.flatnonzero(np.isfinite(self.infrared[:, 0]))
 
     def subset(self, rows: np.ndarray) -> "TrainingSet":
         return TrainingSet(**{name: array[rows] for name, array in vars(self).items()})

@@ -54,4 +54,5 @@ def compare_templates(
     threshold = model.calibration.threshold(pairing, false_accept_rate, 1)
     if threshold is None:
         return Comparison(score, None, None, parts, f"This model only ranks {pairing.label}.")
+    threshold += float(model.strangeness(first, second))
     return Comparison(score, threshold, score >= threshold, parts)

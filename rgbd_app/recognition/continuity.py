@@ -4,6 +4,7 @@ from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
 
 _MISTAKEN_RATE = 1e-4  # of comparisons between two different people
+_MISTAKEN_RATE_ACROSS = 1e-2  # when the light fails or returns, and one face scores far less
 _UNCALIBRATED_THRESHOLD = 0.6
 
 
@@ -14,9 +15,11 @@ def is_same_face(
 
     One face scores close to 1 from frame to frame, so the bar is then raised half-way to 1.
     """
-    if first.use != second.use:
-        return False
-    strangers = model.calibration.tails.get(Pairing(first.use, second.use))
-    threshold = strangers.score_at(_MISTAKEN_RATE) if strangers else _UNCALIBRATED_THRESHOLD
+    is_steady = first.use.picture is second.use.picture
+    tail = model.calibration.tails.get(Pairing(first.use, second.use))
+    threshold = _UNCALIBRATED_THRESHOLD
+    if tail:
+        margin = tail.margin_at(_MISTAKEN_RATE if is_steady else _MISTAKEN_RATE_ACROSS)
+        threshold = margin + tail.level + float(model.strangeness(first, second))
     score = float(first.vector @ model.query(second, first.use))
-    return score >= ((1 + threshold) / 2 if after_jump else threshold)
+    return score >= ((1 + threshold) / 2 if after_jump and is_steady else threshold)

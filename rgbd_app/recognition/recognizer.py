@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from rgbd_app.errors import InputError
-from rgbd_app.face.liveness import Liveness, spoof_reason
-from rgbd_app.face.quality import Flaw, find_flaw
-from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.face.checks import Checked, Liveness, check_faces
+from rgbd_app.face.quality import Flaw, may_be_covered
+from rgbd_app.gallery.gallery import Gallery, Missing
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
+from rgbd_app.recognition.audit import gallery_warning
 from rgbd_app.recognition.continuity import is_same_face
 from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE, Matcher
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
-from rgbd_app.recognition.tracking import Look, Track, Tracker
+from rgbd_app.recognition.tracking import EVIDENCE_FRAMES, Look, Track, Tracker
 
 # A tracked face keeps its name down to the threshold for this many times the false-accept rate.
 _HOLDING_FACTOR = 10
@@ -24,6 +23,9 @@ _FLAWED_FRAMES_FORGIVEN = 5  # a blink of blur does not take a name away
 # Earlier frames cannot vouch for a face that, by itself, ranks their name below this many others
 # or scores as one stranger in six would.
 _RIVALS, _LEAST_RARITY = 5, 1.0
+_COVERED_FACTOR = 0.1  # on the rate, as thresholds were measured on whole faces
+_DEPTH_REMEMBERED_FRAMES = 30  # a video that has had no depth for so long is taken to have none
+_MANY_LOOKALIKES = 0.2  # a level from which it is worth telling the user
 
 
 class Recognizer:
@@ -53,84 +55,111 @@ class Recognizer:
         self.model, self.gallery = model, gallery
         self.false_accept_rate, self.tracking, self.top = false_accept_rate, tracking, top
         self.matcher = Matcher(model, gallery, reencodes=reencodes)
-        self._tracker = Tracker(model.finder())
+        self._finder = model.finder()
+        self._tracker = Tracker(self._finder)
+        self._frames_without_depth = _DEPTH_REMEMBERED_FRAMES
+        self._warning: tuple[object, str | None] = None, None
+        self._covered: dict[tuple[int, int], bool] = {}
 
     @property
     def warning(self) -> str | None:
-        """A sentence for the user when the gallery is larger than the calibration supports."""
+        """A sentence for the user when the gallery gives cause to doubt the false-accept rate."""
         self.matcher.refresh()
-        return self.matcher.warning(self.false_accept_rate)
+        if self._warning[0] != (state := (self.matcher.changes, self.false_accept_rate)):
+            self._warning = state, gallery_warning(self.matcher, self.false_accept_rate)
+        return self._warning[1]
 
     def identify(self, frame: Frame) -> list[FaceResult]:
         """An answer for each face, largest first."""
         if not self.tracking:
             self.reset()
+        self._frames_without_depth = 0 if frame.use.has_depth else self._frames_without_depth + 1
+        if 0 < self._frames_without_depth <= _DEPTH_REMEMBERED_FRAMES:
+            frame = replace(frame, depth_dropped=True)
         self._tracker.update(frame)
-        return [self._answer(frame, track) for track in self._tracker.tracks]
+        tracks = self._tracker.tracks
+        checks = check_faces(frame, [track.face for track in tracks])
+        results = [
+            self._answer(frame, track, self.model.encode(frame, track.face), checked)
+            for track, checked in zip(tracks, checks, strict=True)
+        ]
+        results = _one_face_for_each_name(results)
+        for track, result in zip(tracks, results, strict=True):
+            track.name = result.name
+        return results
 
     def reconsider(self, frame: Frame, result: FaceResult) -> FaceResult:
         """This gallery's answer for a still's face that the same model has encoded already."""
         assert result.template is not None
-        return self._answer(frame, Track(0, Look.of(frame, result.face)), result.template)
+        spoof = result.reason if result.status is Status.SPOOF else None
+        track, checked = (
+            Track(0, Look.of(frame, result.face)),
+            Checked(result.liveness, result.flaw, spoof),
+        )
+        return self._answer(frame, track, result.template, checked)
 
     def parts(self, result: FaceResult, candidate: Candidate) -> dict[str, float]:
         """What each kind of evidence in this frame adds to a candidate's score."""
-        enrolled = self.matcher.index.template(candidate.capture_id)
-        return self.model.parts(enrolled, result.template) if enrolled and result.template else {}
+        probe = result.template
+        enrolled = probe and self.matcher.index.template(candidate.capture_id, probe.use)
+        return self.model.parts(enrolled, probe) if enrolled and probe else {}
 
     def reset(self) -> None:
         """Forget the faces being followed, as after a seek."""
         self._tracker.reset()
+        self._frames_without_depth = _DEPTH_REMEMBERED_FRAMES
 
-    def _answer(self, frame: Frame, track: Track, template: Template | None = None) -> FaceResult:
-        face = track.face
-        template = template or self.model.encode(frame, face)
-        flaw, spoof = find_flaw(frame, face), spoof_reason(frame, face)
-        if track.evidence and not is_same_face(
-            self.model, track.evidence[-1], template, after_jump=track.jumped
+    def _answer(
+        self, frame: Frame, track: Track, template: Template, checked: Checked
+    ) -> FaceResult:
+        if track.last and not is_same_face(
+            self.model, track.last, template, after_jump=track.jumped
         ):
             self._tracker.restart(track)
-        verdict = self._weigh(track, template, flaw, spoof)
+        verdict = self._weigh(track, template, checked)
         own = verdict.candidates
         if verdict.name and len(track.evidence) > 1:
-            own = self._search(template, _RIVALS)
+            own = self._search(template, _RIVALS, self.false_accept_rate)
             if not self._supports(own, verdict.name, template):
                 self._tracker.restart(track)
-                verdict = self._weigh(track, template, flaw, spoof)
+                verdict = self._weigh(track, template, checked)
         is_enrolled = bool(own) and self.gallery.is_cut_from(own[0].capture_id, frame)
-        liveness = (
-            Liveness.FAILED
-            if verdict.status is Status.SPOOF
-            else Liveness.PASSED
-            if face.use.has_depth
-            else Liveness.NOT_CHECKED
-        )
-        return replace(verdict, is_enrolled_capture=is_enrolled, liveness=liveness)
+        return replace(verdict, is_enrolled_capture=is_enrolled)
 
-    def _weigh(
-        self, track: Track, template: Template, flaw: Flaw | None, spoof: str | None
-    ) -> FaceResult:
+    def _weigh(self, track: Track, template: Template, checked: Checked) -> FaceResult:
         """Add one frame's evidence to the track's, and answer from all of it."""
-        track.evidence.append(template)
-        track.spoofs.append(spoof)
-        track.flawed_frames = track.flawed_frames + 1 if flaw else 0
-        candidates = self._search(Template.mean(track.evidence), self.top)
+        flaw, rate = checked.flaw, self.false_accept_rate
+        is_covered = flaw is not None and flaw.is_a_covering
+        track.add(template, checked)
+        # Each further look at a stranger is another chance to name them, so it is stricter.
+        rate *= (_COVERED_FACTOR if is_covered else 1) / (
+            1 + track.nameless_frames // EVIDENCE_FRAMES
+        ) ** 1.5
+        candidates = self._search(Template.mean(track.evidence), self.top, rate)
         best = candidates[0] if candidates else None
         status, reason = self._decide(track, template, flaw, best)
         name = best.name if best and status is Status.RECOGNIZED else None
-        track.name, track.jumped = name, False
-        number = self._number(track)
-        return FaceResult(track.face, status, reason, name, candidates, number, template, flaw)
+        track.nameless_frames += status is Status.UNKNOWN and best is not None
+        return FaceResult(
+            track.face,
+            status,
+            reason,
+            name,
+            candidates,
+            track.number if self.tracking else None,
+            template,
+            flaw,
+            liveness=Liveness.FAILED if status is Status.SPOOF else checked.liveness,
+        )
 
-    def _search(self, template: Template, top: int) -> tuple[Candidate, ...]:
-        rate = self.false_accept_rate
+    def _search(self, template: Template, top: int, rate: float) -> tuple[Candidate, ...]:
         return tuple(self.matcher.search(template, top=top, false_accept_rate=rate))
 
     def _supports(self, own: Sequence[Candidate], name: str, template: Template) -> bool:
         """Whether a frame's own candidates leave room for the name that earlier frames give."""
         rarity = self.matcher.calibration.rarity
         return any(
-            rarity(Pairing(each.use, template.use), np.array(each.score)) >= _LEAST_RARITY
+            rarity(Pairing(each.use, template.use), each.score, each.level) >= _LEAST_RARITY
             for each in own
             if each.name == name
         )
@@ -138,10 +167,11 @@ class Recognizer:
     def _decide(
         self, track: Track, template: Template, flaw: Flaw | None, best: Candidate | None
     ) -> tuple[Status, str | None]:
-        spoofs = [reason for reason in track.spoofs if reason]
-        if track.spoofs[-1] or 2 * len(spoofs) > len(track.spoofs):
-            return Status.SPOOF, spoofs[-1]
+        if spoof := track.spoof:
+            return Status.SPOOF, spoof
         if best and self._holds_name(track, template, best):
+            return Status.RECOGNIZED, None
+        if flaw and flaw.is_a_covering and best and best.passes and not self._is_covered(best):
             return Status.RECOGNIZED, None
         if flaw:
             return Status.LOW_QUALITY, flaw.advice
@@ -149,19 +179,48 @@ class Recognizer:
             return Status.UNKNOWN, "Nobody is enrolled yet."
         if best.threshold is None:
             return Status.UNKNOWN, _candidates_only(Pairing(best.use, template.use))
-        if not best.passes:
-            return Status.UNKNOWN, "Nobody in the gallery is alike enough."
-        return Status.RECOGNIZED, None
+        if best.passes:
+            return Status.RECOGNIZED, None
+        if best.level > _MANY_LOOKALIKES and best.score > best.threshold - best.level:
+            return (
+                Status.UNKNOWN,
+                "The best match does not stand out among faces that look alike to this model.",
+            )
+        return Status.UNKNOWN, "Nobody in the gallery is alike enough."
 
     def _holds_name(self, track: Track, template: Template, best: Candidate) -> bool:
         if best.name != track.name or track.flawed_frames > _FLAWED_FRAMES_FORGIVEN:
             return False
         rate = min(self.false_accept_rate * _HOLDING_FACTOR, _LOOSEST_HOLDING_RATE)
-        threshold = self.matcher.threshold(Pairing(best.use, template.use), rate)
-        return best.threshold is not None and threshold is not None and best.score >= threshold
+        return best.threshold is not None and self.matcher.at_rate(best, template.use, rate).passes
 
-    def _number(self, track: Track) -> int | None:
-        return track.number if self.tracking else None
+    def _is_covered(self, candidate: Candidate) -> bool:
+        """A capture may have been forced in with a covering, which any other would match."""
+        key = self.matcher.changes, candidate.capture_id
+        if key not in self._covered:
+            try:
+                capture = self.gallery.capture(candidate.capture_id)
+            except Missing:
+                return True
+            face = capture.find_face(self._finder)
+            self._covered[key] = face is None or may_be_covered(capture.frame, face)
+        return self._covered[key]
+
+
+def _one_face_for_each_name(results: list[FaceResult]) -> list[FaceResult]:
+    """Of faces that are given one name, the one furthest above its level keeps it."""
+
+    def strength(result: FaceResult) -> float:
+        return result.candidates[0].score - result.candidates[0].level
+
+    holders = {each.name: each for each in sorted((r for r in results if r.name), key=strength)}
+    reason = "Another face in this frame is more like the best match."
+    return [
+        replace(each, status=Status.UNKNOWN, reason=reason, name=None)
+        if each.name and holders[each.name] is not each
+        else each
+        for each in results
+    ]
 
 
 def _candidates_only(pairing: Pairing) -> str:

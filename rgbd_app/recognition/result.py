@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from rgbd_app.face.checks import Liveness
 from rgbd_app.face.face import Face
-from rgbd_app.face.liveness import Liveness
 from rgbd_app.face.quality import Flaw
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.template import Template
@@ -22,7 +22,8 @@ class Candidate:
     """A person's best capture for a probe, and the modalities in which it was enrolled.
 
     `score` is a similarity of at most 1, not a probability. `threshold` is the score that names
-    someone; it is None where this pairing of modalities can only rank.
+    someone; it is None where this pairing of modalities can only rank. `level` is the part
+    of the threshold that people who share this probe's camera and look would all score.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Candidate:
     threshold: float | None
     capture_id: int
     use: Use
+    level: float = 0.0
 
     @property
     def passes(self) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from rgbd_app.face.checks import Checked, Liveness
 from rgbd_app.face.face import Face
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Frame
@@ -36,7 +37,7 @@ class Look(NamedTuple):
 
     @staticmethod
     def of(frame: Frame, face: Face) -> "Look":
-        image = frame.color if face.use.has_color else frame.depth_mm
+        image = frame.depth_mm if face.mesh is None else face.as_seen(frame).color
         assert image is not None
         to_image = Similarity.fit(_PATCH_FIDUCIALS, face.fiducials)
         patch = cut_out(image, to_image, (_PATCH_PIXELS, _PATCH_PIXELS)).astype(np.float32)
@@ -47,8 +48,9 @@ class Look(NamedTuple):
 
     def continues(self, before: "Look") -> bool:
         """Whether it has changed no more than one face does from a frame to the next."""
-        least = _STEADY_LIKENESS if self.face.use.has_color else _STEADY_DEPTH_LIKENESS
-        return self.face.use == before.face.use and bool(before.patch @ self.patch >= least)
+        least = _STEADY_DEPTH_LIKENESS if self.face.mesh is None else _STEADY_LIKENESS
+        is_same_picture = self.face.use.picture is before.face.use.picture
+        return is_same_picture and bool(before.patch @ self.patch >= least)
 
 
 @dataclass(eq=False)
@@ -56,7 +58,8 @@ class Track:
     """One place in the picture, and what is known of the face there.
 
     `number` changes when the face turns out to be another's. `jumped` is true from an abrupt
-    change of appearance until the face has been judged again.
+    change of appearance until the face has been judged again. `last` is its newest template, and
+    `evidence` the newest ones that share its modalities.
     """
 
     number: int
@@ -65,12 +68,30 @@ class Track:
     misses: int = 0
     name: str | None = None
     flawed_frames: int = 0
+    nameless_frames: int = 0
+    last: Template | None = None
     evidence: deque[Template] = field(default_factory=lambda: deque(maxlen=EVIDENCE_FRAMES))
     spoofs: deque[str | None] = field(default_factory=lambda: deque(maxlen=EVIDENCE_FRAMES))
 
     @property
     def face(self) -> Face:
         return self.look.face
+
+    @property
+    def spoof(self) -> str | None:
+        """Why it is no real face: by the last frame that could tell, or by most of them."""
+        reasons = [reason for reason in self.spoofs if reason]
+        is_spoof = reasons and (self.spoofs[-1] or 2 * len(reasons) > len(self.spoofs))
+        return reasons[-1] if is_spoof else None
+
+    def add(self, template: Template, checked: Checked) -> None:
+        if self.last and self.last.use is not template.use:
+            self.evidence.clear()
+        self.evidence.append(template)
+        if checked.liveness is not Liveness.NOT_CHECKED:
+            self.spoofs.append(checked.spoof)
+        self.flawed_frames = self.flawed_frames + 1 if checked.flaw else 0
+        self.last, self.jumped = template, False
 
 
 class Tracker:
@@ -94,6 +115,7 @@ class Tracker:
         """Move the tracks to `frame`, largest face first."""
         if not _continues(self._previous, frame):
             self.tracks = []
+        has_more = bool(self._previous and set(frame.use.parts) - set(self._previous.use.parts))
         self._previous = frame
         self._frames_since_detection += 1
         places: dict[Track, Face] = {}
@@ -103,7 +125,7 @@ class Tracker:
                 places[track] = face
         is_due = self._frames_since_detection >= DETECTION_INTERVAL
         newcomers = []
-        if is_due or not places or len(places) < len(self.tracks):
+        if is_due or has_more or not places or len(places) < len(self.tracks):
             newcomers = self._detect(frame, places)
         for track, face in places.items():
             before, track.look = track.look, Look.of(frame, face)
@@ -128,7 +150,7 @@ class Tracker:
 
 
 def _continues(previous: Frame | None, frame: Frame) -> bool:
-    if previous is None or (previous.shape, previous.use) != (frame.shape, frame.use):
+    if previous is None or previous.shape != frame.shape:
         return False
     if previous.timestamp is None or frame.timestamp is None:
         return True

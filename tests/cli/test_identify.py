@@ -19,7 +19,7 @@ def test_json_is_a_line_for_each_frame_in_the_agreed_shape(three_enrolled, probe
     assert list(lines[2]) == ["frame", "file", "subject", "faces"]
     assert (lines[2]["file"], lines[2]["subject"]) == ("manifest2_color.png", "007")
     (face,) = lines[2]["faces"]
-    assert list(face) == ["box", "status", "reason", "name", "candidates"]
+    assert list(face) == ["box", "status", "reason", "name", "liveness", "candidates"]
     assert (face["status"], face["reason"], face["name"]) == ("recognized", None, "007")
     x, y, width, height = face["box"]
     assert x < 80 < x + width and y < 96 < y + height

@@ -1,15 +1,20 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
 from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.face.checks import check_faces
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.face.liveness import spoof_reason
-from rgbd_app.face.quality import find_flaw
-from rgbd_app.imaging.frame import Use
-from tests.support.portraits import portrait
+from rgbd_app.face.quality import Flaw, find_flaw
+from rgbd_app.imaging.frame import RGBD_USES, Use
+from tests.support.portraits import WALL_MM, portrait
 from tests.support.spoofs import SHAPES, on_a_sheet
+
+
+def spoof_reason(frame, face):
+    return check_faces(frame, [face])[0].spoof
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +23,7 @@ def find():
     return lambda frame: finder.find(frame)[0]
 
 
-@pytest.mark.parametrize("use", Use)
+@pytest.mark.parametrize("use", RGBD_USES)
 @pytest.mark.parametrize("yaw", [-35, 0, 20])
 def test_a_head_is_no_spoof(find, use, yaw):
     for person in range(3):
@@ -58,6 +63,29 @@ def test_a_glossy_picture_that_returns_little_depth_is_still_refused(find, lost)
     fake = replace(fake, depth_mm=fake.depth_mm * (rng.random(fake.shape) >= lost))
     face = find(fake)
     assert spoof_reason(fake, face) or find_flaw(fake, face)
+
+
+@pytest.mark.parametrize("has_camera", [True, False])
+@pytest.mark.parametrize(("scale", "shift_px"), [(0.55, 0), (1, 45), (1, 110)])
+def test_depth_that_is_not_registered_is_said_to_be(find, scale, shift_px, has_camera):
+    frame = portrait(1, size=(400, 300))
+    moved = cv2.getRotationMatrix2D((200, 150), 0, scale) + np.array([[0, 0, shift_px], [0, 0, 0]])
+    depth = cv2.warpAffine(
+        frame.depth_mm, moved, (400, 300), flags=cv2.INTER_NEAREST, borderValue=WALL_MM
+    )
+    frame = replace(frame, depth_mm=depth, camera=frame.camera if has_camera else None)
+    (checked,) = check_faces(frame, [find(frame)])
+    assert (checked.liveness, checked.flaw, checked.spoof) == ("not_checked", Flaw.MISALIGNED, None)
+
+
+@pytest.mark.parametrize("use", [Use.RGBD, Use.DEPTH])
+@pytest.mark.parametrize("name", ["video", "robot", "backs"])
+def test_people_before_other_cameras_are_no_spoofs_and_have_one_face(data, name, use):
+    finder = FaceFinder()
+    for sample in open_dataset(data / "other-sensors" / name).samples:
+        frame = sample.load(use)
+        checks = check_faces(frame, finder.find(frame))
+        assert [each.spoof for each in checks] in ([None], [] if name != "video" else [None])
 
 
 def test_real_captures_pass_and_their_photographs_do_not(find, data):

@@ -7,7 +7,7 @@ import pytest
 from rgbd_app.face.face import Angles
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.quality import Flaw, find_flaw
-from rgbd_app.imaging.frame import Use
+from rgbd_app.imaging.frame import RGBD_USES, Use
 from tests.support.portraits import portrait
 
 
@@ -43,7 +43,7 @@ def without_depth(frame, share):
     return replace(frame, depth_mm=frame.depth_mm * ~lost)
 
 
-@pytest.mark.parametrize("use", Use)
+@pytest.mark.parametrize("use", RGBD_USES)
 @pytest.mark.parametrize("person", range(5))
 def test_a_good_capture_has_no_flaw(verdicts, person, use):
     assert verdicts(portrait(person, 1).only(use)) == (None, None)

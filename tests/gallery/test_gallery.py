@@ -8,7 +8,7 @@ from rgbd_app.errors import GalleryError, InputError
 from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.gallery.gallery import Gallery, Missing
 from rgbd_app.imaging.camera import Orthographic
-from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.imaging.frame import RGBD_USES, Frame, Use
 from tests.support.galleries import AWKWARD_NAMES, noise_view, toy_model
 from tests.support.heads import draw_head
 
@@ -28,7 +28,7 @@ def test_reading_a_gallery_that_is_not_there_makes_no_file(home):
     assert not any(home.iterdir())
 
 
-@pytest.mark.parametrize("use", Use)
+@pytest.mark.parametrize("use", RGBD_USES)
 @pytest.mark.parametrize("camera", [None, Orthographic(0.32, 1.5, 2.5), "as made"])
 def test_a_capture_comes_back_bit_for_bit(use, camera):
     capture = noise_view(0, use).capture

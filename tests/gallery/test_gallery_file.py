@@ -79,7 +79,7 @@ def overwrite_the_middle(path):
         (lambda path: path.write_text("name,captures\n" * 50), "not an rgbd-app gallery"),
         (lambda path: path.write_text("x"), "not an rgbd-app gallery"),
         (foreign_database, "not an rgbd-app gallery"),
-        (lambda path: run_sql(path, "PRAGMA user_version = 2"), "newer version"),
+        (lambda path: run_sql(path, "PRAGMA user_version = 99"), "newer version"),
         (lambda path: path.write_bytes(path.read_bytes()[:-10240]), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:-1]), "damaged"),
         (overwrite_the_middle, "damaged"),

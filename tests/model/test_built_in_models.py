@@ -1,52 +1,108 @@
 """The built-in models on real people whom they never saw, as docs/accuracy.md measures them."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
-from benchmarks.accuracy import Trial
 from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import RGBD_USES, Use
 from rgbd_app.model.store import BUILT_IN, open_model
-from rgbd_app.model.template import PAIRINGS
+from rgbd_app.model.template import Pairing, Template
 from rgbd_app.paths import resource
+from rgbd_app.recognition.matcher import Matcher
 from tests.support.embedding import install_test_embedding
+from tests.support.galleries import noise_view
+from tests.support.open_set import trials_of
 
 LEAST_RANK_1 = {
-    "dense": {"rgbd/rgbd": 97, "rgb/rgb": 95, "depth/depth": 80, "rgb/depth": 25, "depth/rgb": 25},
-    "deep": {"rgbd/rgbd": 99, "rgb/rgb": 98, "depth/depth": 82, "rgb/depth": 50, "depth/rgb": 50},
+    "dense": {
+        "rgbd/rgbd": 97,
+        "rgb/rgb": 95,
+        "depth/depth": 80,
+        "rgb/depth": 25,
+        "depth/rgb": 25,
+        "rgb/ird": 75,
+    },
+    "deep": {
+        "rgbd/rgbd": 99,
+        "rgb/rgb": 98,
+        "depth/depth": 82,
+        "rgb/depth": 50,
+        "depth/rgb": 50,
+        "rgb/ird": 93,
+    },
 }
-LEAST_NAMED = {"dense": 0.70, "deep": 0.92}
+LEAST_NAMED = {"dense": 0.72, "deep": 0.94}
 
 
-@pytest.fixture(scope="module", params=BUILT_IN)
-def trial(request, data, embedding_file, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trial")
-    parts = (open_dataset(data / "kinect-dev" / f"{n}.csv").samples for n in ("gallery", "probes"))
+@pytest.fixture(scope="module")
+def trials(data, embedding_file, tmp_path_factory):
+    samples = open_dataset(data / "rap3df-infrared" / "kinect-dev.csv").samples
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RGBD_APP_HOME", str(folder))
+        patch.setenv("RGBD_APP_HOME", str(tmp_path_factory.mktemp("trial")))
         install_test_embedding(embedding_file)
-        return Trial.run(open_model(request.param), *parts, folder)
+        return dict(zip(BUILT_IN, trials_of(list(map(open_model, BUILT_IN)), samples), strict=True))
 
 
-def test_the_right_person_ranks_first(trial):
-    least = LEAST_RANK_1[trial.model.name]
+def enrolling(trials, uses):
+    """A matcher for a real gallery of the first people, each enrolled in their one of `uses`."""
+    gallery, model = Gallery(), trials[Pairing(Use.RGB, Use.RGB)].model
+    for person, use in enumerate(uses):
+        faces = trials[Pairing(use, use)].gallery
+        template = Template(use, faces.templates.vector[faces.enrolled[person]])
+        gallery.add(str(person), [replace(noise_view(person), template=template)], model)
+    return Matcher(model, gallery)
+
+
+def names(matcher, faces):
+    found = (
+        matcher.search(Template(faces.templates.use, each))[0] for each in faces.templates.vector
+    )
+    return np.where(faces.is_fit, [int(best.name) if best.passes else -1 for best in found], -1)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_right_person_ranks_first(trials, name):
+    least = LEAST_RANK_1[name]
     found = {
-        p.key: 100 * trial.within(1, trial.scores(p)).value for p in PAIRINGS if p.key in least
+        p.key: 100 * trial.rank_1().value for p, trial in trials[name].items() if p.key in least
     }
     assert {key: rate for key, rate in found.items() if rate < least[key]} == {}
 
 
-@pytest.mark.parametrize("n_enrolled", [1, 5, 17, 34])
-def test_few_strangers_are_named_however_people_were_enrolled(trial, n_enrolled):
-    ways = [[use] for use in RGBD_USES] + [list(RGBD_USES)]
-    rates = [trial.open_set(uses, probe, n_enrolled) for uses in ways for probe in RGBD_USES]
-    assert max(strangers.value for strangers, _ in filter(None, rates)) <= 0.02
+@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("n_enrolled", [1, 5, 17])
+def test_few_strangers_are_named_in_any_pairing(trials, name, n_enrolled):
+    rates = {p.key: trial.open_set(n_enrolled) for p, trial in trials[name].items()}
+    assert {
+        key: pair[0].value for key, pair in rates.items() if pair and pair[0].value > 0.02
+    } == {}
 
 
-def test_most_of_the_enrolled_are_named(trial):
-    _, enrolled = trial.open_set([Use.RGBD], Use.RGBD, 17)
-    assert enrolled.value >= LEAST_NAMED[trial.model.name]
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_most_of_the_enrolled_are_named(trials, name):
+    _, enrolled = trials[name][Pairing(Use.RGBD, Use.RGBD)].open_set(17)
+    assert enrolled.value >= LEAST_NAMED[name]
+
+
+@pytest.mark.parametrize("probe", [Use.RGBD, Use.IRD])
+@pytest.mark.parametrize("n_enrolled", [1, 3, 35])
+def test_the_trials_name_whom_the_matcher_names(trials, probe, n_enrolled):
+    trial = trials["dense"][Pairing(Use.RGBD, probe)]
+    expected = trial.named(np.arange(150), np.arange(n_enrolled))
+    found = names(enrolling(trials["dense"], [Use.RGBD] * n_enrolled), trial.probes)
+    assert found.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_few_strangers_are_named_when_people_were_enrolled_in_different_ways(trials, name):
+    matcher = enrolling(trials[name], RGBD_USES * 6)
+    probes = [trials[name][Pairing(use, use)].probes for use in Use]
+    assert np.mean([names(matcher, faces)[faces.people >= 18] >= 0 for faces in probes]) <= 0.02
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_built_in_model_is_small(name):
-    assert resource(f"models/{name}.npz").stat().st_size <= 8_000_000
+    assert resource(f"models/{name}.npz").stat().st_size <= 10_000_000

@@ -3,6 +3,7 @@ import pytest
 
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.frame import Use
+from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.model.calibration import Calibration, Tail
 from rgbd_app.model.template import Pairing
 
@@ -24,6 +25,25 @@ def test_new_strangers_pass_at_the_chosen_rate(enrolled, rate):
     best = stranger_scores((100_000, enrolled), 1).max(axis=1)
     passed = np.mean(best >= calibration().threshold(BOTH, rate, enrolled))
     assert passed == pytest.approx(rate, rel=0.35)
+
+
+def named_in_a_group(likeness, in_group, others):
+    """The share of a group's strangers who are named. Its members score `likeness` on average."""
+    rng, tuned, size = np.random.default_rng(0), calibration(), in_group + others
+    faces = unit_rows(rng.normal(size=(3000, size + 1, 60)))
+    shared = unit_rows(rng.normal(size=(3000, 1, 60))) * np.sqrt(likeness / (1 - likeness))
+    faces[:, : in_group + 1] = unit_rows(faces[:, : in_group + 1] + shared)
+    order = np.argsort(-np.einsum("nd,npd->np", faces[:, 0], faces[:, 1:]))
+    ranked = np.take_along_axis(faces[:, 1:], order[..., None], axis=1)
+    scores, of_best = (np.einsum("nd,npd->np", f, ranked) for f in (faces[:, 0], ranked[:, 0]))
+    level = tuned.tails[BOTH].level_among(scores, of_best, size, 0)
+    return np.mean(scores[:, 0] >= tuned.threshold(BOTH, 0.01, size, 0) + level)
+
+
+@pytest.mark.parametrize(("in_group", "others"), [(5, 0), (40, 0), (5, 40)])
+@pytest.mark.parametrize("likeness", [0, 0.2, 0.45])
+def test_what_a_group_shares_is_not_taken_for_likeness(likeness, in_group, others):
+    assert named_in_a_group(likeness, in_group, others) < (0.05 if others else 0.02)
 
 
 def test_a_pairing_that_would_name_almost_nobody_has_no_threshold():

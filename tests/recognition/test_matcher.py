@@ -14,6 +14,8 @@ from rgbd_app.gallery import index
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.arrays import unit_rows
+from rgbd_app.model.calibration import NEW_CAMERA_LEVEL
+from rgbd_app.recognition.audit import gallery_warning
 from rgbd_app.recognition.matcher import Matcher
 from tests.support.galleries import AWKWARD_NAMES, noise_view, toy_model
 
@@ -54,7 +56,8 @@ def test_a_mixed_gallery_is_ranked_by_rarity_with_each_pairings_threshold():
     gallery.add("Colour", [noise_view(1, Use.RGB, vector=(1, 0.2))], MODEL)
     colour, depth = Matcher(MODEL, gallery).search(noise_view(2, vector=(1, 0)).template)
     assert (colour.name, colour.passes) == ("Colour", True)
-    assert colour.threshold == pytest.approx(0.8902)  # for both templates, not its own one
+    for_two_templates = np.tanh(0.3 * 2.5758)  # and not for its own one
+    assert colour.threshold == pytest.approx(for_two_templates + NEW_CAMERA_LEVEL, abs=1e-4)
     assert (depth.score, depth.threshold, depth.passes) == (1, None, False)
 
 
@@ -62,8 +65,8 @@ def test_a_gallery_past_the_calibration_is_warned_of():
     matcher = Matcher(MODEL, Gallery())
     matcher.gallery.add("Ada", [noise_view(seed) for seed in range(6)], MODEL)
     matcher.refresh()
-    assert "1% false-accept rate only up to 5" in matcher.warning(0.01)
-    assert matcher.warning(0.02) is None
+    assert "1% false-accept rate only up to 5" in gallery_warning(matcher, 0.01)
+    assert gallery_warning(matcher, 0.02) is None
 
 
 def test_recalibrating_is_advised_only_where_it_would_support_more():
@@ -71,7 +74,19 @@ def test_recalibrating_is_advised_only_where_it_would_support_more():
     for seeds, remedy in ((range(6), "a lower rate"), (range(6, 60), "recalibrate")):
         matcher.gallery.add("Ada", [noise_view(seed, side=4) for seed in seeds], MODEL)
         matcher.refresh()
-        assert remedy in matcher.warning(0.01)
+        assert remedy in gallery_warning(matcher, 0.01)
+
+
+def test_a_gallery_whose_people_pass_for_each_other_is_warned_of():
+    matcher = Matcher(MODEL, Gallery())
+    for number in range(4):
+        matcher.gallery.add(f"P{number}", [noise_view(number, vector=np.eye(8)[number])], MODEL)
+    matcher.refresh()
+    assert gallery_warning(matcher, 0.03) is None
+    for number in range(2):
+        matcher.gallery.add(f"Q{number}", [noise_view(9 + number, vector=np.eye(8)[number])], MODEL)
+    matcher.refresh()
+    assert "does not hold for this gallery: of 6 enrolled people" in gallery_warning(matcher, 0.03)
 
 
 def test_changes_never_reload_the_other_templates(monkeypatch):

@@ -1,7 +1,6 @@
 """The rules of tracking, on real face finding. Scores are scripted, so they hold for any model."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,32 +9,29 @@ from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.model.calibration import Calibration, Tail
+from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.store import open_model
 from rgbd_app.model.template import PAIRINGS, Template
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.tracking import DETECTION_INTERVAL, Tracker
 from rgbd_app.sources.demo import DemoSource
 from tests.support.command import still
-from tests.support.galleries import noise_view
+from tests.support.galleries import Unlevelled, noise_view, toy_model
 
 FACE = still(0).only(Use.RGB)
 EMPTY = Frame(np.full_like(FACE.color, 150))
+
+
 # With two people enrolled, a name is given at 0.47 and kept down to 0.32.
-CALIBRATION = Calibration(dict.fromkeys(PAIRINGS, Tail(0, 0.2, 10**6, ())))
+CALIBRATION = Calibration(dict.fromkeys(PAIRINGS, Unlevelled(0, 0.2, 10**6, (), level=0)))
 
 
 class Scene:
     """Ada and Bo are enrolled. `show` says how like each of them the face in a frame is."""
 
     def __init__(self, tracking=True):
-        model = SimpleNamespace(
-            fingerprint="scripted",
-            finder=FaceFinder,
-            calibration=CALIBRATION,
-            query=lambda probe, _: probe.vector,
-            encode=lambda frame, face: Template(face.use, self._vector),
-        )
+        model = toy_model("scripted", CALIBRATION)
+        model.encode = lambda frame, face: Template(face.use, self._vector)
         gallery = Gallery()
         for seed, name in enumerate(("Ada", "Bo")):
             gallery.add(name, [noise_view(seed, vector=np.eye(4)[seed])], model)
@@ -121,6 +117,22 @@ def test_a_photograph_is_not_named_for_one_frame_that_passes():
     flat = replace(real, depth_mm=np.full(real.shape, 780))
     statuses = [scene.show(0.8, frame=frame).status for frame in (flat, flat, flat, real)]
     assert statuses == ["spoof"] * 4
+
+
+def test_a_long_visit_gives_a_stranger_no_more_chances_than_a_glance():
+    scene = Scene()
+    assert set(scene.names(*[0.4] * 40, *[0.52] * 8)) == {None}
+    assert scene.names(*[0.8] * 4)[-1] == "Ada"
+
+
+def test_a_frame_without_depth_keeps_a_name_and_gives_none():
+    known, new = Scene(), Scene()
+    assert known.show(0.8, frame=still(0)).liveness == "passed"
+    kept = known.show(0.8)
+    assert (kept.name, kept.liveness) == ("Ada", "not_checked")
+    refused = new.show(0.8, frame=replace(FACE, depth_dropped=True))
+    assert (refused.name, refused.status) == (None, "low_quality")
+    assert "without its depth" in refused.reason
 
 
 def test_a_second_face_is_picked_up_and_the_first_keeps_its_track():

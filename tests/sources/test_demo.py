@@ -1,3 +1,5 @@
+from itertools import groupby
+
 import numpy as np
 import pytest
 
@@ -16,7 +18,7 @@ from rgbd_app.sources.demo.rendering import Canvas, Light, Stance
 from rgbd_app.sources.demo.source import photograph
 from tests.support.embedding import install_test_embedding
 
-TWICE_A_SCENE = range(10, script.N_FRAMES, script.SCENE_FRAMES // 2)
+TWICE_A_SCENE = range(10, script.LIT_FRAMES, script.SCENE_FRAMES // 2)
 
 
 def names(index):
@@ -109,6 +111,15 @@ def test_someone_who_is_deleted_gets_nobody_elses_name(index, name):
     for use in RGBD_USES:
         (result,) = Recognizer(model, gallery).identify(DemoSource().read(index, use).frame)
         assert result.status is Status.UNKNOWN
+
+
+def test_a_name_and_its_track_last_through_the_blackout():
+    model, source = open_model("dense"), DemoSource()
+    recognizer = Recognizer(model, demo_gallery(model), tracking=True)
+    frames = (source.read(index).frame for index in range(script.LIT_FRAMES + 30, len(source), 4))
+    results = [recognizer.identify(frame)[0] for frame in frames]
+    assert {(each.name, each.track) for each in results} == {(ENROLLED[0], 1)}
+    assert [use for use, _ in groupby(each.face.use for each in results)] == ["rgbd", "ird", "rgbd"]
 
 
 def test_the_enrolment_captures_pass_the_checks_that_real_ones_must():

@@ -14,35 +14,42 @@ from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Box, Frame, Use
-from rgbd_app.model.template import Template
+from rgbd_app.model.calibration import Calibration, Tail
+from rgbd_app.model.template import PAIRINGS, Template
 
 WIDTH = 16
 AWKWARD_NAMES = ["O'Brien", "李雷", "<b>x</b>", "../x", "=1+1", "'=x", "007", 'a,"b";c', "100%_"]
 _NOBODY = 65534
 
 
-class ToyCalibration:
-    """Colour names people; depth alone only ranks, and its scores mean half as much."""
+class Unlevelled(Tail):
+    """The level stays as expected, whoever is enrolled."""
 
-    tails = ("calibrated",)
-
-    def threshold(self, pairing, false_accept_rate, n_templates):
-        return None if Use.DEPTH in pairing else 0.9 - false_accept_rate + n_templates / 1e4
-
-    def rarity(self, pairing, scores):
-        return scores / 2 if Use.DEPTH in pairing else scores
-
-    def supported_templates(self, false_accept_rate):
-        return round(500 * false_accept_rate)
+    def level_among(self, *_):
+        return self.level
 
 
-def toy_model(fingerprint="toy"):
-    """Scores by cosine, and finds no face."""
+# Colour names people; depth alone only ranks, and its scores are less rare.
+TOY_CALIBRATION = Calibration(
+    {
+        pairing: Unlevelled(0, 0.8, 1500, (0.0,) * 21)
+        if Use.DEPTH in pairing
+        else Unlevelled(0, 0.3, 1500, ())
+        for pairing in PAIRINGS
+    }
+)
+
+
+def toy_model(fingerprint="toy", calibration=TOY_CALIBRATION):
+    """Scores by cosine, and has no `encode`."""
     return SimpleNamespace(
         fingerprint=fingerprint,
         finder=FaceFinder,
-        calibration=ToyCalibration(),
+        calibration=calibration,
+        knows_infrared=False,
         query=lambda probe, _: probe.vector,
+        only=lambda template, use: template,
+        strangeness=lambda *_: 0.0,
     )
 
 

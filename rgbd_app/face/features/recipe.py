@@ -16,22 +16,38 @@ from rgbd_app.paths import resource
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Float32 vectors; None for a modality that the face lacks."""
+    """Float32 vectors; None for a modality that the face lacks. Infrared is in colour's place."""
 
     color: np.ndarray | None
     depth: np.ndarray | None
+    infrared: np.ndarray | None = None
 
     @property
     def use(self) -> Use:
-        return Use.of(color=self.color is not None, depth=self.depth is not None)
+        return Use.of(
+            color=self.color is not None,
+            depth=self.depth is not None,
+            infrared=self.infrared is not None,
+        )
+
+    def of(self, part: Use) -> np.ndarray:
+        vector = {Use.RGB: self.color, Use.DEPTH: self.depth, Use.IR: self.infrared}[part]
+        assert vector is not None
+        return vector
 
 
 class Mix(NamedTuple):
-    """How much each block of a template counts within colour, within depth and across the two."""
+    """How much each block of a template counts when two modalities are compared.
+
+    The blocks are those of `model/encoder.py`. The sums say which comparison to trust.
+    color: within colour, and within infrared. across: depth against either of those.
+    spectra: colour against infrared.
+    """
 
     color: tuple[float, ...]
     depth: tuple[float, ...]
     across: tuple[float, ...]
+    spectra: tuple[float, ...]
 
 
 class Recipe(ABC):
@@ -54,8 +70,9 @@ class Recipe(ABC):
         "models/depth_verifier.onnx": "b553bc4b51aff5bfc22ea632d8ecdfbe",
         "models/mean_face.npz": "84970e3f99b8ea9778650325496637cb",
     }
-    mix = Mix(color=(12, 0, 0, 0), depth=(6, 0, 0, 0), across=(1, 0, 0, 0))  # the code alone
+    mix = Mix(color=(12,), depth=(6,), across=(1,), spectra=(6,))  # the code alone
     n_outline = n_embedding = 0
+    knows_population = False  # whether models/population.npz describes its colour features
 
     @staticmethod
     def is_installed() -> bool:
@@ -72,6 +89,7 @@ class Recipe(ABC):
         return Features(
             color=self.color(frame, face) if face.use.has_color else None,
             depth=self.depth(frame, face) if face.use.has_depth else None,
+            infrared=self.color(face.as_seen(frame), face) if face.in_infrared else None,
         )
 
     @abstractmethod

@@ -79,7 +79,13 @@ class Dense(Recipe):
         "models/outline_color.onnx": "944f4c70b2e8aa74708bf8058cb0d580",
         "models/outline_depth.onnx": "6b52ce392200bf96018da333c31aa3de",
     }
-    mix = Mix(color=(3, 9, 1, 0), depth=(2, 5, 1, 0), across=(0.15, 0, 0.35, 0))
+    mix = Mix(
+        color=(1, 2.5, 0.5, 0, 10),
+        depth=(1, 3, 0.7),
+        across=(0.15, 0, 0.35),
+        spectra=(1, 3, 0, 0, 6),
+    )
+    knows_population = True
     n_outline = cross_modal.OUTLINE_SIZE
 
     def color(self, frame: Frame, face: Face) -> np.ndarray:
@@ -127,7 +133,12 @@ class Deep(Dense):
         **Dense.files,
         "models/portrait.onnx": "146031c610d468e2682295aff0bbc797",
     }
-    mix = Mix(color=(2, 6, 0.5, 12), depth=(1, 3, 0.5, 0.5), across=(0.1, 0, 0.2, 0.3))
+    mix = Mix(
+        color=(0.5, 0.5, 0, 0, 5.5, 14),
+        depth=(0.7, 2, 0.4, 0.4),
+        across=(0.1, 0, 0.2, 0.3),
+        spectra=(1, 2.5, 0.5, 2, 5, 6),
+    )
     is_installed = staticmethod(embedding.embedding_installed)  # its installer checks its hash
     n_embedding = embedding.DIMENSIONS
     # Where the embedding expects these mesh points: the eye corners and the base of the nose.

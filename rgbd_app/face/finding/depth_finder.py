@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 
 from rgbd_app.face.face import Pose, probability
-from rgbd_app.face.mean_face import mean_face
+from rgbd_app.face.liveness import shape_mismatch_mm
 from rgbd_app.face.onnx_network import OnnxNetwork
-from rgbd_app.face.posing import line_of_sight
-from rgbd_app.face.range_image import FACE_GRID, Cloud, Grid, cloud_around, render
+from rgbd_app.face.posing import angles_of, line_of_sight
+from rgbd_app.face.range_image import Cloud, Grid, cloud_around, render
 from rgbd_app.imaging.camera import Camera, Pinhole
 
 COARSE_GRID = Grid(width=48, height=48, pitch_mm=5.5, top_mm=-129.0)
@@ -28,6 +28,8 @@ MIN_CONFIDENCE = 0.5
 MIN_COARSE_CONFIDENCE = 0.05  # below this a blob is not worth the fine network's time
 MAX_PROPOSALS = 8
 HEAD_SPACING_MM = 110.0
+MOST_ODDNESS = 13.5  # of `_is_on_a_head`; training faces have about 5, and none over 12
+ABOVE_THE_CROWN_MM = np.array([(x, y, 30.0) for x in (-60, 0, 60) for y in (-220, -250, -280)])
 FOCAL_LENGTHS_PX = np.geomspace(250, 2000, 17).tolist()  # from a binned Kinect to one at 2160p
 
 
@@ -112,7 +114,9 @@ class DepthFinder:
 
         def mismatch_mm(camera: Pinhole) -> float:
             poses = [face.pose for face in self.find(depth_mm, camera)]
-            return min((_mismatch_mm(depth_mm, camera, pose) for pose in poses), default=np.inf)
+            return min(
+                (shape_mismatch_mm(depth_mm, camera, pose) for pose in poses), default=np.inf
+            )
 
         return min(cameras, key=mismatch_mm)
 
@@ -146,7 +150,8 @@ class DepthFinder:
             return None
         image = network_input(_cloud_at(depth_mm, camera, face.pose), face.pose, VERIFIER_GRID)
         confidence = probability(self._verifier(image).item())
-        return DepthFace(face.pose, confidence) if confidence >= MIN_CONFIDENCE else None
+        is_a_face = confidence >= MIN_CONFIDENCE and _is_on_a_head(depth_mm, camera, face.pose)
+        return DepthFace(face.pose, confidence) if is_a_face else None
 
     @cached_property
     def _verifier(self) -> OnnxNetwork:
@@ -157,11 +162,16 @@ def _cloud_at(depth_mm: np.ndarray, camera: Camera, pose: Pose) -> Cloud:
     return cloud_around(depth_mm, camera, pose.translation_mm, CLOUD_REACH_MM, CLOUD_PITCH_MM)
 
 
-def _mismatch_mm(depth_mm: np.ndarray, camera: Camera, pose: Pose) -> float:
-    image = render(_cloud_at(depth_mm, camera, pose), pose, FACE_GRID)
-    x, y = FACE_GRID.coordinates_mm()
-    on_face = (np.hypot(x / 70, y / 85) < 1) & (image.weight > 0.1)
-    return float(np.abs(image.z_mm - mean_face().surface_mm)[on_face].clip(max=20).mean())
+def _is_on_a_head(depth_mm: np.ndarray, camera: Camera, pose: Pose) -> bool:
+    """Folds of a coat or a sleeve fit a face poorly and at odd angles, or have more above them."""
+    _, pitch, roll = angles_of(line_of_sight(camera, pose.translation_mm).T @ pose.rotation)
+    if shape_mismatch_mm(depth_mm, camera, pose) + abs(roll) / 12 + abs(pitch) / 40 > MOST_ODDNESS:
+        return False
+    above = pose.to_camera(ABOVE_THE_CROWN_MM)
+    columns, rows = np.rint(camera.project(above)).astype(int).T
+    inside = (rows >= 0) & (rows < len(depth_mm)) & (columns >= 0) & (columns < depth_mm.shape[1])
+    filled = abs(depth_mm[rows[inside], columns[inside]] - above[inside, 2]) < 70
+    return bool(filled.sum() < 0.75 * len(above))
 
 
 def _is_taken(point_mm: np.ndarray, faces: list[DepthFace]) -> bool:

@@ -13,14 +13,22 @@ from rgbd_app.face.finding.supplied_landmarks import with_supplied_landmarks
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.posing import angles_of, fit_mean_mesh, line_of_sight, pose_from_mesh
 from rgbd_app.imaging.camera import Camera
-from rgbd_app.imaging.frame import Box, Frame
+from rgbd_app.imaging.frame import Box, Frame, Use
+from rgbd_app.imaging.infrared import exposed_evenly, exposed_for
 
 DARK_LEVEL = 14  # a face whose mean grey level is lower is described by its depth alone
-DIM_LEVEL = 45  # in a frame this dim, colour may miss a face, so depth is searched too
+DIM_LEVEL = 45  # in a frame this dim, colour may miss a face, so infrared and depth are searched
+INFRARED_LEVEL = 28  # under this infrared shows a face better; from `DIM_LEVEL` colour returns
 
 
 class FaceFinder:
-    """Not thread-safe: each thread makes its own."""
+    """Not thread-safe: each thread makes its own.
+
+    prefers_depth: use infrared only in frames that have nothing else.
+    """
+
+    def __init__(self, *, prefers_depth: bool = False) -> None:
+        self._prefers_depth = prefers_depth
 
     @cached_property
     def _color(self) -> ColorFinder:
@@ -31,17 +39,26 @@ class FaceFinder:
         return DepthFinder()
 
     def find(self, frame: Frame) -> list[Face]:
-        """Every face, largest first. Colour leads; where it is too dark to see, depth does."""
-        faces = []
+        """Every face, largest first. Colour leads; in the dark infrared does, and then depth."""
+        faces, is_still = [], frame.timestamp is None
         if frame.color is not None:
-            faces = [self._from_color(frame, found) for found in self._color.find(frame.color)]
-        if frame.depth_mm is not None and (not faces or _brightness(frame) < DIM_LEVEL):
-            camera = frame.camera or self._depth.estimate_camera(frame.depth_mm)
-            for found in self._depth.find(frame.depth_mm, camera):
-                face = _from_depth(found, camera)
-                is_new = all(face.box.overlap(other.box) < 0.1 for other in faces)
-                if is_new and _brightness(frame, face.box) < DIM_LEVEL:
-                    faces.append(face)
+            faces = [
+                self._best_seen(frame, found)
+                for found in self._color.find(frame.color, is_still=is_still)
+            ]
+        is_dim = not faces or _brightness(frame) < DIM_LEVEL
+        if frame.infrared is not None and self._reads_infrared(frame) and is_dim:
+            meshes = [
+                found.mesh
+                for found in self._color.find(exposed_evenly(frame.infrared), is_still=is_still)
+            ]
+            found_there = filter(None, (self.in_infrared(frame, mesh) for mesh in meshes))
+            faces += _in_the_dark(frame, faces, list(found_there))
+        if frame.depth_mm is not None and is_dim:
+            camera = frame.camera or (faces[0].camera if faces and frame.color is None else None)
+            camera = camera or self._depth.estimate_camera(frame.depth_mm)
+            in_depth = [_from_depth(f, camera) for f in self._depth.find(frame.depth_mm, camera)]
+            faces += _in_the_dark(frame, faces, in_depth)
         return sorted(faces, key=lambda face: -face.box.area)
 
     def follow(self, frame: Frame, face: Face, *, exact: bool = True) -> Face | None:
@@ -49,15 +66,33 @@ class FaceFinder:
 
         Only recognition needs the `exact` pose; a rough one is enough for drawing.
         """
+        brightness = _brightness(frame, face.box)
+        if brightness < (DIM_LEVEL if face.in_infrared else INFRARED_LEVEL) and (
+            in_infrared := self.in_infrared(frame, face.mesh, exact=exact)
+        ):
+            return in_infrared
         if frame.color is not None and face.mesh is not None:
             if in_color := self._color.follow(frame.color, face.mesh):
                 return self._from_color(frame, in_color, refines=exact)
-            if _brightness(frame, face.box) >= DIM_LEVEL:
+            if brightness >= DIM_LEVEL:
                 return None
         if frame.depth_mm is None or face.pose is None or face.camera is None:
             return None
         in_depth = self._depth.follow(frame.depth_mm, face.camera, face.pose)
         return _from_depth(in_depth, face.camera) if in_depth else None
+
+    def in_infrared(
+        self, frame: Frame, mesh: np.ndarray | None, *, exact: bool = True
+    ) -> Face | None:
+        """The face at the place of `mesh`, as the frame's infrared shows it."""
+        if frame.infrared is None or mesh is None or not self._reads_infrared(frame):
+            return None
+        found = self._color.follow(exposed_for(frame.infrared, Box.around(mesh)), mesh)
+        if found is None:
+            return None
+        return replace(
+            self._from_color(frame, found, dark_level=0, refines=exact), in_infrared=True
+        )
 
     def from_landmarks(self, frame: Frame) -> Face | None:
         """The largest face as the paper takes it: colour's or the data set's points, on both."""
@@ -66,6 +101,14 @@ class FaceFinder:
         if frame.landmarks is not None:
             mesh = with_supplied_landmarks(mesh, frame.landmarks)
         return None if mesh is None else self._from_color(frame, ColorFace(mesh, 1.0), dark_level=0)
+
+    def _reads_infrared(self, frame: Frame) -> bool:
+        return frame.infrared is not None and (frame.use is Use.IR or not self._prefers_depth)
+
+    def _best_seen(self, frame: Frame, found: ColorFace) -> Face:
+        is_dark = _brightness(frame, found.box) < INFRARED_LEVEL
+        in_infrared = self.in_infrared(frame, found.mesh) if is_dark else None
+        return in_infrared or self._from_color(frame, found)
 
     def _from_color(
         self,
@@ -88,6 +131,16 @@ class FaceFinder:
         if exact and _brightness(frame, found.box) < dark_level:
             return _from_depth(exact, camera)
         return replace(face, pose=exact.pose if exact else pose, camera=camera)
+
+
+def _in_the_dark(frame: Frame, known: list[Face], found: list[Face]) -> list[Face]:
+    """Those of `found` that are new, and where there is too little light for colour."""
+    return [
+        face
+        for face in found
+        if all(face.box.overlap(other.box) < 0.1 for other in known)
+        and _brightness(frame, face.box) < DIM_LEVEL
+    ]
 
 
 def _from_depth(found: DepthFace, camera: Camera) -> Face:

@@ -11,6 +11,7 @@ _COLOR_NOISE = 1.5
 # The emitter sits beside the lens, so near things shade a strip of far ones on one side.
 _NEIGHBOURS = np.array([[1, 1, 1, 0, 0, 0, 0], [1] * 7, [1, 1, 1, 0, 0, 0, 0]], np.uint8)
 _EDGE_MM = 120.0
+_INFRARED_AT_A_METRE = 3000 * np.linspace(0, 1, 256, dtype=np.float32) ** 2.2
 _DROPOUT_SIGMAS = 3.3
 _RAGGED_SIGMAS = -0.8  # a fifth of the pixels at an edge keep their reading
 
@@ -30,6 +31,12 @@ def noisy_depth(depth_mm: np.ndarray, seed: int) -> np.ndarray:
 def noisy_color(color: np.ndarray, seed: int) -> np.ndarray:
     grain = _grain(color.shape[:2])[_window(color.shape, seed)]
     return cv2.addWeighted(color, 1, grain, 1, -128)
+
+
+def noisy_infrared(lit_from_the_front: np.ndarray, depth_mm: np.ndarray, seed: int) -> np.ndarray:
+    """The red of the picture stands in for infrared, whose light falls off with distance."""
+    light = cv2.LUT(noisy_color(lit_from_the_front, seed)[..., 0].copy(), _INFRARED_AT_A_METRE)
+    return (light * np.square(1000 / depth_mm.clip(300))).astype(np.uint16)
 
 
 def _window(shape: tuple[int, ...], seed: int) -> tuple[slice, slice]:

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from rgbd_app.sources.demo.rendering import Light, Stance
 
 ENROLLED = ("Demo Amber", "Demo Basalt", "Demo Cedar", "Demo Dune")
@@ -16,15 +18,25 @@ Cast = list[tuple[str, Stance]]
 class Shot(NamedTuple):
     people: Cast
     light: Light
+    has_infrared: bool = False  # even when it is not asked for
 
 
 _AMBER, _BASALT, _CEDAR, _DUNE = ENROLLED
 _SCENES = ((_AMBER,), (_BASALT,), (STRANGER,), (_CEDAR, _DUNE), (_DUNE,), (_CEDAR,))
-N_FRAMES = len(_SCENES) * SCENE_FRAMES
+LIT_FRAMES = len(_SCENES) * SCENE_FRAMES
+# Then the first person comes back, and the lamp fades out and, three seconds later, in again.
+_BLACKOUT = np.array([(0, 1), (40, 1), (46, 0.02), (136, 0.02), (142, 1), (180, 1)])
+N_FRAMES = LIT_FRAMES + int(_BLACKOUT[-1, 0])
 
 
 def shot(index: int) -> Shot:
     """Frame `index` of the pass. The lamp ends where it began, so that the pass can loop."""
+    if index >= LIT_FRAMES:
+        people, light, _ = shot(0)
+        people = [(name, _swaying(0.0, 800.0, index / FPS)) for name, _ in people]
+        level = float(np.interp(index - LIT_FRAMES, *_BLACKOUT.T))
+        red, green, blue = (level * each for each in light.gain)
+        return Shot(people, Light(light.azimuth, (red, green, blue)), has_infrared=True)
     seconds = index / FPS
     names = _SCENES[index // SCENE_FRAMES]
     places = [(0.0, 800.0)] if len(names) == 1 else [(-190.0, 1040.0), (185.0, 980.0)]
@@ -32,7 +44,7 @@ def shot(index: int) -> Shot:
         (name, _swaying(*place, seconds + 1.9 * number))
         for number, (name, place) in enumerate(zip(names, places, strict=True))
     ]
-    lap = 2 * math.pi * index / N_FRAMES
+    lap = 2 * math.pi * index / LIT_FRAMES
     level, warmth = 0.95 + 0.07 * math.cos(2 * lap), 0.04 * math.sin(3 * lap)
     gain = (level * (1 + warmth), level, level * (1 - warmth))
     return Shot(people, Light(48 * math.sin(4 * lap - 0.9), gain))
@@ -43,7 +55,7 @@ def enrolment_shots(name: str) -> list[Shot]:
     gain = (1.0, 1.04, 1.08)
     views = ((0, 0, 0), (-13, 4, 20), (13, -4, -20))
     return [
-        Shot([(name, Stance((0, 100, 740), yaw, pitch))], Light(azimuth, gain))
+        Shot([(name, Stance((0, 100, 740), yaw, pitch))], Light(azimuth, gain), has_infrared=True)
         for yaw, pitch, azimuth in views
     ]
 

@@ -6,12 +6,15 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.sources.base import Reading, Replay
 from rgbd_app.sources.demo import assets, script
-from rgbd_app.sources.demo.noise import noisy_color, noisy_depth
-from rgbd_app.sources.demo.rendering import Canvas
+from rgbd_app.sources.demo.noise import noisy_color, noisy_depth, noisy_infrared
+from rgbd_app.sources.demo.rendering import Canvas, Light
 
 
 class DemoSource(Replay):
-    """One pass of the script: four enrolled people and a stranger, three seconds at a time."""
+    """One pass of the script: four enrolled people and a stranger, three seconds at a time.
+
+    Then the lamp goes out on the first of them.
+    """
 
     name = "Demo (synthetic)"
     is_synthetic = True
@@ -34,20 +37,29 @@ def enrolment_captures() -> Iterator[tuple[str, Frame]]:
     """Three captures of each person who starts enrolled. None of them is a frame of the pass."""
     for name in script.ENROLLED:
         for number, shot in enumerate(script.enrolment_shots(name)):
-            yield name, photograph(shot, script.N_FRAMES + number)
+            yield name, photograph(shot, script.LIT_FRAMES + number)
 
 
 def photograph(
     shot: script.Shot, seed: int, use: Use = Use.RGBD, *, timestamp: float | None = None
 ) -> Frame:
     """`shot` as the demo's sensor sees it. `seed` picks the noise."""
-    room, light = assets.room(), shot.light
-    canvas = Canvas(room.lit(light.azimuth, light.gain), room.shape_mm.copy(), assets.CAMERA)
-    for name, stance in shot.people:
-        canvas.draw(assets.figure(name), stance, light)
+    canvas = _drawn(shot.people, shot.light)
+    infrared = None
+    if use.has_infrared or (use.reads_infrared and shot.has_infrared):
+        infrared = noisy_infrared(_drawn(shot.people, Light()).color, canvas.depth_mm, seed)
     return Frame(
         color=noisy_color(canvas.color, seed) if use.has_color else None,
         depth_mm=noisy_depth(canvas.depth_mm, seed) if use.has_depth else None,
         camera=assets.CAMERA,
         timestamp=timestamp,
+        infrared=infrared,
     )
+
+
+def _drawn(people: script.Cast, light: Light) -> Canvas:
+    room = assets.room()
+    canvas = Canvas(room.lit(light.azimuth, light.gain), room.shape_mm.copy(), assets.CAMERA)
+    for name, stance in people:
+        canvas.draw(assets.figure(name), stance, light)
+    return canvas

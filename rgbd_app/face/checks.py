@@ -1,0 +1,63 @@
+"""What stands in the way of naming or enrolling each face of a frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from rgbd_app.face.face import Face
+from rgbd_app.face.liveness import Shape, is_behind_someone, is_turned, real_size, shape_under
+from rgbd_app.face.quality import Flaw, find_flaw
+from rgbd_app.imaging.frame import Frame
+
+
+class Liveness(StrEnum):
+    """It is not checked without depth on the face, or where that depth cannot tell."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_CHECKED = "not_checked"
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`spoof` says why liveness failed. In a frame with depth, an unchecked face has a flaw."""
+
+    liveness: Liveness
+    flaw: Flaw | None
+    spoof: str | None = None
+
+
+def check_faces(frame: Frame, faces: Sequence[Face], *, enrolling: bool = False) -> list[Checked]:
+    shapes = [shape_under(frame, face) for face in faces]
+    lines_up = Shape.FACE in shapes
+    return [
+        _check(frame, face, shape, find_flaw(frame, face, enrolling=enrolling), lines_up)
+        for face, shape in zip(faces, shapes, strict=True)
+    ]
+
+
+def _check(frame: Frame, face: Face, shape: Shape, flaw: Flaw | None, lines_up: bool) -> Checked:
+    """`lines_up` says that another face has shown the colour and the depth to agree."""
+    in_depth_alone = face.mesh is None
+    match shape:
+        case Shape.FACE:
+            return Checked(Liveness.PASSED, flaw)
+        case Shape.UNSEEN if frame.depth_mm is None:
+            pass
+        case Shape.UNSEEN:
+            flaw = flaw if flaw and not flaw.is_a_covering else Flaw.DEPTH_MISSING
+        case Shape.SHEET | Shape.UNCLEAR | Shape.BACKGROUND if in_depth_alone:
+            flaw = Flaw.TURNED_AWAY  # a sheet shows no face in depth, but the back of a head may
+        case Shape.UNCLEAR if is_turned(face):
+            flaw = Flaw.TURNED_AWAY
+        case Shape.UNCLEAR | Shape.BACKGROUND:
+            flaw = Flaw.MISALIGNED
+        case _ if not lines_up and is_behind_someone(frame, face):
+            flaw = Flaw.MISALIGNED
+        case Shape.WRONG_SIZE:
+            reason = f"The face is {real_size(face):.0%} of life size, like a picture or a model."
+            return Checked(Liveness.FAILED, flaw, reason)
+        case Shape.SHEET:
+            reason = "The face is flat or evenly bent, like a photograph or a screen."
+            return Checked(Liveness.FAILED, flaw, reason)
+    return Checked(Liveness.NOT_CHECKED, flaw)

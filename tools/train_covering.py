@@ -1,0 +1,83 @@
+"""Train face/covering.py's network on faces with coverings drawn on them. Needs PyTorch.
+
+python -m tools.train_covering LFW DATASET...
+
+Of LFW it reads the people L–Z only. Whoever really wears sunglasses there counts as bare.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+from tqdm import tqdm
+
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.face.covering import network_input
+from rgbd_app.face.features.alignment import face_crop
+from rgbd_app.face.finding.color_finder import ColorFinder
+from rgbd_app.imaging.files import read_color
+from rgbd_app.imaging.frame import Use
+from rgbd_app.sources.demo import DemoSource
+from tools.coverings import Painter, through_a_camera
+from tools.networks import export, minimize
+
+VARIANTS, BATCH, STEPS = 8, 64, 3000
+FROM_EACH_SET = 240
+
+
+def pictures(lfw: Path, datasets: list[Path]) -> Iterator[np.ndarray]:
+    for person in sorted(lfw.glob("[L-Z]*"))[::3] + sorted(lfw.glob("[L-Z]*"))[1::3]:
+        yield read_color(min(person.glob("*.jpg")))
+    for samples in (open_dataset(path).samples for path in datasets):
+        yield from (s.load(Use.RGB).color for s in samples[:: len(samples) // FROM_EACH_SET or 1])
+    yield from (DemoSource().read(index, Use.RGB).frame.color for index in range(0, 540, 15))
+
+
+def examples(picture: np.ndarray, finder: ColorFinder, rng: np.random.Generator) -> Iterator[tuple]:
+    for face in finder.find(picture)[:1]:
+        crop, mesh = face_crop(picture, face.mesh)
+        yield network_input(crop, mesh), (False, False)
+        for _ in range(VARIANTS):
+            painter, (mask, sunglasses) = Painter(crop, mesh, rng), rng.random(2) < 0.33
+            if mask or rng.random() < 0.15:
+                painter.mask() if mask else painter.beard()
+            if sunglasses or rng.random() < 0.2:
+                painter.sunglasses() if sunglasses else painter.spectacles()
+            seen = through_a_camera(painter.picture, rng)
+            if found := finder.follow(seen, mesh):
+                yield network_input(seen, found.mesh), (mask, sunglasses)
+
+
+def network() -> nn.Module:
+    def stage(inputs: int, outputs: int, stride: int) -> list[nn.Module]:
+        return [nn.Conv2d(inputs, outputs, 3, stride, 1), nn.BatchNorm2d(outputs), nn.ReLU()]
+
+    stages = [*stage(5, 16, 2), *stage(16, 24, 1), *stage(24, 32, 2), *stage(32, 32, 2)]
+    return nn.Sequential(*stages, nn.Flatten(), nn.Dropout(0.3), nn.Linear(32 * 5 * 4, 2))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lfw", type=Path)
+    parser.add_argument("datasets", type=Path, nargs="+")
+    args, finder, rng = parser.parse_args(), ColorFinder(), np.random.default_rng(0)
+    faces = tqdm(pictures(args.lfw, args.datasets), desc="drawing", mininterval=30)
+    made = [example for picture in faces for example in examples(picture, finder, rng)]
+    inputs, labels = (torch.tensor(np.array(part, np.float32)) for part in zip(*made, strict=True))
+    torch.manual_seed(0)
+    model = network()
+
+    def loss() -> torch.Tensor:
+        rows = torch.randint(len(inputs), (BATCH,))
+        batch = inputs[rows].flip(3) if rng.random() < 0.5 else inputs[rows]
+        return nn.functional.binary_cross_entropy_with_logits(model(batch), labels[rows])
+
+    minimize(loss, model, steps=STEPS, rate=5e-3)
+    export(model, inputs.shape[1:], "covering")
+
+
+if __name__ == "__main__":
+    main()
