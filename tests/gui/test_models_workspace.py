@@ -1,3 +1,5 @@
+import re
+from base64 import b64decode
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +8,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from rgbd_app import paths
+from rgbd_app.evaluation.overlap import GALLERY_SET
 from rgbd_app.face.features import embedding_install
 from rgbd_app.face.features.embedding import embedding_installed
 from rgbd_app.face.finding.finder import FaceFinder
@@ -13,7 +17,6 @@ from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.transfer import export_gallery
 from rgbd_app.gui.models.dictionaries import measure
-from rgbd_app.gui.models.work import GALLERY_SET
 from rgbd_app.gui.models.workspace import ModelsWorkspace
 from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.widgets import theme
@@ -24,6 +27,8 @@ from rgbd_app.model.template import PAIRINGS
 from rgbd_app.sources.demo import enrolment_captures
 from tests.support.embedding import served
 from tests.support.gui import AWKWARD_NAMES
+
+KEY_ENTRY = r'fill: (#\w{6})[^>]*>\s*</g>\s*<g id="text_\d+">\s*<!-- (Same person|Different people)'
 
 
 @pytest.fixture(autouse=True)
@@ -183,29 +188,44 @@ def test_training_that_cannot_work_says_what_to_do(models, user, path, name, fea
     user.wait(lambda: advice in user.reads(models))
 
 
-def test_evaluation_plots_each_pairing_and_saves_a_report(models, state, user, dataset, tmp_path):
+def test_evaluation_plots_each_pairing_and_is_kept(models, state, user, show, dataset, tmp_path):
     user.click(models, "Evaluate")
     page = models.evaluate
     user.click(page, "Choose a folder")
     user.choose(dataset)
     user.click(page, "Evaluate")
-    user.wait(lambda: not page.job.busy)
-    assert "dense on set: 8 probes" in user.reads(page)
-    pairings = len(cells(page.table))
+    view = page.evaluator.view
+    pairings = len(user.wait(lambda: cells(view.figures)))
+    assert cells(view.figures)[0][:3] == ["both → both", "dense", "8"]
+    user.click(view, "Plots")
     assert (
-        len(page.plots.cmc.listDataItems()) == len(page.plots.det.listDataItems()) == pairings > 1
+        len(view.plots.cmc.listDataItems()) == len(view.plots.det.listDataItems()) == pairings > 1
     )
-    before = page.plots.scores.listDataItems()[0].xData
-    QTest.keyClick(page.table, Qt.Key.Key_Down)
-    assert not np.array_equal(page.plots.scores.listDataItems()[0].xData, before)
-    axis = page.plots.scores.getAxis("bottom")
+    before = view.plots.scores.listDataItems()[0].xData
+    QTest.keyClick(view.result, Qt.Key.Key_Down)
+    assert not np.array_equal(view.plots.scores.listDataItems()[0].xData, before)
+    colors = {
+        each.name(): each.opts["pen"].color().name() for each in view.plots.scores.listDataItems()
+    }
+    axis = view.plots.scores.getAxis("bottom")
     axis.setRange(-0.2, 0.8)
     theme.apply("light")
     assert axis.autoSIPrefixScale == 1  # a score of 0.5 must not read "500"
     user.click(page, "Save Report…")
     user.choose(tmp_path / "report.html")
     assert user.wait(lambda: state.messages) == ["Saved report.html."]
-    assert "<html" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(view.figures.headerItem().text(n) in report for n in (0, *range(2, 9)))
+    histograms = b64decode(re.findall('base64,([^"]+)', report)[1]).decode()
+    assert {name: color for color, name in re.findall(KEY_ENTRY, histograms)} == colors
+
+    later = show(ModelsWorkspace(state))
+    user.click(later, "Evaluate")
+    assert user.wait(lambda: cells(later.evaluate.evaluator.view.figures)) == cells(view.figures)
+    user.click(later, "Delete this run")
+    user.answer("Delete")
+    user.wait(lambda: "How accurate is" in user.reads(later))
+    assert not list(paths.kept_runs().iterdir())
 
 
 def test_deep_installs_in_one_click(models, state, user, embedding_file):

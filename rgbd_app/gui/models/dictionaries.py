@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.gui.models.plot import SERIES, Plot
+from rgbd_app.evaluation.vocabulary import SERIES
+from rgbd_app.gui.models.plot import Plot
 from rgbd_app.gui.models.table import Table
 from rgbd_app.gui.widgets.controls import column, row
 from rgbd_app.learning.arrays import unit_rows

@@ -6,7 +6,8 @@ import numpy as np
 from pyqtgraph import PlotDataItem
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.gui.models.plot import SERIES, Plot
+from rgbd_app.evaluation.vocabulary import SERIES
+from rgbd_app.gui.models.plot import Plot
 from rgbd_app.gui.widgets.controls import column
 
 # By the last word of a term's name: "color error" and "depth error" are both reconstruction.

@@ -7,7 +7,7 @@ from rgbd_app.gui.models.dictionaries import DictionaryView, Statistics, measure
 from rgbd_app.gui.models.model_list import Listed
 from rgbd_app.gui.models.thresholds import Thresholds
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.widgets.controls import Card, column, row
+from rgbd_app.gui.widgets.controls import Card, Scroller, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import ElidedLabel, Label
 from rgbd_app.model.model import Model
@@ -30,7 +30,7 @@ class Overview(QStackedWidget):
         layout.setStretch(1, 1)
         details.setLayout(layout)
         self.addWidget(self._empty)
-        self.addWidget(details)
+        self.addWidget(Scroller(details))
 
     def show_model(self, listed: Listed) -> None:
         self._model = model = listed.model

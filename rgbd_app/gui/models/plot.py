@@ -10,9 +10,6 @@ from PySide6.QtGui import QColor
 
 from rgbd_app.gui.widgets import theme
 
-# Okabe and Ito's colours, which people with colour blindness can tell apart, on light and on dark.
-SERIES = ("#3b8ee0", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")
-
 
 class Plot(pg.PlotWidget):
     """Named curves are keyed in a line beneath it, where the key hides no data."""

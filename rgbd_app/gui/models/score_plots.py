@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QWidget
 from scipy.special import ndtri
 
 from rgbd_app.evaluation.results import Result
-from rgbd_app.gui.models.plot import SERIES, Plot
+from rgbd_app.evaluation.vocabulary import CMC, DET, DIFFERENT_PEOPLE, SAME_PERSON, SCORES, SERIES
+from rgbd_app.gui.models.plot import Plot
 from rgbd_app.gui.widgets.controls import row
 
 _RANKS = 20
@@ -20,9 +21,9 @@ _BINS = 25
 class ScorePlots(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.cmc = Plot("CMC", "Rank", "Found (%)")
-        self.det = Plot("DET", "False accepts (%)", "False rejects (%)")
-        self.scores = Plot("Scores", "Score", "Pairs (%)")
+        self.cmc = Plot(CMC.title, CMC.x, f"{CMC.y} (%)")
+        self.det = Plot(DET.title, f"{DET.x} (%)", f"{DET.y} (%)")
+        self.scores = Plot(SCORES.title, SCORES.x, f"{SCORES.y} (%)")
         self.cmc.setYRange(-3, 106, padding=0)
         ticks = {float(_deviate(each / 100)): f"{each:g}" for each in _DET_PERCENTS}
         self.det.set_ticks("bottom", ticks)
@@ -44,8 +45,9 @@ class ScorePlots(QWidget):
         step = 1 if ranks <= 10 else 5
         self.cmc.set_ticks("bottom", {r: str(r) for r in [1, *range(step, ranks + 1, step)]})
         edges = np.histogram_bin_edges(np.concatenate([chosen.genuine, chosen.impostor]), _BINS)
-        self.scores.histogram(chosen.impostor, edges, SERIES[1], "Different people")
-        self.scores.histogram(chosen.genuine, edges, SERIES[0], "Same person")
+        kinds = {DIFFERENT_PEOPLE: chosen.impostor, SAME_PERSON: chosen.genuine}
+        for (name, color), scores in kinds.items():
+            self.scores.histogram(scores, edges, color, name)
 
 
 def _deviate(rates: ArrayLike) -> np.ndarray:

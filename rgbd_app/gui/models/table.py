@@ -1,4 +1,4 @@
-"""A small read-only table that is as tall as its rows."""
+"""A read-only table."""
 
 from collections.abc import Sequence
 
@@ -9,27 +9,42 @@ from rgbd_app.gui.widgets.text import tooltip
 
 
 class Table(QTreeWidget):
-    """`columns` maps each heading to the tooltip that explains it."""
+    """`columns` maps each heading to the tooltip that explains it.
 
-    def __init__(self, name: str, columns: dict[str, str], *, selectable: bool = False) -> None:
+    It is as tall as its rows and as wide as its place, unless it `scrolls`.
+    """
+
+    def __init__(
+        self, name: str, columns: dict[str, str], *, selectable: bool = False, scrolls: bool = False
+    ) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.setHeaderLabels(list(columns))
-        for number, meaning in enumerate(columns.values()):
-            self.headerItem().setToolTip(number, tooltip(meaning))
+        self._scrolls = scrolls
+        self.set_columns(columns)
+        self.setUniformRowHeights(True)
         self.setRootIsDecorated(False)
         self.setAllColumnsShowFocus(True)
         self.setStyleSheet("QTreeView::item { padding: 2px 3px; }")
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        if not scrolls:
+            self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+            self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         if not selectable:
             self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
             self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def set_columns(self, columns: dict[str, str]) -> None:
+        self.setColumnCount(len(columns))
+        self.setHeaderLabels(list(columns))
+        for number, meaning in enumerate(columns.values()):
+            self.headerItem().setToolTip(number, tooltip(meaning))
 
     def set_rows(self, rows: Sequence[Sequence[str]]) -> None:
         self.clear()
         self.addTopLevelItems([QTreeWidgetItem(list(cells)) for cells in rows])
         self.ensurePolished()
+        if self._scrolls:
+            self.header().resizeSections(QHeaderView.ResizeMode.ResizeToContents)
+            return
         self.setFixedHeight(
             self.header().sizeHint().height() + len(rows) * self.sizeHintForRow(0) + 4
         )

@@ -3,10 +3,10 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from rgbd_app.evaluation.overlap import GALLERY_SET
 from rgbd_app.gallery.reencoding import recalibrate
 from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.table import Table
-from rgbd_app.gui.models.work import GALLERY_SET
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.widgets.controls import button, column, row
@@ -25,7 +25,7 @@ class Thresholds(QWidget):
         self._state = state
         self._model: Model | None = None
         self._usable, self._reading = False, Latest(state.tasks)
-        columns = {f"Seen in {use.label}": "" for use in RGBD_USES}
+        columns = {use.label.capitalize(): f"Seen in {use.label}" for use in RGBD_USES}
         self.table, self.job = Table("Thresholds", {"Enrolled in": "", **columns}), Job(state)
         self._origin = Label(role="muted", wrap=True)
         self._warning = Label(role="warning", wrap=True)
@@ -72,7 +72,7 @@ class Thresholds(QWidget):
         self._origin.setText(
             f"{'Measured on this gallery' if own else 'The model’s own'}, for "
             f"{100 * rate:g}% false accepts (set in Live) among {counted(size, 'capture')}. "
-            "A dash means candidates only, never a name."
+            "Columns are what a face is seen in. A dash means candidates only, never a name."
         )
         supported = calibration.supported_templates(rate)
         self._warning.setText(

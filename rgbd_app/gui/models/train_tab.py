@@ -14,7 +14,7 @@ from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.objective_plot import ObjectivePlot
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
-from rgbd_app.gui.widgets.controls import GAP, Card, Segments, button, column, row
+from rgbd_app.gui.widgets.controls import GAP, Card, Scroller, Segments, button, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import Label, tooltip
 from rgbd_app.gui.work.process import in_process
@@ -48,9 +48,9 @@ class TrainTab(QWidget):
         form.addRow(self._about)
         form.addRow("Atoms", self.atoms)
         form.addRow("Name", self.name)
-        self._form.setLayout(form)
+        self._form.setLayout(column(form, None))
         self._start = button("Train", self._ask, icon="play", role="primary")
-        settings = Card("", self._form, self._start, None)
+        settings = Card("", Scroller(self._form), self._start)
         settings.setFixedWidth(280)
 
         self.job, self.plot = Job(state), ObjectivePlot()

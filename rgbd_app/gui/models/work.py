@@ -1,19 +1,26 @@
 """What the Models workspace runs in a process of its own."""
 
-from dataclasses import dataclass
+import tempfile
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
-from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.evaluation.model_evaluation import identify_with_model
-from rgbd_app.evaluation.options import Options
-from rgbd_app.evaluation.results import Evaluation
+from rgbd_app.evaluation import runs
+from rgbd_app.evaluation.model_evaluation import evaluate
+from rgbd_app.evaluation.overlap import GALLERY_SET
+from rgbd_app.evaluation.roles import Roles
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.work.process import Parent
 from rgbd_app.model.file import save_model
-from rgbd_app.model.store import open_model
-from rgbd_app.model.training import train
+from rgbd_app.model.training import train, train_on
 
-GALLERY_SET = "a gallery"  # in a model's training sets
+
+@dataclass(frozen=True)
+class EvaluationOrder:
+    data: Path
+    models: tuple[Path, ...]
+    roles: Roles = field(default_factory=Roles)
+    force: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,16 +37,12 @@ class TrainingOrder:
 def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
     """Reports each iteration's terms of the objective. Returns whether the model has thresholds."""
     parent.progress("Reading the data", 0, 0)
+    learn = partial(train_on, [order.data])
     if order.is_gallery:
-        source, samples = GALLERY_SET, Gallery(order.data).samples()
-    else:
-        dataset = open_dataset(order.data)
-        source, samples = dataset.name, list(dataset.samples)
-    model = train(
-        samples,
+        learn = partial(train, Gallery(order.data).samples(), training_sets=[GALLERY_SET])
+    model = learn(
         features=order.features,
         name=order.out.stem,
-        training_sets=(source,),
         n_atoms=order.n_atoms,
         progress=parent.progress,
         on_iteration=lambda _, terms: parent.report(terms),
@@ -48,6 +51,8 @@ def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
     return bool(model.calibration.tails)
 
 
-def evaluate(parent: Parent, model: Path, data: Path) -> Evaluation:
-    options = Options(progress=parent.progress)
-    return identify_with_model(open_model(model), open_dataset(data), None, options)
+def evaluate_and_keep(parent: Parent, order: EvaluationOrder, scratch: str) -> Path:
+    """Its galleries go in `scratch`, which the window erases even if it has killed this process."""
+    tempfile.tempdir = scratch
+    choices = asdict(order.roles) | {"force": order.force, "progress": parent.progress}
+    return runs.keep(evaluate(order.data, *order.models, **choices))

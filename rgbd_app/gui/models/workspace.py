@@ -29,7 +29,7 @@ class ModelsWorkspace(QWidget):
 
         for number, (name, page) in enumerate(pages.items(), 1):
             stack.addWidget(page)
-            shortcut(self, f"Alt+{number}", f"The {name} page", partial(turn_to, name))
+            shortcut(self, f"Alt+{number}", f"Show {name}", partial(turn_to, name))
             tabs.buttons[name].setToolTip(f"Alt+{number}")
         self.setLayout(row(self.models, column(row(tabs, None), stack), margin=GAP))
 

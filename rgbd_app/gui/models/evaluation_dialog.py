@@ -1,0 +1,100 @@
+"""Choosing the models of an evaluation, and which captures are enrolled and probed."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QGridLayout,
+    QWidget,
+)
+
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.evaluation.roles import Roles
+from rgbd_app.gui.models.work import EvaluationOrder
+from rgbd_app.gui.widgets.controls import Scroller, column
+from rgbd_app.gui.widgets.dialogs import Dialog
+from rgbd_app.gui.widgets.text import Label, menu_text
+from rgbd_app.model.store import ModelEntry, list_models
+
+_LABELS = ("session", "condition")
+
+
+class Choices(NamedTuple):
+    """`labels` has the data's sessions and its conditions."""
+
+    data: Path
+    models: list[ModelEntry]
+    labels: dict[str, list[str]]
+
+
+def read_choices(data: Path) -> Choices:
+    samples = open_dataset(data).samples
+    found = {name: dict.fromkeys(getattr(s.labels, name) for s in samples) for name in _LABELS}
+    labels = {name: list(filter(None, values)) for name, values in found.items()}
+    return Choices(data, [entry for entry in list_models() if entry.available], labels)
+
+
+class EvaluationDialog(Dialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        choices: Choices,
+        ticked: Path | None,
+        roles: Roles,
+        then: Callable[[EvaluationOrder], object],
+    ) -> None:
+        models = {entry.path: QCheckBox(menu_text(entry.path.stem)) for entry in choices.models}
+        for entry in choices.models:
+            models[entry.path].setChecked(entry.path == ticked if ticked else entry.current)
+        listing, grid, boxes = QWidget(), QGridLayout(), dict[str, QComboBox]()
+        listing.setLayout(column(*models.values(), None, gap=4))
+        for line, (part, title) in enumerate({"enrol": "Enrol", "probe": "Probe with"}.items()):
+            grid.addWidget(Label(title), line, 0)
+            for place, label in enumerate(_LABELS, 1):
+                box = boxes[f"{part}_{label}"] = _choice(label, choices.labels[label])
+                box.setAccessibleName(f"{title} {label}")
+                box.setCurrentIndex(max(box.findData(getattr(roles, f"{part}_{label}")), 0))
+                grid.addWidget(box, line, place)
+                grid.setColumnStretch(place, 1)
+        force = QCheckBox("Enrol captures that the checks would refuse")
+        super().__init__(
+            parent,
+            f"Evaluate on {choices.data.name}",
+            Label("Tick several models to set them side by side.", "muted"),
+            Scroller(listing),
+            grid,
+            Label(
+                "With nothing chosen to enrol, it is each person’s neutral or first capture. "
+                "What is enrolled is never a probe.",
+                "muted",
+                wrap=True,
+            ),
+            force,
+            action="Evaluate",
+        )
+        self.models, self.boxes, self._force, self._choices = models, boxes, force, choices
+        for tick in models.values():
+            tick.toggled.connect(self._update)
+        self.accepted.connect(lambda: then(self._order()))
+        self._update()
+
+    def _update(self) -> None:
+        self.ok.setEnabled(bool(self._order().models))
+
+    def _order(self) -> EvaluationOrder:
+        ticked = (path for path, box in self.models.items() if box.isChecked())
+        roles = Roles(**{name: box.currentData() for name, box in self.boxes.items()})
+        return EvaluationOrder(self._choices.data, tuple(ticked), roles, self._force.isChecked())
+
+
+def _choice(label: str, values: list[str]) -> QComboBox:
+    box = QComboBox()
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.addItem(f"Any {label}")
+    for value in values:
+        box.addItem(f"{label.capitalize()} {value}", value)
+    box.setEnabled(bool(values))
+    return box

@@ -1,0 +1,152 @@
+"""Evaluating models on a data set, and going back to the runs that are kept."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedWidget, QWidget
+
+from rgbd_app.evaluation import runs
+from rgbd_app.evaluation.export import write_answers
+from rgbd_app.evaluation.report import write_report
+from rgbd_app.evaluation.results import Evaluation
+from rgbd_app.evaluation.roles import Roles
+from rgbd_app.evaluation.tables import tables
+from rgbd_app.gui.models import work
+from rgbd_app.gui.models.evaluation_dialog import Choices, EvaluationDialog, read_choices
+from rgbd_app.gui.models.job import Job
+from rgbd_app.gui.models.run_view import RunView
+from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.widgets import dialogs
+from rgbd_app.gui.widgets.controls import button, column, icon_button, row
+from rgbd_app.gui.widgets.empty_state import EmptyState
+from rgbd_app.gui.work.process import in_process
+from rgbd_app.gui.work.tasks import Latest, Task
+
+
+class Evaluator(QWidget):
+    """If `only_of` is set, it lists the runs of that data set alone."""
+
+    def __init__(self, state: AppState, empty: EmptyState) -> None:
+        super().__init__()
+        self._state = state
+        self.only_of: Path | None = None
+        self._runs: list[runs.Run] = []
+        self._shown: tuple[Path, Evaluation] | None = None
+        self._listing, self._opening = Latest(state.tasks), Latest(state.tasks)
+        self.job, self.view, self.runs = Job(state), RunView(state), QComboBox()
+        self.runs.setAccessibleName("Kept runs")
+        self.runs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._save = button("Save Report…", self._ask_for_report, tip="One HTML page")
+        self._export = icon_button("export", "Export every probe’s row", self._ask_for_rows)
+        delete = icon_button("delete", "Delete this run", self._ask_to_delete)
+        self._bar, bar = QWidget(), row(self.runs, self._save, self._export, delete)
+        bar.setStretch(0, 1)
+        self._bar.setLayout(bar)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(empty)
+        self._pages.addWidget(self.view)
+        layout = column(self.job, self._bar, self._pages, gap=6)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+
+        self.runs.activated.connect(self._open)
+        state.people_left.connect(lambda _: self.refresh())
+        self._list([], None)
+
+    def start(self, order: work.EvaluationOrder) -> None:
+        def evaluate(task: Task) -> Path:
+            with TemporaryDirectory(prefix="rgbd-app-") as scratch:  # which outlives a kill
+                return in_process(work.evaluate_and_keep, order, scratch)(task)
+
+        if not self.job.busy:
+            self.job.start(evaluate, "Evaluating", self._finished)
+
+    def ask(self, data: Path, model: Path | None, roles: Roles) -> None:
+        """Offer the models and the data's labels. With no `model`, the current one is ticked."""
+
+        def offer(choices: Choices) -> None:
+            self.job.say("")
+            EvaluationDialog(self, choices, model, roles, self.start).open()
+
+        if not self.job.busy:
+            self.job.start(lambda _: read_choices(data), "Reading the data", offer)
+
+    def refresh(self, wanted: Path | None = None) -> None:
+        self._listing.start(
+            lambda _: runs.list_runs(), done=lambda found: self._list(found, wanted)
+        )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()  # a command may have kept or erased one
+
+    def _finished(self, path: Path) -> None:
+        self.job.say("")
+        self.refresh(path)
+
+    def _list(self, found: list[runs.Run], wanted: Path | None) -> None:
+        self._runs = [run for run in found if self.only_of in (None, Path(run.data))]
+        paths, shown = [run.path for run in self._runs], self._shown and self._shown[0]
+        self.runs.clear()
+        self.runs.addItems([run.title for run in self._runs])
+        self._bar.setVisible(bool(paths))
+        wanted = wanted or shown
+        self.runs.setCurrentIndex(paths.index(wanted) if wanted in paths else 0)
+        if shown not in paths:
+            self._show(None)
+        if paths and paths[self.runs.currentIndex()] != shown:
+            self._open(self.runs.currentIndex())
+
+    def _open(self, index: int) -> None:
+        path = self._runs[index].path
+
+        def read(task: Task) -> tuple[Path, Evaluation]:
+            evaluation = runs.open_run(path)
+            tables(evaluation)  # works out the intervals here, and not on the Qt thread
+            return path, evaluation
+
+        def fail(why: str) -> None:
+            self._show(None)
+            self.job.say(why, "bad")
+
+        self._opening.start(read, done=self._show, failed=fail)
+
+    def _show(self, shown: tuple[Path, Evaluation] | None) -> None:
+        self._opening.cancel()
+        self._shown = shown
+        self.view.show_evaluation(shown[1] if shown else None)
+        self._pages.setCurrentIndex(int(shown is not None))
+        self._save.setEnabled(shown is not None)
+        self._export.setEnabled(shown is not None)
+
+    def _ask_for_report(self) -> None:
+        self._ask_where("Save the report", "report.html", "Web pages (*.html)", write_report)
+
+    def _ask_for_rows(self) -> None:
+        self._ask_where("Export the probes", "probes.csv", "Tables (*.csv)", write_answers)
+
+    def _ask_where(
+        self, title: str, name: str, kinds: str, write: Callable[[Evaluation, Path], None]
+    ) -> None:
+        assert self._shown is not None
+        evaluation = self._shown[1]
+
+        def save(path: Path) -> None:
+            self._state.tasks.start(
+                lambda task: write(evaluation, path),
+                title=f"Writing {path.name}",
+                done=lambda _: self._state.notify(f"Saved {path.name}.", "good"),
+            )
+
+        dialogs.choose_save(self, title, name, kinds, save)
+
+    def _ask_to_delete(self) -> None:
+        run = self._runs[self.runs.currentIndex()]
+
+        def delete() -> None:
+            self._state.tasks.start(
+                lambda _: run.path.unlink(missing_ok=True), done=lambda _: self.refresh()
+            )
+
+        dialogs.confirm(self, "Delete this run?", run.title, "Delete", delete, danger=True)

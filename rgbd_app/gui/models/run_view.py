@@ -1,0 +1,119 @@
+"""One evaluation: its figures, plots, breakdowns and mistakes."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QWidget
+
+from rgbd_app.evaluation import tables
+from rgbd_app.evaluation.breakdown import ASPECTS
+from rgbd_app.evaluation.results import Evaluation, Result
+from rgbd_app.evaluation.vocabulary import PAIRING
+from rgbd_app.gui.models.mistakes import Mistakes
+from rgbd_app.gui.models.score_plots import ScorePlots
+from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.widgets.controls import Segments, column, row
+from rgbd_app.gui.widgets.text import Label
+
+
+class RunView(QWidget):
+    """The row that is selected among the figures is the one that the other pages are about."""
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._evaluation: Evaluation | None = None
+        self._results: list[Result] = []
+        self._warning = Label(role="badge", wrap=True)
+        self._warning.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.figures = Table("Figures", {}, selectable=True, scrolls=True)
+        self.breakdown = Table("Breakdown", {}, scrolls=True)
+        self.plots, self.mistakes = ScorePlots(), Mistakes(state)
+        self._notes = QPlainTextEdit(readOnly=True)
+        self._notes.setAccessibleName("Notes")
+        self._pages = {
+            "Figures": self.figures,
+            "Plots": self.plots,
+            "Breakdown": self.breakdown,
+            "Mistakes": self.mistakes,
+            "Notes": self._notes,
+        }
+        self.tabs = Segments("Part", {name: name for name in self._pages}, "tab")
+        self._stack, self.result, self.aspect = QStackedWidget(), QComboBox(), QComboBox()
+        for page in self._pages.values():
+            self._stack.addWidget(page)
+        self.result.setAccessibleName("Model and pairing")
+        self.result.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.result.setMinimumWidth(90)
+        self.aspect.setAccessibleName("Break down by")
+        self.aspect.addItems([f"By {each}" for each in ASPECTS])
+        self.aspect.setMinimumWidth(70)
+        self._unit = Label("% (95% interval)", "muted")
+        bar = row(self.tabs, None, self.aspect, self.result, self._unit, gap=4)
+        layout = column(self._warning, bar, self._stack, gap=4)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+
+        self.tabs.chosen.connect(self._fill)
+        self.aspect.activated.connect(self._fill)
+        self.result.activated.connect(self._fill)
+        self.figures.itemSelectionChanged.connect(self._follow_selection)
+
+    def show_evaluation(self, evaluation: Evaluation | None) -> None:
+        """None forgets the last one, with the names in it."""
+        self._evaluation, self._results = evaluation, []
+        for each in (self.figures, self.breakdown, self.mistakes.table, self._notes, self.result):
+            each.clear()
+        if evaluation is None:
+            self.mistakes.forget()
+            return
+        self._warning.setText(" ".join(evaluation.warnings))
+        self._warning.setVisible(bool(evaluation.warnings))
+        tasks = tables.distinct(evaluation.results, "task")
+        self._results = sorted(evaluation.results, key=lambda each: tasks.index(each.task))
+        self.result.addItems([f"{each.method}: {each.task}" for each in self._results])
+        measures = [each for kind in tables.measures(self._results) for each in kind]
+        self.figures.set_columns(
+            {
+                PAIRING: "What people were enrolled with, and what they were then shown in",
+                "Model": "",
+                "Probes": "",
+                **{each.label: each.meaning for each in measures},
+            }
+        )
+        self.figures.set_rows(
+            [
+                [each.task, each.method, f"{each.n_probes:,}"]
+                + [tables.cell(each, measure) for measure in measures]
+                for each in self._results
+            ]
+        )
+        meanings = [f"{each.label}: {each.meaning}" for each in measures]
+        self._notes.setPlainText("\n\n".join([*evaluation.notes, "\n".join(meanings)]))
+        count = f" ({len(evaluation.notes)})" if evaluation.notes else ""
+        self.tabs.buttons["Notes"].setText(f"Notes{count}")
+        self._fill()
+
+    def _follow_selection(self) -> None:
+        if chosen := self.figures.selectedIndexes():
+            self.result.setCurrentIndex(chosen[0].row())
+
+    def _fill(self) -> None:
+        page = self._pages[self.tabs.current]
+        self._stack.setCurrentWidget(page)
+        self._unit.setVisible(page is self.figures)
+        self.aspect.setVisible(page is self.breakdown)
+        self.result.setVisible(page in (self.plots, self.breakdown, self.mistakes))
+        if self._evaluation is None:
+            return
+        chosen = self._results[self.result.currentIndex()]
+        self.figures.setCurrentIndex(self.figures.model().index(self.result.currentIndex(), 0))
+        if page is self.plots:
+            self.plots.show_results(self._results, chosen)
+        elif page is self.mistakes:
+            self.mistakes.show_result(self._evaluation, chosen)
+        elif page is self.breakdown:
+            aspect = ASPECTS[self.aspect.currentIndex()]
+            table = tables.breakdown_table(self._results, chosen.task, aspect)
+            headings = [*table.header[:2], *(f"{each} (%)" for each in table.header[2:])]
+            headings = ["\n".join(each.rsplit(": ", 1)) for each in headings]  # model, then measure
+            self.breakdown.set_columns(dict.fromkeys(headings, ""))
+            self.breakdown.set_rows(table.rows)
