@@ -1,0 +1,1 @@
+"""The Study workspace: it leads an operator through participants, sessions and conditions."""

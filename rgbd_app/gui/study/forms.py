@@ -1,0 +1,205 @@
+"""The dialogs that change a study. Each stays open, with what was typed, until that has worked."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QSpinBox,
+    QWidget,
+)
+
+from rgbd_app.errors import InputError, RgbdError
+from rgbd_app.gui.study.open_study import OpenStudy, Then
+from rgbd_app.gui.widgets import dialogs
+from rgbd_app.gui.widgets.controls import icon_button, row
+from rgbd_app.gui.widgets.text import Label
+from rgbd_app.study.plan import MOST_FRAMES, Condition, Plan, label_key
+from rgbd_app.study.study import Study
+from rgbd_app.study.takes import Slot, Take
+
+SUGGESTED_CONSENT = (
+    "I agree that colour, depth and infrared pictures of my face are recorded for this study, kept "
+    "on the lab’s computer, and used to test and train face recognition. I may withdraw at any "
+    "time, and my recordings are then erased."
+)
+Change = Callable[[Study], Study]
+
+
+class Form(dialogs.Dialog):
+    """`read` turns the fields into a change, or raises `RgbdError`."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        opened: OpenStudy,
+        title: str,
+        *content: QWidget | QLayout,
+        action: str,
+        read: Callable[[], Change],
+        then: Then | None = None,
+    ) -> None:
+        problem = Label(role="bad", wrap=True)
+        super().__init__(parent, title, *content, problem, action=action)
+        self._opened, self._read, self._then, self._problem = opened, read, then, problem
+        problem.hide()
+
+    def accept(self) -> None:
+        try:
+            change = self._read()
+        except RgbdError as error:
+            self._refuse(str(error))
+            return
+        self.setEnabled(False)
+        self._opened.change(change, self._succeed, self._refuse)
+
+    def reject(self) -> None:
+        if self.isEnabled():  # or the change is under way, and its outcome needs this dialog
+            super().reject()
+
+    def _refuse(self, why: str) -> None:
+        self.setEnabled(True)
+        self._problem.setText(why)
+        self._problem.show()
+
+    def _succeed(self) -> None:
+        super().accept()
+        if self._then:
+            self._then()
+
+
+def ask_plan(parent: QWidget, opened: OpenStudy, study: Study | None) -> None:
+    """The plan of `study`, or that and the folder of a new one."""
+    plan = study.plan if study else Plan(consent_text=SUGGESTED_CONSENT)
+    folder, sessions = QLineEdit(placeholderText="A new or empty folder"), QLineEdit()
+    sessions.setText(", ".join(plan.sessions))
+    lines = (": ".join(filter(None, each)) for each in plan.conditions)
+    conditions, consent = _text_box("\n".join(lines)), _text_box(plan.consent_text)
+    frames = QSpinBox(minimum=1, maximum=MOST_FRAMES, value=plan.frames)
+    form = QFormLayout()
+    if study is None:
+        browse = icon_button(
+            "open",
+            "Choose a folder",
+            lambda: dialogs.choose_folder(
+                dialog, "Choose an empty folder", lambda path: folder.setText(str(path))
+            ),
+        )
+        folder.setAccessibleName("Folder")
+        form.addRow("Folder", row(folder, browse, gap=4))
+    fields: dict[str, QWidget] = {
+        "Sessions": sessions,
+        "Conditions": conditions,
+        "Frames a take": frames,
+        "Consent text": consent,
+    }
+    for label, field in fields.items():
+        field.setAccessibleName(label)
+        form.addRow(label, field)
+    advice = "Sessions go between commas. A condition is a line: its name, a colon, and what to do."
+    if study and study.plan.participants:
+        advice += " If the consent text changes, everyone must agree again before their next take."
+
+    def read() -> Change:
+        parts = (line.partition(":") for line in conditions.toPlainText().splitlines())
+        chosen = replace(
+            plan,
+            sessions=tuple(filter(None, map(str.strip, sessions.text().split(",")))),
+            conditions=tuple(
+                Condition(a.strip(), c.strip()) for a, b, c in parts if a.strip() or b
+            ),
+            frames=frames.value(),
+            consent_text=consent.toPlainText().strip(),
+        )
+        if study:
+            return lambda latest: latest.with_plan(chosen)
+        if not (typed := folder.text().strip()):
+            raise InputError("The study has no folder; type or choose one.")
+        path = Path.home() / os.path.expanduser(typed)  # noqa: PTH111 - never raises
+        return lambda _: Study.create(path, chosen)
+
+    title, action = ("The study’s plan", "Save") if study else ("New study", "Create")
+    hint = Label(advice, "muted", wrap=True)
+    dialog = Form(parent, opened, title, form, hint, action=action, read=read)
+    dialog.setMinimumWidth(600)
+    dialog.open()
+
+
+def ask_consent(
+    parent: QWidget, opened: OpenStudy, name: str | None, then: Callable[[str], object]
+) -> None:
+    """Record that `name`, or someone new, agrees to the consent text."""
+    assert opened.study is not None
+    field = QLineEdit(name or "", placeholderText="A name or a code", readOnly=name is not None)
+    field.setAccessibleName("Name")
+    text, agrees = _text_box(opened.study.plan.consent_text), QCheckBox("This person agrees")
+    text.setReadOnly(True)
+    text.setAccessibleName("Consent text")
+
+    def read() -> Change:
+        if not agrees.isChecked():
+            raise InputError("Nothing is recorded without consent; read them the text, and ask.")
+        typed = field.text()
+        return lambda study: study.record_consent(name) if name else study.add_participant(typed)
+
+    title, action = ("Record consent", "Record") if name else ("Add a participant", "Add")
+    Form(
+        parent,
+        opened,
+        title,
+        *(field, text, agrees),
+        action=action,
+        read=read,
+        then=lambda: then(field.text()),
+    ).open()
+    field.setFocus()
+
+
+def ask_name(parent: QWidget, opened: OpenStudy, old: str, then: Callable[[str], object]) -> None:
+    field = QLineEdit(old)
+    field.setAccessibleName("Name")
+    field.selectAll()
+
+    def read() -> Change:
+        typed = field.text()
+        return lambda study: study.rename(old, typed)
+
+    title = "Correct the name"
+    Form(
+        parent, opened, title, field, action="Rename", read=read, then=lambda: then(field.text())
+    ).open()
+    field.setFocus()
+
+
+def ask_labels(parent: QWidget, opened: OpenStudy, take: Take) -> None:
+    assert opened.study is not None
+    plan, form, boxes = opened.study.plan, QFormLayout(), []
+    offered = opened.study.names, plan.sessions, [each.name for each in plan.conditions]
+    for label, names, own in zip(Slot._fields, offered, take.slot, strict=True):
+        choices = {label_key(each): each for each in names}
+        box = QComboBox()
+        box.addItems([*choices.values(), *([] if label_key(own) in choices else [own])])
+        box.setCurrentText(choices.get(label_key(own), own))
+        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        box.setAccessibleName(label.capitalize())
+        form.addRow(label.capitalize(), box)
+        boxes.append(box)
+
+    def read() -> Change:
+        slot = Slot(*(box.currentText() for box in boxes))
+        return lambda study: study.relabel(take, slot)
+
+    Form(parent, opened, "Correct this take’s labels", form, action="Correct", read=read).open()
+
+
+def _text_box(text: str) -> QPlainTextEdit:
+    box = QPlainTextEdit(text, tabChangesFocus=True)
+    box.setFixedHeight(5 * box.fontMetrics().lineSpacing() + 12)
+    return box

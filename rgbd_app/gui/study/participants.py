@@ -1,0 +1,102 @@
+"""The study's participants: how far each has got, their consent, and withdrawal."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView
+
+from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.state.session import Session
+from rgbd_app.gui.study import forms
+from rgbd_app.gui.study.open_study import OpenStudy
+from rgbd_app.gui.study.withdrawing import ask_to_withdraw
+from rgbd_app.gui.widgets import dialogs, theme
+from rgbd_app.gui.widgets.controls import Card, button, icon_button, row
+from rgbd_app.gui.widgets.text import tooltip
+from rgbd_app.study.plan import label_key
+from rgbd_app.study.study import Study
+
+
+class Participants(Card):
+    chosen = Signal()
+
+    def __init__(self, session: Session, opened: OpenStudy) -> None:
+        super().__init__()
+        self._opened = opened
+        self._shown: Study | None = None
+        self._names: list[str] = []
+        columns = {"Participant": "", "Takes": "Captured, of those that the plan asks for"}
+        self.table = Table("Participants", columns, selectable=True, scrolls=True)
+        self.table.header().setStretchLastSection(False)
+        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self._add = button("Add…", self.add, icon="enrol", tip="Add a participant")
+        self._add.setAccessibleName("Add a participant")
+        self._edits = [
+            icon_button("check", "Show or record consent", self.show_consent),
+            icon_button("edit", "Correct the name", self._rename),
+            icon_button(
+                "delete",
+                "Withdraw this participant",
+                lambda: ask_to_withdraw(self, session, opened, self.name or ""),
+            ),
+        ]
+        self.body.addWidget(self.table)
+        self.body.addLayout(row(self._add, None, *self._edits, gap=2))
+        self.body.setContentsMargins(8, 6, 8, 8)
+        self.setFixedWidth(225)
+        self.table.itemSelectionChanged.connect(self.chosen)
+        opened.changed.connect(self._update)
+        session.state.theme_changed.connect(self._fill)
+
+    @property
+    def name(self) -> str | None:
+        index = self.table.currentIndex().row()
+        return self._names[index] if index >= 0 else None
+
+    def select(self, name: str) -> None:
+        keys = [*map(label_key, self._names)]
+        index = keys.index(label_key(name)) if label_key(name) in keys else 0
+        self.table.setCurrentIndex(self.table.model().index(index, 0))
+
+    def add(self) -> None:
+        forms.ask_consent(self, self._opened, None, self.select)
+
+    def show_consent(self) -> None:
+        study, name = self._opened.study, self.name
+        assert study is not None and name is not None
+        if (person := study.plan.participant(name)) and study.plan.has_consent(name):
+            said = (f"On {at:%Y-%m-%d at %H:%M %z}:\n{text}" for at, text in person.consents)
+            dialogs.tell(self, f"What {name} agreed to", "\n\n".join(said))
+        else:
+            forms.ask_consent(self, self._opened, name, self.select)
+
+    def _rename(self) -> None:
+        forms.ask_name(self, self._opened, self.name or "", self.select)
+
+    def _update(self) -> None:
+        if self._opened.study is not self._shown:
+            self._shown = self._opened.study
+            self._fill()
+        self.table.setEnabled(not self._opened.is_capturing)
+        self._add.setEnabled(self._opened.is_idle)
+        for each in self._edits:
+            each.setEnabled(self._opened.is_idle and self.name is not None)
+
+    def _fill(self) -> None:
+        if (study := self._shown) is None:
+            return
+        before, self._names = self.name, study.names
+        wanted, rows, tones = len(study.slots("")), [], []
+        for name in self._names:
+            done, may_take = wanted - len(study.missing(name)), study.plan.has_consent(name)
+            rows.append([name, f"{done} of {wanted}" if may_take else "No consent"])
+            tones.append("warning" if not may_take else "good" if done == wanted else "muted")
+        self.table.blockSignals(True)
+        self.table.set_rows(rows)
+        for index, (name, tone) in enumerate(zip(self._names, tones, strict=True)):
+            if item := self.table.topLevelItem(index):
+                item.setForeground(1, QColor(getattr(theme.colors(), tone)))
+                item.setToolTip(0, tooltip(name))
+        self.select(before or "")
+        self.table.blockSignals(False)
+        self.chosen.emit()

@@ -1,0 +1,128 @@
+"""One participant's takes, with those that are still missing, in the order of capture."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtGui import QColor, QIcon
+
+from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.study import forms
+from rgbd_app.gui.study.open_study import OpenStudy
+from rgbd_app.gui.widgets import dialogs, theme
+from rgbd_app.gui.widgets.controls import Card, button, icon_button, row
+from rgbd_app.gui.widgets.image_view import to_pixmap
+from rgbd_app.gui.widgets.text import tooltip
+from rgbd_app.gui.work.tasks import Latest, Task
+from rgbd_app.study.glance import Glance, glance
+from rgbd_app.study.takes import Slot, Take
+from rgbd_app.text import counted
+
+_THUMBNAIL = QSize(36, 36)
+
+
+class Takes(Card):
+    chosen = Signal()
+
+    def __init__(self, state: AppState, opened: OpenStudy) -> None:
+        super().__init__()
+        self._state, self._opened, self._looking = state, opened, Latest(state.tasks)
+        self._rows: list[tuple[Slot, Take | None]] = []
+        self._glances: dict[Path, Glance] = {}
+        columns = {"Session": "", "Condition": "", "Take": ""}
+        self.table = Table("Takes", columns, selectable=True, scrolls=True)
+        self.table.setIconSize(_THUMBNAIL)
+        self.table.setStyleSheet(f"QTreeView::item {{ height: {_THUMBNAIL.height() + 2}px; }}")
+        self._edits = [
+            button("Correct Labels…", self._correct, tip="Give it to another person or slot"),
+            icon_button("delete", "Erase this take", self._ask_to_erase),
+        ]
+        self.body.addWidget(self.table)
+        self.body.addLayout(row(self._edits[0], None, self._edits[1]))
+        self.body.setContentsMargins(8, 6, 8, 8)
+        self.setFixedWidth(290)
+        self.table.itemSelectionChanged.connect(self.chosen)
+        self.chosen.connect(self._update)
+        opened.changed.connect(self._update)
+
+    @property
+    def selected(self) -> tuple[Slot, Take | None] | None:
+        index = self.table.currentIndex().row()
+        return self._rows[index] if index >= 0 else None
+
+    def show_participant(self, name: str | None) -> None:
+        """Stay on the same slot of the same person; else go to their first missing one."""
+        study, before, rows = self._opened.study, self.selected, []
+        if study and name:
+            takes, slots = study.takes_of(name), study.slots(name)
+            for slot in slots:
+                own: list[Take | None] = [take for take in takes if take.slot.key == slot.key]
+                rows += [(slot, take) for take in own or [None]]
+            planned = {slot.key for slot in slots}
+            rows += [(take.slot, take) for take in takes if take.slot.key not in planned]
+        self.table.clear()
+        self._rows, folders = rows, {take.folder for _, take in rows if take}
+        self._glances = {key: each for key, each in self._glances.items() if key in folders}
+        self.table.set_rows([[slot.session, slot.condition, ""] for slot, _ in rows])
+        self._describe()
+        gaps = (slot for slot, take in rows if take is None)
+        self.select(before[0] if before and before[0] in dict(rows) else next(gaps, None))
+        self._look()
+
+    def select(self, slot: Slot | None) -> None:
+        index = next((n for n, (each, _) in enumerate(self._rows) if each == slot), 0)
+        self.table.setCurrentIndex(self.table.model().index(index, 0))
+        self.chosen.emit()
+
+    def _update(self) -> None:
+        self.table.setEnabled(not self._opened.is_capturing)
+        for each in self._edits:
+            each.setEnabled(self._opened.is_idle and bool(self.selected and self.selected[1]))
+
+    def _look(self) -> None:
+        model = self._state.model
+        unseen = [take for _, take in self._rows if take and take.folder not in self._glances]
+
+        def work(task: Task) -> dict[Path, Glance]:
+            assert model is not None
+            finder = model.finder()
+            return {take.folder: glance(take, finder) for take in unseen}
+
+        def done(found: dict[Path, Glance]) -> None:
+            self._glances |= found
+            self._describe()
+
+        if unseen and model:
+            self._looking.start(work, done=done)
+
+    def _describe(self) -> None:
+        for index, (_, take) in enumerate(self._rows):
+            item, seen = self.table.topLevelItem(index), take and self._glances.get(take.folder)
+            assert item is not None
+            text, tone = (
+                ("Missing", "muted") if take is None else (counted(take.n_frames, "frame"), "text")
+            )
+            if seen and seen.problem:
+                text, tone = seen.problem, "warning"
+                item.setToolTip(2, tooltip(f"{seen.problem}. Retake it, unless that is meant."))
+            if seen and seen.thumbnail is not None:
+                icon = QIcon(picture := to_pixmap(seen.thumbnail))
+                icon.addPixmap(picture, QIcon.Mode.Selected)  # or Qt tints it
+                item.setIcon(2, icon)
+            item.setText(2, text)
+            if tone != "text":
+                item.setForeground(2, QColor(getattr(theme.colors(), tone)))
+
+    def _correct(self) -> None:
+        assert self.selected and self.selected[1]
+        forms.ask_labels(self, self._opened, self.selected[1])
+
+    def _ask_to_erase(self) -> None:
+        assert self.selected and self.selected[1]
+        take = self.selected[1]
+        text = "{}, session {}, {}: its frames are erased for good.".format(*take.slot)
+
+        def erase() -> None:
+            self._opened.change(lambda study: study.erase_take(take))
+
+        dialogs.confirm(self, "Erase this take?", text, "Erase", erase, danger=True)

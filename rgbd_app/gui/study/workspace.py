@@ -1,0 +1,185 @@
+"""A study from its first participant to its results."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
+
+from rgbd_app.enrolment.enroller import Summary
+from rgbd_app.evaluation.roles import Roles
+from rgbd_app.gui.models.evaluator import Evaluator
+from rgbd_app.gui.state.session import Session
+from rgbd_app.gui.study import forms
+from rgbd_app.gui.study.capturing import Capturing
+from rgbd_app.gui.study.open_study import OpenStudy
+from rgbd_app.gui.study.participants import Participants
+from rgbd_app.gui.study.takes import Takes
+from rgbd_app.gui.widgets import dialogs
+from rgbd_app.gui.widgets.controls import (
+    GAP,
+    Card,
+    Segments,
+    button,
+    column,
+    icon_button,
+    row,
+    shortcut,
+)
+from rgbd_app.gui.widgets.empty_state import EmptyState
+from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
+from rgbd_app.study.study import Study
+from rgbd_app.study.takes import Slot
+from rgbd_app.text import counted
+
+_LAST = "study/last"
+_PURPOSE = (
+    "A study is a folder that keeps your participants, their consent and their recordings. "
+    "This page leads you through each session and condition, and shows what is still missing."
+)
+
+
+class StudyWorkspace(QStackedWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._state = session, session.state
+        self.opened = opened = OpenStudy(session.state)
+        self.participants, self.takes = Participants(session, opened), Takes(session.state, opened)
+        self.capturing = Capturing(session, opened)
+        advice = "Press Evaluate… to enrol one session and probe with another."
+        self.evaluator = Evaluator(session.state, EmptyState("chart", "No results yet", advice))
+        self._title, self._progress = ElidedLabel(role="heading"), Label(role="muted")
+        self._tabs = Segments("Page", {"Collect": "Collect", "Results": "Results"}, "tab")
+        self._pages = QStackedWidget()
+        self._actions = [
+            button("Plan…", lambda: forms.ask_plan(self, opened, opened.study)),
+            button("Use in Live…", self._ask_to_enrol, tip="Enrol a session, and browse the rest"),
+            button("Evaluate…", self._evaluate, icon="chart"),
+            icon_button("open", "Open another study", self.choose_study),
+        ]
+        self._lay_out()
+
+        self._tabs.chosen.connect(self._turn_to)
+        opened.changed.connect(self._update)
+        self.participants.chosen.connect(
+            lambda: self.takes.show_participant(self.participants.name)
+        )
+        self.takes.chosen.connect(lambda: self.capturing.show_slot(self.takes.selected))
+        self.capturing.participant_wanted.connect(self.participants.add)
+        self.capturing.consent_wanted.connect(self.participants.show_consent)
+        self.capturing.slot_wanted.connect(self._go_to)
+        shortcut(self, "Ctrl+Return", "Capture, or take the next step", self.capturing.next.click)
+        for number, name in enumerate(self._tabs.buttons, 1):
+            shortcut(self, f"Alt+{number}", f"Show {name}", partial(self._turn_to, name))
+        if last := self._state.settings.value(_LAST, "", str):
+            opened.change(lambda _: Study.open(Path(str(last))), self._tell_problems, self._forget)
+
+    def new_study(self) -> None:
+        if self._may_leave():
+            forms.ask_plan(self, self.opened, None)
+
+    def choose_study(self) -> None:
+        if self._may_leave():
+            dialogs.choose_folder(self, "Open a study", self.open_study)
+
+    def open_study(self, folder: Path) -> None:
+        if self._may_leave():
+            self.opened.change(lambda _: Study.open(folder), self._tell_problems)
+
+    def shutdown(self) -> None:
+        self.evaluator.job.cancel()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.opened.study and self.opened.is_idle and not event.spontaneous():
+            self.opened.change(lambda study: Study.open(study.folder))  # a command may add takes
+
+    def _lay_out(self) -> None:
+        collect, whole = QWidget(), QWidget()
+        collect.setLayout(row(self.participants, self.capturing, self.takes))
+        self._pages.addWidget(collect)
+        self._pages.addWidget(Card("", self.evaluator))
+        head = row(self._tabs, self._title, self._progress, *self._actions)
+        head.setStretch(1, 1)
+        whole.setLayout(column(head, self._pages, margin=GAP, gap=6))
+        new = button("New Study…", self.new_study, role="primary")
+        old = button("Open Study…", self.choose_study)
+        self.addWidget(EmptyState("check", "Run a study", _PURPOSE, new, old))
+        self.addWidget(whole)
+
+    def _turn_to(self, name: str) -> None:
+        self._tabs.select(name)
+        self._pages.setCurrentIndex(list(self._tabs.buttons).index(name))
+
+    def _update(self) -> None:
+        if (study := self.opened.study) is None:
+            return
+        self.setCurrentIndex(1)
+        if study.folder != self.evaluator.only_of:
+            self._state.settings.setValue(_LAST, str(study.folder))
+            self.evaluator.only_of = study.folder
+            self.evaluator.refresh()
+            self._turn_to("Collect")
+        self._title.setText(study.folder.name)
+        self._title.setToolTip(tooltip(str(study.folder)))
+        missing = sum(len(study.missing(name)) for name in study.names)
+        counts = counted(len(study.names), "participant"), counted(len(study.takes), "take")
+        self._progress.setText(", ".join([*counts, f"{missing:,} missing"]))
+        for each in self._actions:
+            each.setEnabled(self.opened.is_idle)
+
+    def _may_leave(self) -> bool:
+        if self.opened.is_capturing:
+            self._state.complain("A take is being recorded; wait for it, or cancel it.")
+        return not self.opened.is_capturing
+
+    def _tell_problems(self) -> None:
+        if self.opened.study and (problems := self.opened.study.problems):
+            more = f" ({len(problems) - 1:,} more like it.)" if len(problems) > 1 else ""
+            self._state.notify(problems[0] + more, "warning")
+
+    def _forget(self, why: str) -> None:
+        self._state.settings.remove(_LAST)
+        self._state.notify(why, "warning")
+
+    def _go_to(self, slot: Slot) -> None:
+        self.participants.select(slot.participant)
+        self.takes.select(slot)
+
+    def _evaluate(self) -> None:
+        assert self.opened.study is not None
+        study, roles = self.opened.study, Roles()
+        if len(sessions := study.plan.sessions) > 1:
+            roles = Roles(enrol_session=sessions[0], probe_session=sessions[1])
+        self._turn_to("Results")
+        self.evaluator.ask(study.folder, None, roles)
+
+    def _ask_to_enrol(self) -> None:
+        study, model, sessions = self.opened.study, self._state.model, QComboBox()
+        if study is None or model is None:
+            self._state.complain("No model is open; choose one in Models.")
+            return
+        sessions.setAccessibleName("Session")
+        for each in study.plan.sessions:
+            sessions.addItem(f"Session {each}", each)
+
+        def enrol() -> None:
+            chosen = sessions.currentData()
+            self._state.tasks.start(
+                lambda task: study.enrol(model, chosen, task.progress), title="Enrolling", done=show
+            )
+
+        def show(summary: Summary) -> None:
+            self._session.open_gallery(study.gallery_path)
+            self._session.open(str(study.folder))
+            self._state.workspace_requested.emit("live")
+            news = f"Enrolled {counted(summary.added, 'new capture')} in the study’s gallery."
+            if refused := summary.refused:
+                news += f" {len(refused):,} refused, such as: {refused[0][1]}"
+            self._state.notify(news, "warning" if refused else "good")
+
+        text = "The session is enrolled in the study’s own gallery, and Live opens the whole study."
+        dialog = dialogs.Dialog(
+            self, "Use in Live", Label(text, wrap=True), sessions, action="Enrol"
+        )
+        dialog.accepted.connect(enrol)
+        dialog.open()

@@ -1,0 +1,140 @@
+"""A whole study, as its operator runs it."""
+
+import pytest
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QSpinBox
+
+from rgbd_app import paths
+from rgbd_app.sources.base import Reading
+from rgbd_app.sources.recordings.recorder import Recorder
+from rgbd_app.study.study import Study
+from rgbd_app.study.takes import Slot
+from tests.support.portraits import portrait
+from tests.support.studies import bytes_of, files_holding, study_of
+
+NAMES = ["Wilhelmina", "<b>李雷</b>", "=O'Brien"]
+
+
+def cells(table):
+    items = map(table.topLevelItem, range(table.topLevelItemCount()))
+    return [[item.text(column) for column in range(table.columnCount())] for item in items]
+
+
+class Operator:
+    def __init__(self, desk, folder):
+        self.desk, self.user, self._folder = desk, desk.user, folder
+        desk.click("Study")
+        self.page = desk.workspace("study")
+
+    @property
+    def study(self):
+        self.user.wait(lambda: self.page.opened.study and self.page.opened.is_idle)
+        return self.page.opened.study
+
+    def seat(self, person, view):
+        """Put someone in front of the camera."""
+        with Recorder(self._folder / f"camera {person} {view}") as recorder:
+            recorder.add(Reading(0, portrait(person, view)))
+        self.desk.session.open(str(recorder.folder))
+        self.user.wait(lambda: self.desk.session.update)
+
+    def capture(self, person, view, button="Capture"):
+        self.seat(person, view)
+        before = self.study.takes
+        self.user.click(self.page.capturing, button)
+        self.user.wait(lambda: self.study.takes != before)
+
+    def add(self, name):
+        self.user.click(self.page, "Add Participant…")
+        self.user.click(self.user.dialog(), "This person agrees")
+        self.user.answer("Add", name)
+        self.user.wait(lambda: self.page.participants.name == name)
+
+
+@pytest.fixture
+def operator(open_desk, tmp_path):
+    return Operator(open_desk(""), tmp_path)
+
+
+def test_a_study_from_its_plan_to_a_withdrawal(operator, user, home, tmp_path):
+    page, desk = operator.page, operator.desk
+    desk.click("New Study…")
+    plan = user.dialog()
+    plan.findChild(QPlainTextEdit).setPlainText("neutral: Look ahead.")
+    plan.findChild(QSpinBox).setValue(1)
+    user.answer("Create", str(tmp_path / "study"))
+    for person, name in enumerate(NAMES):
+        operator.add(name)
+        operator.capture(person, 0)
+    desk.reads("3 participants, 3 takes, 3 missing")
+
+    page.participants.select(NAMES[0])
+    desk.reads(f"{NAMES[0]} · session 2 · neutral")
+    operator.capture(1, 1)  # the wrong person sat down
+    desk.click("Correct Labels…")
+    user.dialog().findChild(QComboBox).setCurrentText(NAMES[1])
+    user.answer("Correct")
+    user.wait(
+        lambda: [row[1] for row in cells(page.participants.table)] == ["1 of 2", "2 of 2", "1 of 2"]
+    )
+    operator.capture(0, 1)
+    desk.click("Next Participant")
+    desk.reads(f"{NAMES[2]} · session 2 · neutral")
+    operator.capture(0, 2)  # again, and this time nobody notices
+    desk.reads("6 takes, 0 missing")
+
+    desk.click("Evaluate…")
+    user.answer("Evaluate")
+    view = page.evaluator.view
+    assert user.wait(lambda: cells(view.figures))[0][:3] == ["both → both", "dense", "3"]
+    assert "enrol session 1, probe session 2" in page.evaluator.runs.currentText()
+    user.click(view, "Mistakes")
+    assert cells(view.mistakes.table)[0][:4] == [
+        NAMES[2],
+        "2",
+        "neutral",
+        "Wrong: named as someone else",
+    ]
+    user.click(view, "Open Mistake")
+    miss = user.dialog()
+    user.wait(lambda: NAMES[0] in user.reads(miss) and "True person" in user.reads(miss))
+    user.answer("Close")
+
+    desk.click("Use in Live…")
+    user.answer("Enrol")
+    user.wait(lambda: len(desk.state.people) == 3 and desk.live.isVisible() and desk.session.update)
+    desk.click("Study")
+    desk.click("Collect")
+    theirs = bytes_of(operator.study, NAMES[0])
+    assert files_holding(theirs, operator.study.folder) and list(paths.kept_runs().iterdir())
+    page.participants.select(NAMES[0])
+    desk.click("Withdraw this participant")
+    assert "2 takes, 1 capture" in user.reads(user.dialog())
+    user.answer("Withdraw")
+    user.wait(lambda: "is withdrawn" in user.reads(user.dialog()))
+    user.answer("Close")
+    user.wait(lambda: not desk.state.tasks.running)
+    desk.state.settings.sync()
+    assert not files_holding(theirs, tmp_path / "study", home)
+    assert not list(paths.kept_runs().iterdir()) and not cells(view.figures)
+    assert (operator.study.names, len(operator.study.takes)) == (NAMES[1:], 4)
+
+
+def test_a_refused_form_keeps_what_was_typed_and_a_retake_replaces(operator, user, tmp_path):
+    page, before = operator.page, study_of(tmp_path / "study", ["Ann"])
+    operator.desk.click("Open Study…")
+    user.choose(before.folder)
+    user.click(page, "Add a participant")
+    form = user.dialog()
+    user.answer("Add", "ANN")
+    assert "without consent" in user.reads(form)
+    user.click(form, "This person agrees")
+    user.answer("Add")
+    user.wait(lambda: "in the study already" in user.reads(form))
+    assert form.findChild(QLineEdit).text() == "ANN"
+    user.answer("Cancel")
+
+    assert not user.button(page, "Retake").isEnabled()  # there is no source
+    page.takes.select(Slot("Ann", "2", "neutral"))
+    operator.capture(0, 2, "Retake")
+    after = Study.open(before.folder).takes
+    assert len(after) == 2 and set(before.takes) & set(after) == {before.takes[0]}
