@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from rgbd_app.atomic import replacing
 from rgbd_app.errors import InputError
-from rgbd_app.gallery.gallery import clean_name
+from rgbd_app.gallery.names import clean_name
 from rgbd_app.imaging.files import reading
 
 PLAN_NAME = "study.json"

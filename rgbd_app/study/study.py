@@ -1,7 +1,7 @@
 """A study's folder: its plan, its takes and its gallery."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -9,17 +9,20 @@ from itertools import product
 from pathlib import Path
 
 from rgbd_app import traces
+from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.enrolment.enroller import Enroller, Summary
+from rgbd_app.enrolment.session import enrol_all
 from rgbd_app.errors import InputError
-from rgbd_app.gallery.gallery import Gallery, clean_name
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gallery.names import clean_name
 from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.model.model import Model
 from rgbd_app.progress import Progress, no_progress
+from rgbd_app.sources.base import Reading
+from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 from rgbd_app.sources.recordings.recorder import Recorder
 from rgbd_app.study.plan import Consent, Participant, Plan, label_key, read_plan, write_plan
 from rgbd_app.study.takes import Slot, Take, erase_folder, read_take, read_takes, relabel_take
-
-_INTERRUPTED = "A capture was interrupted. It does not count, and the next capture erases it."
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Study:
     plan: Plan
     takes: tuple[Take, ...] = ()
     problems: tuple[str, ...] = ()
+    was_interrupted: bool = False  # during a capture, when it was opened
 
     @staticmethod
     def create(folder: Path, plan: Plan) -> "Study":
@@ -46,9 +50,12 @@ class Study:
     def open(folder: Path) -> "Study":
         study = Study(folder.absolute(), read_plan(folder))
         takes, problems = read_takes(study.folder)
-        if any(study.unfinished.glob("*")):
-            problems.append(_INTERRUPTED)
-        return replace(study, takes=tuple(takes), problems=tuple(problems))
+        return replace(
+            study,
+            takes=tuple(takes),
+            problems=tuple(problems),
+            was_interrupted=any(study.unfinished.glob("*")),
+        )
 
     @property
     def gallery_path(self) -> Path:
@@ -140,8 +147,7 @@ class Study:
         kept = self.folder / "recordings" / recorder.folder.name
         kept.parent.mkdir(mode=0o700, exist_ok=True)
         recorder.folder.rename(kept)
-        problems = tuple(each for each in self.problems if each != _INTERRUPTED)
-        study = replace(self, takes=(*self.takes, read_take(kept)), problems=problems)
+        study = replace(self, takes=(*self.takes, read_take(kept)))
         for take in replacing:
             study = study.erase_take(take)
         return study
@@ -169,11 +175,14 @@ class Study:
 
     def enrol(self, model: Model, session: str, progress: Progress = no_progress) -> Summary:
         """Add one session's takes to the study's gallery."""
-        takes = [take for take in self.takes if take.slot.key.session == label_key(session)]
-        if not takes:
-            raise InputError(f"Session {session} has no takes yet; capture some first.")
-        samples = [sample for take in takes for sample in take.samples()]
-        return Enroller(model, Gallery(self.gallery_path)).enrol_samples(samples, progress=progress)
+        replay = DatasetReplay(open_dataset(self.folder, session=session))
+
+        def readings() -> Iterator[Reading]:
+            for reading in replay:
+                progress("Enrolling", reading.index, len(replay))
+                yield reading
+
+        return enrol_all(Enroller(model, Gallery(self.gallery_path)), readings())
 
     @cached_property
     def _by_person(self) -> dict[str, list[Take]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rgbd_app import paths, traces
-from rgbd_app.errors import ModelError
+from rgbd_app.errors import GalleryError, ModelError
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.model.file import load_model
@@ -26,6 +26,7 @@ class Holdings:
     captures: for each gallery file, how many it has under their name. Those that are not in the
         study, and `other_takes`, are in the user's data folder, and might be a namesake's.
     models: those trained on a frame of theirs, or on the study where a model cannot tell.
+    unchecked: why a recording or a gallery could not be searched for them.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Holdings:
     other_takes: tuple[Take, ...]
     captures: dict[Path, int]
     models: tuple[str, ...]
+    unchecked: tuple[str, ...]
 
 
 def find_holdings(study: Study, name: str, progress: Progress = no_progress) -> Holdings:
@@ -46,12 +48,19 @@ def find_holdings(study: Study, name: str, progress: Progress = no_progress) -> 
         progress("Reading their takes", done, len(everything))
         digests.update(*map(frame_digests, take.frames()))
     captures: dict[Path, int] = {}
-    for path in {*study.folder.glob("*.db"), *paths.data_home().absolute().glob("*.db")}:
-        gallery = Gallery(path)
-        for capture in (c for each in _spellings(gallery, name) for c in gallery.captures(each)):
-            captures[path] = captures.get(path, 0) + 1
-            digests |= frame_digests(gallery.capture(capture.id).frame)
-    return Holdings(name, tuple(takes), tuple(others), captures, tuple(_models(study, digests)))
+    unchecked = list(study.problems)
+    for path in {*study.folder.glob("*.db"), *paths.data_home().absolute().rglob("*.db")}:
+        try:
+            gallery = Gallery(path)
+            for capture in (
+                c for each in _spellings(gallery, name) for c in gallery.captures(each)
+            ):
+                captures[path] = captures.get(path, 0) + 1
+                digests |= frame_digests(gallery.capture(capture.id).frame)
+        except GalleryError as error:
+            unchecked.append(str(error))
+    models = tuple(_models(study, digests))
+    return Holdings(name, tuple(takes), tuple(others), captures, models, tuple(unchecked))
 
 
 def withdraw(study: Study, holdings: Holdings, *, beyond_study: bool = True) -> Study:
@@ -60,9 +69,8 @@ def withdraw(study: Study, holdings: Holdings, *, beyond_study: bool = True) -> 
     Their entry goes last, so a withdrawal that was interrupted can be run again.
     """
     traces.erase([holdings.name])
-    erase_folder(paths.trial_galleries())
     for path in holdings.captures:
-        if beyond_study or path.parent == study.folder:
+        if beyond_study or path.parent in (study.folder, paths.trial_galleries().absolute()):
             gallery = Gallery(path)
             gallery.delete(*_spellings(gallery, holdings.name))
     for take in holdings.other_takes if beyond_study else ():

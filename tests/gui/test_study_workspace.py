@@ -1,5 +1,7 @@
 """A whole study, as its operator runs it."""
 
+from dataclasses import replace
+
 import pytest
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QSpinBox
 
@@ -119,7 +121,7 @@ def test_a_study_from_its_plan_to_a_withdrawal(operator, user, home, tmp_path):
     assert (operator.study.names, len(operator.study.takes)) == (NAMES[1:], 4)
 
 
-def test_a_refused_form_keeps_what_was_typed_and_a_retake_replaces(operator, user, tmp_path):
+def test_a_refused_form_keeps_what_was_typed_and_a_whole_retake_replaces(operator, user, tmp_path):
     page, before = operator.page, study_of(tmp_path / "study", ["Ann"])
     operator.desk.click("Open Study…")
     user.choose(before.folder)
@@ -138,3 +140,8 @@ def test_a_refused_form_keeps_what_was_typed_and_a_retake_replaces(operator, use
     operator.capture(0, 2, "Retake")
     after = Study.open(before.folder).takes
     assert len(after) == 2 and set(before.takes) & set(after) == {before.takes[0]}
+
+    page.opened.change(lambda study: study.with_plan(replace(study.plan, frames=5)))
+    operator.capture(0, 1, "Retake")
+    operator.desk.reads("The take ended after 1 frame")
+    assert set(after) < set(operator.study.takes)

@@ -110,8 +110,8 @@ def test_a_kill_during_a_capture_loses_no_earlier_take(study):
     opened = Study.open(study.folder)
     assert set(opened.takes) == set(study.takes) and len(labels(study)) == 4
     assert {path: path.read_bytes() for path in before} == before
-    assert "interrupted" in opened.problems[0]
-    assert not Study.open(capture(opened, NAMES[0], "1", 0, 2).folder).problems
+    assert opened.was_interrupted
+    assert not Study.open(capture(opened, NAMES[0], "1", 0, 2).folder).was_interrupted
 
 
 @pytest.mark.parametrize(

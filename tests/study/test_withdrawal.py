@@ -57,3 +57,11 @@ def test_the_users_own_reports_are_pointed_out_and_left(study):
     (study.folder / "notes.txt").write_text("Bob was late.")
     study = withdraw(study, find_holdings(study, NAME))
     assert documents_naming(study, NAME) == [study.folder / "report.html"]
+
+
+def test_what_cannot_be_searched_is_reported_and_stops_nothing(study):
+    (study.folder / "Thumbs.db").write_bytes(b"not a gallery" * 100)
+    (study.takes[2].folder / "manifest.csv").write_text("?")
+    holdings = find_holdings(study, NAME)
+    assert ["Thumbs.db" in each for each in holdings.unchecked] == [False, True]
+    assert withdraw(study, holdings).names == ["Bob"]

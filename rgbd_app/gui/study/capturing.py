@@ -110,11 +110,13 @@ class Capturing(QWidget):
             self.scene.set_image(None, "No picture. Open a sensor at the top right.")
             return
         pixels, self.scene.caption = frame.color, "Colour"
-        if pixels is None and (depth := frame.depth_mm) is not None:
+        if (update := self._session.update) and update.infrared is not None:
+            pixels, self.scene.caption = update.infrared, "Infrared"
+        elif pixels is None and (depth := frame.depth_mm) is not None:
             pixels = pictures.depth_picture(depth, *pictures.depth_range(depth))
             self.scene.caption = "Depth"
         self.scene.mirrored = self._session.preferences.flag(MIRROR)
-        self.scene.set_image(pixels, "This source has neither colour nor depth to show.")
+        self.scene.set_image(pixels, "Waiting for a picture…")
         self.scene.show_faces(state.results, frame.shape[1])
         self.scene.tags = [  # who they are is the operator's to say
             tag if each.status in (Status.SPOOF, Status.LOW_QUALITY) else (tag[0], "Ready", "good")

@@ -12,6 +12,7 @@ from rgbd_app.study.study import Study
 from rgbd_app.study.withdrawal import Holdings, documents_naming, find_holdings, withdraw
 from rgbd_app.text import counted
 
+_MOST_SHOWN = 3
 _NOT_REACHED = "Copies, exports, reports and model files that you keep elsewhere are not reached."
 
 
@@ -54,7 +55,10 @@ def ask_to_withdraw(parent: QWidget, session: Session, opened: OpenStudy, name: 
             content = [_models_label(holdings), Label(_NOT_REACHED, "muted", wrap=True)]
             files = ", ".join(str(each.relative_to(study.folder)) for each in documents)
             left = [f"Your own files in the study still hold the name: {files}."] if files else []
-            for each in [*left, *(opened.study.problems if opened.study else ())]:
+            for each in [
+                *left,
+                *(f"Not searched: {why}" for why in holdings.unchecked[:_MOST_SHOWN]),
+            ]:
                 content.insert(1, Label(each, "warning", wrap=True))
             dialogs.Dialog(parent, f"{name} is withdrawn", *content).open()
 

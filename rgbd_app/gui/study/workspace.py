@@ -133,7 +133,11 @@ class StudyWorkspace(QStackedWidget):
         return not self.opened.is_capturing
 
     def _tell_problems(self) -> None:
-        if self.opened.study and (problems := self.opened.study.problems):
+        assert self.opened.study is not None
+        if self.opened.study.was_interrupted:
+            news = "A capture was interrupted. It does not count, and the next capture erases it."
+            self._state.notify(news, "warning")
+        if problems := self.opened.study.problems:
             more = f" ({len(problems) - 1:,} more like it.)" if len(problems) > 1 else ""
             self._state.notify(problems[0] + more, "warning")
 
