@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,10 +14,12 @@ from threadpoolctl import threadpool_limits
 
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.enrolment.session import enrol_all
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.answers import Answer, Match
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.results import Trial
+from rgbd_app.evaluation.splits import rows_by_person
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.model import Model
@@ -36,19 +39,15 @@ class _Enrolled:
     def __init__(
         self, model: Model, samples: Sequence[Sample], use: Use, path: Path, options: Options
     ) -> None:
-        self.gallery, self.refused = Gallery(path), list[tuple[str, str]]()
+        def readings() -> Iterator[Reading]:
+            for done, sample in enumerate(samples):
+                options.progress(f"{model.name}: enrolling in {use.label}", done, len(samples))
+                yield _reading(done, sample, use)
+
+        self.gallery = Gallery(path)
         self.people = sorted({sample.labels.subject or "" for sample in samples})
-        enroller, taken = Enroller(model, self.gallery, force=options.force), []
-        for done, sample in enumerate(samples):
-            options.progress(f"{model.name}: enrolling in {use.label}", done, len(samples))
-            try:
-                reading = Reading(done, sample.load(Use.RGBD).only(use), sample.labels)
-            except InputError as error:
-                reading = Reading(done, None, sample.labels, str(error))
-            summary = enroller.enrol_readings([reading])
-            self.refused += summary.refused
-            taken += [sample.labels] * summary.added
-        self._sources = dict(zip((c.id for c in self.gallery.captures()), taken, strict=True))
+        summary = enrol_all(Enroller(model, self.gallery, force=options.force), readings())
+        self.refused, self._sources = summary.refused, _sources(self.gallery, samples, use)
 
     def scored(self, result: FaceResult, subject: str) -> _Scored:
         """In the data set's own spelling of each name, which a gallery may have tidied."""
@@ -72,6 +71,28 @@ class _Enrolled:
             pitch=float(result.face.angles.pitch),
         )
         return answer, {match.person: match.score for match in matches}
+
+
+def _reading(index: int, sample: Sample, use: Use) -> Reading:
+    try:
+        return Reading(index, sample.load(Use.RGBD).only(use), sample.labels)
+    except InputError as error:
+        return Reading(index, None, sample.labels, str(error))
+
+
+def _sources(gallery: Gallery, samples: Sequence[Sample], use: Use) -> dict[int, Labels]:
+    """For each capture, the labels of the sample that it was cut from."""
+    sources = {}
+    for subject, rows in rows_by_person([sample.labels for sample in samples]).items():
+        with suppress(InputError):  # a name that no gallery takes, which enrolment has reported
+            waiting = [each.id for each in gallery.captures(subject) if each.id not in sources]
+            for row in rows:
+                frame = _reading(row, samples[row], use).frame if waiting else None
+                cut = next((n for n in waiting if frame and gallery.is_cut_from(n, frame)), None)
+                if cut is not None:
+                    waiting.remove(cut)
+                    sources[cut] = samples[row].labels
+    return sources
 
 
 class _Identifier:

@@ -20,12 +20,19 @@ from rgbd_app.imaging.frame import RGBD_USES, Use
 from rgbd_app.model.extraction import Extracted
 from rgbd_app.model.model import Model
 from rgbd_app.model.store import open_model
-from rgbd_app.model.template import Pairing, Template
+from rgbd_app.model.template import PAIRINGS, Pairing, Template
 from rgbd_app.progress import Progress, no_progress
 from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
 
-_ENROLLED_WITH_BOTH = tuple(Pairing(Use.RGBD, probe) for probe in (Use.RGBD, Use.RGB, Use.DEPTH))
-EVALUATED = _ENROLLED_WITH_BOTH + HIDDEN + CROSS_MODAL
+# The first that the data allows is the one that a user of its sensor would meet.
+EVALUATED = (
+    *(Pairing(Use.RGBD, probe) for probe in (Use.RGBD, Use.RGB, Use.DEPTH, Use.IRD, Use.IR)),
+    *(Pairing(use, use) for use in (Use.IRD, Use.IR)),
+    *HIDDEN,
+    *CROSS_MODAL,
+    *(Pairing(Use.RGB, probe) for probe in (Use.IRD, Use.IR)),
+    Pairing(Use.IR, Use.RGB),
+)
 
 
 def evaluate(
@@ -97,10 +104,7 @@ def identify_with_model(
     samples, round_ = gallery_and_probes(dataset, probes)
     contents = read_contents(samples, model, options.progress)
     sets, refused = [dataset, probes or dataset], dict[str, str]()
-    in_gallery, in_probes = _uses(contents, round_.gallery), _uses(contents, round_.probes)
-    if options.paper_landmarks:
-        in_gallery, in_probes = (uses & set(RGBD_USES) for uses in (in_gallery, in_probes))
-    pairings = [p for p in EVALUATED if p.gallery in in_gallery and p.probe in in_probes]
+    pairings, remarks = _pairings(model, contents, round_, options)
     if options.paper_landmarks:
         trials = list(_placed_by_landmarks(model, samples, round_, pairings, options))
     else:
@@ -110,7 +114,7 @@ def identify_with_model(
         Identification(model.name, pairing.label, [trial])
         for pairing, trial in zip(pairings, trials, strict=True)
     ]
-    remarks = [*dict.fromkeys(note for each in sets for note in each.notes)]
+    remarks += [*dict.fromkeys(note for each in sets for note in each.notes)]
     remarks += [*notes.unreadable(contents), *notes.galleries(results), *notes.refusals(refused)]
     remarks += notes.leaks([sample.labels for sample in samples], contents, round_)
     if not any(np.isfinite(trial.scores).any() for trial in trials):
@@ -171,6 +175,18 @@ def _placed_by_landmarks(
         yield round_.trial([each.labels for each in samples], score(model, probed, enrolled))
 
 
-def _uses(contents: Sequence[Contents], rows: Sequence[int]) -> set[Use]:
-    """What these samples hold. Depth counts even if no face is found in it alone: that is 0%."""
-    return {use for row in rows for use in contents[row].uses}
+def _pairings(
+    model: Model, contents: Sequence[Contents], round_: Round, options: Options
+) -> tuple[list[Pairing], list[str]]:
+    """Those that the data holds, and notes. Depth counts even if no face is found in it: 0%."""
+    in_gallery, in_probes = (
+        {use for row in rows for use in contents[row].uses}
+        for rows in (round_.gallery, round_.probes)
+    )
+    held = [each for each in EVALUATED if each.gallery in in_gallery and each.probe in in_probes]
+    plain = [each for each in held if each in PAIRINGS]
+    if plain == held or options.paper_landmarks:
+        return plain, []
+    if plain and not model.knows_infrared:
+        return plain, [notes.NO_INFRARED]
+    return held, [notes.INFRARED] if {Use.RGBD, Use.IR} <= in_gallery else []

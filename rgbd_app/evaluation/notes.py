@@ -13,6 +13,8 @@ PAPER_LANDMARKS = (
     "As in the paper, supplied or colour landmarks place the depth's features, so these depth "
     "figures are better than depth alone would give."
 )
+INFRARED = "“Both” is all that a frame has, so what is enrolled in both has its infrared too."
+NO_INFRARED = "The model was trained without infrared, so its pairings are left out."
 
 
 def unreadable(extracted: Iterable[Extracted | Contents]) -> Iterator[str]:
@@ -48,10 +50,8 @@ def refusals(reasons: Mapping[str, str]) -> Iterator[str]:
     """`reasons` are by file."""
     if reasons:
         file, reason = next(iter(reasons.items()))
-        yield (
-            f"Enrolment refused {counted(len(reasons), 'capture')} in some or all pairings, "
-            f"such as {file}: {reason}"
-        )
+        count = counted(len(reasons), "still or video", "stills or videos")
+        yield f"Enrolment refused {count} in some or all pairings, such as {file}: {reason}"
 
 
 def galleries(results: Iterable[Result]) -> Iterator[str]:

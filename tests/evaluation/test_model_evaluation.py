@@ -7,6 +7,7 @@ import pytest
 
 from rgbd_app.cli.main import main
 from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.evaluation import model_evaluation
 from rgbd_app.evaluation.model_evaluation import identify_with_model
@@ -17,7 +18,10 @@ from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.imaging.files import read_color, write_color
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.store import open_model
+from rgbd_app.sources.base import Reading
+from rgbd_app.sources.recordings.recorder import Recorder
 from tests.support import command
+from tests.support.portraits import portrait
 
 pytestmark = pytest.mark.usefixtures("warm")
 
@@ -141,3 +145,40 @@ def test_what_enroll_refuses_is_not_enrolled_unless_forced(evaluate, photographs
     }
     assert "p0/0_color.png: The face is too dark" in " ".join(output["notes"])
     assert forced["results"][0]["by_person"]["p0"]["rank_1"] == 2
+
+
+def test_a_video_is_enrolled_as_enroll_does_and_only_the_other_is_probed(tmp_path):
+    for person, sitting in np.ndindex(2, 2):
+        with Recorder(tmp_path / f"{person}-{sitting}", subject=f"p{person}") as recorder:
+            for index in range(3):
+                frame = portrait(person, sitting).only(Use.RGB)
+                lit = replace(frame, color=frame.color.clip(index), timestamp=index / 30)
+                recorder.add(Reading(index, lit), wait=True)
+    command.run("enroll", tmp_path / "0-0", "--model", "dense")
+    (result,) = model_evaluation.evaluate(tmp_path, "dense").results
+    probes, answers = result.trials[0].probes, result.trials[0].answers
+    assert {each.recording for each in probes} == {"0-1", "1-1"} and result.accuracy.value == 1
+    enrolled = {each.own.file for each in answers[:3]}
+    frames = {each.labels.file: each.load(Use.RGB) for each in open_dataset(tmp_path).samples}
+    (capture,) = Gallery().captures()
+    assert [Gallery().is_cut_from(capture.id, frames[file]) for file in enrolled] == [True]
+
+
+def test_infrared_has_its_pairings_and_they_never_read_the_colour():
+    def sample(person, view, blackout):
+        frame = portrait(person, view)
+        frame = replace(frame, infrared=frame.color[..., 0].astype(np.uint16) * 8)
+        frame = replace(frame, color=frame.color * 0) if blackout and view else frame
+        return Sample(Labels(file=f"{person}{view}", subject=f"p{person}"), frame.only)
+
+    model = open_model("dense")
+    lit, dark = (
+        by_task(
+            evaluate_model(model, Dataset("", "", [sample(*at, out) for at in np.ndindex(2, 2)]))
+        )
+        for out in (False, True)
+    )
+    for task in "infrared → infrared", "both → infrared and depth", "colour → infrared":
+        assert lit[task].accuracy.value == 1
+        assert np.array_equal(lit[task].genuine, dark[task].genuine)
+    assert dark["colour → colour"].failures.value == 1 == dark["both → both"].accuracy.value

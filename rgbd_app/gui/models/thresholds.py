@@ -18,6 +18,8 @@ from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing
 from rgbd_app.text import counted
 
+_SHORT = {use: use.label.capitalize() for use in RGBD_USES} | {Use.IR: "IR", Use.IRD: "IR+D"}
+
 
 class Thresholds(QWidget):
     def __init__(self, state: AppState) -> None:
@@ -25,8 +27,7 @@ class Thresholds(QWidget):
         self._state = state
         self._model: Model | None = None
         self._usable, self._reading = False, Latest(state.tasks)
-        columns = {use.label.capitalize(): f"Seen in {use.label}" for use in RGBD_USES}
-        self.table, self.job = Table("Thresholds", {"Enrolled in": "", **columns}), Job(state)
+        self.table, self.job = Table("Thresholds", {}), Job(state)
         self._origin = Label(role="muted", wrap=True)
         self._warning = Label(role="warning", wrap=True)
         self._recalibrate = button(
@@ -66,13 +67,15 @@ class Thresholds(QWidget):
             score = calibration.threshold(Pairing(enrolled, probe), rate, size)
             return "–" if score is None else f"{score:.3f}"
 
-        self.table.set_rows(
-            [[e.label.capitalize(), *(cell(e, p) for p in RGBD_USES)] for e in RGBD_USES]
-        )
+        uses = list(Use if self._model.knows_infrared else RGBD_USES)
+        columns = {_SHORT[use]: f"Seen in {use.label}" for use in uses}
+        self.table.set_columns({"Enrolled": "", **columns})
+        self.table.set_rows([[_SHORT[e], *(cell(e, p) for p in uses)] for e in uses])
         self._origin.setText(
             f"{'Measured on this gallery' if own else 'The model’s own'}, for "
             f"{100 * rate:g}% false accepts (set in Live) among {counted(size, 'capture')}. "
-            "Columns are what a face is seen in. A dash means candidates only, never a name."
+            "Columns are what a face is seen in. Look-alikes in the gallery raise a threshold. "
+            "A dash means candidates only."
         )
         supported = calibration.supported_templates(rate)
         self._warning.setText(
