@@ -29,6 +29,7 @@ from rgbd_app.paths import resource
 from tools.coverings import through_a_camera
 
 PHOTOS_EACH, RESHOT_PEOPLE, FRONTAL_DEGREES = 3, 900, 14
+N_CONDITIONS = 12
 N_GROUPS, GROUP_AXES, LEAST_GROUP, SOFTNESS = 24, 16, 20, 2.0
 
 
@@ -67,6 +68,7 @@ def fit(
     n_kept: int,
     floor: float,
     flatness: float,
+    n_conditions: int = 0,
 ) -> Population:
     """Whitens the variation within a person, and then, in part, that between people.
 
@@ -94,9 +96,15 @@ def fit(
         / scales**2
         / (2 * SOFTNESS * groups.inertia_ / leading.size)
     )
-    rough = Population(mean, axes * scales, centres, sharpness)
+    conditions = randomized_svd(variation(features, people), 2 * N_CONDITIONS, random_state=0)[2][
+        :n_conditions
+    ].T
+    conditions = conditions / (centred @ conditions).std(axis=0)
+    rough = Population(mean, axes * scales, centres, sharpness, conditions)
     length = np.median(np.linalg.norm(rough(features), axis=1))
-    return Population(mean, rough.matrix / length, centres / length, sharpness * length**2)
+    return Population(
+        mean, rough.matrix / length, centres / length, sharpness * length**2, conditions
+    )
 
 
 def fit_all(features: np.ndarray, people: np.ndarray, lab: TrainingSet) -> dict[str, np.ndarray]:
@@ -110,7 +118,14 @@ def fit_all(features: np.ndarray, people: np.ndarray, lab: TrainingSet) -> dict[
         for each in (features, in_the_lab)
     )
     texture = fit(
-        descriptors, people, lab_descriptors, n_axes=600, n_kept=176, floor=0.3, flatness=1
+        descriptors,
+        people,
+        lab_descriptors,
+        n_axes=600,
+        n_kept=176,
+        floor=0.3,
+        flatness=1,
+        n_conditions=N_CONDITIONS,
     )
     likeness = fit(embedding, people, lab_embedding, n_axes=128, n_kept=72, floor=0.3, flatness=3)
     arrays = texture.arrays("texture") | likeness.arrays("likeness")

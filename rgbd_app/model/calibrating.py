@@ -8,7 +8,7 @@ import numpy as np
 
 from rgbd_app.errors import ModelError
 from rgbd_app.imaging.frame import Use
-from rgbd_app.model.calibration import NEW_CAMERA_LEVEL, Calibration, Tail
+from rgbd_app.model.calibration import NEW_CAMERA_LEVEL, NEW_DEPTH_LEVEL, Calibration, Tail
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Template
 
@@ -27,7 +27,7 @@ class Group(NamedTuple):
     only_probes: Collection[int] = ()
 
 
-def calibrate_groups(groups: Iterable[Group], least_level: float = NEW_CAMERA_LEVEL) -> Calibration:
+def calibrate_groups(groups: Iterable[Group], *, for_other_cameras: bool = True) -> Calibration:
     """From groups of templates and their people, each made by a model that had not seen them."""
     strangers: dict[Pairing, list[np.ndarray]] = {pairing: [] for pairing in ALL_PAIRINGS}
     genuine: dict[Pairing, list[np.ndarray]] = {pairing: [] for pairing in ALL_PAIRINGS}
@@ -42,7 +42,7 @@ def calibrate_groups(groups: Iterable[Group], least_level: float = NEW_CAMERA_LE
             pairing: Tail.fit(
                 np.concatenate(strangers[pairing]),
                 np.concatenate(genuine[pairing]),
-                least_level * _shares_a_camera(pairing),
+                _level_elsewhere(pairing) if for_other_cameras else 0.0,
                 count,
             )
             for pairing, count in person_pairs.items()
@@ -53,9 +53,7 @@ def calibrate_groups(groups: Iterable[Group], least_level: float = NEW_CAMERA_LE
 
 def calibrate(model: Model, templates: Sequence[Template], people: Sequence[str]) -> Calibration:
     """Recalibrate on a gallery. Pairings that it cannot show keep the model's own thresholds."""
-    own = calibrate_groups(
-        [Group(model, templates, people)], least_level=0
-    )  # their camera is known
+    own = calibrate_groups([Group(model, templates, people)], for_other_cameras=False)
     if not own.tails:
         raise ModelError(
             f"Recalibrating needs {MIN_PEOPLE} people or more with the same modalities, "
@@ -64,10 +62,12 @@ def calibrate(model: Model, templates: Sequence[Template], people: Sequence[str]
     return Calibration(model.calibration.tails | own.tails)
 
 
-def _shares_a_camera(pairing: Pairing) -> bool:
-    """What a camera adds to a picture is unlike what it adds to depth."""
+def _level_elsewhere(pairing: Pairing) -> float:
+    """On a new camera. What one adds to a picture is unlike what it adds to depth."""
     gallery, probe = pairing
-    return bool(gallery.picture and probe.picture) or (gallery.has_depth and probe.has_depth)
+    if gallery.picture and probe.picture:
+        return NEW_CAMERA_LEVEL
+    return NEW_DEPTH_LEVEL if gallery.has_depth and probe.has_depth else 0.0
 
 
 def _comparisons(

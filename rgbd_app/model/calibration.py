@@ -20,9 +20,10 @@ MIN_NAMED_SHARE = 0.15  # a pairing that would name fewer of the enrolled gives 
 SMALL_GALLERY = 20  # weakness is judged at this size at most: growth does not end a sound pairing
 RIVALS = 32  # the people after the best candidate, whose scores show the level
 NEW_CAMERA_LEVEL = 0.1  # what is expected of a camera and people that the model has not seen
+NEW_DEPTH_LEVEL = 0.25  # the same for depth alone, whose blocks know no population
 _PRIOR_RIVALS = 2  # the expected level counts as much as this many enrolled people
 _NEAREST_RIVALS = 3  # these show a small group of look-alikes within a large gallery
-_NEAREST_DOUBT = 0.4  # deviations, by which so few may be high by chance
+_NEAREST_DOUBT = 0.7  # standard errors, by which so few may be high by chance
 _NARROWING = 0.2  # people who share less than expected also stray less: by this much of the gap
 _HIGHEST_LEVEL = 0.5  # a rival above this is the same person under another name
 _GENUINE_LEVELS = np.linspace(0, 1, 21)
@@ -112,10 +113,11 @@ class Tail:
             np.maximum(_HIGHEST_LEVEL, np.median(excess, -1, keepdims=True) * (n_rivals > 2)),
         )
         level = (_PRIOR_RIVALS * expected + excess.sum(axis=-1)) / (_PRIOR_RIVALS + n_rivals)
-        if n_rivals > _NEAREST_RIVALS:
-            nearest = excess[..., :_NEAREST_RIVALS].mean(axis=-1)
-            level = np.maximum(level, nearest - _NEAREST_DOUBT * self._deviation)
-        level = np.maximum(level, 0)
+        nearest = excess[..., :_NEAREST_RIVALS]
+        doubt = _NEAREST_DOUBT * self._deviation / np.sqrt(nearest.shape[-1])
+        # The rivals tell nothing of a camera that only the probe and the best one share.
+        level = np.maximum(level, np.subtract(strangeness, NEW_CAMERA_LEVEL))
+        level = np.maximum(level, nearest.mean(axis=-1) - doubt).clip(0)
         return level - _NARROWING * np.maximum(self.level - level, 0)
 
 

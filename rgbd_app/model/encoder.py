@@ -35,7 +35,7 @@ class Encoder:
     detail: the leading reduced features. Depth's mean nothing to a picture's.
     outline, embedding: the recipe's features of those names, on axes common to all modalities.
     texture, likeness: a picture's descriptors and embedding, as they differ from its group's.
-    With a texture comes one more number, which no score reads: the picture's strangeness.
+    With a texture come the picture's circumstances, which only thresholds read.
     A block is empty where the recipe or the modality has none.
     """
 
@@ -57,7 +57,7 @@ class Encoder:
 
     @property
     def size(self) -> int:
-        return self.places[-1].stop + bool(self.texture)
+        return self.places[-1].stop + (self.texture.conditions.shape[1] + 1 if self.texture else 0)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """By their keys in a model file. Fingerprints depend on this order."""
@@ -80,11 +80,9 @@ class Encoder:
         code = self.metric(self.coder.canonical_codes(reduced))
         blocks = [code, self.detail(reduced), self.outline(outline), self.embedding(embedding)]
         if self.texture:
-            texture = self.texture(descriptors)
-            blocks.append(unit_rows(texture))
+            blocks.append(unit_rows(self.texture(descriptors)))
             blocks += [unit_rows(self.likeness(embedding))] if self.likeness else []
-            # Past the typical length, the rest is taken for what a new camera adds to every face.
-            blocks.append(1 - 1 / np.square(texture).sum(axis=-1, keepdims=True).clip(1))
+            blocks.append(self.texture.circumstances(descriptors))
         return np.concatenate(blocks, axis=-1, dtype=np.float32)
 
 

@@ -15,6 +15,7 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.learning.s2cdl import Coder
 from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.encoder import BLOCKS, Encoder, coder_arrays
+from rgbd_app.model.population import shared_by_circumstance
 from rgbd_app.model.template import Pairing, Template
 
 MODALITY_KEYS = {Use.RGB: "color", Use.DEPTH: "depth", Use.IR: "infrared"}  # in a model file
@@ -136,18 +137,16 @@ class Model:
         }
 
     def strangeness(self, enrolled: Template, probe: Template) -> np.ndarray:
-        """How much of their score may come from a camera that is new to the model.
-
-        It is found in the texture, and taken to hold for the other blocks made from descriptors.
-        """
-        if not (enrolled.use.picture and probe.use.picture and self._encoder(Use.RGB).texture):
+        """How much of their score may come from an unusual camera or setting that they share."""
+        encoder = self._encoder(Use.RGB)
+        if not (enrolled.use.picture and probe.use.picture and encoder.texture):
             return np.zeros(())
         weights = dict(
             zip(BLOCKS, self.weights[Pairing(enrolled.use, probe.use)][0, 0], strict=True)
         )
-        last = self._encoder(Use.RGB).size - 1
+        place = np.s_[..., encoder.places[-1].stop : encoder.size]
         share = weights["code"] + weights["detail"] + weights["texture"]
-        return share * (enrolled.vector[..., last] + probe.vector[..., last]) / 2
+        return shared_by_circumstance(enrolled.vector[place], probe.vector[place], share)
 
     @cached_property
     def _describer(self) -> Recipe:

@@ -9,7 +9,7 @@ from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.index import Entry, Index, Shelf
 from rgbd_app.gallery.reencoding import reencode
 from rgbd_app.imaging.frame import Use
-from rgbd_app.model.calibration import NEW_CAMERA_LEVEL, RIVALS, Calibration
+from rgbd_app.model.calibration import RIVALS, Calibration
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
 from rgbd_app.recognition.result import Candidate
@@ -107,7 +107,7 @@ class Matcher:
                 best += [pair for pair in shelf.best(query, RIVALS) if pair[0].name != name]
                 level = self._level(probe, use, shelf, best, len(shelf.captures_of))
                 # Only a level that is shown counts here; the one expected would refuse too many.
-                if scores.max() >= tail.unlike + max(level - NEW_CAMERA_LEVEL, 0):
+                if scores.max() >= tail.unlike + max(level - tail.level, 0):
                     return None
                 unlike = best[0][0].capture_id
         return unlike
