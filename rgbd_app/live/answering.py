@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rgbd_app.face.quality import Flaw, find_flaw
+from rgbd_app.face.quality import Flaw
 from rgbd_app.gallery.capture import Capture
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.live.probes import enrolled_as
+from rgbd_app.live.probes import enrolled_as, hindrance
 from rgbd_app.live.scene import Scene
 from rgbd_app.model.model import Model
 from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
@@ -92,7 +92,7 @@ class Answerer:
     def _recognise(self, question: Question) -> Answers:
         recognizer, gallery = self._prepare(question), question.settings.gallery
         results = recognizer.identify(question.frame)
-        marked = hindrance = probe = match = None
+        marked = flaw = probe = match = None
         if self._marks and (subject := enrolled_as(question.delivery.reading.labels)):
             marked = outcome(results, subject, is_enrolled=subject in gallery)
         if results and question.settings.pictures:
@@ -100,8 +100,8 @@ class Answerer:
             if candidates := results[0].candidates:
                 match = gallery.thumbnail(candidates[0].capture_id)
                 if results[0].status is Status.UNKNOWN:
-                    hindrance = find_flaw(question.frame, results[0].face, enrolling=True)
-        return Answers(question, results, None, recognizer.warning, marked, hindrance, probe, match)
+                    flaw = hindrance(question.frame, results[0].face)
+        return Answers(question, results, None, recognizer.warning, marked, flaw, probe, match)
 
     def _prepare(self, question: Question) -> Recognizer:
         """The recogniser for the question's settings, with nothing remembered across a break."""

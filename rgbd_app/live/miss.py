@@ -8,11 +8,10 @@ import numpy as np
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.face.quality import find_flaw
 from rgbd_app.gallery.capture import THUMBNAIL_PIXELS, Capture
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Use
-from rgbd_app.live.probes import Probe, enrolled_as
+from rgbd_app.live.probes import Probe, enrolled_as, hindrance
 from rgbd_app.live.scene import square_picture
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
@@ -86,7 +85,7 @@ def _look_at(
     face = faces[0]
     facts["Seen in"] = modalities(face.use)
     facts["Yaw, pitch, roll"] = ", ".join(f"{round(angle)}°" for angle in face.angles)
-    facts["Quality"] = find_flaw(frame, face, enrolling=True) or "good"
+    facts["Quality"] = hindrance(frame, face) or "good"
     return Capture.of(frame, face).thumbnail(), facts, model.encode(frame, face)
 
 

@@ -1,5 +1,6 @@
 """Error analysis: each picture of a data set as a probe of a gallery, and what became of it."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,10 +9,10 @@ from typing import NamedTuple
 
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
-from rgbd_app.face.face import Angles
+from rgbd_app.face.face import Angles, Face
 from rgbd_app.face.quality import Flaw, find_flaw
 from rgbd_app.gallery.names import clean_name
-from rgbd_app.imaging.frame import Use
+from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.live.csv_file import write_csv
 from rgbd_app.recognition.outcome import Outcome, outcome
 from rgbd_app.recognition.recognizer import Recognizer
@@ -19,6 +20,7 @@ from rgbd_app.recognition.result import Candidate
 from rgbd_app.sources.base import Reading, Replay
 
 RANKS = 50  # a probe's own person is looked for among so many candidates
+_TURNED_DEGREES = 20  # a person's first view is enrolled within this
 _COLUMNS = (
     *("frame", "file", "subject", "session", "condition", "outcome", "mistake", "status", "name"),
     *("reason", "liveness", "use", "yaw", "pitch", "roll", "quality", "best", "best_score"),
@@ -31,7 +33,7 @@ class Probe:
     """The answer for a picture's largest face. It holds no pixels and no template.
 
     outcome: None where the picture is not labelled.
-    flaw: what enrolment, which is stricter than recognition, would have against the view.
+    flaw: the view's `hindrance`.
     own: the true person as a candidate, at `own_rank` from 1; None if they are not among `RANKS`.
     parts: of the scores of `best` and `own`, by name.
     """
@@ -106,12 +108,18 @@ def _probe(reading: Reading, recognizer: Recognizer, use: Use, enrolled: Collect
         liveness=result.liveness,
         use=result.face.use,
         angles=result.face.angles,
-        flaw=find_flaw(frame, result.face, enrolling=True),
+        flaw=hindrance(frame, result.face),
         best=best,
         own=own,
         own_rank=own_rank,
         parts={each.name: recognizer.parts(result, each) for each in (best, own) if each},
     )
+
+
+def hindrance(frame: Frame, face: Face) -> Flaw | None:
+    """What makes the view harder to recognise, even if recognition does not refuse it."""
+    is_turned = math.hypot(face.angles.yaw, face.angles.pitch) > _TURNED_DEGREES
+    return find_flaw(frame, face, enrolling=True) or (Flaw.TURNED_AWAY if is_turned else None)
 
 
 def enrolled_as(labels: Labels) -> str | None:

@@ -12,6 +12,7 @@ from rgbd_app.imaging.pictures import BACKDROP, depth_picture, depth_range
 
 _INFRARED_WIDTH = 640  # about what the sensors resolve
 _CLOUD_WIDTH = 320  # points across; more could not be drawn at a sensor's rate
+_DOT = np.ones((3, 3), np.uint8)  # wider than the points' spacing, or the wall shows through a face
 
 
 class Scene(StrEnum):
@@ -70,14 +71,14 @@ def cloud_picture(
     about_y, about_x = (cv2.Rodrigues(np.radians(t))[0] for t in ([0, -yaw, 0], [pitch, 0, 0]))
     points = (points - centre_mm) @ (about_x @ about_y).T + centre_mm
     far_to_near = np.argsort(-points[:, 2])[: np.count_nonzero(points[:, 2] > 1)]
-    height, width = 3 * np.array(depth_mm.shape)  # each point is two pixels of its three
+    height, width = 2 * np.array(depth_mm.shape)
     offsets = camera.project(points[far_to_near]) - np.array(frame.shape[::-1]) / 2
-    x, y = np.rint(offsets * zoom * 3 / step + (width / 2, height / 2)).astype(int).T
-    inside = (x >= 0) & (x < width - 1) & (y >= 0) & (y < height - 1)
-    dots = (y * width + x)[inside, None] + (0, 1, width, width + 1)
-    picture = np.tile(np.array(BACKDROP, np.uint8), (height * width, 1))
-    picture[dots] = colors[rows, columns][far_to_near[inside], None]
-    return picture.reshape(height, width, 3)
+    x, y = np.rint(offsets * zoom * 2 / step + (width / 2, height / 2)).astype(int).T
+    inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+    palette = np.vstack([np.array(BACKDROP, np.uint8), colors[rows, columns][far_to_near[inside]]])
+    ranks = np.zeros((height, width), np.float32)  # into the palette, so the nearest is the highest
+    np.maximum.at(ranks, (y[inside], x[inside]), np.arange(1, len(palette), dtype=np.float32))
+    return palette.take(cv2.dilate(ranks, _DOT).astype(int), axis=0)
 
 
 def _camera(frame: Frame) -> Camera:

@@ -52,3 +52,21 @@ def test_video_with_no_usable_view_times_out_with_the_reason(tmp_path):
     video = write_frames(tmp_path, [("Ada", flat)] * 45, fps=2)
     assert "No usable view came in 20 s: The face is flat" in refusal("enroll", video)
     assert enrolled() == {}
+
+
+def test_each_recording_of_a_folder_is_enrolled_as_a_video_of_its_subject(tmp_path):
+    for take, (name, head) in enumerate([("Ada", 0), ("Bo", 1), (None, 2)]):
+        (folder := tmp_path / str(take)).mkdir()
+        write_frames(folder, [(name, still(head, yaw=yaw)) for yaw in (0, 0, 1, 12)], fps=10)
+    outcome = run("enroll", tmp_path)
+    assert enrolled() == {"Ada": 2, "Bo": 2}
+    assert "2: It has no subject" in outcome.err
+
+
+def test_a_video_of_someone_else_under_a_known_name_needs_force(tmp_path, monkeypatch):
+    monkeypatch.setattr("rgbd_app.recognition.matcher.Matcher.contradiction", lambda *_: 1)
+    video = write_frames(tmp_path, [("Ada", still(0, yaw=yaw)) for yaw in (0, 12)], fps=10)
+    assert "--force" in refusal("enroll", video)
+    assert enrolled() == {}
+    run("enroll", video, "--force")
+    assert enrolled() == {"Ada": 2}

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QListView
 
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.gui.live.analysis import Analysis
+from rgbd_app.gui.live.wording import tone
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card, column, row
@@ -97,17 +98,14 @@ def _untinted(pixmap: QPixmap) -> QIcon:
 
 
 def _marked(picture: QPixmap, outcome: Outcome) -> QPixmap:
-    """With a tick or a cross in its corner. The cross is red for a false name."""
-    if outcome.is_mistake:
-        glyph, tone = "close", "bad" if outcome.is_false_name else "warning"
-    else:
-        glyph, tone = ("check", "good") if outcome.is_right else ("enrol", "muted")
+    """With a tick or a cross in its corner."""
+    glyph = "close" if outcome.is_mistake else "check" if outcome.is_right else "enrol"
     marked, side = picture.copy(), picture.width() // 3
     corner = QRect(picture.width() - side - 2, 2, side, side)
     with QPainter(marked) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(getattr(theme.DARK, tone)))
+        painter.setBrush(QColor(getattr(theme.DARK, tone(outcome))))
         painter.drawEllipse(corner)
         painter.drawPixmap(corner, _glyph(glyph, theme.DARK.canvas, side))
     return marked

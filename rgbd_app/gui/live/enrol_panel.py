@@ -22,7 +22,7 @@ from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.image_view import to_pixmap
 from rgbd_app.gui.widgets.text import Label
 
-_SIDE = 44
+_SIDE = 40
 
 
 class EnrolPanel(Card):
@@ -33,7 +33,7 @@ class EnrolPanel(Card):
         self.name = QLineEdit(placeholderText="Name", maxLength=LONGEST_NAME)
         self.name.setAccessibleName("Name")
         self.consent = QCheckBox("This person agrees")
-        terms = Label(
+        self._terms = Label(
             "Pictures of their face stay on this computer until deleted.", "muted", wrap=True
         )
         self._slots = [
@@ -52,7 +52,7 @@ class EnrolPanel(Card):
         self._other = button("", self._do_other)
         self._next = button("", self._go_on, role="primary")
         views = column(row(*self._slots, gap=3), row(self._bar, self._count), gap=3)
-        form, agreement = QWidget(), column(self.consent, terms, gap=2)
+        form, agreement = QWidget(), column(self.consent, self._terms, gap=2)
         form.setLayout(column(self.name, agreement, views, self.warnings, self.guidance, None))
         self.body.addWidget(Scroller(form), 1)
         self.body.addLayout(row(self._cancel, None, self._other, self._next, gap=4))
@@ -141,6 +141,7 @@ class EnrolPanel(Card):
         is_idle = step not in (Phase.WAITING, Phase.SAVING)
         self._next.setEnabled(allowed and is_idle and (step is Phase.NAMING or bool(views)))
         self._cancel.setEnabled(step is not Phase.SAVING)
+        self._terms.setVisible(step is Phase.NAMING)
         self._other.setEnabled(allowed)
         self._other.setText("Retake" if video else "Add")
         self._other.setToolTip("Take all the views again" if video else "Add the picture on screen")

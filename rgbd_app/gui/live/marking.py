@@ -8,6 +8,7 @@ from rgbd_app.gui.live.analysis import Analysis
 from rgbd_app.gui.live.browser import Browser
 from rgbd_app.gui.live.miss_view import MissDialog
 from rgbd_app.gui.live.summary import Summary, tally_line
+from rgbd_app.gui.live.wording import tone
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import button, row
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, set_role
@@ -43,7 +44,7 @@ class MarkingBar(QWidget):
         self.truth.setText(" · ".join(part for part in parts if part))
         mark = update.answers.outcome if update and update.answers else None
         self.mark.setText(mark.label if mark else "")
-        set_role(self.mark, "bad" if mark and mark.is_mistake else "good")
+        set_role(self.mark, tone(mark) if mark else "")
         for each in (self._find, self._why, self._next):
             each.setEnabled(self._session.state.model is not None and not self._seeking)
         self._find.setVisible(not analysis.running and not analysis.complete)

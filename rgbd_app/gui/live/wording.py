@@ -1,11 +1,19 @@
 """How an answer is put to the user."""
 
+from rgbd_app.recognition.outcome import Outcome
 from rgbd_app.recognition.result import FaceResult, Status
 
 
 def only_ranks(result: FaceResult) -> bool:
     """Whether this pairing of modalities is too weak to name anyone."""
     return bool(result.candidates) and result.candidates[0].threshold is None
+
+
+def tone(outcome: Outcome) -> str:
+    """The theme's colour for it. A false name is worse than none."""
+    if outcome.is_mistake:
+        return "bad" if outcome.is_false_name else "warning"
+    return "good" if outcome.is_right else "muted"
 
 
 def headline(result: FaceResult) -> tuple[str, str]:

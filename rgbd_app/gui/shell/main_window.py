@@ -4,20 +4,19 @@ import time
 
 from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QFrame, QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from rgbd_app.gui.shell.about import app_icon
 from rgbd_app.gui.shell.menus import build_menus
 from rgbd_app.gui.shell.status_bar import StatusBar
+from rgbd_app.gui.shell.top_bar import TopBar
 from rgbd_app.gui.shell.transport import Transport
-from rgbd_app.gui.shell.workspaces import WORKSPACES, Workspaces
+from rgbd_app.gui.shell.workspaces import Workspaces
 from rgbd_app.gui.sources.source_bar import SourceBar
 from rgbd_app.gui.state.session import Session
-from rgbd_app.gui.widgets import theme
-from rgbd_app.gui.widgets.controls import GAP, Segments, column, row
+from rgbd_app.gui.widgets.controls import GAP, column, row
 from rgbd_app.gui.widgets.dialogs import room_on_screen
 from rgbd_app.gui.widgets.notice import Notice
-from rgbd_app.gui.widgets.text import tooltip
 
 _USUAL_SIZE = QSize(1280, 720)
 _CLOSING_S = 1.3  # for a recording to be written out and a sensor to be let go
@@ -32,7 +31,8 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.workspaces, self.source_bar = Workspaces(session), SourceBar(session)
         self.transport, self.notice = Transport(session), Notice()
-        self.tabs = Segments("Workspace", {name: name.capitalize() for name in WORKSPACES}, "tab")
+        self._top = TopBar(self.source_bar)
+        self.tabs = self._top.tabs
         self._lay_out()
         self.setStatusBar(StatusBar(session))
         build_menus(self, session, self.workspaces, self.transport)
@@ -69,16 +69,9 @@ class MainWindow(QMainWindow):
         self.session.galleries.shutdown()
 
     def _lay_out(self) -> None:
-        for number, (name, (glyph, purpose)) in enumerate(WORKSPACES.items(), 1):
-            theme.set_icon(self.tabs.buttons[name], glyph)
-            self.tabs.buttons[name].setToolTip(tooltip(f"{purpose} (Ctrl+{number})"))
-        top, bar = QFrame(), row(self.tabs, None, self.source_bar)
-        top.setProperty("role", "bar")
-        bar.setContentsMargins(GAP, 4, GAP, 6)
-        top.setLayout(bar)
         news = row(self.notice)
         news.setContentsMargins(GAP, 0, GAP, 0)
-        layout = column(top, self.workspaces, news, self.transport, gap=0)
+        layout = column(self._top, self.workspaces, news, self.transport, gap=0)
         layout.setStretch(1, 1)
         middle = QWidget()
         middle.setLayout(layout)

@@ -79,7 +79,8 @@ def set_icon(holder: QAbstractButton | QAction, glyph: str, tone: str = "text") 
     holder.setProperty("tone", tone)
     gap = 0
     if isinstance(holder, QPushButton):  # Qt sets the text hard against the icon
-        holder.setIconSize(QSize(20, 16))
+        if holder.icon().isNull():
+            holder.setIconSize(QSize(20, 16))
         gap = 16
     icon = QIcon(glyph_pixmap(glyph, getattr(_current, tone), gap=gap))
     icon.addPixmap(glyph_pixmap(glyph, _current.disabled, gap=gap), QIcon.Mode.Disabled)

@@ -1,0 +1,144 @@
+"""What a first-time user meets in the window: its size, its words, its keys and Live's views."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtGui import QShortcut
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QPushButton, QTreeWidgetItemIterator
+
+from rgbd_app.face.face import Angles
+from rgbd_app.face.quality import Flaw
+from rgbd_app.gui.shell import main_window
+from rgbd_app.gui.shell.workspaces import WORKSPACES
+from rgbd_app.gui.state.galleries import new_trial
+from rgbd_app.gui.widgets.keys import DepthView
+from rgbd_app.imaging.frame import Use
+from rgbd_app.live.probes import hindrance
+from rgbd_app.paths import trial_galleries
+from rgbd_app.sources.demo import DemoSource
+from rgbd_app.sources.sensors import discovery
+from tests.support.feeds import HandSensor
+from tests.support.window import STRANGER
+
+SMALL = QSize(952, 456)  # 1920×1080 at 200%, less a task bar and the window's frame
+SMALL_WORDS = {
+    "a",
+    "an",
+    "and",
+    "as",
+    "at",
+    "by",
+    "for",
+    "from",
+    "in",
+    "of",
+    "on",
+    "the",
+    "to",
+    "with",
+}
+
+
+def test_the_window_opens_within_a_small_screen_and_live_needs_no_scrolling(
+    open_desk, user, monkeypatch
+):
+    monkeypatch.setattr(main_window, "room_on_screen", lambda _: SMALL)
+    desk = open_desk("demo")
+    user.wait(lambda: desk.session.update)
+    desk.window.notice.clear()
+    desk.live.offer.clear()
+    page = desk.window.workspaces.currentWidget()
+    user.wait(lambda: not page.verticalScrollBar().maximum() + page.horizontalScrollBar().maximum())
+    for name in WORKSPACES:
+        desk.click(name.capitalize())
+        desk.workspace(name)
+        assert desk.window.size() == SMALL
+
+
+def test_f1_lists_every_workspaces_keys_and_buttons_have_one_case(open_desk, user):
+    desk = open_desk("")
+    desk.press("F1")
+    tree = user.dialog().tree
+    user.wait(lambda: desk.window.workspaces.built.keys() == WORKSPACES.keys())
+    listed = {at.value().text(1): at.value().text(0) for at in QTreeWidgetItemIterator(tree)}
+    keys = {each.key().toString() for each in desk.window.findChildren(QShortcut)}
+    assert {"Ctrl+F", "F2", "Del"} <= keys
+    assert not [key for key in keys | {"Ctrl+O", "Space"} if not listed.get(key)]
+    texts = {each.text() for each in desk.window.findChildren(QPushButton)} - {"No source"}
+    assert not [text for text in texts if set(re.findall(r"(?:^| )([a-z]+)", text)) - SMALL_WORDS]
+
+
+def test_the_pointer_reads_millimetres_and_the_scene_turns_as_a_cloud(demo, user):
+    demo.pause_at(10)
+    scene, cloud = demo.live.stage.scene, demo.live.stage.cloud
+    scene.depth_mm = np.tile(np.repeat([0.0, 1234.0], 320), (480, 1))
+    QTest.mouseMove(scene, scene.rect().center() + QPoint(20, 0))
+    assert scene.pointed_at == "1,234 mm"
+    scene.mirrored = True
+    assert scene.pointed_at == "No reading"
+    demo.press("Ctrl+Shift+P")
+    first = user.wait(lambda: cloud.isVisible() and cloud.image)
+    QTest.mousePress(cloud, Qt.MouseButton.LeftButton, pos=QPoint(50, 50))
+    QTest.mouseMove(cloud, QPoint(150, 50))
+    QTest.mouseRelease(cloud, Qt.MouseButton.LeftButton)
+    user.wait(lambda: cloud.image != first)
+
+
+def test_the_depth_scale_lies_outside_the_picture(qtbot):
+    view = DepthView()
+    qtbot.addWidget(view)
+    view.resize(160, 160)
+    view.range_mm = (700, 900)
+    view.set_image(np.full((50, 50, 3), 77, np.uint8))
+    picture = view.grab(view.image_rect().toRect().adjusted(1, 1, -1, -1)).toImage()
+    assert {picture.pixel(x, y) for x in range(0, 130, 2) for y in range(130)} == {0xFF4D4D4D}
+
+
+def test_clearing_the_log_asks_first(demo, user):
+    demo.pause_at(10)
+    user.wait(lambda: demo.logged)
+    demo.click("Clear the log")
+    user.answer("Cancel")
+    assert demo.logged
+    demo.click("Clear the log")
+    user.answer("Clear")
+    assert not demo.logged
+
+
+def test_a_turned_face_is_told_so_rather_than_to_enrol(demo, user, monkeypatch):
+    demo.pause_at(STRANGER)
+    demo.reads("Click Enrol")
+    turned = replace(demo.state.results[0].face, angles=Angles(-25, 0, 0))
+    assert hindrance(demo.state.frame, turned) is Flaw.TURNED_AWAY
+    monkeypatch.setattr("rgbd_app.live.probes._TURNED_DEGREES", 0)
+    demo.press("Right")
+    demo.reads("turned away")
+    assert "Click Enrol" not in user.reads(demo.window)
+
+
+def test_infrared_is_offered_and_shown_once_a_sensor_has_some(open_desk, user, monkeypatch):
+    sensor, frame = HandSensor(), DemoSource().read(STRANGER).frame
+    monkeypatch.setattr(discovery, "open_sensor", lambda *_: sensor)
+    desk = open_desk("azure")
+    sensor.give(replace(frame, infrared=None))
+    user.wait(lambda: desk.state.frame)
+    assert not user.button(desk.window, "Infrared")
+    sensor.give(frame := replace(frame, infrared=frame.color[..., 0]))
+    desk.click("Infrared")
+    assert desk.session.use is Use.IRD
+    user.wait(lambda: sensor.give(frame) or desk.live.stage.scene.caption == "Infrared")
+    assert desk.state.frame.color is None
+
+
+def test_a_temporary_gallery_is_erased_after_a_kill_but_not_under_another_window(open_desk, user):
+    desk, trial = open_desk(""), new_trial()
+    desk.session.galleries.start_trial(trial)
+    trial.set_setting("used", "yes")
+    (left := trial_galleries() / "killed.db").write_bytes(b"faces")
+    open_desk("").window.close()
+    assert (left.exists(), trial.path.exists()) == (False, True)
+    desk.window.close()
+    user.wait(lambda: not list(trial_galleries().iterdir()))
