@@ -18,6 +18,7 @@ from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.imaging.frame import Use
 from rgbd_app.recognition.matcher import Matcher
+from rgbd_app.sources.demo.script import N_FRAMES
 from tests.support.galleries import all_bytes
 from tests.support.window import STRANGER
 
@@ -78,15 +79,15 @@ def test_replay_by_keys_and_clicks(demo, user):
     demo.pick(demo.live.controls.rate, "5%")
     user.wait(lambda: demo.session.update.settings.false_accept_rate == 0.05)
     assert [frame.timestamp for frame in demo.state.recent_frames] == [0, 1 / 30]
-    demo.click_seek_bar(0.58)
+    demo.click_seek_bar(313 / N_FRAMES)
     user.wait(lambda: sorted(demo.tags) == ["Demo Cedar", "Demo Dune"])
-    demo.reads(f"{demo.index + 1} / 540")
+    demo.reads(f"{demo.index + 1} / {N_FRAMES}")
 
-    demo.pause_at(530)
+    demo.pause_at(N_FRAMES - 10)
     demo.pick(demo.window.transport.speed, "4×")
     demo.press("Ctrl+L")
     demo.click("Play")
-    demo.reaches(539)
+    demo.reaches(N_FRAMES - 1)
     demo.reads("Paused")
     assert user.button(demo.window, "Play")
 
@@ -106,6 +107,12 @@ def test_modalities_and_threshold_change_the_answer_for_a_paused_frame(demo, use
     demo.press("Ctrl+Shift+D")
     user.wait(lambda: demo.session.update.frame.use is Use.DEPTH)
     assert stage.scene.caption.startswith("Depth") and stage.scene.range_mm
+
+
+def test_in_the_dark_live_shows_infrared_and_says_so(demo):
+    demo.pause_at(630)
+    demo.reads("Recognised from infrared and depth")
+    assert (demo.tags, demo.live.stage.scene.caption) == (["Demo Amber"], "Infrared · synthetic")
 
 
 def test_review_warns_of_a_known_name_and_cancel_saves_nothing(demo, user):

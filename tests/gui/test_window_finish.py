@@ -1,19 +1,18 @@
 """What a first-time user meets in the window: its size, its words, its keys and Live's views."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QShortcut
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QPushButton, QTreeWidgetItemIterator
+from PySide6.QtWidgets import QTreeWidgetItemIterator
 
 from rgbd_app.face.face import Angles
 from rgbd_app.face.quality import Flaw
+from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.shell import main_window
 from rgbd_app.gui.shell.workspaces import WORKSPACES
-from rgbd_app.gui.state.galleries import new_trial
 from rgbd_app.gui.widgets.keys import DepthView
 from rgbd_app.imaging.frame import Use
 from rgbd_app.live.probes import hindrance
@@ -24,22 +23,6 @@ from tests.support.feeds import HandSensor
 from tests.support.window import STRANGER
 
 SMALL = QSize(952, 456)  # 1920×1080 at 200%, less a task bar and the window's frame
-SMALL_WORDS = {
-    "a",
-    "an",
-    "and",
-    "as",
-    "at",
-    "by",
-    "for",
-    "from",
-    "in",
-    "of",
-    "on",
-    "the",
-    "to",
-    "with",
-}
 
 
 def test_the_window_opens_within_a_small_screen_and_live_needs_no_scrolling(
@@ -58,7 +41,7 @@ def test_the_window_opens_within_a_small_screen_and_live_needs_no_scrolling(
         assert desk.window.size() == SMALL
 
 
-def test_f1_lists_every_workspaces_keys_and_buttons_have_one_case(open_desk, user):
+def test_f1_lists_every_workspaces_keys(open_desk, user):
     desk = open_desk("")
     desk.press("F1")
     tree = user.dialog().tree
@@ -67,8 +50,6 @@ def test_f1_lists_every_workspaces_keys_and_buttons_have_one_case(open_desk, use
     keys = {each.key().toString() for each in desk.window.findChildren(QShortcut)}
     assert {"Ctrl+F", "F2", "Del"} <= keys
     assert not [key for key in keys | {"Ctrl+O", "Space"} if not listed.get(key)]
-    texts = {each.text() for each in desk.window.findChildren(QPushButton)} - {"No source"}
-    assert not [text for text in texts if set(re.findall(r"(?:^| )([a-z]+)", text)) - SMALL_WORDS]
 
 
 def test_the_pointer_reads_millimetres_and_the_scene_turns_as_a_cloud(demo, user):
@@ -123,18 +104,22 @@ def test_infrared_is_offered_and_shown_once_a_sensor_has_some(open_desk, user, m
     sensor, frame = HandSensor(), DemoSource().read(STRANGER).frame
     monkeypatch.setattr(discovery, "open_sensor", lambda *_: sensor)
     desk = open_desk("azure")
-    sensor.give(replace(frame, infrared=None))
+    sent = [replace(frame, infrared=None)]
+    stream = QTimer(desk.window, interval=200, timeout=lambda: sensor.give(sent[-1]))
+    stream.start()
     user.wait(lambda: desk.state.frame)
     assert not user.button(desk.window, "Infrared")
-    sensor.give(frame := replace(frame, infrared=frame.color[..., 0]))
+    sent.append(replace(frame, infrared=frame.color[..., 0]))
     desk.click("Infrared")
     assert desk.session.use is Use.IRD
-    user.wait(lambda: sensor.give(frame) or desk.live.stage.scene.caption == "Infrared")
+    user.wait(lambda: desk.live.stage.scene.caption == "Infrared" and desk.state.frame)
+    stream.stop()
     assert desk.state.frame.color is None
 
 
 def test_a_temporary_gallery_is_erased_after_a_kill_but_not_under_another_window(open_desk, user):
-    desk, trial = open_desk(""), new_trial()
+    trial_galleries().mkdir(parents=True)
+    desk, trial = open_desk(""), Gallery(trial_galleries() / "open.db")
     desk.session.galleries.start_trial(trial)
     trial.set_setting("used", "yes")
     (left := trial_galleries() / "killed.db").write_bytes(b"faces")

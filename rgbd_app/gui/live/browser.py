@@ -1,13 +1,16 @@
 """A data set's pictures, by person, session, condition and outcome."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 
+import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QComboBox, QListView
 
 from rgbd_app.datasets.sample import Sample
+from rgbd_app.errors import InputError
 from rgbd_app.gui.live.analysis import Analysis
 from rgbd_app.gui.live.wording import tone
 from rgbd_app.gui.state.session import Session
@@ -15,6 +18,7 @@ from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card, column, row
 from rgbd_app.gui.widgets.text import Label, tooltip
 from rgbd_app.gui.work.pictures import PictureCache
+from rgbd_app.imaging.frame import Use
 from rgbd_app.live.scene import square_picture
 from rgbd_app.recognition.outcome import Outcome
 
@@ -56,7 +60,7 @@ class SampleList(QAbstractListModel):
         self.shown: list[int] = []
         self.pictures = PictureCache(
             session.state.tasks,
-            lambda at: square_picture(self.samples[at].load(session.use), 2 * _SIDE),
+            lambda at: _thumbnail(self.samples[at], session.use),
         )
         blank = QPixmap(2 * _SIDE, 2 * _SIDE)
         blank.fill(QColor(theme.DARK.canvas))
@@ -95,6 +99,14 @@ def _untinted(pixmap: QPixmap) -> QIcon:
     icon = QIcon(pixmap)
     icon.addPixmap(pixmap, QIcon.Mode.Selected)
     return icon
+
+
+def _thumbnail(sample: Sample, use: Use) -> np.ndarray | None:
+    """Where colour and depth cannot be read together, it is of either."""
+    for each in (use, Use.RGB, Use.DEPTH) if use is Use.RGBD else (use,):
+        with suppress(InputError):
+            return square_picture(sample.load(each), 2 * _SIDE)
+    return None
 
 
 def _marked(picture: QPixmap, outcome: Outcome) -> QPixmap:

@@ -45,6 +45,7 @@ def open_window(
     QTimer.singleShot(0, lambda: logger.info("Window shown"))
     session.updated.connect(_settle, Qt.ConnectionType.SingleShotConnection)
     session.load_model(model)
+    session.state.tasks.start(_tidy)
     if source is None:
         last = session.preferences.last_source
         gone = last in session.preferences.recent and not Path(last or "").exists()
@@ -94,6 +95,12 @@ def run(
         sys.stdout.flush()
         os._exit(status)
     return status
+
+
+def _tidy(_: object) -> None:
+    from rgbd_app.gallery.transfer import erase_unfinished_exports
+
+    erase_unfinished_exports()
 
 
 def _settle() -> None:

@@ -226,7 +226,7 @@ class Session(QObject):
         self.preferences.last_source = (self.request or request).spec
         self.source_changed.emit()
         if source.notes and not source.is_synthetic:  # the source bar labels the demo
-            more = " The ⓘ beside the source tells more." if len(source.notes) > 1 else ""
+            more = " The info button beside the source tells more." if len(source.notes) > 1 else ""
             self.state.notify(source.notes[0] + more)
 
     def _forget_paths(self, names: list[str]) -> None:
