@@ -75,6 +75,8 @@ class Collector:
         self._advance_clock(frame.timestamp)
         if not self.force:  # a poster is nobody
             results = [each for each in results if each.status is not Status.SPOOF] or results
+        if results and results[0].is_repeated:
+            return False
         if obstacle := self._obstacle(frame, results):
             self.guidance = obstacle
             self._obstacles[obstacle] += 1

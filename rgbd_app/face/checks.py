@@ -27,9 +27,12 @@ class Checked:
     spoof: str | None = None
 
 
-def check_faces(frame: Frame, faces: Sequence[Face], *, enrolling: bool = False) -> list[Checked]:
+def check_faces(
+    frame: Frame, faces: Sequence[Face], *, enrolling: bool = False, lines_up: bool = False
+) -> list[Checked]:
+    """`lines_up` says that a face other than these has passed in this frame."""
     shapes = [shape_under(frame, face) for face in faces]
-    lines_up = Shape.FACE in shapes
+    lines_up |= Shape.FACE in shapes
     return [
         _check(frame, face, shape, find_flaw(frame, face, enrolling=enrolling), lines_up)
         for face, shape in zip(faces, shapes, strict=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rgbd_app.errors import InputError
 from rgbd_app.face.checks import Checked, Liveness, check_faces
+from rgbd_app.face.liveness import Shape, shape_under
 from rgbd_app.face.quality import Flaw, may_be_covered
 from rgbd_app.gallery.gallery import Gallery, Missing
 from rgbd_app.imaging.frame import Frame
@@ -14,7 +15,7 @@ from rgbd_app.recognition.audit import gallery_warning
 from rgbd_app.recognition.continuity import is_same_face
 from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE, Matcher
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
-from rgbd_app.recognition.tracking import EVIDENCE_FRAMES, Look, Track, Tracker
+from rgbd_app.recognition.tracking import EVIDENCE_FRAMES, Answered, Look, Track, Tracker
 
 # A tracked face keeps its name down to the threshold for this many times the false-accept rate.
 _HOLDING_FACTOR = 10
@@ -23,6 +24,7 @@ _FLAWED_FRAMES_FORGIVEN = 5  # a blink of blur does not take a name away
 # Earlier frames cannot vouch for a face that, by itself, ranks their name below this many others
 # or scores as one stranger in six would.
 _RIVALS, _LEAST_RARITY = 5, 1.0
+_SETTLED_FRAMES = 3
 _COVERED_FACTOR = 0.1  # on the rate, as thresholds were measured on whole faces
 _DEPTH_REMEMBERED_FRAMES = 30  # a video that has had no depth for so long is taken to have none
 _MANY_LOOKALIKES = 0.2  # a level from which it is worth telling the user
@@ -77,12 +79,23 @@ class Recognizer:
         if 0 < self._frames_without_depth <= _DEPTH_REMEMBERED_FRAMES:
             frame = replace(frame, depth_dropped=True)
         self._tracker.update(frame)
+        self.matcher.refresh()
         tracks = self._tracker.tracks
-        checks = check_faces(frame, [track.face for track in tracks])
-        results = [
-            self._answer(frame, track, self.model.encode(frame, track.face), checked)
-            for track, checked in zip(tracks, checks, strict=True)
-        ]
+        settings = self.matcher.changes, self.false_accept_rate, self.top, frame.depth_dropped
+        repeated = [self._repeated(frame, track, settings) for track in tracks]
+        for track, result in zip(tracks, repeated, strict=True):
+            if track.is_rough and not result:
+                track.look = track.look._replace(face=self._finder.exactly(frame, track.face))
+        fresh = [track.face for track, result in zip(tracks, repeated, strict=True) if not result]
+        is_proven = any(each and each.liveness is Liveness.PASSED for each in repeated)
+        checks, results = iter(check_faces(frame, fresh, lines_up=is_proven)), []
+        for track, result in zip(tracks, repeated, strict=True):
+            if not result:
+                result = self._answer(
+                    frame, track, self.model.encode(frame, track.face), next(checks)
+                )
+                track.answered = Answered(result, track.look, settings)
+            results.append(result)
         results = _one_face_for_each_name(results)
         for track, result in zip(tracks, results, strict=True):
             track.name = result.name
@@ -108,6 +121,26 @@ class Recognizer:
         """Forget the faces being followed, as after a seek."""
         self._tracker.reset()
         self._frames_without_depth = _DEPTH_REMEMBERED_FRAMES
+
+    def _repeated(self, frame: Frame, track: Track, settings: object) -> FaceResult | None:
+        """The track's last answer, if it is settled and the face has not changed since.
+
+        Describing a face is most of the work. Liveness is still checked in every frame.
+        """
+        before = track.answered
+        is_settled = len(track.evidence) >= _SETTLED_FRAMES and not track.jumped
+        if not (before and is_settled and before.holds_for(track.look, settings)):
+            return None
+        if before.result.flaw or before.result.status is Status.SPOOF:
+            return None
+        if frame.depth_mm is not None and shape_under(frame, track.face) is not Shape.FACE:
+            return None
+        before.times_repeated += 1
+        best = before.result.candidates[:1]
+        is_enrolled = any(self.gallery.is_cut_from(each.capture_id, frame) for each in best)
+        return replace(
+            before.result, face=track.face, is_enrolled_capture=is_enrolled, is_repeated=True
+        )
 
     def _answer(
         self, frame: Frame, track: Track, template: Template, checked: Checked

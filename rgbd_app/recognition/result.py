@@ -46,6 +46,7 @@ class FaceResult:
     track: the same number for as long as one face is followed; None for stills.
     is_enrolled_capture: the frame is the very one that was enrolled, so a match proves nothing.
     liveness: whether this frame's depth showed a real face, a picture, or nothing either way.
+    is_repeated: the face has not changed, so the template and the scores are an earlier frame's.
     """
 
     face: Face
@@ -58,3 +59,4 @@ class FaceResult:
     flaw: Flaw | None = None
     is_enrolled_capture: bool = False
     liveness: Liveness = Liveness.NOT_CHECKED
+    is_repeated: bool = False

@@ -14,12 +14,16 @@ from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.imaging.warping import Similarity, cut_out
 from rgbd_app.model.template import Template
+from rgbd_app.recognition.result import FaceResult
 
 DETECTION_INTERVAL = 10  # frames: a newcomer is seen within a third of a second
 EVIDENCE_FRAMES = 8
 LONGEST_GAP_S = 1.0  # after this, nothing says that the same people are in view
 _MISSES_ALLOWED = 2  # detections in a row that may overlook a followed face
 _SAME_PLACE = 0.3  # overlap of boxes
+
+MOST_REPEATS = 4  # frames in a row for which a face that has not changed keeps its answer
+_UNCHANGED_LIKENESS, _UNCHANGED_DEPTH_LIKENESS = 0.96, 0.9
 
 _PATCH_PIXELS = 24
 _PATCH_FIDUCIALS = np.array(
@@ -53,13 +57,31 @@ class Look(NamedTuple):
         return is_same_picture and bool(before.patch @ self.patch >= least)
 
 
+@dataclass
+class Answered:
+    """A track's last answer, how the face looked then, and what else the answer depended on."""
+
+    result: FaceResult
+    look: Look
+    settings: object
+    times_repeated: int = 0
+
+    def holds_for(self, look: Look, settings: object) -> bool:
+        least = _UNCHANGED_DEPTH_LIKENESS if look.face.mesh is None else _UNCHANGED_LIKENESS
+        return (
+            (look.face.use, settings) == (self.look.face.use, self.settings)
+            and self.times_repeated < MOST_REPEATS
+            and bool(self.look.patch @ look.patch >= least)
+        )
+
+
 @dataclass(eq=False)
 class Track:
     """One place in the picture, and what is known of the face there.
 
     `number` changes when the face turns out to be another's. `jumped` is true from an abrupt
     change of appearance until the face has been judged again. `last` is its newest template, and
-    `evidence` the newest ones that share its modalities.
+    `evidence` the newest ones that share its modalities. `is_rough`: its pose is not exact.
     """
 
     number: int
@@ -70,6 +92,8 @@ class Track:
     flawed_frames: int = 0
     nameless_frames: int = 0
     last: Template | None = None
+    is_rough: bool = False
+    answered: Answered | None = None
     evidence: deque[Template] = field(default_factory=lambda: deque(maxlen=EVIDENCE_FRAMES))
     spoofs: deque[str | None] = field(default_factory=lambda: deque(maxlen=EVIDENCE_FRAMES))
 
@@ -120,15 +144,17 @@ class Tracker:
         self._frames_since_detection += 1
         places: dict[Track, Face] = {}
         for track in self.tracks:
-            face = self._finder.follow(frame, track.face)
+            face = self._finder.follow(frame, track.face, exact=False)
             if face and not any(_together(face, other) for other in places.values()):
                 places[track] = face
+        followed = dict(places)
         is_due = self._frames_since_detection >= DETECTION_INTERVAL
         newcomers = []
         if is_due or has_more or not places or len(places) < len(self.tracks):
             newcomers = self._detect(frame, places)
         for track, face in places.items():
             before, track.look = track.look, Look.of(frame, face)
+            track.is_rough = face is followed.get(track)
             track.jumped |= not track.look.continues(before)
         fresh = [Track(next(self._numbers), Look.of(frame, face)) for face in newcomers]
         self.tracks = sorted([*places, *fresh], key=lambda track: -track.face.box.area)

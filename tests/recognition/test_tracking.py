@@ -12,6 +12,7 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.store import open_model
 from rgbd_app.model.template import PAIRINGS, Template
+from rgbd_app.recognition import tracking
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.tracking import DETECTION_INTERVAL, Tracker
 from rgbd_app.sources.demo import DemoSource
@@ -24,6 +25,12 @@ EMPTY = Frame(np.full_like(FACE.color, 150))
 
 # With two people enrolled, a name is given at 0.47 and kept down to 0.32.
 CALIBRATION = Calibration(dict.fromkeys(PAIRINGS, Unlevelled(0, 0.2, 10**6, (), level=0)))
+
+
+@pytest.fixture(autouse=True)
+def every_frame_is_described(monkeypatch):
+    """These frames are all alike, and only their scripted scores differ."""
+    monkeypatch.setattr(tracking, "MOST_REPEATS", 0)
 
 
 class Scene:

@@ -81,6 +81,15 @@ class FaceFinder:
         in_depth = self._depth.follow(frame.depth_mm, face.camera, face.pose)
         return _from_depth(in_depth, face.camera) if in_depth else None
 
+    def exactly(self, frame: Frame, face: Face) -> Face:
+        """A face that was followed roughly, with its exact pose."""
+        if face.mesh is None or face.pose is None:
+            return face
+        found = ColorFace(face.mesh, face.confidence)
+        if face.in_infrared:
+            return replace(self._from_color(frame, found, dark_level=0), in_infrared=True)
+        return self._from_color(frame, found)
+
     def in_infrared(
         self, frame: Frame, mesh: np.ndarray | None, *, exact: bool = True
     ) -> Face | None:
