@@ -111,7 +111,7 @@ def _key(sample: Sample, settings: object) -> str:
     except InputError:
         return "unreadable"  # never stored, so `extract` meets the error and reports it
     digest = hashlib.sha256(repr((settings, frame.camera, frame.shape, frame.use)).encode())
-    for array in frame.color, frame.depth_mm, frame.landmarks:
+    for array in frame.color, frame.depth_mm, frame.landmarks, frame.infrared:
         if array is not None:
             digest.update(array.tobytes())
     return digest.hexdigest()

@@ -79,6 +79,7 @@ def test_an_entry_follows_the_frame_and_not_its_name(samples, described):
         "depth_mm": frame.depth_mm + 1,
         "camera": replace(frame.camera, fx=frame.camera.fx + 0.01),
         "landmarks": frame.depth_mm[:6, :2],
+        "infrared": frame.color[..., 0],
     }
     for count, (name, value) in enumerate(changes.items(), 2):
         changed = replace(frame, **{name: value})
