@@ -187,10 +187,9 @@ def _evaluate(
             if dataset.layout == "lfw" and not probes:
                 pairs = read_pairs(args.dataset)
                 each = [pair_matching.verify_with_model(m, dataset, pairs, chosen) for m in models]
+                evaluation = model_evaluation.side_by_side(each)
             else:
-                identify = model_evaluation.identify_with_model
-                each = [identify(model, dataset, probes, chosen) for model in models]
-            evaluation = model_evaluation.side_by_side(each)
+                evaluation = model_evaluation.identify_with_models(models, dataset, probes, chosen)
             return model_evaluation.with_origin(evaluation, roles, args.dataset, args.probes)
         case "splits":
             return comparison.compare_on_splits(dataset, chosen)

@@ -12,24 +12,26 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from rgbd_app.datasets.sample import Labels, Sample
+from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.enrolment.session import enrol_all
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.answers import Answer, Match
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.results import Trial
-from rgbd_app.evaluation.splits import rows_by_person
+from rgbd_app.evaluation.splits import labels_of, rows_by_person
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing
+from rgbd_app.progress import Progress
 from rgbd_app.recognition.outcome import Outcome, outcome
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult
 from rgbd_app.sources.base import Reading
 
 _MOST_THREADS = 4  # each has a finder for every gallery, and more would wait on the GIL
+_MOST_TRIES = 20  # of one person's stills, for one that enrolment accepts
 _Scored = tuple[Answer, dict[str, float]]
 
 
@@ -128,6 +130,25 @@ class _Identifier:
         if not results:
             return Answer(Outcome.NO_FACE), {}
         return self._galleries[pairing.gallery].scored(results[0], labels.subject or "")
+
+
+def acceptable_first(dataset: Dataset, model: Model, progress: Progress) -> Dataset:
+    """Where a person's first still would be refused, the next like it that would not goes first."""
+    samples, labels = list(dataset.samples), labels_of(dataset)
+    people = rows_by_person(labels).values()
+    with TemporaryDirectory(prefix="rgbd-app-") as scratch:
+        enroller = Enroller(model, Gallery(Path(scratch, "empty.db")))
+        for done, rows in enumerate(people):
+            progress("Choosing what to enrol", done, len(people))
+            alike = [row for row in rows if labels[row].is_neutral] or rows
+            for row in (
+                alike[:_MOST_TRIES] if len(alike) > 1 and not labels[alike[0]].recording else ()
+            ):
+                with suppress(InputError):
+                    enroller.view(samples[row].load(Use.RGBD))
+                    samples[alike[0]], samples[row] = samples[row], samples[alike[0]]
+                    break
+    return replace(dataset, samples=samples)
 
 
 def answer_probes(

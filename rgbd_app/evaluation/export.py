@@ -57,8 +57,15 @@ def write_answers(evaluation: Evaluation, path: Path) -> None:
             assert isinstance(result, Identification)
             for probe, each in zip(result.trials[0].probes, result.trials[0].answers, strict=True):
                 own, rival = each.own, each.rival
-                row = [result.method, result.task, probe.file, probe.subject, probe.session]
-                cells = [*row, probe.condition, each.outcome, each.name, each.reason, each.rank]
+                cells: list[object] = [result.method, result.task, probe.file, probe.subject]
+                cells += [
+                    probe.session,
+                    probe.condition,
+                    each.outcome,
+                    each.name,
+                    each.reason,
+                    each.rank,
+                ]
                 cells += [own and own.score, own and own.threshold]
                 cells += [rival and rival.person, rival and rival.score, each.yaw, each.pitch]
                 writer.writerow(spreadsheet_cell(c) if isinstance(c, str) else c for c in cells)

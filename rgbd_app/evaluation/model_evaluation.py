@@ -10,7 +10,7 @@ from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Dataset, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import notes
-from rgbd_app.evaluation.answering import answer_probes
+from rgbd_app.evaluation.answering import acceptable_first, answer_probes
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.overlap import Contents, find_overlap, read_contents
 from rgbd_app.evaluation.results import Evaluation, Identification, Trial
@@ -56,8 +56,9 @@ def evaluate(
     )
     options = Options(false_accept_rate=false_accept_rate, force=force, progress=progress)
     parts = roles.divide(open_dataset(dataset), open_dataset(probes) if probes else None)
-    each = [identify_with_model(model, *parts, options) for model in opened(models)]
-    return with_origin(side_by_side(each), roles, dataset, probes)
+    return with_origin(
+        identify_with_models(opened(models), *parts, options), roles, dataset, probes
+    )
 
 
 def opened(choices: Iterable[Model | str | Path]) -> list[Model]:
@@ -95,6 +96,15 @@ def with_origin(
 ) -> Evaluation:
     sources = tuple(str(Path(path).absolute()) for path in (dataset, probes or dataset))
     return replace(evaluation, options={**evaluation.options, **roles.described()}, sources=sources)
+
+
+def identify_with_models(
+    models: Sequence[Model], dataset: Dataset, probes: Dataset | None, options: Options
+) -> Evaluation:
+    """All of them enrol the same captures."""
+    if not (probes or options.force or options.paper_landmarks):
+        dataset = acceptable_first(dataset, models[0], options.progress)
+    return side_by_side([identify_with_model(model, dataset, probes, options) for model in models])
 
 
 def identify_with_model(

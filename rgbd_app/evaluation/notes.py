@@ -51,7 +51,10 @@ def refusals(reasons: Mapping[str, str]) -> Iterator[str]:
     if reasons:
         file, reason = next(iter(reasons.items()))
         count = counted(len(reasons), "still or video", "stills or videos")
-        yield f"Enrolment refused {count} in some or all pairings, such as {file}: {reason}"
+        yield (
+            f"Enrolment refused {count} in some or all pairings, such as {file}: {reason} "
+            "Its checks can be skipped (--force)."
+        )
 
 
 def galleries(results: Iterable[Result]) -> Iterator[str]:

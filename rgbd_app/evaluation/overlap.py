@@ -26,7 +26,7 @@ class Contents(NamedTuple):
 def read_contents(samples: Sequence[Sample], model: Model, progress: Progress) -> list[Contents]:
     """A gallery keeps crops, so for a model that was trained on one, the crops count too."""
     finder = model.finder() if GALLERY_SET in model.info.get("training_sets", ()) else None
-    contents = []
+    contents: list[Contents] = []
     for sample in samples:
         progress("Reading the data", len(contents), len(samples))
         try:

@@ -192,8 +192,8 @@ class Identification(Result):
 
     def _share_named(self, *, known: bool, rightly: bool) -> Rate | None:
         trial = self.trials[0]
-        rows = np.flatnonzero(trial.known == known)
-        if not (trial.answers and len(rows)):
+        rows = np.flatnonzero(trial.known == known).tolist()
+        if not (trial.answers and rows):
             return None
         names = ((trial.answers[row].name, trial.probes[row].subject) for row in rows)
         hits = np.array([given is not None and (given == own) == rightly for given, own in names])

@@ -7,7 +7,7 @@ import json
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,14 +34,19 @@ class Run(NamedTuple):
     data: str
 
 
+def people_in(evaluation: Evaluation) -> set[str]:
+    """All its results have the same gallery and probes."""
+    first = evaluation.results[0]
+    assert isinstance(first, Identification)
+    return {*first.trials[0].people, *(probe.subject or "" for probe in first.trials[0].probes)}
+
+
 def keep(evaluation: Evaluation) -> Path:
     now, arrays, results = datetime.now(), dict[str, Any](), []
-    people: set[str] = set()
     for number, result in enumerate(evaluation.results):
         assert isinstance(result, Identification)
         (trial,) = result.trials
         arrays[f"scores{number}"] = trial.scores.astype(np.float32)
-        people |= {*trial.people, *(probe.subject or "" for probe in trial.probes)}
         answers = [asdict(answer) for answer in trial.answers]
         results.append([result.method, result.task, trial.people, answers])
     about = {
@@ -55,9 +60,9 @@ def keep(evaluation: Evaluation) -> Path:
     }
     body = {"probes": [asdict(probe) for probe in trial.probes], "results": results}
     path = paths.kept_runs() / f"{now:%Y-%m-%d_%H-%M-%S-%f}_{secrets.token_hex(2)}.npz"
+    arrays |= {"about": json.dumps(about).encode(), "body": json.dumps(body).encode()}
     with replacing(path) as stream:
-        texts = {"about": json.dumps(about).encode(), "body": json.dumps(body).encode()}
-        np.savez_compressed(stream, people=sorted(people), **texts, **arrays)
+        np.savez_compressed(stream, people=sorted(people_in(evaluation)), **arrays)
     return path
 
 
@@ -113,5 +118,5 @@ def _title(about: dict[str, Any]) -> str:
 
 
 def _answer(stored: dict[str, Any]) -> Answer:
-    matches = {key: stored[key] and Match(*stored[key]) for key in ("own", "rival")}
-    return Answer(**stored | matches | {"outcome": Outcome(stored["outcome"])})
+    matches: dict[str, Any] = {key: stored[key] and Match(*stored[key]) for key in ("own", "rival")}
+    return replace(Answer(**stored), outcome=Outcome(stored["outcome"]), **matches)

@@ -136,15 +136,14 @@ def test_a_model_trained_on_a_gallery_knows_the_frames_that_were_enrolled(photog
 def test_what_enroll_refuses_is_not_enrolled_unless_forced(evaluate, photographs):
     dark = photographs / "p0/0_color.png"
     write_color(dark, read_color(dark) // 6)
+    assert (
+        evaluate(photographs)["results"][0]["by_person"]["p0"]["rank_1"] >= 1
+    )  # 1_color stands in
+    (photographs / "p0/1_color.png").unlink()
+    write_color(photographs / "p0/2_color.png", read_color(photographs / "p0/2_color.png") // 6)
     output, forced = evaluate(photographs), evaluate(photographs, "--force")
-    assert output["results"][0]["by_person"]["p0"] == {
-        "probes": 2,
-        "rank_1": 0,
-        "named": 0,
-        "misnamed": 0,
-    }
     assert "p0/0_color.png: The face is too dark" in " ".join(output["notes"])
-    assert forced["results"][0]["by_person"]["p0"]["rank_1"] == 2
+    assert [each["results"][0]["by_person"]["p0"]["rank_1"] for each in (output, forced)] == [0, 1]
 
 
 def test_a_video_is_enrolled_as_enroll_does_and_only_the_other_is_probed(tmp_path):

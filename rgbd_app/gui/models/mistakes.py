@@ -106,10 +106,10 @@ def _cells(probe: Labels, answer: Answer) -> list[str]:
 
 def _sample(samples: Sequence[Sample], file: str | None, use: Use) -> Sample:
     """It gives what the evaluation read of it, whatever it is asked for."""
-    for sample in samples:
-        if sample.labels.file == file:
-            return replace(sample, load=lambda _, load=sample.load: load(Use.RGBD).only(use))
-    raise InputError(f"{file} is no longer in the data set; evaluate again.")
+    found = next((sample for sample in samples if sample.labels.file == file), None)
+    if found is None:
+        raise InputError(f"{file} is no longer in the data set; evaluate again.")
+    return replace(found, load=lambda _: found.load(Use.RGBD).only(use))
 
 
 def _model(evaluation: Evaluation, result: Result) -> Model:

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.errors import InputError
 from rgbd_app.evaluation import runs
 from rgbd_app.evaluation.model_evaluation import evaluate
 from rgbd_app.evaluation.overlap import GALLERY_SET
@@ -54,5 +56,9 @@ def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
 def evaluate_and_keep(parent: Parent, order: EvaluationOrder, scratch: str) -> Path:
     """Its galleries go in `scratch`, which the window erases even if it has killed this process."""
     tempfile.tempdir = scratch
-    choices = asdict(order.roles) | {"force": order.force, "progress": parent.progress}
-    return runs.keep(evaluate(order.data, *order.models, **choices))
+    roles = asdict(order.roles)
+    done = evaluate(order.data, *order.models, **roles, force=order.force, progress=parent.progress)
+    present = {sample.labels.subject for sample in open_dataset(order.data).samples}
+    if not present >= runs.people_in(done):  # or the run would outlive their withdrawal
+        raise InputError("Someone left the data set during the evaluation; evaluate again.")
+    return runs.keep(done)
