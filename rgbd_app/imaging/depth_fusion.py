@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import cv2
 import numpy as np
 
+from rgbd_app.errors import RgbdError
 from rgbd_app.imaging.camera import Camera, point_map
 
 if TYPE_CHECKING:
@@ -35,7 +36,12 @@ def fuse_depth(
     The object is what lies within `radius_mm` of `centre_mm` in the reference. The others come
     nearest in time first, since each starts from the motion of the one before.
     """
-    import open3d
+    try:
+        import open3d
+    except (ImportError, OSError) as error:  # its wheels need libraries of the system's, as libusb
+        raise RgbdError(
+            f"Fusing depth needs Open3D, which does not load ({error}); run `rgbd-app doctor`."
+        ) from None
 
     icp = open3d.pipelines.registration
     points = point_map(reference_mm, camera)

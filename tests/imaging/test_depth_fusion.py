@@ -1,5 +1,9 @@
-import numpy as np
+import sys
 
+import numpy as np
+import pytest
+
+from rgbd_app.errors import RgbdError
 from rgbd_app.imaging.depth_fusion import fuse_depth
 from tests.support.heads import draw_head
 
@@ -42,3 +46,9 @@ def test_a_finger_before_the_face_in_one_frame_leaves_no_mark():
     depth, frames = fused(TRUTH.frame.depth_mm, [hidden])
     assert frames == 2
     assert abs(depth - TRUTH.frame.depth_mm)[82:108, 62:66].max() < 0.01
+
+
+def test_an_open3d_that_does_not_load_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "open3d", None)
+    with pytest.raises(RgbdError, match=r"Open3D.*doctor"):
+        fuse_depth(np.ones((2, 2)), [], None, np.zeros(3), 1)
