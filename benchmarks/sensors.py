@@ -16,10 +16,11 @@ import cv2
 import numpy as np
 import psutil
 
+from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.recordings.mkv import MkvReplay
 from rgbd_app.sources.recordings.recorder import Recorder
 from rgbd_app.sources.sensors.azure_calibration import COLOR_MODES, DEPTH_MODES, read_calibration
-from rgbd_app.sources.sensors.discovery import SENSOR_KINDS
+from rgbd_app.sources.sensors.back_ends import SENSOR_KINDS
 from tests.conftest import DATA
 from tests.support.composite import Room, write_moving_face
 from tests.support.k4a_oracle import disagreements, share_of_holes
@@ -58,11 +59,12 @@ def playing(path):
         read_mb = (psutil.Process().io_counters().read_chars - before) / 1e6
         print(f"Opening {path.stat().st_size / 1e6:.0f} MB: {opening_ms:.0f} ms, {read_mb:.0f} MB")
         replay.read(0)
-        began = time.process_time()
-        for index in range(1, FRAMES):
-            replay.read(index)
-        cost_ms = 1000 * (time.process_time() - began) / (FRAMES - 1)
-    print(f"Reading, decoding and registering: {cost_ms:.1f} ms of CPU a frame")
+        for use in (Use.RGBD, Use.DEPTH, Use.IRD):
+            began = time.process_time()
+            for index in range(1, FRAMES):
+                replay.read(index, use)
+            cost_ms = 1000 * (time.process_time() - began) / (FRAMES - 1)
+            print(f"Reading, decoding and registering {use}: {cost_ms:.1f} ms of CPU a frame")
 
 
 def recording(path, folder):
@@ -95,7 +97,7 @@ if __name__ == "__main__":
     calibration()
     registration()
     with tempfile.TemporaryDirectory() as scratch:
-        video = write_moving_face(Path(scratch, "face.mkv"), DATA, FRAMES)
+        video = write_moving_face(Path(scratch, "face.mkv"), DATA, FRAMES, infrared=True)
         playing(video)
         recording(video, Path(scratch, "recording"))
     refusals()

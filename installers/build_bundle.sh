@@ -3,8 +3,8 @@
 #
 #   installers/build_bundle.sh [OUT]        OUT is dist/ unless given
 #
-# RGBD_APP_EXTRAS names the sensor bindings to include (default: realsense). `kinect` and `azure`
-# compile against their SDKs, so install those first. PYTHON names the interpreter to freeze.
+# RGBD_APP_EXTRAS names the sensor bindings to include (default: realsense). `azure`, `kinect`
+# and `kinect2` compile against their SDKs, so install those first. PYTHON names the interpreter to freeze.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)

@@ -1,4 +1,4 @@
-"""Puts resources/ into the wheel, with the face finder's weights taken from Google's wheel."""
+"""Puts resources/, the udev rules and the face finder's weights, from Google, into the wheel."""
 
 import hashlib
 import subprocess
@@ -55,3 +55,5 @@ class ResourcesHook(BuildHookInterface):
         fetch_face_finder(resources / "face_finder")
         if version != "editable":
             build_data["force_include"][str(resources)] = "rgbd_app/resources"
+            rules = Path(self.root, "installers/udev/60-rgbd-app.rules")
+            build_data["force_include"][str(rules)] = f"rgbd_app/resources/{rules.name}"

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
-SDKS = [name for name in ("pyk4a", "freenect", "pyrealsense2") if find_spec(name)]
+# Orbbec's is left out: its closed libraries are not ours to pass on.
+BINDINGS = ("pyk4a", "freenect", "freenect2", "kinect_next", "pyrealsense2")
+SDKS = [name for name in BINDINGS if find_spec(name)]
 
 analysis = Analysis(
     [str(Path(SPECPATH, "bundle_entry.py"))],
@@ -20,7 +22,7 @@ analysis = Analysis(
     module_collection_mode={"rgbd_app": "py"},
     hooksconfig={"matplotlib": {"backends": "Agg"}},
     # The libraries' notebook and machine-learning parts name these, and are never used.
-    excludes=["IPython", "ipywidgets", "nbformat", "tensorflow", "torch", "tkinter"],
+    excludes=["pyorbbecsdk", "IPython", "ipywidgets", "nbformat", "tensorflow", "torch", "tkinter"],
 )
 
 # The graphics driver is the machine's own, and fails to load beside an older C++ runtime.

@@ -61,7 +61,7 @@ use_on_demo() {
     app inspect demo --frames 3 --fuse 3 --out inspected # Open3D
     compgen -G 'inspected/*.ply' >/dev/null || fail "inspect wrote no PLY file"
     app doctor # a process for each sensor's SDK, which reports on its package
-    [[ $(grep -cE 'package: .* (is|is not) installed' out) == 3 ]] || fail "doctor: $(<out)"
+    [[ $(grep -cE 'package: .* (is|is not) installed' out) == 6 ]] || fail "doctor: $(<out)"
     ! grep -qE 'crashed|stopped answering' out || fail "an SDK's process is broken: $(<out)"
     mv out findings
     app demo --frames 30

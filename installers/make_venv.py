@@ -20,6 +20,9 @@ VENV = Path(os.environ.get("RGBD_APP_VENV") or ROOT / ".venv").absolute()
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 PYPROJECT = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
 
+# An extra would bring Orbbec's requirements, which break PyAV and the window.
+NOT_EXTRAS = {"femto": ["--no-deps", "pyorbbecsdk2==2.1.2"]}
+
 # The dependencies have wheels for no other build than 64-bit CPython with its GIL.
 _DESCRIBE = """
 import sys, sysconfig
@@ -78,9 +81,11 @@ def install(extra: str) -> None:
         return
     print(f"Installing rgbd-app ({extra}), which can take a few minutes.", file=sys.stderr)
     target = ["--editable", str(ROOT) if extra == "base" else f"{ROOT}[{extra}]"]
+    target = NOT_EXTRAS.get(extra, target)
     pip = [str(VENV_PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, *target], stdout=sys.stderr):
-        sys.exit(f"Installing {extra} failed; see pip's message above, and docs/installing.md.")
+        page = "installing" if extra == "base" else "sensors"
+        sys.exit(f"Installing {extra} failed; see pip's message above, and docs/{page}.md.")
     stamp.write_text(wanted)
 
 

@@ -4,7 +4,7 @@
 
 $extras = @()
 $words = @($args)
-while ($words.Count -and $words[0] -cmatch '^--(azure|kinect|realsense)$') {
+while ($words.Count -and $words[0] -cmatch '^--(azure|kinect|kinect2|femto|realsense|webcam)$') {
     $extras += $Matches[1]
     $words = @($words | Select-Object -Skip 1)
 }

@@ -6,7 +6,7 @@ set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
 extras=()
-while [[ ${1:-} =~ ^--(azure|kinect|realsense)$ ]]; do
+while [[ ${1:-} =~ ^--(azure|kinect|kinect2|femto|realsense|webcam)$ ]]; do
     extras+=("${1#--}")
     shift
 done

@@ -27,6 +27,10 @@ for requirement in freenect==0.1.0 "pyrealsense2>=2.59"; do
     "$python" -m pip install --quiet "$requirement" ||
         echo "$requirement could not be installed, so its tests cannot run." >&2
 done
+if [[ $("$python" -V) < "Python 3.14" ]]; then # Orbbec has no later build
+    "$python" -m pip install --quiet --no-deps pyorbbecsdk2==2.1.2 ||
+        echo "pyorbbecsdk2 could not be installed, so its tests cannot run." >&2
+fi
 
 # pyk4a-bundle is a third party's build of pyk4a with Microsoft's libraries, so it is for tests
 # only. It needs numpy 1, so both stay off the import path of all but the SDK's child process,

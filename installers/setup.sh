@@ -40,6 +40,7 @@ for extra; do
     case $extra in
     azure) packages+=(g++ python3-dev) ;;
     kinect) packages+=(gcc python3-dev libfreenect-dev libusb-1.0-0-dev) ;;
+    kinect2) packages+=(g++ python3-dev pkg-config) ;;
     test) packages+=(xvfb xauth) ;;
     esac
 done

@@ -4,9 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
+from rgbd_app.sources.sensors.back_ends import BACK_ENDS
 from tests.support.command import ROOT
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="fakes interpreters with shell scripts")
@@ -84,6 +86,18 @@ def test_a_sensors_flag_installs_once_and_the_rest_goes_to_the_app(run_script, t
     assert base.endswith(f"--editable {tmp_path}") and "realsense" in sensor
     assert run_script(*script, "--azure", PIP_STATUS="1").returncode == 1
     assert (tmp_path / ".venv").exists()
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_every_sensor_has_a_flag_that_installs_what_doctor_names(run_script, tmp_path, script):
+    assert run_script(*script, *(f"--{kind}" for kind in BACK_ENDS)).stdout == "<>"
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    _, *commands = (tmp_path / "log").read_text().splitlines()
+    for (kind, back_end), command in zip(BACK_ENDS.items(), commands, strict=True):
+        installed = [command]
+        if command.endswith(f"[{kind}]"):
+            installed = project["optional-dependencies"][kind] + project["dependencies"]
+        assert all(each.pip in " ".join(installed) for each in back_end.bindings.values())
 
 
 def test_an_environment_whose_python_is_gone_is_made_again(run_script, tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.sensors import StandIn
+from tests.support.sensors import StandIn, put_first_on_path
 
 
 @pytest.fixture
@@ -16,6 +16,6 @@ def uninstall(monkeypatch, tmp_path_factory):
 
     def hide(package, error="ModuleNotFoundError(name=__name__)"):
         (folder / f"{package}.py").write_text(f"raise {error}\n")
-        monkeypatch.setenv("PYTHONPATH", str(folder))
+        put_first_on_path(monkeypatch, folder)
 
     return hide

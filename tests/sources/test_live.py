@@ -1,5 +1,6 @@
 """Each real binding, with only USB replaced."""
 
+import socket
 import subprocess
 import sys
 import time
@@ -7,18 +8,17 @@ import time
 import numpy as np
 import psutil
 import pytest
-from scipy import ndimage
 
 from rgbd_app.errors import InputError, SourceError
 from rgbd_app.imaging.camera import Pinhole
-from rgbd_app.imaging.frame import Use
+from rgbd_app.imaging.frame import Box, Use
 from rgbd_app.sources.base import SensorState, SourceOptions
 from rgbd_app.sources.opening import open_source
-from rgbd_app.sources.sensors.back_ends import BACK_ENDS
-from rgbd_app.sources.sensors.discovery import SENSOR_KINDS, list_devices
-from tests.support.composite import Room
+from rgbd_app.sources.sensors.back_ends import BACK_ENDS, SENSOR_KINDS
+from rgbd_app.sources.sensors.discovery import find_sensors, list_devices
+from tests.support.composite import PLACE_MM, Room
 from tests.support.mkv import Shot, jpeg, write_mkv
-from tests.support.sensors import sdk_processes, until
+from tests.support.sensors import ON_LINUX, VGA, Watch, require, sdk_processes, until
 
 
 def take(sensor, count, use=Use.RGBD):
@@ -27,23 +27,72 @@ def take(sensor, count, use=Use.RGBD):
 
 
 @pytest.mark.parametrize("kind", SENSOR_KINDS)
-def test_frames_are_registered_and_in_order_and_the_sdk_stays_in_its_process(attach, kind):
-    attach(kind)
+def test_frames_are_in_order_registered_and_unmirrored_and_the_sdk_stays_offline(attach, kind):
+    stand_in, back_end = attach(kind), BACK_ENDS[kind]
     with open_source(kind) as sensor:
         readings = take(sensor, 3)
-        assert take(sensor, 1, Use.DEPTH)[0].frame.color is None
+        if back_end.has_depth:
+            assert take(sensor, 1, Use.DEPTH)[0].frame.color is None
+        assert not stand_in.saw_the_network_used()
     assert (np.diff([reading.index for reading in readings]) > 0).all()
     assert (np.diff([reading.frame.timestamp for reading in readings]) > 0).all()
-    frame = readings[-1].frame
-    person = (frame.depth_mm > 650) & (frame.depth_mm < 1000)
-    red, _, blue = np.moveaxis(frame.color.astype(int), -1, 0)
-    skin = red > blue + 25
-    skin[350:] = skin[:, : frame.shape[1] // 2 - 80] = False  # the Azure Kinect's mug and table
-    skin &= ndimage.binary_dilation(person, iterations=25)
-    assert skin.sum() > 1000
-    assert person[skin].mean() > 0.9
     assert not sdk_processes()
-    assert BACK_ENDS[kind].package not in sys.modules
+    assert kind == "webcam" or back_end.package not in sys.modules
+
+    frame = readings[-1].frame
+    assert (frame.depth_mm is not None, frame.infrared is not None, frame.depth_dropped) == (
+        (back_end.has_depth, back_end.has_infrared, False)
+    )
+    camera = frame.camera or VGA.pinhole
+    face, opposite = (
+        Box.around(camera.project(np.array([(x - 110, -110, 800), (x + 110, 0, 800)])))
+        for x in (PLACE_MM[0], -PLACE_MM[0])
+    )
+    red, _, blue = np.moveaxis(frame.cropped(face).color.astype(int), -1, 0)
+    skin = red > blue + 25
+    assert skin.mean() > 0.25  # the face is on the right, as it is in the scene
+    if back_end.has_depth:
+        person, nobody = (abs(frame.cropped(box).depth_mm - 830) < 170 for box in (face, opposite))
+        assert person[skin].mean() > 0.97 and nobody.mean() < 0.1
+    if back_end.has_infrared:
+        assert np.corrcoef(frame.cropped(face).infrared[skin], red[skin])[0, 1] > 0.7
+
+
+@pytest.mark.skipif(not ON_LINUX, reason="preloads a library")
+def test_looking_for_real_devices_uses_no_network_and_leaves_no_files(
+    monkeypatch, tmp_path, tmp_path_factory
+):
+    require("realsense")
+    watch = Watch(monkeypatch, tmp_path_factory)
+    monkeypatch.chdir(tmp_path)
+    find_sensors()
+    assert not watch.saw_the_network_used() and not list(tmp_path.iterdir())
+    with socket.create_server(("127.0.0.1", 0)) as ours:
+        script = f"import socket; socket.socket().connect_ex({ours.getsockname()})"
+        subprocess.run([sys.executable, "-c", script], check=True)
+    assert watch.saw_the_network_used()
+
+
+@pytest.mark.parametrize("kind", ["kinect2", "femto", "webcam"])
+def test_a_stall_and_an_unplugging_are_recovered_from(attach, kind):
+    """The other kinds go through this in the window."""
+    stand_in = attach(kind)
+    with open_source(kind) as sensor:
+        sensor.wait_until_streaming()
+        for fault, cause in {"stall": "stopped answering", "unplug": "is connected"}.items():
+            stand_in.cause(fault)
+            until(lambda cause=cause: cause in (sensor.problem or ""))
+            assert sensor.state is SensorState.RECONNECTING
+            sensor.next(0)
+            stand_in.mend()
+            assert sensor.next(60).frame.color.any()
+            assert (sensor.state, sensor.problem) == (SensorState.STREAMING, None)
+
+
+def test_an_sdk_may_read_standard_input_as_it_loads(uninstall):
+    uninstall("pyk4a", "ImportError(f'read {len(__import__(\"sys\").stdin.read())}')")
+    with pytest.raises(SourceError, match="read 0"):
+        list_devices("azure")
 
 
 def test_time_keeps_rising_when_a_reconnection_resets_the_devices_clock(attach):
@@ -131,6 +180,10 @@ def test_incomplete_and_damaged_azure_captures_do_not_end_the_stream(
     [
         ("azure", "busy", "another program has it"),
         ("kinect", "busy", "another program or the gspca_kinect driver"),
+        ("webcam", "busy", "another program has it"),
+        ("kinect2", "no-runtime", "Kinect20.dll")
+        if sys.platform == "win32"
+        else ("kinect2", "busy", "another program has it"),
         ("azure", "no-opengl", "OpenGL 4.4"),
         ("azure:1", "stall", "There is no azure:1"),
     ],
@@ -177,6 +230,8 @@ def test_an_attached_sensor_is_listed_without_being_opened(attach, kind):
         ("azure", {"exposure_us": 1}, "from 500 to 133330"),
         ("realsense", {"mains_hz": 55}, "50 or 60"),
         ("kinect", {"exposure_us": 5000}, "its own exposure"),
+        ("realsense", {"depth_mode": "1024x768"}, "must be auto or"),
+        ("webcam", {"depth_mode": "nfov"}, "has no depth"),
     ],
 )
 def test_a_mode_that_the_sensor_lacks_is_refused_at_once(kind, options, message):

@@ -7,8 +7,7 @@ import pytest
 
 from rgbd_app.sources.opening import open_source
 from rgbd_app.sources.recordings import recorder
-from rgbd_app.sources.sensors.back_ends import BACK_ENDS
-from rgbd_app.sources.sensors.discovery import SENSOR_KINDS
+from rgbd_app.sources.sensors.back_ends import BACK_ENDS, SENSOR_KINDS
 from tests.support.command import refusal, run, start, write_frames
 from tests.support.composite import real_face
 from tests.support.embedding import install_test_embedding
@@ -37,9 +36,9 @@ def test_a_face_enrolled_from_a_sensor_is_told_from_another(
 @pytest.mark.parametrize("kind", SENSOR_KINDS)
 def test_no_device_is_named(attach, kind):
     attach(kind).cause("unplug")
-    assert refusal("identify", kind) == (
-        f"No {BACK_ENDS[kind].label} is connected; run `rgbd-app doctor` for the remedy."
-    )
+    message = refusal("identify", kind)
+    assert message.startswith(f"No {BACK_ENDS[kind].label} is connected")
+    assert message.endswith("; run `rgbd-app doctor` for the remedy.")
 
 
 @pytest.mark.parametrize("kind", SENSOR_KINDS)
@@ -69,6 +68,7 @@ def test_a_recording_of_a_sensor_has_its_jpegs_and_its_depth_bit_for_bit(attach,
     for copy, file in zip(frames(tmp_path), sorted(tmp_path.glob("color/*")), strict=True):
         original = sent[file.read_bytes()]
         assert np.array_equal(copy.depth_mm, original.depth_mm)
+        assert np.array_equal(copy.infrared, original.infrared) and copy.infrared.any()
         assert copy.camera == original.camera
 
 

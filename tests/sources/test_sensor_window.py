@@ -1,9 +1,10 @@
-"""The real window over each real binding, through a stall, an unplugging and a crash."""
+"""The real window over real bindings, through a stall, an unplugging and a crash."""
+
+import os
 
 import pytest
 
 from rgbd_app.gui.shell.app import open_window
-from rgbd_app.sources.sensors.discovery import SENSOR_KINDS
 from tests.support.embedding import install_test_embedding
 from tests.support.sensors import sdk_processes, until
 
@@ -25,7 +26,9 @@ def window_on(qtbot, user):
     until(lambda: not sdk_processes())
 
 
-@pytest.mark.parametrize("kind", SENSOR_KINDS)
+@pytest.mark.parametrize(
+    "kind", ["kinect2"] if os.name == "nt" else ["azure", "kinect", "realsense"]
+)
 def test_a_face_is_enrolled_and_recognised_and_every_fault_ends_in_recovery(
     attach, window_on, user, embedding_file, kind
 ):

@@ -91,20 +91,27 @@ def paint(background, lens, points_mm, values):
     return image
 
 
+def lit(lens, points_mm, bust):
+    """Something like infrared: the bust's red, before a dim background."""
+    dim = np.full((lens.height, lens.width), 100, np.uint16)
+    return paint(dim, lens, points_mm, 1000 + 10 * bust.colors[:, 0].astype(np.uint16))
+
+
 def real_face(data, subject="d03"):
     """The neutral capture of someone in kinect-dev, who is in no training set."""
     samples = open_dataset(data / "kinect-dev" / "gallery.csv").samples
     return next(s for s in samples if s.labels.subject == subject).load(Use.RGBD)
 
 
-def write_moving_face(path, data, frames, face=None, *, step=1):
+def write_moving_face(path, data, frames, face=None, *, step=1, infrared=False):
     """`face` is a Frame. One cycle of the motion is held in memory, however long the recording."""
     room, bust = Room(data), Bust(face or real_face(data))
 
     @cache
     def images(index):
         color, depth = room.photograph(bust, index)
-        return jpeg(color), depth
+        seen = room.cameras.to_depth(bust.posed(index))
+        return jpeg(color), depth, 0, lit(room.cameras.depth_lens, seen, bust) if infrared else None
 
     shots = (Shot(round(n * 1e6 / 30), *images(n * step % CYCLE)) for n in range(frames))
     return write_mkv(Path(path), shots, room.calibration)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -50,7 +51,7 @@ class SensorSettings(Dialog):
         self.choices: dict[str, QComboBox] = {}
         modes = self._modes
         super().__init__(
-            parent, f"{modes.label} settings", self._form, self._problem, action="Apply"
+            parent, f"{modes.title} settings", self._form, self._problem, action="Apply"
         )
         self._add(
             "depth_mode", "Depth mode", ((_DEPTH_MODES.get(m, m), m) for m in modes.depth_modes)
@@ -60,7 +61,8 @@ class SensorSettings(Dialog):
             "fps", "Frames a second", [("Fastest", None), *((str(n), n) for n in modes.rates)]
         )
         if modes.has_exposure:
-            exposures = ((f"{time / 1000:g} ms", time) for time in _EXPOSURES_US)
+            steps = {step for each in modes.exposure_steps_us.values() for step in each}
+            exposures = ((f"{time / 1000:g} ms", time) for time in sorted(steps) or _EXPOSURES_US)
             self._add("exposure_us", "Exposure", [("Automatic", None), *exposures])
             mains = [("As the sensor has it", None), ("50 Hz", 50), ("60 Hz", 60)]
             self._add("mains_hz", "Mains frequency", mains)
@@ -79,15 +81,18 @@ class SensorSettings(Dialog):
             self._form.addRow(label, choice)
 
     def _options(self) -> SourceOptions:
-        return SourceOptions(**{key: choice.currentData() for key, choice in self.choices.items()})
+        chosen = {key: choice.currentData() for key, choice in self.choices.items()}
+        return replace(self._request.options, **chosen)
 
     def _check(self) -> None:
         try:
-            self._modes.settings(self._options())
-            self._problem.clear()
+            self._problem.setText(
+                " ".join(self._modes.notes(self._modes.settings(self._options())))
+            )
+            self.ok.setEnabled(True)
         except InputError as error:
             self._problem.setText(str(error))
-        self.ok.setEnabled(not self._problem.text())
+            self.ok.setEnabled(False)
 
     def _apply(self) -> None:
         self._session.preferences.set_sensor_options(self._request.spec, self._options())
@@ -114,7 +119,7 @@ def _report(findings: list[Finding]) -> str:
     """An HTML table, with each remedy under its finding."""
     look, rows = theme.colors(), []
     for kind, found in groupby(findings, lambda finding: finding.back_end):
-        heading = BACK_ENDS[kind].label if kind in BACK_ENDS else "This program"
+        heading = BACK_ENDS[kind].title if kind in BACK_ENDS else "This program"
         rows.append(f"<tr><th colspan=3 align=left style='padding-top:8px'>{heading}</th></tr>")
         for each in found:
             sign, color = ("✓", look.good) if each.ok else ("✗", look.bad)

@@ -1,5 +1,6 @@
-"""RealSense recordings (.bag and .db3), played by the SDK in its own process."""
+"""RealSense and Femto recordings (.bag and .db3), played by their SDK in its own process."""
 
+import re
 from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,8 @@ from rgbd_app.sources.recordings.timeline import TimelineReplay, check_signature
 from rgbd_app.sources.sensors.sdk_client import SdkClient, SdkError
 
 _SIGNATURES = (b"#ROSBAG", b"SQLite format 3")
+_ORBBEC_TOPIC = b"topic=/cam/"
+_INDEX_BYTES = 1 << 20
 _PATIENCE_S = 30.0
 _SEEK_EARLY_S = 1.0  # the SDK seeks by time of arrival, and loses an image as it lands
 _BOTH = {Track.COLOR, Track.DEPTH}
@@ -20,10 +23,10 @@ class SdkReplay(TimelineReplay):
     pairing = 1.0  # the colour camera runs free of the depth camera
 
     def __init__(self, path: Path) -> None:
-        check_signature(path, _SIGNATURES, "a RealSense recording")
-        self._path = str(path.resolve())
+        check_signature(path, _SIGNATURES, "a RealSense or Femto recording")
+        self._path, self._kind = str(path.resolve()), _maker(path)
         try:
-            with SdkClient("realsense", "describe", path=self._path) as sdk:
+            with SdkClient(self._kind, "describe", path=self._path) as sdk:
                 rig, first, last = (sdk.receive(_PATIENCE_S) for _ in range(3))
         except SdkError as error:
             remedy = "It may be damaged." if error.item == "device" else "Run `rgbd-app doctor`."
@@ -35,7 +38,17 @@ class SdkReplay(TimelineReplay):
 
     def _images_from(self, seconds: float) -> Generator[RawImage, None, None]:
         start_s = seconds - self._start_s - _SEEK_EARLY_S
-        with SdkClient("realsense", "play", path=self._path, start_s=start_s) as sdk:
+        with SdkClient(self._kind, "play", path=self._path, start_s=start_s) as sdk:
             while image := sdk.receive(_PATIENCE_S):
                 shift_s = self._color_shift_s if image.track is Track.COLOR else 0.0
                 yield replace(image, timestamp=image.timestamp + shift_s)
+
+
+def _maker(path: Path) -> str:
+    """Both makers write ROS bags. The list of topics that opens a bag's index tells them apart."""
+    with path.open("rb") as file:
+        index = re.search(rb"index_pos=(.{8})", file.read(4096), re.DOTALL)
+        if not index:
+            return "realsense"
+        file.seek(min(int.from_bytes(index[1], "little"), path.stat().st_size))
+        return "femto" if _ORBBEC_TOPIC in file.read(_INDEX_BYTES) else "realsense"

@@ -43,7 +43,7 @@ def stream(
     )
     device = pyk4a.PyK4A(config, index, thread_safe=False)  # True would wait holding the GIL
     # pyk4a's errors have no text, so the cause is told from how far things got.
-    cause = "cannot be opened: another program has it, or the udev rule is missing"
+    cause = "cannot be opened: another program has it, or it is closed to you"
     try:
         device.open()
         cause = "refused the exposure or mains frequency"

@@ -1,94 +1,166 @@
-"""What is known of each kind of sensor without loading its SDK. Importing this is cheap.
+"""Every kind of sensor, described once. Importing this is cheap.
 
-The module named after a kind runs only in the SDK's process, and has two generators: `devices()`
-yields a label for each device; `stream(index, **settings)` yields a `Rig`, then `RawCapture`s.
+A binding's module runs only in the SDK's process, and has two generators: `devices()` yields a
+label for each device; `stream(index, **settings)` yields a `Rig`, then `RawCapture`s.
 """
 
 import re
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
-from rgbd_app.errors import InputError, SourceError
+from rgbd_app.errors import SourceError
+from rgbd_app.sources.sensors.back_end import LINUX, MACOS, WINDOWS, BackEnd, Binding
 
-if TYPE_CHECKING:
-    from rgbd_app.sources.base import SourceOptions
+_PRIVACY = "In Settings > Privacy > Camera, let desktop apps use the camera."
+_COMPILER = "Microsoft's C++ Build Tools"
+_TIME_OF_FLIGHT_MODES = ("nfov", "nfov-binned", "wfov", "wfov-binned")
 
-
-@dataclass(frozen=True, kw_only=True)
-class BackEnd:
-    """The first of each choice is its default. `slow_modes` run at 15 frames a second at most."""
-
-    label: str
-    package: str
-    depth_modes: tuple[str, ...]
-    resolutions: tuple[str, ...]
-    rates: tuple[int, ...]
-    slow_modes: tuple[str, ...] = ()
-    exposures_us: range | None = None  # None: neither exposure nor mains frequency can be set
-
-    @property
-    def has_exposure(self) -> bool:
-        return self.exposures_us is not None
-
-    def settings(self, options: "SourceOptions") -> dict[str, Any]:
-        """The arguments of `stream`, with defaults filled in. Raises `InputError`."""
-        depth_mode = self._choose("depth mode", options.depth_mode, self.depth_modes)
-        resolution = self._choose("resolution", options.resolution, self.resolutions)
-        slow = [mode for mode in (depth_mode, resolution) if mode in self.slow_modes]
-        rates = tuple(rate for rate in self.rates if rate <= 15 or not slow)
-        fps = self._choose(" in ".join(["frame rate", *slow[:1]]), options.fps, rates)
-        settings = {"depth_mode": depth_mode, "resolution": resolution, "fps": fps}
-        exposure_us, mains_hz, allowed = options.exposure_us, options.mains_hz, self.exposures_us
-        if allowed is None:
-            if exposure_us or mains_hz:
-                raise InputError(f"The {self.label} sets its own exposure; leave that option out.")
-            return settings
-        if exposure_us is not None and exposure_us not in allowed:
-            raise InputError(
-                f"The {self.label}'s exposure must be from {allowed[0]} to {allowed[-1]} "
-                f"microseconds, not {exposure_us}."
-            )
-        if mains_hz is not None:
-            self._choose("mains frequency", mains_hz, (50, 60))
-        return settings | {"exposure_us": exposure_us, "mains_hz": mains_hz}
-
-    def _choose(self, what: str, wanted: Any, choices: tuple[Any, ...]) -> Any:
-        if wanted is None:
-            return choices[0]
-        if wanted not in choices:
-            valid = " or ".join(map(str, choices))
-            raise InputError(f"The {self.label}'s {what} must be {valid}, not {wanted}.")
-        return wanted
-
+_PYK4A = Binding(module="azure", package="pyk4a", pip="pyk4a>=1.5")
+_FREENECT = Binding(module="kinect", package="freenect", pip="freenect>=0.1")
+_FREENECT2 = Binding(
+    module="kinect2_libfreenect2",
+    package="freenect2",
+    pip="freenect2==0.2.3",
+    sdk="Build and install libfreenect2 (github.com/OpenKinect/libfreenect2) where pkg-config "
+    "and the system's loader find it.",
+)
+_ORBBEC = Binding(
+    module="femto",
+    package="pyorbbecsdk",
+    pip="--no-deps pyorbbecsdk2==2.1.2",  # its requirements would break PyAV and the window
+    sdk="Orbbec's package needs Python 3.13 or earlier.",
+)
+_REALSENSE = Binding(module="realsense", package="pyrealsense2", pip="pyrealsense2>=2.59")
+_PYAV = Binding(module="webcam", package="av", pip="av>=18.1")
 
 BACK_ENDS = {
     "azure": BackEnd(
         label="Azure Kinect",
-        package="pyk4a",
-        depth_modes=("nfov", "nfov-binned", "wfov", "wfov-binned"),
+        bindings={
+            LINUX: replace(
+                _PYK4A, sdk="Install the Azure Kinect SDK 1.4 (libk4a1.4, libk4a1.4-dev) and g++."
+            ),
+            WINDOWS: replace(
+                _PYK4A,
+                sdk=f"Install the Azure Kinect SDK 1.4 and {_COMPILER}, and set K4A_DLL_DIR to "
+                "the folder of k4a.dll.",
+                device=_PRIVACY,
+            ),
+            MACOS: replace(_PYK4A, sdk="Its SDK does not run on macOS; play .mkv files instead."),
+        },
+        cables="Plug in its power supply and a USB 3 port, and wait for the steady white light.",
+        usb_mark="097c",
+        needs_display=True,
+        has_infrared=True,
+        depth_modes=_TIME_OF_FLIGHT_MODES,
         resolutions=("720p", "1080p", "1440p", "1536p", "2160p", "3072p"),
         rates=(30, 15, 5),
         slow_modes=("wfov", "3072p"),
         exposures_us=range(500, 133_331),
+        exposure_steps_us={
+            50: (500, 1250, 2500, 10000, 20000, 30000, 40000,
+                 50000, 60000, 80000, 100000, 120000, 130000),
+            60: (500, 1250, 2500, 8330, 16670, 33330, 41670,
+                 50000, 66670, 83330, 100000, 116670, 133330),
+        },
     ),
     "kinect": BackEnd(
         label="Kinect v1",
-        package="freenect",
+        bindings={
+            LINUX: replace(
+                _FREENECT,
+                sdk="Install libfreenect with its headers (libfreenect-dev on Debian and Ubuntu).",
+            ),
+            WINDOWS: replace(
+                _FREENECT,
+                sdk=f"Install {_COMPILER}, and build libfreenect "
+                "(github.com/OpenKinect/libfreenect) with them.",
+                device="Give its camera the libusbK driver, with Zadig.",
+            ),
+            MACOS: replace(_FREENECT, sdk="Run `brew install libfreenect`."),
+        },
+        cables="Plug in its power supply and USB.",
+        usb_mark="02ae",
         depth_modes=("640x480",),
         resolutions=("480p",),
         rates=(30,),
     ),
+    "kinect2": BackEnd(
+        label="Kinect v2",
+        bindings={
+            LINUX: _FREENECT2,
+            WINDOWS: Binding(
+                module="kinect2_windows",
+                package="kinect_next",
+                pip="kinect-next==3.0.0",
+                sdk="Install Microsoft's Kinect for Windows SDK 2.0.",
+                device=_PRIVACY,
+            ),
+            MACOS: _FREENECT2,
+        },
+        cables="Plug in its power adapter and a USB 3 port.",
+        usb_mark="02c4",
+        has_infrared=True,
+        depth_modes=("512x424",),
+        resolutions=("1080p",),
+        rates=(30,),
+    ),
+    "femto": BackEnd(
+        label="Orbbec Femto",
+        bindings={
+            LINUX: _ORBBEC,
+            WINDOWS: replace(
+                _ORBBEC,
+                device=f"{_PRIVACY} Run Orbbec's obsensor_metadata_win10.ps1 once as "
+                "administrator, for timestamps.",
+            ),
+            MACOS: _ORBBEC,
+        },
+        cables="Plug in its power supply and a USB 3 port. The network is never searched.",
+        usb_mark="066b",
+        has_infrared=True,
+        depth_modes=_TIME_OF_FLIGHT_MODES,
+        resolutions=("720p", "1080p", "1440p", "2160p"),
+        rates=(30, 25, 15, 5),
+        slow_modes=("wfov",),
+        exposures_us=range(100, 200_001),
+    ),
     "realsense": BackEnd(
         label="RealSense",
-        package="pyrealsense2",
-        depth_modes=("auto", "640x480", "848x480", "1024x768", "1280x720"),
+        bindings={
+            LINUX: replace(_REALSENSE, sdk="Install libusb (libusb-1.0-0 on Debian and Ubuntu)."),
+            WINDOWS: replace(
+                _REALSENSE, sdk="Install Microsoft's Visual C++ Redistributable.", device=_PRIVACY
+            ),
+            MACOS: replace(_REALSENSE, sdk="Its package has no build for Apple silicon."),
+        },
+        cables="Plug it into a USB 3 port.",
+        usb_mark="realsense",
+        unseen="its SDK no longer supports the L515 or the SR300",
+        depth_modes=("auto", "640x480", "848x480", "1280x720"),
         resolutions=("auto", "480p", "720p", "1080p"),
         rates=(30, 15, 6),
         exposures_us=range(100, 160_001),
     ),
-}
+    "webcam": BackEnd(
+        label="webcam",
+        bindings={
+            LINUX: replace(_PYAV, device="Join the group video, if /dev/video0 is closed to you."),
+            WINDOWS: replace(_PYAV, device=_PRIVACY),
+            MACOS: replace(
+                _PYAV, device="In System Settings > Privacy > Camera, allow your terminal."
+            ),
+        },
+        cables="Plug it in.",
+        usb_mark=None,
+        has_depth=False,
+        depth_modes=("none",),
+        resolutions=("auto", "480p", "720p", "1080p"),
+        rates=(30, 15),
+    ),
+}  # fmt: skip
 SENSOR_KINDS = tuple(BACK_ENDS)
 SDK_SUFFIXES = (".bag", ".db3")  # of the recordings that a sensor's SDK plays
+COLOR_SIZES = {"480p": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080)}
 
 
 def parse_sensor(spec: str) -> tuple[str, int] | None:
@@ -99,8 +171,7 @@ def parse_sensor(spec: str) -> tuple[str, int] | None:
 
 def require_device(kind: str, index: int, attached: int) -> None:
     """Check before opening: with no device, SDKs block for long or fail without a reason."""
-    label = BACK_ENDS[kind].label
     if not attached:
-        raise SourceError(f"No {label} is connected.")
+        raise SourceError(BACK_ENDS[kind].absent)
     if index >= attached:
         raise SourceError(f"There is no {kind}:{index}, as the last one is {kind}:{attached - 1}.")

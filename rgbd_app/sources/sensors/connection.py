@@ -34,7 +34,9 @@ class LiveSensor(Sensor):
     """
 
     def __init__(self, kind: str, index: int, settings: dict[str, Any]) -> None:
-        self.name = BACK_ENDS[kind].label + (f" {index}" if index else "")
+        self._back_end = BACK_ENDS[kind]
+        self.name = self._back_end.title + (f" {index}" if index else "")
+        self.notes = self._back_end.notes(settings)
         self._kind, self._arguments = kind, {"index": index, **settings}
         self._changed = threading.Condition()
         self._waiting: deque[_Arrival] = deque(maxlen=_BACKLOG)
@@ -52,6 +54,12 @@ class LiveSensor(Sensor):
                 raise SourceError(self.problem or f"The {self.name} was closed.")
 
     def next(self, timeout_s: float, use: Use = Use.RGBD, *, newest: bool = True) -> Reading | None:
+        """Raises `InputError` for a `use` that this kind of sensor can never serve."""
+        label = self._back_end.label
+        if use.has_infrared and not self._back_end.has_infrared:
+            raise InputError(f"The {label} has no infrared that is fit for faces; use colour.")
+        if use is Use.DEPTH and not self._back_end.has_depth:
+            raise InputError(f"The {label} has no depth; use colour.")
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self.is_closed, timeout_s)
             if not self._waiting:
@@ -95,7 +103,7 @@ class LiveSensor(Sensor):
             while rig and (capture := sdk.receive(patience_s)):
                 self._accept(capture, rig)
                 patience_s = STALL_S
-            self._report(f"The {self.name}'s stream ended.")
+            self._report(f"The {self._back_end.label}'s stream ended.")
         except SdkError as error:
             self._report(str(error))
         finally:

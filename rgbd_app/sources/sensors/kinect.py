@@ -1,5 +1,6 @@
 """The Kinect v1 (Xbox 360), through freenect's callbacks. This runs in the SDK's process."""
 
+import ctypes
 import os
 from collections.abc import Iterator
 
@@ -9,10 +10,12 @@ import numpy as np
 from rgbd_app.errors import SourceError
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.sources.raw import RawCapture, RawImage, Rig
+from rgbd_app.sources.sensors.back_end import LINUX, WINDOWS, system
 from rgbd_app.sources.sensors.back_ends import require_device
 
 _SIZE = (640, 480)
 _NOMINAL_INTRINSICS = "525,525,319.5,239.5"  # the binding cannot read the device's own
+_DRIVER = " or the gspca_kinect driver" if system() == LINUX else ""
 _TICKS_PER_S = 60e6
 _TICKS_WRAP = 1 << 32
 
@@ -25,11 +28,12 @@ def devices() -> Iterator[str]:
 def stream(index: int, depth_mode: str, resolution: str, fps: int) -> Iterator[Rig | RawCapture]:
     rig, context = Rig(fps, _camera()), _context()
     require_device("kinect", index, freenect.num_devices(context))
+    _leave_out_the_motor(context)
     device = freenect.open_device(context, index)
     if device is None:
         raise SourceError(
-            "The Kinect v1 cannot be opened: another program or the gspca_kinect driver has it, "
-            "its power supply is off, or the udev rule is missing."
+            f"The Kinect v1 cannot be opened: another program{_DRIVER} has it, "
+            "its power supply is off, or it is closed to you."
         )
     fresh: dict[str, bytes] = {}  # copies, since the driver reuses its buffers
     ticks = 0
@@ -68,6 +72,16 @@ def _context() -> object:
     if context is None:
         raise SourceError("libfreenect cannot reach this computer's USB.")
     return context
+
+
+def _leave_out_the_motor(context: object) -> None:
+    """The binding asks for it, and then models 1473 and Kinect for Windows need firmware to open.
+
+    It has no call for this. The library's pointer is the only field of its context.
+    """
+    pointer = ctypes.c_void_p.from_address(id(context) + object.__basicsize__)
+    library = ctypes.CDLL("freenect" if system() == WINDOWS else freenect.__file__)
+    library.freenect_select_subdevices(pointer, freenect.DEVICE_CAMERA)
 
 
 def _camera() -> Pinhole:

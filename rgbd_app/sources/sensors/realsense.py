@@ -15,10 +15,9 @@ from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.lens import Lens
 from rgbd_app.imaging.registration import Registration
 from rgbd_app.sources.raw import RawCapture, RawImage, Rig
-from rgbd_app.sources.sensors.back_ends import require_device
+from rgbd_app.sources.sensors.back_ends import COLOR_SIZES, require_device
 
 _NO_NETWORK = '{"dds": {"enabled": false}}'  # a user's own settings could turn discovery on
-_COLOR_SIZES = {"480p": "640x480", "720p": "1280x720", "1080p": "1920x1080"}
 _FORMATS = {"YUYV": "YUY2", "MJPEG": "MJPG"}  # the others have the SDK's names
 _POWERLINE = {50: 1, 60: 2}
 _COLOR_EXPOSURE_UNIT_US = 100
@@ -138,19 +137,25 @@ class _Playback:
 
 def _size(mode: str) -> list[int]:
     """Width and height. Zeros leave the choice to the camera."""
-    return [0, 0] if mode == "auto" else [*map(int, _COLOR_SIZES.get(mode, mode).split("x"))]
+    return [0, 0] if mode == "auto" else [*(COLOR_SIZES.get(mode) or map(int, mode.split("x")))]
 
 
 def _set_exposure(device: Any, exposure_us: int | None, mains_hz: int | None) -> None:
-    for sensor in device.query_sensors():
-        if sensor.is_color_sensor():
-            if mains_hz:
-                sensor.set_option(rs.option.power_line_frequency, _POWERLINE[mains_hz])
-            if exposure_us:
-                sensor.set_option(rs.option.exposure, exposure_us // _COLOR_EXPOSURE_UNIT_US)
-            else:
-                with suppress(RuntimeError):  # undoes an earlier manual exposure, where it can
-                    sensor.set_option(rs.option.enable_auto_exposure, 1)
+    """The D405 has no colour camera: its depth camera gives colour, and counts microseconds."""
+    own = [sensor for sensor in device.query_sensors() if sensor.is_color_sensor()]
+    sensor, unit_us = (own[0], _COLOR_EXPOSURE_UNIT_US) if own else (device.first_depth_sensor(), 1)
+    wanted = {
+        "mains frequency": (rs.option.power_line_frequency, mains_hz and _POWERLINE[mains_hz]),
+        "exposure": (rs.option.exposure, exposure_us and exposure_us // unit_us),
+    }
+    for name, (option, value) in wanted.items():
+        if value and not sensor.supports(option):
+            raise SourceError(f"This RealSense's {name} cannot be set; leave that option out.")
+        if value:
+            sensor.set_option(option, value)
+    if not exposure_us:
+        with suppress(RuntimeError):  # undoes an earlier manual exposure, where it can
+            sensor.set_option(rs.option.enable_auto_exposure, 1)
 
 
 def _rig(device: Any, depth: Any, color: Any) -> Rig:

@@ -21,8 +21,9 @@ GRACE_S = 0.6  # to stop the cameras, before the process is ended regardless
 
 
 def main() -> None:
-    requests = os.fdopen(0, "rb")
-    answers = os.fdopen(os.dup(1), "wb")
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # On Windows, a library that looks at standard input as it loads hangs while a thread reads it.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # SDKs log to standard output
     request = json.loads(requests.readline())
     stopping = threading.Event()
@@ -45,12 +46,15 @@ def _serve(
     back_end = BACK_ENDS[request["kind"]]
     module = None
     try:
-        module = importlib.import_module(f"rgbd_app.sources.sensors.{request['kind']}")
+        importlib.import_module(back_end.package)
+        module = importlib.import_module(f"rgbd_app.sources.sensors.{back_end.binding.module}")
         with closing(getattr(module, request["task"])(**request["arguments"])) as messages:
             for message in messages:
                 if stopping.is_set():
                     break
                 wire.send(message, answers)
+    except wire.SdkMissing as error:
+        return wire.Failure(str(error), "SDK library")
     except RgbdError as error:
         return wire.Failure(str(error))
     except Exception as error:  # noqa: BLE001  (SDKs raise anything, even on import)

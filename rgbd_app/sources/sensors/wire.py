@@ -1,15 +1,17 @@
-"""Messages from an SDK's process: a line of JSON, then the bytes of the images that it names."""
+"""Messages from an SDK's process: a line of JSON, then the bytes of the images that it names.
+
+Sending needs no numpy, so a process whose package is missing says so at once.
+"""
 
 import json
 from dataclasses import dataclass, fields
 from typing import IO, Any
 
-import numpy as np
+from rgbd_app.errors import SourceError
 
-from rgbd_app.imaging.camera import Pinhole
-from rgbd_app.imaging.lens import Lens
-from rgbd_app.imaging.registration import Registration
-from rgbd_app.sources.raw import RawCapture, RawImage, Rig
+
+class SdkMissing(SourceError):
+    """A binding was imported, and found only later that its maker's library is not there."""
 
 
 @dataclass(frozen=True)
@@ -20,21 +22,15 @@ class Failure:
     item: str = "device"
 
 
-_RECORDS = {
-    kind.__name__: kind
-    for kind in (RawCapture, Failure, Lens, Pinhole, RawImage, Registration, Rig)
-}
-
-
 def send(message: Any, stream: IO[bytes]) -> None:
-    """`message` is made of JSON's types, arrays of numbers, bytes and the records above."""
+    """`message` is made of JSON's types, arrays of numbers, bytes and the records of `receive`."""
     blobs: list[bytes] = []
 
     def plain(value: Any) -> dict[str, Any]:
         if isinstance(value, bytes):
             blobs.append(value)
             return {"bytes": len(value)}
-        if isinstance(value, np.ndarray):
+        if hasattr(value, "tolist"):
             return {"array": value.tolist()}
         content = {field.name: getattr(value, field.name) for field in fields(value)}
         return {"record": type(value).__name__, **content}
@@ -45,6 +41,15 @@ def send(message: Any, stream: IO[bytes]) -> None:
 
 def receive(stream: IO[bytes]) -> Any:
     """The next message. Raises `EOFError` when the sender has gone, even in mid-message."""
+    import numpy as np
+
+    from rgbd_app.imaging.camera import Pinhole
+    from rgbd_app.imaging.lens import Lens
+    from rgbd_app.imaging.registration import Registration
+    from rgbd_app.sources.raw import RawCapture, RawImage, Rig
+
+    kinds = (RawCapture, Failure, Lens, Pinhole, RawImage, Registration, Rig)
+    records = {kind.__name__: kind for kind in kinds}
 
     def rebuilt(value: dict[str, Any]) -> Any:
         if "bytes" in value:
@@ -54,7 +59,7 @@ def receive(stream: IO[bytes]) -> Any:
             return blob
         if "array" in value:
             return np.array(value["array"])
-        return _RECORDS[value.pop("record")](**value) if "record" in value else value
+        return records[value.pop("record")](**value) if "record" in value else value
 
     try:
         return json.loads(stream.readline(), object_hook=rebuilt)

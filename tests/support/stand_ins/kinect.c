@@ -1,12 +1,14 @@
-/* Preloaded in front of fakenect. It adds what Debian's 0.5.3 lacks, and the faults. */
+/* Preloaded in front of fakenect, under its name. It adds what Debian's 0.5.3 lacks, and faults. */
+#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <libfreenect.h>
 
 #include "control.h"
 
-/* By name, since Python loads the library where RTLD_NEXT does not look. */
+static freenect_device_flags wanted;
+
 static int (*fakenect(const char *name))() {
-    return dlsym(dlopen("libfreenect.so.0.5", RTLD_NOW), name);
+    return dlsym(RTLD_NEXT, name);
 }
 
 /* The binding will not load without this symbol, which we never call. */
@@ -25,9 +27,17 @@ freenect_frame_mode freenect_find_depth_mode(freenect_resolution size, freenect_
 
 int freenect_num_devices(freenect_context *context) { return !fault("unplug"); }
 
+void freenect_select_subdevices(freenect_context *context, freenect_device_flags parts) {
+    static freenect_context *first; /* the binding's own call shows which context is the real one */
+    if (!first) first = context;
+    if (context == first) wanted = parts;
+}
+
+/* As with a model 1473 that has been given no firmware, asking for the motor fails. */
 int freenect_open_device(freenect_context *context, freenect_device **device, int index) {
     LOG_CALL("open\n");
-    return fault("busy") ? -1 : fakenect("freenect_open_device")(context, device, index);
+    if (fault("busy") || wanted != FREENECT_DEVICE_CAMERA) return -1;
+    return fakenect("freenect_open_device")(context, device, index);
 }
 
 int freenect_process_events(freenect_context *context) {

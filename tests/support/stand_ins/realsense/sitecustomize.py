@@ -1,13 +1,10 @@
 """On a child's PYTHONPATH, this makes the real pyrealsense2 see STAND_IN_FILE as a camera."""
 
 import json
-import os
 import time
-from pathlib import Path
 
 import pyrealsense2 as rs
-
-CONTROL, FILE = Path(os.environ["STAND_IN_CONTROL"]), os.environ["STAND_IN_FILE"]
+from control import FILE, fault, log_call
 
 
 class Context(rs.context):
@@ -16,7 +13,7 @@ class Context(rs.context):
         super().__init__(settings)
 
     def query_devices(self):
-        return [] if (CONTROL / "unplug").exists() else [self.load_device(FILE)]
+        return [] if fault("unplug") else [self.load_device(FILE)]
 
 
 class Config(rs.config):
@@ -26,14 +23,13 @@ class Config(rs.config):
 
 class Pipeline(rs.pipeline):
     def start(self, config):
-        with (CONTROL / "calls").open("a") as calls:
-            print("open", file=calls)
+        log_call("open")
         return super().start(config)
 
     def try_wait_for_frames(self, timeout_ms):
-        if (CONTROL / "unplug").exists():
+        if fault("unplug"):
             raise RuntimeError("Device disconnected")
-        if (CONTROL / "stall").exists():
+        if fault("stall"):
             time.sleep(timeout_ms / 1000)
             return False, None
         time.sleep(0.07)  # ten frames a second spare the tests' CPU
