@@ -39,6 +39,14 @@ def test_the_model_opens_whole_and_still_owns_its_templates(old):
     assert gallery.calibration(model) == model.calibration
 
 
+def test_a_model_of_the_first_version_warns_that_few_people_cannot_show_the_level(tmp_path):
+    gallery = Gallery(shutil.copy(FOLDERS[0] / "gallery.db", tmp_path))
+    assert (
+        "fewer than 5 people" in Recognizer(open_model(FOLDERS[0] / "model.npz"), gallery).warning
+    )
+    assert Recognizer(open_model("dense"), gallery).warning is None
+
+
 def test_the_gallery_opens_whole(old):
     gallery = Gallery(old / "gallery.db")
     assert dict(gallery.people()) == PEOPLE

@@ -54,7 +54,7 @@ def run(args: Namespace) -> int:
             console.say(warning)
         if not gallery.people():
             console.say(f"Nobody is enrolled in {gallery.path}; `rgbd-app enroll` adds people.")
-        frames = unreadable = enrolled = 0
+        frames = unreadable = enrolled = unchecked = 0
         for each in reading.readings(source, args, options.use(args), stage="Identifying"):
             results = recognizer.identify(each.frame) if each.frame else []
             place = (not source.is_video and each.labels.file) or f"frame {each.index}"
@@ -62,8 +62,14 @@ def run(args: Namespace) -> int:
             frames += 1
             unreadable += each.frame is None
             enrolled += any(result.is_enrolled_capture for result in results)
+            unchecked += sum(bool(r.name) and r.liveness == "not_checked" for r in results)
             if each.error and unreadable == 1:
                 first_error = each.error
+    if unchecked:
+        console.say(
+            f"Liveness was not checked for {counted(unchecked, 'named face')}, for want of depth; "
+            "a photograph would be named too."
+        )
     if enrolled:
         console.say(
             f"{counted(enrolled, 'frame is', 'frames are')} among the enrolled captures; "

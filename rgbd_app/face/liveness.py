@@ -24,6 +24,7 @@ _MIN_RELIEF = 0.2  # of the mean face's: training faces have about 0.8, and shee
 _TURNED_DEGREES = 30.0  # past this, the pose is too rough to line the two up
 # What a sheet leaves over, with noise smoothed away, is about 0.4 mm, and a head about 3 mm.
 _SHEET_MM, _TURNED_SHEET_MM, _TURNED_HEAD_MM = 1.6, 1.3, 1.8
+_TURNED_SIZE_LIMITS = (0.6, 1.42)  # nor is the size measured well
 _BACKGROUND_MM = 90.0  # behind where the face should be
 _MOST_BACKGROUND = 0.12  # of a face's readings; where colour and depth line up it is under 0.03
 _RIM, _MOST_MISMATCH_MM = 0.9, 9.5  # real faces that line up stay under 9.1 mm
@@ -55,7 +56,8 @@ def shape_under(frame: Frame, face: Face) -> Shape:
     gap -= _middle(gap[depth > 0])
     kept = (depth > 0) & (abs(gap) < _OFF_FACE_MM)
     if frame.camera is not None and not SIZE_LIMITS[0] <= size <= SIZE_LIMITS[1]:
-        return Shape.WRONG_SIZE
+        is_doubtful = is_turned(face) and _TURNED_SIZE_LIMITS[0] < size < _TURNED_SIZE_LIMITS[1]
+        return Shape.UNCLEAR if is_doubtful else Shape.WRONG_SIZE
     if kept.sum() < _MIN_READINGS:
         return Shape.UNCLEAR
     x, y = pixels[kept].T

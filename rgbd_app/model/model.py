@@ -55,6 +55,10 @@ class Model:
         return self.encoders[Use.DEPTH].coder
 
     @property
+    def knows_population(self) -> bool:
+        return self.encoders[Use.RGB].texture is not None
+
+    @property
     def knows_infrared(self) -> bool:
         return Use.IR in self.encoders
 

@@ -12,12 +12,14 @@ from rgbd_app.text import counted
 
 _MOST_TRIED = 200
 _MOST_COMPARISONS = 300_000  # some 30 ms, after each change to the gallery
+_ENOUGH_PEOPLE = 5  # to show the level by themselves
 _BY_CHANCE = 0.02  # how often a gallery for which the rate holds may be warned of
 
 
 def gallery_warning(matcher: Matcher, false_accept_rate: float) -> str | None:
     """What to tell the user about the rate, for the gallery as the matcher last saw it."""
-    return _mistaken(matcher, false_accept_rate) or _outgrown(matcher, false_accept_rate)
+    rate = false_accept_rate
+    return _mistaken(matcher, rate) or _too_few(matcher) or _outgrown(matcher, rate)
 
 
 def _mistaken(matcher: Matcher, rate: float) -> str | None:
@@ -47,6 +49,19 @@ def _mistaken(matcher: Matcher, rate: float) -> str | None:
         f"{counted(len(tried), 'enrolled person', 'enrolled people')} tried as strangers, "
         f"{len(pairs)} would be given another's name ({pairs[0][0]} as {pairs[0][1]}); "
         "see whether anyone is enrolled twice, and if not, lower the rate or recalibrate."
+    )
+
+
+def _too_few(matcher: Matcher) -> str | None:
+    if matcher.model.knows_population or not matcher.calibration.tails:
+        return None
+    shelves = (shelf for _, shelf in matcher.index.serving(Use.RGBD))
+    if not 0 < sum(len(shelf.captures_of) for shelf in shelves) < _ENOUGH_PEOPLE:
+        return None
+    return (
+        f"This model knows only its training faces, so with fewer than {_ENOUGH_PEOPLE} people "
+        "enrolled it may name strangers on another camera; enrol more, or train it again "
+        "with the default features."
     )
 
 

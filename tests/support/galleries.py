@@ -47,6 +47,7 @@ def toy_model(fingerprint="toy", calibration=TOY_CALIBRATION):
         finder=FaceFinder,
         calibration=calibration,
         knows_infrared=False,
+        knows_population=True,
         query=lambda probe, _: probe.vector,
         only=lambda template, use: template,
         strangeness=lambda *_: 0.0,
