@@ -1,4 +1,4 @@
-"""Save each face's colour, depth, normals, shading, albedo and canonical image, and its shape."""
+"""Save each face's steps to its canonical and frontal pictures, and its shape."""
 
 from argparse import ArgumentParser, Namespace
 from collections import deque
@@ -9,10 +9,14 @@ from rgbd_app.errors import InputError
 from rgbd_app.text import counted, file_stem
 
 if TYPE_CHECKING:
-    from rgbd_app.imaging.frame import Frame
+    from rgbd_app.face.canonical.canonical_face import CanonicalFace
+    from rgbd_app.face.canonical.export import Export
+    from rgbd_app.face.canonical.fusing import HeadViews
+    from rgbd_app.imaging.frame import Box, Frame
     from rgbd_app.sources.base import Reading
 
 _MOST_FUSED = 30  # a second of video; a face does not hold its expression for longer
+_LONGEST_GAP, _SAME_FACE_OVERLAP = 10, 0.3  # frames, and of boxes: beyond these, someone else
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,23 +38,48 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help=f"in video, steady each face with the last N frames' depth (up to {_MOST_FUSED})",
     )
+    parser.add_argument(
+        "--size",
+        type=options.positive_int,
+        default=384,
+        metavar="PIXELS",
+        help="the pictures' longer side (default: 384)",
+    )
+    parser.add_argument(
+        "--background",
+        choices=("dark", "white", "transparent"),
+        default="dark",
+        help="what is behind the head (default: dark)",
+    )
+    for flag, purpose in {
+        "--extras": "also save float normals and depth, the paper's version and what was filled",
+        "--sheet": "also save a labelled contact sheet of all the faces",
+        "--head": "also fuse one textured head for each subject, or from a video's largest face",
+    }.items():
+        parser.add_argument(flag, action="store_true", help=purpose)
 
 
 def run(args: Namespace) -> int:
     if args.fuse > _MOST_FUSED:
         raise InputError(f"--fuse {args.fuse} is too many frames; give {_MOST_FUSED} or fewer.")
-    if not options.use(args).has_depth:
-        raise InputError("Relighting needs depth; leave out --use, or give depth or rgbd.")
+    if options.use(args).has_infrared:
+        raise InputError("Infrared needs no relighting; leave out --use, or give rgb or depth.")
     if args.out.is_file():
         raise InputError(f"{args.out} is a file; give --out a folder.")
-    with reading.opened(args) as source:
-        from rgbd_app.face.canonical.inspection import export_face, inspect_face
-        from rgbd_app.face.finding.finder import FaceFinder
+    from rgbd_app.face.canonical.canonical_face import check_size
+    from rgbd_app.face.canonical.contact_sheet import ContactSheet
+    from rgbd_app.face.canonical.export import Export
+    from rgbd_app.face.canonical.inspection import inspect_face
+    from rgbd_app.face.finding.finder import FaceFinder
 
+    check_size(args.size)
+    export = Export(args.out, args.background, args.ply == "points", args.extras)
+    sheet = ContactSheet(export) if args.sheet else None
+    with reading.opened(args) as source:
         is_video = source.is_video and not args.stills
         if args.fuse > 1 and not is_video:
             console.say("These frames are unrelated stills, so none are fused.")
-        finder, saved = FaceFinder(), 0
+        finder, heads, saved, estimated = FaceFinder(), _Heads(is_video), 0, 0
         earlier: deque[Frame] = deque(maxlen=args.fuse - 1 if is_video else 0)
         for each in reading.readings(source, args, options.use(args), stage="Inspecting"):
             place = each.labels.file or f"frame {each.index}"
@@ -61,19 +90,52 @@ def run(args: Namespace) -> int:
             if not faces and not is_video:
                 console.say(f"{place}: no face")
             for number, face in enumerate(faces, 1):
-                if face.pose is None:
-                    console.say(f"{place}: face {number} has no depth, so it cannot be relit")
-                    continue
                 stem = _stem(each, number)
-                relit, _ = inspect_face(each.frame, face, earlier)
-                export_face(relit, args.out, stem, as_points=args.ply == "points")
+                canonical, _ = inspect_face(each.frame, face, earlier, size=args.size)
+                export.face(canonical, stem)
+                if sheet:
+                    sheet.add(canonical, ", ".join(filter(None, [each.labels.subject, place])))
+                if args.head and number == 1:
+                    heads.add(each, canonical)
                 console.show(str(args.out / stem))
-                saved += 1
+                saved, estimated = saved + 1, estimated + canonical.estimated
             earlier.append(each.frame)
     if not saved:
-        raise InputError(f"{source.name} shows no face with depth; try another source, or `demo`.")
+        raise InputError(f"{source.name} shows no face; try another source, or `demo`.")
+    if sheet:
+        sheet.finish()
+    heads.save(export, args.size)
+    if estimated:
+        console.say(f"With no depth, the shape of {counted(estimated, 'face')} is estimated.")
     console.say(f"Saved {counted(saved, 'face')} in {args.out}.")
     return 0
+
+
+class _Heads:
+    """One head for each subject. A face with no label gets its own, which video carries on."""
+
+    def __init__(self, is_video: bool) -> None:
+        self._is_video = is_video
+        self._views: dict[str, tuple[str, HeadViews]] = {}
+        self._last: tuple[int, Box, str] | None = None
+
+    def add(self, each: "Reading", canonical: "CanonicalFace") -> None:
+        from rgbd_app.face.canonical.fusing import HeadViews
+
+        stem, box = _stem(each, 1), canonical.face.box
+        who = each.labels.subject or stem
+        if self._is_video and self._last and not each.labels.subject:
+            index, before, same = self._last
+            if each.index - index <= _LONGEST_GAP and box.overlap(before) > _SAME_FACE_OVERLAP:
+                who = same
+        self._last = each.index, box, who
+        self._views.setdefault(who, (stem, HeadViews()))[1].add(canonical)
+
+    def save(self, export: "Export", size: int) -> None:
+        for stem, views in self._views.values():
+            head = views.fused()
+            export.head(head, stem, size)
+            console.say(f"{stem}_head: made of {counted(head.views, 'view')}")
 
 
 def _stem(each: "Reading", number: int) -> str:

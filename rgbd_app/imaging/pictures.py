@@ -1,12 +1,14 @@
 """Depth, normals and shading as RGB uint8 pictures for people to look at."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
 BACKDROP = (38, 41, 48)
 GAMMA = 2.2  # a picture's values are light to the power of 1 / GAMMA
+Background = Literal["dark", "white", "transparent"]
+BACKGROUNDS = {"dark": BACKDROP, "white": (255, 255, 255), "transparent": None}
 _MARK = (0, 220, 255)
 
 
@@ -16,11 +18,10 @@ class Cutout(NamedTuple):
     pixels: np.ndarray
     coverage: np.ndarray
 
-    def on(self, background: tuple[int, int, int] = BACKDROP) -> np.ndarray:
-        return on_backdrop(self.pixels, self.coverage, background)
-
-    def transparent(self) -> np.ndarray:
-        """RGBA. What is cut away is black, so that the file does not hold the room."""
+    def against(self, background: Background = "dark") -> np.ndarray:
+        """RGB, or RGBA if transparent. What is cut away is black: no file holds the room."""
+        if color := BACKGROUNDS[background]:
+            return on_backdrop(self.pixels, self.coverage, color)
         alpha = cv2.convertScaleAbs(self.coverage, alpha=255)
         return np.dstack([self.pixels * (alpha > 0)[..., None], alpha])
 

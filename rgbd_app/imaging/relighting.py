@@ -60,10 +60,3 @@ def floored(shading: np.ndarray, region: np.ndarray) -> np.ndarray:
     """The denominator of eq. 3: `shading`, held above a share of its mean over `region`."""
     mean = float(shading[region].mean()) if region.any() else 0.0
     return np.maximum(shading, max(SHADING_FLOOR * mean, 1e-6))
-
-
-def main_direction(light_weights: np.ndarray) -> np.ndarray:
-    """The direction of the one light that shades a camera-facing surface most like the nine."""
-    normals = np.array([direction(az, el) for az in (-30, 0, 30) for el in (-30, 0, 30)])
-    light = np.linalg.lstsq(normals, shade(normals, light_weights))[0]
-    return light / np.linalg.norm(light) if light.any() else FRONTAL

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+_CLIFF_MM = 12.0  # a deeper triangle joins two surfaces, and would show as a spike
+
 
 @dataclass(frozen=True, eq=False)
 class SurfaceMesh:
-    """points_mm: (n, 3), x right, y up, z towards the camera, which is at the origin.
+    """points_mm: (n, 3), x right, y up, z towards the camera.
     colors: (n, 3) RGB uint8.
     triangles: (m, 3) indices, anticlockwise as the camera sees them.
     """
@@ -27,6 +29,7 @@ class SurfaceMesh:
         triangles = np.dstack(corners).reshape(-1, 3)
         triangles = triangles[(triangles >= 0).all(axis=1)]
         points = points_mm[mask] * np.array([1, -1, -1], np.float32)
+        triangles = triangles[np.ptp(points[triangles, 2], axis=1) < _CLIFF_MM]
         return SurfaceMesh(points, colors[mask], triangles.astype(np.int32))
 
     def write_ply(self, path: Path, *, as_points: bool = False) -> None:

@@ -4,13 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rgbd_app.face.canonical.relit import Step, relight
+from rgbd_app.face.canonical.canonical_face import CanonicalFace, canonical_face
+from rgbd_app.face.canonical.crop import resized
+from rgbd_app.face.canonical.relit import Step
 from rgbd_app.face.face import Face
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.imaging.pictures import depth_picture, depth_range
 
 _SCENE_WIDTH = 640  # no depth sensor resolves much more, whatever grid it is registered to
 _TILE_WIDTH = 240
+_FACE_SIZE = 192
+_SOONEST_FIT, _LATEST_FIT = 8, 30  # frames after the last: of a face that has changed, or not
+_TURN_DEGREES = 8
+_SAME_PLACE = 0.3  # overlap of boxes
+_LOOK_SHAPE, _RELIEF_MM = (12, 12), 40.0
+_CHANGED_LOOK, _ANOTHER_LOOK = 0.05, 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +31,10 @@ class DepthPicture:
 
 @dataclass(frozen=True, eq=False)
 class Pictures:
-    """`scene` is the whole frame's depth. `depth` is the face's, or with no face the frame's."""
+    """`scene` is the whole frame's depth. `depth` is the face's, or with no face the frame's.
+
+    estimated: the face has no depth, so its normals are a guess from the colour.
+    """
 
     scene: DepthPicture | None = None
     depth: DepthPicture | None = None
@@ -33,30 +44,65 @@ class Pictures:
 
 
 class PictureMaker:
-    """Makes the pictures of one source's frames, in order. Not thread-safe."""
+    """Makes the pictures of one source's frames, in order. Not thread-safe.
+
+    The head and its light are fitted now and then, and moved with the face in between.
+    """
+
+    def __init__(self) -> None:
+        self._fitted: CanonicalFace | None = None
+        self._look = np.zeros(0, np.float32)
+        self._age = 0
 
     def make(
         self, frame: Frame, face: Face | None, *, scene_depth: bool, frontal: bool = False
     ) -> Pictures:
-        return make_pictures(frame, face, scene_depth=scene_depth)
+        """The whole frame's depth is drawn only if it is asked for, or there is no colour."""
+        scene = whole = None
+        if frame.depth_mm is not None and (scene_depth or frame.color is None):
+            scene = _whole(frame.depth_mm, _SCENE_WIDTH)
+        if frame.depth_mm is not None and (face is None or face.pose is None):
+            whole = scene or _whole(frame.depth_mm, _TILE_WIDTH)
+        if face is None:
+            self._fitted = None
+            return Pictures(scene, whole)
+        canonical = self._follow(frame, face)
+        depth = canonical.picture(Step.DEPTH)
+        has_frontal = frontal and canonical.crop.color is not None
+        return Pictures(
+            scene,
+            whole if depth is None else DepthPicture(depth, canonical.depth_range_mm),
+            canonical.picture(Step.NORMALS),
+            canonical.frontal if has_frontal else canonical.picture(Step.CANONICAL),
+            canonical.estimated,
+        )
+
+    def _follow(self, frame: Frame, face: Face) -> CanonicalFace:
+        fitted, look, start = self._fitted, _look(frame, face), None
+        self._age += 1
+        if fitted and fitted.face.use is face.use and fitted.crop.frame.shape == frame.shape:
+            change = float(abs(look - self._look).mean())
+            turn = float(abs(np.subtract(face.angles, fitted.face.angles)).max())
+            if change < _ANOTHER_LOOK and face.box.overlap(fitted.face.box) > _SAME_PLACE:
+                changed = change > _CHANGED_LOOK or turn > _TURN_DEGREES
+                if self._age < (_SOONEST_FIT if changed else _LATEST_FIT):
+                    return fitted.following(frame, face)
+                start = fitted.crop.head.following(fitted.face, face)
+        self._fitted = canonical_face(frame, face, size=_FACE_SIZE, start=start)
+        self._look, self._age = look, 0
+        return self._fitted
 
 
-def make_pictures(frame: Frame, face: Face | None, *, scene_depth: bool) -> Pictures:
-    """The whole frame's depth is drawn only if it is asked for, or there is no colour."""
-    if frame.depth_mm is None:
-        return Pictures()
-    scene = _whole(frame.depth_mm, _SCENE_WIDTH) if scene_depth or frame.color is None else None
-    if face is None or face.pose is None:
-        return Pictures(scene, scene or _whole(frame.depth_mm, _TILE_WIDTH))
-    relit = relight(frame, face)
-    depth = relit.picture(Step.DEPTH)
-    assert depth is not None
-    return Pictures(
-        scene,
-        DepthPicture(depth, relit.depth_range_mm),
-        relit.picture(Step.NORMALS),
-        relit.picture(Step.CANONICAL),
-    )
+def _look(frame: Frame, face: Face) -> np.ndarray:
+    """A thumbnail, in shares of its level or its relief, that shows a new light or person."""
+    part = face.box.grown(0.8).slices(frame.shape)
+    if frame.color is not None and face.mesh is not None:
+        small = resized(frame.color[part], _LOOK_SHAPE).astype(np.float32)
+        return small / max(small.mean(), 1)
+    if frame.depth_mm is None or face.pose is None:
+        return np.zeros(_LOOK_SHAPE, np.float32)
+    small = resized(frame.depth_mm[part], _LOOK_SHAPE) - face.pose.translation_mm[2]
+    return small.clip(-_RELIEF_MM, _RELIEF_MM) / _RELIEF_MM
 
 
 def _whole(depth_mm: np.ndarray, width: int) -> DepthPicture:

@@ -1,4 +1,8 @@
+import json
+
+import numpy as np
 import pytest
+from PIL import Image
 
 from rgbd_app.cli.main import main
 from rgbd_app.face.canonical.relit import Step
@@ -16,7 +20,8 @@ def names(folder):
 
 
 def files_of(stem, steps=Step):
-    return {f"{stem}.ply", f"{stem}_depth_mm.png", *(f"{stem}_{step}.png" for step in steps)}
+    shape = {f"{stem}.ply", f"{stem}_depth_mm.png"} if "depth" in list(steps) else set()
+    return {f"{stem}.json", *shape, *(f"{stem}_{step}.png" for step in [*steps, "frontal"])}
 
 
 def test_each_face_gets_every_step_and_its_shape(tmp_path, capsys):
@@ -55,17 +60,45 @@ def test_a_bad_frame_is_named_and_the_rest_are_saved(tmp_path, capsys):
     assert names(tmp_path / "out") == files_of("00001_face1")
 
 
-def test_a_photograph_is_refused_for_its_lack_of_depth(tmp_path, capsys):
-    source = record(tmp_path / "in", [portrait(0).only(Use.RGB)])
-    assert inspect(source, tmp_path / "out") == 1
-    assert "no face with depth" in capsys.readouterr().err
-    assert not (tmp_path / "out").exists()
+def test_a_photograph_gets_a_canonical_face_that_is_called_estimated(tmp_path, capsys):
+    out = tmp_path / "out"
+    assert inspect(record(tmp_path / "in", [portrait(0).only(Use.RGB)]), out) == 0
+    assert "estimated" in capsys.readouterr().err
+    assert names(out) == files_of("00000_face1", [step for step in Step if step != "depth"])
+    assert json.loads((out / "00000_face1.json").read_text())["estimated"] is True
+
+
+@pytest.mark.parametrize(("background", "corner"), [("white", [255] * 3), ("transparent", [0] * 4)])
+def test_pictures_for_a_paper_have_the_size_and_background_asked_for(tmp_path, background, corner):
+    source, out = record(tmp_path / "in", [portrait(0)], subject="Zoë"), tmp_path / "out"
+    assert (
+        inspect(source, out, "--size", "500", "--background", background, "--sheet", "--extras")
+        == 0
+    )
+    for name in ("canonical", "frontal", "paper", "filled", "measured_normals"):
+        picture = np.asarray(Image.open(next(out.glob(f"*face1_{name}.png"))))
+        assert max(picture.shape) == 500 and picture[0, 0].tolist() == corner
+    sheet = np.asarray(Image.open(out / "sheet_1.png"))
+    assert sheet[0, 0].tolist() == corner and np.ptp(sheet[-20:, :, -1]) > 100  # the label
+    normals = np.load(next(out.glob("*_normals.npy")))
+    assert np.linalg.norm(normals[250, 220]) == pytest.approx(1, abs=1e-4)
+
+
+def test_a_head_is_fused_from_video_but_never_from_unlabelled_stills(tmp_path, capsys):
+    frames = [portrait(0, yaw=yaw) for yaw in (0, 20)]
+    for is_video, heads in ((True, 1), (False, 2)):
+        out = tmp_path / f"out{heads}"
+        assert (
+            inspect(record(tmp_path / f"in{heads}", frames, is_video=is_video), out, "--head") == 0
+        )
+        assert len(list(out.glob("*_head.ply"))) == heads
+        assert ("2 views" in capsys.readouterr().err) == is_video
 
 
 @pytest.mark.parametrize(
     ("out", "options", "cause"),
     [
-        ("out", ["--use", "rgb"], "needs depth"),
+        ("out", ["--size", "5000"], "32 to 4096"),
         ("out", ["--fuse", "31"], "30 or fewer"),
         ("taken", [], "is a file"),
         ("taken/out", [], "cannot be saved"),

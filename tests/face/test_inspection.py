@@ -1,72 +1,89 @@
+import json
+from dataclasses import replace
+
 import numpy as np
 import open3d
 import pytest
 
 from rgbd_app.errors import InputError
-from rgbd_app.face.canonical.inspection import export_face, face_mesh, inspect_face
+from rgbd_app.face.canonical.export import Export
+from rgbd_app.face.canonical.inspection import face_mesh, inspect_face, papers_version
+from rgbd_app.imaging.camera import Pinhole, point_map
 from rgbd_app.imaging.files import read_color, read_depth
-from rgbd_app.imaging.pictures import BACKDROP
-from rgbd_app.imaging.turntable import draw_turned
 from tests.support.galleries import full_disk
 from tests.support.heads import draw_head
+from tests.support.portraits import seen
 
 
 @pytest.fixture(scope="module")
-def relit():
-    head = draw_head()
-    return inspect_face(head.frame, head.face)[0]
+def canonical():
+    return inspect_face(*seen())[0]
 
 
-def test_earlier_frames_steady_the_normals(relit):
-    now, *earlier = (draw_head(noise_mm=4, seed=seed) for seed in range(8))
-    alone, _ = inspect_face(now.frame, now.face)
-    steady, frames = inspect_face(now.frame, now.face, [head.frame for head in earlier])
-    inner = relit.normals[..., 2] * relit.mask > 0.7
-    before, after = (abs(each.normals - relit.normals)[inner].mean() for each in (alone, steady))
+def test_earlier_frames_steady_the_measured_normals():
+    exact, now, *earlier = draw_head(), *(draw_head(noise_mm=4, seed=seed) for seed in range(8))
+    face = replace(now.face, mesh=None)
+    truth, alone = (inspect_face(head.frame, face)[0] for head in (exact, now))
+    steady, frames = inspect_face(now.frame, face, [head.frame for head in earlier])
+    inner = np.s_[150:280, 140:240]
+    before, after = (
+        abs(each.measured_normals - truth.measured_normals)[inner].mean()
+        for each in (alone, steady)
+    )
     assert frames == 8
     assert after < 0.6 * before
 
 
-def test_the_mesh_is_in_millimetres_and_faces_the_camera(relit, tmp_path):
-    export_face(relit, tmp_path / "李雷", "x")
+def test_the_mesh_is_in_millimetres_faces_the_camera_and_has_no_spikes(canonical, tmp_path):
+    Export(tmp_path / "李雷").face(canonical, "x")
     mesh = open3d.io.read_triangle_mesh(tmp_path / "李雷" / "x.ply")
-    points = np.asarray(mesh.vertices)
-    nose = points[points[:, 2].argmax()]
-    assert nose == pytest.approx((0, -6, -775), abs=4)
-    assert 130 < np.ptp(points[:, 0]) < 156
-    assert np.asarray(mesh.compute_triangle_normals().triangle_normals)[:, 2].min() > 0
-    darkest = points[np.asarray(mesh.vertex_colors)[:, 0].argmin()]
-    assert np.hypot(*darkest[:2] - (-20, -55)) < 14  # the mark beside the mouth
+    points, triangles = np.asarray(mesh.vertices), np.asarray(mesh.triangles)
+    depth = seen().frame.depth_mm
+    assert -points[:, 2].max() == pytest.approx(depth[depth > 0].min(), abs=6)
+    assert np.asarray(mesh.compute_triangle_normals().triangle_normals)[:, 2].mean() > 0.6
+    assert np.ptp(points[triangles], axis=1).max() < 13
 
 
-def test_points_are_the_vertices_of_the_mesh(relit, tmp_path):
-    export_face(relit, tmp_path, "x", as_points=True)
+def test_points_are_the_vertices_of_the_mesh(canonical, tmp_path):
+    Export(tmp_path, as_points=True).face(canonical, "x")
     assert b"element face" not in (tmp_path / "x.ply").read_bytes()
-    cloud = open3d.io.read_point_cloud(tmp_path / "x.ply")
-    assert np.allclose(cloud.points, face_mesh(relit).points_mm)
-    assert np.allclose(np.asarray(cloud.colors) * 255, face_mesh(relit).colors)
-    outwards = np.asarray(cloud.points) - (0, 0, -885)
-    assert np.sum(outwards * np.asarray(cloud.normals), axis=1).min() > 0
+    cloud, mesh = open3d.io.read_point_cloud(tmp_path / "x.ply"), face_mesh(canonical)
+    assert np.allclose(cloud.points, mesh.points_mm)
+    assert np.allclose(np.asarray(cloud.colors) * 255, mesh.colors)
 
 
-def test_exported_images_hold_what_is_shown(relit, tmp_path):
-    export_face(relit, tmp_path, "x")
-    assert np.array_equal(read_color(tmp_path / "x_canonical.png"), relit.picture("canonical"))
-    assert abs(read_depth(tmp_path / "x_depth_mm.png") - relit.depth_mm).max() <= 0.5
+def test_exported_images_hold_what_is_shown(canonical, tmp_path):
+    Export(tmp_path).face(canonical, "x")
+    assert np.array_equal(read_color(tmp_path / "x_canonical.png"), canonical.picture("canonical"))
+    assert np.array_equal(read_color(tmp_path / "x_frontal.png"), canonical.frontal)
+    assert abs(read_depth(tmp_path / "x_depth_mm.png") - canonical.depth_mm).max() <= 0.5
+
+
+def test_the_exported_intrinsics_put_the_depth_back_where_the_sensor_saw_it(canonical, tmp_path):
+    Export(tmp_path, extras=True).face(canonical, "x")
+    camera = Pinhole(**json.loads((tmp_path / "x.json").read_text())["intrinsics"])
+    points = point_map(np.load(tmp_path / "x_depth_mm.npy"), camera)[170:270, 130:200]
+    frame = seen().frame
+    x, y = np.rint(frame.camera.project(points)).astype(int).T
+    assert np.median(abs(frame.depth_mm[y, x] - points[..., 2].T)) < 1.5
+
+
+def test_the_whole_head_faces_forwards_with_its_triangles_outwards(canonical, tmp_path):
+    Export(tmp_path).head(canonical.head, "x", 64)
+    mesh = open3d.io.read_triangle_mesh(tmp_path / "x_head.ply")
+    points = np.asarray(mesh.vertices)
+    assert points[points[:, 2].argmax()] == pytest.approx((0, 0, 28), abs=12)
+    assert np.mean(np.sum((points - (0, 0, -85)) * mesh.vertex_normals, axis=1) > 0) > 0.9
+
+
+def test_the_papers_version_lies_on_the_same_pixels(canonical):
+    face = np.s_[150:280, 110:220]
+    pair = papers_version(canonical).pixels[face].ravel(), canonical.color[face].ravel()
+    assert np.corrcoef(*pair)[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("as_points", [False, True])
 @pytest.mark.parametrize("room_bytes", [1000, 200_000], ids=["for nothing", "for the images"])
-def test_a_full_disk_is_reported(relit, tmp_path, room_bytes, as_points):
+def test_a_full_disk_is_reported(canonical, tmp_path, room_bytes, as_points):
     with full_disk(room_bytes), pytest.raises(InputError, match="cannot be saved"):
-        export_face(relit, tmp_path, "x", as_points=as_points)
-
-
-@pytest.mark.parametrize(("turn", "towards"), [((40, 0), (0, 1)), ((0, 40), (-1, 0))])
-def test_the_turntable_turns_the_nose_right_and_up(relit, turn, towards):
-    mesh = face_mesh(relit)
-    mesh.colors[mesh.points_mm[:, 2] > -785] = (255, 0, 0)
-    picture = draw_turned(mesh, (165, 165), yaw=turn[0], pitch=turn[1])
-    nose = np.argwhere((picture == (255, 0, 0)).all(axis=2)).mean(axis=0)
-    assert (nose - 82) @ towards > 6
-    assert tuple(picture[0, 0]) == BACKDROP
+        Export(tmp_path, as_points=as_points).face(canonical, "x")

@@ -1,6 +1,3 @@
-from dataclasses import replace
-from functools import cache
-
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -16,11 +13,11 @@ from rgbd_app.gui.inspect.workspace import InspectWorkspace
 from rgbd_app.gui.shell.app import open_window
 from rgbd_app.imaging.files import read_color
 from rgbd_app.imaging.frame import Use
-from rgbd_app.imaging.relighting import direction
+from rgbd_app.model.store import open_model
+from rgbd_app.recognition.comparing import compare
 from rgbd_app.recognition.result import FaceResult
 from tests.support.gui import AWKWARD_NAMES
-from tests.support.heads import draw_head
-from tests.support.portraits import portrait
+from tests.support.portraits import portrait, seen
 from tests.support.replays import record
 
 LEFT = Qt.MouseButton.LeftButton
@@ -37,10 +34,8 @@ def spot(view, x, y):
     return (area.topLeft() + QPointF(x * area.width(), y * area.height())).toPoint()
 
 
-@cache
-def capture_of(person):
-    frame = portrait(person)
-    return Capture.of(frame, FaceFinder().find(frame)[0])
+def capture_of(person, view=0):
+    return Capture.of(*seen(person, view))
 
 
 @pytest.fixture
@@ -50,8 +45,8 @@ def inspect(state, show):
 
 @pytest.fixture
 def look_at(inspect, state, user):
-    def look(head, *, follows=False):
-        state.set_frame(head.frame, [FaceResult(head.face)], follows=follows)
+    def look(head, *, follows=False, name=None):
+        state.set_frame(head.frame, [FaceResult(head.face, name=name)], follows=follows)
         user.wait(lambda: (s := inspect.inspector.study) and s.subject.frame is head.frame)
 
     return look
@@ -59,8 +54,8 @@ def look_at(inspect, state, user):
 
 @pytest.fixture
 def enrol(state):
-    def add(name, person=0):
-        state.gallery.add(name, [View(capture_of(person))], None)
+    def add(name, person=0, views=(0,)):
+        state.gallery.add(name, [View(capture_of(person, view)) for view in views], None)
         state.check_gallery()
         return state.gallery.captures(name)[0].id
 
@@ -70,7 +65,7 @@ def enrol(state):
 def export(user, workspace, folder, shape="Mesh"):
     user.click(workspace, "Export…")
     user.click(user.dialog(), shape)
-    user.answer("Choose a folder…")
+    user.answer("Choose a Folder…")
     user.choose(folder)
 
 
@@ -92,6 +87,9 @@ def test_replay_seek_inspect_export(tmp_path, qtbot, user):
     for step, view in workspace.steps.views.items():
         assert np.array_equal(pixels(view), wanted.picture(step))
     assert all(bars.code.any() for bars in workspace.codes.bars)
+    color, depth = workspace.inspector.study.in_common
+    cosine = color @ depth / np.linalg.norm(color) / np.linalg.norm(depth)
+    assert workspace.codes.agreement.code.sum() == pytest.approx(cosine, abs=1e-4)
 
     export(user, workspace, tmp_path)
     user.wait(lambda: any("Exported" in text for text in told))
@@ -104,19 +102,21 @@ def test_replay_seek_inspect_export(tmp_path, qtbot, user):
 def test_each_empty_state_says_what_to_do(inspect, state, user):
     assert "Open a source" in user.reads(inspect)
     assert not user.button(inspect, "Export…").isEnabled()
-    state.set_frame(draw_head().frame)
+    state.set_frame(seen().frame)
     assert "No face in this frame" in user.reads(inspect)
-    user.click(inspect, "Enrolled capture…")
+    user.click(inspect, "Enrolled Capture…")
     assert "Nobody is enrolled" in user.wait(lambda: state.messages)[0]
 
 
 def test_the_pointer_and_the_zoom_are_shared_by_all_six_pictures(inspect, look_at):
-    look_at(draw_head())
+    look_at(seen())
     views = inspect.steps.views
     color, depth = views[Step.COLOR], views[Step.DEPTH]
     nose = spot(color, 0.5, 0.55)
     QTest.mouseMove(color, nose)
-    assert float(depth.value.removesuffix(" mm")) == pytest.approx(777, abs=3)
+    assert float(depth.value.removesuffix(" mm")) == pytest.approx(
+        seen().face.pose.translation_mm[2] - 15, abs=20
+    )
     assert all(view.value for view in views.values())
     fitted = depth.image_rect()
     plain = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
@@ -128,14 +128,14 @@ def test_the_pointer_and_the_zoom_are_shared_by_all_six_pictures(inspect, look_a
 
 
 def test_the_light_is_told_as_the_picture_shows_it(inspect, look_at, user):
-    look_at(draw_head(direction(-35, 25)))
-    assert "° left" in user.reads(inspect.light) and "° above" in user.reads(inspect.light)
+    look_at(seen(lamp=-50))
+    assert "° left" in user.reads(inspect.light)
     left, right = np.hsplit(pixels(inspect.light.sphere), 2)
-    assert left.mean() > 1.3 * right.mean()
+    assert left.mean() > 1.15 * right.mean()
 
 
 def test_the_lamp_lights_the_side_it_is_dragged_to(inspect, look_at, user):
-    look_at(draw_head())
+    look_at(seen())
     user.click(inspect, "Relight")
     lamp = inspect.lighting.lamp
     for x, sign in ((0.1, -1), (0.9, 1)):
@@ -147,18 +147,20 @@ def test_the_lamp_lights_the_side_it_is_dragged_to(inspect, look_at, user):
 def test_the_wipe_shows_the_capture_on_its_left_and_the_canonical_on_its_right(
     inspect, look_at, user
 ):
-    look_at(draw_head(direction(40, 0)))
+    look_at(seen(lamp=60))
     user.click(inspect, "Relight")
     wipe = inspect.lighting.wipe
     for x, step in ((0.9, Step.COLOR), (0.1, Step.CANONICAL)):
         QTest.mouseClick(wipe, LEFT, pos=spot(wipe, x, 0.5))
         picture = inspect.inspector.study.pictures[step]
-        shown = wipe.grab().toImage().pixelColor(spot(wipe, 0.375, 0.625)).red()
-        assert shown == pytest.approx(picture[240, 144, 0], abs=6)
+        shown = wipe.grab().toImage().pixelColor(spot(wipe, 0.42, 0.65)).red()
+        assert shown == pytest.approx(
+            picture[int(0.65 * len(picture)), int(0.42 * picture.shape[1]), 0], abs=8
+        )
 
 
 def test_the_head_turns_in_three_dimensions_without_opengl(inspect, look_at, user):
-    look_at(draw_head())
+    look_at(seen())
     user.click(inspect, "3-D")
     view = inspect.shape.views[1]
     user.wait(lambda: view.image)
@@ -169,21 +171,60 @@ def test_the_head_turns_in_three_dimensions_without_opengl(inspect, look_at, use
     assert np.array_equal(pixels(view), start)
 
 
-def test_a_pinned_face_stays_beside_the_next(inspect, look_at, user):
+def test_compare_names_both_faces_and_gives_the_verdict_with_its_figures(
+    inspect, look_at, user, state
+):
+    state.set_model(open_model("dense"))
     user.click(inspect, "Compare")
-    look_at(draw_head(direction(35, 0)))
-    user.click(inspect, "Pin this face")
-    look_at(draw_head(direction(-35, 0)))
-    page = inspect.comparison
-    captured, canonical = (
-        abs(pixels(page.pinned_views[step]).astype(int) - pixels(page.views[step])).mean()
-        for step in (Step.COLOR, Step.CANONICAL)
-    )
-    assert 0 < canonical < 0.7 * captured
+    look_at(seen(), name="Ann")
+    user.click(inspect, "Pin This Face")
+    page, differences = inspect.comparison, []
+    for other, verdict in ((seen(0, 1), "Same person"), (seen(1), "Different people")):
+        look_at(other, name="<b>Bo</b>")
+        user.wait(lambda verdict=verdict: page.verdict.text() == verdict)
+        wanted = compare(state.model, seen().frame, other.frame)
+        assert f"Score {wanted.score:.2f}\nThreshold {wanted.threshold:.2f}" in page.figures.text()
+        assert all(part in page.figures.text() for part in wanted.parts)
+        differences.append(pixels(page.difference).mean())
+    assert differences[0] < differences[1]
+    assert {"Pinned: Ann", "This face: <b>Bo</b>"} <= set(user.reads(page).splitlines())
+    state.people_left.emit(["Ann"])
+    assert inspect.inspector.pinned is None and not page.verdict.text()
+
+
+def test_steps_say_which_normals_they_show_and_mark_what_was_filled(inspect, look_at, user):
+    look_at(seen(yaw=35))
+    view = inspect.steps.views[Step.NORMALS]
+    fitted, frontal = pixels(view), pixels(inspect.steps.frontal)
+    assert "fitted" in view.caption
+    user.click(inspect, "Measured")
+    assert "measured" in view.caption and not np.array_equal(pixels(view), fitted)
+    user.click(inspect, "Mark filled pixels")
+    far, near = np.hsplit((pixels(inspect.steps.frontal) != frontal).any(axis=2), 2)[::-1]
+    assert far.sum() > 2 * near.sum()
+    look_at(seen(use=Use.RGB))
+    assert "estimated" in view.caption
+
+
+def test_a_persons_enrolled_views_are_fused_into_one_head(inspect, enrol, user):
+    inspect.show_capture(enrol("Ann", views=(0, 1, 2)))
+    enrol("Bo", 1)
+    user.wait(lambda: inspect.inspector.study)
+    user.click(inspect, "3-D")
+    user.click(inspect, "Fuse Views")
+    user.wait(lambda: "3 views" in inspect.shape.views[0].caption)
+
+
+@pytest.mark.parametrize("page", ["Steps", "Relight", "3-D", "Compare"])
+def test_every_page_fits_a_1080p_screen_at_200_percent(inspect, look_at, user, page):
+    look_at(seen())
+    user.click(inspect, page)
+    least = inspect.minimumSizeHint()
+    assert least.width() <= 940 and least.height() <= 335
 
 
 def test_a_held_face_stays_while_the_source_goes_on(inspect, look_at, state, user):
-    first, second = draw_head(), draw_head(seed=1)
+    first, second = seen(), seen(view=1)
     look_at(first)
     user.click(inspect, "Hold")
     state.set_frame(second.frame, [FaceResult(second.face)])
@@ -193,7 +234,7 @@ def test_a_held_face_stays_while_the_source_goes_on(inspect, look_at, state, use
 
 
 def test_steady_fuses_each_frame_of_a_run_once(inspect, look_at, user):
-    heads = [draw_head(noise_mm=2, seed=seed) for seed in range(4)]
+    heads = [seen(yaw=seed) for seed in range(4)]
     look_at(heads[0])
     user.click(inspect, "Steady")
     user.wait(lambda: "play or step" in user.reads(inspect))
@@ -207,14 +248,15 @@ def test_steady_fuses_each_frame_of_a_run_once(inspect, look_at, user):
 @pytest.mark.parametrize("page", ["Steps", "Relight", "3-D", "Compare"])
 def test_one_modality_shows_what_it_can_on_every_page(inspect, look_at, user, state, page):
     user.click(inspect, page)
-    head = draw_head()
-    without = {Use.RGB: {"pose": None, "camera": None}, Use.DEPTH: {"mesh": None}}
-    for use, steps in ((Use.RGB, ["color"]), (Use.DEPTH, ["depth", "normals"])):
-        look_at(replace(head, frame=head.frame.only(use), face=replace(head.face, **without[use])))
+    for use, steps in (
+        (Use.RGB, [s for s in Step if s != "depth"]),
+        (Use.DEPTH, ["depth", "normals"]),
+    ):
+        look_at(seen(use=use))
         user.wait(lambda: not state.tasks.running)
         inspect.grab()
         assert list(inspect.inspector.study.pictures) == steps
-        assert user.button(inspect, "Export…").isEnabled() == (use is Use.DEPTH)
+        assert user.button(inspect, "Export…").isEnabled()
     assert not state.messages
 
 
@@ -223,16 +265,16 @@ def test_an_enrolled_capture_is_picked_by_name_and_goes_when_it_is_deleted(
 ):
     enrol("Ann", 0)
     enrol("Bo", 1)
-    user.click(inspect, "Enrolled capture…")
+    user.click(inspect, "Enrolled Capture…")
     user.type(user.dialog().findChild(QLineEdit), "bo")
     user.answer("Inspect")
     user.wait(lambda: inspect.inspector.study)
-    assert "Bo" in user.reads(inspect).splitlines()
+    user.wait(lambda: "Bo" in user.reads(inspect).splitlines())
     user.click(inspect, "Compare")
-    user.click(inspect, "Pin this face")
+    user.click(inspect, "Pin This Face")
     state.gallery.delete("Bo")
     state.check_gallery()
-    assert inspect.inspector.study is None and inspect.comparison.pinned is None
+    user.wait(lambda: inspect.inspector.study is None and inspect.inspector.pinned is None)
     assert "Nothing to inspect" in user.reads(inspect)
 
 
@@ -242,10 +284,10 @@ def test_names_stay_text_and_no_export_overwrites_another(inspect, enrol, state,
     for number, name in enumerate(AWKWARD_NAMES, 1):
         state.gallery.rename(state.gallery.people()[0].name, name)
         state.check_gallery()
-        assert name in user.reads(inspect).splitlines()
+        user.wait(lambda name=name: name in user.reads(inspect).splitlines())
         export(user, inspect, tmp_path, "Points")
         user.wait(lambda number=number: len(state.messages) == number)
-    saved = {path.stem for path in tmp_path.glob("*.ply")}
+    saved = {path.stem for path in tmp_path.glob("*_1.ply")}
     assert saved == {"O_Brien_1", "李雷_1", "b_x_b_1", "x_1", "1_1_1"}
     export(user, inspect, tmp_path)
     user.wait(lambda: len(state.messages) > len(AWKWARD_NAMES))

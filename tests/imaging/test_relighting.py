@@ -24,10 +24,10 @@ def test_a_light_between_the_nine_is_found_with_no_negative_weight(angles):
     light = relighting.direction(*angles)
     weights = relighting.fit_light(np.maximum(NORMALS @ light, 0), NORMALS)
     assert weights.min() >= 0
-    assert relighting.main_direction(weights) @ light > np.cos(np.radians(10))
+    assert abs(relighting.shade(NORMALS, weights) - np.maximum(NORMALS @ light, 0)).mean() < 0.12
 
 
 def test_a_highlight_is_not_taken_for_a_light():
     shine = NORMALS @ relighting.direction(45, 0) > 0.97
     weights = relighting.fit_light(NORMALS[:, 2] + 4 * shine, NORMALS)
-    assert relighting.main_direction(weights)[2] > np.cos(np.radians(3))
+    assert weights[1:].sum() < 0.05 * weights[0]

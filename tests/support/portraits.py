@@ -1,10 +1,13 @@
 """Any number of generated people: the demo's five, then warped and tinted relatives of them."""
 
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from rgbd_app.face.face import Face
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.sources.demo import ENROLLED, STRANGER, assets
@@ -50,3 +53,15 @@ def _figure(person):
     radius = warped(base.head.shape_mm) + spread(swell, base.head.shape_mm)
     views = np.array([cv2.transform(warped(view), tint) for view in base.head.views])
     return assets.Figure(assets.Surface(radius.astype(np.float32), views), base.torso)
+
+
+class Seen(NamedTuple):
+    frame: Frame
+    face: Face
+
+
+@cache
+def seen(person=0, view=0, *, use="rgbd", **options):
+    """A `portrait`, and the face that is found in it."""
+    frame = portrait(person, view, **options).only(use)
+    return Seen(frame, FaceFinder().find(frame)[0])

@@ -125,7 +125,7 @@ class CanonicalFace:
     @cached_property
     def frontal(self) -> np.ndarray:
         """RGB uint8, `size` square, on the backdrop. Without colour the head is grey."""
-        return self.head.picture(self.size).on()
+        return self.head.picture(self.size).against()
 
     @cached_property
     def head(self) -> TexturedHead:
@@ -170,7 +170,7 @@ class CanonicalFace:
     def picture(self, step: Step | str) -> np.ndarray | None:
         """A step as RGB uint8 for display: the head on a plain backdrop."""
         cutout = self.cutout(step)
-        return None if cutout is None else cutout.on()
+        return None if cutout is None else cutout.against()
 
     def relit_frame(self, frame: Frame) -> Frame:
         """The frame that this was made from, with the canonical face in place of the captured."""
@@ -223,7 +223,7 @@ class CanonicalFace:
         """On the crop's grid, in pixel values. Beyond the head it is continued."""
         drawing = self.crop.drawing
         known = drawing.show(self._visible * head_model().bust) * drawing.mask
-        return blurred(fill_holes(drawing.show(self._correction.shading), known), 0.6)
+        return 1 + blurred(fill_holes(drawing.show(self._correction.shading) - 1, known), 0.6)
 
     @cached_property
     def _lost(self) -> np.ndarray:
@@ -254,6 +254,11 @@ class CanonicalFace:
         return resized(image, self.shape)
 
 
+def check_size(size: int) -> None:
+    if size not in SIZES:
+        raise InputError(f"Pictures cannot be {size} pixels wide; give {SIZES[0]} to {SIZES[-1]}.")
+
+
 def canonical_face(
     frame: Frame, face: Face | None = None, *, size: int = SIZE, start: FittedHead | None = None
 ) -> CanonicalFace:
@@ -262,10 +267,7 @@ def canonical_face(
     size: the longer side of the images, in pixels.
     start: the same head a moment ago, which makes the fit quicker and steadier.
     """
-    if size not in SIZES:
-        raise InputError(
-            f"A size of {size} pixels is not possible; give {SIZES[0]} to {SIZES[-1]}."
-        )
+    check_size(size)
     face = face or next(iter(FaceFinder().find(frame)), None)
     if face is None:
         raise InputError("No face is found in this frame; use one that shows a face.")

@@ -29,7 +29,7 @@ class Crop:
     @staticmethod
     def of(frame: Frame, face: Face, head: FittedHead) -> "Crop":
         (x, y), side = face.box.centre, _SIDE * max(face.box.width, face.box.height)
-        x += 0.15 * side * head.pose.rotation[0, 2]  # the skull of a turned head is to one side
+        x -= 0.15 * side * np.sin(np.radians(face.angles.yaw))  # a turned head's skull is aside
         rows, columns = Box(x - side / 2, y - 0.57 * side, side, side).slices(frame.shape)
         box = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
         return Crop(frame, head, box)

@@ -1,30 +1,29 @@
-"""A relit face for close study: steadied over several frames, as a mesh, and as files."""
+"""A canonical face for close study: steadied over frames, as a mesh, and beside the paper's."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from rgbd_app.errors import InputError
-from rgbd_app.face.canonical.relit import RelitFace, Step, head_box, relight
+from rgbd_app.face.canonical.canonical_face import SIZE, CanonicalFace, canonical_face
+from rgbd_app.face.canonical.relit import head_box, relight
 from rgbd_app.face.face import Face
-from rgbd_app.imaging import pictures, relighting
+from rgbd_app.imaging import pictures
 from rgbd_app.imaging.depth_fusion import fuse_depth
-from rgbd_app.imaging.files import write_color, write_depth
 from rgbd_app.imaging.frame import Frame
+from rgbd_app.imaging.pictures import Cutout
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
 
-_IMAGE_SIZE = 384
-_MESH_STEP = 2  # image pixels between vertices: about 1.5 mm
-_RIM_PIXELS = 2  # the outermost mix the head with what is behind it
-_FADE_PIXELS = 12
+_MESH_SIDE = 192  # vertices: about 1.7 mm apart
 _RIGID_MM = 90.0  # around the middle of the face; the neck and shoulders move apart from it
+_FULL_DIFFERENCE = 80  # pixel values, at the top of the difference picture's scale
 
 
-def inspect_face(frame: Frame, face: Face, earlier: Sequence[Frame] = ()) -> tuple[RelitFace, int]:
-    """The face relit at a size for study, and how many frames' depth went into it.
+def inspect_face(
+    frame: Frame, face: Face, earlier: Sequence[Frame] = (), *, size: int = SIZE
+) -> tuple[CanonicalFace, int]:
+    """The canonical face, and how many frames' depth went into it.
 
     earlier: the frames of video before `frame`, oldest first. Those in which the head can be
     lined up are fused with it. The colour is always that of `frame`.
@@ -42,38 +41,43 @@ def inspect_face(frame: Frame, face: Face, earlier: Sequence[Frame] = ()) -> tup
             _RIGID_MM,
         )
         frame = replace(frame, depth_mm=depth)
-    return relight(frame, face, size=_IMAGE_SIZE), frames
+    return canonical_face(frame, face, size=size), frames
 
 
-def face_mesh(relit: RelitFace, *, colored: bool = True, faded: bool = False) -> SurfaceMesh:
-    """The head in its canonical colours; or, without them, in grey under the frontal light.
+def papers_version(canonical: CanonicalFace) -> Cutout | None:
+    """Equations 2 to 4 with nine lights, on the same pixels. None without colour and depth."""
+    if canonical.estimated or canonical.color is None:
+        return None
+    relit = relight(canonical.crop.frame, canonical.face, size=canonical.size)
+    assert relit.canonical is not None
+    (x, y, width, _), (left, top, whole, _) = relit.box, canonical.box
+    zoom = canonical.shape[1] / whole
+    scale = zoom * width / relit.shape[1]
+    place = np.column_stack([scale * np.eye(2), zoom * np.array([x - left, y - top])])
+    place[:, 2] += (scale - 1) / 2
+    size = canonical.shape[::-1]
+    return Cutout(*(cv2.warpAffine(a, place, size) for a in (relit.canonical, relit.coverage)))
 
-    faded: for display, let the ragged outline melt into the backdrop.
-    """
-    colors = relit.canonical if colored else None
+
+def difference(first: Cutout, second: Cutout) -> Cutout:
+    """Where two frontal faces differ, once equally bright: from black, through red, to yellow."""
+    both = np.minimum(first.coverage, second.coverage)
+    a, b = (
+        cv2.GaussianBlur(each.pixels.astype(np.float32), (0, 0), 1.5) for each in (first, second)
+    )
+    a, b = (each * 128 / max(np.average(each.mean(axis=2), weights=both), 1) for each in (a, b))
+    levels = cv2.convertScaleAbs(abs(a - b).mean(axis=2), alpha=255 / _FULL_DIFFERENCE)
+    return Cutout(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)[..., ::-1].copy(), both)
+
+
+def face_mesh(canonical: CanonicalFace) -> SurfaceMesh:
+    """The cleaned surface as the camera sees it, in its canonical colours or else in grey."""
+    colors = canonical.canonical
     if colors is None:
-        light = relighting.lambert(relit.normals, relighting.FRONTAL)
-        colors = pictures.light_picture(0.03 + 0.7 * light**2)  # squared, to show slight relief
-    margined = np.pad(relit.mask.astype(np.uint8), 1)
-    inward = cv2.distanceTransform(margined, cv2.DIST_L2, 5)[1:-1, 1:-1] - _RIM_PIXELS
-    if faded:
-        colors = pictures.on_backdrop(colors, np.clip((inward - _MESH_STEP) / _FADE_PIXELS, 0, 1))
-    every = np.s_[::_MESH_STEP, ::_MESH_STEP]
-    points = cv2.GaussianBlur(relit.points_mm[every], (0, 0), 1.5)  # or cliffs look like stairs
-    return SurfaceMesh.of(points, colors[every], inward[every] > 0)
-
-
-def export_face(relit: RelitFace, folder: Path, stem: str, *, as_points: bool = False) -> None:
-    """Write STEM_<step>.png for each step that the face has, STEM_depth_mm.png and STEM.ply."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for step in Step:
-            if (picture := relit.picture(step)) is not None:
-                write_color(folder / f"{stem}_{step}.png", picture)
-        write_depth(folder / f"{stem}_depth_mm.png", relit.depth_mm)
-        face_mesh(relit).write_ply(folder / f"{stem}.ply", as_points=as_points)
-    except OSError as error:
-        raise InputError(
-            f"The face cannot be saved in {folder} ({error.strerror or error}); "
-            "choose another folder."
-        ) from error
+        colors = pictures.light_picture(0.03 + 0.7 * canonical.normals[..., 2] ** 2)
+    size = canonical.crop.shape_at(_MESH_SIDE)[::-1]
+    points, colors, coverage = (
+        cv2.resize(each, size, interpolation=cv2.INTER_AREA)
+        for each in (canonical.points_mm, colors, canonical.coverage)
+    )
+    return SurfaceMesh.of(points, colors, coverage > 0.99)

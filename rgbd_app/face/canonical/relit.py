@@ -1,4 +1,7 @@
-"""The canonical face: a capture as it would look under one frontal light (S²CDL, eq. 2–4)."""
+"""The paper's canonical face: nine lights on the measured normals (S²CDL, eq. 2–4).
+
+The first recipes were trained on these pixels, so they must not change.
+"""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -9,7 +12,7 @@ import numpy as np
 
 from rgbd_app.errors import InputError
 from rgbd_app.face.face import Face, Pose
-from rgbd_app.imaging import pictures, relighting
+from rgbd_app.imaging import relighting
 from rgbd_app.imaging.camera import Camera, point_map
 from rgbd_app.imaging.frame import Box, Frame
 from rgbd_app.imaging.holes import fill_holes, fill_shadows
@@ -23,7 +26,6 @@ _SKIN_LEVEL = 0.68  # the albedo that skin is exposed to, since eq. 3 leaves the
 _BRIGHTEST_SKIN = 225  # the exposure is cut until the skin is below this pixel value
 _MOST_EXPOSURE = 1.35  # times the capture's, or dark skin would be taken for dim light
 _GRAZING = 0.15  # the least light that a surface is given, as a room's walls would give it
-_MOST_BRIGHTENING = 1.5  # by a moved light, whose rim would otherwise glow
 _GAIN_BLUR = 1.8  # grid pixels: finer changes of gain are depth noise, and show as blotches
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -41,7 +43,7 @@ class Step(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class RelitFace:
-    """Every step from a capture to its canonical face, as images of one `shape` that show `box`.
+    """The paper's version of a face, as images of one `shape` that show `box`.
 
     Images are worked out when first asked for. Those that need colour are None without it.
     light_weights: the nine α of eq. 2.
@@ -53,16 +55,6 @@ class RelitFace:
     light_weights: np.ndarray | None
     _surface: "_Surface"
     _skin_values: np.ndarray | None = None
-
-    @cached_property
-    def depth_mm(self) -> np.ndarray:
-        """Smoothed, with holes filled; 0 outside `mask`."""
-        return self._enlarged(self._surface.points_mm[..., 2]) * self.mask
-
-    @cached_property
-    def points_mm(self) -> np.ndarray:
-        """The smoothed surface in the camera's axes. It means nothing outside `mask`."""
-        return self._enlarged(self._surface.points_mm)
 
     @cached_property
     def normals(self) -> np.ndarray:
@@ -80,11 +72,6 @@ class RelitFace:
         return self.coverage > 0
 
     @cached_property
-    def shading(self) -> np.ndarray | None:
-        """The denominator of eq. 3, in units of light."""
-        return None if self.color is None else self._enlarged(self._shading)
-
-    @cached_property
     def albedo(self) -> np.ndarray | None:
         """Eq. 3, as RGB uint8."""
         return None if self.color is None else self._scaled(self._gain(1 / self._shading))
@@ -93,37 +80,6 @@ class RelitFace:
     def canonical(self) -> np.ndarray | None:
         """Eq. 4, as RGB uint8."""
         return None if self.color is None else self._scaled(self._canonical_gain)
-
-    def lit_from(self, light: np.ndarray) -> np.ndarray | None:
-        """The face under one light, a unit vector in the axes of `normals`, as RGB uint8."""
-        if self.color is None:
-            return None
-        change = np.minimum(self._lit(light) / self._lit(relighting.FRONTAL), _MOST_BRIGHTENING)
-        return self._scaled(self._canonical_gain * change ** (1 / GAMMA))
-
-    @cached_property
-    def depth_range_mm(self) -> tuple[float, float]:
-        """The near and far ends of the depth picture's scale."""
-        on_head = self._surface.coverage > 0.6
-        return pictures.depth_range(self._surface.points_mm[..., 2] * on_head)
-
-    def picture(self, step: Step | str) -> np.ndarray | None:
-        """A step as RGB uint8 for display: the head on a plain backdrop."""
-        image: np.ndarray | None
-        match Step(step):
-            case Step.COLOR:
-                image = self.color
-            case Step.DEPTH:
-                image = pictures.depth_picture(self.depth_mm, *self.depth_range_mm)
-            case Step.NORMALS:
-                image = pictures.normals_picture(self._enlarged(self._surface.normals))
-            case Step.SHADING:
-                image = None if self.shading is None else pictures.shading_picture(self.shading)
-            case Step.ALBEDO:
-                image = self.albedo
-            case Step.CANONICAL:
-                image = self.canonical
-        return None if image is None else pictures.on_backdrop(image, self.coverage)
 
     def relit_frame(self, frame: Frame) -> Frame:
         """The frame that this was made from, with the canonical face in place of the captured."""
@@ -168,7 +124,6 @@ class RelitFace:
 class _Surface:
     """The head's shape on the working grid. `skin` is where the light is fitted."""
 
-    points_mm: np.ndarray
     normals: np.ndarray
     coverage: np.ndarray
     reliability: np.ndarray
@@ -222,7 +177,7 @@ def _surface(depth_mm: np.ndarray, grid: tuple[int, int], camera: Camera, pose: 
     eyes = (abs(y + 29) < 17) & (abs(x) > 10)
     skin = upper_face & ~eyes & (seen > 0.4) & (reliability > 0)
     coverage = cv2.GaussianBlur(head.astype(np.float32), (0, 0), 1.6)
-    return _Surface(points, normals, coverage, reliability, skin)
+    return _Surface(normals, coverage, reliability, skin)
 
 
 def _brightest(values: np.ndarray) -> float:

@@ -5,14 +5,15 @@ from datetime import datetime
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from rgbd_app.gallery.gallery import CaptureInfo, Gallery
+from rgbd_app.gallery.gallery import CaptureInfo
 from rgbd_app.gui.people.tiles import Tile, TileGrid
+from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.dialogs import Dialog
 
 
 def pick_capture(
     parent: QWidget,
-    gallery: Gallery,
+    state: AppState,
     captures: Sequence[CaptureInfo],
     then: Callable[[int], object],
 ) -> None:
@@ -22,8 +23,8 @@ def pick_capture(
     ]
     search = QLineEdit(placeholderText="Search by name")
     search.setAccessibleName("Search by name")
-    grid = TileGrid("Enrolled captures", gallery.thumbnail)
-    grid.setMinimumSize(620, 320)
+    grid = TileGrid("Enrolled captures", state.gallery.thumbnail, state.tasks)
+    grid.setMinimumSize(620, 240)
     dialog = Dialog(parent, "Inspect an enrolled capture", search, grid, action="Inspect")
 
     def narrow(text: str) -> None:

@@ -8,7 +8,12 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from rgbd_app.gui.inspect.study import Study
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card
-from rgbd_app.gui.widgets.text import tooltip
+from rgbd_app.gui.widgets.text import Label, tooltip
+
+_EXPLANATION = (
+    "A code gives the face as a weighted sum of the model's atoms. Nearly all are used, because "
+    "the paper's penalty on them is slight, and a stronger one costs accuracy."
+)
 
 
 class CodeBars(QWidget):
@@ -18,14 +23,14 @@ class CodeBars(QWidget):
         super().__init__()
         self.title = title
         self.code: np.ndarray | None = None
-        self._absence = ""
+        self._note = ""
         self.setAccessibleName(title)
         self.setMouseTracking(True)
-        self.setMinimumHeight(44)
+        self.setMinimumHeight(40)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def set_code(self, code: np.ndarray | None, absence: str) -> None:
-        self.code, self._absence = code, absence
+    def set_code(self, code: np.ndarray | None, note: str) -> None:
+        self.code, self._note = code, note
         self.setToolTip("")
         self.update()
 
@@ -36,12 +41,11 @@ class CodeBars(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, code, line = theme.colors(), self.code, self.fontMetrics().height()
-        note = self._absence if code is None else f"{np.count_nonzero(code)} of {len(code)} atoms"
         with QPainter(self) as painter:
             painter.setPen(QColor(look.text))
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignLeft, self.title)
             painter.setPen(QColor(look.muted))
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignRight, note)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignRight, self._note)
             reach = (self.height() - line - 2) / 2
             zero = self.height() - reach
             painter.fillRect(QRectF(0, zero, self.width(), 1), QColor(look.border))
@@ -57,9 +61,25 @@ class CodeBars(QWidget):
 class CodesCard(Card):
     def __init__(self) -> None:
         self.bars = [CodeBars(title) for title in ("Λi  colour", "Λz  depth", "Λc  canonical")]
-        super().__init__("Sparse codes", *self.bars)
+        self.agreement = CodeBars("Agreement")
+        self.summary = Label("", "muted", wrap=True)
+        explanation = Label(_EXPLANATION, "muted", wrap=True)
+        super().__init__("Sparse codes", explanation, *self.bars, self.agreement, self.summary)
 
     def show_study(self, study: Study | None) -> None:
         codes = study.codes if study else None
+        absence = "not in this capture" if codes else "no model"
         for bars, code in zip(self.bars, codes or (None,) * 3, strict=True):
-            bars.set_code(code, "not in this capture" if codes else "no model")
+            used = absence if code is None else f"{np.count_nonzero(code)} of {len(code)} atoms"
+            bars.set_code(code, used)
+        self.summary.clear()
+        if study is None or study.in_common is None:
+            self.agreement.set_code(None, "needs colour and depth" if codes else absence)
+            return
+        color, depth = study.in_common
+        shares = color * depth / max(np.linalg.norm(color) * np.linalg.norm(depth), 1e-12)
+        self.agreement.set_code(shares, f"cosine {shares.sum():+.2f}")
+        self.summary.setText(
+            f"Mapped to the canonical atoms, colour and depth agree in sign (bars up) on "
+            f"{np.count_nonzero(shares > 0)} of {len(shares)}."
+        )

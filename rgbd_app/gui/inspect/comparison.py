@@ -1,44 +1,132 @@
-"""Two captures side by side, as captured and as relit."""
+"""Two faces side by side: their pictures, where they differ, and whether they are one person."""
 
-from PySide6.QtWidgets import QWidget
+from __future__ import annotations
 
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from rgbd_app.face.canonical.inspection import difference
 from rgbd_app.face.canonical.relit import Step
+from rgbd_app.face.quality import find_flaw
 from rgbd_app.gui.inspect.head_view import HeadView
+from rgbd_app.gui.inspect.inspector import Inspector
 from rgbd_app.gui.inspect.study import Study
+from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.widgets.controls import button, column, row
+from rgbd_app.gui.widgets.text import ElidedLabel, Label, set_role
+from rgbd_app.gui.work.tasks import Latest
 
-_STEPS = {Step.COLOR: "captured", Step.CANONICAL: "canonical"}
+if TYPE_CHECKING:
+    from rgbd_app.model.model import Model
+    from rgbd_app.recognition.comparing import Comparison
+
 _NOTHING_PINNED = "Pin a face, then go to another frame or capture."
+_VERDICTS = {
+    True: ("Same person", "good"),
+    False: ("Different people", "bad"),
+    None: ("No verdict", "warning"),
+}
+
+
+class _FaceViews:
+    """One face's name, and its pictures in a row."""
+
+    def __init__(self) -> None:
+        self.name = ElidedLabel("", "heading")
+        self.views = [HeadView(caption) for caption in ("As captured", "Canonical", "Frontal")]
+
+    def show(self, study: Study | None, name: str, otherwise: str = "") -> None:
+        self.name.setText(name)
+        images: list[np.ndarray | None] = [None] * 3
+        if study:
+            captured = study.pictures.get(Step.COLOR, study.pictures.get(Step.DEPTH))
+            images = [captured, study.pictures.get(Step.CANONICAL), study.frontal.against()]
+        for view, image in zip(self.views, images, strict=True):
+            view.set_image(image, study.lack if study else otherwise * (view is self.views[0]))
 
 
 class ComparisonPage(QWidget):
-    hint = "Two captures in different light should differ less as canonical faces."
+    hint = (
+        "The verdict is the model's. The difference is of the frontal pictures: brighter is more."
+    )
 
-    def __init__(self) -> None:
+    def __init__(self, state: AppState, inspector: Inspector) -> None:
         super().__init__()
-        self.pinned: Study | None = None
-        self._study: Study | None = None
-        self.pinned_views = {step: HeadView(f"Pinned, {name}") for step, name in _STEPS.items()}
-        self.views = {step: HeadView(f"This face, {name}") for step, name in _STEPS.items()}
-        pin = button("Pin this face", lambda: self.pin(self._study), role="primary")
-        self._unpin = button("Unpin", lambda: self.pin(None))
-        rows = [row(self.pinned_views[step], self.views[step], gap=4) for step in _STEPS]
-        self.setLayout(column(*rows, row(pin, self._unpin, None), gap=4))
-        self.pin(None)
+        self._state, self._inspector = state, inspector
+        self._judging = Latest(state.tasks)
+        self._asked: tuple[Study, Study, Model, float] | None = None
+        self.pinned, self.current = _FaceViews(), _FaceViews()
+        self.difference = HeadView("Difference")
+        self.verdict, self.figures = Label("", "good"), Label("", "muted", wrap=True)
+        pin = button("Pin This Face", lambda: inspector.pin(inspector.study), role="primary")
+        self._unpin = button("Unpin", lambda: inspector.pin(None))
+        grid = QGridLayout()
+        grid.setSpacing(4)
+        for top, face in ((0, self.pinned), (2, self.current)):
+            grid.addWidget(face.name, top, 0, 1, 3)
+            grid.setRowStretch(top + 1, 1)
+            for place, view in enumerate(face.views):
+                grid.addWidget(view, top + 1, place)
+                grid.setColumnStretch(place, 4)
+        side = column(self.difference, self.verdict, self.figures, row(pin, self._unpin), gap=4)
+        grid.addLayout(side, 0, 3, 4, 1)
+        grid.setColumnStretch(3, 5)
+        self.setLayout(column(grid))
 
     def show_study(self, study: Study | None) -> None:
-        self._study = study
-        _fill(self.views, study, "")
-
-    def pin(self, study: Study | None) -> None:
-        self.pinned = study
-        self._unpin.setEnabled(study is not None)
-        _fill(self.pinned_views, study, _NOTHING_PINNED)
-
-
-def _fill(views: dict[Step, HeadView], study: Study | None, otherwise: str) -> None:
-    for step, view in views.items():
-        if study:
-            view.set_image(study.pictures.get(step), study.lack)
+        inspector, model = self._inspector, self._state.model
+        pinned = inspector.pinned
+        self._unpin.setEnabled(pinned is not None)
+        name = f"Pinned: {inspector.pinned_name}" if pinned else "Nothing is pinned"
+        self.pinned.show(pinned, name, _NOTHING_PINNED)
+        self.current.show(study, f"This face: {inspector.name}")
+        if not (study and pinned):
+            self.difference.set_image(None, "Needs two faces")
+            self._say_nothing("")
+            return
+        alike = (study.head.seen is None) == (pinned.head.seen is None)
+        picture = difference(pinned.frontal, study.frontal).against() if alike else None
+        self.difference.set_image(picture, "Needs colour in both, or in neither")
+        if study.canonical is pinned.canonical:
+            self._say_nothing("This is the pinned face. Go to another frame or capture.")
+        elif model is None:
+            self._say_nothing("A verdict needs a model.")
         else:
-            view.set_image(None, otherwise)
+            asked = pinned, study, model, Preferences(self._state.settings).false_accept_rate
+            if asked != self._asked:
+                self._asked = asked
+                self._judging.start(
+                    lambda _: _judge(*asked),
+                    done=lambda comparison: self._say(comparison, asked[-1]),
+                    failed=self._say_nothing,
+                )
+
+    def _say_nothing(self, why: str) -> None:
+        self._judging.cancel()
+        self._asked = None
+        self.verdict.clear()
+        self.figures.setText(why)
+
+    def _say(self, comparison: Comparison, rate: float) -> None:
+        text, role = _VERDICTS[comparison.same]
+        self.verdict.setText(text)
+        set_role(self.verdict, role)
+        lines = [comparison.reason, f"Score {comparison.score:.2f}"]
+        if comparison.threshold is not None:
+            lines.append(f"Threshold {comparison.threshold:.2f}, at {100 * rate:g}% false accepts")
+        lines.append(", ".join(f"{part} {value:+.2f}" for part, value in comparison.parts.items()))
+        self.figures.setText("\n".join(filter(None, lines)))
+
+
+def _judge(pinned: Study, study: Study, model: Model, rate: float) -> Comparison:
+    from rgbd_app.recognition.comparing import compare_templates
+
+    faces = [(each.canonical.crop.frame, each.canonical.face) for each in (pinned, study)]
+    first, second = (model.encode(*each) for each in faces)
+    comparison = compare_templates(model, first, second, false_accept_rate=rate)
+    flaw = find_flaw(*faces[0]) or find_flaw(*faces[1])
+    return replace(comparison, same=None, reason=flaw.advice) if flaw else comparison

@@ -2,10 +2,9 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from rgbd_app.errors import GalleryError
-from rgbd_app.gui.inspect.study import Enrolled, Seen, Study, Subject, study
+from rgbd_app.gui.inspect.study import Enrolled, Seen, Study, Subject, study, with_fused_head
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.work.tasks import Task
+from rgbd_app.gui.work.tasks import Latest, Task
 
 _REST_MS = 100  # between studies of moving video, which leaves recognition its share of the cores
 
@@ -15,6 +14,7 @@ class Inspector(QObject):
 
     Unless it is held or an enrolled capture is chosen, the subject follows the current frame.
     Nothing is worked out while `active` is false. `owner` names an enrolled subject's person.
+    `pinned` is a study kept for comparing, and `pinned_name` says whose it is.
     """
 
     changed = Signal()
@@ -23,16 +23,28 @@ class Inspector(QObject):
         super().__init__(parent)
         self.subject: Subject | None = None
         self.study: Study | None = None
-        self.problem = self.owner = ""
+        self.pinned: Study | None = None
+        self.problem = self.owner = self.pinned_name = ""
         self.face_index = 0
         self.held = self.steady = self.active = False
         self._state, self._stale = state, False
         self._task: Task | None = None
+        self._naming, self._fusing = Latest(state.tasks), Latest(state.tasks)
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self._work)
         state.frame_changed.connect(self._follow)
         state.model_changed.connect(self._refresh)
         state.gallery_changed.connect(self._check_gallery)
+        state.person_renamed.connect(self._rename)
+        state.people_left.connect(self._forget)
+
+    @property
+    def name(self) -> str:
+        """Whose face is being studied, or failing that where it is from."""
+        subject = self.study.subject if self.study else None
+        if isinstance(subject, Seen):
+            return subject.name or "Unnamed face"
+        return self.owner
 
     def set_active(self, active: bool) -> None:
         self.active = active
@@ -59,20 +71,36 @@ class Inspector(QObject):
         self._choose(Enrolled(self._state.gallery, capture_id))
         self._check_gallery()
 
-    def owner_of(self, subject: Enrolled) -> str | None:
-        """None if the capture is no longer in the window's gallery."""
-        try:
-            return subject.owner(self.owner) if subject.gallery is self._state.gallery else None
-        except GalleryError:  # the window has told the user
-            return None
+    def pin(self, made: Study | None) -> None:
+        self.pinned, self.pinned_name = made, self.name if made else ""
+        self._check_gallery()
+        self.changed.emit()
+
+    def fuse(self) -> None:
+        """Hold the face, and give its study a head made of every view that there is of it."""
+        if (made := self.study) is None:
+            return
+        self.set_held(isinstance(made.subject, Seen))
+        self._stale = False
+
+        def show(fused: Study) -> None:
+            if fused.head.views == 1:
+                self._state.notify("There is one view only; play video, or enrol more captures.")
+            if self.study is made:
+                self.study = fused
+            self.changed.emit()
+
+        self._fusing.start(
+            lambda task: with_fused_head(made, task.progress), title="Fusing views", done=show
+        )
 
     def _in_frame(self) -> Seen | None:
         state = self._state
         if state.frame is None or not state.results:
             return None
-        face = state.results[min(self.face_index, len(state.results) - 1)].face
+        result = state.results[min(self.face_index, len(state.results) - 1)]
         frames = dict.fromkeys(state.recent_frames)  # one that is judged again comes again
-        return Seen(state.frame, face, tuple(frames)[:-1])
+        return Seen(state.frame, result.face, tuple(frames)[:-1], result.name)
 
     def _follow(self) -> None:
         if not self.active or self.held or isinstance(self.subject, Enrolled):
@@ -85,12 +113,39 @@ class Inspector(QObject):
             self._choose(seen)
 
     def _check_gallery(self) -> None:
-        if isinstance(self.subject, Enrolled):
-            self.owner = self.owner_of(self.subject) or ""
-            if self.owner:
-                self.changed.emit()
-            else:
+        subjects = self.subject, self.pinned.subject if self.pinned else None
+        names, gallery = (self.owner, self.pinned_name), self._state.gallery
+        asked = {
+            s: name for s, name in zip(subjects, names, strict=True) if isinstance(s, Enrolled)
+        }
+        if asked:
+            self._naming.start(
+                lambda _: {
+                    s: s.owner(n) if s.gallery is gallery else None for s, n in asked.items()
+                },
+                done=self._note_owners,
+                failed=lambda _: None,  # the window has told the user
+            )
+
+    def _note_owners(self, owners: dict[Subject, str | None]) -> None:
+        """None is the owner of a capture that is no longer in the window's gallery."""
+        if self.pinned and self.pinned.subject in owners:
+            self.pinned_name = owners[self.pinned.subject] or ""
+            self.pinned = self.pinned if self.pinned_name else None
+        if self.subject in owners:
+            self.owner = owners[self.subject] or ""
+            if not self.owner:
                 self.choose_frame()
+        self.changed.emit()
+
+    def _rename(self, old: str, new: str) -> None:
+        if self.pinned_name == old:
+            self.pinned_name = new
+            self.changed.emit()
+
+    def _forget(self, names: list[str]) -> None:
+        if self.pinned and isinstance(self.pinned.subject, Seen) and self.pinned_name in names:
+            self.pin(None)
 
     def _choose(self, subject: Subject | None) -> None:
         self._task = None  # its result is no longer wanted

@@ -8,10 +8,11 @@ from rgbd_app.gui.inspect.study import Study
 from rgbd_app.gui.widgets.controls import Card
 from rgbd_app.gui.widgets.image_view import ImageView
 from rgbd_app.gui.widgets.text import Label, tooltip
-from rgbd_app.imaging import pictures, relighting
+from rgbd_app.imaging import pictures
 
 _SPHERE_PIXELS = 200
 _MARGIN_PIXELS = 14
+_LAMPS_LISTED = 5
 
 
 def direction_text(azimuth: float, elevation: float) -> str:
@@ -24,24 +25,31 @@ class LightCard(Card):
     def __init__(self) -> None:
         self.sphere, self.summary = ImageView(), Label("", "muted")
         super().__init__("Estimated light", self.sphere, self.summary)
+        self.sphere.setMinimumHeight(80)
         self.sphere.setAccessibleName("A sphere under the estimated light")
 
     def show_study(self, study: Study | None) -> None:
-        weights = study.relit.light_weights if study and study.relit else None
-        if weights is None:
+        light = study.canonical.light if study else None
+        if light is None:
             self.sphere.set_image(None, study.lack if study else "")
             self.sphere.setToolTip("")
             self.summary.clear()
             return
         normals, coverage = pictures.sphere_normals(_SPHERE_PIXELS)
-        grey = pictures.shading_picture(relighting.shade(normals, weights))
-        sphere = np.dstack([grey, (255 * coverage).astype(np.uint8)])
-        self.sphere.set_image(np.pad(sphere, [(_MARGIN_PIXELS,) * 2] * 2 + [(0, 0)]))
-        x, y, z = relighting.main_direction(weights).clip(-1, 1)
-        angles = math.degrees(math.atan2(x, z)), math.degrees(math.asin(y))
-        self.summary.setText(f"Mostly from {direction_text(*angles)}")
+        ball = pictures.Cutout(pictures.shading_picture(light.shade(normals)), coverage)
+        margins = [(_MARGIN_PIXELS,) * 2] * 2 + [(0, 0)]
+        self.sphere.set_image(np.pad(ball.against("transparent"), margins))
+        self.summary.setText(f"Mostly from {_towards(light.direction)}")
+        amounts = light.lamps.sum(axis=1)
+        total = max(amounts.sum() + light.ambient.sum(), 1e-9)
         lines = [
-            f"{weight:.3f}  at {direction_text(*each)}"
-            for weight, each in zip(weights, relighting.NINE_ANGLES, strict=True)
+            f"{amounts[lamp] / total:.0%} from {_towards(light.directions[lamp])}"
+            for lamp in np.argsort(-amounts)[:_LAMPS_LISTED]
         ]
-        self.sphere.setToolTip(tooltip("\n".join(["The weights of the nine lights", *lines])))
+        ambient = f"{light.ambient.sum() / total:.0%} ambient"
+        self.sphere.setToolTip(tooltip("\n".join(["The light, on this skin", ambient, *lines])))
+
+
+def _towards(direction: np.ndarray) -> str:
+    x, y, z = direction.clip(-1, 1)
+    return direction_text(math.degrees(math.atan2(x, z)), math.degrees(math.asin(y)))

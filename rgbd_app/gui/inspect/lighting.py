@@ -127,13 +127,10 @@ class LightingPage(QWidget):
         self._shine()
 
     def _shine(self) -> None:
-        relit = self._study.relit if self._study else None
         self.lamp.caption = f"Light {direction_text(*self.lamp.angles())}"
-        if relit is None:
-            self.lamp.set_image(None, "Needs depth")
+        if self._study is None:
+            self.lamp.set_image(None)
             return
-        light = relighting.direction(*self.lamp.angles())
-        lit = relit.lit_from(light)
-        if lit is None:
-            lit = pictures.light_picture(0.02 + 0.7 * relighting.lambert(relit.normals, light))
-        self.lamp.set_image(pictures.on_backdrop(lit, relit.coverage))
+        canonical = self._study.canonical
+        lit = canonical.lit_from(relighting.direction(*self.lamp.angles()))
+        self.lamp.set_image(pictures.on_backdrop(lit, canonical.coverage))

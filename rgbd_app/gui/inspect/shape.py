@@ -1,21 +1,24 @@
 """The head in three dimensions, drawn without OpenGL."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.face.canonical.inspection import face_mesh
+from rgbd_app.gui.inspect.head_view import HeadView
 from rgbd_app.gui.inspect.study import Study
-from rgbd_app.gui.widgets.controls import row
-from rgbd_app.gui.widgets.image_view import ImageView
-from rgbd_app.gui.work.tasks import Task, Tasks
-from rgbd_app.imaging.surface_mesh import SurfaceMesh
+from rgbd_app.gui.widgets.controls import Segments, button, column, row
+from rgbd_app.gui.widgets.text import Label
+from rgbd_app.imaging.relighting import direction
+from rgbd_app.text import counted
 
-_START = (20.0, 4.0, 1.15)  # yaw, pitch and zoom
+_START = (20.0, 4.0, 1.0)  # yaw, pitch and zoom
 _DEGREES_PER_PIXEL = 0.5
 _KEY_TURNS = {"a": (-6, 0), "d": (6, 0), "w": (0, 6), "s": (0, -6)}
 _KEY_ZOOMS = {"+": 1.2, "=": 1.2, "-": 1 / 1.2}
-_MOST_PIXELS = 900  # a side; beyond this the mesh has no more detail to show
+_LIGHTS = {"Front": (0, 0), "Left": (-50, 10), "Right": (50, 10), "Above": (0, 50)}
+_MOST_PIXELS = 640  # a side; beyond this the mesh has no more detail to show
 
 
 class ShapePage(QWidget):
@@ -23,27 +26,27 @@ class ShapePage(QWidget):
         "Drag to turn the head, or use W, A, S and D. Scroll to zoom, double-click to start again."
     )
 
-    def __init__(self, tasks: Tasks) -> None:
+    def __init__(self, fuse: Callable[[], object]) -> None:
         super().__init__()
-        self.views = [ImageView("Shape"), ImageView("With canonical colour")]
+        self.views = [HeadView("Shape"), HeadView("With canonical colour")]
         self.yaw, self.pitch, self.zoom = _START
-        self._meshes: list[SurfaceMesh | None] = [None, None]
-        self._tasks, self._grabbed, self._lack = tasks, QPointF(), ""
-        self._compiling: Task | None = None
-        self._compiled = False
+        self._study: Study | None = None
+        self._grabbed = QPointF()
+        self._light = Segments("Light", {name: name for name in _LIGHTS})
+        self._light.chosen.connect(self._draw)
+        tip = "Make one head of this person's enrolled captures, or of the last frames of video"
+        controls = row(Label("Light"), self._light, None, button("Fuse Views", fuse, tip=tip))
         self.setAccessibleName("The head in three dimensions")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setCursor(Qt.CursorShape.OpenHandCursor)
-        self.setLayout(row(*self.views, gap=4))
+        for view in self.views:
+            view.setCursor(Qt.CursorShape.OpenHandCursor)
+        self.setLayout(column(row(*self.views, gap=4), controls, gap=4))
 
     def show_study(self, study: Study | None) -> None:
-        relit = study.relit if study else None
-        self._lack = study.lack if study else ""
-        clay = face_mesh(relit, colored=False, faded=True) if relit else None
-        skin = face_mesh(relit, faded=True) if relit and relit.color is not None else None
-        self._meshes = [clay, skin]
-        if clay and not self._compiling:
-            self._compiling = self._tasks.start(lambda task: _compile(clay), done=self._ready)
+        self._study = study
+        if study:
+            source = "estimated from" if study.canonical.estimated else "fitted to"
+            self.views[0].caption = f"Shape, {source} {counted(study.head.views, 'view')}"
         self._draw()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -81,24 +84,19 @@ class ShapePage(QWidget):
         self.zoom = min(max(self.zoom * factor, 0.5), 6)
         self._draw()
 
-    def _ready(self, _: None) -> None:
-        self._compiled = True
-        self._draw()
-
     def _draw(self) -> None:
-        for view, mesh in zip(self.views, self._meshes, strict=True):
-            if mesh is None or not self._compiled:
-                view.set_image(None, "Preparing the 3-D view…" if mesh else self._lack)
+        study, light = self._study, direction(*_LIGHTS[self._light.current])
+        for view, clay in zip(self.views, (True, False), strict=True):
+            if study is None or (study.head.seen is None and not clay):
+                view.set_image(None, "Needs colour" if study else "")
                 continue
-            from rgbd_app.imaging.turntable import draw_turned
-
-            scale = min(self.devicePixelRatio(), _MOST_PIXELS / max(view.width(), view.height()))
-            shape = round(view.height() * scale), round(view.width() * scale)
-            view.set_image(draw_turned(mesh, shape, yaw=self.yaw, pitch=self.pitch, zoom=self.zoom))
-
-
-def _compile(mesh: SurfaceMesh) -> None:
-    """The first drawing loads the compiler, which takes too long for the Qt thread."""
-    from rgbd_app.imaging.turntable import draw_turned
-
-    draw_turned(mesh, (8, 8), yaw=0, pitch=0)
+            side = round(min(view.width(), view.height()) * self.devicePixelRatio())
+            picture = study.head.picture(
+                min(side, _MOST_PIXELS),
+                yaw=self.yaw,
+                pitch=self.pitch,
+                zoom=self.zoom,
+                light=light,
+                clay=clay,
+            )
+            view.set_image(picture.against())

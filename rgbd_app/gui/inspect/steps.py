@@ -1,15 +1,18 @@
-"""The chain from colour to canonical, with one zoom and one pointer for all six pictures."""
+"""The chain from colour to canonical, with one zoom and one pointer for all of it."""
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.gui.inspect.head_view import HeadView
 from rgbd_app.gui.inspect.study import Study
+from rgbd_app.gui.widgets.controls import Segments, column, row
 from rgbd_app.gui.widgets.image_view import draw_tag, tag_size
 from rgbd_app.gui.widgets.keys import DepthView, NormalsView
+from rgbd_app.gui.widgets.text import Label, tooltip
+from rgbd_app.imaging import pictures
 
 _MAX_ZOOM = 12.0
 _ZOOM_STEP = 1.25
@@ -126,7 +129,7 @@ class StepsPage(QWidget):
         self._study: Study | None = None
         self._depth = _LinkedDepth("2  Depth")
         self.views: dict[Step, LinkedView] = {
-            Step.COLOR: LinkedView("1  Colour"),
+            Step.COLOR: LinkedView("1  As captured"),
             Step.DEPTH: self._depth,
             Step.NORMALS: _LinkedNormals("3  Normals"),
             Step.SHADING: LinkedView("4  Shading"),
@@ -135,43 +138,67 @@ class StepsPage(QWidget):
         }
         self.viewport = Viewport()
         self.viewport.changed.connect(self._show_values)
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
+        self.frontal, self.paper = HeadView("7  Frontal"), LinkedView("The paper's version")
+        self._normals = Segments("Normals", {"fitted": "Fitted", "measured": "Measured"})
+        self._normals.chosen.connect(lambda _: self.show_study(self._study))
+        self._filled = QCheckBox("Mark filled pixels")
+        self._filled.setToolTip(tooltip("Tint what comes from the other side, or had no colour"))
+        self._filled.toggled.connect(lambda _: self.show_study(self._study))
+        grid = QGridLayout()
         grid.setSpacing(4)
-        for place, view in enumerate(self.views.values()):
+        for view in (*self.views.values(), self.paper):
             view.link(self.viewport)
-            grid.addWidget(view, *divmod(place, 3))
+        for place, each in enumerate([*self.views.values(), self.frontal, self.paper]):
+            grid.addWidget(each, *divmod(place, 4))
+        controls = row(Label("Normals"), self._normals, self._filled, None)
+        self.setLayout(column(grid, controls, gap=4))
 
     def show_study(self, study: Study | None) -> None:
-        self._study = study
+        self._study, lack = study, study.lack if study else ""
+        shown, frontal = dict(study.pictures) if study else {}, study.frontal if study else None
+        if study:
+            face = study.canonical
+            self._normals.setEnabled(not face.estimated)
+            kind = "estimated" if face.estimated else self._normals.current
+            self.views[Step.NORMALS].caption = f"3  Normals, {kind}"
+            self.views[Step.CANONICAL].caption = "6  Canonical" + ", estimated" * face.estimated
+            normals = pictures.normals_picture(self._chosen_normals(study))
+            if kind == "measured":
+                shown[Step.NORMALS] = pictures.on_backdrop(normals, face.coverage)
+            if self._filled.isChecked() and face.filled is not None:
+                filled = face.filled * face.coverage
+                shown[Step.CANONICAL] = pictures.marked(shown[Step.CANONICAL], filled)
+                frontal = face.head.picture(mark_filled=True)
         for step, view in self.views.items():
-            view.set_image(study.pictures.get(step) if study else None, study.lack if study else "")
-        self._depth.range_mm = study.relit.depth_range_mm if study and study.relit else None
+            view.set_image(shown.get(step), lack)
+        self.frontal.set_image(frontal.against() if frontal else None)
+        self.paper.set_image(study.paper.against() if study and study.paper else None, lack)
+        has_depth = study and Step.DEPTH in shown
+        self._depth.range_mm = study.canonical.depth_range_mm if study and has_depth else None
         self._show_values()
 
+    def _chosen_normals(self, study: Study) -> np.ndarray:
+        face = study.canonical
+        measured = face.measured_normals if self._normals.current == "measured" else None
+        return face.normals if measured is None else measured
+
     def _show_values(self) -> None:
-        pointer = self.viewport.pointer
+        study, pointer = self._study, self.viewport.pointer
         for step, view in self.views.items():
-            view.value = "" if pointer is None else _value(self._study, step, pointer)
+            view.value = self._value(study, step, pointer) if study and pointer is not None else ""
             view.update()
+        self.paper.update()
 
-
-def _value(study: Study | None, step: Step, place: QPointF) -> str:
-    if study is None or step not in study.pictures:
-        return ""
-    picture, relit = study.pictures[step], study.relit
-    pixel = int(place.y() * picture.shape[0]), int(place.x() * picture.shape[1])
-    if relit is None:
-        return _rgb(picture[pixel])
-    if not relit.mask[pixel]:
-        return ""
-    if step is Step.DEPTH:
-        return f"{relit.depth_mm[pixel]:.1f} mm"
-    if step is Step.NORMALS:
-        return "{:+.2f} {:+.2f} {:+.2f}".format(*relit.normals[pixel])
-    value = getattr(relit, step)[pixel]
-    return f"{value:.3f}" if step is Step.SHADING else _rgb(value)
-
-
-def _rgb(color: np.ndarray) -> str:
-    return "RGB {} {} {}".format(*color)
+    def _value(self, study: Study, step: Step, place: QPointF) -> str:
+        face = study.canonical
+        pixel = int(place.y() * face.shape[0]), int(place.x() * face.shape[1])
+        if step not in study.pictures or not face.mask[pixel]:
+            return ""
+        match step:
+            case Step.DEPTH:
+                return f"{face.points_mm[pixel][2]:.1f} mm"
+            case Step.NORMALS:
+                return "{:+.2f} {:+.2f} {:+.2f}".format(*self._chosen_normals(study)[pixel])
+            case Step.SHADING:
+                return "{:.2f} {:.2f} {:.2f}".format(*getattr(face, step)[pixel])
+        return "RGB {} {} {}".format(*getattr(face, step)[pixel])

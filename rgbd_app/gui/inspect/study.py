@@ -2,30 +2,39 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rgbd_app.errors import InputError
-from rgbd_app.face.canonical.inspection import inspect_face
-from rgbd_app.face.canonical.relit import RelitFace, Step, head_box
+from rgbd_app.face.canonical.canonical_face import CanonicalFace, canonical_face
+from rgbd_app.face.canonical.fusing import fuse_heads
+from rgbd_app.face.canonical.inspection import inspect_face, papers_version
+from rgbd_app.face.canonical.relit import Step
+from rgbd_app.face.canonical.textured_head import TexturedHead
 from rgbd_app.face.face import Face
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Frame
+from rgbd_app.imaging.pictures import Cutout
 
 if TYPE_CHECKING:
     from rgbd_app.gallery.gallery import Gallery
     from rgbd_app.model.model import Codes, Model
+    from rgbd_app.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)
 class Seen:
-    """A face in the source's current frame. `earlier` are the frames of video before it."""
+    """A face in the source's current frame. `earlier` are the frames of video before it.
+
+    name: whom it was recognised as, if anyone.
+    """
 
     frame: Frame
     face: Face
     earlier: tuple[Frame, ...] = ()
+    name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,40 +56,67 @@ Subject = Seen | Enrolled
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`relit` is None for a face without depth, and `codes` without a model.
+    """`codes` is None without a model.
 
     pictures: RGB uint8, for the steps that this face has.
+    paper: the paper's version, for a face with colour and depth.
+    head: this face's, or one fused from several views.
+    in_common: the colour's code and the depth's, each mapped to the canonical atoms.
     frames: how many frames' depth was fused.
     """
 
     subject: Subject
-    relit: RelitFace | None
+    canonical: CanonicalFace
     pictures: dict[Step, np.ndarray]
+    frontal: Cutout
+    paper: Cutout | None
+    head: TexturedHead
     codes: Codes | None
+    in_common: tuple[np.ndarray, np.ndarray] | None
     frames: int = 1
 
     @property
     def lack(self) -> str:
         """Why some steps have no picture."""
-        return "Needs depth" if self.relit is None else "Needs colour"
+        return "Needs depth" if self.canonical.estimated else "Needs colour"
 
 
 def study(subject: Subject, model: Model | None, *, steady: bool) -> Study:
     seen = subject if isinstance(subject, Seen) else _found_again(subject)
-    frame, face = seen.frame, seen.face
-    codes = model.codes(frame, face) if model else None
-    if face.pose is None:
-        assert frame.color is not None
-        crop = frame.color[head_box(face).slices(frame.shape)]
-        return Study(subject, None, {Step.COLOR: crop}, codes)
-    relit, frames = inspect_face(frame, face, seen.earlier if steady else ())
-    pictures = {step: image for step in Step if (image := relit.picture(step)) is not None}
-    return Study(subject, relit, pictures, codes, frames)
+    if seen is None:
+        raise InputError("No face is found in that capture; choose another, or enrol it again.")
+    codes, in_common = model.codes(seen.frame, seen.face) if model else None, None
+    if model and codes and codes.color is not None and codes.depth is not None:
+        in_common = model.color.transform @ codes.color, model.depth.transform @ codes.depth
+    canonical, frames = inspect_face(seen.frame, seen.face, seen.earlier if steady else ())
+    pictures = {step: image for step in Step if (image := canonical.picture(step)) is not None}
+    head, paper = canonical.head, papers_version(canonical)
+    return Study(
+        subject, canonical, pictures, head.picture(), paper, head, codes, in_common, frames
+    )
 
 
-def _found_again(enrolled: Enrolled) -> Seen:
+def with_fused_head(made: Study, progress: Progress) -> Study:
+    """From all of an enrolled person's captures, or the frames of video that led to a face."""
+    subject, faces = made.subject, [made.canonical]
+    if isinstance(subject, Enrolled):
+        name = subject.owner()
+        others = [i.id for i in subject.gallery.captures(name) if i.id != subject.capture_id]
+        for done, other in enumerate(others if name else []):
+            progress("Fusing views", done, len(others))
+            if seen := _found_again(Enrolled(subject.gallery, other)):
+                faces.append(canonical_face(seen.frame, seen.face))
+    else:
+        finder = FaceFinder()
+        for done, frame in enumerate(reversed(subject.earlier)):
+            progress("Fusing views", done, len(subject.earlier))
+            if (face := finder.follow(frame, faces[-1].face)) is None:
+                break
+            faces.append(canonical_face(frame, face))
+    return replace(made, head=fuse_heads(faces))
+
+
+def _found_again(enrolled: Enrolled) -> Seen | None:
     capture = enrolled.gallery.capture(enrolled.capture_id)
     face = capture.find_face(FaceFinder())
-    if face is None:
-        raise InputError("No face is found in that capture; choose another, or enrol it again.")
-    return Seen(capture.frame, face)
+    return Seen(capture.frame, face) if face else None

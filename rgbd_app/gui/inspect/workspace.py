@@ -1,17 +1,13 @@
 """The Inspect workspace: its controls, and which page shows the study."""
 
-from itertools import count
-from pathlib import Path
-
 from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QWidget
 
-from rgbd_app.face.canonical.inspection import export_face
-from rgbd_app.face.canonical.relit import RelitFace
 from rgbd_app.gallery.gallery import CaptureInfo
 from rgbd_app.gui.inspect.capture_picker import pick_capture
 from rgbd_app.gui.inspect.codes_card import CodesCard
 from rgbd_app.gui.inspect.comparison import ComparisonPage
+from rgbd_app.gui.inspect.exporting import ask_export
 from rgbd_app.gui.inspect.inspector import Inspector
 from rgbd_app.gui.inspect.light_card import LightCard
 from rgbd_app.gui.inspect.lighting import LightingPage
@@ -19,11 +15,10 @@ from rgbd_app.gui.inspect.shape import ShapePage
 from rgbd_app.gui.inspect.steps import StepsPage
 from rgbd_app.gui.inspect.study import Enrolled
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.widgets.controls import GAP, Segments, button, column, row
-from rgbd_app.gui.widgets.dialogs import Dialog, choose_folder
+from rgbd_app.gui.widgets.controls import GAP, Scroller, Segments, button, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
-from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
-from rgbd_app.text import counted, file_stem
+from rgbd_app.gui.widgets.text import ElidedLabel, tooltip
+from rgbd_app.text import counted
 
 _PAGES = {"steps": "Steps", "lighting": "Relight", "shape": "3-D", "comparison": "Compare"}
 _SIDE_WIDTH = 270
@@ -35,7 +30,7 @@ class InspectWorkspace(QWidget):
         self._state = state
         self.inspector = inspector = Inspector(state, self)
         self.steps, self.lighting = StepsPage(), LightingPage()
-        self.shape, self.comparison = ShapePage(state.tasks), ComparisonPage()
+        self.shape, self.comparison = ShapePage(inspector.fuse), ComparisonPage(state, inspector)
         self._pages: dict[str, StepsPage | LightingPage | ShapePage | ComparisonPage] = dict(
             zip(_PAGES, [self.steps, self.lighting, self.shape, self.comparison], strict=True)
         )
@@ -47,7 +42,6 @@ class InspectWorkspace(QWidget):
         self._stack.addWidget(self._body())
         self.setLayout(column(self._toolbar(), self._stack, margin=GAP))
         inspector.changed.connect(self._show)
-        state.gallery_changed.connect(self._unpin_deleted)
         self._show()
 
     def show_capture(self, capture_id: int) -> None:
@@ -77,8 +71,8 @@ class InspectWorkspace(QWidget):
         self._steady = QCheckBox("Steady")
         self._steady.setToolTip(tooltip("In video, fuse the depth of the last few frames"))
         self._steady.clicked.connect(inspector.set_steady)
-        self._back = button("Current frame", inspector.choose_frame, icon="sensor")
-        pick = button("Enrolled capture…", self._pick, icon="people", tip="Ctrl+I")
+        self._back = button("Current Frame", inspector.choose_frame, icon="sensor")
+        pick = button("Enrolled Capture…", self._pick, icon="people", tip="Ctrl+I")
         pick.setShortcut(QKeySequence("Ctrl+I"))
         self._export = button(
             "Export…", self._ask_export, icon="export", tip="PNG and PLY (Ctrl+S)"
@@ -96,10 +90,11 @@ class InspectWorkspace(QWidget):
         for page in self._pages.values():
             self._page_stack.addWidget(page)
         cards = column(self.light, self.codes)
-        cards.setStretch(0, 4)
-        cards.setStretch(1, 5)
-        side, body = QWidget(), QWidget()
-        side.setLayout(cards)
+        cards.setStretch(0, 1)
+        cards.setStretch(1, 2)
+        panel, body = QWidget(), QWidget()
+        panel.setLayout(cards)
+        side = Scroller(panel)
         side.setFixedWidth(_SIDE_WIDTH)
         body.setLayout(column(row(self._page_stack, side), self._hint, gap=6))
         return body
@@ -135,7 +130,7 @@ class InspectWorkspace(QWidget):
         self._hold.setEnabled(subject is not None)
         self._steady.setVisible(not enrolled)
         self._steady.setEnabled(subject is not None)
-        self._export.setEnabled(bool(study and study.relit))
+        self._export.setEnabled(study is not None)
         caption = (
             inspector.owner if enrolled else "Held frame" if inspector.held else "Current frame"
         )
@@ -154,42 +149,17 @@ class InspectWorkspace(QWidget):
             return "Nothing to inspect yet", "Open a source above, or choose an enrolled capture."
         return "No face in this frame", "Go to a frame with a face, or choose an enrolled capture."
 
-    def _unpin_deleted(self) -> None:
-        subject = self.comparison.pinned.subject if self.comparison.pinned else None
-        if isinstance(subject, Enrolled) and self.inspector.owner_of(subject) is None:
-            self.comparison.pin(None)
-
     def _pick(self) -> None:
         gallery = self._state.gallery
 
         def offer(captures: list[CaptureInfo]) -> None:
             if captures:
-                pick_capture(self, gallery, captures, self.show_capture)
+                pick_capture(self, self._state, captures, self.show_capture)
             else:
                 self._state.notify("Nobody is enrolled yet; enrol someone in Live first.")
 
         self._state.tasks.start(lambda _: gallery.captures(), done=offer)
 
     def _ask_export(self) -> None:
-        study, name = self.inspector.study, file_stem(self.inspector.owner or "face")
-        if study is None or (relit := study.relit) is None:
-            return
-        kind = Segments("Shape", {"mesh": "Mesh", "points": "Points"})
-        text = Label("Each step is saved as a PNG image, and the shape as a PLY file.", wrap=True)
-        dialog = Dialog(self, "Export this face", text, row(kind, None), action="Choose a folder…")
-
-        def ask_where() -> None:
-            as_points = kind.current == "points"
-            choose_folder(self, "Export to", lambda to: self._save(relit, to, name, as_points))
-
-        dialog.accepted.connect(ask_where)
-        dialog.open()
-
-    def _save(self, relit: RelitFace, folder: Path, name: str, as_points: bool) -> None:
-        stems = (f"{name}_{number}" for number in count(1))
-        stem = next(stem for stem in stems if not any(folder.glob(f"{stem}[._]*")))
-        self._state.tasks.start(
-            lambda _: export_face(relit, folder, stem, as_points=as_points),
-            title="Exporting",
-            done=lambda _: self._state.notify(f"Exported the face to {folder}.", "good"),
-        )
+        if study := self.inspector.study:
+            ask_export(self, self._state, study, self.inspector.owner or "face")

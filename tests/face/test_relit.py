@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from rgbd_app.errors import InputError
-from rgbd_app.face.canonical.relit import Step, relight
+from rgbd_app.face.canonical.relit import relight
 from rgbd_app.imaging.frame import Box, Frame, Use
-from rgbd_app.imaging.relighting import direction, main_direction
+from rgbd_app.imaging.relighting import direction
 from tests.support.heads import draw_head
 
 SIDE_LIGHTS = [(35, 10), (-35, 10), (0, 30), (0, -30)]
@@ -34,9 +34,8 @@ def test_a_head_gives_back_its_normals_at_any_resolution(pixel_mm):
 
 
 @pytest.mark.parametrize("angles", SIDE_LIGHTS)
-def test_a_head_gives_back_its_light_and_albedo(angles):
+def test_a_head_gives_back_its_albedo(angles):
     head, relit, inner = relit_head(direction(*angles))
-    assert main_direction(relit.light_weights) @ direction(*angles) > np.cos(np.radians(12))
     ratio = (relit.albedo[..., 1][inner] / 255) ** 2.2 / as_in(relit, head.albedo)[inner]
     assert np.median(abs(ratio / np.median(ratio) - 1)) < 0.1
 
@@ -50,10 +49,11 @@ def test_the_canonical_face_hardly_depends_on_the_light(angles):
     assert after < before / 2
 
 
-def test_a_light_on_the_right_brightens_the_right():
-    _, relit, inner = relit_head()
-    left, right = np.hsplit(relit.lit_from(direction(60, 0))[..., 0] * inner, 2)
-    assert right.sum() > 1.3 * left.sum()
+def test_the_pixels_are_those_that_the_first_recipes_were_trained_on():
+    head, relit, _ = relit_head(direction(35, 10))
+    released = [[91, 217, 209, 199, 173], [44, 223, 205, 202, 169], [42, 196, 210, 190, 138]]
+    along = relit.relit_frame(head.frame).color[80:121:20, 55:116:15, 0]
+    assert along == pytest.approx(np.array(released), abs=1)
 
 
 def test_registration_shadows_leave_no_black_holes():
@@ -75,7 +75,7 @@ def test_the_relit_frame_changes_only_the_colour_of_the_crop():
 def test_without_colour_there_is_still_shape():
     head = draw_head()
     relit = relight(head.frame.only(Use.DEPTH), replace(head.face, mesh=None))
-    assert [step for step in Step if relit.picture(step) is not None] == ["depth", "normals"]
+    assert relit.canonical is None and relit.normals.shape == (*relit.shape, 3)
 
 
 def test_without_depth_the_refusal_says_why():
@@ -92,7 +92,7 @@ def test_a_hopeless_capture_still_gives_pictures(spoilt):
     frame = Frame(color * (spoilt != "black"), depth * (spoilt != "no readings"))
     box = Box(-200, 40, 70, 90) if spoilt == "out of the frame" else head.face.box
     relit = relight(frame, replace(head.face, box=box))
-    assert all(relit.picture(step).shape == (*relit.shape, 3) for step in Step)
+    assert relit.canonical.shape == (*relit.shape, 3)
 
 
 def test_a_shiny_forehead_does_not_burn_out():

@@ -1,0 +1,54 @@
+"""Asking how a face is to be exported, and doing it."""
+
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
+
+from rgbd_app.face.canonical.canonical_face import SIZE, SIZES
+from rgbd_app.face.canonical.export import Export
+from rgbd_app.gui.inspect.study import Study
+from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.widgets.controls import Segments, row
+from rgbd_app.gui.widgets.dialogs import Dialog, choose_folder
+from rgbd_app.gui.widgets.text import Label
+from rgbd_app.imaging.pictures import BACKGROUNDS, Background
+from rgbd_app.text import file_stem
+
+
+def ask_export(parent: QWidget, state: AppState, study: Study, name: str) -> None:
+    size = QSpinBox(minimum=SIZES[0], maximum=SIZES[-1], value=SIZE, suffix=" px", singleStep=128)
+    size.setAccessibleName("Size")
+    background = Segments("Background", {each: each.title() for each in BACKGROUNDS})
+    kind = Segments("Shape", {"mesh": "Mesh", "points": "Points"})
+    extras = QCheckBox("Also float normals and depth, the paper's version and what was filled")
+    form = QFormLayout()
+    for label, field in (("Size", size), ("Background", background), ("Shape", kind)):
+        form.addRow(Label(label), row(field, None))
+    text = Label("Pictures are saved as PNG, shapes as PLY, and the light as JSON.", wrap=True)
+    dialog = Dialog(parent, "Export this face", text, form, extras, action="Choose a Folder…")
+
+    def ask_where() -> None:
+        behind, side = cast(Background, background.current), size.value()
+        options = behind, kind.current == "points", extras.isChecked()
+
+        def save(folder: Path) -> None:
+            state.tasks.start(
+                lambda _: _save(study, Export(folder, *options), file_stem(name), side),
+                title="Exporting",
+                done=lambda _: state.notify(f"Exported the face to {folder}.", "good"),
+            )
+
+        choose_folder(parent, "Export to", save)
+
+    dialog.accepted.connect(ask_where)
+    dialog.open()
+
+
+def _save(study: Study, export: Export, name: str, size: int) -> None:
+    stems = (f"{name}_{number}" for number in count(1))
+    stem = next(stem for stem in stems if not any(export.folder.glob(f"{stem}[._]*")))
+    export.face(replace(study.canonical, size=size), stem)
+    export.head(study.head, stem, size)
