@@ -62,8 +62,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if args.fuse > _MOST_FUSED:
         raise InputError(f"--fuse {args.fuse} is too many frames; give {_MOST_FUSED} or fewer.")
-    if options.use(args).has_infrared:
-        raise InputError("Infrared needs no relighting; leave out --use, or give rgb or depth.")
     if args.out.is_file():
         raise InputError(f"{args.out} is a file; give --out a folder.")
     from rgbd_app.face.canonical.canonical_face import check_size

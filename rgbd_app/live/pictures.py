@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rgbd_app.face.canonical.canonical_face import CanonicalFace, canonical_face
+from rgbd_app.face.canonical.carrying import Carried, Carrier
 from rgbd_app.face.canonical.crop import resized
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.face.face import Face
@@ -13,8 +14,8 @@ from rgbd_app.imaging.pictures import depth_picture, depth_range
 
 _SCENE_WIDTH = 640  # no depth sensor resolves much more, whatever grid it is registered to
 _TILE_WIDTH = 240
-_FACE_SIZE = 192
-_SOONEST_FIT, _LATEST_FIT = 8, 30  # frames after the last: of a face that has changed, or not
+_FACE_SIZE = 168
+_SOONEST_FIT, _LATEST_FIT = 12, 30  # frames after the last: of a face that has changed, or not
 _TURN_DEGREES = 8
 _SAME_PLACE = 0.3  # overlap of boxes
 _LOOK_SHAPE, _RELIEF_MM = (12, 12), 40.0
@@ -50,7 +51,7 @@ class PictureMaker:
     """
 
     def __init__(self) -> None:
-        self._fitted: CanonicalFace | None = None
+        self._carrier: Carrier | None = None
         self._look = np.zeros(0, np.float32)
         self._age = 0
 
@@ -64,7 +65,7 @@ class PictureMaker:
         if frame.depth_mm is not None and (face is None or face.pose is None):
             whole = scene or _whole(frame.depth_mm, _TILE_WIDTH)
         if face is None:
-            self._fitted = None
+            self._carrier = None
             return Pictures(scene, whole)
         canonical = self._follow(frame, face)
         depth = canonical.picture(Step.DEPTH)
@@ -74,30 +75,31 @@ class PictureMaker:
             whole if depth is None else DepthPicture(depth, canonical.depth_range_mm),
             canonical.picture(Step.NORMALS),
             canonical.frontal if has_frontal else canonical.picture(Step.CANONICAL),
-            canonical.estimated,
+            canonical.crop.head.estimated,
         )
 
-    def _follow(self, frame: Frame, face: Face) -> CanonicalFace:
-        fitted, look, start = self._fitted, _look(frame, face), None
+    def _follow(self, frame: Frame, face: Face) -> CanonicalFace | Carried:
+        look, start = _look(frame, face), None
         self._age += 1
-        if fitted and fitted.face.use is face.use and fitted.crop.frame.shape == frame.shape:
+        if self._carrier and (fitted := self._carrier.fitted).face.use is face.use:
             change = float(abs(look - self._look).mean())
             turn = float(abs(np.subtract(face.angles, fitted.face.angles)).max())
             if change < _ANOTHER_LOOK and face.box.overlap(fitted.face.box) > _SAME_PLACE:
                 changed = change > _CHANGED_LOOK or turn > _TURN_DEGREES
                 if self._age < (_SOONEST_FIT if changed else _LATEST_FIT):
-                    return fitted.following(frame, face)
+                    return self._carrier.to(frame, face)
                 start = fitted.crop.head.following(fitted.face, face)
-        self._fitted = canonical_face(frame, face, size=_FACE_SIZE, start=start)
+        self._carrier = Carrier(canonical_face(frame, face, size=_FACE_SIZE, start=start))
         self._look, self._age = look, 0
-        return self._fitted
+        return self._carrier.fitted
 
 
 def _look(frame: Frame, face: Face) -> np.ndarray:
     """A thumbnail, in shares of its level or its relief, that shows a new light or person."""
     part = face.box.grown(0.8).slices(frame.shape)
-    if frame.color is not None and face.mesh is not None:
-        small = resized(frame.color[part], _LOOK_SHAPE).astype(np.float32)
+    picture = frame.infrared if face.in_infrared else frame.color
+    if picture is not None and face.mesh is not None:
+        small = resized(picture[part], _LOOK_SHAPE).astype(np.float32)
         return small / max(small.mean(), 1)
     if frame.depth_mm is None or face.pose is None:
         return np.zeros(_LOOK_SHAPE, np.float32)

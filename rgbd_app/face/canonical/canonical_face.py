@@ -35,13 +35,11 @@ class CanonicalFace:
     """Every step from a capture to its canonical face, as images of one `shape` that show `box`.
 
     Images are worked out when first asked for. Those that need colour are None without it.
-    fitted_earlier: the same face a moment ago, whose light and hair are taken over.
     """
 
     face: Face
     crop: Crop
     size: int
-    fitted_earlier: "CanonicalFace | None" = None
 
     @property
     def box(self) -> Box:
@@ -180,11 +178,6 @@ class CanonicalFace:
         self.crop.cut(color)[:] = resized(self.canonical, self.crop.cut(color).shape)
         return replace(frame, color=color, color_jpeg=None)
 
-    def following(self, frame: Frame, face: Face) -> "CanonicalFace":
-        """The same face in a later frame of the video, with no new fit."""
-        head = self.crop.head.following(self.face, face)
-        return CanonicalFace(face, Crop.of(frame, face, head), self.size, self)
-
     @cached_property
     def _surface(self) -> Surface:
         return Surface(self.crop)
@@ -199,15 +192,11 @@ class CanonicalFace:
 
     @cached_property
     def _correction(self) -> Correction:
-        if self.fitted_earlier:
-            return self.fitted_earlier._correction
         return correct(self.crop, self._visible)
 
     @cached_property
     def _hair(self) -> tuple[np.ndarray, np.ndarray]:
         """The head's shape with its hair, and how well each vertex of that is seen."""
-        if self.fitted_earlier:
-            return self.fitted_earlier._hair
         whole = replace(self.crop, head=with_hair(self.crop, self._outline))
         weight = self._seen_in(whole) * ramp(whole.head.normals[..., 2], 0, 0.7)
         if self.crop.color is not None:
@@ -271,6 +260,7 @@ def canonical_face(
     face = face or next(iter(FaceFinder().find(frame)), None)
     if face is None:
         raise InputError("No face is found in this frame; use one that shows a face.")
+    frame = face.as_seen(frame)
     if face.mesh is None:  # found in depth, because the colour is too dark to see
         frame = replace(frame, color=None, color_jpeg=None)
     return CanonicalFace(face, Crop.of(frame, face, fit_head(frame, face, start=start)), size)

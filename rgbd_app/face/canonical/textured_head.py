@@ -28,6 +28,7 @@ from rgbd_app.imaging.surface_mesh import SurfaceMesh
 _SPAN_MM = 330.0  # a head fits in this from every side, with a margin
 _MIDDLE_MM = np.array([0, -14, 70], np.float32)  # what a head turns about
 _WELL_SEEN = 0.5  # below this weight, the other side helps out
+_UNTURNED = np.eye(3)
 _CLAY = 200
 _FLIP = np.array([1, -1, -1], np.float32)  # between head coordinates and the viewer's axes
 
@@ -53,7 +54,7 @@ class TexturedHead:
         if self.seen is None:
             return None
         own = self.weight
-        other = own[:, ::-1] * self._filled
+        other = own[:, ::-1] * self.filled
         step = (len(self.seen) - 1) // (len(own) - 1)
         both = cv2.blendLinear(
             self.seen, self.seen[:, ::-1], refined(own + 1e-3, step), refined(other, step)
@@ -82,14 +83,11 @@ class TexturedHead:
             cv2.Rodrigues(np.radians(turn))[0] for turn in ([0, -yaw, 0], [-pitch, 0, 0])
         )
         turn = about_x @ about_y
-        middle = np.array([0, 0, PORTRAIT_MM + _MIDDLE_MM[2]]) - turn @ _MIDDLE_MM
-        points = cv2.transform(self.shape_mm, np.column_stack([turn / self.size, middle]))
-        normals, focal = cv2.transform(self._normals, turn), zoom * side * PORTRAIT_MM / _SPAN_MM
-        pixels = Pinhole(focal, focal, (side - 1) / 2, (side - 1) / 2).project(points)
-        drawing = Drawing.of(pixels, points[..., 2], (side, side))
+        drawing, normals = self.drawing(side, turn, zoom), cv2.transform(self._normals, turn)
         facing = -normals[..., 2]
         if light is not None:
-            facing = normals @ (light * _FLIP) * reach_of(points, normals, light * _FLIP)
+            lamp = light * _FLIP @ turn
+            facing = self._normals @ lamp * reach_of(self.shape_mm, self._normals, lamp)
         lit = frontal_light(facing).astype(np.float32)
         if clay or self.albedo is None:
             color = cv2.merge([drawing.show(_CLAY * lit)] * 3)  # no gamma: it shows slight relief
@@ -100,9 +98,16 @@ class TexturedHead:
             color *= cv2.merge([drawing.show(lit ** (1 / GAMMA))] * 3)
         picture = cv2.convertScaleAbs(color)
         if mark_filled:
-            picture = pictures.marked(picture, drawing.show(self._filled))
+            picture = pictures.marked(picture, drawing.show(self.filled))
         edge = ramp(blurred(drawing.mask.astype(np.float32), 0.6 + side / 600), 0.55, 0.95)
         return Cutout(picture, edge * drawing.show(head_model().bust) * drawing.mask)
+
+    def drawing(self, side: int, turn: np.ndarray = _UNTURNED, zoom: float = 1) -> Drawing:
+        middle = np.array([0, 0, PORTRAIT_MM + _MIDDLE_MM[2]]) - turn @ _MIDDLE_MM
+        points = cv2.transform(self.shape_mm, np.column_stack([turn / self.size, middle]))
+        focal = zoom * side * PORTRAIT_MM / _SPAN_MM
+        pixels = Pinhole(focal, focal, (side - 1) / 2, (side - 1) / 2).project(points)
+        return Drawing.of(pixels, points[..., 2], (side, side))
 
     def mesh(self) -> SurfaceMesh:
         """At its true size and in its albedo, facing +z, with the face's middle at the origin."""
@@ -115,7 +120,8 @@ class TexturedHead:
         return SurfaceMesh(points.reshape(-1, 3) * _FLIP, colors.reshape(-1, 3), triangles)
 
     @cached_property
-    def _filled(self) -> np.ndarray:
+    def filled(self) -> np.ndarray:
+        """For each vertex, how far its albedo is from elsewhere."""
         return ramp(self.weight, _WELL_SEEN, 0.1)
 
     @cached_property

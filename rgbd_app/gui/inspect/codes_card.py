@@ -73,6 +73,8 @@ class CodesCard(Card):
             used = absence if code is None else f"{np.count_nonzero(code)} of {len(code)} atoms"
             bars.set_code(code, used)
         self.summary.clear()
+        in_infrared = study and study.canonical.face.in_infrared
+        self.bars[0].title = "Λi  infrared" if in_infrared else "Λi  colour"
         if study is None or study.in_common is None:
             self.agreement.set_code(None, "needs colour and depth" if codes else absence)
             return

@@ -125,7 +125,7 @@ class ComparisonPage(QWidget):
 def _judge(pinned: Study, study: Study, model: Model, rate: float) -> Comparison:
     from rgbd_app.recognition.comparing import compare_templates
 
-    faces = [(each.canonical.crop.frame, each.canonical.face) for each in (pinned, study)]
+    faces = [(each.seen.frame, each.seen.face) for each in (pinned, study)]
     first, second = (model.encode(*each) for each in faces)
     comparison = compare_templates(model, first, second, false_accept_rate=rate)
     flaw = find_flaw(*faces[0]) or find_flaw(*faces[1])

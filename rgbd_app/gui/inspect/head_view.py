@@ -10,7 +10,7 @@ from rgbd_app.imaging.pictures import BACKDROP
 class HeadView(ImageView):
     def image_rect(self) -> QRectF:
         fitted = super().image_rect()
-        fitted.moveBottom(self.height())  # so that the shoulders are cut off by the widget's edge
+        fitted.moveBottom(self.picture_area().bottom())  # the edge cuts off the shoulders
         return fitted
 
     def paint_overlay(self, painter: QPainter) -> None:

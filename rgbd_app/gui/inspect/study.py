@@ -15,7 +15,7 @@ from rgbd_app.face.canonical.relit import Step
 from rgbd_app.face.canonical.textured_head import TexturedHead
 from rgbd_app.face.face import Face
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.imaging.frame import Frame
+from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.imaging.pictures import Cutout
 
 if TYPE_CHECKING:
@@ -66,6 +66,7 @@ class Study:
     """
 
     subject: Subject
+    seen: Seen
     canonical: CanonicalFace
     pictures: dict[Step, np.ndarray]
     frontal: Cutout
@@ -86,13 +87,14 @@ def study(subject: Subject, model: Model | None, *, steady: bool) -> Study:
     if seen is None:
         raise InputError("No face is found in that capture; choose another, or enrol it again.")
     codes, in_common = model.codes(seen.frame, seen.face) if model else None, None
-    if model and codes and codes.color is not None and codes.depth is not None:
+    if model and codes and seen.face.use is Use.RGBD:
+        assert codes.color is not None and codes.depth is not None
         in_common = model.color.transform @ codes.color, model.depth.transform @ codes.depth
     canonical, frames = inspect_face(seen.frame, seen.face, seen.earlier if steady else ())
     pictures = {step: image for step in Step if (image := canonical.picture(step)) is not None}
     head, paper = canonical.head, papers_version(canonical)
     return Study(
-        subject, canonical, pictures, head.picture(), paper, head, codes, in_common, frames
+        subject, seen, canonical, pictures, head.picture(), paper, head, codes, in_common, frames
     )
 
 
