@@ -26,7 +26,7 @@ from rgbd_app.imaging.normals import smooth_depth, surface_normals
 from rgbd_app.imaging.pictures import GAMMA
 from rgbd_app.imaging.relighting import direction, lambert
 
-BANDS = (12, 25, 50, 77)  # the most degrees between Yale B's light and its camera
+BANDS = ((25, 50), (50, 77))  # degrees between Yale B's light and its camera
 LAMP_DEGREES, ROOM_LIGHT = 60, 0.15
 SIZE = 192
 Table = dict[str, float]
@@ -102,7 +102,7 @@ def imbalance_gone(captures: Iterable[tuple[Frame, Face]]) -> Table:
     return gone | {"imbalance before": np.mean(before), "faces": len(before)}
 
 
-def against_frontal_light(dataset: Dataset, bands: tuple[int, ...] = BANDS) -> Table:
+def against_frontal_light(dataset: Dataset) -> Table:
     """The whole picture's mean correlation. One in which no face is found counts as captured."""
     finder, scores = FaceFinder(), defaultdict(list)
     targets = {
@@ -110,8 +110,8 @@ def against_frontal_light(dataset: Dataset, bands: tuple[int, ...] = BANDS) -> T
     }
     for sample in dataset.samples:
         degrees = round(np.degrees(np.arccos(direction(*light_angles(sample.labels))[2])), 2)
-        band = next((most for most in BANDS if 0 < degrees <= most), None)
-        if band not in bands:
+        band = next((f"{low}–{high}°" for low, high in BANDS if low < degrees <= high), None)
+        if band is None:
             continue
         frame = relit = sample.load(Use.RGB)
         for face in finder.find(frame)[:1]:
@@ -120,7 +120,7 @@ def against_frontal_light(dataset: Dataset, bands: tuple[int, ...] = BANDS) -> T
         for method, each in (("as captured", frame), ("canonical", relit)):
             scores[band, method].append(np.corrcoef(each.color.ravel(), target)[0, 1])
     return {
-        f"to {band}°, {method} ({len(each)} images)": np.mean(each)
+        f"{band}, {method} ({len(each)} images)": np.mean(each)
         for (band, method), each in sorted(scores.items())
     }
 

@@ -18,15 +18,15 @@ from rgbd_app.imaging.pictures import GAMMA
 
 AMBIENT = 0.04  # of the canonical light, or the sides of the face would go black
 _SCATTER = 2.0  # vertices
-_SHEEN, _SHEEN_POWER = 0.25, 8  # the share that skin mirrors back, and how narrowly
+_SHEEN, _SHEEN_POWER = 0.3, 8  # the share that skin mirrors back, and how narrowly
 _BEARD = (0.45, 0.25)  # the light from the jaw over that from above it: none, and a full one
 _FLOOR = 0.04  # of the light on well-lit skin: deeper shadow holds more noise than albedo
 _FLOOR_OFF_FACE = 0.3  # hair, ears and the neck are not where the head has them
 _LOST = (0.16, 0.06)  # shares of that light, between which a shadow is given up
-_HALVES_BLUR, _TONE_BLUR = 1.2, 2.0  # vertices, which are about 3 mm apart on the face
+_HALVES_BLUR, _TONE_BLUR = 1.2, 1.8  # vertices, which are about 3 mm apart on the face
 _NOT_SKIN = 1.3  # a natural logarithm: what is this far from the fitted light counts half as skin
 _EVENING = 0.9  # the share of the skin's remaining unevenness that is put down to light
-_HOLLOWS_EVENED, _HOLLOWS_DARKER = 0.6, 0.25  # their weight, and the logarithm of skin over them
+_HOLLOWS_EVENED, _HOLLOWS_DARKER = 0.9, 0.2  # their weight, and the logarithm of skin over them
 _HIGHLIGHT = 1.1  # times the skin's tone: anything brighter is shine
 _SHINE_REMOVED = 0.8
 # The least and the most ln(red / green) and ln(green / blue) of skin under white light: about the

@@ -12,6 +12,7 @@ from rgbd_app.imaging.grid_surface import blurred, grid_normals, ramp, sample, u
 from rgbd_app.imaging.holes import fill_holes
 
 _THICKNESS_MM = np.arange(-12, 36, 4, dtype=np.float32)  # those that are tried
+_NECK_AXIS_MM, _NECK_RADIUS_MM = np.array([0, 100], np.float32), 66.0  # x and z
 
 
 def with_hair(crop: Crop, outline: np.ndarray) -> FittedHead:
@@ -41,6 +42,15 @@ def with_hair(crop: Crop, outline: np.ndarray) -> FittedHead:
     thickness *= 1 - model.face
     shape = head.shape_mm + (smooth - head.shape_mm) * ramp(thickness, 6, 16)[..., None]  # no ears
     shape += outward * thickness[..., None]
+    shape += (_necked(blurred(shape, 1.5)) - shape) * ramp(model.bust, 1, 0.8)[..., None]
     shape[:, [0, -1]] = shape[:, [0, -1]].mean(axis=1, keepdims=True)  # closed at the back
     shape[0] = shape[0].mean(axis=0)
     return replace(head, shape_mm=shape.astype(np.float32))
+
+
+def _necked(shape_mm: np.ndarray) -> np.ndarray:
+    """Drawn in to the neck's width: the model's shoulders would turn with the head."""
+    around = shape_mm[..., ::2] - _NECK_AXIS_MM
+    radius = np.linalg.norm(around, axis=2, keepdims=True)
+    shape_mm[..., ::2] = _NECK_AXIS_MM + around * _NECK_RADIUS_MM / radius.clip(_NECK_RADIUS_MM)
+    return shape_mm

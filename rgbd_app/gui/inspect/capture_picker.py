@@ -24,7 +24,7 @@ def pick_capture(
     search = QLineEdit(placeholderText="Search by name")
     search.setAccessibleName("Search by name")
     grid = TileGrid("Enrolled captures", state.gallery.thumbnail, state.tasks)
-    grid.setMinimumSize(620, 240)
+    grid.setMinimumSize(400, 180)
     dialog = Dialog(parent, "Inspect an enrolled capture", search, grid, action="Inspect")
 
     def narrow(text: str) -> None:
@@ -35,5 +35,6 @@ def pick_capture(
     grid.doubleClicked.connect(dialog.accept)
     dialog.accepted.connect(lambda: then(grid.selected()[0]))
     narrow("")
+    dialog.resize(660, 480)
     dialog.open()
     search.setFocus()

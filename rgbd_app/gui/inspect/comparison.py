@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from rgbd_app.face.canonical.inspection import difference
@@ -16,7 +17,7 @@ from rgbd_app.gui.inspect.inspector import Inspector
 from rgbd_app.gui.inspect.study import Study
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.state.preferences import Preferences
-from rgbd_app.gui.widgets.controls import button, column, row
+from rgbd_app.gui.widgets.controls import Scroller, button, column, row
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, set_role
 from rgbd_app.gui.work.tasks import Latest
 
@@ -72,7 +73,12 @@ class ComparisonPage(QWidget):
             for place, view in enumerate(face.views):
                 grid.addWidget(view, top + 1, place)
                 grid.setColumnStretch(place, 4)
-        side = column(self.difference, self.verdict, self.figures, row(pin, self._unpin), gap=4)
+        self.figures.setAlignment(Qt.AlignmentFlag.AlignTop)
+        side = column(
+            self.difference, self.verdict, Scroller(self.figures), row(pin, self._unpin), gap=4
+        )
+        side.setStretch(0, 1)
+        side.setStretch(2, 1)
         grid.addLayout(side, 0, 3, 4, 1)
         grid.setColumnStretch(3, 5)
         self.setLayout(column(grid))
@@ -118,7 +124,8 @@ class ComparisonPage(QWidget):
         lines = [comparison.reason, f"Score {comparison.score:.2f}"]
         if comparison.threshold is not None:
             lines.append(f"Threshold {comparison.threshold:.2f}, at {100 * rate:g}% false accepts")
-        lines.append(", ".join(f"{part} {value:+.2f}" for part, value in comparison.parts.items()))
+        parts = sorted(comparison.parts.items(), key=lambda part: -abs(part[1]))
+        lines += [f"{value:+.2f}  {part}" for part, value in parts]
         self.figures.setText("\n".join(filter(None, lines)))
 
 
