@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,6 +78,7 @@ class Plan:
         return bool(found and any(each.text == self.consent_text for each in found.consents))
 
 
+@lru_cache(maxsize=4096)  # a list of participants asks for each many times
 def label_key(text: str) -> str:
     """Labels that differ only in case, spacing or the spelling of an accent are one."""
     return " ".join(unicodedata.normalize("NFC", text).split()).casefold()

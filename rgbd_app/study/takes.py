@@ -8,21 +8,25 @@ import codecs
 import csv
 import os
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from rgbd_app.atomic import replacing
-from rgbd_app.datasets.manifest import MANIFEST_NAME, read_manifest
+from rgbd_app.datasets.manifest import MANIFEST_HEADER, MANIFEST_NAME, read_manifest
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.datasets.table import read_table
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.study.plan import label_key
-from rgbd_app.text import spreadsheet_cell
+from rgbd_app.text import from_spreadsheet_cell, spreadsheet_cell
+
+_COLUMNS = ("subject", "session", "condition")  # a manifest's, in the order of a `Slot`
 
 
 class Slot(NamedTuple):
@@ -54,13 +58,12 @@ class Take:
 
 
 def read_take(folder: Path) -> Take:
-    labels = [sample.labels for sample in read_manifest(folder / MANIFEST_NAME).samples]
-    slots = {Slot(each.subject or "", each.session or "", each.condition or "") for each in labels}
-    if len({slot.participant for slot in slots}) != 1 or not labels[0].subject:
+    slots = _slots(folder / MANIFEST_NAME)
+    if len({slot.participant for slot in slots}) != 1 or not next(iter(slots)).participant:
         raise InputError(f"{folder} does not name one person; name them, or move it elsewhere.")
     # A recording that was brought in may run through several sessions or conditions.
     slot = Slot(*(each[0] if len(set(each)) == 1 else "" for each in zip(*slots, strict=True)))
-    return Take(folder, slot, len(labels))
+    return Take(folder, slot, slots.total())
 
 
 def read_takes(root: Path) -> tuple[list[Take], list[str]]:
@@ -77,11 +80,24 @@ def read_takes(root: Path) -> tuple[list[Take], list[str]]:
     return takes, problems
 
 
+def _slots(manifest: Path) -> Counter[Slot]:
+    """The frames of each. A study has thousands of manifests, so ours are read for labels alone."""
+    with suppress(OSError, UnicodeError, csv.Error):
+        text = manifest.read_text(encoding="utf-8")
+        if text.startswith(MANIFEST_HEADER) and text.endswith("\n"):
+            header, *rows = csv.reader(text.splitlines(keepends=True))
+            if all(len(row) == len(header) for row in rows):
+                counts = Counter(map(itemgetter(*map(header.index, _COLUMNS)), rows))
+                return Counter({Slot(*map(from_spreadsheet_cell, k)): n for k, n in counts.items()})
+    labels = (sample.labels for sample in read_manifest(manifest).samples)
+    return Counter(Slot(*(getattr(each, name) or "" for name in _COLUMNS)) for each in labels)
+
+
 def relabel_take(take: Take, slot: Slot) -> Take:
     """Write the slot's labels into every row, and keep the rest. An empty label changes nothing."""
     path = take.folder / MANIFEST_NAME
     table = read_table(path, ("color", "depth", "infrared"))
-    pairs = zip(("subject", "session", "condition"), slot, strict=True)
+    pairs = zip(_COLUMNS, slot, strict=True)
     labels = {column: spreadsheet_cell(text) for column, text in pairs if text}
     columns = [*table.columns, *(name for name in labels if name not in table.columns)]
     with replacing(path) as stream:

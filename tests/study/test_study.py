@@ -130,3 +130,13 @@ def test_a_bad_plan_is_explained(tmp_path, edit, message):
         Study.open(tmp_path)
     with pytest.raises(InputError, match="not empty"):
         Study.create(tmp_path, PLAN)
+
+
+def test_a_manifest_that_a_spreadsheet_has_saved_is_the_same_take(study):
+    take, manifest = study.takes[2], study.takes[2].folder / "manifest.csv"
+    text = manifest.read_text("utf-8").replace(",", ";").replace("\n", "\r\n")
+    manifest.write_bytes(text.encode("utf-8-sig"))
+    assert take in Study.open(study.folder).takes
+    study.relabel(take, take.slot._replace(condition="a; b"))
+    (sample,) = take.samples()
+    assert (sample.labels.condition, len(list(take.frames()))) == ("a; b", 1)
