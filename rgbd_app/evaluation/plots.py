@@ -41,7 +41,7 @@ def curves(results: Mapping[str, Result], styles: Mapping[str, int]) -> bytes:
                 dashed, hue = divmod(styles[name], len(SERIES))
                 line = {"color": SERIES[hue], "ls": _DASHES[dashed % len(_DASHES)]}
                 draw(axes, result, label=name, **line)
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6)
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
         return _svg(figure)
 
 
@@ -66,6 +66,7 @@ def _cmc(axes: Axes, result: Result, **line: object) -> None:
     shares = result.cmc()[:_MOST_RANKS]
     axes.plot(np.arange(1, len(shares) + 1), shares)[0].set(**line)
     axes.set(title=CMC.title, xlabel=CMC.x, ylabel=CMC.y)
+    axes.set_ylim(0, 1.01)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 

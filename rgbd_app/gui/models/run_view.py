@@ -1,7 +1,7 @@
 """One evaluation: its figures, plots, breakdowns and mistakes."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QSizePolicy, QStackedWidget, QWidget
 
 from rgbd_app.evaluation import tables
 from rgbd_app.evaluation.breakdown import ASPECTS
@@ -40,6 +40,8 @@ class RunView(QWidget):
         self._stack, self.result, self.aspect = QStackedWidget(), QComboBox(), QComboBox()
         for page in self._pages.values():
             self._stack.addWidget(page)
+        self._stack.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self._stack.setMinimumHeight(self.plots.minimumSizeHint().height())
         self.result.setAccessibleName("Model and pairing")
         self.result.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.result.setMinimumWidth(90)
@@ -56,6 +58,7 @@ class RunView(QWidget):
         self.aspect.activated.connect(self._fill)
         self.result.activated.connect(self._fill)
         self.figures.itemSelectionChanged.connect(self._follow_selection)
+        self._fill()
 
     def show_evaluation(self, evaluation: Evaluation | None) -> None:
         """None forgets the last one, with the names in it."""

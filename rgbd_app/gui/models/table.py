@@ -27,6 +27,7 @@ class Table(QTreeWidget):
         self.setStyleSheet("QTreeView::item { padding: 2px 3px; }")
         if not scrolls:
             self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+            self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         if not selectable:
             self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
