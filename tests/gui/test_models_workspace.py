@@ -107,7 +107,7 @@ def test_the_overview_shows_the_model_in_use_in_both_themes(models, state):
 
 
 def test_thresholds_are_for_the_rate_chosen_in_live(models, state, user, views):
-    tails = {pairing: Tail(0.0, 0.1, 3500, ()) for pairing in PAIRINGS}
+    tails = {pairing: Tail(0.0, 0.1, 3500, (), level=0.0) for pairing in PAIRINGS}
     Preferences(state.settings).false_accept_rate = 0.001
     state.gallery.set_calibration(state.model, Calibration(tails))
     state.check_gallery()
