@@ -102,10 +102,10 @@ def _meaning(heading: str, cell: str, folder: Path) -> str | None:
         return plain if plain in NUMBERS else _ALIASES.get(plain)
     name, file = parse_name(heading), cell.replace("\\", "/")
     if name.kind or any(DOUBTFUL_KINDS.get(word) is Kind.OTHER for word in name.words):
-        return name.kind
+        return None if name.kind is Kind.OTHER else name.kind
     kinds = (parse_name(part).kind for part in reversed(file.rpartition(".")[0].split("/")[-2:]))
     if kind := next(filter(None, [*map(DOUBTFUL_KINDS.get, name.words), *kinds]), None):
-        return kind
+        return None if kind is Kind.OTHER else kind
     with suppress(InputError):
         return Kind.DEPTH if read_header(folder / file).is_wide else Kind.COLOR
     return Kind.COLOR if names_images(heading) else None

@@ -43,7 +43,12 @@ class FrameFiles:
 
     def __call__(self, use: Use = Use.RGBD) -> Frame:
         color = self.color_reader(self.color) if self.color and use.has_color else None
-        depth = self.depth_reader(self.depth) if self.depth and use.has_depth else None
+        try:
+            depth = self.depth_reader(self.depth) if self.depth and use.has_depth else None
+        except InputError as error:
+            if color is None:
+                raise
+            raise InputError(f"{error} To do without depth, choose colour (--use rgb).") from error
         infrared = None
         if self.infrared and use.reads_infrared and (color is None or not self.infrared_is_apart):
             infrared = self.infrared_reader(self.infrared)
@@ -88,7 +93,7 @@ class FrameFiles:
         if size == own_size:
             return depth, camera
         if not have_one_shape(size, own_size):
-            remedy = "register the depth to that image's pixels first, or choose one of the two"
+            remedy = "register the depth to that image's pixels first, or choose one (--use)"
             if have_one_shape(size, own_size[::-1]):
                 remedy = "turn both the same way, and mind that an EXIF rotation counts"
             other = self.color if is_color else self.infrared

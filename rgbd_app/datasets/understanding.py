@@ -54,7 +54,7 @@ class Understanding:
 class Reason(Enum):
     """Why files are left out, with the remedy."""
 
-    RECORDING = "a video or a sensor's recording is opened by itself, or converted with `record`"
+    RECORDING = "open a video or a sensor's recording by itself"
     TABLE = "a table is read as a manifest if you open it, or name it manifest.csv"
     ARCHIVE = "unpack an archive first"
     FORMAT = "save pictures as PNG or JPEG, and depth as 16-bit PNG or .npy"
@@ -62,6 +62,7 @@ class Reason(Enum):
     SECOND_COPY = "another file has the same frame, and is read instead"
     NO_PARTNER = "no colour frame was taken at that time"
     UNFIT_INTRINSICS = "those intrinsics are for pictures of another size"
+    NO_INTRINSICS = "it does not give fx, fy, cx and cy as numbers; correct it, or use --intrinsics"
     UNLISTED = "the manifest beside them has no row for them"
     NOT_OF_THE_SET = "the data set's reader does not use them"
     NO_ACCESS = "check that you may read them"

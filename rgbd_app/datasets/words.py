@@ -34,6 +34,7 @@ _KINDS = _by_word(
         Kind.COLOR: "rgb rgba bgr bgra color colour couleur farbe 彩色",
         Kind.DEPTH: "depth profondeur profundidad profundidade tiefe 深度",
         Kind.INFRARED: "ir nir infrared infra infrarot infrarouge 红外",
+        Kind.OTHER: "conf confidence",
     }
 )
 # These are also names and conditions, so they count only beside a picture that lacks them.
@@ -41,7 +42,7 @@ DOUBTFUL_KINDS = _by_word(
     {
         Kind.DEPTH: "dep dpt dmap zmap zbuffer range dist distance disparity disp",
         Kind.INFRARED: "ir nir amplitude intensity",
-        Kind.OTHER: "conf confidence mask masks label labels instance seg segmentation semantic "
+        Kind.OTHER: "mask masks label labels instance seg segmentation semantic "
         "normal normals thermal thumb thumbs thumbnail thumbnails preview xyz flow",
     }
 )
@@ -52,7 +53,7 @@ _QUALIFIERS = ALIGNED | word_set(
     "to raw rect rectified undistorted filled filtered smoothed map data stream sensor camera cam "
     "mm metres meters float vis viz visual visualization "
     "visualisation colormap colourmap colorized colourised colored coloured jet preview view "
-    "lowres highres compressed png jpg jpeg exr npy"
+    "crop lowres highres compressed png jpg jpeg exr npy"
 )
 PICTURE_WORDS = word_set(
     "image img frame photo picture pic file filename filepath path name face jpg jpeg png"
@@ -65,7 +66,7 @@ _FORMATS = re.compile(
 )
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _TOKEN = re.compile(r"\d+|[^\d\s_\-.,:()\[\]+#@~=/\\]+")
-_GLUE = "raw|aligned|registered|map|image|img|frame|data|cam|camera|path|file"
+_GLUE = "raw|aligned|registered|map|image|img|frame|data|cam|camera|path|file|crop"
 _GLUED = re.compile(rf"(?:{_GLUE})*({'|'.join(_KINDS)})(?:{_GLUE})*s?")
 
 
@@ -139,6 +140,8 @@ def _is_a_name(text: str, start: int, end: int) -> bool:
 def _own_kind(marks: dict[int, Kind], words: list[str]) -> tuple[Kind, set[int]]:
     """Which of several words for a kind is the picture's, and the places of those that go."""
     *earlier, last = marks
+    if Kind.OTHER in marks.values():
+        return Kind.OTHER, set(marks)
     if earlier and words[earlier[-1] + 1 : last] in (["to"], ["2"], ["aligned", "to"], ["in"]):
         return marks[earlier[-1]], set(range(earlier[-1], last + 1))
     if last - 1 in marks and words[last] in ("color", "colour"):  # depth_color is a picture of it

@@ -131,6 +131,25 @@ def test_intrinsics_of_another_size_are_reported_and_not_used(tmp_path):
     assert "(intrinsics.txt): those intrinsics are for pictures of another size" in told(tmp_path)
 
 
+def test_intrinsics_that_cannot_be_read_are_reported(tmp_path):
+    camera = {"fx": "n/a", "fy": 31, "cx": 15.5, "cy": 11.5, "depth_scale": 1000}
+    put_text(fill(tmp_path, "color/{n}.jpg", "depth/{n}.png") / "intrinsics.json", camera)
+    assert "(intrinsics.json): it does not give fx" in told(tmp_path)
+
+
+@pytest.mark.parametrize("other", ["confidence/0.png", "depth/0_depth_conf.png", "labels/0.png"])
+def test_a_map_of_something_else_is_not_taken_for_colour(tmp_path, other):
+    put_depth(tmp_path / "depth/0.png")
+    put_color(tmp_path / other)
+    assert pairs(tmp_path) == [(None, 0)]
+    assert other in told(tmp_path)
+
+
+def test_a_photograph_may_have_the_word_depth_in_its_title(tmp_path):
+    put_color(tmp_path / "Ann/shallow depth of field.jpg")
+    assert pairs(tmp_path) == [(0, None)]
+
+
 def test_scannets_smaller_depth_is_scaled_and_alone_has_its_own_camera(tmp_path):
     fill(tmp_path, "color/{n}.jpg", "depth/{n}.png", size=(16, 12))
     put_text(tmp_path / "intrinsic/intrinsic_color.txt", MATRIX)

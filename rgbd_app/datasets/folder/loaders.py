@@ -49,6 +49,7 @@ class Sidecars:
         self.times: dict[str, float] = {}
         self.lists: set[str] = set()
         self.files: set[str] = set()
+        self.with_camera: set[str] = set()
         self._by_key: dict[tuple[tuple[str, ...], tuple[str, ...]], list[tuple[str, Sidecar]]] = {}
         texts = [file for file in files if file.lower().endswith(SIDECAR_SUFFIXES)]
         for series in grouped(texts, _series).values():
@@ -66,6 +67,7 @@ class Sidecars:
             self.times |= {posixpath.join(folder, each): time for each, time in times.items()}
         elif sidecar:
             self.files.add(file)
+            self.with_camera.update(file for _, stream in sidecar.streams if stream.camera)
             key = _without_about(place.names), _without_about(name.words)
             self._by_key.setdefault(key, []).append((file, sidecar))
         return bool(times or sidecar)

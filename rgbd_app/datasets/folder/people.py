@@ -17,7 +17,7 @@ _CONTAINERS = word_set(
     "data dataset set db database people person subject user participant identity identities "
     "known unknown stranger all raw original crop cropped aligned export exported output out "
     "input capture recording recorded scan sample rgbd kinect realsense azure my new folder "
-    "study downloads dcim enrolled enrolment enrollment"
+    "study keyframe result downloads dcim enrolled enrolment enrollment"
 )
 _SESSIONS = word_set(
     "session sess sitting day week visit take trial run round seq sequence scene clip video rec "

@@ -172,18 +172,24 @@ def find_pictures(
 
 def _read_doubtful_words(pictures: list[Picture]) -> None:
     """`mask/1.png` is a mask if there is a `rgb/1.png`, and `Nir/1.png` else a person."""
-    keys = {each.key for each in pictures if Kind.DEPTH not in (each.name.kind, each.place.kind)}
+    kinds_at: dict[Hashable, set[Kind | None]] = defaultdict(set)
+    for picture in pictures:
+        kinds_at[picture.key].add(picture.name.kind or picture.place.kind)
+
     for picture in pictures:
         place, (names, words) = picture.place, picture.key
+        is_prose = " " in picture.stem and sum(map(str.isalpha, words)) > 1
+        if is_prose and picture.suffix not in _MAY_BE_WIDE and len(kinds_at[picture.key]) == 1:
+            picture.name = Name(None, words, picture.stem)  # "depth of field.jpg"
         if picture.name.kind or place.kind:
             continue
         for word, rest in ((words[-1], words[:-1]), (words[0], words[1:])) if words else ():
-            if word in DOUBTFUL_KINDS and (names, rest) in keys:
+            if word in DOUBTFUL_KINDS and kinds_at[names, rest] - {DOUBTFUL_KINDS[word]}:
                 picture.name = Name(DOUBTFUL_KINDS[word], rest, picture.name.rest)
         for fork, name in enumerate(names):
             above = names[:fork] + names[fork + 1 :]
             kinds = [DOUBTFUL_KINDS[w] for w in parse_name(name).words if w in DOUBTFUL_KINDS]
-            if kinds and (above, words) in keys:
+            if kinds and kinds_at[above, words] - {kinds[0]}:
                 picture.place = Place(above, kinds[0], fork=fork, kind_folder=name)
 
 

@@ -9,7 +9,7 @@ from rgbd_app.datasets.folder.loaders import Loaders, Sidecars
 from rgbd_app.datasets.folder.pairing import Pairing, Shot, pair_up, times_of
 from rgbd_app.datasets.folder.people import People, find_people
 from rgbd_app.datasets.folder.pictures import Picture, Places, find_pictures, grouped, split
-from rgbd_app.datasets.folder.sidecars import SIDECAR_SUFFIXES
+from rgbd_app.datasets.folder.sidecars import SIDECAR_SUFFIXES, is_calibration
 from rgbd_app.datasets.folder.times import SLOWEST_VIDEO_S, period
 from rgbd_app.datasets.frame_files import FrameFiles
 from rgbd_app.datasets.listing import list_files, why_unread
@@ -241,6 +241,10 @@ class _Folder:
         used |= self._loaders.used | self._sidecars.lists
         unfit = Reason.UNFIT_INTRINSICS if not self._loaders.intrinsics else Reason.SECOND_COPY
         reasons = dict.fromkeys(self._sidecars.files, unfit) | self._left_out
+        if not self._loaders.intrinsics:
+            named = {file for file in self._others if is_calibration(file.rpartition("/")[2])}
+            reasons |= dict.fromkeys(named - self._sidecars.with_camera, Reason.NO_INTRINSICS)
+            used -= named
         return left_out_notes(
             {
                 file: reasons.get(file) or why_unread(file)

@@ -5,6 +5,7 @@ import math
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,8 +79,12 @@ def read_sidecar(path: Path, kind: Kind | None) -> tuple[Sidecar, dict[str, floa
             listed = _LISTED.findall(text)
             return Sidecar(), {posixpath.normpath(file): float(time) for time, file in listed}
         entries = list(_text_entries(text[:_READ_CHARS], kind))
-    is_calibration = bool(re.search(r"(?i)intr|calib|cam", path.name))
-    return _sidecar(entries, is_calibration, is_bgr="BGR" in text[:_READ_CHARS]), {}
+    return _sidecar(entries, is_calibration(path.name), is_bgr="BGR" in text[:_READ_CHARS]), {}
+
+
+def is_calibration(name: str) -> bool:
+    is_text = name.lower().endswith(SIDECAR_SUFFIXES)
+    return is_text and re.search(r"(?i)intrins|calib|cam", name) is not None
 
 
 def _json_entries(value: Any, key: str, kind: Kind | None) -> Iterator[_Entry]:
@@ -91,7 +96,7 @@ def _json_entries(value: Any, key: str, kind: Kind | None) -> Iterator[_Entry]:
     else:
         rows = value[:17] if isinstance(value, list) else [value]
         flat = [each for row in rows for each in (row[:17] if isinstance(row, list) else [row])]
-        if flat and all(type(each) in (int, float) and abs(each) < 1e18 for each in flat):
+        with suppress(TypeError, ValueError, OverflowError):  # some tools write numbers as text
             yield _Entry(key, [float(each) for each in flat], kind)
 
 
@@ -119,7 +124,7 @@ def _text_entries(text: str, kind: Kind | None) -> Iterator[_Entry]:
         is_new_line = token[0] == "\n"
 
 
-def _sidecar(entries: list[_Entry], is_calibration: bool, *, is_bgr: bool) -> Sidecar:
+def _sidecar(entries: list[_Entry], has_lists: bool, *, is_bgr: bool) -> Sidecar:
     fields: dict[Kind | None, dict[str, float]] = {}
     for key, numbers, kind in entries:
         if not all(map(math.isfinite, numbers)):
@@ -129,7 +134,7 @@ def _sidecar(entries: list[_Entry], is_calibration: bool, *, is_bgr: bool) -> Si
         if len(numbers) == 1 and (name := _FIELDS.get("".join(words))):
             own.setdefault(name, numbers[0])
         elif len(numbers) > 1 and "fx" not in own:
-            own |= _camera_fields(numbers, is_calibration or "intr" in key.lower())
+            own |= _camera_fields(numbers, has_lists or "intr" in key.lower())
     streams = [(kind, _stream(own, fields.get(None, {}))) for kind, own in fields.items()]
     fps = next((own["fps"] for own in fields.values() if 1 <= own.get("fps", 0) <= 250), None)
     return Sidecar(
@@ -140,14 +145,14 @@ def _sidecar(entries: list[_Entry], is_calibration: bool, *, is_bgr: bool) -> Si
     )
 
 
-def _camera_fields(numbers: list[float], is_calibration: bool) -> dict[str, float]:
+def _camera_fields(numbers: list[float], may_be_list: bool) -> dict[str, float]:
     """From a 3×3, 3×4 or 4×4 matrix by rows or by columns, or from a plain list."""
     names: tuple[str, ...] = ("fx", "fy", "cx", "cy")
     side = {9: 3, 12: 4, 16: 4}.get(len(numbers))
     if side and numbers[side] == 0 and numbers[2 * side + 2] == 1:
         centre = (2, side + 2) if numbers[2] else (2 * side, 2 * side + 1)
         values = [numbers[place] for place in (0, side + 1, *centre)]
-    elif is_calibration and len(numbers) in (4, 6):
+    elif may_be_list and len(numbers) in (4, 6):
         names, values = ("width", "height", *names)[-len(numbers) :], numbers
     else:
         return {}
