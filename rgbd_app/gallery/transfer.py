@@ -32,7 +32,8 @@ from rgbd_app.model.model import Model
 from rgbd_app.paths import data_home
 from rgbd_app.progress import Progress, no_progress
 
-FORMAT, VERSION = "rgbd-app export", 1
+FORMAT, VERSION = "rgbd-app export", 2
+_VERSION_WITHOUT_INFRARED = 1  # which earlier releases can import
 CONTENTS_NAME = "export.json"
 _IMAGES = "captures"
 _MARK, _UNFINISHED = ".unfinished-export", "unfinished-exports"
@@ -148,7 +149,7 @@ def _write(
     gallery: Gallery, captures: Sequence[CaptureInfo], archive: ZipFile, progress: Progress
 ) -> bytes:
     """Put the pictures and the manifest in `archive`. Returns what export.json is to hold."""
-    lines, entries = [MANIFEST_HEADER], {}
+    lines, entries, version = [MANIFEST_HEADER], {}, _VERSION_WITHOUT_INFRARED
     for done, info in enumerate(captures):
         progress("Exporting", done, len(captures))
         capture = gallery.capture(info.id)
@@ -156,6 +157,7 @@ def _write(
         for column, suffix, content in _encoded(capture.frame):
             files[column] = f"{_IMAGES}/{done + 1:06}_{column}{suffix}"
             archive.writestr(files[column], content)
+        version = VERSION if "infrared" in files else version
         labels = Labels(subject=info.name, condition=capture.condition, session=capture.session)
         lines.append(manifest_line(labels, camera=capture.frame.camera, timestamp=None, **files))
         entries[next(iter(files.values()))] = {
@@ -164,7 +166,7 @@ def _write(
             "sha256": [digest.hex() for digest in capture.digests],
         }
     archive.writestr(MANIFEST_NAME, "".join(lines))
-    return json.dumps({"format": FORMAT, "version": VERSION, "captures": entries}).encode()
+    return json.dumps({"format": FORMAT, "version": version, "captures": entries}).encode()
 
 
 def _encoded(frame: Frame) -> Iterator[tuple[str, str, bytes]]:

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from rgbd_app.cli.reading import readings
-from rgbd_app.imaging.files import write_color
+from rgbd_app.imaging.files import write_color, write_infrared
 from rgbd_app.imaging.turning import turned
 from rgbd_app.sources.opening import open_source
 from tests.support.command import enrolled, refusal, run, still, write_frames
@@ -90,6 +90,15 @@ def test_all_twelve_small_faces_of_a_large_group_photograph_are_found(three_enro
     (line,) = run("identify", tmp_path / "group.jpg", "--json").lines
     assert len(line["faces"]) == 12
     assert max(face["box"][2] for face in line["faces"]) <= 85
+
+
+def test_infrared_with_a_glint_is_matched_and_not_called_dark(three_enrolled, tmp_path):
+    infrared = cv2.cvtColor(still(0, 1).color, cv2.COLOR_RGB2GRAY).astype(np.uint16) * 8
+    infrared[0, 0] = 30000
+    write_infrared(tmp_path / "ir.png", infrared)
+    ((face,),) = (line["faces"] for line in run("identify", tmp_path / "ir.png", "--json").lines)
+    assert face["candidates"][0]["name"] == "Ada"
+    assert "dark" not in (face["reason"] or "")
 
 
 def test_ctrl_c_says_that_it_stopped_early(portraits, capsys):

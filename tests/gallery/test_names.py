@@ -37,7 +37,7 @@ def test_stored_names_that_would_be_refused_now_still_import_rename_and_go(tmp_p
     import_gallery(other, tmp_path / "export", model)
     assert {person.name for person in other.people()} == set(names)
     other.rename("Ann\u200b", "Bo")
-    other.delete("\u200b")
+    other.delete(shown("\u200b"))
     assert [person.name for person in other.people()] == ["a;=1+1", "Ann", "Bo"]
 
 

@@ -53,6 +53,21 @@ def test_export_and_import_lose_nothing_even_where_no_face_is_found(gallery, exp
     assert imported.added == len(imported.problems) == 10
 
 
+def test_infrared_is_exported_too_and_only_then_needs_a_newer_version(gallery, export, tmp_path):
+    assert json.loads((export / "export.json").read_text())["version"] == 1
+    capture = noise_view(98).capture
+    infrared = capture.frame.color[..., 0] * np.uint16(9)
+    for color in (capture.frame.color, None):
+        frame = replace(capture.frame, color=color, infrared=infrared)
+        gallery.add("Night", [View(replace(capture, frame=frame))], MODEL)
+    export_gallery(gallery, tmp_path / "night", names=["Night"])
+    assert json.loads((tmp_path / "night/export.json").read_text())["version"] == 2
+    other = Gallery(tmp_path / "other.db")
+    import_gallery(other, tmp_path / "night", MODEL)
+    stored = [other.capture(info.id).frame.infrared for info in other.captures()]
+    assert np.array_equal(stored, [infrared] * 2)
+
+
 def test_importing_twice_adds_nothing(gallery, export):
     imported = import_gallery(gallery, export / "manifest.csv", MODEL)
     assert (imported.added, imported.already_there) == (0, 10)

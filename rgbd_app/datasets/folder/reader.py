@@ -61,8 +61,8 @@ def read_single_image(path: Path, corrections: Corrections) -> Dataset:
     except PermissionError:  # a file may be readable in a folder that is not
         files = []
     files = files if file in files else [*files, file]
-    folder = _Folder(root, files, replace(corrections, people=NOBODY), only=file)
-    return replace(folder.dataset(), name=path.name)
+    around = _Folder(root, files, replace(corrections, people=NOBODY), only=file)
+    return replace(around.dataset(), name=path.name)
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class _Folder:
         if self._only:
             notes = [refusal.partition(";")[0] + "."] if withheld & chosen else []
         else:
-            notes = [*filter(None, [people.doubt, withheld and refusal]), *self._accounts(shots)]
+            notes = [*filter(None, [refusal, people.doubt]), *self._accounts(shots)]
         notes += [*self._guesses(chosen), *self._loaders.notes.values()]
         return Dataset(
             self._root.absolute().name,
@@ -283,7 +283,7 @@ class _Folder:
 
 
 def _with_dropped_depth(shots: list[Shot], in_video: Container[Shot]) -> set[Shot]:
-    dropped = set()
+    dropped: set[Shot] = set()
     for series in grouped(shots, lambda shot: shot.first.series).values():
         bare = [shot for shot in series if Kind.DEPTH not in shot.pictures]
         most = len(series) - 1 if series[0] in in_video else (1 - _MOSTLY) * len(series)

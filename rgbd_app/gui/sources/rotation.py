@@ -24,7 +24,7 @@ class RotateButton(QToolButton):
         self.setIconSize(QSize(18, 18))
         self.setAccessibleName("Rotate")
         self.setCheckable(True)
-        theme.set_icon(self, "refresh")
+        theme.set_icon(self, "rotate")
         self._menu, group = QMenu(self), QActionGroup(self)
         self.choices = {
             degrees: self._menu.addAction(text, partial(self._turn, degrees))
