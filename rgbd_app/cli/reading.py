@@ -4,9 +4,10 @@ import signal
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice, pairwise
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -15,11 +16,12 @@ from rgbd_app.errors import InputError
 
 if TYPE_CHECKING:
     from rgbd_app.imaging.frame import Use
-    from rgbd_app.sources.base import Reading, Sensor, Source
+    from rgbd_app.sources.base import Reading, Replay, Sensor, Source
 
 _POLL_S = 0.2  # how soon a silent sensor lets Ctrl-C through
 _DATASET_OPTIONS = ("session", "condition", "people", "depth_scale", "intrinsics")
 _SENSOR_OPTIONS = ("depth_mode", "resolution", "fps", "exposure", "mains")
+_readers: dict["Source", ThreadPoolExecutor] = {}
 
 
 @contextmanager
@@ -29,7 +31,7 @@ def opened(args: Namespace) -> Iterator["Source"]:
     from rgbd_app.sources.opening import open_source
     from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
-    with open_source(args.source, options.source_options(args)) as source:
+    with open_source(args.source, options.source_options(args)) as source, _reader_of(source):
         if isinstance(source, Sensor):
             source.wait_until_streaming()
         if isinstance(source, DatasetReplay) and source.dataset.refusal and _reads_all(args):
@@ -82,7 +84,7 @@ def readings(
         stream: Iterator[Reading]
         if isinstance(source, Replay):
             total = min(total or len(source), len(source))
-            stream = source.readings(use)
+            stream = _read_ahead(source, use, total)
             if getattr(args, "use", None) in ("rgbd", "ird") and _has_depth(source):
                 stream = map(_expecting_depth, stream)
         else:
@@ -98,6 +100,27 @@ def readings(
                             f"Stopped early, after {reading.index + 1:,} of {total:,} frames."
                         )
                     return
+
+
+@contextmanager
+def _reader_of(source: "Source") -> Iterator[None]:
+    """A thread for `_read_ahead`, which has finished by the time that the source closes."""
+    with ThreadPoolExecutor(1, "reader") as _readers[source]:
+        try:
+            yield
+        finally:
+            _readers.pop(source).shutdown(cancel_futures=True)
+
+
+def _read_ahead(source: "Replay", use: "Use", total: int) -> Iterator["Reading"]:
+    """The next frame is decoded while the caller works on this one."""
+    if (reader := _readers.get(source)) is None:
+        yield from source.readings(use)
+        return
+    coming = (reader.submit(source.read, index, use) for index in range(total))
+    for present, _ in pairwise(chain(coming, [None])):
+        assert present
+        yield present.result()
 
 
 def _has_depth(source: "Source") -> bool:

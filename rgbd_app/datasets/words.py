@@ -53,10 +53,10 @@ _QUALIFIERS = ALIGNED | word_set(
     "to raw rect rectified undistorted filled filtered smoothed map data stream sensor camera cam "
     "mm metres meters float vis viz visual visualization "
     "visualisation colormap colourmap colorized colourised colored coloured jet preview view "
-    "crop lowres highres compressed png jpg jpeg exr npy"
+    "lowres highres compressed png jpg jpeg exr npy"
 )
 PICTURE_WORDS = word_set(
-    "image img frame photo picture pic file filename filepath path name face jpg jpeg png"
+    "image img frame photo picture pic file filename filepath path name face crop jpg jpeg png"
 )
 _PLAIN_FOLDERS = word_set("image images img imgs frames jpg jpeg png jpegimages")
 
@@ -93,6 +93,7 @@ def parse_name(text: str) -> Name:
         place: _KINDS[found[1]]
         for place, (start, end) in enumerate(spans)
         if (found := _GLUED.fullmatch(words[place])) and not _is_a_name(text, start, end)
+        if words[place] not in _QUALIFIERS  # a colormap is no colour
     }
     if not marks:
         return Name(None, tuple(words), text)

@@ -106,8 +106,10 @@ def import_gallery(
 
 def erase_unfinished_exports() -> list[Path]:
     """Erase the faces that killed exports left behind. Returns the folders that had any."""
-    erased = []
-    for note in (data_home() / _UNFINISHED).glob("*"):
+    erased, notes = [], []
+    with suppress(OSError):
+        notes = list((data_home() / _UNFINISHED).iterdir())
+    for note in notes:
         with suppress(OSError):  # a disk that is away is tried again next time
             folder = Path(os.fsdecode(note.read_bytes()))
             erased += [folder] * _erase_unfinished(folder)

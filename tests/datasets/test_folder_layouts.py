@@ -77,6 +77,13 @@ def test_tum_is_video_paired_by_time_in_its_own_unit(tmp_path):
     assert "Left out 1 file (depth/1700000009.000000.png)" in told(tmp_path)
 
 
+def test_two_cameras_in_one_folder_keep_to_their_own_depth(tmp_path):
+    for number, (camera, color, depth) in enumerate([("a", 100, 105), ("b", 104, 99)]):
+        put_color(tmp_path / f"{camera}_Color_1700000000{color:03}.5.png", number)
+        put_depth(tmp_path / f"{camera}_Depth_1700000000{depth:03}.5.png", number)
+    assert pairs(tmp_path) == [(0, 0), (1, 1)]
+
+
 def test_millimetres_in_tums_layout_stay_millimetres(tmp_path):
     assert (
         pairs(fill(tmp_path, "rgb/1700000000.{t}000.png", "depth/1700000000.{u}000.png")) == THREE
@@ -137,7 +144,9 @@ def test_intrinsics_that_cannot_be_read_are_reported(tmp_path):
     assert "(intrinsics.json): it does not give fx" in told(tmp_path)
 
 
-@pytest.mark.parametrize("other", ["confidence/0.png", "depth/0_depth_conf.png", "labels/0.png"])
+@pytest.mark.parametrize(
+    "other", ["confidence/0.png", "depth/0_depth_conf.png", "labels/0.png", "depth_colormap/0.jpg"]
+)
 def test_a_map_of_something_else_is_not_taken_for_colour(tmp_path, other):
     put_depth(tmp_path / "depth/0.png")
     put_color(tmp_path / other)

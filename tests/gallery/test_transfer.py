@@ -157,7 +157,7 @@ def spoil_a_box(export):
         (lambda at: cut(at / "export.json", 100), "export.json cannot be read"),
         (lambda at: (at / "export.json").write_text("[]"), "export.json cannot be read"),
         (lambda at: edit(at / "export.json", "rgbd-app", "other"), "another program's"),
-        (lambda at: edit(at / "export.json", '"version": 1', '"version": 2'), "newer version"),
+        (lambda at: edit(at / "export.json", '"version": 1', '"version": 3'), "newer version"),
         (lambda at: cut(at / "manifest.csv", 400), "does not list"),
         (lambda at: cut(at / "captures/000010_depth.png", 200), "cannot be read"),
         (lambda at: write_color(at / FIRST, np.zeros((24, 24, 3), np.uint8)), "has been changed"),

@@ -163,9 +163,11 @@ def _attach(
         return partners
     if times := times_of([firsts, all_partners], listed_times):
         free = set(partners)
-        for one, other in nearest_pairs(*times):
-            if all_partners[other] in free:
-                shots[one].pictures.setdefault(kind, all_partners[other])
+        for ones, others in _streams_alike(firsts, all_partners):
+            own_times = [times[0][i] for i in ones], [times[1][i] for i in others]
+            for one, other in nearest_pairs(*own_times):
+                if (partner := all_partners[others[other]]) in free:
+                    shots[ones[one]].pictures.setdefault(kind, partner)
     elif len(waiting) == len(shots):
         keys = _varying_words(firsts) | _varying_words(partners)
         match(keys.__getitem__)
@@ -174,6 +176,20 @@ def _attach(
     if not times:
         match(_untagged_words)
     return lacking()[1]
+
+
+def _streams_alike(
+    firsts: Sequence[Picture], partners: Sequence[Picture]
+) -> list[tuple[Sequence[int], Sequence[int]]]:
+    """Indices into both, apart for each take or camera whose words they share."""
+
+    def by_words(pictures: Sequence[Picture]) -> dict[tuple[str, ...], list[int]]:
+        words = [tuple(filter(str.isalpha, _plain_words(picture))) for picture in pictures]
+        return grouped(range(len(pictures)), words.__getitem__)
+
+    ours, theirs = by_words(firsts), by_words(partners)
+    shared = [(ours[words], theirs[words]) for words in ours if words in theirs]
+    return [*shared] or [(range(len(firsts)), range(len(partners)))]
 
 
 def _plain_words(picture: Picture) -> tuple[str, ...]:

@@ -172,7 +172,7 @@ def _doubt(at: dict[tuple[str, ...], int | None], labels: list[Labels]) -> str |
 
 @lru_cache(maxsize=4096)
 def _role(folder: str) -> _Role:
-    name = parse_name(folder)
+    name = parse_name(re.sub(r"(?i)rgb[-_ ]d(?![a-z])", "rgbd", folder))
     words = [word for word in name.words if not word.isdecimal() and word not in _JOINING]
     is_counted = any(map(str.isdecimal, name.words))
 

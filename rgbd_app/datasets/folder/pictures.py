@@ -186,6 +186,8 @@ def _read_doubtful_words(pictures: list[Picture]) -> None:
         for word, rest in ((words[-1], words[:-1]), (words[0], words[1:])) if words else ():
             if word in DOUBTFUL_KINDS and kinds_at[names, rest] - {DOUBTFUL_KINDS[word]}:
                 picture.name = Name(DOUBTFUL_KINDS[word], rest, picture.name.rest)
+            elif word in ("d", "z") and Kind.COLOR in kinds_at[names, rest]:
+                picture.name = Name(Kind.DEPTH, rest, picture.name.rest)
         for fork, name in enumerate(names):
             above = names[:fork] + names[fork + 1 :]
             kinds = [DOUBTFUL_KINDS[w] for w in parse_name(name).words if w in DOUBTFUL_KINDS]
