@@ -72,14 +72,14 @@ def test_a_recording_of_a_sensor_has_its_jpegs_and_its_depth_bit_for_bit(attach,
         assert copy.camera == original.camera
 
 
-@pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 0), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(("ending", "status"), [("SIGINT", 0), ("SIGKILL", -9)])
 def test_an_interrupted_or_killed_recording_of_a_sensor_plays(attach, tmp_path, ending, status):
     attach("kinect")
     with start("record", "kinect", "--out", tmp_path) as program:
         try:
             until(lambda: (tmp_path / "depth" / "000003.png").exists())
         finally:
-            program.send_signal(ending)
+            program.send_signal(getattr(signal, ending))
         assert program.wait() == status
     played = frames(tmp_path)
     assert len(played) >= max(3, len(list(tmp_path.glob("depth/*"))) - 1)

@@ -6,7 +6,6 @@ those are fitted to its answers.
 
 import cv2
 import numpy as np
-from scipy.optimize import least_squares
 
 from rgbd_app.errors import SourceError
 from rgbd_app.imaging.camera import Pinhole
@@ -48,6 +47,8 @@ def fit_cameras(points_mm: np.ndarray, depth_px: np.ndarray, color_px: np.ndarra
 
     The points are in the depth camera's coordinates, with x and y growing as its pixels' do.
     """
+    from scipy.optimize import least_squares  # slow to import, and listing needs none of it
+
     seen = np.isfinite(np.hstack([points_mm, depth_px, color_px])).all(axis=1)
     seen &= ((color_px > 0) & (color_px < COLOR_SIZE)).all(axis=1) & (points_mm[:, 2] > 0)
     if seen.sum() < _FEWEST_POINTS:
