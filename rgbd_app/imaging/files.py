@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -242,7 +242,7 @@ def _exr(path: Path) -> np.ndarray:
             raise InputError(f"{path} cannot be decoded; {_DEPTH_REMEDY}.") from error
     check_size(path, picture.width, picture.height)
     channels = picture.format.components
-    plane = picture.planes[channels[0].plane]
+    plane: Any = picture.planes[channels[0].plane]
     rows = np.frombuffer(plane, f"=f{channels[0].bits // 8}").reshape(picture.height, -1)
     return rows[:, : picture.width].copy()
 
