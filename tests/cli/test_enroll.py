@@ -15,6 +15,8 @@ def test_names_come_from_subjects_and_a_capture_is_stored_once(portraits):
 
 def test_a_name_overrides_subjects_with_a_warning(portraits):
     assert "has 3 subjects" in run("enroll", portraits, "--name", "=Zoë <b>").err
+    assert enrolled() == {"=Zoë <b>": 1}  # the others are unlike the first
+    run("enroll", portraits, "--name", "=Zoë <b>", "--force")
     assert enrolled() == {"=Zoë <b>": 3}
 
 

@@ -17,7 +17,6 @@ from rgbd_app.gui.live.enrolment import Phase
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.imaging.frame import Use
-from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.sources.demo.script import N_FRAMES
 from tests.support.galleries import all_bytes
 from tests.support.window import STRANGER
@@ -134,13 +133,9 @@ def shows_two_faces(dialog):
     return all(each.image is not None for each in dialog.findChild(FacePair).portraits)
 
 
-def test_another_face_under_a_known_name_is_shown_beside_theirs_and_must_be_forced(
-    demo, user, monkeypatch
-):
+def test_another_face_under_a_known_name_is_shown_beside_theirs_and_must_be_forced(demo, user):
     gallery = demo.state.gallery
     before = gallery.captures("Demo Dune")
-    monkeypatch.setattr(Matcher, "contradiction", lambda *_: before[0].id)
-    monkeypatch.setattr(Enroller, "lookalikes", lambda *_: [])
     demo.pause_at(STRANGER)
     demo.begin_enrolment("Demo Dune")
     demo.click("Review")
