@@ -9,10 +9,7 @@ from PySide6.QtCore import QEvent
 
 from rgbd_app.gui.widgets import theme
 
-_ALLOWED = {
-    "rgbd_app.gui.shell.app.open_window",  # before there is a window
-    "rgbd_app.gui.inspect.study.owner",
-}
+_AT_LAUNCH = "rgbd_app.gui.shell.app.open_window"  # checks the gallery before there is a window
 
 
 def _workers():
@@ -58,7 +55,7 @@ def sqlite_on_the_qt_thread(monkeypatch):
 
     monkeypatch.setattr(sqlite3, "connect", watched)
     yield places
-    assert not {each for each in places if each.startswith("rgbd_app.gui")} - _ALLOWED
+    assert not {each for each in places if each.startswith("rgbd_app.gui")} - {_AT_LAUNCH}
 
 
 @pytest.fixture

@@ -1,12 +1,13 @@
 """What a first-time user meets in the window: its size, its words, its keys and Live's views."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QShortcut
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QTreeWidgetItemIterator
+from PySide6.QtWidgets import QPushButton, QTreeWidgetItemIterator
 
 from rgbd_app.face.face import Angles
 from rgbd_app.face.quality import Flaw
@@ -23,6 +24,22 @@ from tests.support.feeds import HandSensor
 from tests.support.window import STRANGER
 
 SMALL = QSize(952, 456)  # 1920×1080 at 200%, less a task bar and the window's frame
+SMALL_WORDS = {
+    "a",
+    "an",
+    "and",
+    "as",
+    "at",
+    "by",
+    "for",
+    "from",
+    "in",
+    "of",
+    "on",
+    "the",
+    "to",
+    "with",
+}
 
 
 def test_the_window_opens_within_a_small_screen_and_live_needs_no_scrolling(
@@ -41,7 +58,7 @@ def test_the_window_opens_within_a_small_screen_and_live_needs_no_scrolling(
         assert desk.window.size() == SMALL
 
 
-def test_f1_lists_every_workspaces_keys(open_desk, user):
+def test_f1_lists_every_workspaces_keys_and_buttons_have_one_case(open_desk, user):
     desk = open_desk("")
     desk.press("F1")
     tree = user.dialog().tree
@@ -50,6 +67,8 @@ def test_f1_lists_every_workspaces_keys(open_desk, user):
     keys = {each.key().toString() for each in desk.window.findChildren(QShortcut)}
     assert {"Ctrl+F", "F2", "Del"} <= keys
     assert not [key for key in keys | {"Ctrl+O", "Space"} if not listed.get(key)]
+    texts = {each.text() for each in desk.window.findChildren(QPushButton)} - {"No source"}
+    assert not [text for text in texts if set(re.findall(r"(?:^| )([a-z]+)", text)) - SMALL_WORDS]
 
 
 def test_the_pointer_reads_millimetres_and_the_scene_turns_as_a_cloud(demo, user):

@@ -44,10 +44,10 @@ class TileGrid(QListView):
     selection_changed = Signal()
 
     def __init__(
-        self, name: str, picture: Callable[[Any], np.ndarray | None], tasks: Tasks | None = None
+        self, name: str, picture: Callable[[Any], np.ndarray | None], tasks: Tasks
     ) -> None:
         super().__init__()
-        self._model, self._pictures = _TileModel(), PictureCache(tasks or Tasks(self), picture)
+        self._model, self._pictures = _TileModel(), PictureCache(tasks, picture)
         self._pictures.arrived.connect(self.viewport().update)
         self.setAccessibleName(name)
         self.setModel(self._model)
