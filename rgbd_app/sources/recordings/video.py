@@ -49,8 +49,9 @@ class VideoReplay(Replay):
         """Go through the packets, which decodes none."""
         if (stream := container.streams.best("video")) is None or stream.codec_context is None:
             raise SourceError(f"{self._path} has no video that can be decoded; save it as H.264.")
-        check_size(self._path, stream.width, stream.height)
-        if stream.format and stream.format.name.startswith(("gray16", "grayf")):
+        decoder = stream.codec_context
+        check_size(self._path, decoder.width, decoder.height)
+        if decoder.format and decoder.format.name.startswith(("gray16", "grayf")):
             raise SourceError(
                 f"{self._path} holds 16-bit grey, as depth does; save its frames as PNG files "
                 "in a folder named depth or infrared, and open the folder above that."
