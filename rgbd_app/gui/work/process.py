@@ -52,11 +52,11 @@ def in_process(function: Callable[..., Any], *arguments: object) -> Callable[[Ta
 def _relay(pipe: Any, task: Task) -> Any:
     while True:
         task.check()
-        if not pipe.poll(0.05):
-            continue
         try:
+            if not pipe.poll(0.05):
+                continue
             kind, value = pipe.recv()
-        except EOFError:
+        except (EOFError, BrokenPipeError):  # Windows raises the second, from `poll`
             raise RgbdError(
                 "The work stopped suddenly, perhaps for lack of memory; try it with less data."
             ) from None
