@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rgbd_app.evaluation.model_evaluation import evaluate
     from rgbd_app.evaluation.report import write_report
     from rgbd_app.face.canonical.canonical_face import CanonicalFace, canonical_face
+    from rgbd_app.face.canonical.fusing import fuse_heads
     from rgbd_app.gallery.gallery import Gallery
     from rgbd_app.imaging.camera import Pinhole
     from rgbd_app.imaging.frame import Frame, Use
@@ -37,6 +38,7 @@ __all__ = [
     "canonical_face",
     "compare",
     "evaluate",
+    "fuse_heads",
     "open_model",
     "open_source",
     "save_model",
@@ -57,6 +59,7 @@ _MODULES = {
     "canonical_face": "face.canonical.canonical_face",
     "compare": "recognition.comparing",
     "evaluate": "evaluation.model_evaluation",
+    "fuse_heads": "face.canonical.fusing",
     "open_model": "model.store",
     "open_source": "sources.opening",
     "save_model": "model.file",
