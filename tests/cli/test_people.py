@@ -35,12 +35,14 @@ def test_nothing_of_a_deleted_person_is_left_in_the_data_folder(home, tmp_path):
     name = "Ada Quillfeather"
     rows = [(who, still(n, view)) for n, who in enumerate((name, "Bo")) for view in (0, 1)]
     manifest = write_frames(tmp_path, rows)
-    for command in ("enroll", "identify", "evaluate"):
+    for command in ("enroll", "identify"):
         run(command, manifest)
+    run("evaluate", manifest, "--keep")
+    run("evaluate", manifest, "--paper-landmarks")
     record = capture_record.pack(Gallery().capture(Gallery().captures(name)[0].id))
-    traces = [name.encode(), *(png[3000:3016] for png in record[1:])]
+    traces = [name.encode(), *(png[3000:3016] for png in record[1:] if png)]
     assert all(trace in all_bytes(home) for trace in traces)
-    assert any(home.rglob("*.npz"))  # evaluation's features of the same frames
+    assert any(home.glob("cache/**/*.npz")) and any(home.glob("evaluations/*.npz"))
     run("people", "delete", name, "--yes")
     assert not any(trace in all_bytes(home) for trace in traces)
     assert [path.name for path in home.rglob("*") if path.is_file()] == ["gallery.db"]
