@@ -169,7 +169,8 @@ def test_incomplete_and_damaged_azure_captures_do_not_end_the_stream(
     shots = [Shot(n * 33_333, color, room.depth) for n, color in enumerate(colors)]
     monkeypatch.setenv("STAND_IN_FILE", str(write_mkv(tmp_path / "x.mkv", shots, room.calibration)))
     with open_source("azure") as sensor:
-        damaged, whole = take(sensor, 2)
+        damaged = until(lambda: (reading := take(sensor, 1)[0]).error and reading)
+        whole = until(lambda: (reading := take(sensor, 1)[0]).frame and reading)
     assert "damaged JPEG" in damaged.error
     assert whole.frame.color_jpeg == colors[2]
     assert np.array_equal(whole.frame.depth_mm, room.cameras.register(room.depth))

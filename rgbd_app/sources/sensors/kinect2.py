@@ -20,6 +20,7 @@ GRID = np.s_[12::25, 8::26]  # the depth pixels to ask about
 _FOCAL_PX = {DEPTH_SIZE: 365.0, COLOR_SIZE: 1060.0}  # where the fit starts
 _WORST_FIT_PX = 6.0  # two depth pixels, in the colour image
 _FEWEST_POINTS = 100
+_STEPS, _NUDGE = 8, 1e-5
 
 
 def unmirrored(
@@ -47,8 +48,6 @@ def fit_cameras(points_mm: np.ndarray, depth_px: np.ndarray, color_px: np.ndarra
 
     The points are in the depth camera's coordinates, with x and y growing as its pixels' do.
     """
-    from scipy.optimize import least_squares  # slow to import, and listing needs none of it
-
     seen = np.isfinite(np.hstack([points_mm, depth_px, color_px])).all(axis=1)
     seen &= ((color_px > 0) & (color_px < COLOR_SIZE)).all(axis=1) & (points_mm[:, 2] > 0)
     if seen.sum() < _FEWEST_POINTS:
@@ -67,13 +66,17 @@ def fit_cameras(points_mm: np.ndarray, depth_px: np.ndarray, color_px: np.ndarra
     def misses(numbers: np.ndarray) -> np.ndarray:
         fitted = cameras(numbers)
         in_depth = fitted.depth_lens.project(points) - depth_px
-        return np.hstack([in_depth, fitted.color_lens.project(fitted.to_color(points)) - color_px])
+        in_color = fitted.color_lens.project(fitted.to_color(points)) - color_px
+        return np.nan_to_num(np.hstack([in_depth, in_color]).ravel(), nan=COLOR_SIZE[0])
 
-    start = np.concatenate([_plain_lens(DEPTH_SIZE), _plain_lens(COLOR_SIZE), np.zeros(6)])
-    fit = least_squares(lambda numbers: misses(numbers).ravel(), start, x_scale="jac")
-    if np.percentile(abs(fit.fun), 99) > _WORST_FIT_PX:
+    numbers = np.concatenate([_plain_lens(DEPTH_SIZE), _plain_lens(COLOR_SIZE), np.zeros(6)])
+    for _ in range(_STEPS):  # Gauss-Newton: importing SciPy would double the time to connect
+        now = misses(numbers)
+        changes = [misses(numbers + nudge) - now for nudge in _NUDGE * np.eye(len(numbers))]
+        numbers = numbers - _NUDGE * np.linalg.lstsq(np.transpose(changes), now)[0]
+    if np.percentile(abs(misses(numbers)), 99) > _WORST_FIT_PX:
         raise SourceError("The Kinect v2's calibration fits no pair of cameras.")
-    return cameras(fit.x)
+    return cameras(numbers)
 
 
 def _plain_lens(size: tuple[int, int]) -> list[float]:
