@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from itertools import groupby
 
+from rgbd_app import __version__
 from rgbd_app.cli import console, options
 from rgbd_app.errors import InputError
 from rgbd_app.sources.sensors.back_ends import BACK_ENDS, parse_sensor
@@ -34,7 +35,7 @@ def run(args: Namespace) -> int:
         raise InputError("A sensor's options need a sensor, as in `--check azure --fps 15`.")
     if is_live:
         console.say("Sit still, about a metre from the sensor, for ten seconds.")
-    findings = check_source(args.check, modes) if args.check else diagnose()
+    findings = check_source(args.check, modes, __version__) if args.check else diagnose()
     if args.json:
         console.show(json.dumps([asdict(finding) for finding in findings]))
         return 0

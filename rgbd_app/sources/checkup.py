@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rgbd_app import __version__
 from rgbd_app.errors import InputError, SourceError
 from rgbd_app.imaging.edge_agreement import edge_agreement
 from rgbd_app.imaging.frame import Frame, Use
@@ -45,11 +44,11 @@ class _Run:
         return number % max(round(_LOOK_EVERY_S * self.fps), 2) < 2
 
 
-def check_source(spec: str, options: SourceOptions) -> list[Finding]:
-    """Raises `RgbdError` when the source gives no frame at all."""
+def check_source(spec: str, options: SourceOptions, version: str) -> list[Finding]:
+    """version: the program's. Raises `RgbdError` when the source gives no frame at all."""
     sensor = parse_sensor(spec)
     run = _listen(*sensor, options) if sensor else _replay(spec, options)
-    software = f"rgbd-app {__version__}, Python {platform.python_version()}, {platform.platform()}"
+    software = f"rgbd-app {version}, Python {platform.python_version()}, {platform.platform()}"
     frames, faults = run.frames, " ".join(dict.fromkeys(run.faults))
     results = {
         "source": (run.title, None),
