@@ -32,12 +32,17 @@ class Painter:
         rng = self._rng
         is_dark = rng.random() < 0.65
         lens = self._cloth(rng.uniform(0, 50, 3) if is_dark else self._any_color(), plain=True)
-        opacity = rng.choice([1, rng.uniform(0.85, 1)])
-        lenses = self._lenses()
+        opacity = rng.choice([1, rng.uniform(0.72 if is_dark else 0.85, 1)])
+        lenses, has_glints = self._lenses(), rng.random() < 0.45
         if rng.random() < 0.15:
             lenses = [_oval(0, _EYE_MM[1], rng.uniform(58, 72), rng.uniform(14, 24), 6)]
         for each in lenses:
             self._fill(each, lens, opacity)
+            if has_glints:
+                spot = each.mean(axis=0) + rng.normal(0, (9, 5))
+                self._fill(
+                    _oval(*spot, *rng.uniform(1.5, 8, 2), 2), np.full(3, 235), rng.random(), 0.8
+                )
         if rng.random() < 0.6:
             self._rims(lenses)
 

@@ -2,7 +2,8 @@
 
 python -m tools.train_covering LFW DATASET...
 
-Of LFW it reads the people L–Z only. Whoever really wears sunglasses there counts as bare.
+Of LFW it reads the people L–Z only. Some really wear sunglasses, so a first, short training
+finds the faces that look most covered as they are, and the second leaves those out.
 """
 
 import argparse
@@ -21,10 +22,12 @@ from rgbd_app.face.finding.color_finder import ColorFinder
 from rgbd_app.imaging.files import read_color
 from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.demo import DemoSource
+from rgbd_app.sources.demo.script import LIT_FRAMES
 from tools.coverings import Painter, through_a_camera
 from tools.networks import export, minimize
 
-VARIANTS, BATCH, STEPS = 8, 64, 3000
+VARIANTS, BATCH, STEPS = 7, 64, 2400
+LEFT_OUT = 0.04
 FROM_EACH_SET = 240
 
 
@@ -33,7 +36,7 @@ def pictures(lfw: Path, datasets: list[Path]) -> Iterator[np.ndarray]:
         yield read_color(min(person.glob("*.jpg")))
     for samples in (open_dataset(path).samples for path in datasets):
         yield from (s.load(Use.RGB).color for s in samples[:: len(samples) // FROM_EACH_SET or 1])
-    yield from (DemoSource().read(index, Use.RGB).frame.color for index in range(0, 540, 15))
+    yield from (DemoSource().read(index, Use.RGB).frame.color for index in range(0, LIT_FRAMES, 15))
 
 
 def examples(picture: np.ndarray, finder: ColorFinder, rng: np.random.Generator) -> Iterator[tuple]:
@@ -59,24 +62,32 @@ def network() -> nn.Module:
     return nn.Sequential(*stages, nn.Flatten(), nn.Dropout(0.3), nn.Linear(32 * 5 * 4, 2))
 
 
+def trained(by_face: list[list[tuple]], steps: int) -> nn.Module:
+    parts = zip(*(example for found in by_face for example in found), strict=True)
+    inputs, labels = (torch.tensor(np.array(part, np.float32)) for part in parts)
+    model = network()
+
+    def loss() -> torch.Tensor:
+        rows = torch.randint(len(inputs), (BATCH,))
+        batch = inputs[rows].flip(3) if rows[0] % 2 else inputs[rows]
+        return nn.functional.binary_cross_entropy_with_logits(model(batch), labels[rows])
+
+    minimize(loss, model, steps=steps, rate=5e-3)
+    return model.eval()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lfw", type=Path)
     parser.add_argument("datasets", type=Path, nargs="+")
     args, finder, rng = parser.parse_args(), ColorFinder(), np.random.default_rng(0)
     faces = tqdm(pictures(args.lfw, args.datasets), desc="drawing", mininterval=30)
-    made = [example for picture in faces for example in examples(picture, finder, rng)]
-    inputs, labels = (torch.tensor(np.array(part, np.float32)) for part in zip(*made, strict=True))
+    made = [found for picture in faces if (found := list(examples(picture, finder, rng)))]
     torch.manual_seed(0)
-    model = network()
-
-    def loss() -> torch.Tensor:
-        rows = torch.randint(len(inputs), (BATCH,))
-        batch = inputs[rows].flip(3) if rng.random() < 0.5 else inputs[rows]
-        return nn.functional.binary_cross_entropy_with_logits(model(batch), labels[rows])
-
-    minimize(loss, model, steps=STEPS, rate=5e-3)
-    export(model, inputs.shape[1:], "covering")
+    bare = torch.tensor(np.array([found[0][0] for found in made]))
+    with_sunglasses = trained(made, STEPS // 6)(bare)[:, 1].detach().numpy()
+    kept = np.argsort(with_sunglasses)[: round((1 - LEFT_OUT) * len(made))]
+    export(trained([made[face] for face in kept], STEPS), bare.shape[1:], "covering")
 
 
 if __name__ == "__main__":

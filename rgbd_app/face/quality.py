@@ -72,7 +72,7 @@ class _Limits:
 # every later match, so enrolment asks for what nearly all frontal training captures have.
 _RECOGNITION = _Limits(24, (200, 3000), 72, 50, brightness=16, sharpness=0.25, depth_share=0.5)
 _ENROLMENT = _Limits(32, (300, 1800), 35, 30, brightness=45, sharpness=0.31, depth_share=0.8)
-_COVERED, _MAY_BE_COVERED = 0.3, 0.02  # low, as the network has seen drawn coverings only
+_COVERED, _MAY_BE_COVERED = 0.55, 0.03
 _SENSOR_RANGE_MM = (500, 3000)  # outside this, distance is the likely cause of missing depth
 
 
