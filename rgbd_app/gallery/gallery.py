@@ -18,7 +18,7 @@ from rgbd_app.errors import GalleryError
 from rgbd_app.gallery import capture_record
 from rgbd_app.gallery.capture import Capture, Digests, View
 from rgbd_app.gallery.file import check, decoding, reading, writing
-from rgbd_app.gallery.names import LONGEST_NAME, clean_name, spellings, stored_name  # noqa: F401
+from rgbd_app.gallery.names import clean_name, spellings, stored_name
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.model import Model

@@ -37,7 +37,7 @@ def edge_agreement(frames: Iterable[Frame]) -> Agreement:
         color = cv2.resize(frame.color, size, interpolation=cv2.INTER_AREA)
         rims, contrast = _rims(depth)[_REACH:-_REACH, _REACH:-_REACH], _contrast(color)
         if rims.any():
-            pixels += np.count_nonzero(rims.any(axis=2))
+            pixels += int(np.count_nonzero(rims.any(axis=2)))
             for score, seen in zip(scores, (contrast, cv2.flip(contrast, 1)), strict=True):
                 score += cv2.matchTemplate(seen, rims, cv2.TM_CCORR)
     plain, mirrored = scores.max(axis=(1, 2))

@@ -27,7 +27,7 @@ def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
 def sample(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     """`image` at `pixels` (rows, columns, 2), which are x, y. Beyond its edges it is continued."""
     at = np.ascontiguousarray(pixels, np.float32)
-    return cv2.remap(image, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(image, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def refined(values: np.ndarray, step: int) -> np.ndarray:

@@ -175,7 +175,8 @@ class Calibration:
 
 def _read_tail(stored: dict[str, Any]) -> Tail:
     """Version 1 gave whole scores, with the level inside its centre. That is taken out."""
-    tail = Tail(**(stored | {"genuine": tuple(stored["genuine"])}))
+    fields: dict[str, Any] = stored | {"genuine": tuple(stored["genuine"])}
+    tail = Tail(**fields)
     if "level" in stored or tail.centre <= 0:
         return tail
     level, rates = float(np.tanh(tail.centre)), (1e-2, 1e-3)

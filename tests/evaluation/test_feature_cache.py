@@ -136,7 +136,9 @@ def test_all_the_code_that_extraction_imports_is_watched():
                 if isinstance(node, ast.ImportFrom):
                     waiting += [node.module, *(f"{node.module}.{n.name}" for n in node.names)]
     unwatched = {file.stem for file in reached - set(feature_cache._sources())}
-    assert len(reached) > 15 and unwatched <= {"errors", "paths", "progress", "atomic", "sample"}
+    readers = {"sample", "understanding", "words"}  # an entry is named by what they give
+    assert len(reached) > 15
+    assert unwatched <= {"errors", "paths", "progress", "atomic", "text", *readers}
 
 
 def test_another_embedding_replaces_the_deep_features(samples, described):

@@ -55,7 +55,8 @@ def outline(crop: Crop) -> np.ndarray:
         sure = likely if crop.depth_mm is None else _solid(likely & ~unknown, crop.on_face)
         inside, outside = _distance(sure) * pixel_mm > _EDGE_MM, (outward > _EDGE_MM) & ~unknown
         own, other = _differences(crop.mended, inside & (blank < 0.5), outside & (blank < 0.9))
-        skin = crop.mended - np.float32(cv2.mean(crop.mended, np.uint8(crop.on_face > 0.5))[:3])
+        tone = cv2.mean(crop.mended, (crop.on_face > 0.5).astype(np.uint8))[:3]
+        skin = crop.mended - np.array(tone, np.float32)
         own, other = np.minimum(own, dot(skin, skin)), np.minimum(other, _UNLIKE**2)
         vote = (other - own) / (other + own + 200) * (1 - blank)
         lean = np.where(likely, 0.35 + 0.4 * crop.on_face, -0.25 - outward / (2 * _HAIR_MM))

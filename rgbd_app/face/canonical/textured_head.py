@@ -95,7 +95,7 @@ class TexturedHead:
             lit = lit + (blurred(lit, 2) - lit) * (1 - head_model().face)
             step = (len(self.albedo) - 1) // (len(lit) - 1)
             color = sample(self.albedo, drawing.places * step)
-            color *= cv2.merge([drawing.show(lit ** (1 / GAMMA))] * 3)
+            color = color * drawing.show(lit ** (1 / GAMMA))[..., None]
         picture = cv2.convertScaleAbs(color)
         if mark_filled:
             picture = pictures.marked(picture, drawing.show(self.filled))
@@ -113,7 +113,7 @@ class TexturedHead:
         """At its true size and in its albedo, facing +z, with the face's middle at the origin."""
         step = 3  # about a vertex to the millimetre on the face
         points = refined(self.shape_mm, step)
-        colors = np.full(points.shape, _CLAY, np.uint8)
+        colors: np.ndarray = np.full(points.shape, _CLAY, np.uint8)
         if self.albedo is not None:
             colors = cv2.convertScaleAbs(cv2.resize(self.albedo, points.shape[1::-1]))
         triangles = grid_triangles(*points.shape[:2])
