@@ -9,14 +9,13 @@ must then agree better than those of different people.
 import argparse
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
 from rgbd_app.face.features import cross_modal
-from rgbd_app.face.features.alignment import Aligned
+from rgbd_app.model import alterations
 from tools import face_pairs
 from tools.networks import export, minimize
 
@@ -52,16 +51,6 @@ class Outliner(nn.Module):
         return self.scale((total / weight)[..., : cross_modal.OUTLINE_SHAPE[2]].flatten(1))
 
 
-def rephotographed(picture: Aligned, shifts: np.ndarray, random: np.random.Generator) -> Aligned:
-    """The warped picture, aligned a little differently and under another light."""
-    picture = face_pairs.warped(
-        picture, shifts + random.normal(0, 0.5, 2) + face_pairs.stretch(random, 0.02)
-    )
-    light = np.exp(cv2.resize(random.normal(0, 0.2, (3, 3)), picture.weight.shape[::-1]))
-    lit = picture.image * light[..., None].astype(np.float32) / 255
-    return Aligned(255 * lit ** float(np.exp(random.normal(0, 0.2))), picture.weight)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
@@ -71,9 +60,11 @@ def main() -> None:
     networks = nn.ModuleDict({"color": Outliner(), "depth": Outliner()})
 
     def inputs(pairs: list[face_pairs.Pair]) -> list[np.ndarray]:
-        shifts = face_pairs.other_proportions(random, WARP_CELLS)
-        picture = rephotographed(face_pairs.any_of(pairs, random).picture, shifts, random)
-        surface = face_pairs.resensed(face_pairs.any_of(pairs, random).surface, shifts, random)
+        shifts = alterations.other_proportions(random, WARP_CELLS)
+        picture = alterations.rephotographed(
+            face_pairs.any_of(pairs, random).picture, shifts, random
+        )
+        surface = alterations.resensed(face_pairs.any_of(pairs, random).surface, shifts, random)
         return [cross_modal.color_input(picture), cross_modal.depth_input(surface)]
 
     def loss() -> torch.Tensor:

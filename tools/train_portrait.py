@@ -20,6 +20,7 @@ from rgbd_app.face.features.recipes import Deep
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.range_image import FACE_GRID
 from rgbd_app.imaging.warping import Similarity
+from rgbd_app.model import alterations
 from tools import face_pairs
 from tools.face_pairs import Pair
 from tools.networks import export, minimize
@@ -30,7 +31,7 @@ TEMPERATURE = 0.1
 INPUTS = 11
 
 CHIP_TO_GRID = Similarity.fit(Deep.PLACES, FACE_GRID.to_cells(mean_face().mesh_mm)[Deep.ANCHORS])
-CHIP_CELLS = CHIP_TO_GRID.apply(face_pairs.cells_of((embedding.CHIP_SIZE,) * 2))
+CHIP_CELLS = CHIP_TO_GRID.apply(alterations.cells_of((embedding.CHIP_SIZE,) * 2))
 
 
 class Painter(nn.Module):
@@ -99,9 +100,9 @@ def embeddings_of(pairs: list[Pair], warps: list[np.ndarray]) -> np.ndarray:
     embed, worths = embedding.Embedding().embed, np.array([pair.worth for pair in pairs]) ** 2
     chips = np.array([Deep.chip(pair.crop, pair.points) for pair in pairs])
     own, best = embed(chips), worths.argmax()
-    places = [CHIP_CELLS + face_pairs.sampled(warp, CHIP_CELLS) for warp in warps]
+    places = [CHIP_CELLS + alterations.sampled(warp, CHIP_CELLS) for warp in warps]
     moved = embed(
-        np.array([face_pairs.sampled(chips[best], CHIP_TO_GRID.invert(p)) for p in places])
+        np.array([alterations.sampled(chips[best], CHIP_TO_GRID.invert(p)) for p in places])
     )
     return np.average(own, axis=0, weights=worths) + moved - own[best]
 
@@ -114,7 +115,7 @@ def main() -> None:
     torch.manual_seed(0)
     relatives, vectors = [], []
     for pairs in people:
-        warps = [face_pairs.other_proportions(random, WARP_CELLS) for _ in range(RELATIVES)]
+        warps = [alterations.other_proportions(random, WARP_CELLS) for _ in range(RELATIVES)]
         warps[0] *= 0
         relatives += [(pairs, warp) for warp in warps]
         vectors += list(embeddings_of(pairs, warps))
@@ -125,7 +126,7 @@ def main() -> None:
     def loss() -> torch.Tensor:
         chosen = random.choice(len(relatives), BATCH, replace=False)
         surfaces = [
-            face_pairs.resensed(face_pairs.any_of(pairs, random).surface, warp, random)
+            alterations.resensed(face_pairs.any_of(pairs, random).surface, warp, random)
             for pairs, warp in (relatives[index] for index in chosen)
         ]
         images = painter(

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,11 +14,23 @@ from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.face.canonical.relit import relight
 from rgbd_app.face.face import Face
-from rgbd_app.face.features.recipes import Features, Recipe, make_recipe
+from rgbd_app.face.features import alignment
+from rgbd_app.face.features.alignment import Aligned
+from rgbd_app.face.features.recipes import Dense, Features, Recipe, make_recipe
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.imaging.frame import RGBD_USES, Frame, Use
 from rgbd_app.progress import Progress, no_progress
+
+_MOST_ALIGNED = 1000  # each takes 430 kB
+
+
+class AlignedFace(NamedTuple):
+    """A capture's colour, relit colour and depth, on the face grid."""
+
+    picture: Aligned
+    relit: Aligned
+    surface: Aligned
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +41,7 @@ class Extracted:
     canonical: colour features of the relit face, for training.
     turn_degrees: how far the face is from frontal, for choosing a target among captures.
     digests: hashes of its images, with spaces between, so that a model knows what it has seen.
+    aligned: what training makes variants of. It shows the face, so it is never cached.
     """
 
     labels: Labels
@@ -39,6 +53,7 @@ class Extracted:
     error: str | None = None
     digests: str = ""
     infrared: np.ndarray | None = None
+    aligned: AlignedFace | None = None
 
 
 def extract(
@@ -47,16 +62,20 @@ def extract(
     *,
     paper_landmarks: bool = False,
     for_training: bool = False,
+    keep_aligned: bool = False,
     progress: Progress = no_progress,
 ) -> list[Extracted]:
     """One result per sample, in order. An unreadable sample gets `error` and stops nothing.
 
     With `paper_landmarks` the depth is described where the colour or the data set puts the face.
     `for_training` adds `canonical`, and takes `rgb` and `depth` from the face found with both.
+    `keep_aligned` then adds `aligned` to a fair share of them, if the recipe reads the face grid.
     """
     recipe, local = make_recipe(recipe_name), threading.local()
+    kept = np.random.default_rng(0).permutation(len(samples)) < _MOST_ALIGNED
+    kept &= keep_aligned and isinstance(recipe, Dense)
 
-    def work(sample: Sample) -> Extracted:
+    def work(sample: Sample, is_kept: bool) -> Extracted:
         if not hasattr(local, "finder"):
             local.finder = recipe.finder()
         try:
@@ -71,7 +90,7 @@ def extract(
             if paper_landmarks
             else _largest(local.finder, visible)
         )
-        found = _from_one_face(sample.labels, frame, face, recipe, with_canonical=for_training)
+        found = _from_one_face(sample.labels, frame, face, recipe, for_training, is_kept)
         in_infrared = face and local.finder.in_infrared(frame, face.mesh, exact=False)
         if not in_infrared:
             return found
@@ -81,7 +100,7 @@ def extract(
     pool = ThreadPoolExecutor(os.cpu_count())  # the networks and OpenCV release the GIL
     try:
         with threadpool_limits(1):
-            for result in pool.map(work, samples):
+            for result in pool.map(work, samples, kept):
                 results.append(result)
                 progress("Describing faces", len(results), len(samples))
     finally:
@@ -108,13 +127,20 @@ def _by_each_use(labels: Labels, frame: Frame, finder: FaceFinder, recipe: Recip
 
 
 def _from_one_face(
-    labels: Labels, frame: Frame, face: Face | None, recipe: Recipe, *, with_canonical: bool
+    labels: Labels,
+    frame: Frame,
+    face: Face | None,
+    recipe: Recipe,
+    with_canonical: bool,
+    with_aligned: bool,
 ) -> Extracted:
     if face is None:
         return Extracted(labels)
-    both, canonical = recipe.describe(frame, face), None
+    both, canonical, aligned = recipe.describe(frame, face), None, None
     if with_canonical and face.use is Use.RGBD:
-        canonical = recipe.color(relight(frame, face).relit_frame(frame), face)
+        relit = relight(frame, face).relit_frame(frame)
+        canonical = recipe.color(relit, face)
+        aligned = _aligned(frame, relit, face) if with_aligned else None
     return Extracted(
         labels,
         rgb=Features(both.color, None) if face.use.has_color else None,
@@ -123,4 +149,15 @@ def _from_one_face(
         canonical=canonical,
         turn_degrees=float(np.hypot(face.angles.yaw, face.angles.pitch)),
         digests=" ".join(sorted(frame_digests(frame))),
+        aligned=aligned,
+    )
+
+
+def _aligned(frame: Frame, relit: Frame, face: Face) -> AlignedFace:
+    assert frame.color is not None and relit.color is not None and frame.depth_mm is not None
+    assert face.mesh is not None and face.camera is not None and face.pose is not None
+    return AlignedFace(
+        alignment.frontal_color(*alignment.face_crop(frame.color, face.mesh)),
+        alignment.frontal_color(*alignment.face_crop(relit.color, face.mesh)),
+        alignment.frontal_depth(frame.depth_mm, face.camera, face.pose),
     )

@@ -12,24 +12,29 @@ from rgbd_app.datasets.understanding import Corrections
 from rgbd_app.face.features.recipe import Mix
 from rgbd_app.face.features.recipes import Features, recipe_type
 from rgbd_app.imaging.frame import Use
-from rgbd_app.learning.kissme import kissme
 from rgbd_app.learning.s2cdl import S2CDL, OnIteration
 from rgbd_app.model.calibrating import Group, calibrate_groups
 from rgbd_app.model.calibration import Calibration
-from rgbd_app.model.encoder import BLOCKS, Encoder, Projection, feature_parts
+from rgbd_app.model.encoder import BLOCKS, Encoder, feature_parts
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.model import Model
 from rgbd_app.model.population import built_in_population
+from rgbd_app.model.reductions import coded_as_in_paper, coded_in_shared_space
 from rgbd_app.model.template import ALL_PAIRINGS, Pairing
-from rgbd_app.model.training_set import TrainingSet, fit_block, fit_reduction
+from rgbd_app.model.training_set import (
+    TrainingSet,
+    fit_block,
+    fit_reduction,
+)
+from rgbd_app.model.variants import Variants, make_variants
 from rgbd_app.progress import Progress, no_progress
 
 N_FOLDS = 4
 MIN_PEOPLE_TO_CALIBRATE = 24  # six in a fold, which gives 60 pairs of strangers in all
-N_CODE, N_DETAIL, N_COMMON = 48, 112, 64  # numbers kept of a block; a search reads them all
+N_COMMON = 64  # numbers kept of the outline and of the embedding; a search reads them all
 ENROLLED_WITHIN_DEGREES = 25  # strangers who are turned alike score high, but are not enrolled so
 MIN_INFRARED_SHARE = 0.25  # of the captures; fewer are too few to learn infrared from
-METRIC_REGULARIZATION = 0.2
+SHARED_GAMMAS = 0.3, 0.3  # in a shared space the codes can agree, so they are held to it
 
 
 def train_on(
@@ -93,7 +98,7 @@ def train(
     only. `on_iteration` gets the terms of the objective; either callback may raise to stop.
     """
     return fit_model(
-        extract(samples, features, for_training=True, progress=progress),
+        extract(samples, features, for_training=True, keep_aligned=True, progress=progress),
         features=features,
         name=name,
         training_sets=training_sets,
@@ -116,33 +121,44 @@ def fit_model(
     """`train`, from features that are already extracted."""
     data = TrainingSet.of(extracted)
     n_people = len(set(data.people))
-    learner = S2CDL(n_atoms=min(n_atoms or S2CDL.n_atoms, len(data.people)))
+    variants = make_variants(extracted, progress)
+    learner = S2CDL(
+        n_atoms=min(n_atoms or S2CDL.n_atoms, len(data.people)),
+        gammas=SHARED_GAMMAS if variants else S2CDL.gammas,
+    )
 
     def report(iteration: int, terms: dict[str, float]) -> None:
         progress("Learning dictionaries", iteration, learner.max_iter)
         if on_iteration:
             on_iteration(iteration, terms)
 
-    model = fit_uncalibrated(data, features, learner, report)
+    model = fit_uncalibrated(data, features, learner, report, variants)
+    n_depth_only = len(data.depth_changes) if variants else 0
     info = {
         "training_sets": list(training_sets),
         "people": n_people,
         "captures": len(data.people),
-        "skipped": len(extracted) - len(data.people),
+        "depth_only_captures": n_depth_only,
+        "relatives": variants.relit[..., 0].size if variants else 0,
+        "skipped": len(extracted) - len(data.people) - n_depth_only,
         "infrared_captures": len(data.infrared_rows) if model.knows_infrared else 0,
         "atoms": learner.n_atoms,
         "objective": learner.objective_,
         "capture_digests": sorted({digest for e in extracted for digest in e.digests.split()}),
     }
-    folds = _unseen_folds(data, features, learner, progress)
+    folds = _unseen_folds(data, features, learner, progress, variants)
     calibration = calibrate_groups(folds if n_people >= MIN_PEOPLE_TO_CALIBRATE else [])
     return replace(model, name=name, info=info, calibration=calibration)
 
 
 def fit_uncalibrated(
-    data: TrainingSet, features: str, learner: S2CDL, on_iteration: OnIteration | None = None
+    data: TrainingSet,
+    features: str,
+    learner: S2CDL,
+    on_iteration: OnIteration | None = None,
+    variants: Variants | None = None,
 ) -> Model:
-    """Reduce the features, fit `learner` to them, and learn the metric on its canonical codes."""
+    """Reduce the features, fit `learner` to them, and make the other blocks of a template."""
     recipe, rows = recipe_type(features), data.infrared_rows
     has_infrared = len(rows) >= MIN_INFRARED_SHARE * len(data.people)
     pictures, people = data.color, data.people
@@ -150,30 +166,18 @@ def fit_uncalibrated(
         shift = (data.infrared[rows] - data.color[rows]).mean(axis=0)
         pictures = np.vstack([pictures, data.infrared[rows] - shift])
         people = np.concatenate([people, people[rows]])
-    reductions = fit_reduction(pictures, people), fit_reduction(data.depth, data.people)
-    color, depth = reductions[0](data.color), reductions[1](data.depth)
-    target = np.hstack([reductions[0](data.relit), reductions[1](data.shape)]) / np.sqrt(2)
-    learner.fit(color, depth, target, on_iteration=on_iteration)
-
-    coders = learner.color_, learner.depth_
-    codes = [coders[0].canonical_codes(color), coders[1].canonical_codes(depth)]
-    metric = kissme(np.vstack(codes), np.tile(data.people, 2), regularization=METRIC_REGULARIZATION)
-    n_detail = min(N_DETAIL, color.shape[1], depth.shape[1], len(color) - 2)
-    code = fit_block([each @ metric[:, :N_CODE] for each in codes], N_CODE)[0].matrix
+    own = fit_reduction(pictures, people)
+    if variants:
+        coded = coded_in_shared_space(data, own, variants, learner, on_iteration)
+    else:
+        coded = coded_as_in_paper(data, own, learner, on_iteration)
     parts = [
         feature_parts(v, recipe.n_outline, recipe.n_embedding)[1:] for v in (data.color, data.depth)
     ]
     outline, embedding = (fit_block(both, N_COMMON) for both in zip(*parts, strict=True))
     encoders = {
-        use: Encoder(
-            reduce=reductions[side],
-            coder=coders[side],
-            metric=Projection(codes[side].mean(axis=0), metric[:, :N_CODE] @ code),
-            detail=fit_block([reduced], n_detail)[0],
-            outline=outline[side],
-            embedding=embedding[side],
-        )
-        for side, (use, reduced) in enumerate([(Use.RGB, color), (Use.DEPTH, depth)])
+        use: Encoder(*coded[side], outline=outline[side], embedding=embedding[side])
+        for side, use in enumerate([Use.RGB, Use.DEPTH])
     }
     if recipe.knows_population:
         likeness = built_in_population("likeness") if recipe.n_embedding else None
@@ -232,7 +236,7 @@ def mix_weights(mix: Mix) -> dict[Pairing, np.ndarray]:
 
 
 def _unseen_folds(
-    data: TrainingSet, features: str, learner: S2CDL, progress: Progress
+    data: TrainingSet, features: str, learner: S2CDL, progress: Progress, variants: Variants | None
 ) -> Iterator[Group]:
     """Each fold of people, encoded by a model that was fitted on the others."""
     folds = np.unique(data.people, return_inverse=True)[1] % N_FOLDS
@@ -242,7 +246,9 @@ def _unseen_folds(
             done = fold * learner.max_iter + iteration
             progress("Calibrating", done, N_FOLDS * learner.max_iter)
 
-        model = fit_uncalibrated(data.subset(folds != fold), features, replace(learner), report)
+        seen = data.subset(folds != fold)
+        theirs = variants and variants.of_people(seen.people)
+        model = fit_uncalibrated(seen, features, replace(learner), report, theirs)
         unseen = data.subset(folds == fold)
         pairs = zip(unseen.color, unseen.depth, strict=True)
         templates = [model.template(Features(*pair)) for pair in pairs]

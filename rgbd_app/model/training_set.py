@@ -1,7 +1,8 @@
 """The matrices that S²CDL learns from, and their reduction."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +22,9 @@ class TrainingSet:
     """A row per capture. `relit` and `shape` are the colour and depth features of its target:
     the person's first neutral capture in that session, or else the most frontal one.
     `infrared` is NaN in the rows that have none.
+
+    depth_changes has rows of its own: how the faces that have only depth differ from their
+    person's mean, plus how all of them differ from the others. Depth should see neither.
     """
 
     color: np.ndarray
@@ -30,6 +34,7 @@ class TrainingSet:
     people: np.ndarray
     infrared: np.ndarray
     turn_degrees: np.ndarray
+    depth_changes: np.ndarray
 
     @staticmethod
     def of(extracted: Sequence[Extracted]) -> "TrainingSet":
@@ -54,15 +59,17 @@ class TrainingSet:
             for each in usable
         ]
         color = np.array([each.rgb.color for each in usable if each.rgb])
+        depth = np.array([each.depth.depth for each in usable if each.depth])
         none = np.full_like(color[0], np.nan)
         return TrainingSet(
             color=color,
-            depth=np.array([each.depth.depth for each in usable if each.depth]),
+            depth=depth,
             relit=np.array([each.canonical for each in targets]),
             shape=np.array([each.depth.depth for each in targets if each.depth]),
             people=people,
             turn_degrees=np.array([each.turn_degrees for each in usable]),
             infrared=np.array([none if e.infrared is None else e.infrared for e in usable]),
+            depth_changes=_depth_changes(extracted, set(people), depth.mean(axis=0)),
         )
 
     @property
@@ -70,7 +77,24 @@ class TrainingSet:
         return np.flatnonzero(np.isfinite(self.infrared[:, 0]))
 
     def subset(self, rows: np.ndarray) -> "TrainingSet":
-        return TrainingSet(**{name: array[rows] for name, array in vars(self).items()})
+        by_capture = (name for name in vars(self) if name != "depth_changes")
+        return replace(self, **{name: getattr(self, name)[rows] for name in by_capture})
+
+
+def _depth_changes(
+    extracted: Sequence[Extracted], paired: set[str], mean: np.ndarray
+) -> np.ndarray:
+    """The `paired` people are left out, so that calibration's folds have not seen them."""
+    by_person = defaultdict(list)
+    for each in extracted:
+        subject = each.labels.subject
+        if subject and subject not in paired and each.depth and not each.rgb:
+            by_person[subject].append(each.depth.depth)
+    repeated = [np.array(own) for own in by_person.values() if len(own) > 1]
+    if not repeated:
+        return np.empty((0, len(mean)), mean.dtype)
+    by_their_sensor = np.vstack(repeated).mean(axis=0) - mean
+    return np.vstack([own - own.mean(axis=0) for own in repeated]) + by_their_sensor
 
 
 def fit_reduction(
@@ -79,13 +103,16 @@ def fit_reduction(
     """PCA, then whitening of the variation within a person; the most telling directions first."""
     mean = features.mean(axis=0)
     centred = (features - mean).astype(float)
-    axes = _principal_axes(centred)[:, :N_COMPONENTS]
+    axes = principal_axes(centred)[:, :N_COMPONENTS]
     reduced = centred @ axes
     means, classes, _ = class_means(reduced, people)
     within = reduced - means[classes]
     variances, directions = np.linalg.eigh(within.T @ within / len(within))
     whitening = directions / np.sqrt(variances.clip(0) + floor * variances.mean() + 1e-12)
-    matrix = axes @ whitening @ _principal_axes(reduced @ whitening)
+    return stored_projection(mean, axes @ whitening @ principal_axes(reduced @ whitening))
+
+
+def stored_projection(mean: np.ndarray, matrix: np.ndarray) -> Projection:
     rounded = (matrix / np.abs(matrix).max()).astype(np.float16)  # which halves the model's file
     return Projection(mean.astype(np.float32), rounded.astype(np.float32))
 
@@ -98,19 +125,19 @@ def fit_block(views: Sequence[np.ndarray], n_kept: int) -> list[Projection]:
     """
     means = [view.mean(axis=0) for view in views]
     pooled = np.vstack([unit_rows(view - mean) for view, mean in zip(views, means, strict=True)])
-    axes = _principal_axes(pooled.astype(float))[:, :n_kept]
+    axes = principal_axes(pooled.astype(float))[:, :n_kept]
     variances = (pooled @ axes).var(axis=0)
     floor = BLOCK_FLOOR * variances.sum() / max(len(variances), 1) + 1e-12
     matrix = (axes / np.sqrt(variances + floor)).astype(np.float32)
     return [Projection(mean, matrix) for mean in means]
 
 
-def _principal_axes(centred: np.ndarray) -> np.ndarray:
+def principal_axes(centred: np.ndarray, n_least: int = N_COMPONENTS) -> np.ndarray:
     """Columns by falling variance, from the smaller of the two Gram matrices."""
     if min(centred.shape) > _EXACT_UP_TO:
         from sklearn.utils.extmath import randomized_svd
 
-        return randomized_svd(centred, N_COMPONENTS, n_iter=4, random_state=0)[2].T
+        return randomized_svd(centred, n_least, n_iter=2, random_state=0)[2].T
     if len(centred) >= centred.shape[1]:
         return np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
     variances, scores = np.linalg.eigh(centred @ centred.T)

@@ -19,6 +19,8 @@ from rgbd_app.imaging.frame import Frame
 
 __all__ = ["RECIPES", "Deep", "Features", "Recipe", "make_recipe", "recipe_type"]
 
+GRID_CELLS = (5, 10)  # the sides of the histograms' cells on the face grid
+
 
 class _PaperRecipe(Recipe):
     """One descriptor on an upright grey picture of the colour, and on one of the range."""
@@ -80,9 +82,9 @@ class Dense(Recipe):
         "models/outline_depth.onnx": "6b52ce392200bf96018da333c31aa3de",
     }
     mix = Mix(
-        color=(1, 2.5, 0.5, 0, 10),
-        depth=(1, 3, 0.7),
-        across=(0.15, 0, 0.35),
+        color=(0.3, 2.5, 0.5, 0, 10),
+        depth=(0.3, 3, 0.3),
+        across=(0.25, 0, 0.25),
         spectra=(1, 3, 0, 0, 6),
     )
     knows_population = True
@@ -98,20 +100,28 @@ class Dense(Recipe):
 
     def _color(self, crop: np.ndarray, points: np.ndarray) -> np.ndarray:
         texture, picture = alignment.texture(crop, points), alignment.frontal_color(crop, points)
-        warped, turned = (cv2.cvtColor(a.image, cv2.COLOR_RGB2GRAY) for a in (texture, picture))
-        parts = [
-            gradient_histograms(warped, texture.weight, (4, 8), floor=3),
-            gradient_histograms(turned, _oval(100, 125) * picture.weight, (5, 10), floor=3) * 0.6,
-            cross_modal.color_outline(picture) / 80,
-        ]
-        return np.concatenate(parts)
+        warped = cv2.cvtColor(texture.image, cv2.COLOR_RGB2GRAY)
+        inner = gradient_histograms(warped, texture.weight, (4, 8), floor=3)
+        return np.concatenate([inner, self.of_picture(picture)])
 
     def _depth(self, surface: alignment.Aligned) -> np.ndarray:
+        return self.of_surface(surface)
+
+    @staticmethod
+    def of_picture(picture: alignment.Aligned) -> np.ndarray:
+        """The histograms on the face grid and the outline, which end `dense`'s colour vector."""
+        grey, weight = cv2.cvtColor(picture.image, cv2.COLOR_RGB2GRAY), picture.weight
+        histograms = gradient_histograms(grey, _oval(100, 125) * weight, GRID_CELLS, floor=3)
+        return np.concatenate([histograms * 0.6, cross_modal.color_outline(picture) / 80])
+
+    @staticmethod
+    def of_surface(surface: alignment.Aligned) -> np.ndarray:
+        """Two sets of histograms on the face grid and the outline: `dense`'s depth vector."""
         weight = _oval(92, 115) * (0.1 + surface.weight)
         offset = cv2.GaussianBlur(surface.image - mean_face().surface_mm, (0, 0), 1.3)
         parts = [
-            gradient_histograms(offset, weight, (5, 10), floor=0.3),
-            gradient_histograms(cross_modal.relief(surface), weight, (5, 10), floor=1),
+            gradient_histograms(offset, weight, GRID_CELLS, floor=0.3),
+            gradient_histograms(cross_modal.relief(surface), weight, GRID_CELLS, floor=1),
             cross_modal.depth_outline(surface) / 40,
         ]
         return np.concatenate(parts)
@@ -134,8 +144,8 @@ class Deep(Dense):
         "models/portrait.onnx": "146031c610d468e2682295aff0bbc797",
     }
     mix = Mix(
-        color=(0.5, 0.5, 0, 0, 5.5, 14),
-        depth=(0.7, 2, 0.4, 0.4),
+        color=(0.2, 0.5, 0, 0, 5.5, 14),
+        depth=(0.2, 2, 0.2, 0.4),
         across=(0.1, 0, 0.2, 0.3),
         spectra=(1, 2.5, 0.5, 2, 5, 6),
     )

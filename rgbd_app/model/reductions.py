@@ -1,0 +1,233 @@
+"""Learning how colour and depth features are reduced, and become a template's code and detail."""
+
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_app.face.features.cross_modal import OUTLINE_SIZE
+from rgbd_app.face.features.descriptors import ORIENTATIONS
+from rgbd_app.face.features.recipes import GRID_CELLS
+from rgbd_app.face.range_image import FACE_GRID
+from rgbd_app.learning.arrays import class_means, unit_rows
+from rgbd_app.learning.kissme import kissme
+from rgbd_app.learning.local_cca import Patch, local_cca
+from rgbd_app.learning.s2cdl import S2CDL, Coder, OnIteration
+from rgbd_app.model.encoder import Projection
+from rgbd_app.model.training_set import (
+    TrainingSet,
+    fit_block,
+    fit_reduction,
+    principal_axes,
+    stored_projection,
+)
+from rgbd_app.model.variants import MOST_TURN_DEGREES, Variants, worth
+
+N_CODE, N_DETAIL = 48, 112  # numbers kept of a block; a search reads them all
+METRIC_REGULARIZATION = 0.2
+_N_COLOR = 160  # colour's own directions, where shared ones lie beside them
+_N_PLAIN, _N_STEADY = 80, 112  # depth's: from the real captures alone, and from `_steady_depth`
+N_LOCAL, N_OUTLINE, N_EMBEDDING = 112, 64, 32  # the shared directions that are kept of each
+_LOCAL_FLOOR, _COMMON_FLOOR = 5.0, 1.5  # see `_flattening`
+_PATCH_STEP_CELLS = 12
+_PATCH_REACH = 0.8  # in steps, so that patches overlap
+_REAL_WEIGHT = 4.0  # of a real capture, against a relative's
+_DEPTH_FLOOR = 1.0  # times the mean within-person variance
+
+Coded = tuple[Projection, Coder, Projection, Projection]  # the first fields of an `Encoder`
+
+
+class _Shared(NamedTuple):
+    """Maps of whole colour and depth vectors into one space, and what S²CDL learns from there.
+
+    The rows are the real captures and then the relatives'. They are centred, but not yet scaled.
+    """
+
+    matrices: list[np.ndarray]
+    color: np.ndarray
+    depth: np.ndarray
+    canonical: np.ndarray
+
+
+def coded_as_in_paper(
+    data: TrainingSet, own: Projection, learner: S2CDL, on_iteration: OnIteration | None
+) -> list[Coded]:
+    """Algorithm 1 on each modality's own reduction, with the metric of eq. 17."""
+    reductions = own, fit_reduction(data.depth, data.people)
+    color, depth = reductions[0](data.color), reductions[1](data.depth)
+    target = np.hstack([reductions[0](data.relit), reductions[1](data.shape)]) / np.sqrt(2)
+    learner.fit(color, depth, target, on_iteration=on_iteration)
+
+    coders = learner.color_, learner.depth_
+    codes = [coders[0].canonical_codes(color), coders[1].canonical_codes(depth)]
+    metric = kissme(np.vstack(codes), np.tile(data.people, 2), regularization=METRIC_REGULARIZATION)
+    metric = metric[:, :N_CODE]
+    metric = metric @ fit_block([each @ metric for each in codes], N_CODE)[0].matrix
+    n_detail = min(N_DETAIL, color.shape[1], depth.shape[1], len(color) - 2)
+    return [
+        (reduce, coder, Projection(code.mean(axis=0), metric), fit_block([reduced], n_detail)[0])
+        for reduce, coder, code, reduced in zip(
+            reductions, coders, codes, (color, depth), strict=True
+        )
+    ]
+
+
+def coded_in_shared_space(
+    data: TrainingSet,
+    own: Projection,
+    variants: Variants,
+    learner: S2CDL,
+    on_iteration: OnIteration | None,
+) -> list[Coded]:
+    """Each reduction has the modality's own directions, for the detail, and then the shared ones,
+    for the code. Codes are compared by the canonical features that they stand for.
+    """
+    shared = _fit_shared(data, variants)
+    sensed = unit_rows(shared.color), unit_rows(shared.depth)
+    learner.fit(*sensed, shared.canonical, on_iteration=on_iteration)
+    atoms = learner.canonical_.dictionary
+    metric = atoms @ principal_axes(learner.canonical_codes_ @ atoms)[:, :N_CODE]
+
+    n_features = variants.depth.shape[-1]
+    plain = fit_reduction(data.depth[:, :n_features], data.people).matrix[:, :_N_PLAIN]
+    both = [plain, _steady_depth(data, variants)]
+    in_depth = np.hstack([m / _length(_centred(data.depth[:, :n_features]) @ m) for m in both])
+    in_depth = np.pad(in_depth, [(0, data.depth.shape[1] - n_features), (0, 0)])
+    in_color = own.matrix[:, :_N_COLOR]
+    made = _rows(variants.depth[:, :, 0])
+    made = (made - data.depth.mean(axis=0)[:n_features]) @ in_depth[:n_features]
+    colors, depths = _centred(data.color) @ in_color, _centred(data.depth) @ in_depth
+    n_detail = min(N_DETAIL, len(colors) - 2)
+    details = (
+        fit_block([unit_rows(colors)], n_detail)[0],
+        fit_block([unit_rows(np.vstack([depths, depths, made]))], n_detail)[0],
+    )
+
+    coded = []
+    for side, (features, matrix) in enumerate([(data.color, in_color), (data.depth, in_depth)]):
+        halves = [m / _length(_centred(features) @ m) for m in (matrix, shared.matrices[side])]
+        reduce = stored_projection(features.mean(axis=0), np.hstack(halves))
+        n_own, n_shared = (half.shape[1] for half in halves)
+        coder = (learner.color_, learner.depth_)[side]
+        coder = replace(coder, dictionary=np.pad(coder.dictionary, [(0, 0), (n_own, 0)]))
+        centre = coder.canonical_codes(reduce(features)).mean(axis=0)
+        axes = np.pad(details[side].matrix, [(0, n_shared), (0, 0)])
+        detail = Projection(reduce(features).mean(axis=0), axes)
+        coded.append((reduce, coder, Projection(centre, metric), detail))
+    return coded
+
+
+def _fit_shared(data: TrainingSet, variants: Variants) -> _Shared:
+    """What the modalities' histograms agree on patch by patch, their outlines, and any embedding.
+
+    A relative is not embedded, which would take long: it has its parent's embeddings.
+    """
+    n_each, n_embedding = (
+        2 * variants.depth.shape[1],
+        data.depth.shape[1] - variants.depth.shape[-1],
+    )
+    by_parent = [np.resize(np.flatnonzero(data.people == p), n_each) for p in variants.parents]
+    inherited = np.concatenate(by_parent)
+
+    def stacked(real: np.ndarray, made: np.ndarray) -> np.ndarray:
+        made = _rows(made).repeat(len(inherited) // len(_rows(made)), axis=0)
+        real = real[:, -made.shape[1] - n_embedding :]
+        relatives = np.hstack([made, real[inherited, made.shape[1] :]])
+        return np.vstack([real, relatives], dtype=np.float32) - real.mean(axis=0)
+
+    views = stacked(data.color, variants.color), stacked(data.depth, variants.depth)
+    maps = [[part] for part in _agreed_histograms(data, variants, *views)]
+    for size, after, n_kept in (
+        (OUTLINE_SIZE, n_embedding, N_OUTLINE),
+        (n_embedding, 0, N_EMBEDDING),
+    ):
+        if size:
+            parts = [view[:, -size - after : view.shape[1] - after] for view in views]
+            pooled = np.vstack([part / _length(part) for part in parts])
+            axes = _flattening(pooled, n_kept, _COMMON_FLOOR)
+            for own, view, part in zip(maps, views, parts, strict=True):
+                margins = view.shape[1] - size - after, after
+                own.append(np.pad(axes / _length(part), [margins, (0, 0)]))
+    to_color, to_depth = map(np.hstack, maps)
+
+    relit = stacked(data.relit, variants.relit) @ to_color
+    shape = stacked(data.shape, variants.shape) @ to_depth
+    whole = [np.pad(to_color, [(data.color.shape[1] - len(to_color), 0), (0, 0)]), to_depth]
+    canonical = unit_rows(unit_rows(relit) + unit_rows(shape))
+    return _Shared(whole, views[0] @ to_color, views[1] @ to_depth, canonical)
+
+
+def _agreed_histograms(
+    data: TrainingSet, variants: Variants, color: np.ndarray, depth: np.ndarray
+) -> list[np.ndarray]:
+    people, n_made = np.unique(data.people, return_inverse=True)[1], len(color) - len(data.people)
+    labels = np.concatenate([people, len(people) + np.arange(n_made) // 2])
+    weights = np.concatenate([_REAL_WEIGHT * worth(data.turn_degrees), np.ones(n_made)])
+    noise = _rows(variants.disturbances)
+    noise = np.pad(noise, [(0, 0), (0, depth.shape[1] - noise.shape[1])])
+    maps = local_cca(color, depth, labels, _patches(), weights=weights, noise=noise)
+    kept = _flattening(np.vstack([color @ maps[0], depth @ maps[1]]), N_LOCAL, _LOCAL_FLOOR)
+    return [each @ kept for each in maps]
+
+
+def _steady_depth(data: TrainingSet, variants: Variants) -> np.ndarray:
+    """Directions in which people differ most, for how much all that disturbs one face moves them.
+
+    An embedding is left out, as the variants have none.
+    """
+    n_features, near = variants.depth.shape[-1], data.turn_degrees < MOST_TURN_DEGREES
+    real = data.depth[near, :n_features]
+    means, classes, _ = class_means(real, data.people[near])
+    between = [real - real.mean(axis=0), _rows(variants.depth[:, :, 0]) - real.mean(axis=0)]
+    within = [
+        real - means[classes],
+        _rows(variants.depth[:, :, 0] - variants.depth[:, :, 1]) / 2**0.5,
+        _rows(variants.disturbances),
+        data.depth_changes[:, :n_features],
+    ]
+    spread, noise = (
+        np.vstack([rows / len(rows) ** 0.5 for rows in kinds if len(rows)], dtype=np.float32)
+        for kinds in (between, within)
+    )
+    axes = principal_axes(np.vstack([spread, noise[::2]]), 400)
+    variances, directions = np.linalg.eigh(_gram(noise @ axes))
+    whitening = directions / np.sqrt(variances.clip(0) + _DEPTH_FLOOR * variances.mean())
+    return axes @ (whitening @ principal_axes(spread @ axes @ whitening)[:, :_N_STEADY])
+
+
+def _patches() -> list[Patch]:
+    """Columns of the picture's histograms, and of the surface's two sets, that lie together."""
+    places = []
+    for cell in GRID_CELLS:
+        rows, columns = FACE_GRID.height // cell, FACE_GRID.width // cell
+        down = (np.arange(rows) + 0.5) * FACE_GRID.height / rows
+        across = (np.arange((columns + 1) // 2) + 0.5) * FACE_GRID.width / columns
+        places += list(product(down, across))
+    features = np.repeat(places, ORIENTATIONS, axis=0) / _PATCH_STEP_CELLS
+    centres = product(*(np.arange(0.6, end, 1) for end in features.max(axis=0)))
+    near = [np.flatnonzero(np.abs(features - c).max(axis=1) < _PATCH_REACH) for c in centres]
+    return [(own, np.concatenate([own, own + len(features)])) for own in near]
+
+
+def _flattening(centred: np.ndarray, n_kept: int, floor: float) -> np.ndarray:
+    """Principal axes, whitened down to `floor` times their mean variance, that give length 1."""
+    variances, axes = (each[..., -n_kept:] for each in np.linalg.eigh(_gram(centred)))
+    matrix = axes / np.sqrt(variances + floor * variances.mean())
+    return (matrix / _length(centred @ matrix)).astype(np.float32)
+
+
+def _centred(rows: np.ndarray) -> np.ndarray:
+    return rows - rows.mean(axis=0)
+
+
+def _gram(rows: np.ndarray) -> np.ndarray:
+    return (rows.T @ rows).astype(float)
+
+
+def _length(rows: np.ndarray) -> float:
+    return float(np.sqrt(np.square(rows).sum() / len(rows)))
+
+
+def _rows(array: np.ndarray) -> np.ndarray:
+    return array.reshape(-1, array.shape[-1])
