@@ -24,10 +24,12 @@ from rgbd_app.evaluation.splits import (
     random_split,
     rows_by_person,
 )
+from rgbd_app.face.features.recipe import Features
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.catalogue import MATCHING_METHODS
 from rgbd_app.learning.matching import Setting
-from rgbd_app.model.extraction import Extracted
+from rgbd_app.model import variants
+from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.template import Pairing
 from rgbd_app.model.training import fit_model
 from rgbd_app.text import counted
@@ -38,6 +40,8 @@ METHODS = {name: method.label for name, method in MATCHING_METHODS.items()} | {
     FULL_MODEL: "Full model"
 }
 _RANDOM_SPLITS = 5
+# Infrared takes the place of depth and then of colour, in these pairings.
+_INFRARED_FOR = {Use.DEPTH: (HIDDEN[1], *CROSS_MODAL), Use.RGB: CROSS_MODAL}
 
 
 class _Outcome(NamedTuple):
@@ -110,7 +114,7 @@ def _compare(
 ) -> Evaluation:
     names, labels = options.chosen(METHODS), [sample.labels for sample in samples]
     every_split = [split for run in runs for split in run]
-    training, test = _extract(samples, every_split, features, options)
+    training, test = _extract(samples, every_split, features, options, FULL_MODEL in names)
     trials: dict[tuple[str, Pairing], list[Trial]] = defaultdict(list)
     settings: dict[tuple[str, Pairing], list[Setting]] = defaultdict(list)
     for run, splits in enumerate(runs):
@@ -125,7 +129,7 @@ def _compare(
     results = [
         Identification(METHODS[name], pairing.label, trials[key], settings=settings[key])
         for name in names
-        for pairing in HIDDEN + CROSS_MODAL
+        for pairing in dict.fromkeys(pairing for _, pairing in sorted(trials, key=_table_order))
         if (key := (name, pairing)) in trials
     ]
     remarks = [*dataset.notes, *notes.unreadable([*training, *test]), *notes.galleries(results)]
@@ -141,14 +145,37 @@ def _compare(
     )
 
 
+def _table_order(key: tuple[str, Pairing]) -> tuple[bool, bool, int]:
+    _, pairing = key
+    return Use.IR in pairing, pairing.gallery is not pairing.probe, list(Use).index(pairing.gallery)
+
+
 def _extract(
-    samples: Sequence[Sample], splits: Sequence[Split], features: str, options: Options
+    samples: Sequence[Sample],
+    splits: Sequence[Split],
+    features: str,
+    options: Options,
+    for_full_model: bool,
 ) -> tuple[list[Extracted], list[Extracted]]:
     """Every sample as training and as test data; blank where no split uses it so."""
 
     def described(rows: set[int], *, for_training: bool) -> list[Extracted]:
         chosen = [samples[row] for row in sorted(rows)]
-        found = iter(options.extract(chosen, features, for_training=for_training))
+        n_people = len({sample.labels.subject for sample in chosen})
+        if for_training and for_full_model and n_people >= variants.MIN_PEOPLE:
+            # Its relatives are made from pictures, which the cache never holds.
+            found = iter(
+                extract(
+                    chosen,
+                    features,
+                    paper_landmarks=options.paper_landmarks,
+                    for_training=True,
+                    keep_aligned=True,
+                    progress=options.progress,
+                )
+            )
+        else:
+            found = iter(options.extract(chosen, features, for_training=for_training))
         return [next(found) if i in rows else Extracted(s.labels) for i, s in enumerate(samples)]
 
     trained = {row for split in splits for row in split.training}
@@ -159,14 +186,23 @@ def _extract(
 
 def _usable(training: Sequence[Extracted]) -> list[Extracted]:
     usable = [each for each in training if each.canonical is not None]
-    repeated = sum(len(own) > 1 for own in rows_by_person([e.labels for e in usable]).values())
-    if repeated < FEWEST_TO_TRAIN:
+    if (repeated := _n_repeated(usable)) < FEWEST_TO_TRAIN:
         raise InputError(
             f"Training needs {FEWEST_TO_TRAIN} people who each have two or more faces with colour "
             f"and depth, and this split has {counted(repeated, 'person', 'people')}; add such "
             "captures, or evaluate a model with --model."
         )
     return usable
+
+
+def _n_repeated(captures: Sequence[Extracted]) -> int:
+    return sum(len(own) > 1 for own in rows_by_person([e.labels for e in captures]).values())
+
+
+def _with_infrared_for(part: Use, each: Extracted) -> Extracted:
+    if part is Use.RGB:
+        return replace(each, rgb=None if each.infrared is None else Features(each.infrared, None))
+    return replace(each, depth=None if each.infrared is None else Features(None, each.infrared))
 
 
 def _run(
@@ -177,15 +213,16 @@ def _run(
     features: str,
     options: Options,
 ) -> Iterator[_Outcome]:
-    if methods := {name: MATCHING_METHODS[name] for name in names if name != FULL_MODEL}:
-        relit_only = features in ("sift", "lbp")  # the paper's features get the paper's target
-        folds = tuning_benches(training, options.seed, relit_only=relit_only)
-        bench = Bench(training, test, options.seed, relit_only=relit_only)
-    for name, method in methods.items():
-        pairings = [each for each in split.pairings if method.cross_modal or each in HIDDEN]
-        for pairing, setting in tune(method, pairings, folds, options.progress).items():
-            scores = [bench.scores(method, setting, pairing, each) for each in split.rounds]
-            yield _Outcome(name, pairing, setting, scores)
+    methods = [name for name in names if name != FULL_MODEL]
+    yield from _run_bare(methods, training, test, split, features, options)
+    lit = [each for each in training if each.infrared is not None]
+    if _n_repeated(lit) >= FEWEST_TO_TRAIN and any(each.infrared is not None for each in test):
+        for part, pairings in _INFRARED_FOR.items():
+            own = replace(split, pairings=[each for each in split.pairings if each in pairings])
+            taught, tested = ([_with_infrared_for(part, e) for e in side] for side in (lit, test))
+            for outcome in _run_bare(methods, taught, tested, own, features, options):
+                uses = (Use.IR if use is part else use for use in outcome.pairing)
+                yield outcome._replace(pairing=Pairing(*uses))
     if FULL_MODEL in names:
         model = fit_model(training, features=features, progress=options.progress)
         templates = {use: model_evaluation.encode(model, test, use) for use in (Use.RGB, Use.DEPTH)}
@@ -198,3 +235,27 @@ def _run(
                 for each in split.rounds
             ]
             yield _Outcome(FULL_MODEL, pairing, {}, scores)
+
+
+def _run_bare(
+    names: Sequence[str],
+    training: Sequence[Extracted],
+    test: Sequence[Extracted],
+    split: Split,
+    features: str,
+    options: Options,
+) -> Iterator[_Outcome]:
+    runnable = {
+        name: [p for p in split.pairings if MATCHING_METHODS[name].cross_modal or p in HIDDEN]
+        for name in names
+    }
+    if not any(runnable.values()):
+        return
+    relit_only = features in ("sift", "lbp")  # the paper's features get the paper's target
+    folds = tuning_benches(training, options.seed, relit_only=relit_only)
+    bench = Bench(training, test, options.seed, relit_only=relit_only)
+    for name, pairings in runnable.items():
+        method = MATCHING_METHODS[name]
+        for pairing, setting in tune(method, pairings, folds, options.progress).items():
+            scores = [bench.scores(method, setting, pairing, each) for each in split.rounds]
+            yield _Outcome(name, pairing, setting, scores)

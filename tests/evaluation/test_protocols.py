@@ -72,6 +72,29 @@ def test_tuning_holds_out_each_training_person_once(evaluate, people, monkeypatc
     assert sorted(person for _, held in folds for person in held) == sorted(trained)
 
 
+def test_infrared_stands_in_for_depth_and_for_colour(evaluate, people, tmp_path):
+    with (people / "manifest.csv").open() as stream:
+        rows = list(csv.DictReader(stream))
+    for index, row in enumerate(rows):
+        row["infrared"] = tmp_path / f"{index}.png"
+        red = cv2.imread(str(people / row["color"]))[..., 2] / 255
+        cv2.imwrite(str(row["infrared"]), (4000 * red**2.2).astype(np.uint16))
+    with (manifest := people / "with-infrared.csv").open("w", newline="") as stream:
+        writer = csv.DictWriter(stream, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+    output = evaluate(manifest, *QUICK, "--splits", 1)
+    within, across = tasks(output, "Nearest neighbour"), tasks(output, "CCA")
+    assert list(within) == [*SAME, "infrared → infrared"]
+    assert within["infrared → infrared"]["accuracy"]["value"] > 0.6
+    assert set(across) - {*within, *CROSSED} == {
+        f"{gallery} → {probe}"
+        for other in ("colour", "depth")
+        for gallery, probe in ((other, "infrared"), ("infrared", other))
+    }
+
+
 def test_a_seed_repeats_a_run_to_the_last_digit(evaluate, people, tmp_path):
     def run(seed, splits, *more):
         path = tmp_path / "scores.csv"
