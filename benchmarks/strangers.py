@@ -2,9 +2,10 @@
 
 python -m benchmarks.strangers DATA [--model NAME|FILE]... [--set SET]...
 
-DATA holds rap3df-infrared/kinect-dev.csv, lfw and yale-b. Galleries are drawn at random, with one
-capture of each person, and everyone else is a stranger. Each cell gives the percentage of the
-strangers' probes that are named, and then of the enrolled people's that are named rightly.
+DATA holds rap3df-infrared/kinect-dev.csv, kinect-infrared, lfw and yale-b. Galleries are drawn at
+random, with one capture of each person, and everyone else is a stranger. Each cell gives the
+percentage of the strangers' probes that are named, and then of the enrolled people's that are named
+rightly.
 """
 
 import argparse
@@ -82,6 +83,15 @@ def yale_b(data: Path, models: list[Model]) -> Iterator[Row]:
         yield "Yale B", trial.model, {size: cell(trial.open_set(size)) for size in (1, 5, 19)}
 
 
+def kinect_infrared(data: Path, models: list[Model]) -> Iterator[Row]:
+    """Another lab's camera and people. Its pictures are infrared, and are read here as colour."""
+    samples = open_dataset(data / "kinect-infrared").samples[2::4]
+    for trials in trials_of(models, samples):
+        for trial in (trial for pairing, trial in trials.items() if len(set(pairing)) == 1):
+            cells = {size: cell(trial.open_set(size)) for size in (1, 2, 5, 10)}
+            yield f"kinect-infrared, {trial.pairing.label}", trial.model, cells
+
+
 def covered(data: Path, models: list[Model]) -> Iterator[Row]:
     """Through `Enroller` and `Recognizer`. The covered are forced in, which is the worst case."""
     finder, rng = models[0].finder(), np.random.default_rng(0)
@@ -149,6 +159,7 @@ def refusals(data: Path, models: list[Model]) -> Iterator[Row]:
 
 SETS = {
     "kinect-dev": kinect_dev,
+    "kinect-infrared": kinect_infrared,
     "lfw": lfw,
     "yale-b": yale_b,
     "covered": covered,

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from rgbd_app import Gallery, Recognizer, Use, open_model, open_source
-from rgbd_app.model.template import PAIRINGS
+from rgbd_app.model.template import ALL_PAIRINGS, PAIRINGS
+from rgbd_app.study.study import Study
 from tests.support.command import enrolled, run
 
 PEOPLE = {"Demo Amber": 2, "Demo Basalt": 1, "Demo Cedar": 1}
@@ -15,7 +16,7 @@ FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("fixtures/*/
 
 @pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
 def old(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "old")
+    return shutil.copytree(request.param, tmp_path / request.param.name)
 
 
 def captures(gallery):
@@ -34,7 +35,7 @@ def test_the_first_versions_files_are_there():
 def test_the_model_opens_whole_and_still_owns_its_templates(old):
     model, gallery = open_model(old / "model.npz"), Gallery(old / "gallery.db")
     assert (model.name, model.recipe, model.info["people"]) == ("sample", "dense", 24)
-    assert set(model.calibration.tails) == set(PAIRINGS)
+    assert set(model.calibration.tails) == set(PAIRINGS if old.name == "0.1" else ALL_PAIRINGS)
     assert gallery.unencoded(model) == []
     assert gallery.calibration(model) == model.calibration
 
@@ -81,6 +82,18 @@ def test_the_recording_is_recognised_by_the_old_model_and_the_built_in_one(old):
     for model in (old / "model.npz", "dense"):
         names = names_in_recording(old, "--gallery", old / "gallery.db", "--model", model)
         assert names == ["Demo Amber"] * 3
+
+
+def test_the_second_version_keeps_infrared_and_a_study(tmp_path):
+    old = shutil.copytree(FOLDERS[1], tmp_path / "old")
+    run("people", "import", old / "export")
+    for gallery in Gallery(old / "gallery.db"), Gallery():
+        has_infrared = [each.frame.infrared is not None for _, each in captures(gallery)]
+        assert has_infrared == [True, True, False, False]
+    assert open_source(old / "recording").read(0).frame.infrared is not None
+    study = Study.open(old / "study")
+    assert (study.names, len(study.takes), study.missing("Demo Amber")) == (["Demo Amber"], 2, [])
+    assert study.plan.has_consent("Demo Amber")
 
 
 def test_the_export_imports_whole_and_recognises(old):

@@ -16,21 +16,23 @@ from tests.support.embedding import install_test_embedding
 from tests.support.galleries import noise_view
 from tests.support.open_set import trials_of
 
+pytestmark = pytest.mark.timeout(900)  # the first test describes 750 faces twice
+
 LEAST_RANK_1 = {
     "dense": {
         "rgbd/rgbd": 97,
         "rgb/rgb": 95,
         "depth/depth": 80,
-        "rgb/depth": 25,
-        "depth/rgb": 25,
+        "rgb/depth": 38,
+        "depth/rgb": 33,
         "rgb/ird": 75,
     },
     "deep": {
         "rgbd/rgbd": 99,
         "rgb/rgb": 98,
         "depth/depth": 82,
-        "rgb/depth": 50,
-        "depth/rgb": 50,
+        "rgb/depth": 55,
+        "depth/rgb": 55,
         "rgb/ird": 93,
     },
 }
