@@ -79,9 +79,16 @@ def test_the_recording_opens_whole(old):
 
 
 def test_the_recording_is_recognised_by_the_old_model_and_the_built_in_one(old):
-    for model in (old / "model.npz", "dense"):
-        names = names_in_recording(old, "--gallery", old / "gallery.db", "--model", model)
-        assert names == ["Demo Amber"] * 3
+    gallery = "--gallery", old / "gallery.db"
+    assert names_in_recording(old, *gallery, "--model", "dense") == ["Demo Amber"] * 3
+    lines = run(
+        "identify", old / "recording", "--json", *gallery, "--model", old / "model.npz"
+    ).lines
+    name = "Demo Amber" if old.name == "0.1" else None  # the second sample model only ranks
+    found = [
+        (face["name"], face["candidates"][0]["name"]) for line in lines for face in line["faces"]
+    ]
+    assert found == [(name, "Demo Amber")] * 3
 
 
 def test_the_second_version_keeps_infrared_and_a_study(tmp_path):
