@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.work.tasks import Latest, Tasks
@@ -17,6 +17,8 @@ from rgbd_app.text import counted
 
 if TYPE_CHECKING:
     from rgbd_app.sources.recordings.recorder import Recorder
+
+_WATCH_MS = 200
 
 
 class Recording(QObject):
@@ -32,6 +34,10 @@ class Recording(QObject):
         self.recorder: Recorder | None = None
         self._then: Callable[[Recorder], object] = self._report
         self._frames: int | None = None
+        self._shown = -1
+        # A replay may end, or the last frame be written, after that frame has been shown.
+        self._timer = QTimer(self, interval=_WATCH_MS)
+        self._timer.timeout.connect(lambda: self.watch(self._shown))
 
     def toggle(self) -> None:
         parent = self._preferences.recordings
@@ -54,7 +60,8 @@ class Recording(QObject):
                 self._close(recorder, then)
                 return
             self.recorder = feed.recorder = recorder
-            self._then, self._frames = then, frames
+            self._then, self._frames, self._shown = then, frames, -1
+            self._timer.start()
             feed.play()
             self.changed.emit()
 
@@ -62,6 +69,7 @@ class Recording(QObject):
             self._starting.start(lambda _: make(), done=begin)
 
     def stop(self) -> None:
+        self._timer.stop()
         if self.recorder and self.feed:
             self.feed.take_recorder()
             self._close(self.recorder, self._then)
@@ -70,7 +78,7 @@ class Recording(QObject):
 
     def watch(self, index: int) -> None:
         """Frame `index` has been shown."""
-        feed, recorder = self.feed, self.recorder
+        feed, recorder, self._shown = self.feed, self.recorder, index
         over = isinstance(feed, ReplayFeed) and index >= feed.among[-1] and not feed.playing
         enough = recorder and self._frames and recorder.written >= self._frames
         if recorder and (recorder.error or over or enough):
