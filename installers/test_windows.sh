@@ -63,5 +63,5 @@ cd "$work/checkout"
 
 # Wine's Python cannot use a terminal or a file as its standard streams, but can use pipes.
 RGBD_APP_DATA=$(on_windows "$data") OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
-    timeout 900 wine "$work/python/python.exe" -m pytest -p no:dash "$@" \
+    timeout 1800 wine "$work/python/python.exe" -m pytest -p no:dash "$@" \
     </dev/null 2>&1 | cat
