@@ -145,16 +145,12 @@ class Model:
         encoder = self._encoder(Use.RGB)
         if not (enrolled.use.picture and probe.use.picture and encoder.texture):
             return np.zeros(())
+        weights = dict(
+            zip(BLOCKS, self.weights[Pairing(enrolled.use, probe.use)][0, 0], strict=True)
+        )
         place = np.s_[..., encoder.places[-1].stop : encoder.size]
-        share = self.texture_share(Pairing(enrolled.use, probe.use))
+        share = weights["code"] + weights["detail"] + weights["texture"]
         return shared_by_circumstance(enrolled.vector[place], probe.vector[place], share)
-
-    def texture_share(self, pairing: Pairing) -> float:
-        """How much of a score comes from pictures' descriptors, which circumstances move most."""
-        if not (pairing.gallery.picture and pairing.probe.picture):
-            return 0.0
-        weights = dict(zip(BLOCKS, self.weights[pairing][0, 0], strict=True))
-        return float(weights["code"] + weights["detail"] + weights["texture"])
 
     @cached_property
     def _describer(self) -> Recipe:

@@ -15,7 +15,6 @@ from rgbd_app.model.template import Pairing, Template
 from rgbd_app.recognition.result import Candidate
 
 DEFAULT_FALSE_ACCEPT_RATE = 0.01
-_ANOTHER_DAY = 0.06  # what texture loses beyond calibration, whose people sat only once
 
 
 class Matcher:
@@ -108,8 +107,7 @@ class Matcher:
                 best += [pair for pair in shelf.best(query, RIVALS) if pair[0].name != name]
                 level = self._level(probe, use, shelf, best, len(shelf.captures_of))
                 # Only a level that is shown counts here; the one expected would refuse too many.
-                limit = tail.unlike + max(level - tail.level, 0)
-                if scores.max() >= limit - _ANOTHER_DAY * self.model.texture_share(pairing):
+                if scores.max() >= tail.unlike + max(level - tail.level, 0):
                     return None
                 unlike = best[0][0].capture_id
         return unlike

@@ -50,7 +50,6 @@ def toy_model(fingerprint="toy", calibration=TOY_CALIBRATION):
         knows_population=True,
         query=lambda probe, _: probe.vector,
         only=lambda template, use: template,
-        texture_share=lambda _: 0.0,
         strangeness=lambda *_: 0.0,
     )
 
