@@ -25,7 +25,7 @@ import numpy as np  # noqa: E402
 import psutil  # noqa: E402
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer  # noqa: E402
 
-from rgbd_app.gui import app  # noqa: E402
+from rgbd_app.gui.shell import app  # noqa: E402
 from rgbd_app.gui.shell.main_window import MainWindow  # noqa: E402
 from rgbd_app.gui.work.log import log_path  # noqa: E402
 from rgbd_app.paths import data_home  # noqa: E402
