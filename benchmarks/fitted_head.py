@@ -94,7 +94,8 @@ def normal_errors(face_kit: Path) -> None:
 def cpu_times(spec: str) -> None:
     finder, seen = FaceFinder(), []
     with open_source(spec) as source:
-        for frame in islice(source, N_FRAMES):
+        frames = (reading.frame for reading in source if reading.frame is not None)
+        for frame in islice(frames, N_FRAMES):
             face = seen and finder.follow(frame, seen[-1].face)
             seen += [Seen(frame, each) for each in ([face] if face else finder.find(frame)[:1])]
     model = open_model("deep")
