@@ -1,29 +1,37 @@
 """What a first-time user meets in the window: its size, its words, its keys and Live's views."""
 
 import re
+import shutil
 from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QShortcut
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QPushButton, QTreeWidgetItemIterator
+from PySide6.QtWidgets import QComboBox, QPushButton, QTreeWidgetItemIterator
 
 from rgbd_app.face.face import Angles
 from rgbd_app.face.quality import Flaw
 from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gui.live.miss_view import MissDialog
+from rgbd_app.gui.models.dictionaries import DictionaryView
 from rgbd_app.gui.shell import main_window
 from rgbd_app.gui.shell.workspaces import WORKSPACES
+from rgbd_app.gui.widgets.controls import Scroller
 from rgbd_app.gui.widgets.keys import DepthView
 from rgbd_app.imaging.frame import Use
+from rgbd_app.live.miss import Portrayal
 from rgbd_app.live.probes import hindrance
-from rgbd_app.paths import trial_galleries
+from rgbd_app.model.encoder import BLOCKS
+from rgbd_app.paths import kept_runs, trial_galleries
 from rgbd_app.sources.demo import DemoSource
 from rgbd_app.sources.sensors import discovery
+from tests.support.command import ROOT
 from tests.support.feeds import HandSensor
 from tests.support.window import STRANGER
 
 SMALL = QSize(952, 456)  # 1920×1080 at 200%, less a task bar and the window's frame
+SMALL_WITHOUT_A_BAR = QSize(952, 504)
 SMALL_WORDS = {
     "a",
     "an",
@@ -56,6 +64,53 @@ def test_the_window_opens_within_a_small_screen_and_live_needs_no_scrolling(
         desk.click(name.capitalize())
         desk.workspace(name)
         assert desk.window.size() == SMALL
+
+
+def scrolls(within):
+    areas = (each for each in within.findChildren(Scroller) if each.isVisible())
+    return any(a.verticalScrollBar().maximum() or a.horizontalScrollBar().maximum() for a in areas)
+
+
+def test_the_models_pages_fit_a_small_screen(open_desk, user, monkeypatch):
+    monkeypatch.setattr(main_window, "room_on_screen", lambda _: SMALL_WITHOUT_A_BAR)
+    kept_runs().mkdir()
+    shutil.copy(ROOT / "tests/fixtures/0.2/run.npz", kept_runs())
+    desk = open_desk("demo")
+    desk.click("Models")
+    models = desk.workspace("models")
+    user.wait(lambda: models.overview.dictionaries.table.topLevelItemCount())
+    user.wait(lambda: models.overview.thresholds.table.topLevelItemCount())
+    for page in ("Train", "Evaluate", "Plots", "Breakdown", "Overview"):
+        user.click(models, page)
+        user.wait(lambda: not scrolls(desk.window))
+        choices = [each for each in models.findChildren(QComboBox) if each.isVisible()]
+        user.wait(lambda choices=choices: all(map(shows_its_text, choices)))
+
+    user.click(models, "Dictionaries…")
+    assert user.dialog().findChild(DictionaryView).table.topLevelItemCount() == 3
+    user.answer("Close")
+    desk.window.resize(1280, 720)
+    user.wait(lambda: models.overview.dictionaries.isVisible() and not scrolls(models))
+    assert not user.button(models, "Dictionaries…")
+
+
+def shows_its_text(choice):
+    return choice.fontMetrics().horizontalAdvance(choice.currentText()) < choice.width() - 20
+
+
+def test_the_fullest_explanation_fits_a_small_screen(state, user):
+    topics = ("Taken", "Seen in", "Yaw, pitch, roll", "Quality", "Threshold", "Score")
+    facts = dict.fromkeys(topics, "colour and depth")
+    parts = {f"{part} {block}": -0.123 for part in ("infrared", "depth") for block in BLOCKS}
+    faces = [Portrayal("Probe", "Ann", None, facts, {})]
+    faces += [Portrayal(role, "Bo", None, facts, parts) for role in ("True person", "Someone else")]
+    dialog = MissDialog(None, state)
+    dialog.load(lambda _: ("Wrong: named as someone else.", faces))
+    assert dialog.size().boundedTo(SMALL) == dialog.size()
+    dialog.show()
+    user.wait(lambda: "depth likeness" in user.reads(dialog))
+    user.wait(lambda: not scrolls(dialog))
+    dialog.reject()
 
 
 def test_f1_lists_every_workspaces_keys_and_buttons_have_one_case(open_desk, user):

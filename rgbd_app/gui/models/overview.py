@@ -1,5 +1,6 @@
 """What the selected model is: its training, thresholds and dictionaries."""
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.face.features.recipes import recipe_type
@@ -7,26 +8,34 @@ from rgbd_app.gui.models.dictionaries import DictionaryView, Statistics, measure
 from rgbd_app.gui.models.model_list import Listed
 from rgbd_app.gui.models.thresholds import Thresholds
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.widgets.controls import Card, Scroller, column, row
+from rgbd_app.gui.widgets.controls import Card, Scroller, button, column, row
+from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import ElidedLabel, Label
 from rgbd_app.model.model import Model
 from rgbd_app.text import counted
 
+_HEIGHT_FOR_ALL = 490  # pixels that the thresholds need with the dictionaries beneath them
+
 
 class Overview(QStackedWidget):
+    """On a short screen the dictionaries move to a dialog."""
+
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state = state
         self._model: Model | None = None
+        self._statistics: list[Statistics] = []
         self._empty = EmptyState("model", "Reading the models…", "")
         self._title, self._facts = ElidedLabel(role="title"), Label(role="muted", wrap=True)
         self.thresholds, self.dictionaries = Thresholds(state), DictionaryView()
-        about = Card("", self._title, self._facts, None)
+        self._lower = Card("", self.dictionaries)
+        self._more = button("Dictionaries…", self._open_dictionaries)
+        about = Card("", self._title, self._facts, None, self._more)
         top = row(about, Card("Thresholds", self.thresholds))
         top.setStretch(0, 1)
         top.setStretch(1, 2)
-        details, layout = QWidget(), column(top, Card("", self.dictionaries))
+        details, layout = QWidget(), column(top, self._lower)
         layout.setStretch(1, 1)
         details.setLayout(layout)
         self.addWidget(self._empty)
@@ -44,9 +53,22 @@ class Overview(QStackedWidget):
 
         def show(found: list[Statistics]) -> None:
             if model is self._model:
+                self._statistics = found
                 self.dictionaries.show_statistics(found)
 
         self._state.tasks.start(lambda task: measure_model(model), done=show)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_short = self.height() < _HEIGHT_FOR_ALL
+        self._lower.setVisible(not is_short)
+        self._more.setVisible(is_short)
+
+    def _open_dictionaries(self) -> None:
+        view = DictionaryView()
+        dialog = Dialog(self, "Dictionaries", view)
+        view.show_statistics(self._statistics)
+        dialog.resize(720, 440)
+        dialog.open()
 
 
 def _describe(model: Model) -> str:

@@ -3,14 +3,14 @@
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from rgbd_app.gui.models.evaluate_tab import EvaluateTab
 from rgbd_app.gui.models.model_list import ModelList
 from rgbd_app.gui.models.overview import Overview
 from rgbd_app.gui.models.train_tab import TrainTab
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.widgets.controls import GAP, Segments, column, row, shortcut
+from rgbd_app.gui.widgets.controls import GAP, Pages, Segments, column, row, shortcut
 
 
 class ModelsWorkspace(QWidget):
@@ -20,7 +20,7 @@ class ModelsWorkspace(QWidget):
         self.overview, self.train = Overview(state), TrainTab(state)
         self.evaluate = EvaluateTab(state)
         pages = {"Overview": self.overview, "Train": self.train, "Evaluate": self.evaluate}
-        tabs, stack = Segments("Page", {name: name for name in pages}, "tab"), QStackedWidget()
+        tabs, stack = Segments("Page", {name: name for name in pages}, "tab"), Pages()
 
         def turn_to(name: str) -> None:
             tabs.select(name)

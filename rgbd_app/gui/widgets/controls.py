@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QStackedWidget,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -142,6 +143,16 @@ class _Holder(QWidget):
         """With wrapped text inside, a scroll area would take the preferred height for the least."""
         layout = self.layout()
         return layout.minimumHeightForWidth(width) if layout else -1
+
+
+class Pages(QStackedWidget):
+    """A stack that can shrink to the least that its pages need.
+
+    With wrapped text on any page, Qt's own insists on the tallest page's preferred height.
+    """
+
+    def hasHeightForWidth(self) -> bool:
+        return False
 
 
 class Segments(QWidget):
