@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from rgbd_app import Gallery, Recognizer, Use, open_model, open_source
+from rgbd_app import Gallery, Recognizer, Use, open_model, open_source, paths
+from rgbd_app.evaluation import runs
 from rgbd_app.model.template import ALL_PAIRINGS, PAIRINGS
 from rgbd_app.study.study import Study
 from tests.support.command import enrolled, run
@@ -101,6 +102,18 @@ def test_the_second_version_keeps_infrared_and_a_study(tmp_path):
     study = Study.open(old / "study")
     assert (study.names, len(study.takes), study.missing("Demo Amber")) == (["Demo Amber"], 2, [])
     assert study.plan.has_consent("Demo Amber")
+
+
+def test_the_second_versions_kept_run_is_listed_and_opens_whole():
+    paths.kept_runs().mkdir()
+    shutil.copy(FOLDERS[1] / "run.npz", paths.kept_runs())
+    (listed,) = runs.list_runs()
+    evaluation = runs.open_run(listed.path)
+    assert "sample on export" in listed.title and runs.people_in(evaluation) == set(PEOPLE)
+    assert [(each.n_probes, each.accuracy.value) for each in evaluation.results] == [(3, 1)] * 14
+    answer = evaluation.results[0].trials[0].answers[0]
+    assert (answer.outcome.value, answer.own.person) == ("ranked_first", "Demo Amber")
+    assert answer.own.score == pytest.approx(0.921, abs=0.001)
 
 
 def test_the_export_imports_whole_and_recognises(old):
