@@ -18,6 +18,10 @@ cd "$work" # so that the installed package is frozen, not the checkout
 venv/bin/pip install --quiet --no-compile "$root${extras:+[$extras]}" "pyinstaller~=6.22"
 venv/bin/pyinstaller --noconfirm --log-level WARN --distpath "$out" "$root/installers/bundle.spec"
 
+# The files with the most symbols. Stripping all could break libraries that their wheels patched.
+find "$out/rgbd-app" -type f \( -name 'libpython*.so*' -o -name libllvmlite.so -o -path '*/kiwisolver/*.so' \) \
+    -exec strip --strip-unneeded {} +
+
 cp "$root"/installers/{add_to_desktop.sh,rgbd-app.desktop,udev/*.rules} \
     "$root"/{LICENSE,docs/licences.md,resources/icons/rgbd-app.svg} "$out/rgbd-app"
 echo "Built $out/rgbd-app ($(du -sh "$out/rgbd-app" | cut -f1))."

@@ -8,6 +8,8 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 # Orbbec's is left out: its closed libraries are not ours to pass on.
 BINDINGS = ("pyk4a", "freenect", "freenect2", "kinect_next", "pyrealsense2")
 SDKS = [name for name in BINDINGS if find_spec(name)]
+# The libraries' browser, notebook and machine-learning parts name these.
+NEVER_USED = ["dash", "plotly", "IPython", "ipywidgets", "nbformat", "tensorflow", "torch", "tkinter"]
 
 analysis = Analysis(
     [str(Path(SPECPATH, "bundle_entry.py"))],
@@ -21,14 +23,15 @@ analysis = Analysis(
     # numba's cache and the evaluation's cache are keyed on source files.
     module_collection_mode={"rgbd_app": "py"},
     hooksconfig={"matplotlib": {"backends": "Agg"}},
-    # The libraries' notebook and machine-learning parts name these, and are never used.
-    excludes=["pyorbbecsdk", "IPython", "ipywidgets", "nbformat", "tensorflow", "torch", "tkinter"],
+    excludes=["pyorbbecsdk", *NEVER_USED],
 )
 
 # The graphics driver is the machine's own, and fails to load beside an older C++ runtime.
 # libmvec is part of glibc, and works only with the release that it came from.
 HOST_LIBRARIES = ("libstdc++.so", "libgcc_s.so", "libgbm.so", "libmvec.so")
 binaries = [each for each in analysis.binaries if not each[0].startswith(HOST_LIBRARIES)]
+# The window is in English, and loads no translation of Qt's.
+datas = [each for each in analysis.datas if "translations" not in Path(each[0]).parts]
 
 program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="rgbd-app", upx=False)
-COLLECT(program, binaries, analysis.datas, name="rgbd-app", upx=False)
+COLLECT(program, binaries, datas, name="rgbd-app", upx=False)

@@ -23,6 +23,32 @@ PYPROJECT = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
 # An extra would bring Orbbec's requirements, which break PyAV and the window.
 NOT_EXTRAS = {"femto": ["--no-deps", "pyorbbecsdk2==2.1.2"]}
 
+# Parts of the Linux wheels that rgbd-app never loads, under site-packages.
+NEVER_LOADED = (
+    # Qt Quick, and Qt's tools for developers.
+    "PySide6/Qt/lib/libQt6Designer*",
+    "PySide6/Qt/lib/libQt6Labs*",
+    "PySide6/Qt/lib/libQt6Qml*",
+    "PySide6/Qt/lib/libQt6Quick*",
+    "PySide6/Qt/metatypes",
+    "PySide6/Qt/qml",
+    "PySide6/Qt/translations",
+    "PySide6/QtQ*.so",
+    "PySide6/qml*",
+    # LiteRT for GPUs and phones.
+    "ai_edge_litert/libLiteRtWebGpuAccelerator.so",
+    "ai_edge_litert/tools/apply_plugin_main",
+    "ai_edge_litert/vendors/**/*.so",
+    # Open3D's viewers, for the desktop, browsers and notebooks, and its deep-learning operators.
+    "open3d/examples",
+    "open3d/open3d_*_ops.so",
+    "open3d/resources",
+    "dash/**/*.js",
+    "dash/**/*.js.map",
+    "jedi/third_party",
+    "plotly/**/*.js",
+)
+
 # The dependencies have wheels for no other build than 64-bit CPython with its GIL.
 _DESCRIBE = """
 import sys, sysconfig
@@ -83,10 +109,22 @@ def install(extra: str) -> None:
     target = ["--editable", str(ROOT) if extra == "base" else f"{ROOT}[{extra}]"]
     target = NOT_EXTRAS.get(extra, target)
     pip = [str(VENV_PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if not sys.dont_write_bytecode:
+        pip.append("--no-compile")  # Python then compiles only the modules that it loads
     if subprocess.call([*pip, *target], stdout=sys.stderr):
         page = "installing" if extra == "base" else "sensors"
         sys.exit(f"Installing {extra} failed; see pip's message above, and docs/{page}.md.")
     stamp.write_text(wanted)
+
+
+def trim() -> None:
+    """Only for an environment that was just made: one of the user's may have other uses."""
+    for pattern in NEVER_LOADED:
+        for path in list(VENV.glob(f"lib/python*/site-packages/{pattern}")):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
 
 def create(python: "list[str]") -> None:
@@ -96,6 +134,8 @@ def create(python: "list[str]") -> None:
         if subprocess.call([*python, "-m", "venv", "--clear", str(VENV)], stdout=sys.stderr):
             sys.exit(f"Python could not make {VENV}; see its message above.")
         install("base")
+        if sys.platform == "linux":
+            trim()
     except (SystemExit, KeyboardInterrupt):
         shutil.rmtree(VENV, ignore_errors=True)
         raise
