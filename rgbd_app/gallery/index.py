@@ -14,6 +14,7 @@ from rgbd_app.model.template import Template
 
 _ROWS_AT_ONCE = 2000  # a writer in another process waits for one such batch at most
 _STEPS = 32767  # a template's numbers lie in -1..1; rounding them moves a score by about 1e-5
+_ROUGH_DOUBT = 0.025  # eight deviations of two rough scores' difference, for a query of length 1
 _MANY_ROWS = 1000  # from here the compiled scan repays its import
 
 
@@ -35,28 +36,30 @@ class Kind(NamedTuple):
 class Shelf:
     """The templates of one kind, as the rows of a matrix that has room to grow.
 
-    A search is bound by the speed of memory, so the rows are held as 16-bit integers.
+    A search is bound by the speed of memory. So the numbers are 16-bit integers whose high and low
+    bytes lie apart: a search reads all the high ones, and the low ones of the leading rows only.
     """
 
     def __init__(self, width: int) -> None:
         self.entries: list[Entry] = []
         self.captures_of: dict[str, set[int]] = {}
-        self._matrix = np.empty((0, width), np.int16)
+        self._bytes = np.empty((2, 0, width), np.int8)
         self._row_of: dict[int, int] = {}
 
     def __contains__(self, capture_id: int) -> bool:
         return capture_id in self._row_of
 
     def vectors(self, capture_ids: Iterable[int]) -> np.ndarray:
-        return self._matrix[[self._row_of[each] for each in capture_ids]] / np.float32(_STEPS)
+        return self._at([self._row_of[each] for each in capture_ids])
 
     def append(self, entry: Entry, vector: np.ndarray) -> None:
         row = len(self.entries)
-        if row == len(self._matrix):
-            grown = np.empty((2 * row + 64, len(vector)), np.int16)  # unused rows take no memory
-            grown[:row] = self._matrix
-            self._matrix = grown
-        self._matrix[row] = np.rint(vector * _STEPS)
+        if row == self._bytes.shape[1]:
+            grown = np.empty((2, 2 * row + 64, len(vector)), np.int8)  # unused rows take no memory
+            grown[:, :row] = self._bytes
+            self._bytes = grown
+        high, low = np.divmod(np.rint(vector * _STEPS).astype(int), 256)
+        self._bytes[:, row] = high, low - 128
         self.entries.append(entry)
         self._row_of[entry.capture_id] = row
         self.captures_of.setdefault(entry.name, set()).add(entry.capture_id)
@@ -73,34 +76,40 @@ class Shelf:
             self.captures_of.setdefault(name, set()).add(capture_id)
             return
         last = len(self.entries) - 1
-        self._matrix[row], self.entries[row] = self._matrix[last], self.entries[last]
-        self._matrix[last] = 0
+        self._bytes[:, row], self.entries[row] = self._bytes[:, last], self.entries[last]
+        self._bytes[:, last] = 0
         self._row_of[self.entries.pop().capture_id] = row
         del self._row_of[capture_id]
 
     def best(self, query: np.ndarray, people: int) -> Iterator[tuple[Entry, float]]:
         """The best capture and score of each of the best `people`, best first."""
-        scores = self._scores(query / np.float32(_STEPS))
-        depth = 4 * people
+        rough, depth = self._rough_scores(query), 4 * people
+        doubt = _ROUGH_DOUBT * float(np.linalg.norm(query))
         while True:
-            first = max(len(scores) - depth, 0)
-            rows = np.sort(np.argpartition(scores, first)[first:])
+            first = max(len(rough) - depth, 0)
+            rows = np.flatnonzero(rough >= np.partition(rough, first)[first] - doubt)
+            scores = self._at(rows) @ query
             found: dict[str, int] = {}
-            for row in rows[np.argsort(-scores[rows], kind="stable")].tolist():
-                found.setdefault(self.entries[row].name, row)
+            for place in np.argsort(-scores, kind="stable")[:depth].tolist():
+                found.setdefault(self.entries[rows[place]].name, place)
             if len(found) >= people or first == 0:
                 break
             depth *= 8
-        for row in list(found.values())[:people]:
-            yield self.entries[row], min(float(scores[row]), 1.0)
+        for place in list(found.values())[:people]:
+            yield self.entries[rows[place]], min(float(scores[place]), 1.0)
 
-    def _scores(self, query: np.ndarray) -> np.ndarray:
-        rows = self._matrix[: len(self.entries)]
+    def _at(self, rows: np.ndarray | list[int]) -> np.ndarray:
+        high, low = self._bytes[:, rows].astype(np.float32)
+        return (256 * high + low + 128) / _STEPS
+
+    def _rough_scores(self, query: np.ndarray) -> np.ndarray:
+        """From the high bytes, and up to a constant."""
+        rows, query = self._bytes[0, : len(self.entries)], query * np.float32(256 / _STEPS)
         if len(rows) < _MANY_ROWS:
             return rows.astype(np.float32) @ query
         from rgbd_app.gallery.index_scan import products
 
-        return products(rows, query.reshape(rows.shape[1]))  # it checks no bounds
+        return products(rows, query)
 
 
 class Index:

@@ -39,9 +39,11 @@ def test_one_person_with_many_good_captures_does_not_crowd_out_the_rest():
     ]
 
 
+@pytest.mark.parametrize("shared", [0, 6], ids=["strangers", "look-alikes"])
 @pytest.mark.parametrize("rows", [50, 1500])
-def test_small_and_large_shelves_score_as_floats_do(rows):
-    vectors = unit_rows(np.random.default_rng(0).normal(size=(rows, 101))).astype(np.float32)
+def test_small_and_large_shelves_score_as_floats_do(rows, shared):
+    noise = np.random.default_rng(0).normal(size=(rows, 101))
+    vectors = unit_rows(noise + shared).astype(np.float32)
     shelf, exact = index.Shelf(101), vectors @ vectors[7]
     for row, vector in enumerate(vectors):
         shelf.append(index.Entry(str(row), row), vector)
