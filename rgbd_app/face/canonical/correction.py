@@ -1,7 +1,7 @@
 """What must be done to each part of a head to take the light out of it.
 
 The fitted light explains most of what is seen. Two things that hold for nearly every face explain
-the rest: its halves are alike, and its bare skin is of one tone.
+the rest: its halves are alike, and its parts differ from its skin's tone as most people's do.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from rgbd_app.face.canonical.complexion import complexion
 from rgbd_app.face.canonical.crop import Crop
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.light import Light, fit_light
@@ -22,17 +23,20 @@ _SHEEN, _SHEEN_POWER = 0.3, 8  # the share that skin mirrors back, and how narro
 _BEARD = (0.45, 0.25)  # the light from the jaw over that from above it: none, and a full one
 _FLOOR = 0.04  # of the light on well-lit skin: deeper shadow holds more noise than albedo
 _FLOOR_OFF_FACE = 0.3  # hair, ears and the neck are not where the head has them
-_LOST = (0.16, 0.06)  # shares of that light, between which a shadow is given up
-_HALVES_BLUR, _TONE_BLUR = 1.2, 1.8  # vertices, which are about 3 mm apart on the face
-_NOT_SKIN = 1.3  # a natural logarithm: what is this far from the fitted light counts half as skin
-_EVENING = 0.9  # the share of the skin's remaining unevenness that is put down to light
-_HOLLOWS_EVENED, _HOLLOWS_DARKER = 0.9, 0.2  # their weight, and the logarithm of skin over them
-_HIGHLIGHT = 1.1  # times the skin's tone: anything brighter is shine
+_LOST = (0.2, 0.08)  # shares of that light, between which a shadow is given up
+_BLUR = 1.8  # vertices, which are about 3 mm apart on the face
+# Natural logarithms: what is this far from the fitted light counts half as skin.
+_NOT_SKIN, _NOT_SKIN_AT_HAIRLINE = 1.1, 0.45
+# The share of the remaining unevenness that is put down to light, where that is frontal and where
+# it is far from it: by these logarithms.
+_EVENING, _HARSH = (0.55, 0.85), (0.15, 0.65)
+_HOLLOWS_WEIGHT = 1.5  # times the skin's
+_HIGHLIGHT = 1.4  # times the skin's tone: anything brighter is shine
 _SHINE_REMOVED = 0.8
 # The least and the most ln(red / green) and ln(green / blue) of skin under white light: about the
 # 5th and the 99th percentile of LFW's people L to Z.
 _SKIN_RATIOS = (0.27, 0.06), (1.2, 1.2)
-_TOE = 0.25  # of the skin's pixel value: what a camera is taken to have cut from full shadow
+_TOE = 0.2  # of the skin's pixel value: what a camera is taken to have cut from full shadow
 _TONE_PERCENTILE = 70
 MOST_EXPOSURE = 1.2  # times the capture's pixel values, for one in which nothing is bright
 _WHITE, _BRIGHTEST_SKIN = 215, 232  # pixel values
@@ -57,16 +61,21 @@ def frontal_light(facing: np.ndarray) -> np.ndarray:
     """Eq. 4 at unit albedo, for the cosines (rows, columns) between vertices and the light."""
     facing = np.maximum(facing, 0)
     light = AMBIENT + (1 - AMBIENT) * ((1 - _SHEEN) * facing + _SHEEN * facing**_SHEEN_POWER)
-    return np.maximum(light, blurred(light, _SCATTER))  # light spreads through skin into creases
+    return scattered(light)
+
+
+def scattered(light: np.ndarray) -> np.ndarray:
+    """Light at the vertices, once it has spread through the skin into the creases."""
+    return np.maximum(light, blurred(light, _SCATTER))
 
 
 def correct(crop: Crop, visible: np.ndarray) -> Correction:
     """visible: how well each vertex is seen, from 0 to 1."""
-    model, head = head_model(), crop.head
+    model, head, usual = head_model(), crop.head, cv2.merge([complexion().albedo] * 3)
     seen = (crop.at_vertices(crop.mended).astype(np.float32) / 255) ** GAMMA
     hairless = 1 - _beard(seen, visible)
     skin = model.skin * visible * hairless
-    light, shown = fit_light(head, seen, skin)
+    light, shown = fit_light(head, seen / usual, skin)
     tone = _tone(seen, shown, skin, head.normals[..., 2])
     floor = _FLOOR_OFF_FACE + (_FLOOR - _FLOOR_OFF_FACE) * model.face * hairless
     shown = _mixed(blurred(shown, 2.5), blurred(shown, 0.8), model.face) / tone
@@ -75,8 +84,8 @@ def correct(crop: Crop, visible: np.ndarray) -> Correction:
     shading = np.sqrt(shown * shown + np.square(floor)[..., None])
     relative = seen / tone
 
-    unexplained = np.log((relative + _FLOOR / 2) / (shading + _FLOOR / 2))
-    shading *= np.exp(_light_in(unexplained, _grey(shading), visible, hairless))
+    unexplained = np.log((relative / usual + _FLOOR / 2) / (shading + _FLOOR / 2))
+    shading *= np.exp(_light_in(unexplained, _grey(shading), head.normals, visible, hairless))
     shading = np.maximum(shading, _FLOOR)
 
     # Skin is never much brighter than its tone: that is shine, or a shadow that is not there.
@@ -87,7 +96,8 @@ def correct(crop: Crop, visible: np.ndarray) -> Correction:
     shine = ramp(excess, 1, 1.3) * ramp(excess, 6, 3) * ramp(model.skin, 0, 0.3) * model.shiny
     shading = _mixed(shading, np.maximum(bright, shading), _SHINE_REMOVED * shine * visible)
 
-    level, blank = blurred(_grey(shading), 1.0), crop.at_vertices(blurred(crop.blank, 0.8))
+    level = cv2.erode(_grey(shading), np.ones((3, 3), np.uint8))  # with a shadow goes its edge
+    blank = crop.at_vertices(blurred(crop.blank, 0.8))
     lost = ramp(level, *_LOST) * ramp(level[:, ::-1] / level, 1.5, 3)
     lost = np.maximum(lost, ramp(blank - blank[:, ::-1], 0.35, 0.7))
     lost = blurred(lost * visible[:, ::-1] * model.face, 1.2)
@@ -96,9 +106,9 @@ def correct(crop: Crop, visible: np.ndarray) -> Correction:
     bare = np.maximum(ramp(model.skin, 0, 0.3), model.hollows) * hairless
     exposure = _exposure(crop, tone / cast)
     shading = shading ** (1 / GAMMA)
-    toe = cv2.merge([_TOE * ramp(_grey(shading), 1, 0) * blurred(bare, 1.5)] * 3)
+    toe = cv2.merge([_TOE * ramp(_grey(shading), 0.8, 0) * blurred(bare, 1.5)] * 3)
     shading = (shading + toe) * cast ** (1 / GAMMA) / exposure
-    return Correction(light, shading, 255 * tone ** (1 / GAMMA) * toe / shading, lost)
+    return Correction(light, shading, 255 * (tone * usual) ** (1 / GAMMA) * toe / shading, lost)
 
 
 def _beard(seen: np.ndarray, visible: np.ndarray) -> np.ndarray:
@@ -142,35 +152,47 @@ def _tone(seen: np.ndarray, shown: np.ndarray, skin: np.ndarray, facing: np.ndar
 
 
 def _light_in(
-    unexplained: np.ndarray, level: np.ndarray, visible: np.ndarray, hairless: np.ndarray
+    unexplained: np.ndarray,
+    level: np.ndarray,
+    normals: np.ndarray,
+    visible: np.ndarray,
+    hairless: np.ndarray,
 ) -> np.ndarray:
     """The part of the logarithm of seen over fitted light that is light, and not the person."""
     model = head_model()
     grey = _grey(unexplained)
-    like_skin = 1 / (1 + (grey / _NOT_SKIN) ** 4)
+    not_skin = _NOT_SKIN + (_NOT_SKIN_AT_HAIRLINE - _NOT_SKIN) * complexion().hairline
+    like_skin = _within(grey, not_skin)
 
     # Where the halves differ, the better lit and better explained one is believed.
     trust = visible * np.minimum(level, 1) / (1 + np.square(grey / _NOT_SKIN)) + 1e-6
     share = trust[:, ::-1] / (trust + trust[:, ::-1])
     difference = unexplained - unexplained[:, ::-1]
-    plausible = 1 / (1 + (_grey(difference) / (_NOT_SKIN * (1 + model.shadowed))) ** 4)
+    plausible = _within(_grey(difference), not_skin * (1 + model.shadowed))
     both = visible * visible[:, ::-1] * plausible * (1 - 0.9 * model.features)
     difference *= share[..., None]
-    halves = _mixed(
-        _spread(difference, both, 4), _spread(difference, both, _HALVES_BLUR), model.face
-    )
+    halves = _mixed(_spread(difference, both, 4), _spread(difference, both, _BLUR), model.face)
 
-    # Around the eyes, the nostrils and the mouth only the brightness is evened, and less firmly.
+    # Around the eyes, the nostrils and the mouth only the brightness is evened.
     rest, hollows = unexplained - halves, model.hollows
-    rest = _mixed(rest, cv2.merge([_grey(rest) + _HOLLOWS_DARKER] * 3), hollows)
-    weight = np.maximum(model.skin, _HOLLOWS_EVENED * hollows) * visible * like_skin * hairless
-    return halves + _EVENING * _spread(rest, weight, _TONE_BLUR)
+    rest = _mixed(rest, cv2.merge([_grey(rest)] * 3), hollows)
+    weight = np.maximum(model.skin, _HOLLOWS_WEIGHT * hollows) * visible * like_skin * hairless
+    harsh = blurred(abs(np.log(level / (0.1 + 0.9 * normals[..., 2].clip(0)))) * model.face, 3)
+    evening = _EVENING[0] + (_EVENING[1] - _EVENING[0]) * ramp(harsh, *_HARSH)
+    return halves + cv2.merge([evening] * 3) * _spread(rest, weight, _BLUR, little=0.12)
 
 
-def _spread(values: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
-    """The local weighted mean, which falls to 0 where there is little weight."""
+def _within(values: np.ndarray, limit: np.ndarray) -> np.ndarray:
+    """1 near 0, a half at ±`limit`, and soon 0 beyond."""
+    return 1 / (1 + np.square(np.square(values / limit)))
+
+
+def _spread(
+    values: np.ndarray, weight: np.ndarray, sigma: float, little: float = 0.05
+) -> np.ndarray:
+    """The local weighted mean, which falls to 0 where there is `little` weight."""
     total = blurred(values * cv2.merge([weight] * 3), sigma)
-    return total / cv2.merge([blurred(weight, sigma) + 0.05] * 3)
+    return total / cv2.merge([blurred(weight, sigma) + little] * 3)
 
 
 def _mixed(a: np.ndarray, b: np.ndarray, share_of_b: np.ndarray) -> np.ndarray:

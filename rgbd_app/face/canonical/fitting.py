@@ -18,10 +18,10 @@ from rgbd_app.imaging.warping import Similarity
 PORTRAIT_MM = 1000.0  # the distance that a face with no depth is taken to be at
 _ROUNDS = 6
 _MESH_CORRELATION = 2.0  # neighbouring mesh points err together, so each counts for less
-_DEPTH_ERROR_MM = 3.5
+_DEPTH_ERROR_MM = (2.0, 12.0)  # the least and the most that a reading is taken to be off
 _OUTLIER_MM = (25.0, 5.0)  # a reading this far off counts half: in the first round, and the last
 _MISREGISTRATION_MM = 2.0  # how far apart a sensor's colour and depth usually are
-_LEAST_FACING = 0.25  # the cosine beyond which a surface is too oblique for its depth to be used
+_LEAST_FACING = 0.15  # the cosine beyond which a surface is too oblique for its depth to be used
 _ANOTHER_SURFACE_MM = 60.0
 _POSE_FREEDOM = (0.3, 0.3, 0.3, 50, 50, 50)  # radians and millimetres, a round
 
@@ -182,8 +182,20 @@ def _depth_term(
     usable &= abs(points[:, 2] - readings) < _ANOTHER_SURFACE_MM
     slopes = _slopes(own, modes, own_normals)
     slopes[:, -2:] = normals[:, :2]
-    trust = (usable / (_DEPTH_ERROR_MM * np.hypot(1, errors / reach_mm))).astype(np.float32)
+    spread_mm = _noise_mm(errors[usable]) * np.hypot(1, errors / reach_mm)
+    trust = (usable / spread_mm).astype(np.float32)
     return slopes * trust[:, None], errors * trust
+
+
+def _noise_mm(errors_mm: np.ndarray) -> float:
+    """The white noise that would mislead a fit as much as these errors, which run along rows.
+
+    Ripples look like shape, so errors count for more the more they are like their neighbours.
+    """
+    if len(errors_mm) < 2:
+        return _DEPTH_ERROR_MM[1]
+    size, step = np.median(abs(errors_mm)), np.median(abs(np.diff(errors_mm)))
+    return float(np.clip(2.5 * size * size / max(step, 1e-3), *_DEPTH_ERROR_MM))
 
 
 def _slopes(points_mm: np.ndarray, modes_mm: np.ndarray, along: np.ndarray) -> np.ndarray:

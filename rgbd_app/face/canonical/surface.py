@@ -14,6 +14,7 @@ from rgbd_app.imaging.normals import smooth_depth, surface_normals
 _FACE_SMOOTHING_MM = 9.0  # on the face the fitted head has the detail, and readings add the rest
 _SMOOTHING_MM = 6.0
 _STRAY_MM = 15.0  # a reading this far from the fitted face is of something else, or of nothing
+_BARE_MM = (12.0, 6.0)  # readings this far from the fitted head are of hair, and of skin
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +41,19 @@ class Surface:
 
     @cached_property
     def fitted_normals(self) -> np.ndarray:
-        """The fitted head's on the face, and the cleaned surface's around it."""
-        crop = self.crop
+        """The fitted head's on the face and on bare skin, and the cleaned surface's elsewhere."""
+        crop, drawing = self.crop, self.crop.drawing
+        bare = crop.on_face
+        if crop.depth_mm is not None:
+            read = (drawing.mask & (crop.depth_mm > 0)).astype(np.float32)
+            offset = np.clip(crop.depth_mm - drawing.z, -2 * _STRAY_MM, 2 * _STRAY_MM) * read
+            offset = blurred(offset, 2) / (blurred(read, 2) + 1e-3)
+            bare = np.maximum(bare, ramp(abs(offset), *_BARE_MM))
+        # A pixel beyond the head's rim, or enlarging would turn the rim to face the camera.
+        own = fill_holes(np.dstack([drawing.show(crop.head.normals), bare]), drawing.mask)
+        share = own[..., 3] * ramp(blurred(drawing.mask.astype(np.float32), 1), 0.05, 0.3)
         around = self._normals(self.depth_mm)
-        own = crop.drawing.show(crop.head.normals)
-        return unit(around + (own - around) * self._face[..., None])
+        return unit(around + (own[..., :3] - around) * share[..., None])
 
     @cached_property
     def measured_normals(self) -> np.ndarray | None:
