@@ -221,6 +221,9 @@ class Gallery:
             database.execute("DELETE FROM people WHERE id NOT IN (SELECT person FROM captures)")
             traces.erase(())
 
+    def count_captures(self) -> int:
+        return self._rows("SELECT count(*) FROM captures")[0][0]
+
     def unencoded(self, model: Model) -> list[int]:
         """The captures that `model` has not tried yet."""
         rows = self._rows(

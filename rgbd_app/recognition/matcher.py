@@ -37,7 +37,8 @@ class Matcher:
         if not self._is_behind:
             return
         self.changes += 1
-        if self._reencodes and self.gallery.unencoded(self.model):
+        has_all = len(self.index) == self.gallery.count_captures()  # which is quick to ask
+        if self._reencodes and not has_all and self.gallery.unencoded(self.model):
             reencode(self.gallery, self.model)
         own = self.gallery.calibration(self.model)
         self.calibration = own or self.model.calibration
