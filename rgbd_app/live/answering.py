@@ -19,6 +19,8 @@ from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult, Status
 from rgbd_app.sources.playback.feed import Delivery
 
+SEARCH_INTERVAL_S = 0.13  # between searches of the whole frame, which cost as much as a recognition
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Settings:
@@ -78,6 +80,7 @@ class Answerer:
         self._explain, self._marks = explain, marks
         self._recognizer: Recognizer | None = None
         self._turn = threading.Lock()
+        self._searched_at = 0.0
 
     def answer(self, question: Question) -> Answers:
         """A question that a newer one has overtaken is given the newer one's answers."""
@@ -112,6 +115,9 @@ class Answerer:
             recognizer = self._recognizer = Recognizer(model, gallery, reencodes=False)
         if not self.latest or self.latest.error or not question.continues(self.latest.question):
             recognizer.reset()
+        if question.delivery.started - self._searched_at >= SEARCH_INTERVAL_S:
+            self._searched_at = question.delivery.started
+            recognizer.look_for_newcomers()
         recognizer.tracking = not question.delivery.alone
         recognizer.false_accept_rate = question.settings.false_accept_rate
         return recognizer

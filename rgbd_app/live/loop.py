@@ -3,18 +3,20 @@
 The feed reads every frame. The analysis follows the faces in it and makes its pictures. Recognising
 takes longer than a frame lasts, so the answerer is asked about a third of the frames, and the
 analysis waits for it only for a still, after a break in the video, or when a face changes abruptly.
+A fourth thread fits the head again, now and then, for the canonical face.
 """
 
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
 
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.live.answering import Answerer, Answers, Question, Settings
+from rgbd_app.live.answering import SEARCH_INTERVAL_S, Answerer, Answers, Question, Settings
 from rgbd_app.live.follower import Follower
 from rgbd_app.live.pictures import PictureMaker, Pictures
 from rgbd_app.live.scene import Scene, infrared_scene
@@ -23,7 +25,6 @@ from rgbd_app.sources.playback.feed import Delivery, Feed
 from rgbd_app.sources.playback.slot import Slot
 
 RECOGNITIONS_PER_SECOND = 13  # at most: over what two cores manage, so the answerer never idles
-SEARCHES_PER_SECOND = 5  # of a scene with nobody in it, each of which costs more than a recognition
 _OLDEST_ANSWER_S = 1.0
 
 
@@ -63,7 +64,8 @@ class LiveLoop:
         self.feed = feed
         self._settings, self._ready, self._explain = settings, ready, explain
         self._answerer = Answerer(explain, marks=not feed.source.is_synthetic)
-        self._follower, self._picture_maker = Follower(), PictureMaker()
+        self._fitter = ThreadPoolExecutor(1, "fitter")
+        self._follower, self._picture_maker = Follower(), PictureMaker(self._fitter)
         self._questions: Slot[Question] = Slot()
         self._out: Slot[Update] = Slot()
         self._numbers = count()
@@ -114,6 +116,7 @@ class LiveLoop:
             self.feed.warm_up()
             if self._out.put(update, keep=delivery.keep) is None:
                 self._ready()
+        self._fitter.shutdown(cancel_futures=True)
 
     def _analyse(self, update: Update) -> Update:
         frame, settings = update.frame, update.settings
@@ -138,7 +141,7 @@ class LiveLoop:
             results = self._follower.carry(last, question.frame)
             if results is not None:
                 if now >= self._due:
-                    interval = 1 / (RECOGNITIONS_PER_SECOND if results else SEARCHES_PER_SECOND)
+                    interval = 1 / RECOGNITIONS_PER_SECOND if results else SEARCH_INTERVAL_S
                     self._due = max(self._due + interval, now)
                     self._questions.put(question)
                 return last, results

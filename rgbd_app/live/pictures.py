@@ -1,5 +1,6 @@
 """What the Live workspace shows beside the colour image, made off the Qt thread."""
 
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from rgbd_app.face.canonical.canonical_face import CanonicalFace, canonical_face
 from rgbd_app.face.canonical.carrying import Carried, Carrier
 from rgbd_app.face.canonical.crop import resized
+from rgbd_app.face.canonical.fitting import FittedHead
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.face.face import Face
 from rgbd_app.imaging.frame import Frame
@@ -47,12 +49,16 @@ class Pictures:
 class PictureMaker:
     """Makes the pictures of one source's frames, in order. Not thread-safe.
 
-    The head and its light are fitted now and then, and moved with the face in between.
+    The head and its light are fitted now and then, and moved with the face in between. A fit takes
+    longer than a frame lasts, so with a `fitter` only a new face or a new light waits for one.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, fitter: Executor | None = None) -> None:
+        self._fitter = fitter
         self._carrier: Carrier | None = None
-        self._look = np.zeros(0, np.float32)
+        self._coming: Future[Carrier] | None = None
+        self._look = self._fitted_look = np.zeros(0, np.float32)
+        self._face: Face | None = None
         self._age = 0
 
     def make(
@@ -65,9 +71,9 @@ class PictureMaker:
         if frame.depth_mm is not None and (face is None or face.pose is None):
             whole = scene or _whole(frame.depth_mm, _TILE_WIDTH)
         if face is None:
-            self._carrier = None
+            self._face = self._carrier = self._coming = None
             return Pictures(scene, whole)
-        canonical = self._follow(frame, face)
+        canonical = self._follow(frame, face, frontal)
         depth = canonical.picture(Step.DEPTH)
         has_frontal = frontal and canonical.crop.color is not None
         return Pictures(
@@ -78,20 +84,40 @@ class PictureMaker:
             canonical.crop.head.estimated,
         )
 
-    def _follow(self, frame: Frame, face: Face) -> CanonicalFace | Carried:
-        look, start = _look(frame, face), None
-        self._age += 1
-        if self._carrier and (fitted := self._carrier.fitted).face.use is face.use:
-            change = float(abs(look - self._look).mean())
-            turn = float(abs(np.subtract(face.angles, fitted.face.angles)).max())
-            if change < _ANOTHER_LOOK and face.box.overlap(fitted.face.box) > _SAME_PLACE:
-                changed = change > _CHANGED_LOOK or turn > _TURN_DEGREES
-                if self._age < (_SOONEST_FIT if changed else _LATEST_FIT):
-                    return self._carrier.to(frame, face)
-                start = fitted.crop.head.following(fitted.face, face)
-        self._carrier = Carrier(canonical_face(frame, face, size=_FACE_SIZE, start=start))
-        self._look, self._age = look, 0
+    def _follow(self, frame: Frame, face: Face, frontal: bool) -> CanonicalFace | Carried:
+        before, look_before = self._face, self._look
+        self._face, self._look, self._age = face, _look(frame, face), self._age + 1
+        is_steady = (
+            before is not None
+            and before.use is face.use
+            and face.box.overlap(before.box) > _SAME_PLACE
+            and abs(self._look - look_before).mean() < _ANOTHER_LOOK
+        )
+        start = None
+        if is_steady and self._carrier:
+            if self._coming and self._coming.done():
+                coming, self._coming = self._coming, None
+                self._carrier = coming.result()
+            fitted = self._carrier.fitted
+            if self._coming or not self._is_due(fitted.face, face):
+                return self._carrier.to(frame, face)
+            start = fitted.crop.head.following(fitted.face, face)
+        self._fitted_look, self._age = self._look, 0
+        if start and self._carrier and self._fitter:
+            self._coming = self._fitter.submit(lambda: _fit(frame, face, start).ready(frontal))
+            return self._carrier.to(frame, face)
+        self._carrier, self._coming = _fit(frame, face, start), None
         return self._carrier.fitted
+
+    def _is_due(self, fitted: Face, face: Face) -> bool:
+        change = abs(self._look - self._fitted_look).mean()
+        turn = abs(np.subtract(face.angles, fitted.angles)).max()
+        has_changed = change > _CHANGED_LOOK or turn > _TURN_DEGREES
+        return self._age >= (_SOONEST_FIT if has_changed else _LATEST_FIT)
+
+
+def _fit(frame: Frame, face: Face, start: FittedHead | None) -> Carrier:
+    return Carrier(canonical_face(frame, face, size=_FACE_SIZE, start=start))
 
 
 def _look(frame: Frame, face: Face) -> np.ndarray:

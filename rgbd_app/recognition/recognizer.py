@@ -122,6 +122,10 @@ class Recognizer:
         self._tracker.reset()
         self._frames_without_depth = _DEPTH_REMEMBERED_FRAMES
 
+    def look_for_newcomers(self) -> None:
+        """Search all of the next frame. Tracking does so in every tenth that it is given."""
+        self._tracker.wants_newcomers = True
+
     def _repeated(self, frame: Frame, track: Track, settings: object) -> FaceResult | None:
         """The track's last answer, if it is settled and the face has not changed since.
 

@@ -123,6 +123,7 @@ class Tracker:
 
     def __init__(self, finder: FaceFinder) -> None:
         self.tracks: list[Track] = []
+        self.wants_newcomers = False  # in the next frame, whether or not a detection is due
         self._finder = finder
         self._numbers = count(1)
         self._previous: Frame | None = None
@@ -152,6 +153,10 @@ class Tracker:
         newcomers = []
         if is_due or has_more or not places or len(places) < len(self.tracks):
             newcomers = self._detect(frame, places)
+        elif self.wants_newcomers:
+            found, known = self._finder.find(frame), places.values()
+            newcomers = [face for face in found if not any(_together(face, k) for k in known)]
+        self.wants_newcomers = False
         for track, face in places.items():
             before, track.look = track.look, Look.of(frame, face)
             track.is_rough = face is followed.get(track)

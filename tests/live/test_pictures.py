@@ -1,3 +1,4 @@
+from concurrent.futures import Executor, Future
 from dataclasses import replace
 
 import cv2
@@ -47,6 +48,30 @@ def test_a_still_face_is_fitted_again_now_and_then(fits):
     for _ in range(32):
         make(maker, seen())
     assert len(fits) == 2
+
+
+class HeldFitter(Executor):
+    def __init__(self):
+        self.jobs = []
+
+    def submit(self, job):
+        self.jobs.append((job, Future()))
+        return self.jobs[-1][1]
+
+    def finish(self):
+        job, future = self.jobs.pop()
+        future.set_result(job())
+
+
+def test_frames_do_not_wait_for_a_later_fit_and_one_of_someone_who_has_gone_is_dropped(fits):
+    fitter = HeldFitter()
+    maker = PictureMaker(fitter)
+    for _ in range(70):
+        make(maker, seen(0))
+    assert len(fits) == len(fitter.jobs) == 1
+    newcomer = make(maker, seen(1))
+    fitter.finish()
+    assert cv2.absdiff(make(maker, seen(1)).canonical, newcomer.canonical).mean() < 1
 
 
 def test_the_frontal_switch_turns_the_face():

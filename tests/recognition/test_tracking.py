@@ -142,11 +142,15 @@ def test_a_frame_without_depth_keeps_a_name_and_gives_none():
     assert "without its depth" in refused.reason
 
 
-def test_a_second_face_is_picked_up_and_the_first_keeps_its_track():
+@pytest.mark.parametrize("is_looked_for", [False, True])
+def test_a_second_face_is_picked_up_and_the_first_keeps_its_track(is_looked_for):
     scene = Scene()
     alone, pair = (Frame(np.hstack([FACE.color, each.color])) for each in (EMPTY, still(1)))
     track = scene.show(0.8, frame=alone).track
-    results = [scene.recognizer.identify(pair) for _ in range(DETECTION_INTERVAL)][-1]
+    if is_looked_for:
+        scene.recognizer.look_for_newcomers()
+    for _ in range(1 if is_looked_for else DETECTION_INTERVAL):
+        results = scene.recognizer.identify(pair)
     left, right = sorted(results, key=lambda result: result.face.box.x)
     assert (left.track, left.name, right.track > track) == (track, "Ada", True)
 

@@ -33,6 +33,15 @@ class Carrier:
         head = self.fitted.crop.head.following(self.fitted.face, face)
         return Carried(self, Crop.of(face.as_seen(frame), face, head))
 
+    def ready(self, frontal: bool) -> "Carrier":
+        """Itself, with the costly work done that the first pictures would otherwise wait for."""
+        own = Carried(self, self.fitted.crop)
+        for step in (Step.DEPTH, Step.NORMALS, Step.CANONICAL):
+            own.picture(step)
+        if frontal and own.crop.color is not None:
+            _ = self.frontal
+        return self
+
     @cached_property
     def canonical(self) -> tuple[np.ndarray, np.ndarray]:
         fitted = self.fitted
