@@ -2,18 +2,20 @@
 
 python -m benchmarks.identify_speed [RECORDING.mkv] [--frames N]
 
-Without a recording it composites one, which needs the real data. Every frame is recognised.
-Decoding is given apart, since dlib would need it too. dlib's detector runs on the frame as it is,
-which is its fastest setting.
+Without a recording it composites one, which needs the real data. Stages are timed on one thread.
+The command is timed as it runs, on two, with decoding and printing but without its start. dlib's
+time includes decoding the colour; its detector runs on the frame as it is, its fastest setting.
 """
 
 import argparse
+import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 from unittest.mock import patch
 
 import cv2
@@ -85,11 +87,20 @@ def time_ours(source: Replay, frames: range, use: Use, gallery: Gallery) -> Coun
     return seconds
 
 
+def time_command(video: Path, frames: range, use: Use, gallery: Path) -> float:
+    """Between the lines that it prints for the first of `frames` and the last."""
+    options = "--use", use, "--gallery", gallery, "--model", "deep", "--frames", frames.stop
+    command = [sys.executable, "-um", "rgbd_app", "identify", video, "--json", *options]
+    with Popen(list(map(str, command)), stdout=PIPE, stderr=DEVNULL) as process:
+        printed = [time.perf_counter() for _ in process.stdout]
+    return printed[frames.stop - 1] - printed[frames.start - 1]
+
+
 def time_dlib(source: Replay, frames: range) -> float:
     pipeline, seconds = Dlib(), 0.0
     for index in frames:
-        color = source.read(index, Use.RGB).frame.color.copy()
         started = time.perf_counter()
+        color = source.read(index, Use.RGB).frame.color.copy()
         for box in pipeline.detect(color, 0):
             pipeline.embed(color, box)
         seconds += time.perf_counter() - started
@@ -109,10 +120,12 @@ def main() -> None:
             ours = [
                 time_ours(source, frames, use, Gallery(Path(scratch, use))) for use in RGBD_USES
             ]
+            for use, seconds in zip(RGBD_USES, ours, strict=True):
+                seconds["the command"] = time_command(video, frames, use, Path(scratch, use))
             dlib_s = time_dlib(source, frames)
-    stages = [*STAGES, "recognition in all", "decoding and registration"]
+    stages = [*STAGES, "recognition in all", "decoding and registration", "the command"]
     rows = [[stage, *(f"{1000 * s[stage] / len(frames):.1f}" for s in ours)] for stage in stages]
-    rows.append(["times as fast as dlib", *(f"{dlib_s / s[stages[-2]]:.1f}" for s in ours)])
+    rows.append(["times as fast as dlib", *(f"{dlib_s / s[stages[-1]]:.1f}" for s in ours)])
     print(Table("Milliseconds a frame", ["stage", *(use.label for use in RGBD_USES)], rows))
     print(f"dlib: {1000 * dlib_s / len(frames):.0f} ms a frame")
 

@@ -1,6 +1,6 @@
 """The real window's pace, latency, stalls, start-up time and memory, on `deep`.
 
-    xvfb-run -a -s "-screen 0 1280x720x24" python -m benchmarks.window
+    xvfb-run -a -s "-screen 0 1280x720x24" python -m benchmarks.window [--others N] [--arriving]
 
 It loops a composited 720p + narrow-field .mkv of one moving face against the 35 people of
 kinect-dev, so it needs the real data and the installed embedding. Your gallery is not touched.
@@ -33,6 +33,7 @@ from rgbd_app.paths import data_home  # noqa: E402
 DATA = Path(os.environ.get("RGBD_APP_DATA", Path(__file__).parents[2] / "shared" / "data"))
 SUBJECT = "d03"
 RECORDED_FRAMES = 450
+CYCLE, ARRIVAL = 90, 45  # of the recording's motion, and the frame in it at which the subject comes
 WARM_UP_FRAMES = 60
 MEMORY_SAMPLES = 10
 HEARTBEAT_MS = 5
@@ -46,9 +47,12 @@ class Meter(QObject):
         super().__init__(window)
         self._window, self._session, self._frames = window, window.session, frames
         self._painted = None
-        self._seen = self.named = self.complete = self.recognitions = 0
+        self._seen = self.named = self.faces = self.complete = self.recognitions = 0
         self.latencies_s, self.gaps_s, self.memory_mb = array("d"), array("d"), []
         self._beat = self._began = self.seconds = self.stolen_s = 0.0
+        self.naming_s: list[float] = []
+        self._arrived: float | None = None
+        self._is_away = False
         self.cpu_s: dict[str, float] = {}
         self._heart = QTimer(self, interval=HEARTBEAT_MS, timerType=Qt.TimerType.PreciseTimer)
         self._heart.timeout.connect(self._feel_pulse)
@@ -80,7 +84,10 @@ class Meter(QObject):
             self._heart.start()
         elif 0 < done <= self._frames:
             self.latencies_s.append(now - update.delivery.started)
-            self.named += [result.name for result in update.results] == [SUBJECT]
+            is_named = SUBJECT in [result.name for result in update.results]
+            self.named += is_named
+            self.faces += len(update.results)
+            self._time_naming(update, is_named, now)
             self.complete += update.pictures.canonical is not None
             if done % max(self._frames // MEMORY_SAMPLES, 1) == 0:
                 self.memory_mb.append(psutil.Process().memory_info().rss / _MB)
@@ -89,6 +96,17 @@ class Meter(QObject):
             self.cpu_s = {name: s - self.cpu_s.get(name, 0) for name, s in thread_times().items()}
             self._heart.stop()
             self._window.close()
+
+    def _time_naming(self, update, is_named: bool, now: float) -> None:
+        """From when the first frame with the subject was due, whether or not it was shown."""
+        since = update.delivery.reading.index % CYCLE - ARRIVAL
+        if since < 0:
+            self._is_away, self._arrived = not is_named, None
+        elif self._is_away:
+            self._is_away, self._arrived = False, update.delivery.started - since / 30
+        if self._arrived and is_named:
+            self.naming_s.append(now - self._arrived)
+            self._arrived = None
 
     def _count_recognition(self) -> None:
         self.recognitions += 1
@@ -103,6 +121,10 @@ class Meter(QObject):
         print(f"Shown: {frames / self.seconds:.1f} frames a second, over {frames:,} frames")
         print(f"  with the canonical face {self.complete / frames:.1%}")
         print(f"  with the right name {self.named / frames:.1%}")
+        print(f"  with {self.faces / frames:.2f} faces on average")
+        if naming := self.naming_s:
+            print(f"Named after: median {np.median(naming):.2f} s, most {max(naming):.2f} s")
+            print(f"  in {len(naming)} arrivals")
         print(f"Recognitions: {self.recognitions / self.seconds:.1f} a second")
         print("Frame to screen: median {:.0f} ms, 95% {:.0f} ms, most {:.0f} ms".format(*latency))
         print(f"Qt thread: longest stall {gaps_ms.max():.0f} ms; {(gaps_ms >= 50).sum()} of 50 ms")
@@ -167,13 +189,16 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=20_000, help="how many to show")
     parser.add_argument("--starts", type=int, default=5, help="how many warm starts to time")
     parser.add_argument("--recording", type=Path, help="from `python -m tests.support.composite`")
+    parser.add_argument("--others", type=int, default=0, help="up to three more people in view")
+    parser.add_argument("--arriving", action="store_true", help="the face comes and goes")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         shutil.copytree(data_home() / "embeddings", Path(home, "embeddings"))
         os.environ["RGBD_APP_HOME"] = home
         recording = args.recording or Path(home, "composited.mkv")
         if not args.recording:
-            python("tests.support.composite", recording, "--frames", RECORDED_FRAMES)
+            cast = "--others", args.others, "--arrives-at", ARRIVAL * args.arriving
+            python("tests.support.composite", recording, "--frames", RECORDED_FRAMES, *cast)
         python("rgbd_app", "enroll", DATA / "kinect-dev" / "gallery.csv", "--force")
         if args.starts:
             _, *warm = (start_and_close_s(recording) for _ in range(args.starts + 1))

@@ -25,6 +25,7 @@ CYCLE = 90  # frames until the motion repeats
 POINT_SPACING_MM = 0.7  # half a colour pixel at the face's distance, so that no gaps open
 BUST_DEPTH_MM = 180
 PLACE_MM = (130, -20, 800)  # in the colour camera, clear of the mug on the table
+OTHERS = [("d05", (-130, -130, 860)), ("d07", (-400, -130, 900)), ("d09", (430, -130, 900))]
 DEPTH_NOISE_MM = 1.0
 
 
@@ -70,10 +71,13 @@ class Room:
         self.depth = np.frombuffer(images[1], ">u2").reshape(576, 640).astype(np.uint16)
         self.cameras = read_calibration(self.calibration, DEPTH_MODES["nfov"], COLOR_MODES["720p"])
 
-    def photograph(self, bust, index):
-        """Colour through the colour lens, and depth through the depth camera's own."""
-        points = bust.posed(index)
-        color = paint(self.color, self.cameras.color_lens, points, bust.colors)
+    def photograph(self, placed, index):
+        """Of (bust, place) pairs: through the colour lens, and through the depth camera's own."""
+        if not placed:
+            return self.color, self.depth
+        points = np.vstack([bust.posed(index, place) for bust, place in placed])
+        colors = np.vstack([bust.colors for bust, _ in placed])
+        color = paint(self.color, self.cameras.color_lens, points, colors)
         points = self.cameras.to_depth(points)
         noise = np.random.default_rng(index).normal(0, DEPTH_NOISE_MM, len(points))
         return color, paint(
@@ -103,13 +107,19 @@ def real_face(data, subject="d03"):
     return next(s for s in samples if s.labels.subject == subject).load(Use.RGBD)
 
 
-def write_moving_face(path, data, frames, face=None, *, step=1, infrared=False):
-    """`face` is a Frame. One cycle of the motion is held in memory, however long the recording."""
+def write_moving_face(
+    path, data, frames, face=None, *, step=1, infrared=False, n_others=0, arrives_at=0
+):
+    """`face` is a Frame, which is in view from frame `arrives_at` of each cycle of the motion.
+
+    One cycle is held in memory, however long the recording.
+    """
     room, bust = Room(data), Bust(face or real_face(data))
+    others = [(Bust(real_face(data, who)), place) for who, place in OTHERS[:n_others]]
 
     @cache
     def images(index):
-        color, depth = room.photograph(bust, index)
+        color, depth = room.photograph(others + [(bust, PLACE_MM)] * (index >= arrives_at), index)
         seen = room.cameras.to_depth(bust.posed(index))
         return jpeg(color), depth, 0, lit(room.cameras.depth_lens, seen, bust) if infrared else None
 
@@ -124,5 +134,10 @@ if __name__ == "__main__":
     parser.add_argument("out")
     parser.add_argument("--frames", type=int, default=300, help="0.95 MB each")
     parser.add_argument("--subject", default="d03")
+    parser.add_argument("--others", type=int, default=0, help="up to three more people")
+    parser.add_argument("--arrives-at", type=int, default=0, help=f"a frame of each {CYCLE}")
     args = parser.parse_args()
-    write_moving_face(args.out, DATA, args.frames, real_face(DATA, args.subject))
+    face = real_face(DATA, args.subject)
+    write_moving_face(
+        args.out, DATA, args.frames, face, n_others=args.others, arrives_at=args.arrives_at
+    )
