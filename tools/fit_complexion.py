@@ -25,6 +25,7 @@ from rgbd_app.paths import resource
 MOST_YAW, MOST_LIGHT_DEGREES = 20, 20
 MOST_ASYMMETRY = 0.14  # the mean logarithm of a pixel value over its mirror image's
 SPREAD_PERCENTILE = 80
+CONTRAST = 1.4  # eyes and brows never line up exactly, so the median's are paler than a person's
 
 
 def log_albedo(frame: Frame, face: Face) -> np.ma.MaskedArray | None:
@@ -58,7 +59,7 @@ def main() -> None:
     alike = model.face * np.maximum(ramp(spread, 0.9, 0.5), model.shadowed)
     np.savez_compressed(
         resource("models/complexion.npz"),
-        albedo=np.exp(median * alike).astype(np.float16),
+        albedo=np.exp(CONTRAST * median * alike).astype(np.float16),
         hairline=np.minimum(ramp(spread, 0.25, 0.45), 1 - model.shadowed).astype(np.float16),
     )
     print(f"{len(people)} people")

@@ -14,15 +14,15 @@ from rgbd_app.face.canonical.crop import Crop
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.light import Light, fit_light
 from rgbd_app.imaging.grid_surface import blurred, ramp
-from rgbd_app.imaging.holes import fill_holes
 from rgbd_app.imaging.pictures import GAMMA
 
 AMBIENT = 0.04  # of the canonical light, or the sides of the face would go black
 _SCATTER = 2.0  # vertices
 _SHEEN, _SHEEN_POWER = 0.3, 8  # the share that skin mirrors back, and how narrowly
-_BEARD = (0.45, 0.25)  # the light from the jaw over that from above it: none, and a full one
+_BEARD = (0.3, 0.15)  # the light from the jaw over that from above it: none, and a full one
 _FLOOR = 0.04  # of the light on well-lit skin: deeper shadow holds more noise than albedo
-_FLOOR_OFF_FACE = 0.3  # hair, ears and the neck are not where the head has them
+_FLOOR_OFF_FACE = 0.2  # hair, ears and the neck are not where the head has them
+_MOST_CONTRAST = 2.0  # the power to which a camera's curve may raise the light
 _LOST = (0.2, 0.08)  # shares of that light, between which a shadow is given up
 _BLUR = 1.8  # vertices, which are about 3 mm apart on the face
 # Natural logarithms: what is this far from the fitted light counts half as skin.
@@ -76,11 +76,10 @@ def correct(crop: Crop, visible: np.ndarray) -> Correction:
     hairless = 1 - _beard(seen, visible)
     skin = model.skin * visible * hairless
     light, shown = fit_light(head, seen / usual, skin)
+    shown = _contrasted(shown, seen / usual, skin)
     tone = _tone(seen, shown, skin, head.normals[..., 2])
     floor = _FLOOR_OFF_FACE + (_FLOOR - _FLOOR_OFF_FACE) * model.face * hairless
     shown = _mixed(blurred(shown, 2.5), blurred(shown, 0.8), model.face) / tone
-    # The head has no teeth or eyeballs, so they get the light of the skin around them.
-    shown = _mixed(shown, np.maximum(fill_holes(shown, 1 - model.features), shown), model.features)
     shading = np.sqrt(shown * shown + np.square(floor)[..., None])
     relative = seen / tone
 
@@ -122,6 +121,15 @@ def _beard(seen: np.ndarray, visible: np.ndarray) -> np.ndarray:
     return model.jaw * np.float32(ramp(ratio, *_BEARD))
 
 
+def _contrasted(shown: np.ndarray, seen: np.ndarray, skin: np.ndarray) -> np.ndarray:
+    """`shown`, through the camera's curve: many give more contrast than any lamps could."""
+    weight, toe = skin / max(skin.sum(), 1e-6), 0.02 * shown.mean() + 1e-9
+    fitted, real = (np.log(_grey(each) + toe) for each in (shown, seen))
+    fitted -= np.sum(fitted * weight)
+    power = np.sum(fitted * real * weight) / (np.sum(fitted * fitted * weight) + 1e-9)
+    return shown * cv2.merge([np.exp((np.clip(power, 1, _MOST_CONTRAST) - 1) * fitted)] * 3)
+
+
 def _cast(crop: Crop, tone: np.ndarray) -> np.ndarray:
     """The least colour that the light must have for `tone` to be some person's skin."""
     if np.ptp(crop.mended[::4, ::4], axis=2).mean() < 1:  # a grey photograph
@@ -161,14 +169,15 @@ def _light_in(
     """The part of the logarithm of seen over fitted light that is light, and not the person."""
     model = head_model()
     grey = _grey(unexplained)
-    not_skin = _NOT_SKIN + (_NOT_SKIN_AT_HAIRLINE - _NOT_SKIN) * complexion().hairline
+    not_skin = _NOT_SKIN * (1 + model.shadowed)
+    not_skin += (_NOT_SKIN_AT_HAIRLINE - _NOT_SKIN) * complexion().hairline
     like_skin = _within(grey, not_skin)
 
     # Where the halves differ, the better lit and better explained one is believed.
     trust = visible * np.minimum(level, 1) / (1 + np.square(grey / _NOT_SKIN)) + 1e-6
     share = trust[:, ::-1] / (trust + trust[:, ::-1])
     difference = unexplained - unexplained[:, ::-1]
-    plausible = _within(_grey(difference), not_skin * (1 + model.shadowed))
+    plausible = _within(_grey(difference), not_skin)
     both = visible * visible[:, ::-1] * plausible * (1 - 0.9 * model.features)
     difference *= share[..., None]
     halves = _mixed(_spread(difference, both, 4), _spread(difference, both, _BLUR), model.face)

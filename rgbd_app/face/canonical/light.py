@@ -14,8 +14,7 @@ from rgbd_app.imaging.normals import viewer_axes
 _LAMPS = 64  # about 22° apart
 _FARTHEST_BEHIND = 0.45  # the sine of the angle by which a lamp may be behind the ears
 _SHADOW_MAP_MM, _SHADOW_MAP_SIDE = 3.0, 112
-_TRACED = 3  # the brightest lamps' shadows are cast by this head; the others' by the mean head
-_OUTLIER = 0.35  # skin this share brighter or darker than the fit counts half
+_OUTLIER = 0.6  # skin this share brighter or darker than the fit counts half
 _RIDGE = 2e-4
 
 
@@ -63,15 +62,15 @@ def fit_light(head: FittedHead, seen: np.ndarray, skin: np.ndarray) -> tuple[Lig
         targets = np.linalg.solve(root, weighted @ values)
         return np.column_stack([nnls(root.T, each)[0] for each in targets.T]).astype(np.float32)
 
-    rows, trust = basis[:, used], prior**3  # at first, hardly where a beard may be
+    rows, trust = basis[:, used], prior
     for _ in range(3):
         amounts = solve(rows, grey[:, None], trust)[:, 0]
         fitted = amounts @ rows
         scale = np.maximum(fitted, 0.3 * level)
         trust = prior * level / scale / (1 + np.square((grey - fitted) / (_OUTLIER * scale)))
-    for lamp in np.argsort(-amounts[:-1])[:_TRACED]:
-        facing = np.maximum(normals @ directions[lamp], 0)
-        basis[lamp] = facing * reach_of(head.shape_mm, head.own_normals, directions[lamp]).ravel()
+    lamp = amounts[:-1].argmax()  # its shadow is cast by this head; the others' by the mean head
+    reach = reach_of(head.shape_mm, head.own_normals, directions[lamp])
+    basis[lamp] = np.maximum(normals @ directions[lamp], 0) * reach.ravel()
     lit = np.r_[np.flatnonzero(amounts[:-1]), _LAMPS]
     amounts = solve(basis[lit][:, used], colors, trust)
     light = Light(directions[lit[:-1]] @ head.to_viewer.T, amounts[:-1], amounts[-1])
