@@ -59,7 +59,7 @@ def main() -> None:
     alike = model.face * np.maximum(ramp(spread, 0.9, 0.5), model.shadowed)
     np.savez_compressed(
         resource("models/complexion.npz"),
-        albedo=np.exp(CONTRAST * median * alike).astype(np.float16),
+        albedo=np.exp(np.minimum(median, CONTRAST * median) * alike).astype(np.float16),
         hairline=np.minimum(ramp(spread, 0.25, 0.45), 1 - model.shadowed).astype(np.float16),
     )
     print(f"{len(people)} people")

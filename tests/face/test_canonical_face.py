@@ -76,6 +76,19 @@ def test_skin_keeps_its_tone_however_dark(darker):
     assert after / after.sum() == pytest.approx(before / before.sum(), abs=0.01)
 
 
+@pytest.mark.parametrize("darker", [1, 0.35])
+def test_the_frontal_face_is_no_paler_than_the_canonical_one(darker):
+    frame, face = seen()
+    dark = shaded(frame, face, darker, darker)
+    frontal = canonical_face(dark, face).frontal
+    turned, points = FaceFinder().find(Frame(frontal))[0], (LEFT_CHEEK, RIGHT_CHEEK, FOREHEAD)
+    before, after = (
+        np.mean([at(*picture, point) for point in points])
+        for picture in ((relit(dark, face), face), (frontal, turned))
+    )
+    assert after == pytest.approx(before, rel=0.08)
+
+
 def test_a_grey_photograph_stays_grey():
     frame, face = seen(use="rgb")
     grey = Frame(frame.color[..., [1, 1, 1]])

@@ -26,18 +26,19 @@ _MOST_CONTRAST = 2.0  # the power to which a camera's curve may raise the light
 _LOST = (0.2, 0.08)  # shares of that light, between which a shadow is given up
 _BLUR = 1.8  # vertices, which are about 3 mm apart on the face
 # Natural logarithms: what is this far from the fitted light counts half as skin.
-_NOT_SKIN, _NOT_SKIN_AT_HAIRLINE = 1.1, 0.45
+_NOT_SKIN, _NOT_SKIN_AT_HAIRLINE = 0.85, 0.45
 # The share of the remaining unevenness that is put down to light, where that is frontal and where
 # it is far from it: by these logarithms.
 _EVENING, _HARSH = (0.55, 0.85), (0.15, 0.65)
-_HOLLOWS_WEIGHT = 1.5  # times the skin's
-_HIGHLIGHT = 1.4  # times the skin's tone: anything brighter is shine
+_HOLLOWS_WEIGHT = 0.7  # times the skin's
+_HIGHLIGHT = 1.5  # times the skin's tone: anything brighter is shine
 _SHINE_REMOVED = 0.8
+_MOST_TINT = 1.3  # on the eyes and the mouth, a channel of the light over its grey
 # The least and the most ln(red / green) and ln(green / blue) of skin under white light: about the
 # 5th and the 99th percentile of LFW's people L to Z.
 _SKIN_RATIOS = (0.27, 0.06), (1.2, 1.2)
 _TOE = 0.2  # of the skin's pixel value: what a camera is taken to have cut from full shadow
-_TONE_PERCENTILE = 70
+_TONE_PERCENTILE = 78
 MOST_EXPOSURE = 1.2  # times the capture's pixel values, for one in which nothing is bright
 _WHITE, _BRIGHTEST_SKIN = 215, 232  # pixel values
 
@@ -85,7 +86,10 @@ def correct(crop: Crop, visible: np.ndarray) -> Correction:
 
     unexplained = np.log((relative / usual + _FLOOR / 2) / (shading + _FLOOR / 2))
     shading *= np.exp(_light_in(unexplained, _grey(shading), head.normals, visible, hairless))
-    shading = np.maximum(shading, _FLOOR)
+    # The light's colour is read from skin, whose own varies. Teeth and eyes would show the error.
+    grey = cv2.merge([_grey(shading)] * 3)
+    paler = shading.clip(grey / _MOST_TINT, grey * _MOST_TINT)
+    shading = np.maximum(_mixed(shading, paler, ramp(model.features, 0, 0.5)), _FLOOR)
 
     # Skin is never much brighter than its tone: that is shine, or a shadow that is not there.
     bright = blurred(relative, 0.6) / _HIGHLIGHT
@@ -99,7 +103,7 @@ def correct(crop: Crop, visible: np.ndarray) -> Correction:
     blank = crop.at_vertices(blurred(crop.blank, 0.8))
     lost = ramp(level, *_LOST) * ramp(level[:, ::-1] / level, 1.5, 3)
     lost = np.maximum(lost, ramp(blank - blank[:, ::-1], 0.35, 0.7))
-    lost = blurred(lost * visible[:, ::-1] * model.face, 1.2)
+    lost = blurred(lost * visible[:, ::-1] * model.face * (1 - head.guessed), 1.2)
 
     cast = _cast(crop, tone)
     bare = np.maximum(ramp(model.skin, 0, 0.3), model.hollows) * hairless

@@ -83,7 +83,8 @@ class Crop:
     def unhidden(self) -> np.ndarray:
         """For each vertex, 1 if it is in the picture, faces the camera and is not covered."""
         shown = self.drawing.shows(self.pixels, self.head.points_mm[..., 2], 3)
-        return shown * ramp(self.head.normals[..., 2], 0.1, 0.35) * self.inside
+        facing = ramp(self.head.normals[..., 2], 0.1, 0.35)
+        return shown * facing * self.inside * (1 - self.head.guessed)
 
     def at_vertices(self, image: np.ndarray) -> np.ndarray:
         return sample(image, self.pixels)

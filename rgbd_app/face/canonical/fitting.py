@@ -11,16 +11,17 @@ from rgbd_app.face.face import Face, Pose
 from rgbd_app.face.posing import fit_mean_mesh, line_of_sight, rigid_points
 from rgbd_app.imaging.camera import Camera, Pinhole
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.imaging.grid_surface import dot, grid_normals
+from rgbd_app.imaging.grid_surface import dot, grid_normals, ramp
 from rgbd_app.imaging.normals import viewer_axes
 from rgbd_app.imaging.warping import Similarity
 
 PORTRAIT_MM = 1000.0  # the distance that a face with no depth is taken to be at
 _ROUNDS = 6
 _MESH_CORRELATION = 2.0  # neighbouring mesh points err together, so each counts for less
-_DEPTH_ERROR_MM = (2.0, 12.0)  # the least and the most that a reading is taken to be off
+_DEPTH_ERROR_MM = (2.0, 9.0)  # the least and the most that a reading is taken to be off
 _OUTLIER_MM = (25.0, 5.0)  # a reading this far off counts half: in the first round, and the last
 _MISREGISTRATION_MM = 2.0  # how far apart a sensor's colour and depth usually are
+_PROFILE = (0.55, 0.75)  # sines of the turn, between which the mesh loses the far side of a face
 _LEAST_FACING = 0.15  # the cosine beyond which a surface is too oblique for its depth to be used
 _ANOTHER_SURFACE_MM = 60.0
 _POSE_FREEDOM = (0.3, 0.3, 0.3, 50, 50, 50)  # radians and millimetres, a round
@@ -65,6 +66,17 @@ class FittedHead:
     def to_viewer(self) -> np.ndarray:
         """The rotation from head coordinates to the viewer's axes."""
         return (viewer_axes(self.sight) @ self.pose.rotation).astype(np.float32)
+
+    @cached_property
+    def in_profile(self) -> float:
+        """From 0 to 1. The mesh then guesses at the far side, and the head overhangs the face."""
+        return float(ramp(abs(self.to_viewer[2, 0]), *_PROFILE))
+
+    @cached_property
+    def guessed(self) -> np.ndarray:
+        """For each vertex, 1 if it is on the far side of a face in profile."""
+        away_mm = self.shape_mm[..., 0] * -np.sign(self.to_viewer[2, 0])
+        return self.in_profile * ramp(away_mm, 0, 8)
 
     @property
     def size(self) -> float:

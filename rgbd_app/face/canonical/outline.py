@@ -13,6 +13,9 @@ _HAIR_MM = 36.0  # how far hair that the depth does not show is looked for aroun
 _EDGE_MM = 9.0  # how far from the true edge the depth's or the fitted head's may be
 _UNLIKE = 55.0  # pixel values: a rim this far from the person's colours is background, seen or not
 _SMOOTHING_MM = 5.5
+_OVERHANG_MM = 15.0  # how far the fitted head may reach beyond a face in profile
+_STEEPEST = 5.0  # millimetres of depth for each one across: no sensor reads a steeper surface
+_EARS_MM = 60.0  # behind the face
 
 
 def on_person(crop: Crop) -> np.ndarray:
@@ -46,8 +49,12 @@ def outline(crop: Crop) -> np.ndarray:
     else:
         measured, missing = on_person(crop), crop.depth_mm == 0
         skull = head & (drawing.show(model.bust) > 0.5)
-        likely = measured | (skull & missing) | (crop.on_face > 0.5) & (crop.depth_mm < drawing.z)
-        unknown = (near_hair | skull) & missing
+        flying = _flying(crop) & ~skull & (_distance(~skull) * pixel_mm < _HAIR_MM + _EDGE_MM)
+        likely = measured & ~flying | (skull & missing)
+        likely |= (crop.on_face > 0.5) & (crop.depth_mm < drawing.z)
+        overhang = _distance(head) * pixel_mm < _OVERHANG_MM * crop.head.in_profile
+        likely &= ~(overhang & missing & (crop.on_face > 0.5))
+        unknown = (near_hair | skull) & (missing | flying)
     likely = _solid(blurred(likely.astype(np.float32), 1) > 0.5, crop.on_face)
     field = likely.astype(np.float32)
     if crop.color is not None:
@@ -63,6 +70,15 @@ def outline(crop: Crop) -> np.ndarray:
         field = np.where(inside | outside, field, ramp(vote + lean, -0.15, 0.15))
     field = blurred(field, _SMOOTHING_MM / pixel_mm)
     return blurred(_solid(field > 0.5, crop.on_face).astype(np.float32), 1.6)
+
+
+def _flying(crop: Crop) -> np.ndarray:
+    """Readings that trail from the head towards the background, as time of flight leaves them."""
+    assert crop.depth_mm is not None
+    depth_mm, around = crop.depth_mm, np.ones((3, 3), np.uint8)
+    nearest = cv2.erode(np.where(depth_mm > 0, depth_mm, np.inf), around)
+    steep = cv2.dilate(depth_mm, around) - nearest > _STEEPEST * 2 * crop.pixel_mm
+    return steep & (depth_mm > crop.head.pose.translation_mm[2] + _EARS_MM)
 
 
 def _differences(

@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from rgbd_app.face.canonical.correction import frontal_light
+from rgbd_app.face.canonical.correction import frontal_light, scattered
 from rgbd_app.face.canonical.fitting import PORTRAIT_MM
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.light import reach_of
@@ -30,6 +30,7 @@ _MIDDLE_MM = np.array([0, -14, 70], np.float32)  # what a head turns about
 _WELL_SEEN = 0.5  # below this weight, the other side helps out
 _UNTURNED = np.eye(3)
 _CLAY = 200
+_FILL = 0.4  # the share of the default light that reaches the sides too
 _FLIP = np.array([1, -1, -1], np.float32)  # between head coordinates and the viewer's axes
 
 
@@ -92,6 +93,9 @@ class TexturedHead:
         if clay or self.albedo is None:
             color = cv2.merge([drawing.show(_CLAY * lit)] * 3)  # no gamma: it shows slight relief
         else:
+            if light is None:  # a portrait's broad lamp keeps more of the likeness than a small one
+                broad, skin = scattered(_FILL + (1 - _FILL) * facing.clip(0)), head_model().skin
+                lit = (broad * np.sum(lit * skin) / np.sum(broad * skin)).astype(np.float32)
             lit = lit + (blurred(lit, 2) - lit) * (1 - head_model().face)
             step = (len(self.albedo) - 1) // (len(lit) - 1)
             color = sample(self.albedo, drawing.places * step)
