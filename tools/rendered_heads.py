@@ -44,11 +44,14 @@ def _unit_sphere(steps: int = 16) -> tuple[np.ndarray, np.ndarray]:
     return np.stack(points, axis=-1).reshape(-1, 3), np.vstack(halves)
 
 
-def _ramp(values: np.ndarray, width: float) -> np.ndarray:
+def rise(values: np.ndarray, width: float) -> np.ndarray:
     return np.clip(values / width, 0, 1)
 
 
 class HeadRenderer:
+    DISTANCES_MM = 600, 1500
+    TURNS_DEGREES = 36, 20, 11  # deviations of yaw, pitch and roll
+
     def __init__(self, face_kit: Path, random: np.random.Generator) -> None:
         with np.load(face_kit) as kit:
             self._neutral = kit["neutral"] * TO_CAMERA_AXES
@@ -62,29 +65,40 @@ class HeadRenderer:
         """A new head's vertices in head coordinates, with hair and perhaps a beard."""
         random = self._random
         weights = random.normal(size=len(self._identity)).astype(np.float32)
-        head = self._neutral + np.tensordot(weights, self._identity, 1)
+        return self._with_hair(
+            self._placed(self._neutral + np.tensordot(weights, self._identity, 1))
+        )
+
+    def _placed(self, head: np.ndarray) -> np.ndarray:
         fit = Similarity.fit(mean_face().mesh_mm[FIDUCIALS], head[self._fiducials])
         guess = Pose(fit.rotation, head[self._fiducials].mean(axis=0))
-        head = register(head[::3], guess, mean_face().surface_mm)[0].to_head(head)
-        x, y, z = head.T
+        return register(head[::3], guess, mean_face().surface_mm)[0].to_head(head)
+
+    def _with_hair(self, head: np.ndarray) -> np.ndarray:
+        random, (x, y, z) = self._random, head.T
         outward = head - (0, -10, 85)
         outward /= np.linalg.norm(outward, axis=1, keepdims=True)
-        waves = np.sin(head @ random.normal(0, 0.06, (3, 6)) + random.uniform(0, 7, 6)).mean(axis=1)
-        fringe = _ramp(-y - random.uniform(40, 100) + 25 * waves, 12)
-        sides = _ramp(z - random.uniform(50, 110), 20) * _ramp(random.uniform(-20, 160) - y, 20)
+        waves = self._waves(head, 0.06)
+        fringe = rise(-y - random.uniform(40, 100) + 25 * waves, 12)
+        sides = rise(z - random.uniform(50, 110), 20) * rise(random.uniform(-20, 160) - y, 20)
         hair = np.maximum(fringe, sides) * random.uniform(0, 32) * (1 + waves)
-        beard = _ramp(y - 40 + 0.3 * np.abs(x), 40) * _ramp(110 - y, 20) * _ramp(80 - z, 30)
+        beard = rise(y - 40 + 0.3 * np.abs(x), 40) * rise(110 - y, 20) * rise(80 - z, 30)
         thickness = hair + beard * max(random.uniform(-25, 16), 0) * (1 + waves)
         return head + outward * thickness[:, None]
+
+    def _waves(self, head: np.ndarray, per_mm: float) -> np.ndarray:
+        """A smooth random number for each vertex, of spread 0.3."""
+        phases = self._random.normal(0, per_mm, (3, 6)).T @ head.T
+        return np.sin(phases + self._random.uniform(0, 7, (6, 1)), dtype=np.float32).mean(axis=0)
 
     def scene(self, head: np.ndarray | None, *, facing: bool = True) -> Scene:
         """`head` in a new pose and expression. With none, or not `facing`, there is no face."""
         random = self._random
-        distance_mm = random.uniform(600, 1500)
+        distance_mm = random.uniform(*self.DISTANCES_MM)
         side = round(FIELD_MM * FOCAL_PX / distance_mm)
         camera = Pinhole(FOCAL_PX, FOCAL_PX, side / 2, side / 2)
         depth = np.full((side, side), np.inf)
-        angles = np.clip(random.normal(0, (36, 20, 11)), (-90, -55, -40), (90, 55, 40))
+        angles = np.clip(random.normal(0, self.TURNS_DEGREES), (-90, -55, -40), (90, 55, 40))
         if not facing:
             angles[0] = random.uniform(125, 235)
         rotation = Rotation.from_euler("YXZ", angles, degrees=True).as_matrix()

@@ -72,9 +72,13 @@ class Encoder:
             **(self.likeness.arrays("likeness") if self.likeness else {}),
         }
 
+    def reduced(self, features: np.ndarray) -> np.ndarray:
+        """A model from before its recipe grew reads the end of the features, which it knows."""
+        return self.reduce(features[..., -len(self.reduce.mean) :])
+
     def vector(self, features: np.ndarray) -> np.ndarray:
         """`features` is (n_features,) or (n_samples, n_features), and the result likewise."""
-        reduced = self.reduce(features)
+        reduced = self.reduced(features)
         n_common = len(self.outline.mean), len(self.embedding.mean)
         descriptors, outline, embedding = feature_parts(features, *n_common)
         code = self.metric(self.coder.canonical_codes(reduced))

@@ -101,7 +101,7 @@ class Model:
         codes, canonical = {}, []
         for part in features.use.parts:
             encoder = self._encoder(part)
-            codes[part] = encoder.coder.codes(encoder.reduce(features.of(part)))
+            codes[part] = encoder.coder.codes(encoder.reduced(features.of(part)))
             canonical.append(encoder.coder.transform @ codes[part])
         picture = codes.get(Use.RGB, codes.get(Use.IR))
         return Codes(picture, codes.get(Use.DEPTH), np.mean(canonical, axis=0))

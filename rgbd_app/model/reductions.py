@@ -9,6 +9,7 @@ import numpy as np
 from rgbd_app.face.features.cross_modal import OUTLINE_SIZE
 from rgbd_app.face.features.descriptors import ORIENTATIONS
 from rgbd_app.face.features.recipes import GRID_CELLS
+from rgbd_app.face.features.shape import SHAPE_SIZE
 from rgbd_app.face.range_image import FACE_GRID
 from rgbd_app.learning.arrays import class_means, unit_rows
 from rgbd_app.learning.kissme import kissme
@@ -207,7 +208,7 @@ def _patches() -> list[Patch]:
     features = np.repeat(places, ORIENTATIONS, axis=0) / _PATCH_STEP_CELLS
     centres = product(*(np.arange(0.6, end, 1) for end in features.max(axis=0)))
     near = [np.flatnonzero(np.abs(features - c).max(axis=1) < _PATCH_REACH) for c in centres]
-    return [(own, np.concatenate([own, own + len(features)])) for own in near]
+    return [(own, SHAPE_SIZE + np.concatenate([own, own + len(features)])) for own in near]
 
 
 def _flattening(centred: np.ndarray, n_kept: int, floor: float) -> np.ndarray:

@@ -51,7 +51,9 @@ class Mix(NamedTuple):
 
 
 class Recipe(ABC):
-    """A model stores its recipe's name, so a released recipe's output never changes.
+    """A model stores its recipe's name, so what a released recipe computes never changes.
+
+    New numbers may go in front of a vector, as a model reads only as many as it knows.
 
     files: the resources that it reads, each with the start of its SHA-256 as released.
     Both vectors end with `n_outline` and then `n_embedding` numbers that describe the same thing,

@@ -13,6 +13,7 @@ from rgbd_app.face.face import FIDUCIALS, Face
 from rgbd_app.face.features import alignment, cross_modal, embedding
 from rgbd_app.face.features.descriptors import gradient_histograms, lbp_histograms, sift_at
 from rgbd_app.face.features.recipe import Features, Mix, Recipe
+from rgbd_app.face.features.shape import shape_measures
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.range_image import FACE_GRID
 from rgbd_app.imaging.frame import Frame
@@ -69,7 +70,7 @@ class Lbp(_PaperRecipe):
 
 
 class Dense(Recipe):
-    """Gradient histograms of the face with its pose taken out, and its outline.
+    """Gradient histograms of the face with its pose taken out, its outline and its shape.
 
     The factors give the parts similar spreads between people.
     """
@@ -80,6 +81,7 @@ class Dense(Recipe):
         **Recipe.files,
         "models/outline_color.onnx": "944f4c70b2e8aa74708bf8058cb0d580",
         "models/outline_depth.onnx": "6b52ce392200bf96018da333c31aa3de",
+        "models/shape.onnx": "8984fe2b58af6adc8aac7ba2b0dee423",
     }
     mix = Mix(
         color=(0.3, 2.5, 0.5, 0, 10),
@@ -116,10 +118,11 @@ class Dense(Recipe):
 
     @staticmethod
     def of_surface(surface: alignment.Aligned) -> np.ndarray:
-        """Two sets of histograms on the face grid and the outline: `dense`'s depth vector."""
+        """The shape, two sets of histograms and the outline: `dense`'s depth vector."""
         weight = _oval(92, 115) * (0.1 + surface.weight)
         offset = cv2.GaussianBlur(surface.image - mean_face().surface_mm, (0, 0), 1.3)
         parts = [
+            shape_measures(surface) / 13,
             gradient_histograms(offset, weight, GRID_CELLS, floor=0.3),
             gradient_histograms(cross_modal.relief(surface), weight, GRID_CELLS, floor=1),
             cross_modal.depth_outline(surface) / 40,
