@@ -1,6 +1,7 @@
 """The costly half of the live loop: finding and recognising the faces of one frame."""
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -19,7 +20,8 @@ from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult, Status
 from rgbd_app.sources.playback.feed import Delivery
 
-SEARCH_INTERVAL_S = 0.13  # between searches of the whole frame, which cost as much as a recognition
+_SETTLED_ANSWERS = 4  # alike in a row, after which the answerer may rest
+_REST_S = 0.35  # from the end of one answer to the start of the next
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,12 +38,18 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """A frame to recognise, with the modalities in use only. `number` rises with each."""
+    """A frame to recognise, with the modalities in use only. `number` rises with each.
+
+    followed_up_to: the last answer's faces were followed to it, with no abrupt change.
+    busy: frames have been dropped lately.
+    """
 
     number: int
     delivery: Delivery
     frame: Frame
     settings: Settings
+    followed_up_to: bool = False
+    busy: bool = False
 
     def continues(self, other: "Question") -> bool:
         """Whether the two belong to one unbroken run of video, with the same settings."""
@@ -71,6 +79,10 @@ class Answers:
     probe: np.ndarray | None = None
     match: np.ndarray | None = None
 
+    @property
+    def verdicts(self) -> set[tuple[int | None, Status, str | None]]:
+        return {(result.track, result.status, result.name) for result in self.results}
+
 
 class Answerer:
     """Any thread may call `answer`; they take turns. `marks` is for sources whose labels count."""
@@ -80,21 +92,35 @@ class Answerer:
         self._explain, self._marks = explain, marks
         self._recognizer: Recognizer | None = None
         self._turn = threading.Lock()
-        self._searched_at = 0.0
+        self._alike, self._rested_at = 0, 0.0
+
+    def consider(self, question: Question) -> None:
+        """`answer`, unless the machine is busy and all is as it was a moment ago."""
+        with self._turn:
+            last, recognizer = self.latest, self._recognizer
+            if last and recognizer and question.continues(last.question):
+                is_new = recognizer.glimpses_newcomer(question.frame)
+                is_recent = time.monotonic() < self._rested_at
+                if question.busy and is_recent and self._alike >= _SETTLED_ANSWERS and not is_new:
+                    return
+        self.answer(question)
 
     def answer(self, question: Question) -> Answers:
         """A question that a newer one has overtaken is given the newer one's answers."""
         with self._turn:
             if self.latest is None or question.number > self.latest.question.number:
+                before = self.latest and self.latest.verdicts
                 try:
                     self.latest = self._recognise(question)
                 except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
                     self.latest = Answers(question, error=self._explain(error))
+                self._alike = self._alike + 1 if self.latest.verdicts == before else 0
+                self._rested_at = time.monotonic() + _REST_S
             return self.latest
 
     def _recognise(self, question: Question) -> Answers:
         recognizer, gallery = self._prepare(question), question.settings.gallery
-        results = recognizer.identify(question.frame)
+        results = recognizer.identify(question.frame, followed_up_to=question.followed_up_to)
         marked = flaw = probe = match = None
         if self._marks and (subject := enrolled_as(question.delivery.reading.labels)):
             marked = outcome(results, subject, is_enrolled=subject in gallery)
@@ -115,9 +141,6 @@ class Answerer:
             recognizer = self._recognizer = Recognizer(model, gallery, reencodes=False)
         if not self.latest or self.latest.error or not question.continues(self.latest.question):
             recognizer.reset()
-        if question.delivery.started - self._searched_at >= SEARCH_INTERVAL_S:
-            self._searched_at = question.delivery.started
-            recognizer.look_for_newcomers()
         recognizer.tracking = not question.delivery.alone
         recognizer.false_accept_rate = question.settings.false_accept_rate
         return recognizer

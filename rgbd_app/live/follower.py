@@ -20,7 +20,7 @@ class Follower:
         self._looks = {}
 
     def carry(self, answers: Answers, frame: Frame) -> list[FaceResult] | None:
-        """The answers's answers, where their faces are in `frame`.
+        """The results of `answers`, where their faces are in `frame`.
 
         None if a face has gone or changed abruptly, so that the frame has to be judged itself.
         """

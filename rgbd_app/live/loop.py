@@ -3,6 +3,7 @@
 The feed reads every frame. The analysis follows the faces in it and makes its pictures. Recognising
 takes longer than a frame lasts, so the answerer is asked about a third of the frames, and the
 analysis waits for it only for a still, after a break in the video, or when a face changes abruptly.
+While frames are being dropped, faces whose answers have settled are recognised less often.
 A fourth thread fits the head again, now and then, for the canonical face.
 """
 
@@ -16,7 +17,7 @@ from itertools import count
 import numpy as np
 
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.live.answering import SEARCH_INTERVAL_S, Answerer, Answers, Question, Settings
+from rgbd_app.live.answering import Answerer, Answers, Question, Settings
 from rgbd_app.live.follower import Follower
 from rgbd_app.live.pictures import PictureMaker, Pictures
 from rgbd_app.live.scene import Scene, infrared_scene
@@ -24,8 +25,9 @@ from rgbd_app.recognition.result import FaceResult
 from rgbd_app.sources.playback.feed import Delivery, Feed
 from rgbd_app.sources.playback.slot import Slot
 
-RECOGNITIONS_PER_SECOND = 13  # at most: over what two cores manage, so the answerer never idles
-_OLDEST_ANSWER_S = 1.0
+RECOGNITIONS_PER_SECOND = 10  # at most
+_OLDEST_ANSWER_S = 2.0
+_BUSY_S = 3.0  # after a dropped frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,8 @@ class LiveLoop:
         self._questions: Slot[Question] = Slot()
         self._out: Slot[Update] = Slot()
         self._numbers = count()
-        self._due = 0.0
+        self._due = self._busy_until = 0.0
+        self._dropped = 0
         self._threads = [
             threading.Thread(target=feed.run, args=[explain], name="feed", daemon=True),
             threading.Thread(target=self._analyse_all, name="analysis", daemon=True),
@@ -100,7 +103,7 @@ class LiveLoop:
 
     def _answer_all(self) -> None:
         while question := self._questions.take():
-            self._answerer.answer(question)
+            self._answerer.consider(question)
 
     def _analyse_all(self) -> None:
         while delivery := self.feed.out.take():
@@ -137,13 +140,15 @@ class LiveLoop:
 
     def _answer(self, question: Question) -> tuple[Answers, list[FaceResult]]:
         last, now = self._answerer.latest, time.monotonic()
+        if self._dropped != self.feed.dropped:
+            self._dropped, self._busy_until = self.feed.dropped, now + _BUSY_S
         if last and _may_carry(last.question, question):
             results = self._follower.carry(last, question.frame)
             if results is not None:
                 if now >= self._due:
-                    interval = 1 / RECOGNITIONS_PER_SECOND if results else SEARCH_INTERVAL_S
-                    self._due = max(self._due + interval, now)
-                    self._questions.put(question)
+                    self._due = max(self._due + 1 / RECOGNITIONS_PER_SECOND, now)
+                    is_busy = now < self._busy_until
+                    self._questions.put(replace(question, followed_up_to=True, busy=is_busy))
                 return last, results
         self._follower.reset()
         answers = self._answerer.answer(question)

@@ -71,14 +71,17 @@ class Recognizer:
             self._warning = state, gallery_warning(self.matcher, self.false_accept_rate)
         return self._warning[1]
 
-    def identify(self, frame: Frame) -> list[FaceResult]:
-        """An answer for each face, largest first."""
+    def identify(self, frame: Frame, *, followed_up_to: bool = False) -> list[FaceResult]:
+        """An answer for each face, largest first.
+
+        followed_up_to: the caller saw no abrupt change in the frames since the last one given.
+        """
         if not self.tracking:
             self.reset()
         self._frames_without_depth = 0 if frame.use.has_depth else self._frames_without_depth + 1
         if 0 < self._frames_without_depth <= _DEPTH_REMEMBERED_FRAMES:
             frame = replace(frame, depth_dropped=True)
-        self._tracker.update(frame)
+        self._tracker.update(frame, followed_up_to=followed_up_to)
         self.matcher.refresh()
         tracks = self._tracker.tracks
         settings = self.matcher.changes, self.false_accept_rate, self.top, frame.depth_dropped
@@ -122,9 +125,9 @@ class Recognizer:
         self._tracker.reset()
         self._frames_without_depth = _DEPTH_REMEMBERED_FRAMES
 
-    def look_for_newcomers(self) -> None:
-        """Search all of the next frame. Tracking does so in every tenth that it is given."""
-        self._tracker.wants_newcomers = True
+    def glimpses_newcomer(self, frame: Frame) -> bool:
+        """A quick look for a face that is not tracked yet, which `identify` will then find."""
+        return self._tracker.glimpses_newcomer(frame)
 
     def _repeated(self, frame: Frame, track: Track, settings: object) -> FaceResult | None:
         """The track's last answer, if it is settled and the face has not changed since.

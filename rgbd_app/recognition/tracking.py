@@ -30,6 +30,7 @@ _PATCH_FIDUCIALS = np.array(
     [(3, 6), (9, 6), (14, 6), (20, 6), (11.5, 13), (8.5, 14), (14.5, 14), (7, 19), (16, 19)]
 )
 _STEADY_LIKENESS = 0.9  # correlation of one frame's patch with the next
+_LATE_S, _LATE_LIKENESS = 0.12, 0.84  # when frames were skipped; two people seldom reach 0.8
 _STEADY_DEPTH_LIKENESS = 0.7  # holes and edges come and go; across a cut it is mostly under 0.6
 
 
@@ -38,6 +39,7 @@ class Look(NamedTuple):
 
     face: Face
     patch: np.ndarray
+    timestamp: float | None
 
     @staticmethod
     def of(frame: Frame, face: Face) -> "Look":
@@ -48,11 +50,13 @@ class Look(NamedTuple):
         if patch.ndim == 3:
             patch = patch.mean(axis=2)
         detail = (patch - cv2.GaussianBlur(patch, (0, 0), 2)).ravel()
-        return Look(face, detail / max(float(np.linalg.norm(detail)), 1e-6))
+        return Look(face, detail / max(float(np.linalg.norm(detail)), 1e-6), frame.timestamp)
 
     def continues(self, before: "Look") -> bool:
         """Whether it has changed no more than one face does from a frame to the next."""
-        least = _STEADY_DEPTH_LIKENESS if self.face.mesh is None else _STEADY_LIKENESS
+        is_late = (self.timestamp or 0) - (before.timestamp or 0) > _LATE_S
+        least = _LATE_LIKENESS if is_late else _STEADY_LIKENESS
+        least = _STEADY_DEPTH_LIKENESS if self.face.mesh is None else least
         is_same_picture = self.face.use.picture is before.face.use.picture
         return is_same_picture and bool(before.patch @ self.patch >= least)
 
@@ -123,7 +127,6 @@ class Tracker:
 
     def __init__(self, finder: FaceFinder) -> None:
         self.tracks: list[Track] = []
-        self.wants_newcomers = False  # in the next frame, whether or not a detection is due
         self._finder = finder
         self._numbers = count(1)
         self._previous: Frame | None = None
@@ -132,11 +135,17 @@ class Tracker:
     def reset(self) -> None:
         self.tracks, self._previous = [], None
 
+    def glimpses_newcomer(self, frame: Frame) -> bool:
+        """Whether a face shows where no track is. If so, the next update detects."""
+        if is_seen := self._finder.glimpses_another(frame, [track.face for track in self.tracks]):
+            self._frames_since_detection = DETECTION_INTERVAL
+        return is_seen
+
     def restart(self, track: Track) -> None:
         """Forget all that was learnt in this place: someone else is there."""
         vars(track).update(vars(Track(next(self._numbers), track.look)))
 
-    def update(self, frame: Frame) -> None:
+    def update(self, frame: Frame, *, followed_up_to: bool = False) -> None:
         """Move the tracks to `frame`, largest face first."""
         if not _continues(self._previous, frame):
             self.tracks = []
@@ -153,14 +162,10 @@ class Tracker:
         newcomers = []
         if is_due or has_more or not places or len(places) < len(self.tracks):
             newcomers = self._detect(frame, places)
-        elif self.wants_newcomers:
-            found, known = self._finder.find(frame), places.values()
-            newcomers = [face for face in found if not any(_together(face, k) for k in known)]
-        self.wants_newcomers = False
         for track, face in places.items():
             before, track.look = track.look, Look.of(frame, face)
             track.is_rough = face is followed.get(track)
-            track.jumped |= not track.look.continues(before)
+            track.jumped |= not (followed_up_to or track.look.continues(before))
         fresh = [Track(next(self._numbers), Look.of(frame, face)) for face in newcomers]
         self.tracks = sorted([*places, *fresh], key=lambda track: -track.face.box.area)
 

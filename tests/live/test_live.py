@@ -3,17 +3,19 @@
 import threading
 from functools import cache
 
+import numpy as np
 import pytest
 
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.gallery.gallery import Gallery
-from rgbd_app.imaging.frame import Use
-from rgbd_app.live.answering import Settings
+from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.live.answering import Answerer, Question, Settings
 from rgbd_app.live.loop import LiveLoop
 from rgbd_app.model.model import Model
 from rgbd_app.model.store import open_model
+from rgbd_app.sources.base import Reading
 from rgbd_app.sources.demo import DemoSource
-from rgbd_app.sources.playback.feed import ReplayFeed, SensorFeed
+from rgbd_app.sources.playback.feed import Delivery, ReplayFeed, SensorFeed
 from tests.support.feeds import HandSensor, ListReplay, grey
 
 FIRST, SECOND = 84, 90  # the demo cuts from one person to another at frame 90
@@ -93,6 +95,22 @@ def test_a_name_never_passes_to_the_next_face_in_its_place_or_outlives_the_face(
     shown = [names(screen.show(demo(index))) for index in range(SECOND - 3, SECOND + 2)]
     assert shown == [["First"]] * 3 + [["Second"]] * 2
     assert names(screen.show(grey())) == []
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_only_a_busy_machine_rests_from_a_settled_face(watch, monkeypatch, busy):
+    monkeypatch.setattr("rgbd_app.live.answering._REST_S", 1e3)
+    answerer, settings = Answerer(str, marks=False), watch().settings
+
+    def is_answered(number, frame):
+        delivery = Delivery(Reading(number, frame), Use.RGB, 0, 0)
+        answerer.consider(Question(number, delivery, frame, settings, busy=busy))
+        return answerer.latest.question.number == number
+
+    color = demo(FIRST).color
+    alone, pair = (Frame(np.hstack([color, each])) for each in (color * 0, demo(SECOND).color))
+    assert [is_answered(number, alone) for number in range(7)] == [True] * 5 + [not busy] * 2
+    assert is_answered(7, pair) and len(answerer.latest.results) == 2
 
 
 def test_a_deleted_person_is_not_named_again_once_the_loop_is_told(watch):

@@ -85,6 +85,15 @@ def test_a_name_never_passes_to_the_next_person_in_that_spot(newcomer, name):
     assert second.track != first.track
 
 
+@pytest.mark.parametrize("followed", [False, True])
+def test_a_change_that_the_caller_saw_to_be_gradual_is_no_cut(followed):
+    scene = Scene()
+    track, changed = scene.show(0.8).track, still(1).only(Use.RGB)
+    scene._vector = np.array([0.4, 0, 0.55, 0.733], np.float32)
+    (result,) = scene.recognizer.identify(changed, followed_up_to=followed)
+    assert (result.track == track) == followed
+
+
 def test_nor_to_a_lookalike_after_a_cut():
     scene = Scene()
     scene.names(0.8, 0.8)
@@ -148,7 +157,7 @@ def test_a_second_face_is_picked_up_and_the_first_keeps_its_track(is_looked_for)
     alone, pair = (Frame(np.hstack([FACE.color, each.color])) for each in (EMPTY, still(1)))
     track = scene.show(0.8, frame=alone).track
     if is_looked_for:
-        scene.recognizer.look_for_newcomers()
+        assert [scene.recognizer.glimpses_newcomer(each) for each in (alone, pair)] == [False, True]
     for _ in range(1 if is_looked_for else DETECTION_INTERVAL):
         results = scene.recognizer.identify(pair)
     left, right = sorted(results, key=lambda result: result.face.box.x)

@@ -1,4 +1,5 @@
 import threading
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -50,6 +51,16 @@ def test_a_video_plays_to_its_end_in_one_run_and_its_source_is_closed():
     assert [each.reading.index for each in sent] == [0, 1, 2, 3]
     assert len({each.run for each in sent}) == 1
     assert feed.source.closed
+
+
+def test_a_video_that_nobody_keeps_up_with_is_not_all_decoded():
+    with running(replay(40), every=False) as feed:
+        assert indices(feed, 1) == [0]
+        while not feed.at_end:
+            time.sleep(0.01)
+        while feed.out.take().reading.index != 39:
+            pass
+    assert len(feed.source.uses) < 40 and feed.dropped
 
 
 def test_nothing_is_tracked_across_a_loop():

@@ -107,14 +107,22 @@ class ColorFinder:
             face = self._refit(color, face.mesh)
         return face if face.evidence >= MIN_EVIDENCE else None
 
+    def glimpses_another(self, color: np.ndarray, known: list[Box]) -> bool:
+        """Whether a face shows beside those `known`. It is quick, and misses the smallest."""
+        others = [
+            each
+            for each in self._far(color, _whole(color))
+            if not any(_covers(each.box, box) for box in known)
+        ]
+        best = max(others, key=lambda each: each.score, default=None)
+        return bool(best and self._fit_mesh(color, best.box, best.eyes).evidence >= MIN_EVIDENCE)
+
     def _detect(self, color: np.ndarray) -> Iterator[_Detection]:
-        height, width = color.shape[:2]
-        long = max(height, width)
-        whole = Box((width - long) / 2, (height - long) / 2, long, long)
+        whole = _whole(color)
         yield from self._near(color, whole.grown(1.15))
         yield from self._far(color, whole)
-        if long >= TILED_FROM_PX:
-            yield from self._detect_in_tiles(color, _tile_side(height, width))
+        if whole.width >= TILED_FROM_PX:
+            yield from self._detect_in_tiles(color, _tile_side(*color.shape[:2]))
 
     def _detect_in_tiles(self, color: np.ndarray, side: float) -> Iterator[_Detection]:
         for top in _tile_starts(color.shape[0], side):
@@ -204,6 +212,12 @@ class ColorFinder:
         points = points.reshape(-1, 3).astype(float)
         mesh = np.column_stack([to_image.apply(points[:, :2]), points[:, 2] * scale])
         return ColorFace(mesh, probability(logit.item()))
+
+
+def _whole(color: np.ndarray) -> Box:
+    height, width = color.shape[:2]
+    long = max(height, width)
+    return Box((width - long) / 2, (height - long) / 2, long, long)
 
 
 def _tile_side(height: int, width: int) -> float:

@@ -81,6 +81,11 @@ class FaceFinder:
         in_depth = self._depth.follow(frame.depth_mm, face.camera, face.pose)
         return _from_depth(in_depth, face.camera) if in_depth else None
 
+    def glimpses_another(self, frame: Frame, known: list[Face]) -> bool:
+        """Whether the colour shows a face beside those `known`, at a fifth of `find`'s cost."""
+        boxes = [face.box for face in known]
+        return frame.color is not None and self._color.glimpses_another(frame.color, boxes)
+
     def exactly(self, frame: Frame, face: Face) -> Face:
         """A face that was followed roughly, with its exact pose."""
         if face.mesh is None or face.pose is None:

@@ -57,6 +57,7 @@ class Feed(ABC):
         self._again = False  # what is on screen is out of date
         self._whole: tuple[Use, Use] | None = None  # asked for and given, in the last frame sent
         self._lapses = 0
+        self._is_ahead = False  # the last frame sent took the place of one that was never seen
         self._asked = threading.Condition()
 
     def play(self) -> None:
@@ -116,7 +117,8 @@ class Feed(ABC):
         frame = delivery.reading.frame
         self._whole, self._lapses = (delivery.use, frame.use) if frame else None, 0
         replaced = self.out.put(delivery, keep=delivery.keep)
-        self.dropped += replaced is not None and not replaced.alone
+        self._is_ahead = replaced is not None and not replaced.alone
+        self.dropped += self._is_ahead
 
     def _play_on(self, delivery: Delivery) -> None:
         """Send the next frame of a video, unless it briefly lacks what the last one had."""
@@ -200,6 +202,9 @@ class ReplayFeed(Feed):
                 return
             self._again, use = False, self.use
             recorder = self.recorder if self.playing or not asked_for else None
+            if self._is_ahead and not (asked_for or keep or recorder):  # decoding it would be waste
+                self._is_ahead, self._again, self.dropped = False, True, self.dropped + 1
+                return
         started = time.monotonic()
         reading = self.source.read(index, Use.RGBD if recorder else use)
         if recorder:
