@@ -15,24 +15,31 @@ class Follower:
     def __init__(self) -> None:
         self._finder = FaceFinder()
         self._looks: dict[int | None, Look] = {}  # by track
+        self._changed_at: dict[int | None, int] = {}  # by track, a question's number
+
+    @property
+    def has_doubts(self) -> bool:
+        """Whether a face is waiting to be judged again."""
+        return bool(self._changed_at)
 
     def reset(self) -> None:
-        self._looks = {}
+        self._looks, self._changed_at = {}, {}
 
-    def carry(self, answers: Answers, frame: Frame) -> list[FaceResult] | None:
-        """The results of `answers`, where their faces are in `frame`.
+    def carry(self, answers: Answers, frame: Frame, number: int) -> list[FaceResult] | None:
+        """The results of `answers`, where their faces are in the `frame` of question `number`.
 
-        None if a face has gone or changed abruptly, so that the frame has to be judged itself.
+        A face that has gone or changed abruptly is left out until that question or a later one is
+        answered, so that the others need not wait. None if that leaves no face.
         """
-        before, self._looks = self._looks, {}
-        results = []
+        before, self._looks, results = self._looks, {}, []
+        answered = answers.question.number
+        self._changed_at = {track: at for track, at in self._changed_at.items() if at > answered}
         for result in answers.results:
             was = before.get(result.track) or Look.of(answers.question.frame, result.face)
             face = self._finder.follow(frame, was.face, exact=False)
-            if face is None:
-                return None
-            now = self._looks[result.track] = Look.of(frame, face)
-            if not now.continues(was):
-                return None
-            results.append(replace(result, face=face))
-        return results
+            now = self._looks[result.track] = Look.of(frame, face) if face else was
+            if not (face and now.continues(was)):
+                self._changed_at[result.track] = number
+            elif result.track not in self._changed_at:
+                results.append(replace(result, face=face))
+        return None if answers.results and not results else results

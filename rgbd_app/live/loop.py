@@ -2,7 +2,7 @@
 
 The feed reads every frame. The analysis follows the faces in it and makes its pictures. Recognising
 takes longer than a frame lasts, so the answerer is asked about a third of the frames, and the
-analysis waits for it only for a still, after a break in the video, or when a face changes abruptly.
+analysis waits for it only for a still, after a break in the video, or when every face changes.
 While frames are being dropped, faces whose answers have settled are recognised less often.
 A fourth thread fits the head again, now and then, for the canonical face.
 """
@@ -27,6 +27,7 @@ from rgbd_app.sources.playback.slot import Slot
 
 RECOGNITIONS_PER_SECOND = 10  # at most
 _OLDEST_ANSWER_S = 2.0
+_BRIEF_S = 0.12  # a face is followed across so short a gap without help
 _BUSY_S = 3.0  # after a dropped frame
 
 
@@ -71,7 +72,7 @@ class LiveLoop:
         self._questions: Slot[Question] = Slot()
         self._out: Slot[Update] = Slot()
         self._numbers = count()
-        self._due = self._busy_until = 0.0
+        self._due = self._busy_until = self._analysed_at = 0.0
         self._dropped = 0
         self._threads = [
             threading.Thread(target=feed.run, args=[explain], name="feed", daemon=True),
@@ -116,6 +117,7 @@ class LiveLoop:
                     update = self._analyse(update)
             except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
                 update = replace(update, error=self._explain(error))
+            self._analysed_at = delivery.started
             self.feed.warm_up()
             if self._out.put(update, keep=delivery.keep) is None:
                 self._ready()
@@ -142,18 +144,38 @@ class LiveLoop:
         last, now = self._answerer.latest, time.monotonic()
         if self._dropped != self.feed.dropped:
             self._dropped, self._busy_until = self.feed.dropped, now + _BUSY_S
+        missed = [self.feed.missed.popleft() for _ in range(len(self.feed.missed))]
         if last and _may_carry(last.question, question):
-            results = self._follower.carry(last, question.frame)
+            results = self._carry(last, question, missed)
             if results is not None:
                 if now >= self._due:
                     self._due = max(self._due + 1 / RECOGNITIONS_PER_SECOND, now)
-                    is_busy = now < self._busy_until
-                    self._questions.put(replace(question, followed_up_to=True, busy=is_busy))
+                    is_steady = not self._follower.has_doubts
+                    is_busy = is_steady and now < self._busy_until
+                    self._questions.put(replace(question, followed_up_to=is_steady, busy=is_busy))
                 return last, results
         self._follower.reset()
         answers = self._answerer.answer(question)
         self._due = time.monotonic()
         return answers, answers.results
+
+    def _carry(
+        self, last: Answers, question: Question, missed: list[Delivery]
+    ) -> list[FaceResult] | None:
+        """After a stall, faces are followed through some of the frames that it hid.
+
+        They would otherwise look changed, and judging them at once would be the next stall.
+        """
+        now = question.delivery
+        for each in missed:
+            frame, is_alike = each.reading.frame, (each.run, each.use) == (now.run, now.use)
+            if not (
+                frame and is_alike and self._analysed_at + _BRIEF_S < each.started < now.started
+            ):
+                continue
+            if self._follower.carry(last, frame.only(now.use), question.number) is None:
+                return None
+        return self._follower.carry(last, question.frame, question.number)
 
 
 def _may_carry(answered: Question, question: Question) -> bool:

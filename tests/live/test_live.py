@@ -1,7 +1,9 @@
 """The live loop with the real recogniser, on the demo's generated people."""
 
 import threading
+from dataclasses import replace
 from functools import cache
+from time import monotonic, sleep
 
 import numpy as np
 import pytest
@@ -95,6 +97,34 @@ def test_a_name_never_passes_to_the_next_face_in_its_place_or_outlives_the_face(
     shown = [names(screen.show(demo(index))) for index in range(SECOND - 3, SECOND + 2)]
     assert shown == [["First"]] * 3 + [["Second"]] * 2
     assert names(screen.show(grey())) == []
+
+
+def test_one_changed_face_loses_its_name_at_once_and_does_not_hold_up_the_other(watch):
+    screen, other = watch(), demo(FIRST).color[:, ::-1]
+    before, after = (Frame(np.hstack([demo(i).color, other])) for i in (SECOND, FIRST))
+    first = screen.show(before)
+    assert len(first.results) == 2 and "Second" in names(first)
+    update = screen.show(after)
+    assert update.answers is first.answers and len(update.results) == 1
+    while len(update.results) == 1:
+        assert "Second" not in names(update)
+        update = screen.show(after)
+    assert "Second" not in names(update)
+
+
+def test_a_cut_among_the_frames_that_a_stall_hid_is_noticed(watch, monkeypatch):
+    monkeypatch.setattr("rgbd_app.live.loop._BRIEF_S", 0)
+    monkeypatch.setattr(Answerer, "consider", lambda self, question: None)
+    screen = watch()
+    first = screen.show(demo(FIRST))
+    for hidden, is_carried in ((FIRST + 1, True), (SECOND, False)):
+        reading = Reading(hidden, demo(hidden))
+        sleep(0.05)
+        screen.loop.feed.missed.append(
+            replace(first.delivery, reading=reading, started=monotonic())
+        )
+        sleep(0.05)  # longer than a tick of Windows' clock
+        assert (screen.show(demo(FIRST + 2)).answers is first.answers) == is_carried
 
 
 @pytest.mark.parametrize("busy", [False, True])
