@@ -26,8 +26,7 @@ from rgbd_app.sources.playback.feed import Delivery, Feed
 from rgbd_app.sources.playback.slot import Slot
 
 RECOGNITIONS_PER_SECOND = 10  # at most
-_OLDEST_ANSWER_S = 2.0
-_BRIEF_S = 0.12  # a face is followed across so short a gap without help
+_OLDEST_ANSWER_S = 5.0  # several faces on a slow machine take seconds
 _BUSY_S = 3.0  # after a dropped frame
 
 
@@ -72,7 +71,7 @@ class LiveLoop:
         self._questions: Slot[Question] = Slot()
         self._out: Slot[Update] = Slot()
         self._numbers = count()
-        self._due = self._busy_until = self._analysed_at = 0.0
+        self._due = self._busy_until = 0.0
         self._dropped = 0
         self._threads = [
             threading.Thread(target=feed.run, args=[explain], name="feed", daemon=True),
@@ -117,7 +116,6 @@ class LiveLoop:
                     update = self._analyse(update)
             except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
                 update = replace(update, error=self._explain(error))
-            self._analysed_at = delivery.started
             self.feed.warm_up()
             if self._out.put(update, keep=delivery.keep) is None:
                 self._ready()
@@ -162,16 +160,14 @@ class LiveLoop:
     def _carry(
         self, last: Answers, question: Question, missed: list[Delivery]
     ) -> list[FaceResult] | None:
-        """After a stall, faces are followed through some of the frames that it hid.
+        """After waiting for an answer, faces are followed through some of the frames it hid.
 
-        They would otherwise look changed, and judging them at once would be the next stall.
+        They would otherwise look changed, and judging them at once would be the next wait.
         """
-        now = question.delivery
-        for each in missed:
+        then, now = last.question.delivery, question.delivery
+        for each in missed if last.question.number == question.number - 1 else ():
             frame, is_alike = each.reading.frame, (each.run, each.use) == (now.run, now.use)
-            if not (
-                frame and is_alike and self._analysed_at + _BRIEF_S < each.started < now.started
-            ):
+            if not (frame and is_alike and then.started < each.started < now.started):
                 continue
             if self._follower.carry(last, frame.only(now.use), question.number) is None:
                 return None

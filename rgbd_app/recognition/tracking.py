@@ -147,7 +147,7 @@ class Tracker:
 
     def update(self, frame: Frame, *, followed_up_to: bool = False) -> None:
         """Move the tracks to `frame`, largest face first."""
-        if not _continues(self._previous, frame):
+        if not (followed_up_to or _continues(self._previous, frame)):
             self.tracks = []
         has_more = bool(self._previous and set(frame.use.parts) - set(self._previous.use.parts))
         self._previous = frame

@@ -112,19 +112,13 @@ def test_one_changed_face_loses_its_name_at_once_and_does_not_hold_up_the_other(
     assert "Second" not in names(update)
 
 
-def test_a_cut_among_the_frames_that_a_stall_hid_is_noticed(watch, monkeypatch):
-    monkeypatch.setattr("rgbd_app.live.loop._BRIEF_S", 0)
-    monkeypatch.setattr(Answerer, "consider", lambda self, question: None)
+@pytest.mark.parametrize("hidden", [FIRST + 1, SECOND])
+def test_a_cut_among_the_frames_that_a_wait_hid_is_noticed(watch, hidden):
     screen = watch()
-    first = screen.show(demo(FIRST))
-    for hidden, is_carried in ((FIRST + 1, True), (SECOND, False)):
-        reading = Reading(hidden, demo(hidden))
-        sleep(0.05)
-        screen.loop.feed.missed.append(
-            replace(first.delivery, reading=reading, started=monotonic())
-        )
-        sleep(0.05)  # longer than a tick of Windows' clock
-        assert (screen.show(demo(FIRST + 2)).answers is first.answers) == is_carried
+    first, reading = screen.show(demo(FIRST)), Reading(hidden, demo(hidden))
+    screen.loop.feed.missed.append(replace(first.delivery, reading=reading, started=monotonic()))
+    sleep(0.05)  # longer than a tick of Windows' clock
+    assert (screen.show(demo(FIRST + 2)).answers is first.answers) == (hidden != SECOND)
 
 
 @pytest.mark.parametrize("busy", [False, True])

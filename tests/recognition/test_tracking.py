@@ -94,6 +94,13 @@ def test_a_change_that_the_caller_saw_to_be_gradual_is_no_cut(followed):
     assert (result.track == track) == followed
 
 
+def test_a_pause_in_which_the_caller_followed_the_face_is_no_break():
+    scene = Scene()
+    track = scene.show(0.8, frame=replace(FACE, timestamp=0)).track
+    (result,) = scene.recognizer.identify(replace(FACE, timestamp=3), followed_up_to=True)
+    assert result.track == track
+
+
 def test_nor_to_a_lookalike_after_a_cut():
     scene = Scene()
     scene.names(0.8, 0.8)
