@@ -10,10 +10,6 @@ GAMMA = 2.2  # a picture's values are light to the power of 1 / GAMMA
 Background = Literal["dark", "white", "transparent"]
 BACKGROUNDS = {"dark": BACKDROP, "white": (255, 255, 255), "transparent": None}
 _MARK = (0, 220, 255)
-_DEPTH_COLORS = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_TURBO)[
-    ..., ::-1
-].copy()
-_DEPTH_COLORS[0] = BACKDROP
 
 
 class Cutout(NamedTuple):
@@ -45,7 +41,8 @@ def depth_picture(depth_mm: np.ndarray, near_mm: float, far_mm: float) -> np.nda
     """Near is red and far is blue. Pixels with no reading show the backdrop."""
     nearness = np.clip((far_mm - depth_mm) / (far_mm - near_mm), 0, 1)
     levels = cv2.convertScaleAbs(nearness, alpha=215, beta=20)  # the map's ends are nearly black
-    return cv2.LUT(cv2.merge([levels * (depth_mm > 0)] * 3), _DEPTH_COLORS)
+    picture = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_TURBO), cv2.COLOR_BGR2RGB)
+    return on_backdrop(picture, depth_mm > 0)
 
 
 def normals_picture(normals: np.ndarray) -> np.ndarray:
