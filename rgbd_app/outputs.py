@@ -1,0 +1,99 @@
+"""The kinds of file that are written for the user. Each replaces only a file of its own kind.
+
+A kind is recognised by its content, never by its name, and also as earlier releases wrote it.
+"""
+
+import mmap
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from rgbd_app.atomic import replacing
+from rgbd_app.errors import InputError
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`name` is for messages. `recognises` is given only ordinary files that are not empty."""
+
+    name: str
+    recognises: Callable[[Path], bool]
+
+    def holds(self, path: Path) -> bool:
+        return path.is_file() and path.stat().st_size > 0 and self.recognises(path)
+
+    def check(self, path: Path) -> None:
+        """Raise `InputError` if `writing` would. Call this before any long work."""
+        folder = next((parent for parent in path.absolute().parents if parent.exists()), path)
+        if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise InputError(f"Cannot write to {path}; name a file in a writable folder.")
+        is_empty = path.is_file() and not path.stat().st_size
+        if path.exists() and not is_empty and not self.holds(path):
+            raise InputError(
+                f"{path} exists and is not {self.name} from rgbd-app, so it was left as it is; "
+                "choose another name."
+            )
+
+    @contextmanager
+    def writing(self, path: Path) -> Iterator[IO[bytes]]:
+        """An owner-only stream that takes the place of `path` if the block succeeds."""
+        self.check(path)
+        with replacing(path) as stream:
+            yield stream
+
+
+def starts_with(pattern: bytes) -> Callable[[Path], bool]:
+    """Recognises the files whose bytes match a regular expression from their start."""
+
+    def recognises(path: Path) -> bool:
+        with (
+            path.open("rb") as stream,
+            mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            return bool(re.match(pattern, content, re.DOTALL))
+
+    return recognises
+
+
+def has_columns(first: str) -> Callable[[Path], bool]:
+    """Recognises the CSV files, marked as UTF-8, whose header begins with these columns."""
+    return starts_with(re.escape(first.encode("utf-8-sig")))
+
+
+def has_header(format_name: str) -> Callable[[Path], bool]:
+    """Recognises the .npz files whose `header` array is a JSON object with this `format`."""
+
+    def recognises(path: Path) -> bool:
+        import json
+        import zlib
+        from zipfile import BadZipFile, ZipFile
+
+        from numpy.lib.format import read_array
+
+        try:
+            with ZipFile(path) as archive, archive.open("header.npy") as header:
+                return json.loads(str(read_array(header)))["format"] == format_name
+        except (BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, TypeError, ValueError):
+            return False
+
+    return recognises
+
+
+REPORT = Kind(
+    "a report", starts_with(rb"(?i)\s*<!doctype html>.*over people or folds\. Made by rgbd-app ")
+)
+SCORES = Kind("a table of scores", has_columns("method,task,run,gallery,probe,subject,enrolled,"))
+ANSWERS = Kind("a table of answers", has_columns("method,task,file,subject,session,condition,"))
+LOG = Kind("a recognition log", has_columns("time,name,score,source,frame,liveness"))
+PROBES = Kind("a table of probes", has_columns("frame,file,subject,session,condition,outcome,"))
+MODEL = Kind("a model", has_header("rgbd-app model"))
+MESH = Kind("a mesh", starts_with(rb"ply\n[^\n]*\ncomment millimetres; x right, y up, z towards"))
+KINDS = (REPORT, SCORES, ANSWERS, LOG, PROBES, MODEL, MESH)
+
+
+def kind_of(path: Path) -> Kind | None:
+    return next((kind for kind in KINDS if kind.holds(path)), None)
