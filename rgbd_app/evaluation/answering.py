@@ -4,10 +4,9 @@ import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -20,6 +19,7 @@ from rgbd_app.evaluation.answers import Answer, Match
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.results import Trial
 from rgbd_app.evaluation.splits import labels_of, rows_by_person
+from rgbd_app.gallery.file import temporary
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.model import Model
@@ -136,8 +136,8 @@ def acceptable_first(dataset: Dataset, model: Model, progress: Progress) -> Data
     """Where a person's first still would be refused, the next like it that would not goes first."""
     samples, labels = list(dataset.samples), labels_of(dataset)
     people = rows_by_person(labels).values()
-    with TemporaryDirectory(prefix="rgbd-app-") as scratch:
-        enroller = Enroller(model, Gallery(Path(scratch, "empty.db")))
+    with temporary() as empty:
+        enroller = Enroller(model, Gallery(empty))
         for done, rows in enumerate(people):
             progress("Choosing what to enrol", done, len(people))
             alike = [row for row in rows if labels[row].is_neutral] or rows
@@ -166,9 +166,9 @@ def answer_probes(
             local.identifier = _Identifier(model, galleries, options.false_accept_rate)
         return local.identifier.answers(sample, pairings)
 
-    with TemporaryDirectory(prefix="rgbd-app-") as scratch, threadpool_limits(1):
+    with ExitStack() as stack, threadpool_limits(1):
         galleries = {
-            use: _Enrolled(model, enrolled, use, Path(scratch, f"{use}.db"), options)
+            use: _Enrolled(model, enrolled, use, stack.enter_context(temporary()), options)
             for use in dict.fromkeys(pairing.gallery for pairing in pairings)
         }
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))

@@ -7,10 +7,13 @@ keep deleted people until a checkpoint.
 
 import re
 import sqlite3
+import threading
+import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from rgbd_app.atomic import private_file, private_folder
 from rgbd_app.errors import GalleryError
 
 APPLICATION_ID = int.from_bytes(b"RGBD")
@@ -60,12 +63,38 @@ SCHEMA_VERSION = len(_MIGRATIONS)
 
 _WAIT_FOR_LOCK_S = 30
 _LARGEST_CHECKED_BYTES = 100e6  # checking reads every page; past this, damage is found on use
+_TEMPORARY_IN_MEMORY_KB = 256_000
+_temporary: dict[Path, tuple[sqlite3.Connection, threading.RLock]] = {}
+
+
+@contextmanager
+def temporary() -> Iterator[Path]:
+    """The path of a gallery that ends with the block or the process, however that is killed.
+
+    No file has that path. What outgrows the memory allowed goes to a file that has no name.
+    """
+    path = Path(f"temporary-{uuid.uuid4().hex}").absolute()
+    with closing(sqlite3.connect("", isolation_level=None, check_same_thread=False)) as database:
+        database.executescript(
+            f"PRAGMA cache_size = -{_TEMPORARY_IN_MEMORY_KB}; PRAGMA foreign_keys = ON"
+        )
+        _migrate(database, 0)
+        _temporary[path] = database, threading.RLock()
+        try:
+            yield path
+        finally:
+            del _temporary[path]
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """One consistent look at the gallery. A file that is not there yet reads as empty."""
     with _explained(path):
+        if path in _temporary:
+            database, lock = _temporary[path]
+            with lock:
+                yield database
+            return
         if path.exists():
             with closing(_connect(path)) as database:
                 database.executescript("PRAGMA temp_store = MEMORY; BEGIN")
@@ -86,22 +115,33 @@ def writing(path: Path, *, edits: bool = False) -> Iterator[sqlite3.Connection]:
     `edits` says that it removes or renames something. That starts a new edition, which tells
     readers that fetching the new rows is not enough.
     """
-    with _explained(path):
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with suppress(FileExistsError):
-            path.touch(mode=0o600, exist_ok=False)
-        with closing(_connect(path)) as database:
-            database.executescript(
-                f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA foreign_keys = ON;"
-                "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE"
-            )
-            _migrate(database, _version(database, path))
+    with _explained(path), _transaction(path) as database:
+        yield database
+        database.execute("UPDATE state SET writes = writes + 1")
+        if edits:
+            database.execute("UPDATE state SET edition = randomblob(8)")
+            database.execute("REINDEX people")  # the index of names cannot be padded
+
+
+@contextmanager
+def _transaction(path: Path) -> Iterator[sqlite3.Connection]:
+    if path in _temporary:
+        database, lock = _temporary[path]
+        with lock, database:
+            database.execute("BEGIN")
             yield database
-            database.execute("UPDATE state SET writes = writes + 1")
-            if edits:
-                database.execute("UPDATE state SET edition = randomblob(8)")
-                database.execute("REINDEX people")  # the index of names cannot be padded
-            database.commit()
+        return
+    private_folder(path.parent)
+    with suppress(FileExistsError):
+        private_file(path)
+    with closing(_connect(path)) as database:
+        database.executescript(
+            f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA foreign_keys = ON;"
+            "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE"
+        )
+        _migrate(database, _version(database, path))
+        yield database
+        database.commit()
 
 
 def check(path: Path) -> None:
