@@ -83,9 +83,7 @@ def has_header(format_name: str) -> Callable[[Path], bool]:
     return recognises
 
 
-REPORT = Kind(
-    "a report", starts_with(rb"(?i)\s*<!doctype html>.*over people or folds\. Made by rgbd-app ")
-)
+REPORT = Kind("a report", starts_with(rb"\s*<!doctype html>.*Made by rgbd-app [^<]*</footer>"))
 SCORES = Kind("a table of scores", has_columns("method,task,run,gallery,probe,subject,enrolled,"))
 ANSWERS = Kind("a table of answers", has_columns("method,task,file,subject,session,condition,"))
 LOG = Kind("a recognition log", has_columns("time,name,score,source,frame,liveness"))

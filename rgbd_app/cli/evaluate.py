@@ -29,6 +29,7 @@ from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options
 from rgbd_app.errors import InputError
+from rgbd_app.outputs import ANSWERS, REPORT, SCORES
 from rgbd_app.progress import Progress
 
 if TYPE_CHECKING:
@@ -237,10 +238,12 @@ def _check_destinations(args: Namespace) -> None:
 
     inputs = filter(None, (args.dataset, args.probes, *(args.model or ()), *(args.train or ())))
     taken = {Path(each, name).resolve() for each in inputs for name in ("", MANIFEST_NAME)}
-    for path in filter(None, (args.report, args.scores, args.answers)):
-        options.check_destination(path)
-        if path.resolve() in taken:
+    for kind, path in ((REPORT, args.report), (SCORES, args.scores), (ANSWERS, args.answers)):
+        if path is None:
+            continue
+        if path.resolve() in taken and not path.is_dir():
             raise InputError(f"This run already uses {path}; name another file to write to.")
+        kind.check(path)
         taken.add(path.resolve())
 
 

@@ -1,6 +1,5 @@
 """Options that several subcommands share. Importing this is cheap, so that --help is quick."""
 
-import os
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from contextlib import suppress
@@ -68,13 +67,6 @@ def _intrinsics(text: str) -> "Pinhole":
         return parse_intrinsics(text)
     except InputError as error:
         raise ArgumentTypeError(str(error)) from None
-
-
-def check_destination(file: Path) -> None:
-    """Refuse a file that cannot be written now, not after minutes of work."""
-    folder = next((parent for parent in file.absolute().parents if parent.exists()), file)
-    if file.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"Cannot write to {file}; name a file in a writable folder.")
 
 
 def add_source(parser: ArgumentParser, *, optional: bool = False) -> None:

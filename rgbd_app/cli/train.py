@@ -3,10 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
-from zipfile import is_zipfile
 
 from rgbd_app.cli import console, options
-from rgbd_app.errors import ModelError
+from rgbd_app.outputs import MODEL
 from rgbd_app.text import counted
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ def run(args: Namespace) -> int:
     from rgbd_app.model.file import save_model
     from rgbd_app.model.training import train_on
 
-    _check_destination(args.out)
+    MODEL.check(args.out)
     with console.progress_bars() as progress:
         model = train_on(
             args.datasets,
@@ -45,12 +44,6 @@ def run(args: Namespace) -> int:
     save_model(model, args.out)
     _report(model, args.out)
     return 0
-
-
-def _check_destination(path: Path) -> None:
-    options.check_destination(path)
-    if path.exists() and path.stat().st_size and path.suffix != ".npz" and not is_zipfile(path):
-        raise ModelError(f"{path} exists and is not a model; choose another name for the model.")
 
 
 def _report(model: "Model", path: Path) -> None:

@@ -7,10 +7,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from rgbd_app.atomic import replacing
 from rgbd_app.evaluation.breakdown import ASPECTS, groups, tally
 from rgbd_app.evaluation.results import Comparison, Evaluation, Identification, Result, Verification
 from rgbd_app.evaluation.vocabulary import DECISIONS
+from rgbd_app.outputs import ANSWERS, SCORES
 from rgbd_app.text import spreadsheet_cell
 
 JSON_VERSION = 1
@@ -37,7 +37,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
 
 def write_scores(evaluation: Evaluation, path: Path) -> None:
     """One row for each comparison. The score is empty where a face was not found."""
-    with replacing(path) as stream:
+    with SCORES.writing(path) as stream:
         writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
         writer.writerow(["method", "task", *Comparison._fields])
         for result in evaluation.results:
@@ -50,7 +50,7 @@ def write_scores(evaluation: Evaluation, path: Path) -> None:
 
 def write_answers(evaluation: Evaluation, path: Path) -> None:
     """One row for each probe of each result, failures included."""
-    with replacing(path) as stream:
+    with ANSWERS.writing(path) as stream:
         writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
         writer.writerow(_ANSWER_COLUMNS.split())
         for result in evaluation.results:

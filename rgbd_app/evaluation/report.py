@@ -6,7 +6,6 @@ from importlib.resources import files
 from pathlib import Path
 
 from rgbd_app import __version__
-from rgbd_app.atomic import replacing
 from rgbd_app.evaluation.breakdown import ASPECTS
 from rgbd_app.evaluation.results import Evaluation
 from rgbd_app.evaluation.tables import (
@@ -18,11 +17,13 @@ from rgbd_app.evaluation.tables import (
     settings_table,
     tables,
 )
+from rgbd_app.outputs import REPORT
 
 
 def write_report(evaluation: Evaluation, path: str | Path) -> None:
     from jinja2 import Template
 
+    REPORT.check(Path(path))  # before the plots, which take seconds
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     page = Template(template, autoescape=True, trim_blocks=True).render(
         evaluation=evaluation,
@@ -34,7 +35,7 @@ def write_report(evaluation: Evaluation, path: str | Path) -> None:
         settings=settings_table(evaluation.results),
         version=__version__,
     )
-    with replacing(Path(path)) as stream:
+    with REPORT.writing(Path(path)) as stream:
         stream.write(page.encode())
 
 

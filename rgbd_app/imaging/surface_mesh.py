@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rgbd_app.outputs import MESH
+
 _CLIFF_MM = 12.0  # a deeper triangle joins two surfaces, and would show as a spike
 
 
@@ -33,7 +35,7 @@ class SurfaceMesh:
         return SurfaceMesh(points, colors[mask], triangles.astype(np.int32))
 
     def write_ply(self, path: Path, *, as_points: bool = False) -> None:
-        """Binary PLY with colours and normals. Raises `OSError` if it cannot be written.
+        """Binary PLY with colours and normals. Replaces only an earlier mesh.
 
         Open3D's writer will not do: on a full disk it reports success for half a file.
         """
@@ -57,7 +59,8 @@ class SurfaceMesh:
             faces["f0"], faces["f1"] = 3, self.triangles
             header += [f"element face {len(faces)}", "property list uchar int vertex_indices"]
             body += faces.tobytes()
-        path.write_bytes("\n".join([*header, "end_header", ""]).encode() + body)
+        with MESH.writing(path) as stream:
+            stream.write("\n".join([*header, "end_header", ""]).encode() + body)
 
     def _normals(self) -> np.ndarray:
         a, b, c = self.points_mm[self.triangles.T]

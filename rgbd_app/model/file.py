@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rgbd_app.atomic import replacing
-from rgbd_app.errors import ModelError
+from rgbd_app.errors import InputError, ModelError
 from rgbd_app.face.features.recipes import RECIPES
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.s2cdl import Coder
@@ -19,13 +18,14 @@ from rgbd_app.model.encoder import BLOCKS, Encoder, Projection
 from rgbd_app.model.model import MODALITY_KEYS, Model
 from rgbd_app.model.population import Population
 from rgbd_app.model.template import ALL_PAIRINGS, Pairing
+from rgbd_app.outputs import MODEL
 
 FORMAT, VERSION = "rgbd-app model", 2
 MAX_UNPACKED_MB = 1000
 
 
 def save_model(model: Model, path: str | Path) -> None:
-    """Replace `path` in one step, so that a crash leaves the old model or the new."""
+    """Replaces only a model, and in one step, so that a crash leaves the old one or the new."""
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -40,8 +40,10 @@ def save_model(model: Model, path: str | Path) -> None:
         if np.array_equal(arrays[key], arrays[_in_color(key)]):
             del arrays[key]
     try:
-        with replacing(Path(path)) as stream:
+        with MODEL.writing(Path(path)) as stream:
             np.savez_compressed(stream, header=json.dumps(header), **arrays)
+    except InputError as error:
+        raise ModelError(str(error)) from None
     except OSError as error:
         raise ModelError(
             f"The model cannot be saved as {path} ({error.strerror}); "
