@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 from collections import deque
+from collections.abc import Iterator
+from itertools import count
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options, reading
@@ -69,6 +71,7 @@ def run(args: Namespace) -> int:
     from rgbd_app.face.canonical.export import Export
     from rgbd_app.face.canonical.inspection import inspect_face
     from rgbd_app.face.finding.finder import FaceFinder
+    from rgbd_app.imaging.digests import frame_digests
 
     check_size(args.size)
     export = Export(args.out, args.background, args.ply == "points", args.extras)
@@ -87,14 +90,16 @@ def run(args: Namespace) -> int:
             faces = finder.find(each.frame)
             if not faces and not is_video:
                 console.say(f"{place}: no face")
+            digest = "".join(sorted(frame_digests(each.frame)))
             for number, face in enumerate(faces, 1):
-                stem = _stem(each, number)
                 canonical, _ = inspect_face(each.frame, face, earlier, size=args.size)
-                export.face(canonical, stem)
+                stem = export.reserve(_stems(each, number), digest)
+                export.face(canonical, stem, digest)
                 if sheet:
-                    sheet.add(canonical, ", ".join(filter(None, [each.labels.subject, place])))
+                    label = ", ".join(filter(None, [each.labels.subject, place]))
+                    sheet.add(canonical, label, digest)
                 if args.head and number == 1:
-                    heads.add(each, canonical)
+                    heads.add(each, canonical, stem)
                 console.show(str(args.out / stem))
                 saved, estimated = saved + 1, estimated + canonical.estimated
             earlier.append(each.frame)
@@ -117,10 +122,10 @@ class _Heads:
         self._views: dict[str, tuple[str, HeadViews]] = {}
         self._last: tuple[int, Box, str] | None = None
 
-    def add(self, each: "Reading", canonical: "CanonicalFace") -> None:
+    def add(self, each: "Reading", canonical: "CanonicalFace", stem: str) -> None:
         from rgbd_app.face.canonical.fusing import HeadViews
 
-        stem, box = _stem(each, 1), canonical.face.box
+        box = canonical.face.box
         who = each.labels.subject or stem
         if self._is_video and self._last and not each.labels.subject:
             index, before, same = self._last
@@ -136,6 +141,8 @@ class _Heads:
             console.say(f"{stem}_head: made of {counted(head.views, 'view')}")
 
 
-def _stem(each: "Reading", number: int) -> str:
+def _stems(each: "Reading", number: int) -> Iterator[str]:
+    """The face's stem, and then those to try if another input's face has it."""
     subject = f"_{file_stem(each.labels.subject)}" if each.labels.subject else ""
-    return f"{each.index:05d}{subject}_face{number}"
+    yield f"{each.index:05d}{subject}_face{number}"
+    yield from (f"{each.index:05d}-{other}{subject}_face{number}" for other in count(2))

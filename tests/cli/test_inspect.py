@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -31,6 +32,39 @@ def test_each_face_gets_every_step_and_its_shape(tmp_path, capsys):
     stems = ["00000_x_face1", "00001_x_face1"]
     assert names(out) == files_of(stems[0]) | files_of(stems[1])
     assert capsys.readouterr().out.splitlines() == [str(out / stem) for stem in stems]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_only_the_same_input_replaces_a_face_its_head_or_its_sheet(tmp_path, capsys):
+    out, photographs = tmp_path / "out", [tmp_path / "a" / "A.jpg", tmp_path / "b" / "A.jpg"]
+    for person, path in enumerate(photographs):
+        path.parent.mkdir()
+        Image.fromarray(portrait(person).color).save(path)
+    options = "--sheet", "--head", "--size"
+    assert inspect(photographs[0], out, *options, "32") == 0
+    first = contents(out)
+    assert inspect(photographs[1], out, *options, "32") == 0
+    assert inspect(photographs[1], out, *options, "48") == 0
+    stems = ["00000_face1", "00000-2_face1", "00000-2_face1"]
+    assert capsys.readouterr().out.splitlines() == [str(out / stem) for stem in stems]
+    assert contents(out).items() > first.items() and len(names(out)) == 2 * len(first)
+    assert max(Image.open(out / "00000-2_face1_color.png").size) == 48
+
+
+def test_an_existing_folder_keeps_its_files_and_gains_only_private_ones(tmp_path):
+    source, out = record(tmp_path / "in", [portrait(0)]), tmp_path / "out"
+    out.mkdir()
+    own = dict.fromkeys(["00000_face1.json", "00000-2_face1.ply", "sheet_1.png"], b"[]")
+    for name, content in own.items():
+        (out / name).write_bytes(content)
+    assert inspect(source, out, "--sheet", "--extras", "--size", "32") == 0
+    assert contents(out).items() > own.items()
+    assert {"00000-3_face1.ply", "sheet_2.png"} < names(out)
+    if os.name == "posix":
+        assert {(out / name).stat().st_mode & 0o777 for name in names(out) - set(own)} == {0o600}
 
 
 def test_depth_alone_gives_the_shape_and_never_reads_the_colour(tmp_path):

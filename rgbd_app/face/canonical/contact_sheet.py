@@ -24,9 +24,13 @@ class ContactSheet:
         self._font = ImageFont.truetype(str(findfont("DejaVu Sans")), _FONT)
         self._ink = "white" if export.background == "dark" else "black"
         self._cells: list[Image.Image] = []
-        self._pages = 0
+        self._labels: list[str] = []
+        self._digests: list[str] = []
 
-    def add(self, canonical: CanonicalFace, label: str) -> None:
+    def add(self, canonical: CanonicalFace, label: str, digest: str) -> None:
+        """`digest` tells this face's input from any other."""
+        self._labels.append(" ".join(label.split()))
+        self._digests.append(digest)
         cell = self._blank(_CELL, _TILE + _LINE)
         captured = canonical.cutout(Step.COLOR) or canonical.cutout(Step.DEPTH)
         cutouts = captured, canonical.cutout(Step.CANONICAL), canonical.head.picture(2 * _TILE)
@@ -36,9 +40,7 @@ class ContactSheet:
                 scale = _TILE / max(tile.size)
                 tile = tile.resize((round(tile.width * scale), round(tile.height * scale)))
                 cell.paste(tile, (place * _TILE + (_TILE - tile.width) // 2, _TILE - tile.height))
-        label = " ".join(label.split())[-70:] + (
-            " (shape estimated)" if canonical.estimated else ""
-        )
+        label = self._labels[-1][-70:] + (" (shape estimated)" if canonical.estimated else "")
         self._write(cell, label, _CELL / 2, _TILE)
         self._cells.append(cell)
         if len(self._cells) == _ACROSS * _DOWN:
@@ -53,8 +55,8 @@ class ContactSheet:
             self._write(page, heading, (place + 0.5) * _TILE, 0)
         for place, cell in enumerate(self._cells):
             page.paste(cell, (place % _ACROSS * _CELL, _LINE + place // _ACROSS * cell.height))
-        self._cells, self._pages = [], self._pages + 1
-        self._export.picture(f"sheet_{self._pages}.png", np.asarray(page))
+        self._export.sheet(np.asarray(page), self._labels, " ".join(self._digests))
+        self._cells, self._labels, self._digests = [], [], []
 
     def _blank(self, width: int, height: int) -> Image.Image:
         color = BACKGROUNDS[self._background]

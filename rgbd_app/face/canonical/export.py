@@ -2,21 +2,24 @@
 
 import io
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
+from rgbd_app.atomic import private_file, private_folder, replacing
 from rgbd_app.errors import InputError
 from rgbd_app.face.canonical.canonical_face import CanonicalFace
 from rgbd_app.face.canonical.inspection import face_mesh, papers_version
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.face.canonical.textured_head import TexturedHead
 from rgbd_app.imaging import pictures
-from rgbd_app.imaging.files import write_depth
+from rgbd_app.imaging.files import encode_depth
 from rgbd_app.imaging.pictures import Background, Cutout
 
 
@@ -29,7 +32,12 @@ class Export:
     as_points: bool = False
     extras: bool = False
 
-    def face(self, canonical: CanonicalFace, stem: str) -> None:
+    def reserve(self, stems: Iterable[str], digest: str | None = None) -> str:
+        """The first of `stems` that no file has, or whose files are of the input with `digest`."""
+        with self._writing():
+            return next(stem for stem in stems if self._takes(stem, digest))
+
+    def face(self, canonical: CanonicalFace, stem: str, digest: str | None = None) -> None:
         """Write the files that docs/inspection.md lists, as far as this face has them."""
         cutouts = {str(step): canonical.cutout(step) for step in Step}
         cutouts["frontal"] = canonical.head.picture(canonical.size)
@@ -39,10 +47,10 @@ class Export:
             for name, cutout in cutouts.items():
                 if cutout is not None:
                     self._save(f"{stem}_{name}.png", cutout.against(self.background))
-            described = json.dumps(_description(canonical), indent=2)
-            (self.folder / f"{stem}.json").write_text(described + "\n", "utf-8")
+            described = json.dumps(_description(canonical) | {"input": digest}, indent=2)
+            self._write(f"{stem}.json", f"{described}\n".encode())
             if canonical.depth_mm is not None:
-                write_depth(self.folder / f"{stem}_depth_mm.png", canonical.depth_mm)
+                self._write(f"{stem}_depth_mm.png", encode_depth(canonical.depth_mm, ".png"))
                 face_mesh(canonical).write_ply(
                     self.folder / f"{stem}.ply", as_points=self.as_points
                 )
@@ -60,22 +68,52 @@ class Export:
             head.mesh().write_ply(self.folder / f"{stem}_head.ply", as_points=self.as_points)
             self._save(f"{stem}_head.png", np.hstack(views))
 
-    def picture(self, name: str, pixels: np.ndarray) -> None:
+    def sheet(self, pixels: np.ndarray, labels: Iterable[str], digest: str) -> None:
+        """Write the first sheet_N.png that is free, or that shows the inputs with `digest`."""
         with self._writing():
-            self._save(name, pixels)
+            names = (f"sheet_{number}.png" for number in count(1))
+            name = next(name for name in names if self._takes_sheet(name, digest))
+            self._save(name, pixels, Description="\n".join(labels), Source=digest)
 
-    def _save(self, name: str, pixels: np.ndarray) -> None:
-        Image.fromarray(pixels).save(self.folder / name, compress_level=3)
+    def _takes(self, stem: str, digest: str | None) -> bool:
+        description = self.folder / f"{stem}.json"
+        if description.exists():
+            with suppress(ValueError, LookupError, TypeError, OSError):
+                return bool(digest) and json.loads(description.read_bytes())["input"] == digest
+        elif not any(self.folder.glob(f"{stem}[._]*")):
+            with suppress(FileExistsError):  # another process was quicker
+                private_file(description).write_text(json.dumps({"input": digest}), "utf-8")
+                return True
+        return False
+
+    def _takes_sheet(self, name: str, digest: str) -> bool:
+        with suppress(FileExistsError):
+            private_file(self.folder / name)
+            return True
+        with suppress(OSError), Image.open(self.folder / name, formats=["PNG"]) as earlier:
+            return earlier.info.get("Source") == digest
+        return False
+
+    def _save(self, name: str, pixels: np.ndarray, **texts: str) -> None:
+        info = PngInfo()
+        for key, text in texts.items():
+            info.add_text(key, text.encode(errors="replace").decode())
+        with replacing(self.folder / name) as stream:
+            Image.fromarray(pixels).save(stream, "PNG", compress_level=3, pnginfo=info)
 
     def _save_array(self, name: str, array: np.ndarray) -> None:
         encoded = io.BytesIO()  # saving straight to the file can miss a full disk
         np.save(encoded, array.astype(np.float32))
-        (self.folder / name).write_bytes(encoded.getbuffer())
+        self._write(name, encoded.getvalue())
+
+    def _write(self, name: str, content: bytes) -> None:
+        with replacing(self.folder / name) as stream:
+            stream.write(content)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
+            private_folder(self.folder)
             yield
         except OSError as error:
             raise InputError(

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from rgbd_app.atomic import private_file, private_folder
 from rgbd_app.datasets.manifest import MANIFEST_HEADER, MANIFEST_NAME, manifest_line
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import SourceError
@@ -48,12 +49,13 @@ class Recorder:
         self.written = self.dropped = self._queued = 0
         self.error: str | None = None
         try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            private_folder(self.folder)
             if any(self.folder.iterdir()):
                 raise SourceError(f"{folder} is not empty; record into a new or empty folder.")
             if self._is_nearly_full():
                 raise SourceError(f"The disk of {folder} is full; free some space or use another.")
-            self._manifest = (self.folder / MANIFEST_NAME).open("x", encoding="utf-8", newline="")
+            manifest = private_file(self.folder / MANIFEST_NAME)
+            self._manifest = manifest.open("w", encoding="utf-8", newline="")
         except OSError as error:
             raise SourceError(
                 f"{folder} cannot be written to ({error.strerror}); choose another folder."
@@ -147,9 +149,10 @@ class Recorder:
         def save(
             column: str, suffix: str, write: Callable[[Path, Any], object], content: Any
         ) -> None:
-            (self.folder / column).mkdir(exist_ok=True)
+            private_folder(self.folder / column)
             files[column] = f"{column}/{self.written:06d}{suffix}"
-            writes.append(self._encoders.submit(write, self.folder / files[column], content))
+            path = private_file(self.folder / files[column])
+            writes.append(self._encoders.submit(write, path, content))
 
         if frame.color_jpeg:
             save("color", ".jpg", Path.write_bytes, frame.color_jpeg)
