@@ -1,6 +1,8 @@
 """Users' text, made safe for the places it is written to."""
 
 import re
+from collections.abc import Iterable
+from decimal import Decimal
 
 # A spreadsheet runs a cell that starts with one of these. The quotes keep the escape reversible.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -28,6 +30,28 @@ def file_stem(text: str) -> str:
     """`text` as one harmless part of a path. Different texts may give the same stem."""
     stem = re.sub(r"[^\w-]+", "_", text)[:_LONGEST_STEM].strip("_-") or "unnamed"
     return f"{stem}_" if _WINDOWS_DEVICE.fullmatch(stem) else stem
+
+
+def lost_zeros(enrolled: Iterable[str], subjects: Iterable[str | None]) -> list[str]:
+    """A warning, if a subject who is not enrolled differs from someone who is as 7 from 007."""
+    known, given = set(enrolled), set(filter(None, subjects))
+    numbers = {_number(name): name for name in sorted(known - given)}
+    pairs = [
+        (numbers[n], name) for name in sorted(given - known) if (n := _number(name)) in numbers
+    ]
+    if not pairs:
+        return []
+    others = f", as are {counted(len(pairs) - 1, 'more such pair')}" if pairs[1:] else ""
+    return [
+        f'The enrolled "{pairs[0][0]}" and the subject "{pairs[0][1]}" are taken for different '
+        f"people{others}. A spreadsheet drops the zeros from a number when it saves a manifest; "
+        "spell the names alike, and keep that column as text."
+    ]
+
+
+def _number(name: str) -> str:
+    """A number as a spreadsheet saves it again. Any other name stays as it is."""
+    return f"{Decimal(name).normalize():f}" if re.fullmatch(r"\d+(\.\d+)?", name) else name
 
 
 def counted(number: int, singular: str, plural: str | None = None) -> str:

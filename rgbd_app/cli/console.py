@@ -1,22 +1,40 @@
 """The terminal: results go to stdout, messages and progress bars to stderr."""
 
+import errno
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TextIO
 
 from tqdm import tqdm
 
 from rgbd_app.progress import Progress
 
+_READER_GONE = (errno.EPIPE, errno.EINVAL)  # Windows reports the second
 
-def show(result: str) -> None:
-    with tqdm.external_write_mode(sys.stdout, nolock=True):
-        print(result, flush=True)
+
+def show(result: str) -> bool:
+    """Returns False when the reader closes the pipe. The command's other work goes on."""
+    return _print(result, sys.stdout)
 
 
 def say(message: str) -> None:
-    with tqdm.external_write_mode(sys.stderr, nolock=True):
-        print(message, file=sys.stderr, flush=True)
+    _print(message, sys.stderr)
+
+
+def _print(text: str, stream: TextIO) -> bool:
+    try:
+        with tqdm.external_write_mode(stream, nolock=True):
+            print(text, file=stream, flush=True)
+    except OSError as error:
+        if error.errno not in _READER_GONE:
+            raise
+        with Path(os.devnull).open("wb") as nowhere:  # or the flush at exit would fail too
+            os.dup2(nowhere.fileno(), stream.fileno())
+        return False
+    return True
 
 
 def bar(stage: str, total: int | None, unit: str = "") -> tqdm:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options, reading
 from rgbd_app.errors import SourceError
-from rgbd_app.text import counted
+from rgbd_app.text import counted, lost_zeros
 
 if TYPE_CHECKING:
     from rgbd_app.recognition.result import FaceResult
@@ -55,16 +55,22 @@ def run(args: Namespace) -> int:
         if not gallery.people():
             console.say(f"Nobody is enrolled in {gallery.path}; `rgbd-app enroll` adds people.")
         frames = unreadable = enrolled = unchecked = 0
+        subjects = set()
         for each in reading.readings(source, args, options.use(args), stage="Identifying"):
             results = recognizer.identify(each.frame) if each.frame else []
             place = (not source.is_video and each.labels.file) or f"frame {each.index}"
-            console.show(_as_json(each, results) if args.json else _as_text(place, each, results))
+            answer = _as_json(each, results) if args.json else _as_text(place, each, results)
+            if not console.show(answer):
+                return 0
             frames += 1
+            subjects.add(each.labels.subject)
             unreadable += each.frame is None
             enrolled += any(result.is_enrolled_capture for result in results)
             unchecked += sum(bool(r.name) and r.liveness == "not_checked" for r in results)
             if each.error and unreadable == 1:
                 first_error = each.error
+    for warning in lost_zeros((person.name for person in gallery.people()), subjects):
+        console.say(warning)
     if unchecked:
         console.say(
             f"Liveness was not checked for {counted(unchecked, 'named face')}, for want of depth; "

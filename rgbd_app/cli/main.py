@@ -60,10 +60,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _run(command, words)
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        # The reader has had enough. Python would complain when it flushes stdout at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except RgbdError as error:
         message = str(error)
     except MemoryError:

@@ -13,7 +13,7 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.evaluation.answers import Answer
 from rgbd_app.learning import error_rates
 from rgbd_app.learning.error_rates import Rate, Scores
-from rgbd_app.text import counted
+from rgbd_app.text import counted, lost_zeros
 
 FALSE_ACCEPT_RATE = 0.01
 Curve = tuple[np.ndarray, np.ndarray]
@@ -329,7 +329,15 @@ class Evaluation:
     @property
     def warnings(self) -> list[str]:
         """What makes the figures unfit to quote."""
-        return [overlap.warning for overlap in self.overlaps]
+        first = [each.trials[0] for each in self.results[:1] if isinstance(each, Identification)]
+        return [
+            *(overlap.warning for overlap in self.overlaps),
+            *(
+                w
+                for each in first
+                for w in lost_zeros(each.people, (p.subject for p in each.probes))
+            ),
+        ]
 
 
 def _finite(scores: Scores) -> Scores:

@@ -10,7 +10,7 @@ from rgbd_app.errors import InputError
 from rgbd_app.evaluation.results import Trial
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.template import Pairing
-from rgbd_app.text import counted
+from rgbd_app.text import counted, lost_zeros
 
 HIDDEN = Pairing(Use.RGB, Use.RGB), Pairing(Use.DEPTH, Use.DEPTH)
 CROSS_MODAL = Pairing(Use.RGB, Use.DEPTH), Pairing(Use.DEPTH, Use.RGB)
@@ -94,7 +94,10 @@ def checked(labels: Sequence[Labels], round_: Round) -> Round:
     enrolled = {labels[row].subject for row in round_.gallery}
     if len(enrolled) < FEWEST_TO_TEST:
         raise InputError("There is only one person to recognise; give a data set of more people.")
-    if not any(labels[row].subject in enrolled for row in round_.probes):
+    probed = {labels[row].subject for row in round_.probes}
+    if enrolled.isdisjoint(probed):
+        if cause := lost_zeros(filter(None, enrolled), probed):
+            raise InputError(*cause)
         raise InputError(
             "No enrolled person has another capture to be tested with; "
             "give a data set with two captures or more of each person."
