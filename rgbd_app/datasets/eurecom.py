@@ -1,7 +1,6 @@
 """EURECOM KinectFaceDB: 256×256 crops, with depth as text and six landmarks."""
 
 import re
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,11 +49,11 @@ class _Capture:
 
 def _read_depth(path: Path) -> tuple[np.ndarray, Pinhole]:
     """A line for each pixel: x and y in the sensor's whole frame, then millimetres."""
-    with reading(path, _MAX_DEPTH_MB), warnings.catch_warnings(action="ignore"):
-        x, y, depth = np.loadtxt(path, np.float32, encoding="utf-8-sig", ndmin=2).T
-    width = int((y == y[0]).sum())
+    with reading(path, _MAX_DEPTH_MB):
+        x, y, depth = np.array(path.read_text("utf-8-sig").split(), np.float32).reshape(-1, 3).T
+    width = int((y == y[:1]).sum())
     rows, columns = np.divmod(np.arange(len(depth)), max(width, 1))
-    if (x != x[0] + columns).any() or (y != y[0] + rows).any() or len(depth) % width:
+    if not width or (x != x[0] + columns).any() or (y != y[0] + rows).any() or len(depth) % width:
         raise InputError(f"{path} does not list a whole rectangle of pixels; copy it again.")
     depth = np.where(np.isfinite(depth) & (depth > 0), depth, 0).reshape(-1, width)
     return depth, _SENSOR.cropped(float(x[0]), float(y[0]))

@@ -27,6 +27,9 @@ COLOR_SUFFIXES = (
 ARRAY_SUFFIXES = (".npy", ".exr", ".pfm")
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+# Pillow warns of odd metadata and of large images; neither is for the user to read. Filters belong
+# to the whole process, so they cannot be set and put back around each read while threads read too.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 _COLOR_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "AVIF", "HEIF")
 _EXR_SIGNATURE = b"\x76\x2f\x31\x01"
 _SATURATED = 65535  # how several sensors mark a pixel with no reading
@@ -194,10 +197,8 @@ def encode_infrared(infrared: np.ndarray, suffix: str) -> bytes:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
-    # Pillow warns of odd metadata and of large images; neither is for the user to read.
     with (
         reading(Path(path)),
-        warnings.catch_warnings(action="ignore"),
         Path(path).open("rb") as stream,  # given a name, Pillow scrambles a rotated 16-bit TIFF
         Image.open(stream, formats=_COLOR_FORMATS) as image,
     ):

@@ -79,6 +79,18 @@ def test_a_failed_process_is_a_message(tasks, user, job, words):
     assert words in user.wait(lambda: messages)[0]
 
 
+def test_a_crash_in_a_process_reaches_the_log_without_its_text(tasks, user):
+    handler, messages, name = start_log(), [], "Ada Lovelace"
+    tasks.start(in_process(work.stumble, name), failed=messages.append)
+    tasks.start(in_process(work.crash), failed=messages.append)
+    user.wait(lambda: len(messages) == 2)
+    logger.removeHandler(handler)
+    handler.close()
+    log = log_path().read_text()
+    assert "KeyError" in log and "stumble" in log and "exit code 9" in log
+    assert name not in log
+
+
 def test_cancel_ends_a_hung_process_and_its_helpers(tasks, user):
     reports = []
     task = tasks.start(in_process(work.hang_with_a_helper))

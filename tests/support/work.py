@@ -18,6 +18,10 @@ def refuse(parent):
     raise ModelError("Too few people; add more.")
 
 
+def stumble(parent, name):
+    return {}[name]
+
+
 def crash(parent):
     os._exit(9)
 

@@ -7,11 +7,14 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from logging import LogRecord
+from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 from rgbd_app.errors import RgbdError
-from rgbd_app.gui.work.log import explain
+from rgbd_app.gui.work.log import explain, logger
 from rgbd_app.gui.work.tasks import Task
 from rgbd_app.windows_job import end_children_with_this_process
 
@@ -29,6 +32,17 @@ class Parent:
         self._pipe.send(("report", value))
 
 
+class _WindowLog(QueueHandler):
+    """Hands records to the window, as only one process can keep and rotate the log file."""
+
+    def __init__(self, pipe: Any) -> None:
+        super().__init__(pipe)
+        self._pipe = pipe
+
+    def enqueue(self, record: LogRecord) -> None:
+        self._pipe.send(("log", record))
+
+
 def in_process(function: Callable[..., Any], *arguments: object) -> Callable[[Task], Any]:
     """Work for `Tasks.start` that calls `function(parent, *arguments)`, a module's own function."""
 
@@ -40,7 +54,7 @@ def in_process(function: Callable[..., Any], *arguments: object) -> Callable[[Ta
             with theirs:
                 process.start()
             try:
-                return _relay(ours, task)
+                return _relay(ours, task, process)
             finally:
                 process.kill()
                 _kill_group(process.pid or 0)
@@ -49,7 +63,7 @@ def in_process(function: Callable[..., Any], *arguments: object) -> Callable[[Ta
     return work
 
 
-def _relay(pipe: Any, task: Task) -> Any:
+def _relay(pipe: Any, task: Task, process: BaseProcess) -> Any:
     while True:
         task.check()
         try:
@@ -57,6 +71,8 @@ def _relay(pipe: Any, task: Task) -> Any:
                 continue
             kind, value = pipe.recv()
         except (EOFError, BrokenPipeError):  # Windows raises the second, from `poll`
+            process.join(1)
+            logger.error("A worker process ended suddenly, with exit code %s", process.exitcode)
             raise RgbdError(
                 "The work stopped suddenly, perhaps for lack of memory; try it with less data."
             ) from None
@@ -64,6 +80,8 @@ def _relay(pipe: Any, task: Task) -> Any:
             task.progress(*value)
         elif kind == "report":
             task.report(value)
+        elif kind == "log":
+            logger.handle(value)
         elif kind == "error":
             raise RgbdError(value)
         else:
@@ -82,6 +100,7 @@ def _serve(pipe: Connection, function: Callable[..., Any], arguments: tuple) -> 
     if sys.platform != "win32":
         os.setsid()
     threading.Thread(target=_die_with_window, daemon=True).start()
+    logger.addHandler(_WindowLog(pipe))
     try:
         pipe.send(("result", function(Parent(pipe), *arguments)))
     except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
