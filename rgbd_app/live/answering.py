@@ -11,11 +11,11 @@ from rgbd_app.face.quality import Flaw
 from rgbd_app.gallery.capture import Capture
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.live.probes import enrolled_as, hindrance
+from rgbd_app.live.probes import enrolled_as, hindrance, tested_outcome
 from rgbd_app.live.scene import Scene
 from rgbd_app.model.model import Model
 from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
-from rgbd_app.recognition.outcome import Outcome, outcome
+from rgbd_app.recognition.outcome import Outcome
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult, Status
 from rgbd_app.sources.playback.feed import Delivery
@@ -123,7 +123,7 @@ class Answerer:
         results = recognizer.identify(question.frame, followed_up_to=question.followed_up_to)
         marked = flaw = probe = match = None
         if self._marks and (subject := enrolled_as(question.delivery.reading.labels)):
-            marked = outcome(results, subject, is_enrolled=subject in gallery)
+            marked = tested_outcome(results, subject, is_enrolled=subject in gallery)
         if results and question.settings.pictures:
             probe = Capture.of(question.frame, results[0].face).thumbnail()
             if candidates := results[0].candidates:

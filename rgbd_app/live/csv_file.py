@@ -5,15 +5,17 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rgbd_app.atomic import replacing
+from rgbd_app.outputs import Kind
 from rgbd_app.text import spreadsheet_cell
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+def write_csv(
+    kind: Kind, path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]
+) -> None:
     """Text is never taken for a formula, a float has three decimals, and None is empty."""
     text = io.StringIO()
     csv.writer(text).writerows([header, *(map(_cell, row) for row in rows)])
-    with replacing(path) as stream:
+    with kind.writing(path) as stream:
         stream.write(text.getvalue().encode("utf-8-sig"))  # the mark tells Excel that it is UTF-8
 
 

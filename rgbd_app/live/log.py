@@ -1,15 +1,14 @@
 """Who was recognised when. It is held in memory only, until the user exports it."""
 
-from collections import deque
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from rgbd_app.live.csv_file import write_csv
+from rgbd_app.outputs import LOG
 from rgbd_app.recognition.result import FaceResult, Liveness
 
-MAX_SIGHTINGS = 10_000
 _ABSENCE_S = 3.0  # someone unseen for less than this never left
 _ABSENCE_FRAMES = 10  # nor did someone in a replay that was only paused
 
@@ -28,9 +27,17 @@ class SightingLog:
     """One row for each visit, oldest first."""
 
     def __init__(self) -> None:
-        self.sightings: deque[Sighting] = deque(maxlen=MAX_SIGHTINGS)
+        self.sightings: list[Sighting] = []
+        self._exported: set[datetime] = set()  # the rows' times
         self._present: dict[str, tuple[datetime, int]] = {}  # when and where last seen
         self._source = ""
+
+    @property
+    def unexported(self) -> list[Sighting]:
+        return [each for each in self.sightings if each.time not in self._exported]
+
+    def mark_exported(self, sightings: Iterable[Sighting]) -> None:
+        self._exported.update(each.time for each in sightings)
 
     def note(
         self, results: Sequence[FaceResult], time: datetime, source: str, frame: int, *, still: bool
@@ -60,14 +67,12 @@ class SightingLog:
         return added
 
     def rename(self, old: str, new: str) -> None:
-        renamed = [replace(each, name=new) if each.name == old else each for each in self.sightings]
-        self.sightings = deque(renamed, MAX_SIGHTINGS)
+        self.sightings = [replace(s, name=new) if s.name == old else s for s in self.sightings]
         if old in self._present:
             self._present[new] = self._present.pop(old)
 
     def forget(self, names: Collection[str]) -> None:
-        kept = [each for each in self.sightings if each.name not in names]
-        self.sightings = deque(kept, MAX_SIGHTINGS)
+        self.sightings = [each for each in self.sightings if each.name not in names]
         self._present = {name: seen for name, seen in self._present.items() if name not in names}
 
 
@@ -76,4 +81,4 @@ def write_sightings(sightings: Iterable[Sighting], path: Path) -> None:
         (s.time.isoformat(timespec="seconds"), s.name, s.score, s.source, s.frame, s.liveness)
         for s in sightings
     )
-    write_csv(path, ["time", "name", "score", "source", "frame", "liveness"], rows)
+    write_csv(LOG, path, ["time", "name", "score", "source", "frame", "liveness"], rows)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +14,10 @@ from rgbd_app.face.quality import Flaw, find_flaw
 from rgbd_app.gallery.names import clean_name
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.live.csv_file import write_csv
+from rgbd_app.outputs import PROBES
 from rgbd_app.recognition.outcome import Outcome, outcome
 from rgbd_app.recognition.recognizer import Recognizer
-from rgbd_app.recognition.result import Candidate
+from rgbd_app.recognition.result import Candidate, FaceResult
 from rgbd_app.sources.base import Reading, Replay
 
 RANKS = 50  # a probe's own person is looked for among so many candidates
@@ -32,7 +33,7 @@ _COLUMNS = (
 class Probe:
     """The answer for a picture's largest face. It holds no pixels and no template.
 
-    outcome: None where the picture is not labelled.
+    outcome: None where the picture is not labelled, or is no test.
     flaw: the view's `hindrance`.
     own: the true person as a candidate, at `own_rank` from 1; None if they are not among `RANKS`.
     parts: of the scores of `best` and `own`, by name.
@@ -91,7 +92,7 @@ def _probe(reading: Reading, recognizer: Recognizer, use: Use, enrolled: Collect
     except InputError as error:
         return Probe(index, labels, Outcome.UNREADABLE if subject else None, "error", str(error))
     results = recognizer.identify(frame)
-    verdict = outcome(results, subject, is_enrolled=subject in enrolled) if subject else None
+    verdict = tested_outcome(results, subject, is_enrolled=subject in enrolled) if subject else None
     if not results:
         return Probe(index, labels, verdict, "no_face", "No face was found.")
     result = results[0]
@@ -114,6 +115,16 @@ def _probe(reading: Reading, recognizer: Recognizer, use: Use, enrolled: Collect
         own_rank=own_rank,
         parts={each.name: recognizer.parts(result, each) for each in (best, own) if each},
     )
+
+
+def tested_outcome(
+    results: Sequence[FaceResult], subject: str, *, is_enrolled: bool
+) -> Outcome | None:
+    """None for a stranger who could not have been named, as in an empty gallery."""
+    found = outcome(results, subject, is_enrolled=is_enrolled)
+    if found is not Outcome.STRANGER_UNKNOWN:
+        return found
+    return found if any(each.threshold is not None for each in results[0].candidates) else None
 
 
 def hindrance(frame: Frame, face: Face) -> Flaw | None:
@@ -151,7 +162,7 @@ def write_probes(probes: Collection[Probe], path: Path) -> None:
     """One row for each, with a column for each part of the best and the own person's score."""
     parts = list(dict.fromkeys(p for probe in probes for of in probe.parts.values() for p in of))
     more = [f"{whose}_{part.replace(' ', '_')}" for whose in ("best", "own") for part in parts]
-    write_csv(path, [*_COLUMNS, *more], (_row(probe, parts) for probe in probes))
+    write_csv(PROBES, path, [*_COLUMNS, *more], (_row(probe, parts) for probe in probes))
 
 
 def _row(probe: Probe, parts: list[str]) -> list[object]:

@@ -84,6 +84,12 @@ def label_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
 
 
+def study_around(path: Path) -> Path | None:
+    """The folder of the study that `path` is, or is in."""
+    path = path.absolute()
+    return next((each for each in (path, *path.parents) if (each / PLAN_NAME).is_file()), None)
+
+
 def read_plan(folder: Path) -> Plan:
     path = folder / PLAN_NAME
     if not path.is_file():

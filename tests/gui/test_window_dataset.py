@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
+from PySide6.QtGui import QCloseEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog, QLabel, QMenu
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QMenu
 
 from rgbd_app.datasets.manifest import MANIFEST_HEADER, manifest_line
 from rgbd_app.datasets.sample import Labels
@@ -51,7 +51,7 @@ def enrol_everyone(desk, user):
 
 def test_enrol_everyone_then_find_the_mistake_and_export_the_log(open_desk, user, folder, tmp_path):
     desk = open_desk(str(folder))
-    desk.reads("Right: not enrolled")
+    desk.reads("No test: nobody is enrolled")
     assert "5 pictures of 5 people, and leaves 5" in enrol_everyone(desk, user)
     desk.reads("Enrolled 5 captures of 5 people")
     assert {person.name for person in desk.state.gallery.people()} == set(AWKWARD_NAMES)
@@ -117,9 +117,25 @@ def test_errors_are_tallied_listed_explained_and_exported(open_desk, user, folde
 
     desk.state.gallery.delete(truth)  # the analysis follows the gallery
     user.wait(lambda: desk.live.browser.list.outcome(MISLABELLED) is Outcome.STRANGER_NAMED)
-    desk.press("Ctrl+W")
+
+    header, *rows = (folder / "manifest.csv").read_text(encoding="utf-8").splitlines(keepends=True)
+    probes = shutil.copytree(folder, tmp_path / "other") / "probes.csv"
+    probes.write_text(header + rows[3], encoding="utf-8")
+    desk.session.open(str(probes))  # the enrolled people stay for another data set
+    desk.reads("Right: named")
+    desk.session.open_gallery(None)
+    user.answer("Erase and Open")
     desk.reads("Gallery: your own")
     user.wait(lambda: not list(home.rglob("*.db")))
+
+    QApplication.sendEvent(desk.window.windowHandle(), QCloseEvent())  # as its title bar does
+    assert "that you have not exported" in user.reads(user.dialog())
+    user.answer("Cancel")
+    desk.press("Ctrl+Q")
+    user.answer("Export Log…")
+    user.choose(tmp_path / "log.csv")
+    user.wait(lambda: not desk.window.isVisible())
+    assert AWKWARD_NAMES[1] in (tmp_path / "log.csv").read_text(encoding="utf-8")
 
 
 def test_everyone_goes_into_a_new_gallery_which_is_found_again(open_desk, user, folder, tmp_path):

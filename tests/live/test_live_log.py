@@ -27,6 +27,13 @@ def rows(log):
     return [(each.name, each.frame) for each in log.sightings]
 
 
+def test_no_row_is_dropped_and_those_after_an_export_are_unexported():
+    log = log_of(*(("Ann", n, n) for n in range(10_001)), still=True)
+    log.mark_exported(log.sightings[:-1])
+    assert len(log.sightings) == 10_001
+    assert [each.frame for each in log.unexported] == [10_000]
+
+
 def test_a_visit_is_one_row_and_a_return_is_another():
     log = log_of(("Ada", 0, 0), ("Ada", 2, 60), ("Bo", 3, 90), ("Ada", 4, 120), ("Ada", 9, 270))
     assert rows(log) == [("Ada", 0), ("Bo", 90), ("Ada", 270)]

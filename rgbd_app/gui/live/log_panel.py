@@ -1,12 +1,14 @@
 """Who was recognised when, newest first."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from rgbd_app.enrolment.demo_gallery import demo_gallery_path
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import Card, icon_button, row
@@ -68,16 +70,36 @@ class LogPanel(Card):
     def _log(self) -> SightingLog:
         return self._logs[self._state.gallery.path]
 
-    def export(self) -> None:
-        def write(path: Path) -> None:
-            sightings = list(self._log.sightings)
-            news = f"Exported {counted(len(sightings), 'row')} to {path}."
-            self._state.tasks.start(
-                lambda _: write_sightings(sightings, path),
-                done=lambda _: self._state.notify(news, "good"),
-            )
+    @property
+    def n_unexported(self) -> int:
+        return sum(len(log.unexported) for log in self._unexported_logs())
 
-        dialogs.choose_save(self, "Export the log", "recognition-log.csv", "CSV (*.csv)", write)
+    def export(self) -> None:
+        self._ask_to_export([self._log], lambda: None)
+
+    def export_unexported(self, then: Callable[[], object]) -> None:
+        """Write every log that has new rows, whichever gallery is open, to one file."""
+        self._ask_to_export(self._unexported_logs(), then)
+
+    def _unexported_logs(self) -> list[SightingLog]:
+        """The demo's log is of nobody, so it is no loss."""
+        demo = demo_gallery_path().absolute()
+        return [log for path, log in self._logs.items() if path != demo and log.unexported]
+
+    def _ask_to_export(self, logs: list[SightingLog], then: Callable[[], object]) -> None:
+        def write(path: Path) -> None:
+            rows = sorted((row for log in logs for row in log.sightings), key=lambda row: row.time)
+
+            def done(_: None) -> None:
+                for log in logs:
+                    log.mark_exported(rows)
+                self._state.notify(f"Exported {counted(len(rows), 'row')} to {path}.", "good")
+                then()
+
+            self._state.tasks.start(lambda _: write_sightings(rows, path), done=done)
+
+        name = self._state.suggested_path("recognition-log.csv")
+        dialogs.choose_save(self, "Export the log", name, "CSV (*.csv)", write)
 
     def _make_view(self) -> QTableView:
         view = QTableView()

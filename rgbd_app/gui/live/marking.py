@@ -43,8 +43,10 @@ class MarkingBar(QWidget):
         parts = (labels.subject, labels.session, labels.condition) if labels else ()
         self.truth.setText(" · ".join(part for part in parts if part))
         mark = update.answers.outcome if update and update.answers else None
-        self.mark.setText(mark.label if mark else "")
-        set_role(self.mark, tone(mark) if mark else "")
+        is_answered = bool(labels and labels.subject and update and update.results)
+        why = "nobody can be named" if self._session.state.people else "nobody is enrolled"
+        self.mark.setText(mark.label if mark else f"No test: {why}" if is_answered else "")
+        set_role(self.mark, tone(mark) if mark else "muted")
         for each in (self._find, self._why, self._next):
             each.setEnabled(self._session.state.model is not None and not self._seeking)
         self._find.setVisible(not analysis.running and not analysis.complete)

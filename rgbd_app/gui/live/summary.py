@@ -66,7 +66,8 @@ class Summary(dialogs.Dialog):
             self._analysis.export(path)
             self.accept()
 
-        dialogs.choose_save(self, "Export every probe", "probes.csv", "CSV (*.csv)", export)
+        name = self._analysis.state.suggested_path("probes.csv")
+        dialogs.choose_save(self, "Export every probe", name, "CSV (*.csv)", export)
 
 
 def _table(*headings: str) -> QTreeWidget:

@@ -1,12 +1,14 @@
 """The window: workspaces between a source bar above and the transport below."""
 
 import time
+from functools import partial
 
 from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from rgbd_app.gui.shell.about import app_icon
+from rgbd_app.gui.shell.losses import ask_to_erase_trial, ask_to_quit
 from rgbd_app.gui.shell.menus import build_menus
 from rgbd_app.gui.shell.status_bar import StatusBar
 from rgbd_app.gui.shell.top_bar import TopBar
@@ -59,6 +61,9 @@ class MainWindow(QMainWindow):
             self.state.notify("Opened the first of those. To open several, drop their folder.")
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and ask_to_quit(self, self.session, self.workspaces):
+            event.ignore()
+            return
         deadline = time.monotonic() + _CLOSING_S
         self.state.settings.setValue("window/geometry", self.saveGeometry())
         self.hide()
@@ -79,6 +84,7 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         state, visit = self.state, self.workspaces.visit
+        self.session.galleries.ask_to_erase_trial = partial(ask_to_erase_trial, self)
         self.tabs.chosen.connect(visit)
         self.workspaces.visited.connect(self.tabs.select)
         self.workspaces.created.connect(self._adopt)

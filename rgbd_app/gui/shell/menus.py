@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup, QDesktopServices
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from rgbd_app.gui.shell import about
+from rgbd_app.gui.shell.losses import quit_carefully
 from rgbd_app.gui.shell.shortcuts import Shortcuts
 from rgbd_app.gui.shell.transport import Transport
 from rgbd_app.gui.shell.workspaces import WORKSPACES, Workspaces
@@ -78,7 +79,7 @@ def _file(menu: QMenu, window: QMainWindow, session: Session, workspaces: Worksp
     choose = partial(dialogs.choose_folder, window, "Keep new recordings in", keep)
     _add(menu, "&Keep Recordings In…", "", choose)
     menu.addSeparator()
-    _add(menu, "&Quit", "Ctrl+Q", window.close)
+    _add(menu, "&Quit", "Ctrl+Q", partial(quit_carefully, window, session, workspaces))
 
 
 def _galleries(menu: QMenu, window: QMainWindow, session: Session) -> None:

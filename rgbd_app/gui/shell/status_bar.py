@@ -79,7 +79,7 @@ class StatusBar(QStatusBar):
         self.pace.setText(self._pace())
         state, model = self._state, self._state.model
         self.gallery.setText(f"Gallery: {state.gallery_name}")
-        erased = "It is erased when this data set closes. To keep its people, export them."
+        erased = "It is erased when you quit or open another. To keep its people, export them."
         self.gallery.setToolTip(
             tooltip(erased if state.is_trial_gallery else str(state.gallery.path))
         )

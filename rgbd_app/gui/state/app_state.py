@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal
@@ -50,6 +51,7 @@ class AppState(QObject):
         super().__init__()
         self.gallery, self.model = gallery, model
         self.is_demo_gallery = False
+        self.source_path: Path | None = None
         self.frame: Frame | None = None
         self.results: Sequence[FaceResult] = ()
         self.recent_frames: deque[Frame] = deque(maxlen=RECENT_FRAMES)
@@ -67,7 +69,7 @@ class AppState(QObject):
 
     @property
     def is_trial_gallery(self) -> bool:
-        """Whether the gallery is erased when the source closes."""
+        """Whether the gallery is erased when another is chosen, or the window closes."""
         return self.gallery.path.parent == trial_galleries().absolute()
 
     @property
@@ -79,6 +81,17 @@ class AppState(QObject):
         if self.is_demo_gallery or self.is_trial_gallery:
             return "the demo's" if self.is_demo_gallery else "temporary"
         return "your own" if self.is_own_gallery else self.gallery.path.name
+
+    def suggested_path(self, name: str, data: Path | None = None) -> str:
+        """Where to save what was made of `data`, or else of the open source and gallery.
+
+        If that is a study's, it is inside the study, where a withdrawal will find it.
+        """
+        from rgbd_app.study.plan import study_around
+
+        places = [data] if data else [self.source_path, self.gallery.path]
+        studies = (study_around(place) for place in places if place)
+        return str(next(filter(None, studies), Path()) / name)
 
     def notify(self, text: str, tone: str = "info") -> None:
         """Show a line above the transport. Only warnings and failures stay until closed."""

@@ -1,5 +1,6 @@
-"""Which gallery is open: the user's choice, or one that belongs to the source while that is."""
+"""Which gallery is open: the user's choice, which may be temporary, or the demo's while that is."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
@@ -16,13 +17,21 @@ from rgbd_app.paths import trial_galleries
 
 
 class Galleries:
-    """A trial gallery is locked while it is open, and any that is not locked is erased."""
+    """A trial gallery is locked while it is the choice, and any that is not locked is erased.
+
+    `ask_to_erase_trial` is given what to do if the user agrees to lose the people in it.
+    """
 
     def __init__(self, state: AppState, preferences: Preferences) -> None:
         self._state, self._preferences, self._opening = state, preferences, Latest(state.tasks)
         self._chosen = state.gallery
         self._lock: QLockFile | None = None
+        self.ask_to_erase_trial: Callable[[Callable[[], None]], None] = lambda agreed: agreed()
         self.sweep()
+
+    @property
+    def has_filled_trial(self) -> bool:
+        return self._lock is not None and self._chosen.path.exists()
 
     def open(self, path: Path | None, *, must_exist: bool = False) -> None:
         """Make this the user's choice, once it has been checked. None is their own gallery."""
@@ -48,11 +57,11 @@ class Galleries:
         """Another source has opened, or none. The demo brings a gallery of its own."""
         gallery = self._chosen if demo is None else demo
         if gallery is not self._state.gallery:
-            self._show(gallery, is_demo=demo is not None)
+            self._state.set_gallery(gallery, is_demo=demo is not None)
 
     def start_trial(self, gallery: Gallery) -> None:
-        """Open one that `new_trial` made, until the source changes."""
-        self._show(gallery, _lock_of(gallery.path))
+        """Open one that `new_trial` made, until another gallery is chosen."""
+        self._replace(gallery, _lock_of(gallery.path))
 
     def sweep(self) -> None:
         self._state.tasks.start(lambda _: _erase_unlocked())
@@ -63,17 +72,19 @@ class Galleries:
         _erase_unlocked()
 
     def _choose(self, gallery: Gallery) -> None:
-        self._chosen = gallery
-        self._show(gallery)
-        if not self._state.is_own_gallery:
-            self._preferences.add_recent(str(gallery.path), RECENT_GALLERIES)
+        def agreed() -> None:
+            self._replace(gallery)
+            if not self._state.is_own_gallery:
+                self._preferences.add_recent(str(gallery.path), RECENT_GALLERIES)
 
-    def _show(self, gallery: Gallery, lock: QLockFile | None = None, is_demo: bool = False) -> None:
+        self.ask_to_erase_trial(agreed) if self.has_filled_trial else agreed()
+
+    def _replace(self, gallery: Gallery, lock: QLockFile | None = None) -> None:
         if self._lock:
             self._lock.unlock()
             self.sweep()
-        self._lock = lock
-        self._state.set_gallery(gallery, is_demo=is_demo)
+        self._chosen, self._lock = gallery, lock
+        self._state.set_gallery(gallery)
 
 
 def new_trial() -> Gallery:

@@ -86,8 +86,10 @@ def choose_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], 
     _open(dialog, then)
 
 
-def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
-    dialog = QFileDialog(parent, title)
+def choose_folder(
+    parent: QWidget, title: str, then: Callable[[Path], object], start: str = ""
+) -> None:
+    dialog = QFileDialog(parent, title, start)
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
     _open(dialog, then)
@@ -102,7 +104,7 @@ def choose_save(
     *,
     replaces: bool = True,
 ) -> None:
-    """Ask where to save, suggesting the file name `name`."""
+    """Ask where to save, suggesting `name`, which is a file name or a whole path."""
     dialog = QFileDialog(parent, title, filter=kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replaces)
