@@ -5,10 +5,11 @@
 import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from rgbd_app.cli import console, options, reading
-from rgbd_app.errors import SourceError
+from rgbd_app.errors import InputError, SourceError
 from rgbd_app.text import counted
 
 
@@ -41,6 +42,7 @@ def run(args: Namespace) -> int:
             recorder.add(item, wait=isinstance(source, Replay))
             if recorder.error:
                 break
+    _check_take(args.out.absolute())
     if recorder.error:
         raise SourceError(recorder.error)
     if not recorder.written:
@@ -48,6 +50,26 @@ def run(args: Namespace) -> int:
     frames = counted(recorder.written, "frame")
     console.show(f"Recorded {frames} to {args.out}; {recorder.dropped} dropped.")
     return 0
+
+
+def _check_take(folder: Path) -> None:
+    """A recording into a study stays there only if it shows the participant that it names."""
+    from rgbd_app.study.plan import study_around
+
+    if (root := study_around(folder)) is None:
+        return
+    from rgbd_app.model.store import open_model
+    from rgbd_app.study.identity import check_take
+    from rgbd_app.study.study import Study
+
+    study = Study.open(root)
+    take = next((each for each in study.takes if each.folder == folder), None)
+    earlier = replace(study, takes=tuple(each for each in study.takes if each != take))
+    if take and (doubt := check_take(earlier, take, open_model(None))):
+        raise InputError(
+            f"{doubt.reason} It was set aside as {study.set_aside(take)}, which the next capture "
+            f"in the window erases. If the name is right after all, move it to {folder}."
+        )
 
 
 def _new_labels(args: Namespace) -> dict[str, Any]:

@@ -62,6 +62,11 @@ class Study:
         return self.folder / "gallery.db"
 
     @property
+    def faces_path(self) -> Path:
+        """A gallery of one face from each take, against which new takes are checked."""
+        return self.folder / ".faces.db"
+
+    @property
     def unfinished(self) -> Path:
         return self.folder / ".unfinished"
 
@@ -112,7 +117,7 @@ class Study:
         if not is_respelt and label_key(new) in map(label_key, self.names):
             raise InputError(f"{new} is in the study already; correct each take's label instead.")
         study = self.with_participant(new, replace(self._participant(old), name=new))
-        traces.erase([old])
+        traces.erase([old], lambda source: source.is_relative_to(self.folder))
         if old != new and old in (gallery := Gallery(self.gallery_path)):
             gallery.rename(old, new)
         for take in self.takes_of(old):
@@ -165,13 +170,30 @@ class Study:
         if person := read_plan(self.folder).participant(name):
             erased = person.erased_digests | digests
             study = self.with_participant(name, replace(person, erased_digests=erased))
-        self.discard(take.folder)
-        return replace(study, takes=tuple(each for each in self.takes if each != take))
+        erase_folder(self.set_aside(take))  # a crash leaves all of it in the study, or none
+        study = replace(study, takes=tuple(each for each in self.takes if each != take))
+        study.prune_faces()
+        return study
 
-    def discard(self, folder: Path) -> None:
-        """Erase a take's folder so that a crash leaves all of it in the study, or none."""
+    def set_aside(self, take: Take) -> Path:
+        """Move a take to where it does not count, and where the next capture erases it."""
         self.unfinished.mkdir(mode=0o700, exist_ok=True)
-        erase_folder(folder.rename(self.unfinished / secrets.token_hex(8)))
+        return take.folder.rename(self.unfinished / secrets.token_hex(8))
+
+    def face_labels(self, take: Take) -> tuple[str, str]:
+        """The name and the session under which `faces_path` holds a take's face."""
+        return take.slot.key.participant, take.folder.relative_to(self.folder).as_posix()
+
+    def prune_faces(self) -> set[tuple[str, str]]:
+        """Erase the faces of takes that are gone or relabelled, and give the labels of the rest."""
+        gallery, wanted = Gallery(self.faces_path), set(map(self.face_labels, self.takes))
+        kept = set()
+        for capture, sample in zip(gallery.captures(), gallery.samples(), strict=True):
+            if (labels := (capture.name, sample.labels.session)) in wanted:
+                kept.add(labels)
+            else:
+                gallery.delete_capture(capture.id)
+        return kept
 
     def enrol(self, model: Model, session: str, progress: Progress = no_progress) -> Summary:
         """Add one session's takes to the study's gallery."""
@@ -204,7 +226,9 @@ class Study:
 
     def _relabelled(self, take: Take, slot: Slot) -> "Study":
         changed = relabel_take(take, slot)
-        return replace(self, takes=tuple(changed if each == take else each for each in self.takes))
+        study = replace(self, takes=tuple(changed if each == take else each for each in self.takes))
+        study.prune_faces()
+        return study
 
     def _unenrol(self, take: Take) -> set[str]:
         """Delete the gallery's captures that were cut from a take, and give their digests."""

@@ -1,6 +1,6 @@
 """Withdrawing a participant: finding all that is held of them, and erasing it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +12,10 @@ from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.model.file import load_model
 from rgbd_app.model.store import list_models
 from rgbd_app.progress import Progress, no_progress
-from rgbd_app.study.plan import PLAN_NAME, label_key
+from rgbd_app.study.documents import erase_outputs
+from rgbd_app.study.plan import label_key
 from rgbd_app.study.study import Study
 from rgbd_app.study.takes import Take, erase_folder, read_takes
-
-_DOCUMENTS = (".csv", ".html", ".json", ".md", ".tsv", ".txt")
 
 
 @dataclass(frozen=True)
@@ -37,19 +36,23 @@ class Holdings:
     unchecked: tuple[str, ...]
 
 
-def find_holdings(study: Study, name: str, progress: Progress = no_progress) -> Holdings:
+def find_holdings(
+    study: Study, name: str, progress: Progress = no_progress, *, misfiled: Sequence[Take] = ()
+) -> Holdings:
+    """`misfiled` are takes under other names that may be theirs; models are searched for those."""
     study = Study.open(study.folder)  # a command may have recorded into it
     takes = study.takes_of(name)
     quick, _ = read_takes(paths.data_home() / "recordings")
     others = [t for t in quick if t.slot.key.participant == label_key(name) and t not in takes]
     person = study.plan.participant(name)
     digests = set(person.erased_digests if person else ())
-    for done, take in enumerate(everything := [*takes, *others]):
+    for done, take in enumerate(everything := [*takes, *others, *misfiled]):
         progress("Reading their takes", done, len(everything))
         digests.update(*map(frame_digests, take.frames()))
     captures: dict[Path, int] = {}
     unchecked = list(study.problems)
-    for path in {*study.folder.glob("*.db"), *paths.data_home().absolute().rglob("*.db")}:
+    galleries = {*study.folder.rglob("*.db"), *paths.data_home().absolute().rglob("*.db")}
+    for path in galleries - {study.faces_path}:
         try:
             gallery = Gallery(path)
             for capture in (
@@ -63,35 +66,34 @@ def find_holdings(study: Study, name: str, progress: Progress = no_progress) -> 
     return Holdings(name, tuple(takes), tuple(others), captures, models, tuple(unchecked))
 
 
-def withdraw(study: Study, holdings: Holdings, *, beyond_study: bool = True) -> Study:
-    """Erase the holdings, cached features and the kept evaluations that name the person.
+def withdraw(
+    study: Study, holdings: Holdings, *, beyond_study: bool = True, misfiled: Sequence[Take] = ()
+) -> Study:
+    """Erase the holdings, cached features, and the kept evaluations and outputs of the person.
 
-    Their entry goes last, so a withdrawal that was interrupted can be run again.
+    `misfiled` are takes of theirs under other names, which go too. Their entry goes last, so a
+    withdrawal that was interrupted can be run again.
     """
-    traces.erase([holdings.name])
+    study = Study.open(study.folder)
+    places = [study.folder, *([paths.data_home().absolute()] if beyond_study else [])]
+    traces.erase([holdings.name], lambda source: any(map(source.is_relative_to, places)))
+    erase_outputs(study, holdings.name, [take.slot.participant for take in misfiled])
+    for take in set(misfiled) & set(study.takes):
+        study = study.erase_take(take)
     for path in holdings.captures:
-        if beyond_study or path.parent in (study.folder, paths.trial_galleries().absolute()):
+        is_trial = path.parent == paths.trial_galleries().absolute()
+        if beyond_study or is_trial or path.is_relative_to(study.folder):
             gallery = Gallery(path)
             gallery.delete(*_spellings(gallery, holdings.name))
     for take in holdings.other_takes if beyond_study else ():
         erase_folder(take.folder)
-    for take in Study.open(study.folder).takes_of(holdings.name):
-        study.discard(take.folder)
+    for take in study.takes_of(holdings.name):
+        study.set_aside(take)
+    Study.open(study.folder).prune_faces()
     erase_folder(study.unfinished)
     for draft in study.folder.glob("**/.*.part"):  # of a write that a crash cut short
         draft.unlink()
     return Study.open(study.with_participant(holdings.name, None).folder)
-
-
-def documents_naming(study: Study, name: str) -> list[Path]:
-    """Reports and notes in the study's folder that hold the name. They are the user's to erase."""
-    takes, found = {take.folder for take in study.takes}, []
-    for path in sorted(study.folder.rglob("*")):
-        is_ours = path.name == PLAN_NAME or not takes.isdisjoint(path.parents)
-        is_document = path.suffix.lower() in _DOCUMENTS and path.is_file()
-        if is_document and not is_ours and name.encode() in path.read_bytes():
-            found.append(path)
-    return found
 
 
 def _spellings(gallery: Gallery, name: str) -> list[str]:

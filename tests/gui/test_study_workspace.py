@@ -1,11 +1,13 @@
 """A whole study, as its operator runs it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QSpinBox
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPlainTextEdit, QSpinBox
 
 from rgbd_app import paths
+from rgbd_app.gui.widgets.faces import Portrait
 from rgbd_app.sources.base import Reading
 from rgbd_app.sources.recordings.recorder import Recorder
 from rgbd_app.study.study import Study
@@ -39,10 +41,14 @@ class Operator:
         self.desk.session.open(str(recorder.folder))
         self.user.wait(lambda: self.desk.session.update)
 
-    def capture(self, person, view, button="Capture"):
+    def capture(self, person, view, button="Capture", answer=None):
         self.seat(person, view)
         before = self.study.takes
         self.user.click(self.page.capturing, button)
+        if answer:
+            faces = self.user.dialog().findChildren(Portrait)
+            assert [each.image is not None for each in faces] == [True, True]
+            self.user.answer(answer)
         self.user.wait(lambda: self.study.takes != before)
 
     def add(self, name):
@@ -71,7 +77,7 @@ def test_a_study_from_its_plan_to_a_withdrawal(operator, user, home, tmp_path):
 
     page.participants.select(NAMES[0])
     desk.reads(f"{NAMES[0]} · session 2 · neutral")
-    operator.capture(1, 1)  # the wrong person sat down
+    operator.capture(1, 1, answer="Keep Anyway")  # the wrong person sat down
     desk.click("Correct Labels…")
     user.dialog().findChild(QComboBox).setCurrentText(NAMES[1])
     user.answer("Correct")
@@ -81,7 +87,7 @@ def test_a_study_from_its_plan_to_a_withdrawal(operator, user, home, tmp_path):
     operator.capture(0, 1)
     desk.click("Next Participant")
     desk.reads(f"{NAMES[2]} · session 2 · neutral")
-    operator.capture(0, 2)  # again, and this time nobody notices
+    operator.capture(0, 2, answer="Keep Anyway")  # again, and this time it is not corrected
     desk.reads("6 takes, 0 missing")
 
     desk.click("Evaluate…")
@@ -101,6 +107,12 @@ def test_a_study_from_its_plan_to_a_withdrawal(operator, user, home, tmp_path):
     user.wait(lambda: NAMES[0] in user.reads(miss) and "True person" in user.reads(miss))
     user.answer("Close")
 
+    desk.click("Save Report…")
+    saving = user.dialog(QFileDialog)
+    assert Path(saving.selectedFiles()[0]) == tmp_path / "study" / "report.html"
+    saving.accept()
+    desk.reads("Saved report.html")
+
     desk.click("Use in Live…")
     user.answer("Enrol")
     user.wait(lambda: len(desk.state.people) == 3 and desk.live.isVisible() and desk.session.update)
@@ -111,6 +123,8 @@ def test_a_study_from_its_plan_to_a_withdrawal(operator, user, home, tmp_path):
     page.participants.select(NAMES[0])
     desk.click("Withdraw this participant")
     assert "2 takes, 1 capture" in user.reads(user.dialog())
+    assert f"{NAMES[2]}, session 2, neutral" in user.reads(user.dialog())
+    user.click(user.dialog(), "Erase this take too")
     user.answer("Withdraw")
     user.wait(lambda: "is withdrawn" in user.reads(user.dialog()))
     user.answer("Close")
@@ -118,7 +132,21 @@ def test_a_study_from_its_plan_to_a_withdrawal(operator, user, home, tmp_path):
     desk.state.settings.sync()
     assert not files_holding(theirs, tmp_path / "study", home)
     assert not list(paths.kept_runs().iterdir()) and not cells(view.figures)
-    assert (operator.study.names, len(operator.study.takes)) == (NAMES[1:], 4)
+    assert (operator.study.names, len(operator.study.takes)) == (NAMES[1:], 3)
+
+
+def test_a_take_of_the_wrong_person_is_discarded_or_filed_under_them(operator, user, tmp_path):
+    study = study_of(tmp_path / "study", ["Ann", "Bob"])
+    operator.page.open_study(study.folder)
+    assert operator.study.takes
+    operator.seat(1, 2)
+    user.click(operator.page.capturing, "Retake")
+    assert "The take for Ann looks like Bob" in user.reads(user.dialog())
+    user.answer("Cancel")
+    assert operator.study.takes == Study.open(study.folder).takes
+    assert not list(study.unfinished.iterdir())
+    operator.capture(1, 3, "Retake", answer="File Under the Other Name")
+    assert [len(operator.study.takes_of(name)) for name in ("Ann", "Bob")] == [2, 3]
 
 
 def test_a_refused_form_keeps_what_was_typed_and_a_whole_retake_replaces(operator, user, tmp_path):

@@ -1,4 +1,6 @@
+import json
 import shutil
+from datetime import datetime
 from types import SimpleNamespace as Stored
 
 import pytest
@@ -6,9 +8,12 @@ import pytest
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.digests import frame_digests
+from rgbd_app.live.log import Sighting, write_sightings
 from rgbd_app.model.store import open_model, user_model_path
 from rgbd_app.study import withdrawal
-from rgbd_app.study.withdrawal import documents_naming, find_holdings, withdraw
+from rgbd_app.study.documents import documents_left
+from rgbd_app.study.withdrawal import find_holdings, withdraw
+from tests.support.command import run
 from tests.support.studies import bytes_of, capture, files_holding, study_of
 
 NAME = "Wilhelmina"
@@ -56,7 +61,41 @@ def test_the_users_own_reports_are_pointed_out_and_left(study):
     (study.folder / "report.html").write_text(f"<td>{NAME}</td>")
     (study.folder / "notes.txt").write_text("Bob was late.")
     study = withdraw(study, find_holdings(study, NAME))
-    assert documents_naming(study, NAME) == [study.folder / "report.html"]
+    assert documents_left(study, NAME) == [study.folder / "report.html"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_listed"),
+    [
+        ("O'Brien", "<td>O&#39;Brien</td>", True),
+        ("José", json.dumps({"who": "José"}), True),
+        ('Al "Bo" Li', '"Al ""Bo"" Li",1', True),
+        ("Al", "The total, also", False),
+    ],
+)
+def test_a_name_is_found_however_it_is_escaped_but_not_inside_a_word(study, name, text, is_listed):
+    (study.folder / "notes.txt").write_text(text, encoding="utf-8")
+    assert bool(documents_left(study, name)) == is_listed
+
+
+def test_what_the_app_wrote_of_them_in_the_study_is_erased(tmp_path):
+    name = "José O'Brien"
+    study = study_of(tmp_path / "study", [name, "Ana José"])
+    folder, roles = study.folder, ("--enrol-session", "1", "--probe-session", "2")
+    files = "--report", folder / "r.html", "--scores", folder / "s.csv"
+    printed = run("evaluate", folder, *roles, "--by", "person", "--json", *files).out
+    (folder / "r.json").write_text(printed, encoding="utf-8")
+    run("inspect", folder, "--session", "1", "--sheet", "--size", "128", "--out", folder / "faces")
+    seen = [Sighting(datetime.now(), each, 0.9, "camera", 1, "passed") for each in study.names]
+    write_sightings(seen, folder / "log.csv")
+    others = set(folder.glob("faces/*_Ana_*"))
+    assert len(files_holding([b"Brien"], folder / "faces")) >= len(others) > 0
+
+    study = withdraw(study, find_holdings(study, name))
+    assert not files_holding([b"Brien"], folder) and not documents_left(study, name)
+    assert set(folder.glob("faces/*")) == others
+    for table in ("log.csv", "s.csv"):
+        assert "Ana José" in (folder / table).read_text(encoding="utf-8")
 
 
 def test_what_cannot_be_searched_is_reported_and_stops_nothing(study):

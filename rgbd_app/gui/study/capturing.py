@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from rgbd_app.gui.live.scene_view import SceneView
 from rgbd_app.gui.state.preferences import MIRROR
 from rgbd_app.gui.state.session import Session
+from rgbd_app.gui.study.checking import check_before_keeping
 from rgbd_app.gui.study.open_study import OpenStudy
 from rgbd_app.gui.study.withdrawing import is_playing
 from rgbd_app.gui.widgets.controls import button, column, row
@@ -19,7 +20,7 @@ from rgbd_app.recognition.result import Status
 from rgbd_app.sources.recordings.recorder import Recorder
 from rgbd_app.study.plan import label_key
 from rgbd_app.study.study import Study
-from rgbd_app.study.takes import Slot, Take, erase_folder
+from rgbd_app.study.takes import Slot, Take, erase_folder, read_take, relabel_take
 from rgbd_app.text import counted
 
 
@@ -84,7 +85,8 @@ class Capturing(QWidget):
                 text, advice = "Next Take", "Captured."
         is_idle, is_capturing = self._opened.is_idle, self._opened.is_capturing
         self._what.setText("{} · session {} · {}".format(*slot) if slot else "No participants yet")
-        self._advice.setText("Recording…" if is_capturing else advice)
+        busy = "Recording…" if self._session.recording.recorder else "Checking the take…"
+        self._advice.setText(busy if is_capturing else advice)
         self.next.setText(text)
         self.next.setEnabled(is_idle and not (obstacle and text == "Capture"))
         self._retake.setVisible(take is not None and not is_capturing)
@@ -129,12 +131,27 @@ class Capturing(QWidget):
         (slot, earlier), was_playing, self._is_cancelled = self._selected, feed.playing, False
 
         def finish(recorder: Recorder) -> None:
-            is_whole, is_cancelled = recorder.written == study.plan.frames, self._is_cancelled
+            if feed is self._session.feed and not was_playing:
+                self._session.set_playing(False)
+            if self._is_cancelled:
+                settle(recorder, None)
+            elif recorder.error or not recorder.written:
+                settle(recorder, slot.participant)  # which says why it is not kept
+            else:
+                state, name = self._session.state, slot.participant
+                check_before_keeping(self, state, study, recorder, name, partial(settle, recorder))
+
+        def settle(recorder: Recorder, owner: str | None) -> None:
+            owner = None if self._is_cancelled else owner
+            is_whole = recorder.written == study.plan.frames
 
             def keep(latest: Study) -> Study:
-                if is_cancelled:
+                if owner is None:
                     erase_folder(recorder.folder)
                     return latest
+                if owner != slot.participant:
+                    relabel_take(read_take(recorder.folder), slot._replace(participant=owner))
+                    return latest.keep_take(recorder)
                 return latest.keep_take(
                     recorder, replacing=[earlier] if earlier and is_whole else []
                 )
@@ -149,9 +166,7 @@ class Capturing(QWidget):
                         f"{short}. It is kept, and replaces none.", "warning"
                     )
 
-            if feed is self._session.feed and not was_playing:
-                self._session.set_playing(False)
-            self._opened.change(keep, None if is_cancelled else go_on)
+            self._opened.change(keep, go_on if owner else None)
             self._opened.set_capturing(False)
 
         self._session.recording.start(lambda: study.begin_take(slot), finish, study.plan.frames)

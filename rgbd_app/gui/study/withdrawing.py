@@ -2,31 +2,46 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 
+from rgbd_app import traces
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.study.open_study import OpenStudy
 from rgbd_app.gui.widgets import dialogs
+from rgbd_app.gui.widgets.controls import column, row
+from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.text import Label
+from rgbd_app.gui.work.tasks import Task
+from rgbd_app.study.documents import documents_left
+from rgbd_app.study.identity import Misfiled, find_misfiled
 from rgbd_app.study.study import Study
-from rgbd_app.study.withdrawal import Holdings, documents_naming, find_holdings, withdraw
+from rgbd_app.study.takes import Take
+from rgbd_app.study.withdrawal import Holdings, find_holdings, withdraw
 from rgbd_app.text import counted
 
 _MOST_SHOWN = 3
+_TALLEST_LIST = 240  # pixels
 _NOT_REACHED = "Copies, exports, reports and model files that you keep elsewhere are not reached."
 
 
 def ask_to_withdraw(parent: QWidget, session: Session, opened: OpenStudy, name: str) -> None:
-    study, state = opened.study, session.state
+    study, state, model = opened.study, session.state, session.state.model
     assert study is not None
 
-    def ask(holdings: Holdings) -> None:
-        inside = sum(n for path, n in holdings.captures.items() if path.parent == study.folder)
+    def find(task: Task) -> tuple[Holdings, list[Misfiled]]:
+        latest = Study.open(study.folder)
+        matches = list(find_misfiled(latest, name, model, task.progress)) if model else []
+        takes = [each.take for each in matches]
+        return find_holdings(latest, name, task.progress, misfiled=takes), matches
+
+    def ask(holdings: Holdings, matches: list[Misfiled]) -> None:
+        inside = sum(n for at, n in holdings.captures.items() if at.is_relative_to(study.folder))
         outside = sum(holdings.captures.values()) - inside
         text = (
             f"This erases for good their consent, {counted(len(holdings.takes), 'take')}, "
-            f"{counted(inside, 'capture')} in the study’s gallery, the kept evaluations that name "
-            "them, and all cached features."
+            f"{counted(inside, 'capture')} in the study’s gallery, the study’s evaluations that "
+            "name them, all cached features, and what the app’s reports, tables and pictures in "
+            "the study hold of them."
         )
         beyond = QCheckBox(
             f"Also erase {counted(outside, 'capture')} and "
@@ -34,19 +49,31 @@ def ask_to_withdraw(parent: QWidget, session: Session, opened: OpenStudy, name: 
         )
         beyond.setChecked(True)
         labels = Label(text, wrap=True), _models_label(holdings)
-        content = [*labels, *([beyond] if outside or holdings.other_takes else [])]
+        content: list[QWidget] = [*labels, *([beyond] if outside or holdings.other_takes else [])]
+        offers = {each.take: QCheckBox("Erase this take too") for each in matches}
+        if matches:
+            content += _offer(name, matches, offers)
+        if model is None:
+            unsearched = "No model is open, so other people’s takes were not searched for them."
+            content.append(Label(unsearched, "warning", wrap=True))
         dialog = dialogs.Dialog(
             parent, f"Withdraw {name}?", *content, action="Withdraw", danger=True
         )
-        dialog.accepted.connect(lambda: erase(holdings, beyond.isChecked()))
+        dialog.accepted.connect(
+            lambda: erase(
+                holdings, beyond.isChecked(), [t for t in offers if offers[t].isChecked()]
+            )
+        )
         dialog.open()
 
-    def erase(holdings: Holdings, beyond_study: bool) -> None:
+    def erase(holdings: Holdings, beyond_study: bool, misfiled: list[Take]) -> None:
         documents: list[Path] = []
+        runs_left: list[str] = []
 
         def work(latest: Study) -> Study:
-            after = withdraw(latest, holdings, beyond_study=beyond_study)
-            documents.extend(documents_naming(after, name))
+            after = withdraw(latest, holdings, beyond_study=beyond_study, misfiled=misfiled)
+            documents.extend(documents_left(after, name))
+            runs_left.extend(traces.find([name], lambda _: False).sentences())
             return after
 
         def report() -> None:
@@ -54,9 +81,12 @@ def ask_to_withdraw(parent: QWidget, session: Session, opened: OpenStudy, name: 
             state.check_gallery()
             content = [_models_label(holdings), Label(_NOT_REACHED, "muted", wrap=True)]
             files = ", ".join(str(each.relative_to(study.folder)) for each in documents)
-            left = [f"Your own files in the study still hold the name: {files}."] if files else []
+            left = (
+                [f"These files in the study name them, or may show them: {files}."] if files else []
+            )
             for each in [
                 *left,
+                *runs_left,
                 *(f"Not searched: {why}" for why in holdings.unchecked[:_MOST_SHOWN]),
             ]:
                 content.insert(1, Label(each, "warning", wrap=True))
@@ -66,16 +96,27 @@ def ask_to_withdraw(parent: QWidget, session: Session, opened: OpenStudy, name: 
             session.close()
         opened.change(work, report)
 
-    state.tasks.start(
-        lambda task: find_holdings(study, name, task.progress),
-        title="Finding what is held",
-        done=ask,
-    )
+    state.tasks.start(find, title="Finding what is held", done=lambda found: ask(*found))
 
 
 def is_playing(session: Session, study: Study) -> bool:
     """Whether the open source is the study, or a part of it."""
     return bool(session.request and Path(session.request.spec).is_relative_to(study.folder))
+
+
+def _offer(name: str, matches: list[Misfiled], ticks: dict[Take, QCheckBox]) -> list[QWidget]:
+    """Each take that may be theirs, beside their own face."""
+    rows, area = QWidget(), QScrollArea(widgetResizable=True)
+    rows.setLayout(layout := column())
+    for take, face, theirs in matches:
+        pair = FacePair(take.slot.participant, name, side=80)
+        pair.show_faces(face, theirs)
+        label = Label("{}, session {}, {}".format(*take.slot), wrap=True)
+        layout.addLayout(row(pair, column(None, label, ticks[take], None)))
+    area.setWidget(rows)
+    area.setMinimumHeight(min(rows.sizeHint().height() + 4, _TALLEST_LIST))
+    text = f"Under other names, {counted(len(matches), 'take')} may show {name}. Tick any that do."
+    return [Label(text, "warning", wrap=True), area]
 
 
 def _models_label(holdings: Holdings) -> Label:

@@ -1,0 +1,130 @@
+"""What reports, tables and pictures in a study's folder hold of a person, and erasing it."""
+
+import csv
+import html
+import io
+import json
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from PIL import Image
+
+from rgbd_app import outputs
+from rgbd_app.atomic import replacing
+from rgbd_app.study.plan import PLAN_NAME, label_key
+from rgbd_app.study.study import Study
+from rgbd_app.text import file_stem, from_spreadsheet_cell
+
+_TEXTS = (".csv", ".htm", ".html", ".json", ".jsonl", ".log", ".md", ".tsv", ".txt")
+_TABLES = (outputs.SCORES, outputs.ANSWERS, outputs.LOG, outputs.PROBES)
+_NAME_COLUMNS = ("subject", "name", "enrolled", "rival", "best")
+_EVALUATION_JSON = outputs.starts_with(rb'\{\s*"version":.*"training_overlap":')
+_FACE_JSON = outputs.starts_with(rb'\{\s*"estimated":.*"box":.*"light":')
+_JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
+
+
+def erase_outputs(study: Study, name: str, misfiled_under: Collection[str] = ()) -> None:
+    """Erase the app's reports that name the person, their rows in its tables, and their pictures.
+
+    misfiled_under: other participants, whose labels may be on pictures of this person.
+    """
+    for path in _files(study):
+        if outputs.kind_of(path) in _TABLES:
+            _erase_rows(path, name)
+        elif _is_report(path) and _mentions(_text(path), name):
+            path.unlink()
+    files, pictured = _files(study), {name, *misfiled_under}
+    faces = [face for face in _faces(files) if not pictured.isdisjoint(_subjects(face, study))]
+    for path in files:
+        if re.fullmatch(r"sheet_\d+\.png", path.name) and _shows(path, pictured, faces):
+            path.unlink()
+    stems = {face.with_suffix("") for face in faces}
+    for path in sorted(files, key=lambda each: each.suffix == ".json"):  # which marks the rest
+        is_part = path.suffix in (".json", ".npy", ".ply", ".png")
+        if is_part and not stems.isdisjoint(_stems(path)):
+            path.unlink()
+
+
+def documents_left(study: Study, name: str) -> list[Path]:
+    """Files that hold the name, and `inspect`'s faces that bear no participant's name.
+
+    They are the user's to look at and erase.
+    """
+    files = _files(study)
+    naming = [
+        path
+        for path in files
+        if _mentions(str(path.relative_to(study.folder)), name)
+        or (path.suffix.lower() in _TEXTS and _mentions(_text(path), name))
+    ]
+    return sorted({*naming, *(face for face in _faces(files) if not _subjects(face, study))})
+
+
+def _files(study: Study) -> list[Path]:
+    """Those that are not the plan, or part of a take. A link's target is not in the study."""
+    own = {study.folder / PLAN_NAME, study.unfinished, *(take.folder for take in study.takes)}
+    others = (path for path in study.folder.rglob("*") if own.isdisjoint([path, *path.parents]))
+    return sorted(path for path in others if path.is_file() and not path.is_symlink())
+
+
+def _is_report(path: Path) -> bool:
+    return outputs.REPORT.holds(path) or bool(path.stat().st_size and _EVALUATION_JSON(path))
+
+
+def _text(path: Path) -> str:
+    """The text as it stands, and as a reader of HTML, JSON or CSV would show it."""
+    content = path.read_bytes()
+    encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
+    text = content.decode(encoding, errors="replace")
+    from_json = _JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
+    return "\n".join({text, html.unescape(text), from_json, text.replace('""', '"')})
+
+
+def _mentions(text: str, name: str) -> bool:
+    """As a whole word, so that Al is not found in "total". File names spell it as `file_stem`."""
+    spellings = "|".join(re.escape(label_key(each)) for each in (name, file_stem(name)))
+    folded = label_key.__wrapped__(text)  # the cache is for labels, not for whole files
+    return bool(re.search(rf"(?<![^\W_])(?:{spellings})(?![^\W_])", folded))
+
+
+def _erase_rows(path: Path, name: str) -> None:
+    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as stream:
+        header, *rows = csv.reader(stream)
+
+    def names(row: list[str]) -> Iterator[str]:
+        cells = (cell for column, cell in zip(header, row, strict=False) if column in _NAME_COLUMNS)
+        return (label_key(from_spreadsheet_cell(cell)) for cell in cells)
+
+    if len(kept := [row for row in rows if label_key(name) not in names(row)]) < len(rows):
+        text = io.StringIO()
+        csv.writer(text).writerows([header, *kept])
+        with replacing(path) as output:
+            output.write(text.getvalue().encode("utf-8-sig", errors="surrogateescape"))
+
+
+def _faces(files: list[Path]) -> list[Path]:
+    """The STEM.json of each face that `inspect` or the Inspect page saved."""
+    return [p for p in files if p.suffix == ".json" and p.stat().st_size and _FACE_JSON(p)]
+
+
+def _subjects(face: Path, study: Study) -> list[str]:
+    """Whose name a stem such as 00003_Ann_face1 or Ann_1 bears. Names may share a stem."""
+    found = re.fullmatch(r"[\d-]+_(.+)_face\d+|(.+)_\d+", face.stem)
+    stem = label_key(found[1] or found[2]) if found else None
+    return [name for name in study.names if label_key(file_stem(name)) == stem]
+
+
+def _stems(path: Path) -> Iterator[Path]:
+    """Each stem of which this could be a file, such as a/b and a/b_c for a/b_c.png."""
+    words = path.stem.split("_")
+    return (path.parent / "_".join(words[:count]) for count in range(1, len(words) + 1))
+
+
+def _shows(sheet: Path, names: Collection[str], faces: list[Path]) -> bool:
+    """A sheet that does not list its labels is taken to show all the faces saved beside it."""
+    with suppress(OSError), Image.open(sheet) as picture:
+        if labels := picture.info.get("Description"):
+            return any(_mentions(labels, name) for name in names)
+    return any(face.parent == sheet.parent for face in faces)
