@@ -41,14 +41,13 @@ def ask_export(parent: QWidget, state: AppState, study: Study, name: str) -> Non
                 done=lambda _: state.notify(f"Exported the face to {folder}.", "good"),
             )
 
-        choose_folder(parent, "Export to", save)
+        choose_folder(parent, "Export to", save, state.suggested_path(""))
 
     dialog.accepted.connect(ask_where)
     dialog.open()
 
 
 def _save(study: Study, export: Export, name: str, size: int) -> None:
-    stems = (f"{name}_{number}" for number in count(1))
-    stem = next(stem for stem in stems if not any(export.folder.glob(f"{stem}[._]*")))
+    stem = export.reserve(f"{name}_{number}" for number in count(1))
     export.face(replace(study.canonical, size=size), stem)
     export.head(study.head, stem, size)

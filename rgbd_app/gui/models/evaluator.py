@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedWidget, QWidget
@@ -56,12 +55,8 @@ class Evaluator(QWidget):
         self._list([], None)
 
     def start(self, order: work.EvaluationOrder) -> None:
-        def evaluate(task: Task) -> Path:
-            with TemporaryDirectory(prefix="rgbd-app-") as scratch:  # which outlives a kill
-                return in_process(work.evaluate_and_keep, order, scratch)(task)
-
         if not self.job.busy:
-            self.job.start(evaluate, "Evaluating", self._finished)
+            self.job.start(in_process(work.evaluate_and_keep, order), "Evaluating", self._finished)
 
     def ask(self, data: Path, model: Path | None, roles: Roles) -> None:
         """Offer the models and the data's labels. With no `model`, the current one is ticked."""
@@ -139,7 +134,8 @@ class Evaluator(QWidget):
                 done=lambda _: self._state.notify(f"Saved {path.name}.", "good"),
             )
 
-        dialogs.choose_save(self, title, name, kinds, save)
+        data = Path(evaluation.sources[0]) if evaluation.sources else None
+        dialogs.choose_save(self, title, self._state.suggested_path(name, data), kinds, save)
 
     def _ask_to_delete(self) -> None:
         run = self._runs[self.runs.currentIndex()]

@@ -1,6 +1,5 @@
 """What the Models workspace runs in a process of its own."""
 
-import tempfile
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.work.process import Parent
 from rgbd_app.model.file import save_model
 from rgbd_app.model.training import train, train_on
+from rgbd_app.outputs import MODEL
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class TrainingOrder:
 
 def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
     """Reports each iteration's terms of the objective. Returns whether the model has thresholds."""
+    MODEL.check(order.out)
     parent.progress("Reading the data", 0, 0)
     learn = partial(train_on, [order.data])
     if order.is_gallery:
@@ -53,9 +54,7 @@ def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
     return bool(model.calibration.tails)
 
 
-def evaluate_and_keep(parent: Parent, order: EvaluationOrder, scratch: str) -> Path:
-    """Its galleries go in `scratch`, which the window erases even if it has killed this process."""
-    tempfile.tempdir = scratch
+def evaluate_and_keep(parent: Parent, order: EvaluationOrder) -> Path:
     roles = asdict(order.roles)
     done = evaluate(order.data, *order.models, **roles, force=order.force, progress=parent.progress)
     present = {sample.labels.subject for sample in open_dataset(order.data).samples}
