@@ -1,7 +1,9 @@
 """Erasing what evaluation has left of people in the data folder."""
 
+import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -9,32 +11,72 @@ import numpy as np
 
 from rgbd_app import paths
 from rgbd_app.errors import GalleryError
+from rgbd_app.text import counted
 
 
-def erase(names: Iterable[str]) -> int:
-    """Remove the kept runs that name these people, and return how many those were.
+@dataclass(frozen=True)
+class Traces:
+    """The kept runs that an erasure concerns.
 
-    The whole feature cache goes too, as it does not know whose faces it describes.
+    removed: they name the person, and were made from the person's data.
+    namesakes: they hold the same name for other pictures, or for ones that are gone, and stay.
+    unreadable: nothing tells whom they name, so they stay.
     """
+
+    removed: tuple[Path, ...] = ()
+    namesakes: tuple[Path, ...] = ()
+    unreadable: tuple[Path, ...] = ()
+
+    def sentences(self) -> list[str]:
+        """What went and what stays, without anyone's name."""
+        news = {
+            "Removed {} made from their pictures.": self.removed,
+            "Left {} with the same name for other or missing pictures; see Models.": self.namesakes,
+            "Left {} that cannot be read; see Models.": self.unreadable,
+        }
+        return [
+            text.format(counted(len(runs), "kept evaluation"))
+            for text, runs in news.items()
+            if runs
+        ]
+
+    def erase(self, *, features: bool) -> None:
+        """features: clear the whole feature cache too, which does not know whose faces it has."""
+        try:
+            if features and paths.feature_cache().exists():
+                shutil.rmtree(paths.feature_cache())
+            for run in self.removed:
+                run.unlink(missing_ok=True)
+        except OSError as error:
+            raise GalleryError(
+                f"Nothing was deleted, as the cache {error.filename} cannot be cleared "
+                f"({error.strerror}); remove it and try again."
+            ) from error
+
+
+def find(names: Iterable[str], is_theirs: Callable[[Path], bool]) -> Traces:
+    """`is_theirs` says whether a data set shows these very people, and not their namesakes."""
     folded = {name.casefold() for name in names}
+    removed, namesakes, unreadable = list[Path](), list[Path](), list[Path]()
     try:
-        if paths.feature_cache().exists():
-            shutil.rmtree(paths.feature_cache())
-        runs = [run for run in paths.kept_runs().glob("*") if folded and _may_name(run, folded)]
-        for run in runs:
-            run.unlink(missing_ok=True)
-    except OSError as error:
-        raise GalleryError(
-            f"Nothing was deleted, as the cache {error.filename} cannot be cleared "
-            f"({error.strerror}); remove it and try again."
-        ) from error
-    return len(runs)
+        runs = sorted(paths.kept_runs().glob("*"))
+    except OSError:
+        return Traces(unreadable=(paths.kept_runs(),))
+    for run in runs:
+        try:
+            with run.open("rb") as stream, np.load(stream) as arrays:
+                people = {name.casefold() for name in arrays["people"].tolist()}
+                sources = set(map(Path, json.loads(arrays["about"].item())["sources"]))
+        except (BadZipFile, EOFError, LookupError, OSError, TypeError, ValueError):
+            unreadable.append(run)
+            continue
+        if people & folded:
+            (removed if any(map(is_theirs, sources)) else namesakes).append(run)
+    return Traces(tuple(removed), tuple(namesakes), tuple(unreadable))
 
 
-def _may_name(run: Path, folded: set[str]) -> bool:
-    """A file that was cut short may hold anyone."""
-    try:
-        with run.open("rb") as stream, np.load(stream) as arrays:
-            return any(name.casefold() in folded for name in arrays["people"].tolist())
-    except (BadZipFile, EOFError, KeyError, ValueError):
-        return True
+def erase(names: Iterable[str], is_theirs: Callable[[Path], bool] = lambda _: True) -> Traces:
+    """Remove the kept runs of these people, and the feature cache."""
+    found = find(names, is_theirs)
+    found.erase(features=True)
+    return found

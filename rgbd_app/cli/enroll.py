@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with reading.opened(args) as source:
         from rgbd_app.cli.storage import encoded_gallery
-        from rgbd_app.enrolment.enroller import Enroller
+        from rgbd_app.enrolment.enroller import Enroller, Summary
         from rgbd_app.enrolment.session import enrol_all
         from rgbd_app.model.store import open_model
         from rgbd_app.sources.base import Replay
@@ -42,11 +42,16 @@ def run(args: Namespace) -> int:
         enroller = Enroller(model, encoded_gallery(args, model), force=args.force)
         if is_stills:
             stills = reading.readings(source, args, options.use(args), stage="Enrolling")
-            summary = (
-                enroller.enrol_readings(stills, name=name)
-                if args.stills
-                else enrol_all(enroller, stills, name)
-            )
+            summary = Summary()
+            try:
+                if args.stills:
+                    enroller.enrol_readings(stills, name=name, summary=summary)
+                else:
+                    enrol_all(enroller, stills, name, summary)
+            except BaseException:
+                if summary.added:
+                    console.say(summary.so_far())
+                raise
         else:
             assert name is not None
             summary = _from_video(enroller, source, name, args)

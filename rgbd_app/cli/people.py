@@ -1,4 +1,4 @@
-"""List, rename, merge, delete, export or import the people of a gallery."""
+"""List, rename, merge, unmerge, delete, export or import the people of a gallery."""
 
 import json
 import sys
@@ -23,6 +23,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     merging = action("merge", _merge)
     merging.add_argument("name", metavar="NAME")
     merging.add_argument("into", metavar="INTO")
+    unmerging = action("unmerge", _unmerge)
+    unmerging.add_argument("name", metavar="NAME")
+    unmerging.add_argument("out_of", metavar="FROM")
     deleting = action("delete", _delete)
     deleting.add_argument("name", metavar="NAME")
     deleting.add_argument("--yes", action="store_true", help="do not ask first")
@@ -56,14 +59,21 @@ def _list(gallery: "Gallery", args: Namespace) -> None:
 
 def _rename(gallery: "Gallery", args: Namespace) -> None:
     """Give a person another name."""
-    gallery.rename(args.old, args.new)
-    console.show(f"Renamed {args.old} to {args.new}.")
+    traces = gallery.rename(args.old, args.new)
+    console.show(" ".join([f"Renamed {args.old} to {args.new}.", *traces.sentences()]))
 
 
 def _merge(gallery: "Gallery", args: Namespace) -> None:
     """Give all of one person's captures to another."""
     gallery.merge(args.name, args.into)
     console.show(f"Merged {args.name} into {args.into}.")
+    console.say("`rgbd-app people unmerge` with the same two names undoes this.")
+
+
+def _unmerge(gallery: "Gallery", args: Namespace) -> None:
+    """Undo a merge."""
+    gallery.unmerge(args.name, args.out_of)
+    console.show(f"Took {args.name} out of {args.out_of}.")
 
 
 def _delete(gallery: "Gallery", args: Namespace) -> None:
@@ -78,8 +88,8 @@ def _delete(gallery: "Gallery", args: Namespace) -> None:
         print(f"Delete {what} for good? [y/N] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().casefold() not in ("y", "yes"):
             raise Cancelled("Nothing was deleted.")
-    gallery.delete(args.name)
-    console.show(f"Deleted {what}. {LEFT_AFTER_DELETE}")
+    traces = gallery.delete(args.name)
+    console.show(" ".join([f"Deleted {what}.", *traces.sentences(), LEFT_AFTER_DELETE]))
 
 
 def _export(gallery: "Gallery", args: Namespace) -> None:

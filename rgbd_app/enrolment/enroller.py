@@ -1,7 +1,7 @@
 """Putting people into a gallery: from a still, from collected views, or from a whole data set."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
@@ -20,9 +20,10 @@ from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.recognition.result import Candidate
 from rgbd_app.sources.base import Reading
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
+from rgbd_app.text import counted
 
 _BYSTANDER_AREA = 0.25  # a face under half as wide as the largest is in the background
-_MERGING_RATE = 1e-4  # of newcomers wrongly advised to merge, which cannot be undone
+_MERGING_RATE = 1e-4  # of newcomers wrongly advised to merge
 
 
 class Refused(InputError):
@@ -54,6 +55,16 @@ class Summary:
     refused: list[tuple[str, str]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     can_force: bool = False
+
+    def so_far(self) -> str:
+        """For a batch that was stopped."""
+        if not self.added:
+            return "Nothing was enrolled."
+        return (
+            f"Before it stopped, {counted(self.added, 'capture')} of "
+            f"{counted(len(self.people), 'person', 'people')} went into the gallery; enrol again "
+            f"to add the rest. Enrolled: {', '.join(sorted(self.people))}."
+        )
 
 
 def is_crowded(faces: Sequence[Face]) -> bool:
@@ -148,9 +159,18 @@ class Enroller:
 
         return self.enrol_readings(readings(), name=name)
 
-    def enrol_readings(self, readings: Iterable[Reading], *, name: str | None = None) -> Summary:
-        """Enrol each still under `name`, or else its subject. A bad one does not stop the rest."""
-        summary = Summary()
+    def enrol_readings(
+        self,
+        readings: Iterable[Reading],
+        *,
+        name: str | None = None,
+        summary: Summary | None = None,
+    ) -> Summary:
+        """Enrol each still under `name`, or else its subject. A bad one does not stop the rest.
+
+        summary: is added to as the work goes on, so it is right even if the work is stopped.
+        """
+        summary = summary or Summary()
         for reading in readings:
             try:
                 self._enrol_reading(reading, name or reading.labels.subject, summary)
@@ -178,11 +198,10 @@ class Enroller:
             summary.already_there += 1
 
     def _completed(self, view: View) -> View:
-        if view.template is None or view.template.in_infrared:
-            return view
-        return replace(
-            view, template=with_infrared(view.template, view.capture, self.model, self._finder)
-        )
+        template = view.template
+        if template is not None and not template.in_infrared:
+            template = with_infrared(template, view.capture, self.model, self._finder)
+        return View(view.capture.without_bystanders(self._finder), template, view.angles)
 
     def _stored_capture(self, frame: Frame, template: Template) -> Capture | None:
         """The capture that was cut from this frame before, perhaps a pixel to one side."""

@@ -18,7 +18,7 @@ from rgbd_app.model.model import Model
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult
 from rgbd_app.sources.base import Reading
-from rgbd_app.text import counted
+from rgbd_app.text import counted, lost_zeros
 
 WANTED_VIEWS = 5
 PATIENCE_S = 20.0
@@ -146,27 +146,31 @@ def enrol_video(
     return summary
 
 
-def enrol_all(enroller: Enroller, readings: Iterable[Reading], name: str | None = None) -> Summary:
-    """Each still and recording under `name`, or else its subject. A bad one stops nothing."""
-    whole = Summary()
+def enrol_all(
+    enroller: Enroller,
+    readings: Iterable[Reading],
+    name: str | None = None,
+    summary: Summary | None = None,
+) -> Summary:
+    """As `Enroller.enrol_readings`, but a recording among the stills is enrolled as video."""
+    summary, before = summary or Summary(), [each.name for each in enroller.gallery.people()]
     recognizer = Recognizer(enroller.model, enroller.gallery, tracking=True, reencodes=False)
     for recording, run in groupby(readings, lambda reading: reading.labels.recording):
         if recording is None:
-            part = enroller.enrol_readings(run, name=name)
-        else:
-            first = next(frames := iter(run))
-            try:
-                if not (who := name or first.labels.subject):
-                    raise Refused("It has no subject; give a name.")
-                part = enrol_video(enroller, recognizer, chain([first], frames), clean_name(who))
-            except InputError as error:
-                can_force = isinstance(error, Refused) and error.can_force
-                part = Summary(refused=[(recording, str(error))], can_force=can_force)
-            part.warnings = [f"{recording}: {warning}" for warning in part.warnings]
-        whole.added += part.added
-        whole.already_there += part.already_there
-        whole.people |= part.people
-        whole.refused += part.refused
-        whole.warnings += part.warnings
-        whole.can_force |= part.can_force
-    return whole
+            enroller.enrol_readings(run, name=name, summary=summary)
+            continue
+        first = next(frames := iter(run))
+        try:
+            if not (who := name or first.labels.subject):
+                raise Refused("It has no subject; give a name.")
+            part = enrol_video(enroller, recognizer, chain([first], frames), clean_name(who))
+        except InputError as error:
+            summary.refused.append((recording, str(error)))
+            summary.can_force |= isinstance(error, Refused) and error.can_force
+            continue
+        summary.added += part.added
+        summary.already_there += part.already_there
+        summary.people |= part.people
+        summary.warnings += [f"{recording}: {warning}" for warning in part.warnings]
+    summary.warnings += lost_zeros(before, summary.people)
+    return summary

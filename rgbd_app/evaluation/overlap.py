@@ -35,8 +35,10 @@ def read_contents(samples: Sequence[Sample], model: Model, progress: Progress) -
             contents.append(Contents(error=str(error)))
             continue
         digests = frame_digests(frame)
-        for face in finder.find(frame)[:1] if finder else ():
-            digests |= frame_digests(Capture.of(frame, face).frame)
+        if finder and (faces := finder.find(frame)):
+            capture = Capture.of(frame, faces[0])
+            for stored in (capture, capture.without_bystanders(finder)):
+                digests |= frame_digests(stored.frame)
         uses = frozenset(
             use
             for use in Use

@@ -1,6 +1,7 @@
 """Evaluations of models that are kept in the data folder, with every score and answer.
 
-A run names people and files, and holds no picture or template. `traces.erase` reads its `people`.
+A run names people and files, and holds no picture or template. `traces.find` reads its `people`,
+and the `sources` in its `about`.
 """
 
 import json

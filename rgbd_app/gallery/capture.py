@@ -1,21 +1,20 @@
 """What is kept of an enrolled face: the pixels around it, so that any model can encode it."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from rgbd_app.datasets.sample import Labels
+from rgbd_app.face.bystanders import without_bystanders
 from rgbd_app.face.face import Angles, Face
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.imaging.infrared import exposed_for
 from rgbd_app.model.template import Template
-
-if TYPE_CHECKING:
-    from rgbd_app.face.finding.finder import FaceFinder
 
 MARGIN = 2.2  # the crop's size in face boxes; finding a face in depth looks at 260 mm around it
 THUMBNAIL_PIXELS = 96
@@ -37,6 +36,13 @@ class Digests(NamedTuple):
     def of(frame: Frame) -> "Digests":
         return Digests(*(b"" if i is None else _digest(i) for i in _hashed(frame)))
 
+    @staticmethod
+    def from_hex(texts: list[str]) -> "Digests":
+        return Digests(*map(bytes.fromhex, texts))
+
+    def hex(self) -> list[str]:
+        return [digest.hex() for digest in self]
+
     def describe(self, frame: Frame, part: tuple[slice, slice]) -> bool:
         """Whether `frame` shares a modality with these, and `part` is the same in all it shares."""
         pairs = zip(_hashed(frame), self, strict=True)
@@ -46,7 +52,11 @@ class Digests(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    """A lossless crop. `box` is the face in it; `corner` is its x, y in the frame it came from."""
+    """A lossless crop. `box` is the face in it; `corner` is its x, y in the frame it came from.
+
+    original: the digests of the crop as it was cut, if bystanders have since been blanked.
+    whole: the frame that it came from, until it is stored.
+    """
 
     frame: Frame
     box: Box
@@ -54,6 +64,8 @@ class Capture:
     condition: str | None = None
     session: str | None = None
     quarter_turns: int = 0  # anticlockwise, to stand its thumbnail upright
+    original: Digests | None = None
+    whole: Frame | None = field(default=None, repr=False)
 
     @staticmethod
     def of(frame: Frame, face: Face, labels: Labels | None = None) -> "Capture":
@@ -64,16 +76,28 @@ class Capture:
         around = _square(face.box, MARGIN)
         rows, columns = around.slices(frame.shape)
         x, y, width, height = map(float, face.box)
-        whole = frame.cropped(around)
-        kept = whole.only(face.use)
+        whole = frame.only(face.use)
+        whole = replace(whole, infrared=frame.infrared) if face.use.has_color else whole
         return Capture(
-            replace(kept, infrared=whole.infrared) if face.use.has_color else kept,
+            whole.cropped(around),
             Box(x - columns.start, y - rows.start, width, height),
             (columns.start, rows.start),
             labels.condition if labels else None,
             labels.session if labels else None,
             round(face.angles.roll / 90) if abs(face.angles.roll) > 60 else 0,
+            whole=whole,
         )
+
+    def without_bystanders(self, finder: FaceFinder) -> "Capture":
+        """This with other faces blanked. The whole frame shows those that the crop's edge cuts."""
+        whole, (x, y) = (self.whole, self.corner) if self.whole else (self.frame, (0, 0))
+        face = self.box._replace(x=self.box.x + x, y=self.box.y + y)
+        blanked = without_bystanders(whole, face, finder)
+        if blanked is whole:
+            return self
+        height, width = self.frame.shape
+        frame = blanked.cropped(Box(x, y, width - 1, height - 1))
+        return replace(self, frame=frame, original=self.digests, whole=None)
 
     @property
     def use(self) -> Use:
@@ -84,9 +108,10 @@ class Capture:
 
     @cached_property
     def digests(self) -> Digests:
-        return Digests.of(self.frame)
+        """They identify the capture, so blanking does not change them."""
+        return self.original or Digests.of(self.frame)
 
-    def find_face(self, finder: "FaceFinder", use: Use = Use.RGBD) -> Face | None:
+    def find_face(self, finder: FaceFinder, use: Use = Use.RGBD) -> Face | None:
         """The enrolled face in `frame`, never a bystander in the margin."""
         faces = [
             f

@@ -32,6 +32,8 @@ def pack(capture: Capture) -> Record:
         "condition": capture.condition,
         "session": capture.session,
     }
+    if capture.original:
+        details |= {"original": capture.original.hex(), "blanked": Digests.of(frame).hex()}
     for kind, camera_type in _CAMERAS.items():
         if isinstance(frame.camera, camera_type):
             details[kind] = vars(frame.camera)
@@ -58,6 +60,7 @@ def unpack(record: Record) -> Capture:
         tuple(details["corner"]),
         details["condition"],
         details["session"],
+        original=Digests.from_hex(details["original"]) if "original" in details else None,
     )
 
 
@@ -74,7 +77,8 @@ def is_cut_from(frame: Frame, details: str, digests: Digests) -> bool:
     (x, y), (height, width) = place["corner"], place["shape"]
     if frame.shape == (height, width):
         x = y = 0
-    return digests.describe(frame, np.s_[y : y + height, x : x + width])
+    known = [digests, Digests.from_hex(place["blanked"])] if "blanked" in place else [digests]
+    return any(each.describe(frame, np.s_[y : y + height, x : x + width]) for each in known)
 
 
 def _png(image: np.ndarray) -> bytes:

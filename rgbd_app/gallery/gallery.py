@@ -5,16 +5,18 @@ import sqlite3
 import time
 import unicodedata
 import zlib
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from rgbd_app import paths, traces
+from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Labels, Sample
-from rgbd_app.errors import GalleryError
+from rgbd_app.errors import GalleryError, InputError
 from rgbd_app.gallery import capture_record
 from rgbd_app.gallery.capture import Capture, Digests, View
 from rgbd_app.gallery.file import check, decoding, reading, writing
@@ -23,11 +25,14 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
+from rgbd_app.traces import Traces
 
 LEFT_AFTER_DELETE = (
     "Recordings, exports, copies of the gallery and trained models are yours, and are not changed."
 )
 NO_FACE = "This model finds no face in the stored capture; enrol the person again."
+_DELETE_EMPTY_PEOPLE = "DELETE FROM people WHERE id NOT IN (SELECT person FROM captures)"
+_EARLIER = "earlier_names"  # in a capture's details: those that it had before merges, oldest first
 
 
 class Missing(GalleryError):
@@ -154,37 +159,17 @@ class Gallery:
 
     def add(self, name: str, views: Sequence[View], model: Model) -> int:
         """Store the views that are not stored yet, under a new or known name. Returns how many."""
-        name = stored_name(name)
-        records = [capture_record.pack(view.capture) for view in views]
-        added = 0
-        with writing(self.path) as database:
-            for view, record in zip(views, records, strict=True):
-                digests = view.capture.digests
-                stored = "SELECT 1 FROM captures WHERE color_digest = ? AND depth_digest = ?"
-                if database.execute(stored, digests).fetchone():
-                    continue
-                database.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", (name,))
-                number = database.execute(
-                    "INSERT INTO captures (person, use, created, color_digest, depth_digest)"
-                    " VALUES (?, ?, ?, ?, ?)",
-                    (_person(database, name), view.capture.use, time.time(), *digests),
-                ).lastrowid
-                assert number is not None
-                database.execute(
-                    "INSERT INTO pictures (capture, details, thumbnail, color, depth)"
-                    " VALUES (?, ?, ?, ?, ?)",
-                    (number, *record[:4]),
-                )
-                if record.infrared:
-                    insert = "INSERT INTO infrared (capture, picture) VALUES (?, ?)"
-                    database.execute(insert, (number, record.infrared))
-                if view.template is not None:
-                    _insert_template(database, number, model, view.template)
-                added += 1
-        return added
+        return self.add_all([(name, view) for view in views], model)
 
-    def rename(self, old: str, new: str) -> None:
+    def add_all(self, views: Iterable[tuple[str, View]], model: Model) -> int:
+        """`add` for views of several people, each with its name: all are stored, or none."""
+        with writing(self.path) as database:
+            return sum(_insert(database, stored_name(name), view, model) for name, view in views)
+
+    def rename(self, old: str, new: str) -> Traces:
+        """The person's kept runs hold the old name, so they are removed."""
         old, new = self._stored(old), clean_name(new)
+        found = self._traces({old: [old]}) if old != new else Traces()
         with writing(self.path, edits=True) as database:
             person = _person(database, old)
             try:
@@ -193,33 +178,66 @@ class Gallery:
                 raise GalleryError(
                     f"{new} is already in the gallery; choose another name, or merge the two."
                 ) from error
-            traces.erase([old])
+            found.erase(features=False)
+        return found
 
     def merge(self, name: str, into: str) -> None:
-        """Give all of one person's captures to another."""
+        """Give all of one person's captures to another. They remember the name, for `unmerge`."""
         name, into = self._stored(name), self._stored(into)
-        with writing(self.path, edits=True) as database:
-            giver, taker = (_person(database, each) for each in (name, into))
-            if giver == taker:
+        with writing(self.path, edits=True) as database, decoding(self.path):
+            if _person(database, name) == _person(database, into):
                 raise GalleryError("A person cannot be merged into themselves; name two people.")
-            database.execute("UPDATE captures SET person = ? WHERE person = ?", (taker, giver))
-            database.execute("DELETE FROM people WHERE id = ?", (giver,))
-            traces.erase([name])
+            for number, details in _details(database, name).items():
+                _move(database, number, into, details, [*details.get(_EARLIER, []), name])
+            database.execute("DELETE FROM people WHERE name = ?", (name,))
 
-    def delete(self, *names: str) -> None:
-        """Erase people's names, captures and templates from the file's bytes and the cache."""
+    def merged_into(self, name: str) -> list[str]:
+        """The people whom `unmerge` can take out of this one."""
+        with reading(self.path) as database, decoding(self.path):
+            details = _details(database, self._stored(name)).values()
+            return sorted({earlier for each in details for earlier in each.get(_EARLIER, [])})
+
+    def unmerge(self, name: str, out_of: str) -> None:
+        """Undo a merge: the captures that `name` had are theirs again."""
+        out_of, merged = self._stored(out_of), self.merged_into(out_of)
+        name = next((each for each in spellings(name) if each in merged), name)
+        if name not in merged:
+            raise Missing(f"Nobody called {name} was merged into {out_of}; check both names.")
+        with writing(self.path, edits=True) as database, decoding(self.path):
+            try:
+                database.execute("INSERT INTO people (name) VALUES (?)", (name,))
+            except sqlite3.IntegrityError as error:
+                raise GalleryError(
+                    f"Someone called {name} is in the gallery again; rename that person first."
+                ) from error
+            for number, details in _details(database, out_of).items():
+                if name in (earlier := details.get(_EARLIER, [])):
+                    _move(database, number, name, details, earlier[: earlier.index(name)])
+            database.execute(_DELETE_EMPTY_PEOPLE)
+
+    def delete(self, *names: str) -> Traces:
+        """Erase people from the file's bytes, with their kept runs and the feature cache."""
         names = tuple(map(self._stored, names))
+        found = self._traces({name: [name, *self.merged_into(name)] for name in names})
         with writing(self.path, edits=True) as database:
             people = [(_person(database, name),) for name in names]
             database.executemany("DELETE FROM people WHERE id = ?", people)
-            traces.erase(names)
+            found.erase(features=True)
+        return found
 
-    def delete_capture(self, capture_id: int) -> None:
-        """Erase one capture. A person goes with their last one."""
+    def delete_capture(self, capture_id: int) -> Traces:
+        """Erase one capture, and the feature cache. A person goes with their last one."""
+        last = self._rows(
+            "SELECT name FROM people JOIN captures ON people.id = person WHERE person ="
+            " (SELECT person FROM captures WHERE id = ?) GROUP BY person HAVING count(*) = 1",
+            capture_id,
+        )
+        found = self._traces({name: [name, *self.merged_into(name)] for (name,) in last})
         with writing(self.path, edits=True) as database:
             database.execute("DELETE FROM captures WHERE id = ?", (capture_id,))
-            database.execute("DELETE FROM people WHERE id NOT IN (SELECT person FROM captures)")
-            traces.erase(())
+            database.execute(_DELETE_EMPTY_PEOPLE)
+            found.erase(features=True)
+        return found
 
     def count_captures(self) -> int:
         return self._rows("SELECT count(*) FROM captures")[0][0]
@@ -265,6 +283,29 @@ class Gallery:
         is_there = partial(self._rows, "SELECT 1 FROM people WHERE name = ?")
         return next(filter(is_there, [first, *others]), first) if others else first
 
+    def _traces(self, people: Mapping[str, Sequence[str]]) -> Traces:
+        """The kept runs that hold any of the names under which each of `people` was enrolled.
+
+        A run is theirs if one of their captures was cut from its data, under such a name.
+        """
+        owners = {name.casefold(): person for person, names in people.items() for name in names}
+
+        def is_enrolled(sample: Sample) -> bool:
+            if person := owners.get((sample.labels.subject or "").casefold()):
+                with suppress(InputError):
+                    frame = sample.load(Use.RGBD)
+                    return any(self.is_cut_from(each.id, frame) for each in self.captures(person))
+            return False
+
+        @cache
+        def is_theirs(data: Path) -> bool:
+            try:
+                return any(map(is_enrolled, open_dataset(data).samples))
+            except InputError:  # the run is reported as one that stays
+                return False
+
+        return traces.find(owners, is_theirs)
+
     def _rows(self, query: str, *values: object) -> list[tuple]:
         with reading(self.path) as database:
             return database.execute(query, values).fetchall()
@@ -283,6 +324,50 @@ def _person(database: sqlite3.Connection, name: str) -> int:
     if row is None:
         raise Missing(f"Nobody called {name} is in the gallery; check the list of people.")
     return row[0]
+
+
+def _details(database: sqlite3.Connection, name: str) -> dict[int, dict]:
+    """Those of each of a person's captures."""
+    rows = database.execute(
+        "SELECT capture, details FROM pictures JOIN captures ON captures.id = capture"
+        " JOIN people ON people.id = person WHERE name = ?",
+        (name,),
+    )
+    return {number: json.loads(details) for number, details in rows}
+
+
+def _move(
+    database: sqlite3.Connection, capture_id: int, name: str, details: dict, earlier: list[str]
+) -> None:
+    person, text = _person(database, name), json.dumps(details | {_EARLIER: earlier})
+    database.execute("UPDATE captures SET person = ? WHERE id = ?", (person, capture_id))
+    database.execute("UPDATE pictures SET details = ? WHERE capture = ?", (text, capture_id))
+
+
+def _insert(database: sqlite3.Connection, name: str, view: View, model: Model) -> bool:
+    """Returns False if the capture is stored already."""
+    digests = view.capture.digests
+    stored = "SELECT 1 FROM captures WHERE color_digest = ? AND depth_digest = ?"
+    if database.execute(stored, digests).fetchone():
+        return False
+    record = capture_record.pack(view.capture)
+    database.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", (name,))
+    number = database.execute(
+        "INSERT INTO captures (person, use, created, color_digest, depth_digest)"
+        " VALUES (?, ?, ?, ?, ?)",
+        (_person(database, name), view.capture.use, time.time(), *digests),
+    ).lastrowid
+    assert number is not None
+    database.execute(
+        "INSERT INTO pictures (capture, details, thumbnail, color, depth) VALUES (?, ?, ?, ?, ?)",
+        (number, *record[:4]),
+    )
+    if record.infrared:
+        insert = "INSERT INTO infrared (capture, picture) VALUES (?, ?)"
+        database.execute(insert, (number, record.infrared))
+    if view.template is not None:
+        _insert_template(database, number, model, view.template)
+    return True
 
 
 def _insert_template(

@@ -1,7 +1,8 @@
 """Export and import of people.
 
 An export is a manifest data set, so it also replays, trains and evaluates. export.json, written
-last, gives its version and, for each row, where the face is and the hashes of its pixels.
+last, gives its version and, for each row, where the face is and the hashes of its pixels: as they
+are, and as they were before bystanders were blanked.
 """
 
 import json
@@ -18,11 +19,12 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from rgbd_app.atomic import replacing
+from rgbd_app.atomic import private_file, replacing
 from rgbd_app.datasets.manifest import MANIFEST_HEADER, MANIFEST_NAME, manifest_line, read_manifest
 from rgbd_app.datasets.sample import Labels, Sample
-from rgbd_app.errors import GalleryError, InputError
-from rgbd_app.gallery.capture import Capture, View
+from rgbd_app.errors import Cancelled, GalleryError, InputError
+from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.gallery.capture import Capture, Digests, View
 from rgbd_app.gallery.gallery import CaptureInfo, Gallery
 from rgbd_app.gallery.names import stored_name
 from rgbd_app.gallery.reencoding import reencode
@@ -68,7 +70,8 @@ def export_gallery(
             with ZipFile(draft, "w") as archive:
                 contents = _write(gallery, captures, archive, progress)
             with ZipFile(draft) as archive, _erased_unless_finished(folder):
-                archive.extractall(folder)
+                for name in archive.namelist():
+                    private_file(folder / name).write_bytes(archive.read(name))
                 if len(list((folder / _IMAGES).iterdir())) != len(archive.namelist()) - 1:
                     raise GalleryError(f"Files went from {folder} meanwhile; export again.")
                 with replacing(folder / CONTENTS_NAME) as stream:
@@ -84,23 +87,33 @@ def export_gallery(
 def import_gallery(
     gallery: Gallery, path: Path, model: Model, progress: Progress = no_progress
 ) -> Imported:
-    """Add an export's people; a known name gains the captures. Nothing changes if it is damaged."""
+    """Add all of an export's people, or none. A known name gains the captures."""
     folder = path.parent if path.name in (MANIFEST_NAME, CONTENTS_NAME) else path
-    rows = _read_rows(folder)
-    people: dict[str, list[tuple[Sample, Any]]] = {}
-    for done, (sample, entry) in enumerate(rows):
+    rows, finder = _read_rows(folder), FaceFinder()
+    names = [stored_name(sample.labels.subject or "") for sample, _ in rows]
+    blanked, problems = {}, []  # the search is slow, so it is done before the gallery is locked
+    for done, (name, row) in enumerate(zip(names, rows, strict=True)):
         progress("Checking the export", done, len(rows))
-        _read_capture(folder, sample, entry)
-        people.setdefault(stored_name(sample.labels.subject or ""), []).append((sample, entry))
-    added, problems = 0, []
-    for done, (name, own_rows) in enumerate(people.items()):
-        progress("Importing", done, len(people))
-        views = [View(_read_capture(folder, *row)) for row in own_rows]
-        owners = {gallery.owner(view.capture) or name for view in views} - {name}
-        problems += [f"A capture of {name} is already enrolled as {o}." for o in sorted(owners)]
-        added += gallery.add(name, views, model)
-    failures = reencode(gallery, model, progress)
-    problems += [f"{each.name}: {each.problem}" for each in failures if each.name in people]
+        capture = _read_capture(folder, *row)
+        if (owner := gallery.owner(capture)) not in (None, name):
+            problems.append(f"A capture of {name} is already enrolled as {owner}.")
+        if not owner and (alone := capture.without_bystanders(finder)) is not capture:
+            blanked[done] = alone
+
+    def views() -> Iterator[tuple[str, View]]:
+        for done, (name, row) in enumerate(zip(names, rows, strict=True)):
+            progress("Importing", done, len(rows))
+            yield name, View(blanked.get(done) or _read_capture(folder, *row))
+
+    try:
+        added = gallery.add_all(views(), model)
+    except GalleryError as error:
+        raise GalleryError(f"{error} Nothing was imported.") from error
+    try:
+        failures, people = reencode(gallery, model, progress), set(names)
+        problems += [f"{each.name}: {each.problem}" for each in failures if each.name in people]
+    except (Cancelled, GalleryError) as error:
+        problems.append(f"{error} Everyone was imported, and will be encoded when next needed.")
     return Imported(added, len(rows) - added, problems)
 
 
@@ -152,9 +165,10 @@ def _write(
 ) -> bytes:
     """Put the pictures and the manifest in `archive`. Returns what export.json is to hold."""
     lines, entries, version = [MANIFEST_HEADER], {}, _VERSION_WITHOUT_INFRARED
+    finder = FaceFinder()
     for done, info in enumerate(captures):
         progress("Exporting", done, len(captures))
-        capture = gallery.capture(info.id)
+        capture = gallery.capture(info.id).without_bystanders(finder)  # 0.2 stored them
         files = {}
         for column, suffix, content in _encoded(capture.frame):
             files[column] = f"{_IMAGES}/{done + 1:06}_{column}{suffix}"
@@ -165,7 +179,8 @@ def _write(
         entries[next(iter(files.values()))] = {
             "box": capture.box,
             "corner": capture.corner,
-            "sha256": [digest.hex() for digest in capture.digests],
+            "sha256": Digests.of(capture.frame).hex(),
+            "original": capture.original and capture.original.hex(),
         }
     archive.writestr(MANIFEST_NAME, "".join(lines))
     return json.dumps({"format": FORMAT, "version": version, "captures": entries}).encode()
@@ -218,8 +233,10 @@ def _read_capture(folder: Path, sample: Sample, entry: Any) -> Capture:
     try:
         frame = sample.load(Use.RGBD)
         box, (left, top) = Box(*map(float, entry["box"])), map(int, entry["corner"])
-        capture = Capture(frame, box, (left, top), labels.condition, labels.session)
-        is_intact = [digest.hex() for digest in capture.digests] == entry["sha256"]
+        original = Digests.from_hex(entry["original"]) if entry.get("original") else None
+        tags = labels.condition, labels.session
+        capture = Capture(frame, box, (left, top), *tags, original=original)
+        is_intact = Digests.of(frame).hex() == entry["sha256"]
     except InputError as error:
         raise _damaged(folder, f"the images of {labels.file} cannot be read") from error
     except (KeyError, TypeError, ValueError, OverflowError) as error:

@@ -1,10 +1,18 @@
 import io
 import shutil
 
+from rgbd_app.errors import GalleryError
 from rgbd_app.gallery import capture_record
 from rgbd_app.gallery.gallery import Gallery
-from tests.support.command import enrolled, refusal, run, still, write_frames
-from tests.support.galleries import all_bytes, full_disk, public_folder, read_only
+from tests.support.command import attempt, enrolled, refusal, run, still, write_frames
+from tests.support.galleries import (
+    all_bytes,
+    full_disk,
+    noise_view,
+    public_folder,
+    read_only,
+    toy_model,
+)
 
 
 class Keyboard(io.StringIO):
@@ -72,3 +80,47 @@ def test_a_read_only_folder_is_named(three_enrolled, tmp_path):
             assert "read-only" in refusal("people", "delete", "Ada", "--yes", *gallery)
             assert "you can write to" in refusal("people", "export", folder / "out", *gallery)
         assert len(enrolled(*gallery)) == 3
+
+
+def test_a_merge_can_be_undone_even_after_another(three_enrolled):
+    before = [(each.id, each.name) for each in Gallery().captures()]
+    run("people", "merge", "007", "Ada")
+    run("people", "merge", "Ada", "Bo")
+    assert "was merged into" in refusal("people", "unmerge", "Cy", "Bo")
+    run("people", "unmerge", "Ada", "Bo")
+    assert enrolled() == {"Ada": 2, "Bo": 1}
+    run("people", "unmerge", "007", "Ada")
+    assert [(each.id, each.name) for each in Gallery().captures()] == before
+
+
+def test_only_the_persons_own_kept_runs_go_and_the_command_says_so(home, tmp_path):
+    def kept(first):
+        people = enumerate(("Al", "Bo"), first)
+        rows = [(who, still(n, view)) for n, who in people for view in (0, 1)]
+        run("evaluate", manifest := write_frames(tmp_path / str(first), rows), "--keep")
+        return manifest, max(home.glob("evaluations/*.npz"))
+
+    (manifest, own), (_, namesakes) = kept(0), kept(2)
+    (notes := home / "evaluations/notes.txt").write_text("mine")
+    run("enroll", manifest, "--frames", "1")
+    run("people", "rename", "Al", "Al")
+    Gallery().add("Cy", [noise_view(0)], toy_model())
+    run("people", "merge", "Al", "Cy")
+    assert own.exists()
+    said = run("people", "delete", "Cy", "--yes").out
+    assert set(home.glob("evaluations/*")) == {namesakes, notes}
+    assert "Removed 1 kept evaluation" in said and said.count("Left 1 kept evaluation") == 2
+
+
+def test_an_enrolment_that_is_stopped_says_who_went_in(portraits, monkeypatch):
+    add = Gallery.add
+
+    def add_one(gallery, *arguments):
+        if gallery.people():
+            raise GalleryError("The disk is full.")
+        return add(gallery, *arguments)
+
+    monkeypatch.setattr(Gallery, "add", add_one)
+    outcome = attempt("enroll", portraits)
+    (name,) = enrolled()
+    assert "disk is full" in outcome.err and f"Enrolled: {name}." in outcome.err

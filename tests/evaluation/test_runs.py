@@ -83,11 +83,10 @@ def test_a_run_goes_with_anyone_that_it_names(name, left):
     assert len(runs.list_runs()) == left
 
 
-def test_a_damaged_run_is_listed_explained_and_erased_with_anyone():
+def test_a_damaged_run_is_listed_explained_and_left():
     path = runs.keep(RUN)
     path.write_bytes(path.read_bytes()[:200])
     assert "cannot be opened" in runs.list_runs()[0].title
     with pytest.raises(InputError, match="damaged"):
         runs.open_run(path)
-    traces.erase(["Anyone"])
-    assert not path.exists()
+    assert traces.erase(["Anyone"]).unreadable == (path,) and path.exists()

@@ -171,3 +171,26 @@ def test_a_bad_export_is_refused_before_anything_is_written(export, tmp_path, sp
     with pytest.raises(RgbdError, match=cause):
         import_gallery(Gallery(tmp_path / "other.db"), export, MODEL)
     assert all_bytes(tmp_path) == before
+
+
+def test_an_import_that_is_stopped_imports_nobody(export, tmp_path):
+    other = Gallery(tmp_path / "other.db")
+    other.add("Bo", [noise_view(50)], MODEL)
+    room_bytes = other.path.stat().st_size + 30_000
+    with full_disk(room_bytes), pytest.raises(GalleryError, match="Nothing was imported"):
+        import_gallery(other, export, MODEL)
+
+    def cancel(stage, done, total):
+        if (stage, done) == ("Importing", 3):
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        import_gallery(other, export, MODEL, cancel)
+    assert other.people() == [("Bo", 1)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no permission bits")
+def test_an_export_into_an_existing_folder_is_for_its_owner_only(gallery, tmp_path):
+    (folder := tmp_path / "open").mkdir(mode=0o755)
+    export_gallery(gallery, folder, names=["007"])
+    assert {path.stat().st_mode & 0o077 for path in folder.rglob("*")} == {0}

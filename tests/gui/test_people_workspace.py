@@ -144,6 +144,9 @@ def test_merge_gives_the_captures_to_the_person_searched_for(open_people, state,
     user.wait(lambda: people.grid.selected() == ["李雷"])
     assert dict(state.gallery.people()) == {"Bo": 1, "李雷": 3}
     user.wait(lambda: len(shown(people.card.captures)) == 3)
+    (separate,) = user.button(people, "Undo Merge").menu().actions()
+    separate.trigger()
+    user.wait(lambda: state.people == {"Ada": 2, "Bo": 1, "李雷": 1})
 
 
 def test_delete_asks_says_what_it_leaves_and_erases(open_people, state, user):

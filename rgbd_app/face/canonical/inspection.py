@@ -6,9 +6,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from rgbd_app.face.bystanders import without_bystanders
 from rgbd_app.face.canonical.canonical_face import SIZE, CanonicalFace, canonical_face
 from rgbd_app.face.canonical.relit import head_box, relight
 from rgbd_app.face.face import Face
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging import pictures
 from rgbd_app.imaging.depth_fusion import fuse_depth
 from rgbd_app.imaging.frame import Frame
@@ -23,7 +25,7 @@ _FULL_DIFFERENCE = 80  # pixel values, at the top of the difference picture's sc
 def inspect_face(
     frame: Frame, face: Face, earlier: Sequence[Frame] = (), *, size: int = SIZE
 ) -> tuple[CanonicalFace, int]:
-    """The canonical face, and how many frames' depth went into it.
+    """The canonical face with bystanders blanked, and how many frames' depth went into it.
 
     earlier: the frames of video before `frame`, oldest first. Those in which the head can be
     lined up are fused with it. The colour is always that of `frame`.
@@ -41,7 +43,9 @@ def inspect_face(
             _RIGID_MM,
         )
         frame = replace(frame, depth_mm=depth)
-    return canonical_face(frame, face, size=size), frames
+    canonical = canonical_face(frame, face, size=size)
+    alone = without_bystanders(canonical.crop.frame, face.box, FaceFinder())
+    return replace(canonical, crop=replace(canonical.crop, frame=alone)), frames
 
 
 def papers_version(canonical: CanonicalFace) -> Cutout | None:

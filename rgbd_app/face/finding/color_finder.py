@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
+import cv2
 import numpy as np
 
 from rgbd_app.face.face import probability
@@ -30,6 +32,11 @@ DETECTOR_DOUBT = 0.3  # a way up whose detection is this far behind, as a logit,
 DETECTOR_WEIGHT = 6  # the detector's logits spread this much less than the mesh network's
 CLEAR_GAIN = 3
 OUTER_EYE_CORNERS = [33, 263]
+# Bystanders are sought in squares of these sizes, in face boxes: wider than any crop that is kept,
+# as wide as one, and two sizes of tile. The far detector sees faces down to a twelfth of a square.
+BYSTANDER_SQUARES = (4.0, 2.5, 1.1, 0.45)
+SURE_BYSTANDER = 0.65  # a lower detection is often an ear or hair
+SMALLEST_SQUARE_PX = 110  # a finer one would add only faces of a few pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +123,56 @@ class ColorFinder:
         ]
         best = max(others, key=lambda each: each.score, default=None)
         return bool(best and self._fit_mesh(color, best.box, best.eyes).evidence >= MIN_EVIDENCE)
+
+    def others_near(self, color: np.ndarray, face: Box) -> list[Box]:
+        """Whatever may be another face around `face`, however small, and even if it is cut off.
+
+        Here a miss costs more than a false alarm, so a sure detector needs no mesh to agree.
+        """
+        (x, y), size = face.centre, max(face.width, face.height)
+        wide, whole, *tiles = (
+            Box(x - size / 2, y - size / 2, size, size).grown(each) for each in BYSTANDER_SQUARES
+        )
+        near = {turns: list(self._near(color, whole, turns)) for turns in range(4)}
+        own_turns = max(
+            near, key=lambda n: max((d.score for d in near[n] if _covers(d.box, face)), default=0)
+        )
+        squares = [wide, whole] + [
+            Box(whole.x + left, whole.y + top, tile.width, tile.width)
+            for tile in tiles
+            if tile.width >= SMALLEST_SQUARE_PX
+            for left, top in product(_tile_starts(round(whole.width), tile.width), repeat=2)
+        ]
+        found = near[own_turns] + [
+            each for square in squares for each in self._far(color, square, own_turns)
+        ]
+        others: list[Box] = []
+        for each in sorted(found, key=lambda each: -each.score):
+            if not any(_is_centred_on(each.box, known) for known in (face, *others)) and (
+                each.score >= SURE_BYSTANDER
+                or self._fit_mesh(color, each.box, each.eyes).evidence >= MIN_EVIDENCE
+            ):
+                others.append(each.box)
+        halves = self._halves(color, whole.grown(1.1), own_turns)
+        return others + [box for box in halves if not _is_centred_on(box, face)]
+
+    def _halves(self, color: np.ndarray, square: Box, turns: int) -> list[Box]:
+        """Faces in `square` that the picture's edge cuts, and that a mirror there completes."""
+        height, width = color.shape[:2]
+        x, y, side, _ = map(round, square)
+        if min(x, y, width - x - side, height - y - side) >= 0:
+            return []
+        shift = np.array([[1, 0, -x], [0, 1, -y]], np.float32)
+        mirrored = cv2.warpAffine(color, shift, (side, side), borderMode=cv2.BORDER_REFLECT)
+        boxes = (
+            each.box._replace(x=each.box.x + x, y=each.box.y + y)
+            for each in self._far(mirrored, _whole(mirrored), turns)
+        )
+        return [
+            box
+            for box in boxes
+            if box.x < 0 < box.x + box.width or box.x < width < box.x + box.width
+        ]
 
     def _detect(self, color: np.ndarray) -> Iterator[_Detection]:
         whole = _whole(color)
@@ -256,6 +313,10 @@ def _sure_turns(faces: list[ColorFace]) -> set[int]:
 
 def _covers(one: Box, other: Box) -> bool:
     return math.dist(one.centre, other.centre) < max(one.width, one.height) / 2
+
+
+def _is_centred_on(box: Box, face: Box) -> bool:
+    return math.hypot(*np.subtract(box.centre, face.centre) / face[2:]) < 0.5
 
 
 def _roll(eyes: np.ndarray) -> float:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from rgbd_app.face.face import FIDUCIALS, Face
-from rgbd_app.face.finding.color_finder import ColorFace, ColorFinder
+from rgbd_app.face.finding.color_finder import SAME_FACE_OVERLAP, ColorFace, ColorFinder
 from rgbd_app.face.finding.depth_finder import DepthFace, DepthFinder
 from rgbd_app.face.finding.supplied_landmarks import with_supplied_landmarks
 from rgbd_app.face.mean_face import mean_face
@@ -85,6 +85,17 @@ class FaceFinder:
         """Whether the colour shows a face beside those `known`, at a fifth of `find`'s cost."""
         boxes = [face.box for face in known]
         return frame.color is not None and self._color.glimpses_another(frame.color, boxes)
+
+    def others_near(self, frame: Frame, face: Box) -> list[Box]:
+        """Whatever may be another face around `face`. It errs towards finding too much."""
+        boxes = [] if frame.color is None else self._color.others_near(frame.color, face)
+        if _brightness(frame) < DIM_LEVEL:
+            if frame.infrared is not None:
+                boxes += self._color.others_near(exposed_evenly(frame.infrared), face)
+            if frame.depth_mm is not None:
+                in_depth = (each.box for each in self.find(frame.only(Use.DEPTH)))
+                boxes += [box for box in in_depth if box.overlap(face) < SAME_FACE_OVERLAP]
+        return boxes
 
     def exactly(self, frame: Frame, face: Face) -> Face:
         """A face that was followed roughly, with its exact pose."""

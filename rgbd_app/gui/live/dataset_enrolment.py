@@ -32,7 +32,10 @@ class DatasetEnrolment(Dialog):
             at: labels for at in range(len(source)) if (labels := source.labels(at)).subject
         }
         state = session.state
-        self.into = label_choice("Into", "A temporary gallery, erased when the data set closes")
+        temporary = "A temporary gallery, erased when you quit"
+        if session.galleries.has_filled_trial:
+            temporary = "A new temporary gallery, which erases the present one"
+        self.into = label_choice("Into", temporary)
         self.into.addItem(f"The open gallery ({state.gallery_name})")
         is_made_for_it = not (state.people or state.is_own_gallery or state.is_trial_gallery)
         self.into.setCurrentIndex(int(is_made_for_it))
@@ -108,11 +111,19 @@ class DatasetEnrolment(Dialog):
                 then()
 
         def fill(gallery: Gallery) -> None:
-            task = state.tasks.start(
-                lambda task: enrol_all(Enroller(model, gallery, force=force), readings(task)),
-                title="Enrolling",
-                done=done,
-            )
+            summary = Summary()
+
+            def work(task: Task) -> Summary:
+                enroller = Enroller(model, gallery, force=force)
+                return enrol_all(enroller, readings(task), summary=summary)
+
+            def stopped(why: str = "Cancelled.") -> None:
+                if state.gallery is gallery:
+                    state.notify(f"{why} {summary.so_far()}", "warning")
+
+            task = state.tasks.start(work, title="Enrolling", done=done)
+            task.failed.connect(stopped)
+            task.cancelled.connect(stopped)
             task.finished.connect(state.check_gallery)
             if state.is_trial_gallery:  # it is erased when it is replaced, and must stay so
                 state.gallery_replaced.connect(task.cancel)

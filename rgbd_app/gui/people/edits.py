@@ -1,26 +1,27 @@
 """Each change to the gallery: the question, the work in the background, and the outcome."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from rgbd_app.errors import RgbdError
-from rgbd_app.gallery.gallery import LEFT_AFTER_DELETE
+from rgbd_app.gallery.gallery import LEFT_AFTER_DELETE, Gallery
 from rgbd_app.gallery.names import LONGEST_NAME, clean_name
 from rgbd_app.gallery.transfer import Imported, export_gallery, import_gallery
 from rgbd_app.gui.people.roster import matching
 from rgbd_app.gui.people.tiles import Tile, TileGrid
 from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import column, row
 from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.gui.work.tasks import Latest, Task
 from rgbd_app.text import counted, file_stem
-
-_DELETED_AT_ONCE = 100  # each transaction rebuilds the index of names, and locks out readers
+from rgbd_app.traces import Traces
 
 
 class _Portraits(FacePair):
@@ -57,6 +58,11 @@ class Edits(QObject):
     def rename(self, old: str) -> None:
         gallery = self._state.gallery
 
+        def renamed(new: str, traces: Traces) -> None:
+            self._state.person_renamed.emit(old, new)
+            if news := self._erased([old], traces, new):
+                self._state.notify(" ".join(["Renamed.", *news]), "warning")
+
         def rename_to(text: str) -> None:
             try:
                 new = clean_name(text)
@@ -66,15 +72,14 @@ class Edits(QObject):
             if new == old:
                 return
             if new not in self._state.people:
-                self._move(old, new, gallery.rename)
+                self._start("", lambda _: gallery.rename(old, new), partial(renamed, new))
                 return
             dialogs.confirm(
                 self._view,
                 "That name is taken",
-                f"{new} is already enrolled. If {old} is the same person, merge the two. "
-                "A merge cannot be undone.",
+                f"{new} is already enrolled. If {old} is the same person, merge the two.",
                 "Merge",
-                lambda: self._move(old, new, gallery.merge),
+                lambda: self._merge(gallery, old, new),
                 _Portraits(self._state, old, new),
                 danger=True,
             )
@@ -99,36 +104,41 @@ class Edits(QObject):
             pair.choose(*grid.selected())
             dialog.ok.setEnabled(bool(grid.selected()))
             outcome.setText(
-                f"Every capture of {name} goes to {grid.selected()[0]}. This cannot be undone."
+                f"Every capture of {name} goes to {grid.selected()[0]}. You can undo this."
                 if grid.selected()
                 else f"Choose who is the same person as {name}."
             )
 
         grid.selection_changed.connect(describe)
         search.textChanged.connect(lambda text: grid.set_tiles(matching(others, text)))
-        dialog.accepted.connect(lambda: self._move(name, grid.selected()[0], gallery.merge))
+        dialog.accepted.connect(lambda: self._merge(gallery, name, grid.selected()[0]))
         grid.set_tiles(others)
         grid.clearSelection()  # so that Enter alone merges nobody
         dialog.open()
         search.setFocus()
 
+    def unmerge(self, name: str, out_of: str) -> None:
+        gallery = self._state.gallery
+        self._start(
+            "",
+            lambda _: gallery.unmerge(name, out_of),
+            lambda _: self._state.notify(f"{name} is a separate person again.", "good"),
+        )
+
     def delete_people(self, names: Sequence[str]) -> None:
         gallery, count = self._state.gallery, counted(len(names), "person", "people")
-
-        def work(task: Task) -> None:
-            for done in range(0, len(names), _DELETED_AT_ONCE):
-                task.progress("Deleting", done, len(names))
-                gallery.delete(*names[done : done + _DELETED_AT_ONCE])
-
         whose = f"{names[0]}’s name" if len(names) == 1 else "Their names"
-        self._delete(count, f"{whose}, captures and templates are erased for good.", work)
+        text = f"{whose}, captures and templates are erased for good."
+        self._delete(count, text, names, lambda _: gallery.delete(*names))
 
     def delete_capture(self, name: str, capture_id: int, *, is_last: bool) -> None:
         gallery = self._state.gallery
         text = "Its pictures and templates are erased for good."
         if is_last:
             text += f" It is the only capture of {name}, whose name goes with it."
-        self._delete("1 capture", text, lambda task: gallery.delete_capture(capture_id))
+        self._delete(
+            "1 capture", text, [name] * is_last, lambda _: gallery.delete_capture(capture_id)
+        )
 
     def export_people(self, names: Sequence[str] | None = None) -> None:
         """With no names, everyone."""
@@ -175,14 +185,23 @@ class Edits(QObject):
         title = f"The import met {counted(len(outcome.problems), 'problem')}"
         dialogs.Dialog(self._view, title, advice, problems).open()
 
-    def _move(self, old: str, new: str, change: Callable[[str, str], None]) -> None:
-        self._start(
-            "", lambda task: change(old, new), lambda _: self._state.person_renamed.emit(old, new)
-        )
+    def _merge(self, gallery: Gallery, name: str, into: str) -> None:
+        merged = self._state.person_renamed
+        self._start("", lambda _: gallery.merge(name, into), lambda _: merged.emit(name, into))
 
-    def _delete(self, what: str, consequence: str, work: Callable[[Task], None]) -> None:
-        def report(_: None) -> None:
-            self._state.notify(f"Deleted {what}. {LEFT_AFTER_DELETE}", "good")
+    def _erased(self, names: Sequence[str], traces: Traces, *new_names: str) -> list[str]:
+        """Forget the recent paths that hold `names`, and say all that went with them."""
+        others = [*self._state.people, *new_names]
+        dropped = Preferences(self._state.settings).drop_recent(names, others)
+        return traces.sentences() + [f"Forgot {counted(dropped, 'recent path')}."] * bool(dropped)
+
+    def _delete(
+        self, what: str, consequence: str, names: Sequence[str], work: Callable[[Task], Traces]
+    ) -> None:
+        def report(traces: Traces) -> None:
+            news = self._erased(names, traces)
+            text = " ".join([f"Deleted {what}.", *news, LEFT_AFTER_DELETE])
+            self._state.notify(text, "warning" if news else "good")
 
         dialogs.confirm(
             self._view,

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
+
+from PySide6.QtWidgets import QMenu
 
 from rgbd_app.gallery.gallery import CaptureInfo
 from rgbd_app.gui.people.edits import Edits
@@ -54,9 +57,15 @@ class PersonCard(Card):
         )
         self._discard = button("Delete Capture…", self._delete_capture, role="danger")
 
+        self._unmerge = button("Undo Merge", tip="Separate someone who was merged in")
+        self._merged = QMenu(self._unmerge)
+        self._unmerge.setMenu(self._merged)
+        self._unmerge.hide()
+
         self.body.addWidget(self._title)
         self.body.addWidget(self._summary)
         self.body.addLayout(row(self.rename, self._merge, self._export, self.delete))
+        self.body.addWidget(self._unmerge)
         self.body.addWidget(self.captures, 1)
         self.body.addWidget(self._problem)
         self.body.addLayout(row(self._inspect, self._add, self._discard))
@@ -74,8 +83,12 @@ class PersonCard(Card):
         single = len(names) == 1
         gallery, model = self._state.gallery, self._state.model
         self._reading.cancel()
+        self._offer_unmerging([])
         if single:
-            self._reading.start(lambda _: gallery.captures(names[0], model), done=self._list)
+            self._reading.start(
+                lambda _: (gallery.captures(names[0], model), gallery.merged_into(names[0])),
+                done=lambda found: self._list(*found),
+            )
             title, summary = names[0], counted(self._state.people.get(names[0], 0), "capture")
         elif names:
             title, summary = f"{len(names):,} people", "Select one person to see their captures."
@@ -90,7 +103,15 @@ class PersonCard(Card):
         self._export.setEnabled(bool(names))
         self.delete.setEnabled(bool(names))
 
-    def _list(self, captures: list[CaptureInfo]) -> None:
+    def _offer_unmerging(self, merged: list[str]) -> None:
+        self._merged.clear()
+        for name in merged:
+            separate = partial(self._edits.unmerge, name, self._names[0])
+            self._merged.addAction(f"Separate {name.replace('&', '&&')}", separate)
+        self._unmerge.setVisible(bool(merged))
+
+    def _list(self, captures: list[CaptureInfo], merged: list[str]) -> None:
+        self._offer_unmerging(merged)
         self.captures.set_tiles([_tile(each) for each in captures])
         if captures:
             count = counted(len(captures), "capture")

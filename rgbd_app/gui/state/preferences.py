@@ -1,5 +1,7 @@
 """The choices that the window remembers. A value that makes no sense gives way to its default."""
 
+import re
+from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 
@@ -67,15 +69,21 @@ class Preferences:
         others = [each for each in self.paths(key) if each != path]
         self._settings.setValue(key, [path, *others][:_MAX_RECENT])
 
-    def drop_recent(self, *texts: str) -> None:
-        """Forget the paths that hold any of `texts`, which are case-folded."""
+    def drop_recent(self, names: Collection[str], others: Collection[str] = ()) -> int:
+        """Forget the paths that name these people, and return how many those were.
+
+        others: people who stay. A path that names Al Gore does not name Al.
+        """
+        dropped = 0
         for key in (RECENT_SOURCES, RECENT_GALLERIES):
-            paths = {path: path.casefold() for path in self.paths(key)}
-            kept = [path for path in paths if not any(text in paths[path] for text in texts)]
-            if self.last_source in paths.keys() - kept:
+            paths = self.paths(key)
+            kept = [path for path in paths if not _names_any(path, names, others)]
+            if self.last_source in set(paths) - set(kept):
                 self.last_source = ""
             if len(kept) < len(paths):
                 self._settings.setValue(key, kept)
+            dropped += len(paths) - len(kept)
+        return dropped
 
     def clear_recent(self, key: str = RECENT_SOURCES) -> None:
         self._settings.remove(key)
@@ -114,3 +122,22 @@ class Preferences:
 
     def _text(self, key: str) -> str:
         return str(self._settings.value(key, "", str))
+
+
+def _names_any(path: str, names: Collection[str], others: Collection[str]) -> bool:
+    """Whether a name is in the path as whole words, below the user's own folders."""
+    place = Path(path)
+    base = next(filter(place.is_relative_to, (data_home(), Path.home())), place.anchor)
+    parts = [_words(part) for part in (*place.relative_to(base).parent.parts, place.stem)]
+    return any(
+        not any(name in other and other != name and other in part for other in map(_words, others))
+        for name in map(_words, names)
+        for part in parts
+        if name in part
+    )
+
+
+def _words(text: str) -> str:
+    """The words and numbers of `text`, each with a space on both sides."""
+    words = re.findall(r"[0-9]+|[^\W0-9_]+", text.casefold())
+    return f" {' '.join(words)} "

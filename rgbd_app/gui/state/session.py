@@ -22,6 +22,7 @@ from rgbd_app.imaging.frame import Use
 from rgbd_app.live.scene import Scene
 from rgbd_app.sources.base import Replay, Sensor, SourceOptions
 from rgbd_app.sources.playback.feed import Feed, ReplayFeed, SensorFeed
+from rgbd_app.text import counted
 
 if TYPE_CHECKING:
     from rgbd_app.live.answering import Settings
@@ -203,6 +204,7 @@ class Session(QObject):
             self.opening.cancel()
         self.stop()
         self.update = self.request = self.opening = self.problem = None
+        self.state.source_path = None
         self.state.set_frame(None)
 
     def _start(self, request: Request, source: Replay | Sensor, demo: Gallery | None) -> None:
@@ -223,6 +225,7 @@ class Session(QObject):
         if isinstance(source, Replay) and request.spec != DEMO:
             self.request = replace(request, spec=str(Path(request.spec).expanduser().absolute()))
             self.preferences.add_recent(self.request.spec)
+            self.state.source_path = Path(self.request.spec)
         self.preferences.last_source = (self.request or request).spec
         self.source_changed.emit()
         if source.notes and not source.is_synthetic:  # the source bar labels the demo
@@ -231,7 +234,8 @@ class Session(QObject):
 
     def _forget_paths(self, names: list[str]) -> None:
         """A deleted person's name must not live on in a path such as photos/Ada/1.jpg."""
-        self.preferences.drop_recent(*map(str.casefold, names))
+        if dropped := self.preferences.drop_recent(names, self.state.people):
+            self.state.notify(f"Forgot {counted(dropped, 'recent path')} with a name that is gone.")
 
     def _settings(self) -> Settings:
         from rgbd_app.live.answering import Settings
