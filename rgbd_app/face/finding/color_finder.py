@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-import cv2
 import numpy as np
 
 from rgbd_app.face.face import probability
@@ -127,52 +126,34 @@ class ColorFinder:
     def others_near(self, color: np.ndarray, face: Box) -> list[Box]:
         """Whatever may be another face around `face`, however small, and even if it is cut off.
 
-        Here a miss costs more than a false alarm, so a sure detector needs no mesh to agree.
+        A miss costs more than a false alarm, so the mesh network need not agree with a sure
+        detection, nor with one at the picture's side, where it would see half a face.
         """
         (x, y), size = face.centre, max(face.width, face.height)
         wide, whole, *tiles = (
             Box(x - size / 2, y - size / 2, size, size).grown(each) for each in BYSTANDER_SQUARES
         )
-        near = {turns: list(self._near(color, whole, turns)) for turns in range(4)}
-        own_turns = max(
-            near, key=lambda n: max((d.score for d in near[n] if _covers(d.box, face)), default=0)
-        )
+        near = [list(self._near(color, whole, turns)) for turns in range(4)]
+        own = [max((d.score for d in seen if _covers(d.box, face)), default=0) for seen in near]
+        ways_up = {0, int(np.argmax(own))} if own[0] < SURE_BYSTANDER else {0}
         squares = [wide, whole] + [
             Box(whole.x + left, whole.y + top, tile.width, tile.width)
             for tile in tiles
             if tile.width >= SMALLEST_SQUARE_PX
             for left, top in product(_tile_starts(round(whole.width), tile.width), repeat=2)
         ]
-        found = near[own_turns] + [
-            each for square in squares for each in self._far(color, square, own_turns)
-        ]
+        found = [each for turns in ways_up for each in near[turns]]
+        for square, turns in product(squares, ways_up):
+            found += self._far(color, square, turns)
         others: list[Box] = []
         for each in sorted(found, key=lambda each: -each.score):
             if not any(_is_centred_on(each.box, known) for known in (face, *others)) and (
                 each.score >= SURE_BYSTANDER
-                or self._fit_mesh(color, each.box, each.eyes).evidence >= MIN_EVIDENCE
+                or not 0 < each.box.x < color.shape[1] - each.box.width
+                or self._settle(color, each).evidence >= MIN_EVIDENCE
             ):
                 others.append(each.box)
-        halves = self._halves(color, whole.grown(1.1), own_turns)
-        return others + [box for box in halves if not _is_centred_on(box, face)]
-
-    def _halves(self, color: np.ndarray, square: Box, turns: int) -> list[Box]:
-        """Faces in `square` that the picture's edge cuts, and that a mirror there completes."""
-        height, width = color.shape[:2]
-        x, y, side, _ = map(round, square)
-        if min(x, y, width - x - side, height - y - side) >= 0:
-            return []
-        shift = np.array([[1, 0, -x], [0, 1, -y]], np.float32)
-        mirrored = cv2.warpAffine(color, shift, (side, side), borderMode=cv2.BORDER_REFLECT)
-        boxes = (
-            each.box._replace(x=each.box.x + x, y=each.box.y + y)
-            for each in self._far(mirrored, _whole(mirrored), turns)
-        )
-        return [
-            box
-            for box in boxes
-            if box.x < 0 < box.x + box.width or box.x < width < box.x + box.width
-        ]
+        return others
 
     def _detect(self, color: np.ndarray) -> Iterator[_Detection]:
         whole = _whole(color)
