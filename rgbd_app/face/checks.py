@@ -48,7 +48,7 @@ def _check(frame: Frame, face: Face, shape: Shape, flaw: Flaw | None, lines_up: 
         case Shape.UNSEEN if frame.depth_mm is None:
             pass
         case Shape.UNSEEN:
-            flaw = flaw if flaw and not flaw.is_a_covering else Flaw.DEPTH_MISSING
+            flaw = flaw if flaw and not flaw.hides_a_part else Flaw.DEPTH_MISSING
         case Shape.SHEET | Shape.UNCLEAR | Shape.BACKGROUND if in_depth_alone:
             flaw = Flaw.TURNED_AWAY  # a sheet shows no face in depth, but the back of a head may
         case Shape.UNCLEAR if is_turned(face):

@@ -6,7 +6,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from rgbd_app.face.covering import covering
+from rgbd_app.face.covering import Covering, _confidences, find_covering, network_input
 from rgbd_app.face.face import Face
 from rgbd_app.face.liveness import readings_on, real_size
 from rgbd_app.face.posing import fit_mean_mesh
@@ -23,6 +23,8 @@ class Flaw(StrEnum):
     DEPTH_MISSING = "depth missing"
     DEPTH_DROPPED = "depth dropped"
     MISALIGNED = "misaligned"
+    CUT_OFF = "cut off"
+    COVERED = "covered"
     MASK = "mask"
     SUNGLASSES = "sunglasses"
     SEVERAL_FACES = "several faces"  # of a frame, so `find_flaw` never gives it
@@ -32,8 +34,11 @@ class Flaw(StrEnum):
         return _ADVICE[self]
 
     @property
-    def is_a_covering(self) -> bool:
-        return self in (Flaw.MASK, Flaw.SUNGLASSES)
+    def hides_a_part(self) -> bool:
+        """Part of the face is hidden. The rest may still be named, but is not enrolled."""
+        return self is Flaw.CUT_OFF or self in _COVERINGS.values()
+
+    is_a_covering = hides_a_part
 
 
 _ADVICE = {
@@ -51,9 +56,16 @@ _ADVICE = {
         "The colour and the depth do not line up on this face; "
         "register the depth to the colour, or choose one of them alone."
     ),
+    Flaw.CUT_OFF: "The face is partly outside the picture; move towards the middle.",
+    Flaw.COVERED: "Something hides part of the face; show all of it to the camera.",
     Flaw.MASK: "The mouth and nose are covered; take off the mask.",
     Flaw.SUNGLASSES: "The eyes are covered; take off the sunglasses.",
     Flaw.SEVERAL_FACES: "There are several faces; only one person should be in view.",
+}
+_COVERINGS = {
+    Covering.MASK: Flaw.MASK,
+    Covering.SUNGLASSES: Flaw.SUNGLASSES,
+    Covering.OTHER: Flaw.COVERED,
 }
 
 
@@ -70,9 +82,10 @@ class _Limits:
 
 # A flawed face is never named, so recognition refuses only the hopeless. A poor enrolment spoils
 # every later match, so enrolment asks for what nearly all frontal training captures have.
-_RECOGNITION = _Limits(24, (200, 3000), 72, 50, brightness=16, sharpness=0.25, depth_share=0.5)
-_ENROLMENT = _Limits(32, (300, 1800), 35, 30, brightness=45, sharpness=0.31, depth_share=0.8)
-_COVERED, _MAY_BE_COVERED = 0.55, 0.03
+_RECOGNITION = _Limits(24, (200, 3000), 72, 50, brightness=16, sharpness=0.15, depth_share=0.5)
+_ENROLMENT = _Limits(32, (300, 1800), 35, 30, brightness=45, sharpness=0.34, depth_share=0.8)
+_FEATURES = 0.55  # the middle of a face's box, as a share of each side, holds its eyes and mouth
+_DIRECTIONS = np.array([(np.cos(a), np.sin(a)) for a in np.arange(8) * np.pi / 8], np.float32)
 _SENSOR_RANGE_MM = (500, 3000)  # outside this, distance is the likely cause of missing depth
 
 
@@ -90,30 +103,54 @@ def find_flaw(frame: Frame, face: Face, *, enrolling: bool = False) -> Flaw | No
         return Flaw.TOO_FAR
     if distance is not None and distance < nearest:
         return Flaw.TOO_NEAR
+    # A cut face may be named, so in recognition the flaws that forbid a name must come first.
+    cut_off = Flaw.CUT_OFF if _is_cut_off(frame, face) else None
+    if cut_off and enrolling:
+        return cut_off
     if abs(face.angles.yaw) > limits.yaw or abs(face.angles.pitch) > limits.pitch:
         return Flaw.TURNED_AWAY
     if lacks_depth:
         return Flaw.DEPTH_MISSING
     picture = None if face.mesh is None else face.as_seen(frame).color
     if picture is None or face.mesh is None:
-        return None
+        return cut_off
     inner = picture[face.box.grown(0.8).slices(frame.shape)]
     grey = cv2.cvtColor(inner, cv2.COLOR_RGB2GRAY)
     grey = cv2.resize(grey, (40, 48), interpolation=cv2.INTER_AREA).astype(np.float32)
     if np.mean(grey >= limits.brightness) < 0.1:  # the highlights, which dark skin has too
         return Flaw.TOO_DARK
-    sharpness, (mouth, eyes) = _sharpness(grey), covering(picture, face.mesh)
-    if max(mouth, eyes) > _COVERED and sharpness >= _RECOGNITION.sharpness:
-        return Flaw.MASK if mouth > eyes else Flaw.SUNGLASSES
-    return Flaw.BLURRED if sharpness < limits.sharpness else None
+    sharpness = _sharpness(grey)
+    if sharpness < limits.sharpness:
+        return Flaw.BLURRED
+    if cut_off or not _would_show_a_covering(face, sharpness):
+        return cut_off
+    covering = find_covering(picture, face.mesh)
+    return None if covering is None else _COVERINGS[covering]
+
+
+def _is_cut_off(frame: Frame, face: Face) -> bool:
+    """A tight crop, which loses only the forehead or the cheeks' edges, is not."""
+    x, y, width, height = face.box.grown(_FEATURES)
+    eyes = face.fiducials[:4].reshape(2, 2, 2).mean(axis=1)  # a turn takes one out of the middle
+    points = np.vstack([eyes, (x, y), (x + width, y + height)])
+    return bool(np.any((points < 0) | (points > frame.shape[::-1])))
+
+
+def _would_show_a_covering(face: Face, sharpness: float) -> bool:
+    """In a poorer view than enrolment accepts, bare eyes and mouths can look covered."""
+    return (
+        face.box.height >= _ENROLMENT.height_px
+        and abs(face.angles.pitch) <= _ENROLMENT.pitch
+        and sharpness >= _ENROLMENT.sharpness
+    )
 
 
 def may_be_covered(frame: Frame, face: Face) -> bool:
     """True on far less evidence than it takes to refuse a face. Depth alone cannot tell."""
     picture = face.as_seen(frame).color
-    return (
-        picture is None or face.mesh is None or max(covering(picture, face.mesh)) > _MAY_BE_COVERED
-    )
+    if picture is None or face.mesh is None:
+        return True
+    return _confidences(network_input(picture, face.mesh)).max() > 0.03
 
 
 def _depth_share(frame: Frame, face: Face) -> float:
@@ -133,6 +170,16 @@ def _distance_mm(frame: Frame, face: Face) -> float | None:
 
 
 def _sharpness(grey: np.ndarray) -> float:
-    """Fine detail as a share of coarse detail, which does not depend on exposure or contrast."""
-    fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.7, 1.5, 4))
-    return float(abs(fine - middle).mean() / max(abs(middle - coarse).mean(), 1e-6))
+    """Fine detail as a share of coarser detail, in the direction that has least.
+
+    Motion blurs along one direction only. The share does not depend on exposure or contrast.
+    """
+    sharp, soft = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.7, 1.5))
+    return float(np.min(_slopes(sharp - soft) / np.maximum(_slopes(soft), 1e-6)))
+
+
+def _slopes(grey: np.ndarray) -> np.ndarray:
+    """The size of the image's derivative along each of `_DIRECTIONS`, away from its border."""
+    gradient = np.array([cv2.Sobel(grey, -1, x, 1 - x)[2:-2, 2:-2] for x in (1, 0)])
+    slopes = _DIRECTIONS @ gradient.reshape(2, -1)
+    return np.sqrt(np.einsum("ij,ij->i", slopes, slopes))
