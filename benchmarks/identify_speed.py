@@ -41,7 +41,7 @@ WARM_UP_FRAMES = 10
 STAGES = {
     "find and follow": (recognizer.Tracker, "update"),
     "align and describe": (Recipe, "describe"),
-    "embedding": (Embedding, "embed"),
+    "embedding": (Embedding, "infer"),
     "sparse code": (Model, "template"),
     "quality and liveness": (recognizer, "check_faces"),
     "search": (Matcher, "search"),

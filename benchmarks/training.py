@@ -14,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from rgbd_app.datasets.sample import Labels
-from rgbd_app.face.features.recipes import Features
+from rgbd_app.face.features.recipes import RECIPES, Features
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.kissme import kissme
 from rgbd_app.learning.s2cdl import S2CDL
@@ -66,7 +66,7 @@ def model_job(n_samples: int) -> Job:
         )
         for color, depth, canonical, person in zip(*views, people, strict=True)
     ]
-    return lambda: fit_model(captures, features="dense")
+    return lambda: fit_model(captures, RECIPES["dense"])
 
 
 def measure(name: str, prepare: Callable[[int], Job], n_samples: int) -> str:

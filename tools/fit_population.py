@@ -17,7 +17,8 @@ from sklearn.utils.extmath import randomized_svd
 from tqdm import tqdm
 
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.face.features.recipes import Deep
+from rgbd_app.face.features.recipes import RECIPES
+from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.files import read_color
 from rgbd_app.imaging.frame import Box, Frame
 from rgbd_app.learning.arrays import class_means
@@ -28,6 +29,7 @@ from rgbd_app.model.training_set import TrainingSet
 from rgbd_app.paths import resource
 from tools.coverings import through_a_camera
 
+DEEP = RECIPES["deep"]
 PHOTOS_EACH, RESHOT_PEOPLE, FRONTAL_DEGREES = 3, 900, 14
 N_CONDITIONS = 12
 N_GROUPS, GROUP_AXES, LEAST_GROUP, SOFTNESS = 24, 16, 20, 2.0
@@ -35,7 +37,7 @@ N_GROUPS, GROUP_AXES, LEAST_GROUP, SOFTNESS = 24, 16, 20, 2.0
 
 def photographs(lfw: Path) -> Iterator[tuple[str, np.ndarray]]:
     """Features of each person's photographs. Some come again, cropped and by another camera."""
-    recipe, finder, rng, reshot = Deep(), Deep.finder(), np.random.default_rng(0), 0
+    recipe, finder, rng, reshot = DEEP, FaceFinder(), np.random.default_rng(0), 0
     for person in tqdm(sorted(lfw.glob("[L-Z]*"))):
         pictures = [read_color(file) for file in sorted(person.glob("*.jpg"))[:PHOTOS_EACH]]
         for face in finder.find(Frame(pictures[0]))[:1]:
@@ -114,7 +116,7 @@ def fit_all(features: np.ndarray, people: np.ndarray, lab: TrainingSet) -> dict[
         np.vstack([lab.color, infrared]), np.concatenate([lab.people, lab.people[rows]])
     )
     (descriptors, _, embedding), (lab_descriptors, _, lab_embedding) = (
-        feature_parts(each.astype(np.float32), Deep.n_outline, Deep.n_embedding)
+        feature_parts(each.astype(np.float32), DEEP.n_outline, DEEP.n_embedding)
         for each in (features, in_the_lab)
     )
     texture = fit(
@@ -138,7 +140,7 @@ def main() -> None:
     parser.add_argument("dataset", type=Path, help="with colour, depth and infrared")
     args = parser.parse_args()
     people, features = map(np.array, zip(*photographs(args.lfw), strict=True))
-    lab = TrainingSet.of(extract(open_dataset(args.dataset).samples, Deep.name, for_training=True))
+    lab = TrainingSet.of(extract(open_dataset(args.dataset).samples, DEEP, for_training=True))
     np.savez_compressed(resource("models/population.npz"), **fit_all(features, people, lab))
 
 

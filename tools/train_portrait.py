@@ -16,7 +16,7 @@ from torch import nn
 from torch.nn import functional
 
 from rgbd_app.face.features import cross_modal, embedding
-from rgbd_app.face.features.recipes import Deep
+from rgbd_app.face.features.embedding import DLIB
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.range_image import FACE_GRID
 from rgbd_app.imaging.warping import Similarity
@@ -30,8 +30,10 @@ RELATIVES, WARP_CELLS = 20, 1.7
 TEMPERATURE = 0.1
 INPUTS = 11
 
-CHIP_TO_GRID = Similarity.fit(Deep.PLACES, FACE_GRID.to_cells(mean_face().mesh_mm)[Deep.ANCHORS])
-CHIP_CELLS = CHIP_TO_GRID.apply(alterations.cells_of((embedding.CHIP_SIZE,) * 2))
+CHIP_TO_GRID = Similarity.fit(
+    np.array(DLIB.crop.places), DLIB.crop.anchors(FACE_GRID.to_cells(mean_face().mesh_mm))
+)
+CHIP_CELLS = CHIP_TO_GRID.apply(alterations.cells_of((DLIB.crop.side,) * 2))
 
 
 class Painter(nn.Module):
@@ -60,7 +62,7 @@ class DifferentiableEmbedding:
     """The installed ONNX graph, run by PyTorch on images (n, 3, 150, 150) in 0..1."""
 
     def __init__(self) -> None:
-        self._graph = onnx.load(embedding.embedding_path()).graph
+        self._graph = onnx.load(DLIB.path).graph
         arrays = {each.name: onnx.numpy_helper.to_array(each) for each in self._graph.initializer}
         self._constants = {
             name: array.tolist() if array.dtype == np.int64 else _fast(torch.tensor(array))
@@ -68,7 +70,7 @@ class DifferentiableEmbedding:
         }
 
     def __call__(self, chips: torch.Tensor) -> torch.Tensor:
-        centred = chips - torch.tensor(embedding.MEAN_RGB / 256)[:, None, None]
+        centred = chips - (torch.tensor(embedding.INPUTS[DLIB.input].mean) / 256)[:, None, None]
         values = self._constants | {"chips": _fast(centred)}
         for node in self._graph.node:
             options = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
@@ -97,12 +99,12 @@ def _fast(tensor: torch.Tensor) -> torch.Tensor:
 
 def embeddings_of(pairs: list[Pair], warps: list[np.ndarray]) -> np.ndarray:
     """Per warp: the person's mean embedding, moved as the warp moves that of their best picture."""
-    embed, worths = embedding.Embedding().embed, np.array([pair.worth for pair in pairs]) ** 2
-    chips = np.array([Deep.chip(pair.crop, pair.points) for pair in pairs])
-    own, best = embed(chips), worths.argmax()
+    worths = np.array([pair.worth for pair in pairs]) ** 2
+    chips = np.array([DLIB.crop.cut(pair.crop, pair.points) for pair in pairs])
+    own, best = np.array(list(map(DLIB.infer, chips))), worths.argmax()
     places = [CHIP_CELLS + alterations.sampled(warp, CHIP_CELLS) for warp in warps]
-    moved = embed(
-        np.array([alterations.sampled(chips[best], CHIP_TO_GRID.invert(p)) for p in places])
+    moved = np.array(
+        [DLIB.infer(alterations.sampled(chips[best], CHIP_TO_GRID.invert(p))) for p in places]
     )
     return np.average(own, axis=0, weights=worths) + moved - own[best]
 

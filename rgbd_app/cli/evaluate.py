@@ -75,7 +75,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add(
         "--features",
-        choices=("sift", "lbp", "dense", "deep"),
+        choices=("sift", "lbp", "dense", "deep", "sface"),
         help="default: sift in the paper's protocols, deep for lfw once installed, else dense",
     )
     add("--splits", type=options.positive_int, metavar="N", help="the number of random splits")

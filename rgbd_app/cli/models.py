@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 
 from rgbd_app.cli import console, options
-from rgbd_app.text import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -70,7 +69,6 @@ def _recalibrate(args: Namespace) -> None:
     from rgbd_app.cli.storage import encoded_gallery
     from rgbd_app.gallery.reencoding import recalibrate
     from rgbd_app.model.store import open_model
-    from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE as RATE
 
     model = open_model(args.model)
     gallery = encoded_gallery(args, model)
@@ -78,13 +76,6 @@ def _recalibrate(args: Namespace) -> None:
         gallery.set_calibration(model, None)
         console.show("The gallery now uses the model's own thresholds.")
         return
-    supported = recalibrate(gallery, model).supported_templates(RATE)
-    if supported < (before := model.calibration.supported_templates(RATE)):
-        console.say(
-            f"The model's own thresholds rest on more comparisons, and support {before:,} "
-            "captures; --reset goes back to them."
-        )
-    console.show(
-        f"Recalibrated on {counted(len(gallery.people()), 'person', 'people')}, which supports a "
-        f"{RATE:.0%} false-accept rate up to {counted(supported, 'capture')}."
-    )
+    with console.progress_bars() as progress:
+        measured = recalibrate(gallery, model, progress)
+    console.show(measured)

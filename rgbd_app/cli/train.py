@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", required=True, type=options.path, metavar="MODEL", help="the .npz file to write")
     add(
         "--features",
-        choices=("sift", "lbp", "dense", "deep"),
+        choices=("sift", "lbp", "dense", "deep", "sface"),
         default="dense",
         help="how faces are described (default: dense)",
     )
@@ -58,7 +58,7 @@ def _report(model: "Model", path: Path) -> None:
             f"Skipped {counted(skipped, 'capture')} with no subject, an unreadable file, "
             "or no face in both colour and depth."
         )
-    if not model.calibration.tails:
+    if not model.calibration:
         console.say(
             f"Thresholds need {MIN_PEOPLE_TO_CALIBRATE} people or more, so this model ranks "
             f"candidates and names nobody; train on more, or enrol {MIN_PEOPLE} others and run "

@@ -1,7 +1,7 @@
 """Putting people into a gallery: from a still, from collected views, or from a whole data set."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
@@ -12,6 +12,7 @@ from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.names import clean_name
 from rgbd_app.gallery.reencoding import with_infrared
+from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
@@ -123,9 +124,9 @@ class Enroller:
             for view in views
             if view.template is not None
             for candidate in self._matcher.search(
-                view.template, top=2, false_accept_rate=_MERGING_RATE
+                view.template, top=1, false_accept_rate=_MERGING_RATE, without=clean_name(name)
             )
-            if candidate.passes and candidate.name != clean_name(name)
+            if candidate.passes
         }
         return [others[other] for other in sorted(others)]
 
@@ -198,10 +199,12 @@ class Enroller:
             summary.already_there += 1
 
     def _completed(self, view: View) -> View:
-        template = view.template
+        template, capture = view.template, view.capture
+        if capture.whole:
+            capture = replace(capture, source_digests=tuple(sorted(frame_digests(capture.whole))))
         if template is not None and not template.in_infrared:
             template = with_infrared(template, view.capture, self.model, self._finder)
-        return View(view.capture.without_bystanders(self._finder), template, view.angles)
+        return View(capture.without_bystanders(self._finder), template, view.angles)
 
     def _stored_capture(self, frame: Frame, template: Template) -> Capture | None:
         """The capture that was cut from this frame before, perhaps a pixel to one side."""

@@ -24,7 +24,7 @@ from rgbd_app.evaluation.splits import (
     random_split,
     rows_by_person,
 )
-from rgbd_app.face.features.recipe import Features
+from rgbd_app.face.features.recipes import Features, recipe_named
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.catalogue import MATCHING_METHODS
 from rgbd_app.learning.matching import Setting
@@ -175,7 +175,7 @@ def _extract(
                 )
             )
         else:
-            found = iter(options.extract(chosen, features, for_training=for_training))
+            found = iter(options.extract(chosen, recipe_named(features), for_training=for_training))
         return [next(found) if i in rows else Extracted(s.labels) for i, s in enumerate(samples)]
 
     trained = {row for split in splits for row in split.training}
@@ -224,7 +224,7 @@ def _run(
                 uses = (Use.IR if use is part else use for use in outcome.pairing)
                 yield outcome._replace(pairing=Pairing(*uses))
     if FULL_MODEL in names:
-        model = fit_model(training, features=features, progress=options.progress)
+        model = fit_model(training, recipe_named(features), progress=options.progress)
         templates = {use: model_evaluation.encode(model, test, use) for use in (Use.RGB, Use.DEPTH)}
         for pairing in split.pairings:
             probes, gallery = templates[pairing.probe], templates[pairing.gallery]

@@ -24,8 +24,7 @@ from rgbd_app import paths
 from rgbd_app.atomic import replacing
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import InputError, RgbdError
-from rgbd_app.face.features.embedding import embedding_path
-from rgbd_app.face.features.recipes import Features, recipe_type
+from rgbd_app.face.features.recipes import Features, Recipe
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.store import BUILT_IN
@@ -39,7 +38,7 @@ _STAGE = "Describing faces"
 
 def cached_extract(
     samples: Sequence[Sample],
-    recipe: str,
+    recipe: Recipe,
     *,
     paper_landmarks: bool = False,
     for_training: bool = False,
@@ -99,10 +98,11 @@ def _sources() -> list[Path]:
     return sorted(file for file in files if file.is_file() and file.stem not in BUILT_IN)
 
 
-def _embedding_version(recipe: str) -> str:
+def _embedding_version(recipe: Recipe) -> str:
     """The user installs this network, so it may change while the program does not."""
-    is_used = recipe_type(recipe).n_embedding and recipe_type(recipe).is_installed()
-    return hashlib.sha256(embedding_path().read_bytes()).hexdigest() if is_used else ""
+    if not (recipe.embedding and recipe.is_installed):
+        return ""
+    return hashlib.sha256(recipe.embedding.path.read_bytes()).hexdigest()
 
 
 def _key(sample: Sample, settings: object) -> str:

@@ -22,7 +22,7 @@ from rgbd_app.model.model import Model
 from rgbd_app.model.store import open_model
 from rgbd_app.model.template import PAIRINGS, Pairing, Template
 from rgbd_app.progress import Progress, no_progress
-from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
+from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE
 
 # The first that the data allows is the one that a user of its sensor would meet.
 EVALUATED = (

@@ -8,9 +8,10 @@ import numpy as np
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.feature_cache import cached_extract
+from rgbd_app.face.features.recipe import Recipe
 from rgbd_app.model.extraction import Extracted
 from rgbd_app.progress import Progress, no_progress
-from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
+from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +41,7 @@ class Options:
         return np.random.default_rng([self.seed, run])
 
     def extract(
-        self, samples: Sequence[Sample], recipe: str, *, for_training: bool = False
+        self, samples: Sequence[Sample], recipe: Recipe, *, for_training: bool = False
     ) -> list[Extracted]:
         return cached_extract(
             samples,

@@ -13,13 +13,14 @@ from rgbd_app.evaluation import model_evaluation, notes
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.reduction import fit_pca
 from rgbd_app.evaluation.results import Evaluation, Verification
-from rgbd_app.face.features.recipes import RECIPES, recipe_type
+from rgbd_app.face.features.recipes import Recipe, recipe_named
 from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.ddl_pc import DDLPC
 from rgbd_app.learning.error_rates import best_threshold
 from rgbd_app.learning.pairwise import PairGraph
 from rgbd_app.model.model import Model
+from rgbd_app.model.store import best_built_in
 
 # Each method's label, and its β if it learns a dictionary. A picture here is in one pair, against
 # 31 on Yale B, so β is about that much larger.
@@ -37,7 +38,7 @@ class _Pairs:
     """The listed pairs, with their pictures described."""
 
     def __init__(
-        self, dataset: Dataset, pairs: Sequence[Pair], recipe: str, options: Options
+        self, dataset: Dataset, pairs: Sequence[Pair], recipe: Recipe, options: Options
     ) -> None:
         files = sorted({file for pair in pairs for file in (pair.first, pair.second)})
         by_file = {sample.labels.file: sample for sample in dataset.samples}
@@ -69,8 +70,8 @@ class _Pairs:
 def verify_pairs(dataset: Dataset, listed: Sequence[Pair], options: Options) -> Evaluation:
     """DDL-PC1 from the pairs alone. PCA, dictionary and threshold never see the fold they judge."""
     names = options.chosen(METHODS)
-    recipe = options.features or [name for name in RECIPES if recipe_type(name).is_installed()][-1]
-    pairs, n_embedding = _Pairs(dataset, listed, recipe, options), recipe_type(recipe).n_embedding
+    recipe = recipe_named(options.features or best_built_in())
+    pairs, n_embedding = _Pairs(dataset, listed, recipe, options), recipe.n_embedding
     kept = slice(-n_embedding, None) if n_embedding else slice(None)
     vectors = [each.rgb.color if each.rgb else None for each in pairs.extracted]
     blank = next(vector for vector in vectors if vector is not None)
@@ -87,14 +88,14 @@ def verify_pairs(dataset: Dataset, listed: Sequence[Pair], options: Options) -> 
             vectors_ = _mapped(reduced, rows, pairs.same[training], METHODS[name][1], options.seed)
             scores[name].append(unit_rows(vectors_)[pairs.rows].prod(axis=1).sum(axis=1))
     embedding = (
-        "The input features are dlib's embedding alone, which its maker trained on outside "
+        "The input features are the embedding alone, which its makers trained on outside "
         "photographs; so these figures do not compare with image-restricted ones.",
     )
     return Evaluation(
         dataset=dataset.name,
         protocol="lfw",
         results=[pairs.judged(METHODS[name][0], scores[name]) for name in names],
-        options={"features": recipe, "folds": len(folds), "seed": options.seed},
+        options={"features": recipe.name, "folds": len(folds), "seed": options.seed},
         notes=pairs.notes + (embedding if n_embedding else ()),
     )
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from rgbd_app.face.covering import Covering, _confidences, find_covering, network_input
+from rgbd_app.face.covering import Covering, find_covering
 from rgbd_app.face.face import Face
 from rgbd_app.face.liveness import readings_on, real_size
 from rgbd_app.face.posing import fit_mean_mesh
@@ -37,8 +37,6 @@ class Flaw(StrEnum):
     def hides_a_part(self) -> bool:
         """Part of the face is hidden. The rest may still be named, but is not enrolled."""
         return self is Flaw.CUT_OFF or self in _COVERINGS.values()
-
-    is_a_covering = hides_a_part
 
 
 _ADVICE = {
@@ -143,14 +141,6 @@ def _would_show_a_covering(face: Face, sharpness: float) -> bool:
         and abs(face.angles.pitch) <= _ENROLMENT.pitch
         and sharpness >= _ENROLMENT.sharpness
     )
-
-
-def may_be_covered(frame: Frame, face: Face) -> bool:
-    """True on far less evidence than it takes to refuse a face. Depth alone cannot tell."""
-    picture = face.as_seen(frame).color
-    if picture is None or face.mesh is None:
-        return True
-    return _confidences(network_input(picture, face.mesh)).max() > 0.03
 
 
 def _depth_share(frame: Frame, face: Face) -> float:

@@ -56,6 +56,7 @@ class Capture:
 
     original: the digests of the crop as it was cut, if bystanders have since been blanked.
     whole: the frame that it came from, until it is stored.
+    source_digests: that frame's hashes, which show whether a model was trained on it.
     """
 
     frame: Frame
@@ -66,6 +67,7 @@ class Capture:
     quarter_turns: int = 0  # anticlockwise, to stand its thumbnail upright
     original: Digests | None = None
     whole: Frame | None = field(default=None, repr=False)
+    source_digests: tuple[str, ...] = ()
 
     @staticmethod
     def of(frame: Frame, face: Face, labels: Labels | None = None) -> "Capture":

@@ -31,6 +31,7 @@ def pack(capture: Capture) -> Record:
         "shape": frame.shape,
         "condition": capture.condition,
         "session": capture.session,
+        "source_digests": capture.source_digests,
     }
     if capture.original:
         details |= {"original": capture.original.hex(), "blanked": Digests.of(frame).hex()}
@@ -61,6 +62,7 @@ def unpack(record: Record) -> Capture:
         details["condition"],
         details["session"],
         original=Digests.from_hex(details["original"]) if "original" in details else None,
+        source_digests=tuple(details.get("source_digests", ())),
     )
 
 

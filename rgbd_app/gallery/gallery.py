@@ -22,7 +22,7 @@ from rgbd_app.gallery.capture import Capture, Digests, View
 from rgbd_app.gallery.file import check, decoding, reading, writing
 from rgbd_app.gallery.names import clean_name, spellings, stored_name
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.model.calibration import Calibration
+from rgbd_app.model.calibration import Calibration, calibration_from_json, calibration_to_json
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
 from rgbd_app.traces import Traces
@@ -261,10 +261,10 @@ class Gallery:
         """The thresholds that were measured on this gallery for `model`, if any."""
         text = self.setting(f"calibration {model.fingerprint}")
         with decoding(self.path):
-            return None if text is None else Calibration.from_json(json.loads(text))
+            return None if text is None else calibration_from_json(json.loads(text))
 
     def set_calibration(self, model: Model, calibration: Calibration | None) -> None:
-        text = None if calibration is None else json.dumps(calibration.to_json())
+        text = None if calibration is None else json.dumps(calibration_to_json(calibration))
         self.set_setting(f"calibration {model.fingerprint}", text)
 
     def setting(self, key: str) -> str | None:

@@ -3,6 +3,7 @@
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -135,6 +136,12 @@ class Index:
         """The capture's template that such a probe is compared with."""
         shelves = (pair for pair in self.serving(probe) if capture_id in pair[1])
         return next((Template(use, shelf.vectors([capture_id])[0]) for use, shelf in shelves), None)
+
+    def whole_template(self, capture_id: int) -> Template:
+        """The capture's template, with that of its infrared if it has two."""
+        lit, dark = (self.template(capture_id, use) for use in (Use.RGBD, Use.IRD))
+        assert lit is not None and dark is not None
+        return lit if dark.use is lit.use else replace(lit, in_infrared=dark)
 
     def refresh(self) -> bool:
         """Take in what anyone has changed, reading only that. Returns whether anything had."""

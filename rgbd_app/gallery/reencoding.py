@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 
+from rgbd_app.errors import ModelError
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.capture import Capture
 from rgbd_app.gallery.gallery import CaptureInfo, Gallery, Missing
 from rgbd_app.gallery.index import Index
+from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.calibrating import calibrate
-from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
 from rgbd_app.progress import Progress, no_progress
+from rgbd_app.text import counted
 
 _CAPTURES_PER_COMMIT = 20  # under a second's work is lost to a crash
 
@@ -34,27 +36,40 @@ def reencode(gallery: Gallery, model: Model, progress: Progress = no_progress) -
     return [capture for capture in gallery.captures(model=model) if capture.problem]
 
 
-def recalibrate(gallery: Gallery, model: Model, progress: Progress = no_progress) -> Calibration:
-    """Measure thresholds on the gallery's own people, and keep them with the gallery."""
+def recalibrate(gallery: Gallery, model: Model, progress: Progress = no_progress) -> str:
+    """Measure score statistics on the gallery's own people, and keep them with the gallery.
+
+    A model tells its own training people apart too easily, so they are left out. They are found
+    by the hashes of their pictures. Returns a sentence that says who was measured.
+    """
     reencode(gallery, model, progress)
+    trained_on, captures, seen = (
+        set(model.info.get("capture_digests", ())),
+        gallery.captures(),
+        set(),
+    )
+    for done, each in enumerate(captures if trained_on else ()):
+        progress("Looking for training people", done, len(captures))
+        capture = gallery.capture(each.id)
+        if not trained_on.isdisjoint({*capture.source_digests, *frame_digests(capture.frame)}):
+            seen.add(each.name)
     progress("Calibrating", 0, 1)
-    calibration = calibrate(model, *labelled_templates(gallery, model))
-    gallery.set_calibration(model, calibration)
-    return calibration
-
-
-def labelled_templates(gallery: Gallery, model: Model) -> tuple[list[Template], list[str]]:
-    """All that `model` has encoded, and whose each is."""
     index = Index(gallery, model.fingerprint)
     index.refresh()
-    templates, people = [], []
-    for use, shelf in index.serving(Use.RGBD):
-        for name, capture_id in shelf.entries:
-            dark = index.template(capture_id, Use.IRD)
-            in_infrared = dark if dark and dark.use is not use else None
-            templates.append(Template(use, shelf.vectors([capture_id])[0], in_infrared))
-            people.append(name)
-    return templates, people
+    entries = [
+        e for _, shelf in index.serving(Use.RGBD) for e in shelf.entries if e.name not in seen
+    ]
+    people = [entry.name for entry in entries]
+    left_out = f"Left out {counted(len(seen), 'person', 'people')} whom the model was trained on."
+    try:
+        calibration = calibrate(
+            model, [index.whole_template(e.capture_id) for e in entries], people
+        )
+    except ModelError as error:
+        raise ModelError(f"{left_out} {error}" if seen else str(error)) from None
+    gallery.set_calibration(model, calibration)
+    measured = f"Recalibrated on {counted(len(set(people)), 'person', 'people')}."
+    return f"{measured} {left_out}" if seen else measured
 
 
 def with_infrared(

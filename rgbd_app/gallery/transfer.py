@@ -179,6 +179,7 @@ def _write(
         entries[next(iter(files.values()))] = {
             "box": capture.box,
             "corner": capture.corner,
+            "source_digests": capture.source_digests,
             "sha256": Digests.of(capture.frame).hex(),
             "original": capture.original and capture.original.hex(),
         }
@@ -235,7 +236,8 @@ def _read_capture(folder: Path, sample: Sample, entry: Any) -> Capture:
         box, (left, top) = Box(*map(float, entry["box"])), map(int, entry["corner"])
         original = Digests.from_hex(entry["original"]) if entry.get("original") else None
         tags = labels.condition, labels.session
-        capture = Capture(frame, box, (left, top), *tags, original=original)
+        source = tuple(map(str, entry.get("source_digests", ())))
+        capture = Capture(frame, box, (left, top), *tags, original=original, source_digests=source)
         is_intact = Digests.of(frame).hex() == entry["sha256"]
     except InputError as error:
         raise _damaged(folder, f"the images of {labels.file} cannot be read") from error

@@ -14,7 +14,7 @@ from rgbd_app.imaging.frame import Frame
 from rgbd_app.live.probes import enrolled_as, hindrance, tested_outcome
 from rgbd_app.live.scene import Scene
 from rgbd_app.model.model import Model
-from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
+from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE
 from rgbd_app.recognition.outcome import Outcome
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult, Status

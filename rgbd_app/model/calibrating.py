@@ -1,25 +1,28 @@
-"""Measuring thresholds on people whom a model has not seen."""
+"""Fitting a model's weights and score statistics on people whom it has not seen."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import astuple, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import nnls
 
 from rgbd_app.errors import ModelError
-from rgbd_app.imaging.frame import Use
-from rgbd_app.model.calibration import NEW_CAMERA_LEVEL, NEW_DEPTH_LEVEL, Calibration, Tail
+from rgbd_app.model.calibration import Calibration, ScoreStatistics
 from rgbd_app.model.model import Model
-from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Template
+from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Template, Term
 
 MIN_PEOPLE = 10
-MIN_PERSON_PAIRS = MIN_PEOPLE * (MIN_PEOPLE - 1) // 2
 MAX_CAPTURES_EACH = 8  # so that one much-photographed person does not set everyone's threshold
 MAX_TEMPLATES = 2000  # four million comparisons are plenty
+_MIN_PERSON_PAIRS = MIN_PEOPLE * (MIN_PEOPLE - 1) // 2
+_GENUINE_SHARE = 0.2  # of the genuine scores' variance that counts; the impostors' sets thresholds
+_RIDGE = 0.1  # times the mean variance
 
 
 class Group(NamedTuple):
-    """Templates and their people. `only_probes` are the rows that enrolment would refuse."""
+    """Templates of people whom `model` has not seen. Enrolment would refuse `only_probes`."""
 
     model: Model
     templates: Sequence[Template]
@@ -27,68 +30,104 @@ class Group(NamedTuple):
     only_probes: Collection[int] = ()
 
 
-def calibrate_groups(groups: Iterable[Group], *, for_other_cameras: bool = True) -> Calibration:
-    """From groups of templates and their people, each made by a model that had not seen them."""
-    strangers: dict[Pairing, list[np.ndarray]] = {pairing: [] for pairing in ALL_PAIRINGS}
-    genuine: dict[Pairing, list[np.ndarray]] = {pairing: [] for pairing in ALL_PAIRINGS}
-    person_pairs: Counter[Pairing] = Counter()
-    for group in groups:
-        for pairing, others, own, count in _comparisons(*group):
-            strangers[pairing].append(others)
-            genuine[pairing].append(own)
-            person_pairs[pairing] += count * (count - 1) // 2
-    return Calibration(
-        {
-            pairing: Tail.fit(
-                np.concatenate(strangers[pairing]),
-                np.concatenate(genuine[pairing]),
-                _level_elsewhere(pairing) if for_other_cameras else 0.0,
-                count,
-            )
-            for pairing, count in person_pairs.items()
-            if count >= MIN_PERSON_PAIRS
-        }
-    )
+class _Comparisons(NamedTuple):
+    """Each term's cosine, as (n, n_terms), within a person and between people."""
+
+    genuine: np.ndarray
+    impostor: np.ndarray
+    n_person_pairs: int = 0
+
+    def scored(self, weights: np.ndarray) -> "_Comparisons":
+        return _Comparisons(self.genuine @ weights, self.impostor @ weights, self.n_person_pairs)
+
+
+def fit_scoring(model: Model, data_sets: Sequence[Sequence[Group]]) -> Model:
+    """`model` with the terms of its weights fitted, and with the statistics of those scores.
+
+    A pairing of single modalities weighs its blocks. Any other then weighs those pairings.
+    The data sets count alike in the weights, and the worst of them sets each statistic.
+    """
+    weights, calibration = dict(model.weights), {}
+    for pairing in sorted(ALL_PAIRINGS, key=lambda pairing: len(pairing.parts)):
+        terms = list(weights[pairing])
+        if not terms:
+            continue
+        scores = [{term: 1.0} for term in terms]
+        if len(pairing.parts) > 1:
+            scores = [weights[part] for part in pairing.parts if weights[part].keys() & terms]
+        mixing = np.array([[score.get(term, 0) for score in scores] for term in terms])
+        found = [_compare(groups, pairing, terms) for groups in data_sets]
+        found = [each for each in found if len(each.genuine) > 1 and len(each.impostor) > 1]
+        fitted = mixing @ _discriminant([each.scored(mixing) for each in found], len(scores))
+        weights[pairing] = dict(zip(terms, fitted.tolist(), strict=True))
+        if statistics := _statistics([each.scored(fitted) for each in found]):
+            calibration[pairing] = statistics
+    return replace(model, weights=weights, calibration=calibration)
 
 
 def calibrate(model: Model, templates: Sequence[Template], people: Sequence[str]) -> Calibration:
-    """Recalibrate on a gallery. Pairings that it cannot show keep the model's own thresholds."""
-    own = calibrate_groups([Group(model, templates, people)], for_other_cameras=False)
-    if not own.tails:
+    """The statistics of each pairing that a gallery has enough people to show."""
+    own = {}
+    for pairing, weights in model.weights.items():
+        found = _compare([Group(model, templates, people)], pairing, list(weights))
+        if statistics := _statistics([found.scored(np.array(list(weights.values())))]):
+            own[pairing] = statistics
+    if not own:
         raise ModelError(
             f"Recalibrating needs {MIN_PEOPLE} people or more with the same modalities, "
-            f"and the gallery has {len(set(people))} in all; enrol more first."
+            f"and has {len(set(people))} to measure; enrol more first."
         )
-    return Calibration(model.calibration.tails | own.tails)
+    return own
 
 
-def _level_elsewhere(pairing: Pairing) -> float:
-    """On a new camera. What one adds to a picture is unlike what it adds to depth."""
-    gallery, probe = pairing
-    if gallery.picture and probe.picture:
-        return NEW_CAMERA_LEVEL
-    return NEW_DEPTH_LEVEL if gallery.has_depth and probe.has_depth else 0.0
+def _discriminant(data_sets: Sequence[_Comparisons], n_scores: int) -> np.ndarray:
+    """Fisher's linear discriminant with a ridge, and with weights that are ≥ 0 and sum to 1.
+
+    The weights are equal where nothing tells genuine scores from impostors'.
+    """
+    gap, covariance = np.zeros(n_scores), 1e-9 * np.eye(n_scores)
+    for genuine, impostor, _ in data_sets:
+        gap += genuine.mean(axis=0) - impostor.mean(axis=0)
+        covariance += np.cov(impostor.T) + _GENUINE_SHARE * np.cov(genuine.T)
+    covariance += _RIDGE * covariance.diagonal().mean() * np.eye(n_scores)
+    root = np.linalg.cholesky(covariance)
+    weights = nnls(root.T, np.linalg.solve(root, gap))[0]
+    return weights / weights.sum() if weights.any() else np.full(n_scores, 1 / n_scores)
 
 
-def _comparisons(
-    model: Model, templates: Sequence[Template], people: Sequence[str], only_probes: Collection[int]
-) -> Iterator[tuple[Pairing, np.ndarray, np.ndarray, int]]:
-    """Per pairing: scores between people, scores within a person, and the number of people."""
-    kept, names = _balanced(people), np.asarray(people)
-    having = {
-        use: {i: part for i in kept if (part := model.only(templates[i], use))} for use in Use
-    }
-    for pairing in ALL_PAIRINGS:
-        enrolled = [i for i in having[pairing.gallery] if i not in only_probes]
-        probes = list(having[pairing.probe])
-        if not enrolled or not probes:
+def _statistics(data_sets: Sequence[_Comparisons]) -> ScoreStatistics | None:
+    each = [
+        astuple(ScoreStatistics.of(genuine, impostor))
+        for genuine, impostor, n_person_pairs in data_sets
+        if n_person_pairs >= _MIN_PERSON_PAIRS
+    ]
+    if not each:
+        return None
+    means, deviations, lows, highs = zip(*each, strict=True)
+    return ScoreStatistics(max(means), max(deviations), min(lows), max(highs))
+
+
+def _compare(groups: Sequence[Group], pairing: Pairing, terms: Sequence[Term]) -> _Comparisons:
+    """Every capture that could be enrolled, against every other one of its group."""
+    nothing = np.empty((0, len(terms)), np.float32)
+    genuine, impostor, n_person_pairs = [nothing], [nothing], 0
+    for model, templates, people, only_probes in groups:
+        kept, names = _balanced(people), np.asarray(people)
+        enrolled, probes = (
+            {row: part for row in kept if (part := model.only(templates[row], use))}
+            for use in pairing
+        )
+        enrolled = {row: part for row, part in enrolled.items() if row not in only_probes}
+        if not (enrolled and probes and terms):
             continue
-        vectors = np.array([having[pairing.gallery][i].vector for i in enrolled])
-        probed = np.array([template.vector for template in having[pairing.probe].values()])
-        scores = vectors @ model.query(Template(pairing.probe, probed), pairing.gallery).T
-        same = names[enrolled][:, None] == names[probes]
-        own = scores[same & np.not_equal.outer(enrolled, probes)]
-        yield pairing, scores[~same], own, min(len(set(names[enrolled])), len(set(names[probes])))
+        stacks = (Template.stack(list(each.values())) for each in (enrolled, probes))
+        cosines = model.cosines(*stacks, terms=terms)
+        is_same = names[list(enrolled)][:, None] == names[list(probes)]
+        genuine.append(cosines[is_same & np.not_equal.outer(list(enrolled), list(probes))])
+        impostor.append(cosines[~is_same])
+        n_people = min(len(set(names[list(rows)])) for rows in (enrolled, probes))
+        n_person_pairs += n_people * (n_people - 1) // 2
+    return _Comparisons(np.vstack(genuine), np.vstack(impostor), n_person_pairs)
 
 
 def _balanced(people: Sequence[str]) -> list[int]:

@@ -10,7 +10,7 @@ from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.s2cdl import Coder
 from rgbd_app.model.population import Population
 
-BLOCKS = ("code", "detail", "outline", "embedding", "texture", "likeness")
+BLOCKS = ("code", "detail", "outline", "portrait", "texture", "embedding")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,20 +23,28 @@ class Projection:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return unit_rows((rows - self.mean) @ self.matrix)
 
+    @staticmethod
+    def keeping(n_kept: int, n_features: int) -> "Projection":
+        """One that learns nothing, and only keeps the first features."""
+        return Projection(np.zeros(n_features, "f4"), np.eye(n_features, n_kept, dtype="f4"))
+
     def arrays(self, key: str) -> dict[str, np.ndarray]:
         return {f"{key}.mean": self.mean, f"{key}.matrix": self.matrix}
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Gives blocks of unit length, which the model weighs by pairing.
+    """Gives named blocks of unit length, which the model weighs by pairing.
 
     code: S²CDL's canonical code TΛ under the learned metric, common to all modalities.
-    detail: the leading reduced features. Depth's mean nothing to a picture's.
-    outline, embedding: the recipe's features of those names, on axes common to all modalities.
-    texture, likeness: a picture's descriptors and embedding, as they differ from its group's.
-    With a texture come the picture's circumstances, which only thresholds read.
-    A block is empty where the recipe or the modality has none.
+    detail: the leading reduced features. Those of depth cannot be compared with a picture's.
+    outline: the recipe's outline, on axes common to all modalities.
+    portrait: an embedding that needs centring, on axes common to pictures and depth's portraits.
+    texture: a picture's descriptors, as they differ from those of similar faces.
+    embedding: the embedding as it is, or as it differs from those of similar faces.
+
+    A block is left out where the recipe or the modality has none. With a texture come the
+    picture's "conditions", which are not scored, and only raise thresholds.
     """
 
     reduce: Projection
@@ -44,50 +52,59 @@ class Encoder:
     metric: Projection
     detail: Projection
     outline: Projection
-    embedding: Projection
+    portrait: Projection
     texture: Population | None = None
-    likeness: Population | None = None
+    embedding: Population | Projection | None = None
+
+    def blocks(self, features: np.ndarray) -> dict[str, np.ndarray]:
+        """`features` is (n_features,) or (n_samples, n_features), and each block likewise."""
+        reduced = self.reduced(features)
+        descriptors, outline, embedding = self.split(features)
+        blocks = {
+            "code": self.metric(self.coder.canonical_codes(reduced)),
+            "detail": self.detail(reduced),
+            "outline": self.outline(outline),
+            "portrait": self.portrait(embedding),
+            "texture": self.texture and unit_rows(self.texture(descriptors)),
+            "embedding": self.embedding and unit_rows(self.embedding(embedding)),
+            "conditions": self.texture and self.texture.conditions_of(descriptors),
+        }
+        return {name: b for name, b in blocks.items() if b is not None and b.shape[-1]}
+
+    def vector(self, features: np.ndarray) -> np.ndarray:
+        return np.concatenate(list(self.blocks(features).values()), axis=-1, dtype=np.float32)
 
     @cached_property
-    def places(self) -> list[slice]:
-        """Where each of `BLOCKS` lies in the vector."""
-        parts = self.metric, self.detail, self.outline, self.embedding, self.texture, self.likeness
-        ends = accumulate((part.matrix.shape[1] if part else 0 for part in parts), initial=0)
-        return [slice(*span) for span in pairwise(ends)]
+    def places(self) -> dict[str, slice]:
+        """Where each block lies in the vector."""
+        blocks = self.blocks(self.reduce.mean)
+        spans = pairwise(accumulate(map(len, blocks.values()), initial=0))
+        return {name: slice(*span) for name, span in zip(blocks, spans, strict=True)}
 
-    @property
+    @cached_property
     def size(self) -> int:
-        return self.places[-1].stop + (self.texture.conditions.shape[1] + 1 if self.texture else 0)
+        return max(place.stop for place in self.places.values())
+
+    def reduced(self, features: np.ndarray) -> np.ndarray:
+        """A model from before its recipe grew reads the end of the features, which it knows."""
+        return self.reduce(features[..., -len(self.reduce.mean) :])
+
+    def split(self, features: np.ndarray) -> list[np.ndarray]:
+        return feature_parts(features, len(self.outline.mean), len(self.portrait.mean))
 
     def arrays(self) -> dict[str, np.ndarray]:
         """By their keys in a model file. Fingerprints depend on this order."""
+        embedding_key = "likeness" if isinstance(self.embedding, Population) else "embedding"
         return {
             **self.reduce.arrays("reduce"),
             **coder_arrays(self.coder, "coder"),
             **self.metric.arrays("metric"),
             **self.detail.arrays("own"),
             **self.outline.arrays("outline"),
-            **self.embedding.arrays("shared"),
+            **self.portrait.arrays("shared"),
             **(self.texture.arrays("texture") if self.texture else {}),
-            **(self.likeness.arrays("likeness") if self.likeness else {}),
+            **(self.embedding.arrays(embedding_key) if self.embedding else {}),
         }
-
-    def reduced(self, features: np.ndarray) -> np.ndarray:
-        """A model from before its recipe grew reads the end of the features, which it knows."""
-        return self.reduce(features[..., -len(self.reduce.mean) :])
-
-    def vector(self, features: np.ndarray) -> np.ndarray:
-        """`features` is (n_features,) or (n_samples, n_features), and the result likewise."""
-        reduced = self.reduced(features)
-        n_common = len(self.outline.mean), len(self.embedding.mean)
-        descriptors, outline, embedding = feature_parts(features, *n_common)
-        code = self.metric(self.coder.canonical_codes(reduced))
-        blocks = [code, self.detail(reduced), self.outline(outline), self.embedding(embedding)]
-        if self.texture:
-            blocks.append(unit_rows(self.texture(descriptors)))
-            blocks += [unit_rows(self.likeness(embedding))] if self.likeness else []
-            blocks.append(self.texture.circumstances(descriptors))
-        return np.concatenate(blocks, axis=-1, dtype=np.float32)
 
 
 def coder_arrays(coder: Coder, key: str) -> dict[str, np.ndarray]:

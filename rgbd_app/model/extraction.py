@@ -16,7 +16,7 @@ from rgbd_app.face.canonical.relit import relight
 from rgbd_app.face.face import Face
 from rgbd_app.face.features import alignment
 from rgbd_app.face.features.alignment import Aligned
-from rgbd_app.face.features.recipes import Dense, Features, Recipe, make_recipe
+from rgbd_app.face.features.recipes import Dense, Features, Recipe
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.imaging.frame import RGBD_USES, Frame, Use
@@ -58,7 +58,7 @@ class Extracted:
 
 def extract(
     samples: Sequence[Sample],
-    recipe_name: str,
+    recipe: Recipe,
     *,
     paper_landmarks: bool = False,
     for_training: bool = False,
@@ -71,13 +71,13 @@ def extract(
     `for_training` adds `canonical`, and takes `rgb` and `depth` from the face found with both.
     `keep_aligned` then adds `aligned` to a fair share of them, if the recipe reads the face grid.
     """
-    recipe, local = make_recipe(recipe_name), threading.local()
+    local = threading.local()
     kept = np.random.default_rng(0).permutation(len(samples)) < _MOST_ALIGNED
     kept &= keep_aligned and isinstance(recipe, Dense)
 
     def work(sample: Sample, is_kept: bool) -> Extracted:
         if not hasattr(local, "finder"):
-            local.finder = recipe.finder()
+            local.finder = FaceFinder()
         try:
             frame = sample.load(Use.RGBD)
         except InputError as error:

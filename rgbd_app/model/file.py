@@ -10,18 +10,20 @@ from typing import Any
 import numpy as np
 
 from rgbd_app.errors import InputError, ModelError
-from rgbd_app.face.features.recipes import RECIPES
+from rgbd_app.face.features.embedding import own_embedding
+from rgbd_app.face.features.recipes import OWN_EMBEDDING, RECIPES, Recipe, recipe_with
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.s2cdl import Coder
-from rgbd_app.model.calibration import Calibration
+from rgbd_app.model.calibration import calibration_from_json, calibration_to_json
 from rgbd_app.model.encoder import BLOCKS, Encoder, Projection
 from rgbd_app.model.model import MODALITY_KEYS, Model
 from rgbd_app.model.population import Population
-from rgbd_app.model.template import ALL_PAIRINGS, Pairing
+from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Template, Term
 from rgbd_app.outputs import MODEL
 
-FORMAT, VERSION = "rgbd-app model", 2
+FORMAT, VERSION = "rgbd-app model", 3
 MAX_UNPACKED_MB = 1000
+_EMBEDDING_KEYS = ("title", "sha256", "length", "input")
 
 
 def save_model(model: Model, path: str | Path) -> None:
@@ -30,11 +32,16 @@ def save_model(model: Model, path: str | Path) -> None:
         "format": FORMAT,
         "version": VERSION,
         "name": model.name,
-        "recipe": model.recipe,
-        "weights": {pairing.key: weights.tolist() for pairing, weights in model.weights.items()},
-        "calibration": model.calibration.to_json(),
+        "recipe": model.recipe.name,
+        "weights": {
+            pairing.key: {"/".join(term): weight for term, weight in weights.items()}
+            for pairing, weights in model.weights.items()
+        },
+        "calibration": calibration_to_json(model.calibration),
         "info": model.info,
     }
+    if model.recipe.name == OWN_EMBEDDING:
+        header["embedding"] = {key: getattr(model.recipe.embedding, key) for key in _EMBEDDING_KEYS}
     arrays: dict[str, Any] = {key: value.astype("<f4") for key, value in model.arrays().items()}
     for key in [key for key in arrays if key.startswith("infrared.")]:
         if np.array_equal(arrays[key], arrays[_in_color(key)]):
@@ -88,16 +95,34 @@ def _header(arrays: Mapping[str, np.ndarray], path: str | Path) -> dict[str, Any
     header = json.loads(str(arrays["header"]))
     if header["format"] != FORMAT:
         raise ValueError(header["format"])
-    if header["version"] > VERSION or header["recipe"] not in RECIPES:
+    if header["version"] > VERSION or header["recipe"] not in (*RECIPES, OWN_EMBEDDING):
         raise ModelError(f"{path} was made by a newer rgbd-app; update this one to use it.")
     return header
 
 
-def _weights(stored: dict[str, Any], pairing: Pairing) -> np.ndarray:
-    """Version 1 has four blocks, and no infrared: that is weighed as colour is."""
+def _recipe(header: dict[str, Any]) -> Recipe:
+    if header["recipe"] == OWN_EMBEDDING:
+        return recipe_with(own_embedding(**header["embedding"]))
+    return RECIPES[header["recipe"]]
+
+
+def _weights(stored: dict[str, Any], pairing: Pairing) -> dict[Term, float]:
+    """Versions 1 and 2 have tables of (enrolled modalities, probe's modalities, blocks).
+
+    Version 1 has only the first four blocks, and no infrared: that is weighed as colour is.
+    """
     as_color = Pairing(*(Use.of(color=bool(use.picture), depth=use.has_depth) for use in pairing))
-    weights = np.array(stored.get(pairing.key) or stored[as_color.key], float)
-    return np.pad(weights, [(0, 0), (0, 0), (0, len(BLOCKS) - weights.shape[-1])])
+    weights = stored[pairing.key if pairing.key in stored else as_color.key]
+    if isinstance(weights, dict):
+        named = ((*key.split("/"), float(weight)) for key, weight in weights.items())
+        return {Term(Use(one), Use(other), block): weight for one, other, block, weight in named}
+    rows = np.reshape(weights, (len(pairing.parts), -1)).tolist()
+    return {
+        Term(*part, block): weight
+        for part, row in zip(pairing.parts, rows, strict=True)
+        for block, weight in zip(BLOCKS, row, strict=False)
+        if weight
+    }
 
 
 def _model(header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
@@ -121,22 +146,23 @@ def _model(header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
         return Population.read(arrays, key) if f"{key}.mean" in arrays else None
 
     def encoder(modality: str) -> Encoder:
-        made = Encoder(
+        plain = f"{modality}.embedding"
+        return Encoder(
             reduce=projection(f"{modality}.reduce"),
             coder=coder(f"{modality}.coder"),
             metric=projection(f"{modality}.metric"),
             detail=projection(f"{modality}.own"),
             outline=projection(f"{modality}.outline"),
-            embedding=projection(f"{modality}.shared"),
+            portrait=projection(f"{modality}.shared"),
             texture=population(f"{modality}.texture"),
-            likeness=population(f"{modality}.likeness"),
+            embedding=projection(plain)
+            if f"{plain}.mean" in arrays
+            else population(f"{modality}.likeness"),
         )
-        made.vector(made.reduce.mean)  # raises if the arrays do not fit together
-        return made
 
-    return Model(
+    model = Model(
         name=header["name"],
-        recipe=header["recipe"],
+        recipe=_recipe(header),
         encoders={
             use: encoder(key)
             for use, key in MODALITY_KEYS.items()
@@ -144,6 +170,10 @@ def _model(header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
         },
         canonical=coder("canonical"),
         weights={pairing: _weights(header["weights"], pairing) for pairing in ALL_PAIRINGS},
-        calibration=Calibration.from_json(header["calibration"]),
+        calibration=calibration_from_json(header["calibration"]),
         info=header["info"],
     )
+    for gallery, probe in ALL_PAIRINGS:  # raises if the arrays and the weights do not fit together
+        size = sum(model.encoder(part).size for part in probe.parts)
+        model.query(Template(probe, np.zeros(size)), gallery)
+    return model

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,14 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rgbd_app.face.face import Face
-from rgbd_app.face.features.recipes import Features, Recipe, make_recipe, recipe_type
+from rgbd_app.face.features.recipes import Features, Recipe
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.learning.s2cdl import Coder
 from rgbd_app.model.calibration import Calibration
-from rgbd_app.model.encoder import BLOCKS, Encoder, coder_arrays
-from rgbd_app.model.population import shared_by_circumstance
-from rgbd_app.model.template import Pairing, Template
+from rgbd_app.model.encoder import Encoder, coder_arrays
+from rgbd_app.model.population import shared_conditions
+from rgbd_app.model.template import Pairing, Template, Term
 
 MODALITY_KEYS = {Use.RGB: "color", Use.DEPTH: "depth", Use.IR: "infrared"}  # in a model file
 
@@ -34,15 +35,16 @@ class Codes(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """`weights[pairing]` is (gallery's modalities, probe's modalities, blocks) and sums to 1, so
-    a score is a weighted mean of cosines. `info` holds the training sets, settings and objective.
+    """A pairing's `weights` sum to 1, so a score is a weighted mean of cosines.
+
+    `info` holds the training sets, settings and objective.
     """
 
     name: str
-    recipe: str
+    recipe: Recipe
     encoders: dict[Use, Encoder]
     canonical: Coder
-    weights: dict[Pairing, np.ndarray]
+    weights: dict[Pairing, dict[Term, float]]
     calibration: Calibration
     info: dict[str, Any]
 
@@ -55,8 +57,12 @@ class Model:
         return self.encoders[Use.DEPTH].coder
 
     @property
-    def knows_population(self) -> bool:
-        return self.encoders[Use.RGB].texture is not None
+    def knows_other_cameras(self) -> bool:
+        """Whether it scores by a block that was learnt from more than its training people."""
+        terms = self.weights[Pairing(Use.RGB, Use.RGB)]
+        return any(
+            weight for term, weight in terms.items() if term.block in ("texture", "embedding")
+        )
 
     @property
     def knows_infrared(self) -> bool:
@@ -68,10 +74,12 @@ class Model:
 
         The recipe's name stands for its files as released.
         """
-        digest = hashlib.sha256(json.dumps(self.recipe).encode())
+        digest = hashlib.sha256(json.dumps(self.recipe.name).encode())
+        if (embedding := self.recipe.embedding) and not embedding.source:
+            digest.update(f"{embedding.sha256} {embedding.input}".encode())
         for array in self.arrays().values():
             digest.update(np.ascontiguousarray(array, "<f4").data)
-        for altered in recipe_type(self.recipe).altered_files().values():
+        for altered in self.recipe.altered_files().values():
             digest.update(altered.encode())
         return digest.hexdigest()
 
@@ -86,21 +94,21 @@ class Model:
 
     def finder(self) -> FaceFinder:
         """A new one of the kind that the model's faces were found with."""
-        return recipe_type(self.recipe).finder(prefers_depth=not self.knows_infrared)
+        return FaceFinder(prefers_depth=not self.knows_infrared)
 
     def encode(self, frame: Frame, face: Face) -> Template:
-        return self.template(self._describer.describe(frame, face))
+        return self.template(self.recipe.describe(frame, face))
 
     def template(self, features: Features) -> Template:
-        parts = [self._encoder(part).vector(features.of(part)) for part in features.use.parts]
+        parts = [self.encoder(part).vector(features.of(part)) for part in features.use.parts]
         return Template(features.use, np.concatenate(parts, axis=-1))
 
     def codes(self, frame: Frame, face: Face) -> Codes:
         """The sparse codes behind a face's template, for inspection."""
-        features = self._describer.describe(frame, face)
+        features = self.recipe.describe(frame, face)
         codes, canonical = {}, []
         for part in features.use.parts:
-            encoder = self._encoder(part)
+            encoder = self.encoder(part)
             codes[part] = encoder.coder.codes(encoder.reduced(features.of(part)))
             canonical.append(encoder.coder.transform @ codes[part])
         picture = codes.get(Use.RGB, codes.get(Use.IR))
@@ -117,52 +125,48 @@ class Model:
 
     def query(self, probe: Template, enrolled: Use) -> np.ndarray:
         """The vector whose dot product with a template of use `enrolled` is their score."""
-        weights, given = self.weights[Pairing(enrolled, probe.use)], self._split(probe)
-        parts = []
-        for part, by_probe in zip(enrolled.parts, weights, strict=True):
-            encoder = self._encoder(part)
-            parts.append(np.zeros((*probe.vector.shape[:-1], encoder.size), np.float32))
-            for (other, vector), by_block in zip(given.items(), by_probe, strict=True):
-                theirs = self._encoder(other).places
-                for block in np.flatnonzero(by_block):
-                    parts[-1][..., encoder.places[block]] += (
-                        by_block[block] * vector[..., theirs[block]]
-                    )
-        return np.concatenate(parts, axis=-1)
+        size = sum(self.encoder(part).size for part in enrolled.parts)
+        query = Template(enrolled, np.zeros((*probe.vector.shape[:-1], size), np.float32))
+        for term, weight in self.weights[Pairing(enrolled, probe.use)].items():
+            theirs = self.block(probe, term.probe, term.block)
+            self.block(query, term.gallery, term.block)[...] += weight * theirs
+        return query.vector
+
+    def cosines(self, enrolled: Template, probe: Template, terms: Sequence[Term]) -> np.ndarray:
+        """(n_enrolled, n_probes, n_terms) for stacked templates, or (n_terms,) for single ones."""
+        each = [
+            self.block(enrolled, gallery, block) @ self.block(probe, probed, block).T
+            for gallery, probed, block in terms
+        ]
+        return np.stack(each, axis=-1) if each else np.empty(0)
 
     def parts(self, enrolled: Template, probe: Template) -> dict[str, float]:
         """A score as a sum: what each block of the enrolled modalities adds to it."""
-        products = Template(enrolled.use, enrolled.vector * self.query(probe, enrolled.use))
-        return {
-            f"{part.label} {block}": float(numbers[place].sum())
-            for part, numbers in self._split(products).items()
-            for block, place in zip(BLOCKS, self._encoder(part).places, strict=True)
-            if numbers[place].any()
-        }
+        weights = {t: w for t, w in self.weights[Pairing(enrolled.use, probe.use)].items() if w}
+        parts: dict[str, float] = {}
+        for term, cosine in zip(weights, self.cosines(enrolled, probe, list(weights)), strict=True):
+            name = f"{term.gallery.label} {term.block}"
+            parts[name] = parts.get(name, 0) + weights[term] * float(cosine)
+        return parts
 
-    def strangeness(self, enrolled: Template, probe: Template) -> np.ndarray:
-        """How much of their score may come from an unusual camera or setting that they share."""
-        encoder = self._encoder(Use.RGB)
-        if not (enrolled.use.picture and probe.use.picture and encoder.texture):
-            return np.zeros(())
-        weights = dict(
-            zip(BLOCKS, self.weights[Pairing(enrolled.use, probe.use)][0, 0], strict=True)
-        )
-        place = np.s_[..., encoder.places[-1].stop : encoder.size]
-        share = weights["code"] + weights["detail"] + weights["texture"]
-        return shared_by_circumstance(enrolled.vector[place], probe.vector[place], share)
+    def shared_conditions(self, enrolled: Template, probe: Template) -> np.ndarray | None:
+        """How far two pictures share an unusual camera or setting. None if they cannot tell."""
+        picture = enrolled.use.picture
+        if not (picture and picture is probe.use.picture and self.encoder(picture).texture):
+            return None
+        return shared_conditions(*(self.block(t, picture, "conditions") for t in (enrolled, probe)))
 
-    @cached_property
-    def _describer(self) -> Recipe:
-        return make_recipe(self.recipe)
+    def block(self, template: Template, part: Use, name: str) -> np.ndarray:
+        """A view of one block of one modality."""
+        return self._split(template)[part][..., self.encoder(part).places[name]]
 
-    def _encoder(self, part: Use) -> Encoder:
+    def encoder(self, part: Use) -> Encoder:
         """A model that was trained without infrared takes it for a grey photograph."""
         return self.encoders.get(part) or self.encoders[Use.RGB]
 
     def _split(self, template: Template) -> dict[Use, np.ndarray]:
         first, *depth = template.use.parts
-        size = self._encoder(first).size
+        size = self.encoder(first).size
         return {first: template.vector[..., :size]} | dict.fromkeys(
             depth, template.vector[..., size:]
         )

@@ -13,9 +13,6 @@ import numpy as np
 from rgbd_app.paths import resource
 
 _WIDEST_CONDITION = 4.0  # deviations
-# Strangers on one unusual camera share about 1.1 of their conditions, and score about 0.35.
-_USUALLY_SHARED, _MOST_SHARED = 0.5, 1.3
-_SCORE_PER_SHARED, _SCORE_PER_EXCESS = (0.35, 0.46), 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +36,10 @@ class Population:
         projected = (rows - self.mean) @ self.matrix
         return projected - self.memberships(projected) @ self.centres
 
-    def circumstances(self, rows: np.ndarray) -> np.ndarray:
+    def conditions_of(self, rows: np.ndarray) -> np.ndarray:
         """What a picture tells of its camera and setting, in numbers from -1 to 1.
 
-        First its conditions. Then the share of its difference that is past the typical length.
+        The last number is the share of its difference that is past the typical length.
         """
         conditions = ((rows - self.mean) @ self.conditions / _WIDEST_CONDITION).clip(-1, 1)
         excess = 1 - 1 / np.square(self(rows)).sum(axis=-1, keepdims=True).clip(1)
@@ -70,18 +67,9 @@ class Population:
         return Population(*(np.asarray_chkfinite(arrays[f"{key}.{n}"], np.float32) for n in names))
 
 
-def shared_by_circumstance(
-    first: np.ndarray, second: np.ndarray, texture_share: float
-) -> np.ndarray:
-    """The score that two strangers would get from these `circumstances` alone.
-
-    The more of a score is texture, and the less embedding, the more they count.
-    """
-    shared = (first[..., :-1] * second[..., :-1]).mean(axis=-1) * _WIDEST_CONDITION**2
-    unusually_shared = shared.clip(max=_MOST_SHARED) - _USUALLY_SHARED
-    per_shared = np.interp(texture_share, (0, 1), _SCORE_PER_SHARED)
-    excess = (first[..., -1] + second[..., -1]) / 2
-    return np.maximum(_SCORE_PER_EXCESS * texture_share * excess, per_shared * unusually_shared)
+def shared_conditions(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """From two pictures' `conditions_of`: about 0 at large, and 1 on one unusual camera."""
+    return (first * second).sum(axis=-1) * _WIDEST_CONDITION**2 / (first.shape[-1] - 1)
 
 
 def built_in_population(key: str) -> Population:

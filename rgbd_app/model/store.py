@@ -3,17 +3,19 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from rgbd_app import paths
 from rgbd_app.atomic import replacing
 from rgbd_app.errors import ModelError
-from rgbd_app.face.features.embedding import Embedding
-from rgbd_app.face.features.recipes import recipe_type
+from rgbd_app.face.features.embedding import DLIB
+from rgbd_app.face.features.recipes import RECIPES
 from rgbd_app.model.file import load_model
 from rgbd_app.model.model import Model
 from rgbd_app.progress import Progress, no_progress
 from rgbd_app.text import file_stem
 
-DENSE, DEEP = BUILT_IN = ("dense", "deep")
+DENSE, DEEP, SFACE = BUILT_IN = ("dense", "deep", "sface")  # from the least accurate
 
 
 class ModelEntry(NamedTuple):
@@ -35,13 +37,16 @@ def list_models() -> list[ModelEntry]:
             name,
             _path(name),
             built_in=name in BUILT_IN,
-            available=recipe_type(name).is_installed()
-            if name in BUILT_IN
-            else _path(name).is_file(),
+            available=RECIPES[name].is_installed if name in BUILT_IN else _path(name).is_file(),
             current=name == current,
         )
         for name in dict.fromkeys([*names, current])
     ]
+
+
+def best_built_in() -> str:
+    """The name of the most accurate built-in model, and of its recipe, that is installed."""
+    return [name for name in BUILT_IN if RECIPES[name].is_installed][-1]
 
 
 def open_model(name_or_path: str | Path | None = None) -> Model:
@@ -54,7 +59,7 @@ def open_model(name_or_path: str | Path | None = None) -> Model:
             raise ModelError(f"There is no model {choice}; choose a model file or one of {names}.")
         raise ModelError(f"The current model {choice} is gone; run `rgbd-app models use {DENSE}`.")
     model = load_model(path)
-    if not recipe_type(model.recipe).is_installed():
+    if not model.recipe.is_installed:
         raise ModelError(
             f"The model {choice} needs the face embedding; run `rgbd-app models install deep`."
         )
@@ -100,7 +105,7 @@ def delete_model(name: str) -> None:
 
 def _embedding_works() -> bool:
     try:
-        Embedding()
+        DLIB.infer(np.zeros((DLIB.crop.side, DLIB.crop.side, 3), np.uint8))
     except ModelError:
         return False
     return True
@@ -116,7 +121,7 @@ def _choice_file() -> Path:
 
 def _current() -> str:
     chosen = _choice_file().read_text("utf-8", "replace").strip() if _choice_file().exists() else ""
-    return chosen or (DEEP if recipe_type(DEEP).is_installed() else DENSE)
+    return chosen or best_built_in()
 
 
 def _path(choice: str | Path) -> Path:

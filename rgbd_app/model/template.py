@@ -24,6 +24,19 @@ class Pairing(NamedTuple):
         """The pairing's name in stored files."""
         return f"{self.gallery}/{self.probe}"
 
+    @property
+    def parts(self) -> list["Pairing"]:
+        """Each enrolled modality against each of the probe's."""
+        return [Pairing(one, other) for one in self.gallery.parts for other in self.probe.parts]
+
+
+class Term(NamedTuple):
+    """A part of a score: the cosine of one block, between two single modalities."""
+
+    gallery: Use
+    probe: Use
+    block: str
+
 
 PAIRINGS = tuple(Pairing(gallery, probe) for gallery in RGBD_USES for probe in RGBD_USES)
 ALL_PAIRINGS = tuple(Pairing(gallery, probe) for gallery in Use for probe in Use)  # infrared's too
@@ -39,6 +52,11 @@ class Template:
     use: Use
     vector: np.ndarray
     in_infrared: "Template | None" = None
+
+    @staticmethod
+    def stack(templates: Sequence["Template"]) -> "Template":
+        """Templates of one use as the rows of one."""
+        return Template(templates[0].use, np.array([each.vector for each in templates]))
 
     @staticmethod
     def mean(templates: Sequence["Template"]) -> "Template":

@@ -1,6 +1,6 @@
 """Training a model (the paper's Algorithm 1), and calibrating it by folds of people."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,18 +9,16 @@ import numpy as np
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.datasets.understanding import Corrections
-from rgbd_app.face.features.recipe import Mix
-from rgbd_app.face.features.recipes import Features, recipe_type
+from rgbd_app.face.features.recipes import Features, Recipe, recipe_named
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.s2cdl import S2CDL, OnIteration
-from rgbd_app.model.calibrating import Group, calibrate_groups
-from rgbd_app.model.calibration import Calibration
-from rgbd_app.model.encoder import BLOCKS, Encoder, feature_parts
+from rgbd_app.model.calibrating import Group, fit_scoring
+from rgbd_app.model.encoder import BLOCKS, Encoder, Projection, feature_parts
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.model import Model
 from rgbd_app.model.population import built_in_population
 from rgbd_app.model.reductions import coded_as_in_paper, coded_in_shared_space
-from rgbd_app.model.template import ALL_PAIRINGS, Pairing
+from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Term
 from rgbd_app.model.training_set import (
     TrainingSet,
     fit_block,
@@ -30,6 +28,7 @@ from rgbd_app.model.variants import Variants, make_variants
 from rgbd_app.progress import Progress, no_progress
 
 N_FOLDS = 4
+MIN_PEOPLE_TO_WEIGH = 2 * N_FOLDS  # with fewer, a fold has no strangers, and blocks count alike
 MIN_PEOPLE_TO_CALIBRATE = 24  # six in a fold, which gives 60 pairs of strangers in all
 N_COMMON = 64  # numbers kept of the outline and of the embedding; a search reads them all
 ENROLLED_WITHIN_DEGREES = 25  # strangers who are turned alike score high, but are not enrolled so
@@ -68,7 +67,7 @@ def train_on(
         samples += [_of_data_set(sample, number) for sample in dataset.samples]
     return train(
         samples,
-        features=features,
+        recipe_named(features),
         name=name,
         training_sets=names,
         n_atoms=n_atoms,
@@ -84,8 +83,8 @@ def _of_data_set(sample: Sample, number: int) -> Sample:
 
 def train(
     samples: Sequence[Sample],
+    recipe: Recipe,
     *,
-    features: str = "dense",
     name: str = "model",
     training_sets: Sequence[str] = (),
     n_atoms: int | None = None,
@@ -98,8 +97,8 @@ def train(
     only. `on_iteration` gets the terms of the objective; either callback may raise to stop.
     """
     return fit_model(
-        extract(samples, features, for_training=True, keep_aligned=True, progress=progress),
-        features=features,
+        extract(samples, recipe, for_training=True, keep_aligned=True, progress=progress),
+        recipe,
         name=name,
         training_sets=training_sets,
         n_atoms=n_atoms,
@@ -110,8 +109,8 @@ def train(
 
 def fit_model(
     extracted: Sequence[Extracted],
+    recipe: Recipe,
     *,
-    features: str = "dense",
     name: str = "model",
     training_sets: Sequence[str] = (),
     n_atoms: int | None = None,
@@ -132,7 +131,7 @@ def fit_model(
         if on_iteration:
             on_iteration(iteration, terms)
 
-    model = fit_uncalibrated(data, features, learner, report, variants)
+    model = fit_uncalibrated(data, recipe, learner, report, variants)
     n_depth_only = len(data.depth_changes) if variants else 0
     info = {
         "training_sets": list(training_sets),
@@ -146,20 +145,21 @@ def fit_model(
         "objective": learner.objective_,
         "capture_digests": sorted({digest for e in extracted for digest in e.digests.split()}),
     }
-    folds = _unseen_folds(data, features, learner, progress, variants)
-    calibration = calibrate_groups(folds if n_people >= MIN_PEOPLE_TO_CALIBRATE else [])
+    folds = unseen_folds(data, recipe, learner, progress, variants)
+    model = fit_scoring(model, [list(folds)] if n_people >= MIN_PEOPLE_TO_WEIGH else [])
+    calibration = model.calibration if n_people >= MIN_PEOPLE_TO_CALIBRATE else {}
     return replace(model, name=name, info=info, calibration=calibration)
 
 
 def fit_uncalibrated(
     data: TrainingSet,
-    features: str,
+    recipe: Recipe,
     learner: S2CDL,
     on_iteration: OnIteration | None = None,
     variants: Variants | None = None,
 ) -> Model:
     """Reduce the features, fit `learner` to them, and make the other blocks of a template."""
-    recipe, rows = recipe_type(features), data.infrared_rows
+    rows = data.infrared_rows
     has_infrared = len(rows) >= MIN_INFRARED_SHARE * len(data.people)
     pictures, people = data.color, data.people
     if has_infrared:  # on the colour's centre, so that one reduction serves both
@@ -174,33 +174,42 @@ def fit_uncalibrated(
     parts = [
         feature_parts(v, recipe.n_outline, recipe.n_embedding)[1:] for v in (data.color, data.depth)
     ]
-    outline, embedding = (fit_block(both, N_COMMON) for both in zip(*parts, strict=True))
+    outline, portrait = (fit_block(both, N_COMMON) for both in zip(*parts, strict=True))
     encoders = {
-        use: Encoder(*coded[side], outline=outline[side], embedding=embedding[side])
+        use: Encoder(*coded[side], outline=outline[side], portrait=portrait[side])
         for side, use in enumerate([Use.RGB, Use.DEPTH])
     }
-    if recipe.knows_population:
-        likeness = built_in_population("likeness") if recipe.n_embedding else None
-        texture = built_in_population("texture")
-        encoders[Use.RGB] = replace(encoders[Use.RGB], texture=texture, likeness=likeness)
+    population = recipe.embedding and recipe.embedding.population
+    if recipe.has_texture:
+        encoders[Use.RGB] = replace(
+            encoders[Use.RGB],
+            texture=built_in_population("texture"),
+            embedding=built_in_population(population) if population else None,
+        )
     if has_infrared:
         encoders[Use.IR] = _for_infrared(encoders[Use.RGB], shift, data, learner)
+    if recipe.embedding and not population:
+        encoders = {use: with_plain_embedding(e, recipe.n_embedding) for use, e in encoders.items()}
     return Model(
-        name=features,
-        recipe=features,
+        name=recipe.name,
+        recipe=recipe,
         encoders=encoders,
         canonical=learner.canonical_,
-        weights=mix_weights(recipe.mix),
-        calibration=Calibration(),
+        weights=equal_weights(encoders, recipe),
+        calibration={},
         info={},
     )
 
 
+def with_plain_embedding(encoder: Encoder, length: int) -> Encoder:
+    """For an embedding that is compared as it is. It does the texture's work, and better."""
+    none, whole = Projection.keeping(0, length), Projection.keeping(length, length)
+    return replace(encoder, portrait=none, texture=None, embedding=whole)
+
+
 def _for_infrared(color: Encoder, shift: np.ndarray, data: TrainingSet, learner: S2CDL) -> Encoder:
     """The colour's axes, centred `shift` further on, and a coder coupled to the same codes."""
-    descriptors, outline, embedding = feature_parts(
-        shift, len(color.outline.mean), len(color.embedding.mean)
-    )
+    descriptors, outline, embedding = color.split(shift)
     reduce, rows = replace(color.reduce, mean=color.reduce.mean + shift), data.infrared_rows
     reduced = reduce(data.infrared[rows])
     coder = learner.couple(reduced, rows)
@@ -210,33 +219,38 @@ def _for_infrared(color: Encoder, shift: np.ndarray, data: TrainingSet, learner:
         metric=replace(color.metric, mean=coder.canonical_codes(reduced).mean(axis=0)),
         detail=color.detail,
         outline=replace(color.outline, mean=color.outline.mean + outline),
-        embedding=replace(color.embedding, mean=color.embedding.mean + embedding),
+        portrait=replace(color.portrait, mean=color.portrait.mean + embedding),
         texture=color.texture and replace(color.texture, mean=color.texture.mean + descriptors),
-        likeness=color.likeness and replace(color.likeness, mean=color.likeness.mean + embedding),
+        embedding=color.embedding
+        and replace(color.embedding, mean=color.embedding.mean + embedding),
     )
 
 
-def mix_weights(mix: Mix) -> dict[Pairing, np.ndarray]:
-    """Per pairing, (gallery's modalities, probe's modalities, blocks), summing to 1."""
+def equal_weights(
+    encoders: Mapping[Use, Encoder], recipe: Recipe
+) -> dict[Pairing, dict[Term, float]]:
+    """The terms of each pairing's score, before they are fitted."""
 
-    def shares(one: Use, other: Use) -> np.ndarray:
-        if Use.DEPTH in (one, other):
-            chosen = mix.depth if one is other else mix.across
-        else:
-            chosen = mix.color if one is other else mix.spectra
-        return np.pad(np.array(chosen, float), (0, len(BLOCKS) - len(chosen)))
+    is_plain = isinstance(encoders[Use.RGB].embedding, Projection)
 
-    tables = {
-        pairing: np.array(
-            [[shares(g, p) for p in pairing.probe.parts] for g in pairing.gallery.parts]
-        )
-        for pairing in ALL_PAIRINGS
-    }
-    return {pairing: table / table.sum() for pairing, table in tables.items()}
+    def blocks(part: Pairing, whole: Pairing) -> list[str]:
+        is_across = part.count(Use.DEPTH) == 1
+        if not recipe.has_texture:
+            return ["code"]  # the paper's features are scored as in the paper
+        # Two pictures are compared by a plain embedding alone. Other blocks add little to it, and
+        # suffer more from coverings and new cameras.
+        if is_plain and whole.gallery.picture and whole.probe.picture and part.count(Use.DEPTH) < 2:
+            return [] if is_across else ["embedding"]
+        one, other = (encoders.get(use, encoders[Use.RGB]).places for use in part)
+        shared = [name for name in BLOCKS if name in one and name in other]
+        return [name for name in shared if not (is_across and name == "detail")]
+
+    terms = {p: [Term(*part, b) for part in p.parts for b in blocks(part, p)] for p in ALL_PAIRINGS}
+    return {pairing: dict.fromkeys(each, 1 / len(each)) for pairing, each in terms.items()}
 
 
-def _unseen_folds(
-    data: TrainingSet, features: str, learner: S2CDL, progress: Progress, variants: Variants | None
+def unseen_folds(
+    data: TrainingSet, recipe: Recipe, learner: S2CDL, progress: Progress, variants: Variants | None
 ) -> Iterator[Group]:
     """Each fold of people, encoded by a model that was fitted on the others."""
     folds = np.unique(data.people, return_inverse=True)[1] % N_FOLDS
@@ -248,12 +262,15 @@ def _unseen_folds(
 
         seen = data.subset(folds != fold)
         theirs = variants and variants.of_people(seen.people)
-        model = fit_uncalibrated(seen, features, replace(learner), report, theirs)
-        unseen = data.subset(folds == fold)
-        pairs = zip(unseen.color, unseen.depth, strict=True)
-        templates = [model.template(Features(*pair)) for pair in pairs]
-        for row in unseen.infrared_rows if model.knows_infrared else ():
-            dark = model.template(Features(None, unseen.depth[row], unseen.infrared[row]))
-            templates[row] = replace(templates[row], in_infrared=dark)
-        turned = set(np.flatnonzero(unseen.turn_degrees > ENROLLED_WITHIN_DEGREES).tolist())
-        yield Group(model, templates, unseen.people.tolist(), turned)
+        model = fit_uncalibrated(seen, recipe, replace(learner), report, theirs)
+        yield encoded_fold(model, data.subset(folds == fold))
+
+
+def encoded_fold(model: Model, unseen: TrainingSet) -> Group:
+    pairs = zip(unseen.color, unseen.depth, strict=True)
+    templates = [model.template(Features(*pair)) for pair in pairs]
+    for row in unseen.infrared_rows if model.knows_infrared else ():
+        dark = model.template(Features(None, unseen.depth[row], unseen.infrared[row]))
+        templates[row] = replace(templates[row], in_infrared=dark)
+    turned = set(np.flatnonzero(unseen.turn_degrees > ENROLLED_WITHIN_DEGREES).tolist())
+    return Group(model, templates, unseen.people.tolist(), turned)

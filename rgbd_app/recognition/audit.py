@@ -1,40 +1,24 @@
-"""Whether a gallery's own people bear out the false-accept rate."""
+"""Trying a gallery's own people as probes, to see its thresholds and whether they hold."""
 
 import math
+from collections.abc import Iterator
 from itertools import islice
 
 from rgbd_app.imaging.frame import Use
-from rgbd_app.model.calibrating import MAX_TEMPLATES
-from rgbd_app.model.calibration import MIN_TAIL_COUNT
-from rgbd_app.model.template import Template
+from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Template
+from rgbd_app.recognition.decision import Decision, decide
 from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.text import counted
 
 _MOST_TRIED = 200
 _MOST_COMPARISONS = 300_000  # some 30 ms, after each change to the gallery
-_ENOUGH_PEOPLE = 5  # to show the level by themselves
 _BY_CHANCE = 0.02  # how often a gallery for which the rate holds may be warned of
 
 
-def gallery_warning(matcher: Matcher, false_accept_rate: float) -> str | None:
-    """What to tell the user about the rate, for the gallery as the matcher last saw it."""
-    rate = false_accept_rate
-    return _mistaken(matcher, rate) or _too_few(matcher) or _outgrown(matcher, rate)
-
-
-def _mistaken(matcher: Matcher, rate: float) -> str | None:
-    """Each enrolled person is tried as a stranger to the others."""
-    probes = {
-        name: (use, shelf, captures)
-        for use, shelf in matcher.index.serving(Use.RGBD)
-        for name, captures in islice(shelf.captures_of.items(), _MOST_TRIED)
-    }
-    tried = list(probes.items())[
-        : min(_MOST_TRIED, _MOST_COMPARISONS // max(len(matcher.index), 1))
-    ]
-    pairs = []
-    for name, (use, shelf, captures) in tried:
-        probe = Template(use, shelf.vectors([min(captures)])[0])
+def gallery_warning(matcher: Matcher, rate: float) -> str | None:
+    """A sentence if the enrolled pass for each other more often than the false-accept rate."""
+    tried, pairs = list(_first_captures(matcher)), []
+    for name, probe in tried:
         found = matcher.ranking(probe, 1, rate, without=name)
         pairs += [(name, best.name) for best in found if best.passes]
     # One pair of look-alikes shows twice, so it is counted once.
@@ -52,27 +36,33 @@ def _mistaken(matcher: Matcher, rate: float) -> str | None:
     )
 
 
-def _too_few(matcher: Matcher) -> str | None:
-    if matcher.model.knows_population or not matcher.calibration.tails:
-        return None
-    shelves = (shelf for _, shelf in matcher.index.serving(Use.RGBD))
-    if not 0 < sum(len(shelf.captures_of) for shelf in shelves) < _ENOUGH_PEOPLE:
-        return None
-    return (
-        f"This model knows only its training faces, so with fewer than {_ENOUGH_PEOPLE} people "
-        "enrolled it may name strangers on another camera; enrol more, or train it again "
-        "with the default features."
-    )
+def usual_decisions(matcher: Matcher, rate: float) -> dict[Pairing, Decision]:
+    """For each pairing, the decision with the median threshold when the enrolled are the probes.
+
+    Where their captures cannot show a pairing, it is the decision on an average stranger.
+    """
+    matcher.refresh()
+    shown: dict[Pairing, list[Decision]] = {}
+    for _, template in _first_captures(matcher):
+        for probe in filter(None, (matcher.model.only(template, use) for use in Use)):
+            for best in matcher.ranking(probe, 1, rate):
+                shown.setdefault(Pairing(best.use, probe.use), []).append(best.decision)
+    size = max(matcher.gallery.count_captures(), 1)
+    return {
+        pairing: sorted(shown[pairing], key=lambda each: each.expected)[len(shown[pairing]) // 2]
+        if pairing in shown
+        else decide(0, matcher.calibration.get(pairing), false_accept_rate=rate, n_templates=size)
+        for pairing in ALL_PAIRINGS
+    }
 
 
-def _outgrown(matcher: Matcher, rate: float) -> str | None:
-    size, supported = len(matcher.index), matcher.calibration.supported_templates(rate)
-    if size <= supported or not matcher.calibration.tails:
-        return None
-    would_help = rate * min(size, MAX_TEMPLATES) ** 2 / MIN_TAIL_COUNT > 2 * supported
-    remedy = "recalibrate on the gallery" if would_help else "a lower rate leaves a margin"
-    return (
-        f"The gallery holds {counted(size, 'capture')}, but the calibration "
-        f"supports a {rate * 100:g}% false-accept rate only up to {supported:,}, "
-        f"so strangers may be named more often; {remedy}."
-    )
+def _first_captures(matcher: Matcher) -> Iterator[tuple[str, Template]]:
+    """A name and a template for as many people as can be tried quickly."""
+    firsts = {
+        name: min(captures)
+        for _, shelf in matcher.index.serving(Use.RGBD)
+        for name, captures in islice(shelf.captures_of.items(), _MOST_TRIED)
+    }
+    n_tried = min(_MOST_TRIED, _MOST_COMPARISONS // max(len(matcher.index), 1))
+    for name, capture_id in islice(firsts.items(), n_tried):
+        yield name, matcher.index.whole_template(capture_id)

@@ -7,7 +7,7 @@ from rgbd_app.face.quality import find_flaw
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
-from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE
+from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE, camera_bias, decide
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,13 @@ def compare_templates(
     false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
 ) -> Comparison:
     """As if `first` were the one capture of a gallery, and `second` the probe."""
-    parts, pairing = model.parts(first, second), Pairing(first.use, second.use)
-    score = min(sum(parts.values()), 1.0)
-    threshold = model.calibration.threshold(pairing, false_accept_rate, 1)
-    if threshold is None:
-        return Comparison(score, None, None, parts, f"This model only ranks {pairing.label}.")
-    threshold += float(model.strangeness(first, second))
-    return Comparison(score, threshold, score >= threshold, parts)
+    parts = model.parts(first, second)
+    decision = decide(
+        min(sum(parts.values()), 1.0),
+        model.calibration.get(Pairing(first.use, second.use)),
+        false_accept_rate=false_accept_rate,
+        camera_bias=float(camera_bias(model, first, second)),
+    )
+    if decision.threshold is None:
+        return Comparison(decision.score, None, None, parts, decision.reason)
+    return Comparison(decision.score, decision.threshold, decision.accepted, parts)

@@ -1,25 +1,25 @@
 """Whether two views, seen in one sitting, show one face."""
 
+from dataclasses import replace
+
+from rgbd_app.model.calibration import ScoreStatistics
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
+from rgbd_app.recognition.decision import decide
 
 _MISTAKEN_RATE = 1e-4  # of comparisons between two different people
 _MISTAKEN_RATE_ACROSS = 1e-2  # when the light fails or returns, and one face scores far less
-_UNCALIBRATED_THRESHOLD = 0.6
+_MISTAKEN_RATE_AFTER_JUMP = 1e-9  # one face scores close to 1 from a frame to the next
+_UNCALIBRATED = ScoreStatistics(mean=0.15, deviation=0.12, genuine_low=0, genuine_high=1)
 
 
 def is_same_face(
     model: Model, first: Template, second: Template, *, after_jump: bool = False
 ) -> bool:
-    """`after_jump` is for neighbouring frames that look unlike, as they do across a cut.
-
-    One face scores close to 1 from frame to frame, so the bar is then raised half-way to 1.
-    """
-    is_steady = first.use.picture is second.use.picture
-    tail = model.calibration.tails.get(Pairing(first.use, second.use))
-    threshold = _UNCALIBRATED_THRESHOLD
-    if tail:
-        margin = tail.margin_at(_MISTAKEN_RATE if is_steady else _MISTAKEN_RATE_ACROSS)
-        threshold = margin + tail.level + float(model.strangeness(first, second))
+    """`after_jump` is for neighbouring frames that look unlike, as they do across a cut."""
+    rate = _MISTAKEN_RATE_AFTER_JUMP if after_jump else _MISTAKEN_RATE
+    if first.use.picture is not second.use.picture:
+        rate = _MISTAKEN_RATE_ACROSS
+    statistics = model.calibration.get(Pairing(first.use, second.use), _UNCALIBRATED)
     score = float(first.vector @ model.query(second, first.use))
-    return score >= ((1 + threshold) / 2 if after_jump and is_steady else threshold)
+    return decide(score, replace(statistics, genuine_high=1), false_accept_rate=rate).accepted

@@ -1,20 +1,24 @@
-"""Ranks a gallery's people for a probe, with the threshold that each must pass."""
+"""Ranks a gallery's people for a probe, with the decision on each."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-
-import numpy as np
+from functools import partial
+from statistics import NormalDist
 
 from rgbd_app.gallery.gallery import Gallery
-from rgbd_app.gallery.index import Entry, Index, Shelf
+from rgbd_app.gallery.index import Index
 from rgbd_app.gallery.reencoding import reencode
-from rgbd_app.imaging.frame import Use
-from rgbd_app.model.calibration import RIVALS, Calibration
+from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
+from rgbd_app.recognition.decision import (
+    COHORT_SIZE,
+    DEFAULT_FALSE_ACCEPT_RATE,
+    camera_bias,
+    decide,
+)
 from rgbd_app.recognition.result import Candidate
 
-DEFAULT_FALSE_ACCEPT_RATE = 0.01
+_MISLABELLED_RATE = 0.005  # of other people's captures, that may be accepted under a known name
 
 
 class Matcher:
@@ -28,8 +32,12 @@ class Matcher:
         self.model, self.gallery, self._reencodes = model, gallery, reencodes
         self._is_behind = False
         self.changes = 0
-        self.calibration: Calibration = model.calibration
+        self.recalibration: Calibration = {}
         self.index = Index(gallery, model.fingerprint)
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.model.calibration | self.recalibration
 
     def refresh(self) -> None:
         """Catch up with the gallery. Every search does."""
@@ -40,8 +48,7 @@ class Matcher:
         has_all = len(self.index) == self.gallery.count_captures()  # which is quick to ask
         if self._reencodes and not has_all and self.gallery.unencoded(self.model):
             reencode(self.gallery, self.model)
-        own = self.gallery.calibration(self.model)
-        self.calibration = own or self.model.calibration
+        self.recalibration = self.gallery.calibration(self.model) or {}
         self._is_behind = self.index.refresh()
 
     def search(
@@ -50,85 +57,66 @@ class Matcher:
         *,
         top: int = 5,
         false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
+        without: str | None = None,
     ) -> list[Candidate]:
-        """The best `top` people, each by their best capture."""
+        """The best `top` people, each by their best capture, as if `without` were not enrolled."""
         self.refresh()
-        return self.ranking(probe, top, false_accept_rate)
+        return self.ranking(probe, top, false_accept_rate, without=without)
 
     def ranking(
         self, probe: Template, top: int, false_accept_rate: float, *, without: str | None = None
     ) -> list[Candidate]:
-        """`search` in the gallery as last seen, and as if `without` were not enrolled."""
-        ranked: list[tuple[float, Candidate]] = []
+        """`search` in the gallery as last seen.
+
+        People who were enrolled in different modalities are scored apart, and merged by z-score.
+        """
+        ranked = []
         for use, shelf in self.index.serving(probe.use):
-            found = shelf.best(self.model.query(probe, use), max(top, RIVALS + 1) + 1)
+            found = shelf.best(self.model.query(probe, use), max(top, COHORT_SIZE + 1) + 1)
             best = [(entry, score) for entry, score in found if entry.name != without]
             if not best:
                 continue
-            pairing, n_people = (
-                Pairing(use, probe.use),
-                len(shelf.captures_of) - (without in shelf.captures_of),
+            first = Template(use, shelf.vectors([best[0][0].capture_id])[0])
+            judge = partial(
+                decide,
+                statistics=self.calibration.get(Pairing(use, probe.use)),
+                false_accept_rate=false_accept_rate,
+                cohort=[score for _, score in best[1:]],
+                n_people=len(shelf.captures_of) - (without in shelf.captures_of),
+                n_templates=len(self.index),
+                camera_bias=self._camera_bias(first, probe),
             )
-            level = self._level(probe, use, shelf, best[: RIVALS + 1], n_people)
-            threshold = self.calibration.threshold(
-                pairing, false_accept_rate, len(self.index), level
-            )
-            # Scores of different pairings are on different scales; their rarities are not.
-            rarities = self.calibration.rarity(pairing, [score for _, score in best[:top]], level)
-            ranked += [
-                (rarity, Candidate(entry.name, score, threshold, entry.capture_id, use, level))
-                for rarity, (entry, score) in zip(rarities, best[:top], strict=True)
-            ]
-        ranked.sort(key=lambda pair: (-pair[0], -pair[1].score))
+            ranked += [(entry, use, partial(judge, score)) for entry, score in best[:top]]
         people: dict[str, Candidate] = {}
-        for _, candidate in ranked:
-            people.setdefault(candidate.name, candidate)
+        for entry, use, judge in sorted(ranked, key=lambda each: -each[2]().z_score):
+            if entry.name not in people:
+                decision = judge(rank=len(people) + 1)
+                people[entry.name] = Candidate(entry.name, entry.capture_id, use, decision)
         return list(people.values())[:top]
 
-    def at_rate(self, candidate: Candidate, probe: Use, false_accept_rate: float) -> Candidate:
-        """The same candidate against the threshold for another rate."""
-        pairing, size = Pairing(candidate.use, probe), len(self.index)
-        threshold = self.calibration.threshold(pairing, false_accept_rate, size, candidate.level)
-        return replace(candidate, threshold=threshold)
-
     def contradiction(self, name: str, probes: Sequence[Template]) -> int | None:
-        """A capture of `name`, if the probes are clearly unlike every one that can tell."""
+        """A capture of `name`, if the probes are clearly unlike every one that can tell.
+
+        A weak model is given a looser rate, at which it still accepts people's own captures.
+        """
         self.refresh()
         unlike = None
         for probe in probes:
             for use, shelf in self.index.serving(probe.use):
-                pairing, captures = Pairing(use, probe.use), sorted(shelf.captures_of.get(name, ()))
-                if not captures or not set(use.parts) & set(probe.use.parts):
+                captures = sorted(shelf.captures_of.get(name, ()))
+                statistics = self.calibration.get(Pairing(use, probe.use))
+                if not (captures and statistics and set(use.parts) & set(probe.use.parts)):
                     continue
-                if (tail := self.calibration.tails.get(pairing)) is None:
-                    continue
-                query = self.model.query(probe, use)
-                scores = shelf.vectors(captures) @ query
-                best = [(Entry(name, captures[scores.argmax()]), float(scores.max()))]
-                best += [pair for pair in shelf.best(query, RIVALS) if pair[0].name != name]
-                level = self._level(probe, use, shelf, best, len(shelf.captures_of))
-                # Only a level that is shown counts here; the one expected would refuse too many.
-                if scores.max() >= tail.unlike + max(level - tail.level, 0):
+                impostors = NormalDist(statistics.mean, statistics.deviation)
+                rate = max(1 - impostors.cdf(statistics.genuine_low), _MISLABELLED_RATE)
+                scores = shelf.vectors(captures) @ self.model.query(probe, use)
+                decision = decide(float(scores.max()), statistics, false_accept_rate=min(rate, 0.5))
+                if decision.accepted or decision.threshold is None:
                     return None
-                unlike = best[0][0].capture_id
+                unlike = captures[scores.argmax()]
         return unlike
 
-    def _level(
-        self,
-        probe: Template,
-        use: Use,
-        shelf: Shelf,
-        best: Sequence[tuple[Entry, float]],
-        n_people: int,
-    ) -> float:
-        tail = self.calibration.tails.get(Pairing(use, probe.use))
-        if tail is None:
-            return 0.0
-        vectors = shelf.vectors(entry.capture_id for entry, _ in best)
-        first = Template(use, vectors[0])
-        as_probe = self.model.only(first, probe.use)
-        of_best = vectors @ self.model.query(as_probe, use) if as_probe else None
-        scores = np.array([score for _, score in best])
-        return float(
-            tail.level_among(scores, of_best, n_people, self.model.strangeness(first, probe))
-        )
+    def _camera_bias(self, enrolled: Template, probe: Template) -> float:
+        """A pairing that was recalibrated on the gallery has seen its camera."""
+        is_seen = Pairing(enrolled.use, probe.use) in self.recalibration
+        return 0.0 if is_seen else float(camera_bias(self.model, enrolled, probe))

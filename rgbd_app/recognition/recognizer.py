@@ -6,14 +6,15 @@ from dataclasses import replace
 from rgbd_app.errors import InputError
 from rgbd_app.face.checks import Checked, Liveness, check_faces
 from rgbd_app.face.liveness import Shape, shape_under
-from rgbd_app.face.quality import Flaw, may_be_covered
-from rgbd_app.gallery.gallery import Gallery, Missing
+from rgbd_app.face.quality import Flaw
+from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.model import Model
-from rgbd_app.model.template import Pairing, Template
+from rgbd_app.model.template import Template
 from rgbd_app.recognition.audit import gallery_warning
 from rgbd_app.recognition.continuity import is_same_face
-from rgbd_app.recognition.matcher import DEFAULT_FALSE_ACCEPT_RATE, Matcher
+from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE
+from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
 from rgbd_app.recognition.tracking import EVIDENCE_FRAMES, Answered, Look, Track, Tracker
 
@@ -23,11 +24,9 @@ _LOOSEST_HOLDING_RATE = 0.5
 _FLAWED_FRAMES_FORGIVEN = 5  # a blink of blur does not take a name away
 # Earlier frames cannot vouch for a face that, by itself, ranks their name below this many others
 # or scores as one stranger in six would.
-_RIVALS, _LEAST_RARITY = 5, 1.0
+_RIVALS, _LEAST_Z_SCORE = 5, 1.0
 _SETTLED_FRAMES = 3
-_COVERED_FACTOR = 0.1  # on the rate, as thresholds were measured on whole faces
 _DEPTH_REMEMBERED_FRAMES = 30  # a video that has had no depth for so long is taken to have none
-_MANY_LOOKALIKES = 0.2  # a level from which it is worth telling the user
 
 
 class Recognizer:
@@ -61,7 +60,6 @@ class Recognizer:
         self._tracker = Tracker(self._finder)
         self._frames_without_depth = _DEPTH_REMEMBERED_FRAMES
         self._warning: tuple[object, str | None] = None, None
-        self._covered: dict[tuple[int, int], bool] = {}
 
     @property
     def warning(self) -> str | None:
@@ -160,7 +158,7 @@ class Recognizer:
         own = verdict.candidates
         if verdict.name and len(track.evidence) > 1:
             own = self._search(template, _RIVALS, self.false_accept_rate)
-            if not self._supports(own, verdict.name, template):
+            if not self._supports(own, verdict.name):
                 self._tracker.restart(track)
                 verdict = self._weigh(track, template, checked)
         is_enrolled = bool(own) and self.gallery.is_cut_from(own[0].capture_id, frame)
@@ -169,12 +167,9 @@ class Recognizer:
     def _weigh(self, track: Track, template: Template, checked: Checked) -> FaceResult:
         """Add one frame's evidence to the track's, and answer from all of it."""
         flaw, rate = checked.flaw, self.false_accept_rate
-        is_covered = flaw is not None and flaw.is_a_covering
         track.add(template, checked)
         # Each further look at a stranger is another chance to name them, so it is stricter.
-        rate *= (_COVERED_FACTOR if is_covered else 1) / (
-            1 + track.nameless_frames // EVIDENCE_FRAMES
-        ) ** 1.5
+        rate /= (1 + track.nameless_frames // EVIDENCE_FRAMES) ** 1.5
         candidates = self._search(Template.mean(track.evidence), self.top, rate)
         best = candidates[0] if candidates else None
         status, reason = self._decide(track, template, flaw, best)
@@ -195,14 +190,9 @@ class Recognizer:
     def _search(self, template: Template, top: int, rate: float) -> tuple[Candidate, ...]:
         return tuple(self.matcher.search(template, top=top, false_accept_rate=rate))
 
-    def _supports(self, own: Sequence[Candidate], name: str, template: Template) -> bool:
+    def _supports(self, own: Sequence[Candidate], name: str) -> bool:
         """Whether a frame's own candidates leave room for the name that earlier frames give."""
-        rarity = self.matcher.calibration.rarity
-        return any(
-            rarity(Pairing(each.use, template.use), each.score, each.level) >= _LEAST_RARITY
-            for each in own
-            if each.name == name
-        )
+        return any(each.decision.z_score >= _LEAST_Z_SCORE for each in own if each.name == name)
 
     def _decide(
         self, track: Track, template: Template, flaw: Flaw | None, best: Candidate | None
@@ -211,47 +201,27 @@ class Recognizer:
             return Status.SPOOF, spoof
         if best and self._holds_name(track, template, best):
             return Status.RECOGNIZED, None
-        if flaw and flaw.is_a_covering and best and best.passes and not self._is_covered(best):
+        if flaw and flaw.hides_a_part and best and best.passes:
             return Status.RECOGNIZED, None
         if flaw:
             return Status.LOW_QUALITY, flaw.advice
         if best is None:
             return Status.UNKNOWN, "Nobody is enrolled yet."
-        if best.threshold is None:
-            return Status.UNKNOWN, _candidates_only(Pairing(best.use, template.use))
-        if best.passes:
-            return Status.RECOGNIZED, None
-        if best.level > _MANY_LOOKALIKES and best.score > best.threshold - best.level:
-            return (
-                Status.UNKNOWN,
-                "The best match does not stand out among faces that look alike to this model.",
-            )
-        return Status.UNKNOWN, "Nobody in the gallery is alike enough."
+        return (Status.RECOGNIZED if best.passes else Status.UNKNOWN), best.decision.reason
 
     def _holds_name(self, track: Track, template: Template, best: Candidate) -> bool:
         if best.name != track.name or track.flawed_frames > _FLAWED_FRAMES_FORGIVEN:
             return False
         rate = min(self.false_accept_rate * _HOLDING_FACTOR, _LOOSEST_HOLDING_RATE)
-        return best.threshold is not None and self.matcher.at_rate(best, template.use, rate).passes
-
-    def _is_covered(self, candidate: Candidate) -> bool:
-        """A capture may have been forced in with a covering, which any other would match."""
-        key = self.matcher.changes, candidate.capture_id
-        if key not in self._covered:
-            try:
-                capture = self.gallery.capture(candidate.capture_id)
-            except Missing:
-                return True
-            face = capture.find_face(self._finder)
-            self._covered[key] = face is None or may_be_covered(capture.frame, face)
-        return self._covered[key]
+        (held,) = self._search(Template.mean(track.evidence), 1, rate)
+        return best.threshold is not None and held.passes
 
 
 def _one_face_for_each_name(results: list[FaceResult]) -> list[FaceResult]:
-    """Of faces that are given one name, the one furthest above its level keeps it."""
+    """Of faces that are given one name, the one with the best z-score keeps it."""
 
     def strength(result: FaceResult) -> float:
-        return result.candidates[0].score - result.candidates[0].level
+        return result.candidates[0].decision.z_score
 
     holders = {each.name: each for each in sorted((r for r in results if r.name), key=strength)}
     reason = "Another face in this frame is more like the best match."
@@ -261,14 +231,3 @@ def _one_face_for_each_name(results: list[FaceResult]) -> list[FaceResult]:
         else each
         for each in results
     ]
-
-
-def _candidates_only(pairing: Pairing) -> str:
-    seen, enrolled = (
-        "colour and depth" if use.has_color and use.has_depth else use.label
-        for use in (pairing.probe, pairing.gallery)
-    )
-    return (
-        f"Candidates only: this model cannot name anyone from {seen} against enrolled {enrolled} "
-        "at this false-accept rate."
-    )

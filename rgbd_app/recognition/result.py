@@ -8,6 +8,7 @@ from rgbd_app.face.face import Face
 from rgbd_app.face.quality import Flaw
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.template import Template
+from rgbd_app.recognition.decision import Decision
 
 
 class Status(StrEnum):
@@ -19,23 +20,28 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Candidate:
-    """A person's best capture for a probe, and the modalities in which it was enrolled.
+    """A person's best capture for a probe, the modalities it was enrolled in, and the decision.
 
     `score` is a similarity of at most 1, not a probability. `threshold` is the score that names
-    someone; it is None where this pairing of modalities can only rank. `level` is the part
-    of the threshold that people who share this probe's camera and look would all score.
+    someone; it is None where the model gives candidates only.
     """
 
     name: str
-    score: float
-    threshold: float | None
     capture_id: int
     use: Use
-    level: float = 0.0
+    decision: Decision
+
+    @property
+    def score(self) -> float:
+        return self.decision.score
+
+    @property
+    def threshold(self) -> float | None:
+        return self.decision.threshold
 
     @property
     def passes(self) -> bool:
-        return self.threshold is not None and self.score >= self.threshold
+        return self.decision.accepted
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from rgbd_app.face.features import embedding_install
-from rgbd_app.face.features.embedding import embedding_path
+from rgbd_app.face.features.embedding import DLIB
 from rgbd_app.face.features.embedding_conversion import to_onnx
 
 
@@ -19,8 +19,8 @@ def _converted(embedding_file):
 
 def install_test_embedding(embedding_file):
     """Takes the fixture of that name, and converts it once for the whole run."""
-    embedding_path().parent.mkdir(parents=True, exist_ok=True)
-    embedding_path().write_bytes(_converted(embedding_file))
+    DLIB.path.parent.mkdir(parents=True, exist_ok=True)
+    DLIB.path.write_bytes(_converted(embedding_file))
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Box, Frame, Use
-from rgbd_app.model.calibration import Calibration, Tail
+from rgbd_app.model.calibration import ScoreStatistics
 from rgbd_app.model.template import PAIRINGS, Template
 
 WIDTH = 16
@@ -22,22 +22,13 @@ AWKWARD_NAMES = ["O'Brien", "李雷", "<b>x</b>", "../x", "=1+1", "'=x", "007", 
 _NOBODY = 65534
 
 
-class Unlevelled(Tail):
-    """The level stays as expected, whoever is enrolled."""
-
-    def level_among(self, *_):
-        return self.level
-
-
-# Colour names people; depth alone only ranks, and its scores are less rare.
-TOY_CALIBRATION = Calibration(
-    {
-        pairing: Unlevelled(0, 0.8, 1500, (0.0,) * 21)
-        if Use.DEPTH in pairing
-        else Unlevelled(0, 0.3, 1500, ())
-        for pairing in PAIRINGS
-    }
-)
+# Colour names people; depth alone only ranks, and its scores vary more.
+TOY_CALIBRATION = {
+    pairing: ScoreStatistics(0, 0.8, 0, 0)
+    if Use.DEPTH in pairing
+    else ScoreStatistics(0, 0.2, 0, 1)
+    for pairing in PAIRINGS
+}
 
 
 def toy_model(fingerprint="toy", calibration=TOY_CALIBRATION):
@@ -47,10 +38,10 @@ def toy_model(fingerprint="toy", calibration=TOY_CALIBRATION):
         finder=FaceFinder,
         calibration=calibration,
         knows_infrared=False,
-        knows_population=True,
+        knows_other_cameras=True,
         query=lambda probe, _: probe.vector,
         only=lambda template, use: template,
-        strangeness=lambda *_: 0.0,
+        shared_conditions=lambda *_: np.zeros(()),
     )
 
 

@@ -6,13 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from rgbd_app.face.checks import check_faces
-from rgbd_app.face.features.embedding import DIMENSIONS
-from rgbd_app.face.features.recipes import make_recipe
 from rgbd_app.imaging.frame import RGBD_USES, Use
 from rgbd_app.learning.error_rates import share
-from rgbd_app.model.calibration import RIVALS
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
+from rgbd_app.recognition import decision
 
 MOST_STRANGERS = 500  # of each gallery
 
@@ -34,14 +32,15 @@ class Faces:
     @staticmethod
     def of(models, frames, subjects, is_neutral, use):
         """One for each model. They are taken to find faces alike, so each is found once."""
-        finder, recipes = models[0].finder(), [make_recipe(model.recipe) for model in models]
+        finder, recipes = models[0].finder(), [model.recipe for model in models]
         features, is_fit = [], []
         for frame in frames:
             faces = finder.find(frame)
             is_found = bool(faces) and faces[0].use is use
             checked = check_faces(frame, faces)[0] if is_found else None
             features.append([r.describe(frame, faces[0]) for r in recipes] if is_found else None)
-            is_fit.append(is_found and not (checked.flaw or checked.spoof))
+            is_flawed = is_found and checked.flaw and not checked.flaw.hides_a_part
+            is_fit.append(is_found and not (is_flawed or checked.spoof))
         is_found = np.array([each is not None for each in features])
         people = np.unique(subjects, return_inverse=True)[1]
         order = np.lexsort((~np.array(is_neutral), ~is_found, people))
@@ -58,7 +57,9 @@ class Faces:
                 people,
                 enrolled,
                 np.array(is_fit),
-                with_gaps([each.of(use.parts[0])[-DIMENSIONS:] for each in found]),
+                with_gaps([each.of(use.parts[0])[-model.recipe.n_embedding :] for each in found])
+                if model.recipe.embedding
+                else None,
             )
             for model, found in zip(models, zip(*filter(None, features), strict=True), strict=True)
         ]
@@ -92,19 +93,19 @@ class Trial:
 
     def named(self, rows, enrolled, rate=0.01):
         """Whom each of `rows` is named as when the people `enrolled` are; -1 for nobody."""
-        margin = self.model.calibration.threshold(self.pairing, rate, len(enrolled), 0)
-        if margin is None:
+        statistics, size = self.model.calibration.get(self.pairing), len(enrolled)
+        if statistics is None or decision.only_ranks(statistics, rate, size):
             return None
-        ranked = enrolled[np.argsort(-self.scores[np.ix_(rows, enrolled)])[:, : RIVALS + 1]]
-        scores, best = self.scores[rows[:, None], ranked], ranked[:, 0]
-        strangeness = self.model.strangeness(
+        order = np.argsort(-self.scores[np.ix_(rows, enrolled)])[:, : decision.COHORT_SIZE + 1]
+        scores, best = self.scores[rows[:, None], enrolled[order]], enrolled[order[:, 0]]
+        bias = decision.camera_bias(
+            self.model,
             Template(self.pairing.gallery, self._enrolled.vector[best]),
             Template(self.pairing.probe, self.probes.templates.vector[rows]),
         )
-        of_best = None if self._among is None else self._among[best[:, None], ranked]
-        tail = self.model.calibration.tails[self.pairing]
-        level = tail.level_among(scores, of_best, len(enrolled), strangeness)
-        return np.where((scores[:, 0] >= level + margin) & self.probes.is_fit[rows], best, -1)
+        expected = decision.expected_score(statistics, scores[:, 1:], size, bias)
+        is_accepted = scores[:, 0] >= expected + decision.margin(statistics, rate, size)
+        return np.where(is_accepted & self.probes.is_fit[rows], best, -1)
 
     def open_set(self, n_enrolled, *, among=None, n_others=0, n_draws=200):
         """Strangers named, and the enrolled named rightly. None where the pairing only ranks.
@@ -134,11 +135,6 @@ class Trial:
     @cached_property
     def _enrolled(self):
         return Template(self.pairing.gallery, self.gallery.templates.vector[self.gallery.enrolled])
-
-    @cached_property
-    def _among(self):
-        as_probes = self.model.only(self._enrolled, self.pairing.probe)
-        return as_probes and self._against_enrolled(as_probes)
 
     def _against_enrolled(self, probes):
         return self.model.query(probes, self.pairing.gallery) @ self._enrolled.vector.T

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from rgbd_app.face.features.embedding import CHIP_SIZE, DIMENSIONS
+from rgbd_app.face.features.embedding import DLIB
 
 _STEM_CHANNELS = 32
 # After the stem: (channels, residual blocks). Each stage but the first opens by halving the image.
@@ -29,7 +29,7 @@ def to_onnx(dat: bytes) -> bytes:
 
     x = graph.add("Relu", convolve("chips", _STEM_CHANNELS, 7, 2))
     x = graph.add("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2])
-    width, side = _STEM_CHANNELS, _strided(_strided(CHIP_SIZE, 7), 3)
+    width, side = _STEM_CHANNELS, _strided(_strided(DLIB.crop.side, 7), 3)
     for stage, (channels, blocks) in enumerate(_STAGES):
         for block in range(blocks):
             halves = stage > 0 and block == 0
@@ -114,8 +114,10 @@ class _Graph:
 
     def serialised(self, output: str) -> bytes:
         real = onnx.TensorProto.FLOAT
-        chips = helper.make_tensor_value_info("chips", real, ["n", 3, CHIP_SIZE, CHIP_SIZE])
-        vectors = helper.make_tensor_value_info(output, real, ["n", DIMENSIONS])
+        chips = helper.make_tensor_value_info(
+            "chips", real, ["n", 3, DLIB.crop.side, DLIB.crop.side]
+        )
+        vectors = helper.make_tensor_value_info(output, real, ["n", DLIB.length])
         graph = helper.make_graph(self._nodes, "dlib_resnet", [chips], [vectors], self._constants)
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
         return model.SerializeToString()

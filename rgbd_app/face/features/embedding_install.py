@@ -9,7 +9,7 @@ from typing import IO
 
 from rgbd_app.atomic import replacing
 from rgbd_app.errors import ModelError
-from rgbd_app.face.features.embedding import embedding_path
+from rgbd_app.face.features.embedding import DLIB
 from rgbd_app.progress import Progress, no_progress
 
 FILE_NAME = "dlib_face_recognition_resnet_model_v1.dat"
@@ -38,11 +38,11 @@ def install_embedding(file: Path | None = None, progress: Progress = no_progress
     network = to_onnx(dat)
     progress("Converting", 1, 1)
     try:
-        with replacing(embedding_path()) as stream:
+        with replacing(DLIB.path) as stream:
             stream.write(network)
     except OSError as error:
         raise ModelError(
-            f"{embedding_path()} cannot be written ({error.strerror}); "
+            f"{DLIB.path} cannot be written ({error.strerror}); "
             "free some space or check the folder's permissions."
         ) from error
 

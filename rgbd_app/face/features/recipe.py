@@ -4,14 +4,16 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
 from rgbd_app.face.face import Face
-from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.face.features.embedding import Embedding
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.paths import resource
+
+_PORTRAIT_FILE = {"models/portrait.onnx": "146031c610d468e2682295aff0bbc797"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,20 +38,7 @@ class Features:
         return vector
 
 
-class Mix(NamedTuple):
-    """How much each block of a template counts when two modalities are compared.
-
-    The blocks are those of `model/encoder.py`. The sums say which comparison to trust.
-    color: within colour, and within infrared. across: depth against either of those.
-    spectra: colour against infrared.
-    """
-
-    color: tuple[float, ...]
-    depth: tuple[float, ...]
-    across: tuple[float, ...]
-    spectra: tuple[float, ...]
-
-
+@dataclass(frozen=True)
 class Recipe(ABC):
     """A model stores its recipe's name, so what a released recipe computes never changes.
 
@@ -62,7 +51,8 @@ class Recipe(ABC):
 
     name: str
     description: str
-    finder = FaceFinder
+    embedding: Embedding | None = None
+
     files: ClassVar[Mapping[str, str]] = {
         "face_finder/face_detection_full_range_sparse.tflite": "2c3728e6da56f21e21a320433396fb06",
         "face_finder/face_detection_short_range.tflite": "bbff11cebd1eb27a1e004cae0b0e63ec",
@@ -72,20 +62,23 @@ class Recipe(ABC):
         "models/depth_verifier.onnx": "b553bc4b51aff5bfc22ea632d8ecdfbe",
         "models/mean_face.npz": "84970e3f99b8ea9778650325496637cb",
     }
-    mix = Mix(color=(12,), depth=(6,), across=(1,), spectra=(6,))  # the code alone
-    n_outline = n_embedding = 0
-    knows_population = False  # whether models/population.npz describes its colour features
+    n_outline: ClassVar[int] = 0
+    has_texture: ClassVar[bool] = False  # whether models/population.npz describes its pictures
 
-    @staticmethod
-    def is_installed() -> bool:
-        """False while a download that it needs is missing."""
-        return True
+    @property
+    def n_embedding(self) -> int:
+        return self.embedding.length if self.embedding else 0
 
-    @classmethod
-    def altered_files(cls) -> dict[str, str]:
+    @property
+    def is_installed(self) -> bool:
+        """False while the network of its embedding is missing."""
+        return self.embedding is None or self.embedding.is_installed
+
+    def altered_files(self) -> dict[str, str]:
         """The hashes of the files that are not as released. Templates made with them differ."""
-        found = {f: hashlib.sha256(resource(f).read_bytes()).hexdigest() for f in cls.files}
-        return {f: digest for f, digest in found.items() if not digest.startswith(cls.files[f])}
+        files = {**self.files, **(_PORTRAIT_FILE if self.embedding else {})}
+        found = {f: hashlib.sha256(resource(f).read_bytes()).hexdigest() for f in files}
+        return {f: digest for f, digest in found.items() if not digest.startswith(files[f])}
 
     def describe(self, frame: Frame, face: Face) -> Features:
         return Features(

@@ -7,7 +7,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.datasets.sample import Sample
-from rgbd_app.face.features.embedding import embedding_installed
+from rgbd_app.face.features.embedding import DLIB
 from rgbd_app.gui.live.analysis import Analysis
 from rgbd_app.gui.live.browser import Browser
 from rgbd_app.gui.live.controls import LiveControls
@@ -151,7 +151,7 @@ class LiveWorkspace(QWidget):
 
     def _offer_deep(self) -> None:
         declined = self._session.preferences.flag("live/no_offer")
-        if self._state.model and not declined and not embedding_installed():
+        if self._state.model and not declined and not DLIB.is_installed:
             self.offer.say(_OFFER, "info", "Download and Use", self.deep_requested.emit)
         else:
             self.offer.clear()

@@ -147,7 +147,10 @@ class ModelList(QWidget):
             return "In use", "good"
         if not listed.entry.available:
             return "Not installed", "warning"
-        return "Built in" if listed.entry.built_in else f"{listed.model.recipe} features", "muted"
+        return (
+            "Built in" if listed.entry.built_in else f"{listed.model.recipe.name} features",
+            "muted",
+        )
 
     def _select(self, row_number: int) -> None:
         self._update()

@@ -3,7 +3,6 @@
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from rgbd_app.face.features.recipes import recipe_type
 from rgbd_app.gui.models.dictionaries import DictionaryView, Statistics, measure_model
 from rgbd_app.gui.models.model_list import Listed
 from rgbd_app.gui.models.thresholds import Thresholds
@@ -73,7 +72,7 @@ class Overview(QStackedWidget):
 
 def _describe(model: Model) -> str:
     """A model file from elsewhere may lack any part of `info`."""
-    lines = [recipe_type(model.recipe).description, ""]
+    lines = [model.recipe.description, ""]
     match model.info:
         case {"people": int(people), "captures": int(captures)}:
             counts = counted(captures, "capture"), counted(people, "person", "people")
@@ -82,5 +81,5 @@ def _describe(model: Model) -> str:
         case {"training_sets": [_, *_] as sets}:
             lines.append(f"From {'; '.join(map(str, sets))}")
     return "\n".join(
-        [*lines, f"Features: {model.recipe}", f"Fingerprint: {model.fingerprint[:12]}"]
+        [*lines, f"Features: {model.recipe.name}", f"Fingerprint: {model.fingerprint[:12]}"]
     )

@@ -3,7 +3,6 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.evaluation.overlap import GALLERY_SET
 from rgbd_app.gallery.reencoding import recalibrate
 from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.table import Table
@@ -13,9 +12,11 @@ from rgbd_app.gui.widgets.controls import button, column, row
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.gui.work.tasks import Latest
 from rgbd_app.imaging.frame import RGBD_USES, Use
-from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing
+from rgbd_app.recognition.audit import usual_decisions
+from rgbd_app.recognition.decision import Decision
+from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.text import counted
 
 _SHORT = {use: use.label.capitalize() for use in RGBD_USES} | {Use.IR: "IR", Use.IRD: "IR+D"}
@@ -29,7 +30,7 @@ class Thresholds(QWidget):
         self._usable, self._reading = False, Latest(state.tasks)
         self.table, self.job = Table("Thresholds", {}), Job(state)
         self._origin = Label(role="muted", wrap=True)
-        self._warning = Label(role="warning", wrap=True)
+        self._warning = Label("This model has none, so it names nobody.", "warning", wrap=True)
         self._recalibrate = button(
             "Recalibrate on the Gallery",
             self._start,
@@ -53,39 +54,39 @@ class Thresholds(QWidget):
 
     def _update(self) -> None:
         if (model := self._model) and self.isVisible():
-            gallery, failed = self._state.gallery, lambda why: self.job.say(why, "bad")
+            gallery, rate = self._state.gallery, Preferences(self._state.settings).false_accept_rate
+
+            def read(task: object) -> tuple[Matcher, dict[Pairing, Decision]]:
+                matcher = Matcher(model, gallery)
+                return matcher, usual_decisions(matcher, rate)
+
             self._reading.start(
-                lambda _: gallery.calibration(model), done=self._show, failed=failed
+                read,
+                done=lambda found: self._show(found[0], found[1], rate),
+                failed=lambda why: self.job.say(why, "bad"),
             )
 
-    def _show(self, own: Calibration | None) -> None:
-        assert self._model is not None
-        calibration, size = own or self._model.calibration, max(sum(self._state.people.values()), 1)
-        rate = Preferences(self._state.settings).false_accept_rate
+    def _show(self, matcher: Matcher, decisions: dict[Pairing, Decision], rate: float) -> None:
+        own, size = matcher.recalibration, max(sum(self._state.people.values()), 1)
 
         def cell(enrolled: Use, probe: Use) -> str:
-            score = calibration.threshold(Pairing(enrolled, probe), rate, size)
-            return "–" if score is None else f"{score:.3f}"
+            threshold = decisions[Pairing(enrolled, probe)].threshold
+            return "–" if threshold is None else f"{threshold:.3f}"
 
-        uses = list(Use if self._model.knows_infrared else RGBD_USES)
+        uses = list(Use if matcher.model.knows_infrared else RGBD_USES)
         columns = {_SHORT[use]: f"Seen in {use.label}" for use in uses}
         self.table.set_columns({"Enrolled": "", **columns})
         self.table.set_rows([[_SHORT[e], *(cell(e, p) for p in uses)] for e in uses])
         self._origin.setText(
             f"{'Measured on this gallery' if own else 'The model’s own'}, for "
             f"{100 * rate:g}% false accepts (set in Live) among {counted(size, 'capture')}. "
-            "Columns are what a face is seen in. Look-alikes in the gallery raise a threshold. "
+            "Columns are what a face is seen in. These are the median thresholds for the people "
+            "enrolled; a face that is like several of them needs more. "
             "A dash means candidates only."
         )
-        supported = calibration.supported_templates(rate)
-        self._warning.setText(
-            f"Past {counted(supported, 'capture')} they are extrapolated."
-            if calibration.tails
-            else "This model has none, so it names nobody."
-        )
-        self._warning.setVisible(size > supported)
+        self._warning.setVisible(not matcher.calibration)
         self._recalibrate.setEnabled(self._usable and not self.job.busy)
-        self._reset.setEnabled(own is not None and not self.job.busy)
+        self._reset.setEnabled(bool(own) and not self.job.busy)
 
     def _start(self) -> None:
         gallery, model = self._state.gallery, self._model
@@ -93,15 +94,8 @@ class Thresholds(QWidget):
         self.job.start(
             lambda task: recalibrate(gallery, model, task.progress),
             "Recalibrating",
-            lambda _: self._report(model),
+            lambda measured: self.job.say(measured, "good"),
         )
-
-    def _report(self, model: Model) -> None:
-        if model.info.get("training_sets") == [GALLERY_SET]:
-            advice = "If it was trained on these people, they may be too low: press Reset."
-            self.job.say(advice, "warning")
-        else:
-            self.job.say("Recalibrated.", "good")
 
     def _forget(self) -> None:
         gallery, model = self._state.gallery, self._model

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QStackedWidget, QWidget
 
 from rgbd_app.errors import RgbdError
-from rgbd_app.face.features.recipes import RECIPES, recipe_type
+from rgbd_app.face.features.recipes import RECIPES
 from rgbd_app.gui.models import work
 from rgbd_app.gui.models.data_field import DataField
 from rgbd_app.gui.models.job import Job
@@ -34,7 +34,7 @@ class TrainTab(QWidget):
         self._source = Segments("Train on", {"dataset": "A Data Set", "gallery": "The Gallery"})
         self.data, self.name = DataField(), QLineEdit("my-model")
         self.features, self._about = QComboBox(), Label(role="muted", wrap=True)
-        self.features.addItems(RECIPES)
+        self.features.addItems(list(RECIPES))
         self.features.setCurrentText("dense")
         self.atoms = QSpinBox(maximum=_MOST_ATOMS, singleStep=50)
         self.atoms.setSpecialValueText("Automatic")
@@ -82,7 +82,7 @@ class TrainTab(QWidget):
         self._form.setEnabled(not self.job.busy)
         self._start.setEnabled(not self.job.busy)
         self.data.setEnabled(self._source.current == "dataset")
-        self._about.setText(recipe_type(self.features.currentText()).description)
+        self._about.setText(RECIPES[self.features.currentText()].description)
 
     def _ask(self) -> None:
         try:
@@ -105,7 +105,7 @@ class TrainTab(QWidget):
             raise RgbdError("No data set is chosen; choose its folder, or train on the gallery.")
         if not self.name.text().strip():
             raise RgbdError("The model has no name; type one.")
-        if not recipe_type(features).is_installed():
+        if not RECIPES[features].is_installed:
             raise RgbdError("These features need the face embedding; press Install Deep first.")
         out = user_model_path(self.name.text().strip())
         return work.TrainingOrder(data, is_gallery, features, self.atoms.value() or None, out)

@@ -10,6 +10,7 @@ from rgbd_app.evaluation import runs
 from rgbd_app.evaluation.model_evaluation import evaluate
 from rgbd_app.evaluation.overlap import GALLERY_SET
 from rgbd_app.evaluation.roles import Roles
+from rgbd_app.face.features.recipes import recipe_named
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.work.process import Parent
 from rgbd_app.model.file import save_model
@@ -40,18 +41,18 @@ def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
     """Reports each iteration's terms of the objective. Returns whether the model has thresholds."""
     MODEL.check(order.out)
     parent.progress("Reading the data", 0, 0)
-    learn = partial(train_on, [order.data])
+    learn = partial(train_on, [order.data], features=order.features)
     if order.is_gallery:
-        learn = partial(train, Gallery(order.data).samples(), training_sets=[GALLERY_SET])
+        samples, recipe = Gallery(order.data).samples(), recipe_named(order.features)
+        learn = partial(train, samples, recipe, training_sets=[GALLERY_SET])
     model = learn(
-        features=order.features,
         name=order.out.stem,
         n_atoms=order.n_atoms,
         progress=parent.progress,
         on_iteration=lambda _, terms: parent.report(terms),
     )
     save_model(model, order.out)
-    return bool(model.calibration.tails)
+    return bool(model.calibration)
 
 
 def evaluate_and_keep(parent: Parent, order: EvaluationOrder) -> Path:
