@@ -6,5 +6,6 @@ cd "$(dirname "$0")/.."
 python=${RGBD_APP_VENV:-.venv}/bin/python
 installers/setup.sh test
 installers/sensor_test_setup.sh "$python"
+installers/sface_test_setup.sh "$python"
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 # each worker has one core
 exec "$python" -m pytest --numprocesses 2 --dist loadfile "$@"

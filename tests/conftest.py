@@ -32,6 +32,17 @@ def embedding_file():
     return package / "models" / "dlib_face_recognition_resnet_model_v1.dat"
 
 
+@pytest.fixture(scope="session")
+def sface_file():
+    """OpenCV's SFace, from a copy that only tests and benchmarks use."""
+    from tests.support.embedding import SFACE, opencv_models
+
+    file = opencv_models() / SFACE.file
+    if not file.is_file():
+        pytest.skip("needs SFace: run installers/sface_test_setup.sh")
+    return file
+
+
 @pytest.fixture
 def user(qtbot):
     from tests.support.gui import User
