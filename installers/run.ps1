@@ -1,4 +1,4 @@
-# Runs rgbd-app on Windows from a checkout, installing it the first time.
+# Runs rgbd-app on Windows from a checkout, installing it and SFace the first time.
 #   powershell -ExecutionPolicy Bypass -File installers\run.ps1 [--SENSOR...] [ARGUMENTS OF rgbd-app...]
 # A leading flag, such as --realsense, adds that sensor's package, and is needed once.
 
@@ -28,5 +28,6 @@ if (-not $python) {
 
 & $python (Join-Path $PSScriptRoot 'make_venv.py') @extras
 if ($LASTEXITCODE) { exit $LASTEXITCODE }
+& $installed (Join-Path $PSScriptRoot 'fetch_sface.py') # the app works without it
 & $installed -m rgbd_app @words
 exit $LASTEXITCODE

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs rgbd-app from a checkout, installing it the first time.
+# Runs rgbd-app from a checkout, installing it and SFace the first time.
 #   installers/run.sh [--SENSOR...] [ARGUMENTS OF rgbd-app...]
 # A leading flag, such as --realsense, adds that sensor's package, and is needed once.
 set -euo pipefail
@@ -11,4 +11,6 @@ while [[ ${1:-} =~ ^--(azure|kinect|kinect2|femto|realsense|webcam)$ ]]; do
     shift
 done
 "$here/setup.sh" ${extras[@]+"${extras[@]}"}
-exec "${RGBD_APP_VENV:-$here/../.venv}/bin/python" -m rgbd_app "$@"
+python=${RGBD_APP_VENV:-$here/../.venv}/bin/python
+"$python" "$here/fetch_sface.py" || true # the app works without it
+exec "$python" -m rgbd_app "$@"

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["HF_HUB_OFFLINE"] = "1"  # no test may reach Hugging Face
 
 DATA = Path(os.environ.get("RGBD_APP_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

@@ -10,6 +10,7 @@ import pytest
 
 from rgbd_app.sources.sensors.back_ends import BACK_ENDS
 from tests.support.command import ROOT
+from tests.support.embedding import served
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="fakes interpreters with shell scripts")
 
@@ -29,6 +30,7 @@ case "$1 $2" in
     cp "$0" "$4/bin/python" && cp "$0" "$4/Scripts/python.exe" ;;
 "-m pip") echo "$*" >>log; [ -z "$WHEELS" ] || mkdir -p $WHEELS; exit "${PIP_STATUS:-0}" ;;
 "-m rgbd_app") shift 2; printf '<%s>' "$@"; exit 7 ;;
+*/fetch_sface.py*) [ -z "$FETCH" ] || exec "$REAL_PYTHON" "$@" ;;
 *) exec "$REAL_PYTHON" "$@" ;;
 esac
 """
@@ -48,6 +50,7 @@ def run_script(tmp_path):
         environment = {
             "PATH": f"{fakes}:{os.environ['PATH']}",
             "HOME": str(tmp_path),
+            "HF_HUB_OFFLINE": "1",
             "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
             "POWERSHELL_TELEMETRY_OPTOUT": "1",
             "PYTHON": str(fakes / "python"),
@@ -125,3 +128,21 @@ def test_a_folder_that_is_no_environment_is_never_cleared(run_script, tmp_path):
     done = run_script("bash", "installers/setup.sh", RGBD_APP_VENV="installers")
     assert "not a virtual environment" in done.stderr
     assert (tmp_path / "installers/run.sh").exists()
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+@pytest.mark.parametrize(("status", "news"), [(200, "Installed sface"), (403, "install sface`")])
+def test_sface_is_tried_once_and_the_users_choice_stands(
+    run_script, script, status, news, sface_file, home
+):
+    (home / "current-model.txt").write_text("dense")
+    with served(sface_file, status) as asked:
+        online = {"HF_HUB_OFFLINE": "0", "HF_ENDPOINT": os.environ["HF_ENDPOINT"]}
+        first, second = (
+            run_script(*script, "demo", FETCH="1", RGBD_APP_HOME=str(home), **online)
+            for _ in range(2)
+        )
+    assert "39 MB from huggingface.co" in first.stderr and news in first.stderr
+    assert (first.stdout, first.returncode, second.stderr, len(asked)) == ("<demo>", 7, "", 1)
+    assert (home / "embeddings").exists() == (status == 200)
+    assert (home / "current-model.txt").read_text() == "dense"

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from rgbd_app.cli import console, options
+from rgbd_app.errors import ModelError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -12,13 +13,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         "name", metavar="NAME", type=options.filled, help="a listed name or a model file"
     )
     installing = action("install", _install)
-    installing.add_argument("name", choices=("deep",))
+    installing.add_argument(
+        "name", metavar="NAME", type=options.filled, help="sface, deep, or a model of your own"
+    )
     installing.add_argument(
         "--from",
         dest="file",
         type=options.path,
         metavar="FILE",
-        help="dlib_face_recognition_resnet_model_v1.dat or .dat.bz2, instead of downloading it",
+        help="the embedding's file or its folder, instead of downloading it",
     )
     action("recalibrate", _recalibrate).add_argument(
         "--reset", action="store_true", help="go back to the model's own thresholds"
@@ -32,14 +35,18 @@ def run(args: Namespace) -> int:
 
 def _list(args: Namespace) -> None:
     """Show the models; * marks the current one."""
-    from rgbd_app.model.store import list_models
+    from rgbd_app.model.file import load_model
+    from rgbd_app.model.store import list_models, missing_embedding
 
     entries = list_models()
     width = max(len(entry.name) for entry in entries)
     for entry in entries:
         note = "built in" if entry.built_in else str(entry.path)
-        if not entry.available:
-            note += "; needs `rgbd-app models install deep`" if entry.built_in else "; missing"
+        try:
+            if missing := missing_embedding(load_model(entry.path)):
+                note += f"; needs {missing.title}: {missing.remedy}"
+        except ModelError:
+            note += "; cannot be opened" if entry.path.is_file() else "; missing"
         console.show(f"{'*' if entry.current else ' '} {entry.name:<{width}}  {note}")
 
 
@@ -54,14 +61,14 @@ def _use(args: Namespace) -> None:
 
 
 def _install(args: Namespace) -> None:
-    """Get the face embedding that the deep model needs, and use that model."""
+    """Get the face embedding that a model needs, and use that model."""
     from rgbd_app.cli.storage import encoded_gallery
-    from rgbd_app.model.store import install_deep
+    from rgbd_app.model.store import install_model
 
     with console.progress_bars() as progress:
-        model = install_deep(args.file, progress)
+        model = install_model(args.name, args.file, progress)
     encoded_gallery(args, model)
-    console.show("Installed the embedding. Now using deep.")
+    console.show(f"Installed the embedding. Now using {args.name}.")
 
 
 def _recalibrate(args: Namespace) -> None:

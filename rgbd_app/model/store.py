@@ -8,7 +8,7 @@ import numpy as np
 from rgbd_app import paths
 from rgbd_app.atomic import replacing
 from rgbd_app.errors import ModelError
-from rgbd_app.face.features.embedding import DLIB
+from rgbd_app.face.features.embedding import Embedding
 from rgbd_app.face.features.recipes import RECIPES
 from rgbd_app.model.file import load_model
 from rgbd_app.model.model import Model
@@ -19,7 +19,7 @@ DENSE, DEEP, SFACE = BUILT_IN = ("dense", "deep", "sface")  # from the least acc
 
 
 class ModelEntry(NamedTuple):
-    """`available` is false for `deep` until its embedding is installed."""
+    """`available` is false if the file is gone, or a built-in model's embedding is not installed."""
 
     name: str
     path: Path
@@ -49,20 +49,25 @@ def best_built_in() -> str:
     return [name for name in BUILT_IN if RECIPES[name].is_installed][-1]
 
 
+def falls_back_to_dense() -> bool:
+    """Whether `dense` is current only because nothing better is installed."""
+    return not _chosen() and best_built_in() == DENSE
+
+
+def missing_embedding(model: Model) -> Embedding | None:
+    return None if model.recipe.is_installed else model.recipe.embedding
+
+
 def open_model(name_or_path: str | Path | None = None) -> Model:
     """A listed model, a model file, or by default the current model."""
     choice = name_or_path or _current()
-    path = _path(choice)
-    if not path.is_file():
-        names = ", ".join(entry.name for entry in list_models() if entry.path != path)
-        if name_or_path:
-            raise ModelError(f"There is no model {choice}; choose a model file or one of {names}.")
-        raise ModelError(f"The current model {choice} is gone; run `rgbd-app models use {DENSE}`.")
-    model = load_model(path)
-    if not model.recipe.is_installed:
+    if not name_or_path and not _path(choice).is_file():
         raise ModelError(
-            f"The model {choice} needs the face embedding; run `rgbd-app models install deep`."
+            f"The current model {choice} is gone; run `rgbd-app models use {best_built_in()}`."
         )
+    model = _load(choice)
+    if missing := missing_embedding(model):
+        raise ModelError(f"The model {choice} needs {missing.title}; {missing.remedy}.")
     return model
 
 
@@ -76,13 +81,20 @@ def use_model(name_or_path: str | Path) -> Model:
     return model
 
 
-def install_deep(file: Path | None = None, progress: Progress = no_progress) -> Model:
-    """Install the embedding from `file`, or else from its maker, and make `deep` current."""
+def install_model(
+    name_or_path: str | Path, file: Path | None = None, progress: Progress = no_progress
+) -> Model:
+    """Install a model's embedding from `file`, or else from its makers, and make it current."""
     from rgbd_app.face.features.embedding_install import install_embedding
 
-    if file or not _embedding_works():
-        install_embedding(file, progress)
-    return use_model(DEEP)
+    embedding = _load(name_or_path).recipe.embedding
+    if embedding is None:
+        raise ModelError(
+            f"{name_or_path} needs nothing installed; run `rgbd-app models use {name_or_path}`."
+        )
+    if file or not _works(embedding):
+        install_embedding(embedding, file, progress)
+    return use_model(name_or_path)
 
 
 def user_model_path(name: str) -> Path:
@@ -103,9 +115,17 @@ def delete_model(name: str) -> None:
         path.unlink(missing_ok=True)
 
 
-def _embedding_works() -> bool:
+def _load(choice: str | Path) -> Model:
+    path = _path(choice)
+    if not path.is_file():
+        names = ", ".join(entry.name for entry in list_models() if entry.path != path)
+        raise ModelError(f"There is no model {choice}; choose a model file or one of {names}.")
+    return load_model(path)
+
+
+def _works(embedding: Embedding) -> bool:
     try:
-        DLIB.infer(np.zeros((DLIB.crop.side, DLIB.crop.side, 3), np.uint8))
+        embedding.infer(np.zeros((embedding.crop.side, embedding.crop.side, 3), np.uint8))
     except ModelError:
         return False
     return True
@@ -119,9 +139,12 @@ def _choice_file() -> Path:
     return paths.data_home() / "current-model.txt"
 
 
+def _chosen() -> str:
+    return _choice_file().read_text("utf-8", "replace").strip() if _choice_file().exists() else ""
+
+
 def _current() -> str:
-    chosen = _choice_file().read_text("utf-8", "replace").strip() if _choice_file().exists() else ""
-    return chosen or best_built_in()
+    return _chosen() or best_built_in()
 
 
 def _path(choice: str | Path) -> Path:

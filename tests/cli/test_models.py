@@ -2,10 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from rgbd_app.face.features.embedding import embedding_path
+from rgbd_app.face.features.embedding import DLIB, SFACE, own_embedding
+from rgbd_app.face.features.recipes import recipe_with
 from rgbd_app.gallery.gallery import Gallery
-from rgbd_app.model.file import load_model
+from rgbd_app.model.file import load_model, save_model
 from rgbd_app.model.store import open_model
+from rgbd_app.paths import resource
 from tests.support.command import enrolled, refusal, run, still, write_frames
 from tests.support.embedding import served
 
@@ -37,8 +39,8 @@ def test_installing_deep_downloads_once_and_reencodes_the_gallery(
 
 
 def test_installing_again_mends_a_damaged_embedding(portraits):
-    embedding_path().parent.mkdir()
-    embedding_path().write_bytes(b"cut short")
+    DLIB.path.parent.mkdir()
+    DLIB.path.write_bytes(b"cut short")
     assert "models install deep` again" in refusal("enroll", portraits)
     run("models", "install", "deep")
     run("enroll", portraits)
@@ -46,10 +48,33 @@ def test_installing_again_mends_a_damaged_embedding(portraits):
 
 
 def test_installing_from_a_file_downloads_nothing(embedding_file, portraits, downloads):
-    assert "not dlib's face embedding" in refusal("models", "install", "deep", "--from", portraits)
+    assert "not dlib’s face embedding" in refusal("models", "install", "deep", "--from", portraits)
     assert current() == ["dense"]
     run("models", "install", "deep", "--from", embedding_file)
     assert (current(), downloads) == (["deep"], [])
+
+
+def test_commands_hint_at_sface_until_a_model_is_chosen(three_enrolled, probes, sface_file):
+    hint, identify = "models install sface", ("identify", probes, "--frames", 1)
+    assert hint in run("models", "list").out
+    assert run(*identify).err.count(hint) == 1
+    assert hint not in run(*identify, "--model", "dense").err
+    run("models", "use", "dense")
+    assert hint not in run(*identify).err
+    run("models", "install", "sface", "--from", sface_file.parent)
+    assert current() == ["sface"]
+    assert "Ada" in run(*identify).out
+
+
+def test_a_model_from_another_machine_gets_its_own_embedding(sface_file, tmp_path):
+    own, path = own_embedding("mine.onnx", SFACE.sha256, 128, "raw"), tmp_path / "theirs.npz"
+    save_model(replace(load_model(resource("models/sface.npz")), recipe=recipe_with(own)), path)
+    assert "--from NETWORK.onnx" in refusal("models", "use", path)
+    run("models", "install", path, "--from", sface_file)
+    assert open_model().recipe.embedding == own
+    own.path.unlink()
+    assert "needs mine.onnx" in run("models", "list").out
+    assert "needs nothing installed" in refusal("models", "install", "dense")
 
 
 def test_a_small_training_set_gives_a_model_that_only_ranks(three_enrolled, probes, tmp_path):
@@ -62,7 +87,7 @@ def test_a_small_training_set_gives_a_model_that_only_ranks(three_enrolled, prob
     assert outcome.out == f"Trained on 6 captures of 3 people and saved {out}.\n"
     assert "Skipped 1 capture " in outcome.err
     assert "ranks candidates and names nobody" in outcome.err
-    assert load_model(out).recipe == "lbp"
+    assert load_model(out).recipe.name == "lbp"
     run("models", "use", out)
     (face,) = run("identify", probes, "--json", "--frames", 1).lines[0]["faces"]
     assert (face["status"], len(face["candidates"])) == ("unknown", 3)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from tests.support.command import ROOT
-from tests.support.embedding import install_test_embedding
+from tests.support.embedding import install_test_embedding, install_test_sface
 
 WATCHED = """
 import json, socket, sys
@@ -19,12 +19,13 @@ print(json.dumps([statuses, during_the_job, events]))
 """
 
 
-def test_the_main_job_makes_no_socket(portraits, probes, embedding_file, tmp_path):
+def test_the_main_job_makes_no_socket(portraits, probes, embedding_file, sface_file, tmp_path):
+    install_test_sface(sface_file)
     install_test_embedding(embedding_file)
     job = [
         ["enroll", portraits],
         ["identify", probes],
-        ["identify", probes, "--model", "dense"],
+        ["identify", probes, "--model", "deep"],
         ["record", probes, "--out", tmp_path / "recording"],
         ["people", "export", tmp_path / "export"],
         ["people", "delete", "Ada", "--yes"],

@@ -1,11 +1,13 @@
 import bz2
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from rgbd_app.errors import Cancelled, ModelError
-from rgbd_app.face.features.embedding import Embedding, embedding_installed, embedding_path
+from rgbd_app.face.features import embedding_install
+from rgbd_app.face.features.embedding import DLIB, SFACE, own_embedding
 from rgbd_app.face.features.embedding_install import install_embedding
 from tests.support.embedding import install_test_embedding, served
 
@@ -30,56 +32,104 @@ def site(tmp_path_factory, embedding_file):
     return folder
 
 
-def test_a_chosen_file_installs_and_agrees_with_dlib(embedding_file):
-    assert not embedding_installed()
-    install_embedding(embedding_file)
-    assert Embedding().embed(RAMP[None])[0, ::16] == pytest.approx(FROM_DLIB, abs=1e-5)
+def test_a_chosen_folder_installs_and_agrees_with_dlib(embedding_file):
+    assert not DLIB.is_installed
+    install_embedding(DLIB, embedding_file.parent)
+    assert DLIB.infer(RAMP)[::16] == pytest.approx(FROM_DLIB, abs=1e-5)
 
 
 def test_a_download_installs_and_reports_its_progress(site):
     shares = []
     with served(site / "whole.bz2"):
-        install_embedding(progress=lambda stage, done, total: shares.append((stage, done / total)))
+        install_embedding(
+            DLIB, progress=lambda stage, done, total: shares.append((stage, done / total))
+        )
     downloading = [share for stage, share in shares if stage == "Downloading"]
-    assert embedding_installed()
+    assert DLIB.is_installed
     assert len(downloading) > 10
     assert downloading == sorted(downloading)
     assert downloading[-1] == 1
 
 
-@pytest.mark.parametrize("name", ["cut.bz2", "garbled.bz2", "bomb.bz2", "page.html", "absent"])
+@pytest.mark.parametrize("name", ["cut.bz2", "garbled.bz2", "bomb.bz2", "page.html"])
 def test_a_wrong_file_or_download_keeps_what_was_installed(name, site, embedding_file):
     install_test_embedding(embedding_file)
-    before = embedding_path().read_bytes()
+    before = DLIB.path.read_bytes()
     for file in (None, site / name):
         with served(site / name), pytest.raises(ModelError):
-            install_embedding(file)
-    assert embedding_path().read_bytes() == before
+            install_embedding(DLIB, file)
+    assert DLIB.path.read_bytes() == before
 
 
-def test_a_cancelled_download_leaves_nothing(site, home):
+@pytest.mark.parametrize("embedding", [DLIB, SFACE], ids=["dlib", "sface"])
+def test_a_cancelled_download_leaves_nothing(embedding, site, home):
     def cancel(stage, done, total):
         if done:
             raise Cancelled
 
     with served(site / "whole.bz2"), pytest.raises(Cancelled):
-        install_embedding(progress=cancel)
+        install_embedding(embedding, progress=cancel)
     assert not list(home.iterdir())
 
 
-def test_a_missing_or_damaged_network_says_how_to_install_it():
-    with pytest.raises(ModelError, match="not installed"):
-        Embedding()
-    embedding_path().parent.mkdir()
-    embedding_path().write_bytes(b"not a network")
-    with pytest.raises(ModelError, match="install deep` again"):
-        Embedding()
+def test_sface_comes_by_one_request_that_says_nothing_of_the_user(sface_file, home, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_made_up")
+    with served(sface_file) as asked:
+        install_embedding(SFACE)
+    ((path, headers),) = asked
+    assert path == f"/opencv/face_recognition_sface/resolve/main/{SFACE.file}"
+    assert "Authorization" not in headers
+    assert ";" not in headers["User-Agent"]  # the client's telemetry is a list in this header
+    assert [file for file in home.rglob("*") if file.is_file()] == [SFACE.path]
+    assert SFACE.path.read_bytes() == sface_file.read_bytes()
 
 
-def test_a_batch_gives_what_single_faces_give_on_several_threads(embedding_file):
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"status": 403}, r"failed \(403 Forbidden\)"),
+        ({"cut": True}, "The download failed"),
+        ({}, "is not OpenCV’s SFace"),
+    ],
+)
+def test_a_refusal_a_cut_or_a_wrong_hash_keeps_the_sface_that_was_there(fault, message, site):
+    SFACE.path.parent.mkdir()
+    SFACE.path.write_bytes(b"earlier")
+    with served(site / "page.html", **fault), pytest.raises(ModelError, match=message):
+        install_embedding(SFACE)
+    assert [file.read_bytes() for file in SFACE.path.parent.iterdir()] == [b"earlier"]
+
+
+def test_a_hub_that_never_answers_is_given_up(site, monkeypatch):
+    monkeypatch.setattr(embedding_install, "_TIMEOUT_S", 0.05)
+    with served(site / "page.html"), socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        with monkeypatch.context() as patch, pytest.raises(ModelError, match="timed out"):
+            patch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", address)
+            install_embedding(SFACE)
+
+
+def test_a_users_own_embedding_installs_only_from_its_very_file(sface_file, site):
+    own = own_embedding("mine.onnx", SFACE.sha256, 128, "raw")
+    for file, message in [(None, "--from"), (site / "page.html", "is not mine"), (site, "be read")]:
+        with pytest.raises(ModelError, match=message):
+            install_embedding(own, file)
+    assert not own.is_installed
+    install_embedding(own, sface_file)
+    assert own.infer(RAMP[:112, :112]).shape == (128,)
+
+
+@pytest.mark.parametrize(("embedding", "name"), [(DLIB, "deep"), (SFACE, "sface")])
+def test_a_damaged_network_says_how_to_install_it(embedding, name):
+    embedding.path.parent.mkdir()
+    embedding.path.write_bytes(b"not a network")
+    with pytest.raises(ModelError, match=f"install {name}` again"):
+        embedding.infer(RAMP)
+
+
+def test_several_threads_give_what_one_gives(embedding_file):
     install_test_embedding(embedding_file)
     chips = noise(10)
     with ThreadPoolExecutor(3) as pool:
-        singles = np.concatenate(list(pool.map(Embedding().embed, chips[:, None])))
-    assert Embedding().embed(chips) == pytest.approx(singles, abs=1e-5)
-    assert Embedding().embed(chips[:0]).shape == (0, 128)
+        together = np.array(list(pool.map(DLIB.infer, chips)))
+    assert together == pytest.approx(np.array([DLIB.infer(chip) for chip in chips]), abs=1e-5)

@@ -10,8 +10,7 @@ from PySide6.QtTest import QTest
 
 from rgbd_app import paths
 from rgbd_app.evaluation.overlap import GALLERY_SET
-from rgbd_app.face.features import embedding_install
-from rgbd_app.face.features.embedding import embedding_installed
+from rgbd_app.face.features.embedding import DLIB, SFACE
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.gallery.gallery import Gallery
@@ -29,11 +28,6 @@ from tests.support.embedding import served
 from tests.support.gui import AWKWARD_NAMES
 
 KEY_ENTRY = r'fill: (#\w{6})[^>]*>\s*</g>\s*<g id="text_\d+">\s*<!-- (Same person|Different people)'
-
-
-@pytest.fixture(autouse=True)
-def no_real_download(monkeypatch, tmp_path):
-    monkeypatch.setattr(embedding_install, "DOWNLOAD_URL", (tmp_path / "absent").as_uri())
 
 
 @pytest.fixture(scope="module")
@@ -228,28 +222,31 @@ def test_evaluation_plots_each_pairing_and_is_kept(models, state, user, show, da
     assert not list(paths.kept_runs().iterdir())
 
 
-def test_deep_installs_in_one_click(models, state, user, embedding_file):
-    with served(embedding_file):
-        user.click(models, "Install Deep")
+def test_sface_installs_in_one_click(models, state, user, sface_file):
+    with served(sface_file):
+        user.click(models, "Install")
         user.wait(lambda: not models.models.job.busy)
-    assert state.model.recipe == "deep"
-    user.wait(lambda: "deep, In use" in listed(models))
-    assert not user.button(models, "Install Deep")
+    assert state.model.recipe.name == "sface"
+    user.wait(lambda: "sface, In use" in listed(models))
+    assert not user.button(models, "Install")
 
 
-def test_after_a_failed_download_deep_installs_from_a_file(
+def test_after_a_failed_download_the_selected_model_installs_from_a_file(
     models, state, user, embedding_file, tmp_path
 ):
-    models.install_deep()
-    user.wait(lambda: "install from that file" in user.reads(models))
-    (tmp_path / "other.dat").write_bytes(b"something else")
+    (other := tmp_path / "other.dat").write_bytes(b"something else")
+    models.models.list.setCurrentRow(store.BUILT_IN.index("deep"))
+    with served(other, status=404):
+        user.click(models, "Install")
+        user.wait(lambda: "install from that file" in user.reads(models))
     user.click(models, "From a File…")
-    user.choose(tmp_path / "other.dat")
-    user.wait(lambda: "is not dlib's face embedding" in user.reads(models))
-    assert not embedding_installed()
+    user.choose(other)
+    user.wait(lambda: "is not dlib’s face embedding" in user.reads(models))
+    assert not DLIB.is_installed
     user.click(models, "From a File…")
     user.choose(embedding_file)
-    user.wait(lambda: state.model.recipe == "deep")
+    user.wait(lambda: state.model.recipe.name == "deep")
+    assert not SFACE.is_installed
 
 
 def test_a_model_file_from_elsewhere_is_used(models, state, user, tmp_path):

@@ -6,7 +6,7 @@ from rgbd_app import paths
 from rgbd_app.errors import ModelError
 from rgbd_app.model import store
 from rgbd_app.model.store import delete_model, list_models, open_model, use_model
-from tests.support.embedding import install_test_embedding
+from tests.support.embedding import install_test_embedding, install_test_sface
 
 
 def current():
@@ -18,13 +18,15 @@ def copy_model(path):
     return shutil.copy(paths.resource("models/dense.npz"), path)
 
 
-def test_the_default_becomes_deep_once_its_embedding_is_there(embedding_file):
-    assert open_model().recipe == "dense"
-    assert [entry.available for entry in list_models()] == [True, False]
+def test_the_default_is_the_best_installed_until_one_is_chosen(embedding_file, sface_file):
+    assert open_model().recipe.name == "dense"
+    assert [entry.available for entry in list_models()] == [True, False, False]
     install_test_embedding(embedding_file)
-    assert open_model().recipe == "deep"
+    assert open_model().recipe.name == "deep"
+    install_test_sface(sface_file)
+    assert open_model().recipe.name == "sface"
     use_model("dense")
-    assert open_model().recipe == "dense"
+    assert open_model().recipe.name == "dense"
 
 
 def test_a_users_model_is_listed_chosen_and_deleted_by_name():

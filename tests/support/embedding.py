@@ -1,16 +1,15 @@
-"""Getting the face embedding into a test's home: directly, or from a stand-in for its site."""
+"""Getting a face embedding into a test's home: directly, or from a stand-in for its site."""
 
 import shutil
 import sys
 import threading
-from contextlib import contextmanager
-from functools import cache, partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from contextlib import contextmanager, suppress
+from functools import cache
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
-from rgbd_app.face.features import embedding_install
 from rgbd_app.face.features.embedding import DLIB, SFACE
 from rgbd_app.face.features.embedding_conversion import to_onnx
 
@@ -38,20 +37,28 @@ def install_test_sface(sface_file):
 
 
 @contextmanager
-def served(file):
-    """The download gets `file` from a loopback server. Yields a list of what was asked of it."""
-    asked = []
+def served(file, status=200, cut=False):
+    """Every download gets `file` from a loopback server. Yields the requests' paths and headers."""
+    from huggingface_hub import constants
 
-    class Handler(SimpleHTTPRequestHandler):
-        def log_request(self, *_):
-            asked.append(self.path)
+    asked, content = [], file.read_bytes()
 
-    with (
-        HTTPServer(("127.0.0.1", 0), partial(Handler, directory=file.parent)) as server,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        address = f"http://127.0.0.1:{server.server_port}/{file.name}"
-        patch.setattr(embedding_install, "DOWNLOAD_URL", address)
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append((self.path, self.headers))
+            self.send_response_only(status)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            with suppress(ConnectionError):  # the client may hang up first
+                self.wfile.write(content[: len(content) // 2] if cut else content)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server, pytest.MonkeyPatch.context() as patch:
+        site = f"http://127.0.0.1:{server.server_port}"
+        template = site + "/{repo_id}/resolve/{revision}/{filename}"
+        patch.setitem(vars(DLIB), "source", f"{site}/{file.name}")
+        patch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        patch.setattr(constants, "HF_HUB_OFFLINE", False)
+        patch.setenv("HF_ENDPOINT", site)
         patch.setenv("no_proxy", "127.0.0.1")
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
@@ -17,6 +18,8 @@ from rgbd_app.errors import ModelError
 from rgbd_app.face.features import alignment
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.paths import data_home
+
+HUB = "https://huggingface.co/"
 
 
 class Crop(NamedTuple):
@@ -69,13 +72,16 @@ class Embedding:
     """A network in the user's data folder. It may be used from several threads.
 
     title: its name in messages.
-    file: the name of its ONNX file there.
+    file: the name of its ONNX file there, or the whole path of one that is elsewhere.
     sha256: the hash of the file that it is installed from.
     length: how many numbers it gives for a face.
     input: a key of `INPUTS`.
     population: None if the cosine of two outputs already says how alike the faces are. Otherwise
         the key, in models/population.npz, of the statistics that the outputs are centred on.
     source, licence: where its makers publish it, and on what terms. A user's own has neither.
+    size: the bytes in the file that it is installed from, or 0 if that is not known.
+    converted_from: that file's name, if it is in dlib's format and not ONNX.
+    install_as: what follows `rgbd-app models install` in the command that installs it.
     """
 
     title: str
@@ -87,6 +93,18 @@ class Embedding:
     population: str | None = None
     source: str | None = None
     licence: str | None = None
+    size: int = 0
+    converted_from: str | None = None
+    install_as: str = "MODEL.npz --from NETWORK.onnx"
+
+    @property
+    def remedy(self) -> str:
+        return f"run `rgbd-app models install {self.install_as}`"
+
+    @property
+    def download(self) -> str:
+        """What a user agrees to fetch, for one that has a `source`."""
+        return f"{self.title} ({self.size / 1e6:.0f} MB from {urlsplit(self.source or '').netloc})"
 
     @property
     def path(self) -> Path:
@@ -109,12 +127,18 @@ class Embedding:
             network, lock = _load(self.path, self.path.stat().st_mtime_ns)
         except (OSError, cv2.error) as error:
             raise ModelError(
-                f"{self.title} is missing from {self.path} or cannot be read; "
-                "install it again with `rgbd-app models install`."
+                f"{self.title} is missing from {self.path} or cannot be read; {self.remedy} again."
             ) from error
         with lock:
             network.setInput(np.ascontiguousarray(blob[None], np.float32))
-            return network.forward().flatten()
+            outputs = network.forward(network.getUnconnectedOutLayersNames())
+            vector = next(output for output in outputs if output.size == self.length).flatten()
+        if not np.isfinite(vector).all():
+            raise ModelError(
+                f"{self.title} gives NaN or infinity for a face; "
+                "check the network and its input convention."
+            )
+        return vector
 
 
 DLIB = Embedding(
@@ -127,6 +151,9 @@ DLIB = Embedding(
     population="likeness",
     source="http://dlib.net/files/dlib_face_recognition_resnet_model_v1.dat.bz2",
     licence="public domain",
+    size=22_466_066,
+    converted_from="dlib_face_recognition_resnet_model_v1.dat",
+    install_as="deep",
 )
 SFACE = Embedding(
     title="OpenCV’s SFace",
@@ -134,8 +161,10 @@ SFACE = Embedding(
     sha256="0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
     length=128,
     input="raw",
-    source="https://huggingface.co/opencv/face_recognition_sface",
+    source=f"{HUB}opencv/face_recognition_sface/resolve/main/face_recognition_sface_2021dec.onnx",
     licence="Apache-2.0",
+    size=38_696_353,
+    install_as="sface",
 )
 
 

@@ -1,82 +1,128 @@
-"""Getting the face embedding: the only network connection that the program ever opens."""
+"""Getting a face embedding: the only network connection that the program ever opens."""
 
 import bz2
 import hashlib
 import http.client
 import urllib.request
+from collections.abc import Generator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import IO
 
 from rgbd_app.atomic import replacing
 from rgbd_app.errors import ModelError
-from rgbd_app.face.features.embedding import DLIB
+from rgbd_app.face.features.embedding import HUB, Embedding
 from rgbd_app.progress import Progress, no_progress
 
-FILE_NAME = "dlib_face_recognition_resnet_model_v1.dat"
-DOWNLOAD_URL = f"http://dlib.net/files/{FILE_NAME}.bz2"
-
-_SHA256 = "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30"  # of the .dat
-_SIZE = 22_466_066  # bytes in the .dat; nothing is read or unpacked far beyond it
 _CHUNK = 1 << 18
-_TIMEOUT_S = 15
+_TIMEOUT_S = 10
+_LARGEST_ONNX = 1 << 31  # bytes
+
+Chunks = Generator[bytes, None, None]
 
 
-def install_embedding(file: Path | None = None, progress: Progress = no_progress) -> None:
-    """Install from `file` (.dat or .dat.bz2), or else from its maker's site.
+def install_embedding(
+    embedding: Embedding, file: Path | None = None, progress: Progress = no_progress
+) -> None:
+    """Install from `file`, which may be packed by bzip2, or its folder; or else from its makers.
 
     A failure or a cancellation leaves any earlier installation as it was.
     """
-    from rgbd_app.face.features.embedding_conversion import to_onnx
-
-    dat = _download(progress) if file is None else _read(Path(file), progress)
-    if hashlib.sha256(dat).hexdigest() != _SHA256:
+    if file is None:
+        network = _download(embedding, progress)
+    else:
+        network = _read(embedding, Path(file), progress)
+    if hashlib.sha256(network).hexdigest() != embedding.sha256:
         raise ModelError(
-            f"{file or 'The download'} is not dlib's face embedding, or is damaged; "
-            f"get {DOWNLOAD_URL} and install from that file."
+            f"{file or 'The download'} is not {embedding.title}, or is damaged; "
+            f"{_by_hand(embedding)}."
         )
-    progress("Converting", 0, 1)
-    network = to_onnx(dat)
-    progress("Converting", 1, 1)
+    if embedding.converted_from:
+        from rgbd_app.face.features.embedding_conversion import to_onnx
+
+        progress("Converting", 0, 1)
+        network = to_onnx(network)
+        progress("Converting", 1, 1)
     try:
-        with replacing(DLIB.path) as stream:
+        with replacing(embedding.path) as stream:
             stream.write(network)
     except OSError as error:
         raise ModelError(
-            f"{DLIB.path} cannot be written ({error.strerror}); "
+            f"{embedding.path} cannot be written ({error.strerror}); "
             "free some space or check the folder's permissions."
         ) from error
 
 
-def _download(progress: Progress) -> bytes:
-    progress("Downloading", 0, _SIZE)
+def _by_hand(embedding: Embedding) -> str:
+    if embedding.source:
+        return f"get {embedding.source} another way and install from that file"
+    return "install from the ONNX file that the model was trained with"
+
+
+def _download(embedding: Embedding, progress: Progress) -> bytes:
+    if not embedding.source:
+        raise ModelError(f"{embedding.title} cannot be downloaded; {embedding.remedy}.")
+    fetch = _from_hub if embedding.source.startswith(HUB) else _from_site
     try:
-        with urllib.request.urlopen(DOWNLOAD_URL, timeout=_TIMEOUT_S) as response:
-            return _unpacked(response, "Downloading", progress)
+        return _unpacked(fetch(embedding.source), embedding.size, "Downloading", progress)
     except (OSError, EOFError, http.client.HTTPException) as error:
         raise ModelError(
             f"The download failed ({getattr(error, 'reason', error)}); try again, "
-            f"or get {DOWNLOAD_URL} another way and install from that file."
+            f"or {_by_hand(embedding)}."
         ) from error
 
 
-def _read(file: Path, progress: Progress) -> bytes:
+def _from_hub(address: str) -> Chunks:
+    """The client's session follows HF_ENDPOINT and HF_HUB_OFFLINE.
+
+    Unlike `hf_hub_download`, it sends no telemetry or token, keeps no copy and does not retry.
+    """
+    import httpx2
+    from huggingface_hub import get_session, hf_hub_url
+
+    repository, name = address.removeprefix(HUB).split("/resolve/main/")
     try:
-        with file.open("rb") as stream:
-            return _unpacked(stream, "Reading", progress)
+        with get_session().stream("GET", hf_hub_url(repository, name), timeout=_TIMEOUT_S) as reply:
+            if not reply.is_success:
+                raise ConnectionError(f"{reply.status_code} {reply.reason_phrase}")
+            yield from reply.iter_bytes(_CHUNK)
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        raise ConnectionError(str(error)) from error
+
+
+def _from_site(address: str) -> Chunks:
+    with urllib.request.urlopen(address, timeout=_TIMEOUT_S) as reply:
+        yield from iter(partial(reply.read, _CHUNK), b"")
+
+
+def _from_file(file: Path) -> Chunks:
+    with file.open("rb") as stream:
+        yield from iter(partial(stream.read, _CHUNK), b"")
+
+
+def _read(embedding: Embedding, file: Path, progress: Progress) -> bytes:
+    try:
+        if file.is_dir():
+            plain = file / (embedding.converted_from or embedding.file)
+            packed = plain.with_name(f"{plain.name}.bz2")
+            file = packed if packed.exists() and not plain.exists() else plain
+        return _unpacked(_from_file(file), embedding.size, "Reading", progress)
     except (OSError, EOFError) as error:
         raise ModelError(
             f"{file} cannot be read ({getattr(error, 'strerror', None) or error}); "
-            f"choose a whole {FILE_NAME} or its .bz2."
+            f"{_by_hand(embedding)}."
         ) from error
 
 
-def _unpacked(stream: IO[bytes], stage: str, progress: Progress) -> bytes:
-    """The stream's content, through bzip2 if it starts as such, cut off once it is too long."""
-    chunk = stream.read(_CHUNK)
-    unpacker = bz2.BZ2Decompressor() if chunk.startswith(b"BZh") else None
-    dat = bytearray()
-    while chunk and len(dat) <= _SIZE:
-        dat += unpacker.decompress(chunk, _SIZE + 1 - len(dat)) if unpacker else chunk
-        progress(stage, min(len(dat), _SIZE), _SIZE)
-        chunk = stream.read(_CHUNK)
-    return bytes(dat)
+def _unpacked(chunks: Chunks, size: int, stage: str, progress: Progress) -> bytes:
+    """The content, through bzip2 if it starts as such, cut off once it is too long."""
+    content, limit = bytearray(), size or _LARGEST_ONNX
+    progress(stage, 0, size)
+    with closing(chunks):
+        chunk = next(chunks, b"")
+        unpacker = bz2.BZ2Decompressor() if chunk.startswith(b"BZh") else None
+        while chunk and len(content) <= limit:
+            content += unpacker.decompress(chunk, limit + 1 - len(content)) if unpacker else chunk
+            progress(stage, min(len(content), limit), size)
+            chunk = next(chunks, b"")
+    return bytes(content)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.datasets.sample import Sample
-from rgbd_app.face.features.embedding import DLIB
+from rgbd_app.face.features.embedding import SFACE
 from rgbd_app.gui.live.analysis import Analysis
 from rgbd_app.gui.live.browser import Browser
 from rgbd_app.gui.live.controls import LiveControls
@@ -27,11 +27,12 @@ from rgbd_app.live.scene import Scene
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
 _SIDE_WIDTH = 290
-_OFFER = "The “deep” model recognises more reliably. It needs one download of about 21 MB."
+_OFFER = f"The model “sface” names many more people. It needs {SFACE.download}."
+_DECLINED = "live/sface_declined"
 
 
 class LiveWorkspace(QWidget):
-    deep_requested = Signal()
+    sface_requested = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -62,14 +63,14 @@ class LiveWorkspace(QWidget):
         self.setLayout(layout)
 
         self.stage.depth_tile.clicked.connect(self._swap_scene)
-        self.offer.dismissed.connect(lambda: session.preferences.set_flag("live/no_offer", True))
+        self.offer.dismissed.connect(lambda: session.preferences.set_flag(_DECLINED, True))
         self.enrolment.changed.connect(self._show_enrolment)
         session.source_changed.connect(self._show_source)
         session.updated.connect(self._show_update)
-        self._state.model_changed.connect(self._offer_deep)
+        self._state.model_changed.connect(self._offer_sface)
         self._show_source()
         self._show_enrolment()
-        self._offer_deep()
+        self._offer_sface()
 
     def enrol(self, name: str = "") -> None:
         """Begin to enrol `name`, or else whoever the picture is labelled as."""
@@ -149,9 +150,9 @@ class LiveWorkspace(QWidget):
         self.stage.scene.guidance = self.enrolment.guidance if step is Phase.COLLECTING else ""
         self.stage.scene.update()
 
-    def _offer_deep(self) -> None:
-        declined = self._session.preferences.flag("live/no_offer")
-        if self._state.model and not declined and not DLIB.is_installed:
-            self.offer.say(_OFFER, "info", "Download and Use", self.deep_requested.emit)
+    def _offer_sface(self) -> None:
+        declined = self._session.preferences.flag(_DECLINED)
+        if self._state.model and not declined and not SFACE.is_installed:
+            self.offer.say(_OFFER, "info", "Download and Use", self.sface_requested.emit)
         else:
             self.offer.clear()

@@ -1,5 +1,6 @@
-"""The models to choose from: using, opening, deleting, and installing `deep`."""
+"""The models to choose from: using, opening, deleting, and installing their embeddings."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from rgbd_app.errors import ModelError
+from rgbd_app.face.features.embedding import Embedding
 from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
@@ -28,6 +30,10 @@ class Listed(NamedTuple):
     @property
     def title(self) -> str:
         return self.entry.path.stem
+
+    @property
+    def missing(self) -> Embedding | None:
+        return store.missing_embedding(self.model) if self.model else None
 
 
 def read_models() -> list[Listed]:
@@ -64,13 +70,10 @@ class ModelList(QWidget):
         )
         self._open = icon_button("open", "Use a model file", self._ask_for_model)
         self._delete = icon_button("delete", "Delete this model", self._ask_to_delete)
-        self._install = button("Install Deep", self.install_deep, role="primary")
+        self._install = button("Install", lambda: self.install(self._offered), role="primary")
         self._from_file = button("From a File…", self._ask_for_embedding, tip="For working offline")
-        self._offer = Card(
-            "More accurate: deep",
-            Label("It needs dlib’s face embedding: 21 MB from dlib.net.", "muted", wrap=True),
-            row(self._install, self._from_file),
-        )
+        self._offered, self._needs = store.SFACE, Label("", "muted", wrap=True)
+        self._offer = Card("Not installed", self._needs, row(self._install, self._from_file))
         self._offer.hide()
         models = Card("Models", self.list, self.job, row(self._use, self._open, self._delete))
         self.setLayout(column(models, self._offer))
@@ -95,12 +98,12 @@ class ModelList(QWidget):
         if not self.job.busy:
             self.job.start(lambda task: store.use_model(name_or_path), "Opening", self._adopt)
 
-    def install_deep(self, file: Path | None = None) -> None:
+    def install(self, name: str, file: Path | None = None) -> None:
         """From `file`, or else by download."""
         if not self.job.busy:
             self.job.start(
-                lambda task: store.install_deep(file, task.progress),
-                "Installing deep",
+                lambda task: store.install_model(name, file, task.progress),
+                "Installing",
                 self._adopt,
             )
 
@@ -136,7 +139,6 @@ class ModelList(QWidget):
             item.setToolTip(tooltip(str(each.entry.path)))
             item.setSizeHint(QSize(0, face.sizeHint().height()))
             self.list.setItemWidget(item, face)
-        self._offer.setVisible(any(e.built_in and not e.available for e, _, _ in listed))
         self.list.setCurrentRow(row_number)
 
     def _status(self, listed: Listed) -> tuple[str, str]:
@@ -145,7 +147,7 @@ class ModelList(QWidget):
             return "Cannot be opened", "bad"
         if self._in_use(listed):
             return "In use", "good"
-        if not listed.entry.available:
+        if listed.missing:
             return "Not installed", "warning"
         return (
             "Built in" if listed.entry.built_in else f"{listed.model.recipe.name} features",
@@ -164,15 +166,30 @@ class ModelList(QWidget):
             each.setEnabled(idle)
         chosen = self._chosen if self.list.currentRow() >= 0 else None
         free = idle and chosen is not None and not self._in_use(chosen)
-        self._use.setEnabled(bool(free and chosen and chosen.model and chosen.entry.available))
+        self._use.setEnabled(bool(free and chosen and chosen.model and not chosen.missing))
         self._delete.setEnabled(bool(free and chosen and not chosen.entry.built_in))
+        if idle:
+            self._offer_embedding(chosen)
+
+    def _offer_embedding(self, chosen: Listed | None) -> None:
+        """The one that the chosen model lacks, or else SFace."""
+        best = [each for each in self._listed if each.entry.name == store.SFACE]
+        for each in (chosen, *best):
+            if each and (missing := each.missing):
+                self._offered = each.entry.name
+                needed = missing.download if missing.source else missing.title
+                self._needs.setText(f"“{each.title}” needs {needed}.")
+                self._install.setVisible(bool(missing.source))
+                self._offer.show()
+                return
+        self._offer.hide()
 
     def _ask_for_model(self) -> None:
         dialogs.choose_file(self, "Use a model file", "Models (*.npz)", self.use)
 
     def _ask_for_embedding(self) -> None:
-        title = "Choose dlib_face_recognition_resnet_model_v1.dat, or its .bz2"
-        dialogs.choose_file(self, title, "dlib’s embedding (*.dat *.bz2)", self.install_deep)
+        install, kinds = partial(self.install, self._offered), "Networks (*.onnx *.dat *.bz2)"
+        dialogs.choose_file(self, "Choose the face embedding’s file", kinds, install)
 
     def _ask_to_delete(self) -> None:
         chosen = self._chosen

@@ -11,6 +11,7 @@ from rgbd_app.gui.models.overview import Overview
 from rgbd_app.gui.models.train_tab import TrainTab
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import GAP, Pages, Segments, column, row, shortcut
+from rgbd_app.model.store import SFACE
 
 
 class ModelsWorkspace(QWidget):
@@ -39,9 +40,9 @@ class ModelsWorkspace(QWidget):
         self.train.trained.connect(self.models.refresh)
         self.train.use_requested.connect(self.models.use)
 
-    def install_deep(self) -> None:
-        """Download the embedding, and recognise with `deep` from then on."""
-        self.models.install_deep()
+    def install_sface(self) -> None:
+        """Download the embedding, and recognise with `sface` from then on."""
+        self.models.install(SFACE)
 
     def shutdown(self) -> None:
         for page in (self.models, self.overview.thresholds, self.train, self.evaluate):

@@ -106,8 +106,8 @@ class MainWindow(QMainWindow):
 
     def _adopt(self, name: str) -> None:
         if name == "live":
-            self.workspaces.built[name].deep_requested.connect(
-                lambda: self.workspaces.visit("models", lambda models: models.install_deep())
+            self.workspaces.built[name].sface_requested.connect(
+                lambda: self.workspaces.visit("models", lambda models: models.install_sface())
             )
 
     def _show_title(self) -> None:
