@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from rgbd_app import Gallery, Recognizer, Use, open_model, open_source, paths
+from rgbd_app import Enroller, Gallery, Recognizer, Use, open_model, open_source, paths
 from rgbd_app.evaluation import runs
 from rgbd_app.model.template import ALL_PAIRINGS, PAIRINGS
 from rgbd_app.study.study import Study
-from tests.support.command import enrolled, run
+from tests.support.command import enrolled, run, still
 
 PEOPLE = {"Demo Amber": 2, "Demo Basalt": 1, "Demo Cedar": 1}
 FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("fixtures/*/gallery.db"))
@@ -35,18 +35,19 @@ def test_the_first_versions_files_are_there():
 
 def test_the_model_opens_whole_and_still_owns_its_templates(old):
     model, gallery = open_model(old / "model.npz"), Gallery(old / "gallery.db")
-    assert (model.name, model.recipe, model.info["people"]) == ("sample", "dense", 24)
-    assert set(model.calibration.tails) == set(PAIRINGS if old.name == "0.1" else ALL_PAIRINGS)
+    assert (model.name, model.recipe.name, model.info["people"]) == ("sample", "dense", 24)
+    assert set(model.calibration) == set(PAIRINGS if old.name == "0.1" else ALL_PAIRINGS)
     assert gallery.unencoded(model) == []
     assert gallery.calibration(model) == model.calibration
 
 
-def test_a_model_of_the_first_version_warns_that_few_people_cannot_show_the_level(tmp_path):
-    gallery = Gallery(shutil.copy(FOLDERS[0] / "gallery.db", tmp_path))
-    assert (
-        "fewer than 5 people" in Recognizer(open_model(FOLDERS[0] / "model.npz"), gallery).warning
-    )
-    assert Recognizer(open_model("dense"), gallery).warning is None
+def test_a_model_of_the_first_version_only_ranks_in_a_gallery_of_one():
+    """It knows one camera, and on another it finds everyone alike."""
+    model, gallery = open_model(FOLDERS[0] / "model.npz"), Gallery()
+    Enroller(model, gallery).enrol("Ada", still(0))
+    (result,) = Recognizer(model, gallery).identify(still(0, yaw=5))
+    assert (result.name, result.candidates[0].threshold) == (None, None)
+    assert "enrol more" in result.reason
 
 
 def test_the_gallery_opens_whole(old):

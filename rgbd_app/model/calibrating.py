@@ -120,8 +120,8 @@ def _compare(groups: Sequence[Group], pairing: Pairing, terms: Sequence[Term]) -
         enrolled = {row: part for row, part in enrolled.items() if row not in only_probes}
         if not (enrolled and probes and terms):
             continue
-        stacks = (Template.stack(list(each.values())) for each in (enrolled, probes))
-        cosines = model.cosines(*stacks, terms=terms)
+        first, second = (Template.stack(list(each.values())) for each in (enrolled, probes))
+        cosines = model.cosines(first, second, terms)
         is_same = names[list(enrolled)][:, None] == names[list(probes)]
         genuine.append(cosines[is_same & np.not_equal.outer(list(enrolled), list(probes))])
         impostor.append(cosines[~is_same])

@@ -61,7 +61,7 @@ def _from_normal_tail(
     """Versions 1 and 2 stored a normal curve for the atanh of the highest impostor scores, and 21
     quantiles of the genuine ones. Version 2 first took the `level` off both.
     """
-    z = NormalDist().inv_cdf(0.99)
+    z = NormalDist().inv_cdf(0.999)  # the threshold is kept for ten captures at a rate of 1%
     mean = max(math.tanh(centre), 0) if level is None else level
     highest = math.tanh(centre + spread * z) + (level or 0)
     quantiles = np.add(genuine, level or 0) if genuine else [mean, 1]

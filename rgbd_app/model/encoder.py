@@ -65,11 +65,14 @@ class Encoder:
             "detail": self.detail(reduced),
             "outline": self.outline(outline),
             "portrait": self.portrait(embedding),
-            "texture": self.texture and unit_rows(self.texture(descriptors)),
-            "embedding": self.embedding and unit_rows(self.embedding(embedding)),
-            "conditions": self.texture and self.texture.conditions_of(descriptors),
         }
-        return {name: b for name, b in blocks.items() if b is not None and b.shape[-1]}
+        if self.texture:
+            blocks["texture"] = unit_rows(self.texture(descriptors))
+        if self.embedding:
+            blocks["embedding"] = unit_rows(self.embedding(embedding))
+        if self.texture:
+            blocks["conditions"] = self.texture.conditions_of(descriptors)
+        return {name: block for name, block in blocks.items() if block.shape[-1]}
 
     def vector(self, features: np.ndarray) -> np.ndarray:
         return np.concatenate(list(self.blocks(features).values()), axis=-1, dtype=np.float32)

@@ -114,8 +114,8 @@ def _weights(stored: dict[str, Any], pairing: Pairing) -> dict[Term, float]:
     as_color = Pairing(*(Use.of(color=bool(use.picture), depth=use.has_depth) for use in pairing))
     weights = stored[pairing.key if pairing.key in stored else as_color.key]
     if isinstance(weights, dict):
-        named = ((*key.split("/"), float(weight)) for key, weight in weights.items())
-        return {Term(Use(one), Use(other), block): weight for one, other, block, weight in named}
+        named = ((key.split("/"), float(weight)) for key, weight in weights.items())
+        return {Term(Use(one), Use(other), block): weight for (one, other, block), weight in named}
     rows = np.reshape(weights, (len(pairing.parts), -1)).tolist()
     return {
         Term(*part, block): weight

@@ -6,8 +6,8 @@ from dataclasses import replace
 from rgbd_app.errors import InputError
 from rgbd_app.face.checks import Checked, Liveness, check_faces
 from rgbd_app.face.liveness import Shape, shape_under
-from rgbd_app.face.quality import Flaw
-from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.face.quality import Flaw, find_flaw
+from rgbd_app.gallery.gallery import Gallery, Missing
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
@@ -60,6 +60,7 @@ class Recognizer:
         self._tracker = Tracker(self._finder)
         self._frames_without_depth = _DEPTH_REMEMBERED_FRAMES
         self._warning: tuple[object, str | None] = None, None
+        self._covered: dict[tuple[int, int], bool] = {}
 
     @property
     def warning(self) -> str | None:
@@ -201,7 +202,7 @@ class Recognizer:
             return Status.SPOOF, spoof
         if best and self._holds_name(track, template, best):
             return Status.RECOGNIZED, None
-        if flaw and flaw.hides_a_part and best and best.passes:
+        if flaw and flaw.hides_a_part and best and best.passes and not self._is_covered(best):
             return Status.RECOGNIZED, None
         if flaw:
             return Status.LOW_QUALITY, flaw.advice
@@ -215,6 +216,19 @@ class Recognizer:
         rate = min(self.false_accept_rate * _HOLDING_FACTOR, _LOOSEST_HOLDING_RATE)
         (held,) = self._search(Template.mean(track.evidence), 1, rate)
         return best.threshold is not None and held.passes
+
+    def _is_covered(self, candidate: Candidate) -> bool:
+        """A capture may have been forced in with a covering, which any other would match."""
+        key = self.matcher.changes, candidate.capture_id
+        if key not in self._covered:
+            try:
+                capture = self.gallery.capture(candidate.capture_id)
+            except Missing:
+                return True
+            face = capture.find_face(self._finder)
+            flaw = face and find_flaw(capture.frame, face)
+            self._covered[key] = bool(flaw and flaw.hides_a_part)
+        return self._covered[key]
 
 
 def _one_face_for_each_name(results: list[FaceResult]) -> list[FaceResult]:

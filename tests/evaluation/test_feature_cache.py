@@ -13,7 +13,8 @@ from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import ModelError, RgbdError
 from rgbd_app.evaluation import feature_cache
 from rgbd_app.evaluation.feature_cache import cached_extract
-from rgbd_app.face.features.embedding import embedding_path
+from rgbd_app.face.features.embedding import DLIB
+from rgbd_app.face.features.recipes import RECIPES
 from rgbd_app.model.extraction import Extracted, extract
 from tests.support.embedding import install_test_embedding
 
@@ -55,10 +56,10 @@ def entries():
 
 @pytest.mark.parametrize("for_training", [False, True])
 def test_cached_features_equal_fresh_ones(samples, for_training, monkeypatch):
-    fresh = cached_extract(samples, "dense", for_training=for_training)
+    fresh = cached_extract(samples, RECIPES["dense"], for_training=for_training)
     with monkeypatch.context() as patch:
         patch.setattr(feature_cache, "extract", lambda missing, *a, **k: [1 / 0 for _ in missing])
-        kept = cached_extract(samples, "dense", for_training=for_training)
+        kept = cached_extract(samples, RECIPES["dense"], for_training=for_training)
 
     def flat(entry):
         return {name: getattr(value, "__dict__", value) for name, value in vars(entry).items()}
@@ -69,8 +70,11 @@ def test_cached_features_equal_fresh_ones(samples, for_training, monkeypatch):
 
 def test_an_entry_follows_the_frame_and_not_its_name(samples, described):
     first, second = samples
-    cached_extract([first], "dense")
-    assert cached_extract([replace(second, load=first.load)], "dense")[0].labels == second.labels
+    cached_extract([first], RECIPES["dense"])
+    assert (
+        cached_extract([replace(second, load=first.load)], RECIPES["dense"])[0].labels
+        == second.labels
+    )
     assert len(described) == 1
 
     frame = first.load(rgbd_app.Use.RGBD)
@@ -83,16 +87,18 @@ def test_an_entry_follows_the_frame_and_not_its_name(samples, described):
     }
     for count, (name, value) in enumerate(changes.items(), 2):
         changed = replace(frame, **{name: value})
-        cached_extract([replace(first, load=lambda use, changed=changed: changed)], "dense")
+        cached_extract(
+            [replace(first, load=lambda use, changed=changed: changed)], RECIPES["dense"]
+        )
         assert len(described) == count, name
 
 
 @pytest.mark.parametrize(
-    "how", [{"recipe": "sift"}, {"paper_landmarks": True}, {"for_training": True}]
+    "how", [{"recipe": RECIPES["sift"]}, {"paper_landmarks": True}, {"for_training": True}]
 )
 def test_each_way_of_describing_has_its_own_entries(samples, described, how):
-    cached_extract(samples, "dense")
-    cached_extract(samples, **{"recipe": "dense"} | how)
+    cached_extract(samples, RECIPES["dense"])
+    cached_extract(samples, **{"recipe": RECIPES["dense"]} | how)
     assert len(described) == 4
 
 
@@ -111,10 +117,10 @@ def test_each_way_of_describing_has_its_own_entries(samples, described, how):
 def test_changed_code_or_networks_replace_the_entries(
     samples, described, installation, file, matters
 ):
-    cached_extract(samples, "dense")
+    cached_extract(samples, RECIPES["dense"])
     with (installation / file).open("r+b") as stream:
         stream.write(b"#")
-    cached_extract(samples, "dense")
+    cached_extract(samples, RECIPES["dense"])
     assert (len(described), len(entries())) == (4 if matters else 2, 2)
 
 
@@ -122,7 +128,7 @@ def test_changed_code_or_networks_replace_the_entries(
 def test_watched_files_that_have_moved_are_missed_loudly(samples, described, installation, moved):
     (installation / moved).rename(installation / "elsewhere")
     with pytest.raises(RgbdError, match=Path(moved).name):
-        cached_extract(samples, "dense")
+        cached_extract(samples, RECIPES["dense"])
 
 
 def test_all_the_code_that_extraction_imports_is_watched():
@@ -142,39 +148,41 @@ def test_all_the_code_that_extraction_imports_is_watched():
 
 
 def test_another_embedding_replaces_the_deep_features(samples, described):
-    embedding_path().parent.mkdir()
+    DLIB.path.parent.mkdir()
     for network in b"one", b"one", b"two":
-        embedding_path().write_bytes(network)
-        cached_extract(samples, "deep")
+        DLIB.path.write_bytes(network)
+        cached_extract(samples, RECIPES["deep"])
     assert len(described) == 4
 
 
 def test_deep_features_are_not_served_once_the_embedding_is_gone(samples, embedding_file):
     install_test_embedding(embedding_file)
-    cached_extract(samples[:1], "deep")
-    embedding_path().unlink()
-    with pytest.raises(ModelError, match="not installed"):
-        cached_extract(samples[:1], "deep")
+    cached_extract(samples[:1], RECIPES["deep"])
+    DLIB.path.unlink()
+    with pytest.raises(ModelError, match="models install"):
+        cached_extract(samples[:1], RECIPES["deep"])
 
 
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_a_damaged_entry_is_made_again(samples, described, kept):
-    cached_extract(samples, "dense")
+    cached_extract(samples, RECIPES["dense"])
     damaged = entries()[0]
     damaged.write_bytes(damaged.read_bytes()[: int(kept * damaged.stat().st_size)])
     for _ in range(2):
-        assert all(each.canonical.sum() == 3 for each in cached_extract(samples, "dense"))
+        assert all(each.canonical.sum() == 3 for each in cached_extract(samples, RECIPES["dense"]))
     assert len(described) == 3
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(samples, described):
     paths.feature_cache().parent.write_text("in the way")
-    assert [each.labels for each in cached_extract(samples, "dense")] == [s.labels for s in samples]
+    assert [each.labels for each in cached_extract(samples, RECIPES["dense"])] == [
+        s.labels for s in samples
+    ]
 
 
 def test_no_cache_neither_reads_nor_writes(samples, described):
-    cached_extract(samples[:1], "dense")
-    cached_extract(samples, "dense", use_cache=False)
+    cached_extract(samples[:1], RECIPES["dense"])
+    cached_extract(samples, RECIPES["dense"], use_cache=False)
     assert (len(described), len(entries())) == (3, 1)
 
 

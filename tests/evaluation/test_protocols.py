@@ -176,8 +176,8 @@ def test_lfw_with_deep_features_starts_from_the_embedding_alone(
     monkeypatch.setenv("RGBD_APP_HOME", str(home))
     install_test_embedding(embedding_file)
     embedded, reduced = [], []
-    embed, fit_pca = Embedding.embed, pair_matching.fit_pca
-    monkeypatch.setattr(Embedding, "embed", lambda *a: embedded.append(v := embed(*a)) or v)
+    embed, fit_pca = Embedding.infer, pair_matching.fit_pca
+    monkeypatch.setattr(Embedding, "infer", lambda *a: embedded.append(v := embed(*a)) or v)
     monkeypatch.setattr(pair_matching, "fit_pca", lambda *a: reduced.append(a[0]) or fit_pca(*a))
     pairs = [pair for pair in read_pairs(lfw) if pair.fold < 2]
     evaluation = pair_matching.verify_pairs(open_dataset(lfw), pairs, Options(methods=["nn"]))

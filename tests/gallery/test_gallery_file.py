@@ -11,7 +11,7 @@ from rgbd_app.errors import GalleryError
 from rgbd_app.gallery import capture_record
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.index import Index
-from rgbd_app.model.calibration import Calibration, Tail
+from rgbd_app.model.calibration import ScoreStatistics
 from rgbd_app.model.template import PAIRINGS
 from tests.support.galleries import (
     all_bytes,
@@ -113,7 +113,7 @@ def test_an_emptied_picture_is_damage(tmp_path):
 def test_any_one_spoilt_byte_gives_a_gallery_error_or_goes_unnoticed(tmp_path):
     gallery, rng = Gallery(tmp_path / "gallery.db"), np.random.default_rng(0)
     gallery.add("Ada", [noise_view(0, side=4)], MODEL)
-    gallery.set_calibration(MODEL, Calibration({PAIRINGS[0]: Tail(0, 0.2, 1000, ())}))
+    gallery.set_calibration(MODEL, {PAIRINGS[0]: ScoreStatistics(0, 0.2, 0, 1)})
     whole, unnoticed = np.fromfile(gallery.path, np.uint8), 0
     for place in rng.choice(np.flatnonzero((whole > 0) & (whole < 128)), 400):
         spoilt = whole.copy()

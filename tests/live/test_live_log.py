@@ -1,19 +1,15 @@
 import csv
 from datetime import UTC, datetime, timedelta
 
-from rgbd_app.imaging.frame import Use
 from rgbd_app.live.log import SightingLog, write_sightings
-from rgbd_app.recognition.result import Candidate, FaceResult
+from rgbd_app.recognition.result import FaceResult
+from tests.support.galleries import candidate
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 
 
 def answer(name, first=None, threshold=0.5):
-    return [
-        FaceResult(
-            None, name=name, candidates=(Candidate(first or name, 0.75, threshold, 1, Use.RGB),)
-        )
-    ]
+    return [FaceResult(None, name=name, candidates=(candidate(first or name, threshold),))]
 
 
 def log_of(*seen, still=False):

@@ -12,11 +12,11 @@ from rgbd_app.model.store import BUILT_IN, open_model
 from rgbd_app.model.template import Pairing, Template
 from rgbd_app.paths import resource
 from rgbd_app.recognition.matcher import Matcher
-from tests.support.embedding import install_test_embedding
+from tests.support.embedding import install_test_embedding, install_test_sface
 from tests.support.galleries import noise_view
 from tests.support.open_set import trials_of
 
-pytestmark = pytest.mark.timeout(900)  # the first test describes 750 faces twice
+pytestmark = pytest.mark.timeout(900)  # the first test describes 750 faces three times
 
 LEAST_RANK_1 = {
     "dense": {
@@ -35,16 +35,29 @@ LEAST_RANK_1 = {
         "depth/rgb": 55,
         "rgb/ird": 93,
     },
+    "sface": {
+        "rgbd/rgbd": 99,
+        "rgb/rgb": 99,
+        "depth/depth": 88,
+        "rgb/depth": 54,
+        "depth/rgb": 55,
+        "rgb/ird": 98,
+    },
 }
-LEAST_NAMED = {"dense": 0.72, "deep": 0.94}
+LEAST_NAMED = {
+    "dense": {"rgbd/rgbd": 86, "rgb/rgb": 83, "depth/depth": 50},
+    "deep": {"rgbd/rgbd": 94, "rgb/rgb": 93, "depth/depth": 52},
+    "sface": {"rgbd/rgbd": 97, "rgb/rgb": 97, "depth/depth": 53, "rgb/ird": 85, "ird/ird": 93},
+}
 
 
 @pytest.fixture(scope="module")
-def trials(data, embedding_file, tmp_path_factory):
+def trials(data, embedding_file, sface_file, tmp_path_factory):
     samples = open_dataset(data / "rap3df-infrared" / "kinect-dev.csv").samples
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RGBD_APP_HOME", str(tmp_path_factory.mktemp("trial")))
         install_test_embedding(embedding_file)
+        install_test_sface(sface_file)
         return dict(zip(BUILT_IN, trials_of(list(map(open_model, BUILT_IN)), samples), strict=True))
 
 
@@ -85,8 +98,9 @@ def test_few_strangers_are_named_in_any_pairing(trials, name, n_enrolled):
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_most_of_the_enrolled_are_named(trials, name):
-    _, enrolled = trials[name][Pairing(Use.RGBD, Use.RGBD)].open_set(17)
-    assert enrolled.value >= LEAST_NAMED[name]
+    least = LEAST_NAMED[name]
+    found = {p.key: t.open_set(17)[1].value for p, t in trials[name].items() if p.key in least}
+    assert {key: rate for key, rate in found.items() if 100 * rate < least[key]} == {}
 
 
 @pytest.mark.parametrize("probe", [Use.RGBD, Use.IRD])

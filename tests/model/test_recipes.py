@@ -7,7 +7,7 @@ import pytest
 
 from rgbd_app import Gallery, Recognizer, open_model
 from rgbd_app.face.features import recipe
-from rgbd_app.face.features.recipes import RECIPES, recipe_type
+from rgbd_app.face.features.recipes import RECIPES
 from rgbd_app.paths import resource
 from tests.support.command import still
 
@@ -17,7 +17,7 @@ RELEASED = Path(__file__).parents[1] / "fixtures" / "0.1"
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_recipes_files_are_as_released(name):
     """A changed network needs a new recipe: users' models were trained on the old one."""
-    assert recipe_type(name).altered_files() == {}
+    assert RECIPES[name].altered_files() == {}
 
 
 def test_a_gallery_is_encoded_again_when_a_network_changes(tmp_path, monkeypatch):

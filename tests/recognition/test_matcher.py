@@ -14,8 +14,8 @@ from rgbd_app.gallery import index
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.arrays import unit_rows
-from rgbd_app.model.calibration import NEW_CAMERA_LEVEL
-from rgbd_app.recognition.audit import gallery_warning
+from rgbd_app.model.template import Pairing
+from rgbd_app.recognition.audit import gallery_warning, usual_decisions
 from rgbd_app.recognition.matcher import Matcher
 from tests.support.galleries import AWKWARD_NAMES, noise_view, toy_model
 
@@ -52,31 +52,23 @@ def test_small_and_large_shelves_score_as_floats_do(rows, shared):
     np.testing.assert_allclose(scores, np.sort(exact)[::-1][:5], atol=5e-5)
 
 
-def test_a_mixed_gallery_is_ranked_by_rarity_with_each_pairings_threshold():
+def test_a_mixed_gallery_is_ranked_by_z_score_with_each_pairings_threshold():
     gallery = Gallery()
     gallery.add("Depth", [noise_view(0, Use.DEPTH, vector=(1, 0))], MODEL)
     gallery.add("Colour", [noise_view(1, Use.RGB, vector=(1, 0.2))], MODEL)
     colour, depth = Matcher(MODEL, gallery).search(noise_view(2, vector=(1, 0)).template)
     assert (colour.name, colour.passes) == ("Colour", True)
-    for_two_templates = np.tanh(0.3 * 2.5758)  # and not for its own one
-    assert colour.threshold == pytest.approx(for_two_templates + NEW_CAMERA_LEVEL, abs=1e-4)
+    assert colour.threshold == pytest.approx(0.2 * 2.5758, abs=1e-4)  # for two templates, not one
     assert (depth.score, depth.threshold, depth.passes) == (1, None, False)
 
 
-def test_a_gallery_past_the_calibration_is_warned_of():
-    matcher = Matcher(MODEL, Gallery())
-    matcher.gallery.add("Ada", [noise_view(seed) for seed in range(6)], MODEL)
-    matcher.refresh()
-    assert "1% false-accept rate only up to 5" in gallery_warning(matcher, 0.01)
-    assert gallery_warning(matcher, 0.02) is None
-
-
-def test_recalibrating_is_advised_only_where_it_would_support_more():
-    matcher = Matcher(MODEL, Gallery())
-    for seeds, remedy in ((range(6), "a lower rate"), (range(6, 60), "recalibrate")):
-        matcher.gallery.add("Ada", [noise_view(seed, side=4) for seed in seeds], MODEL)
-        matcher.refresh()
-        assert remedy in gallery_warning(matcher, 0.01)
+def test_the_usual_threshold_is_the_one_that_the_enrolled_are_judged_by():
+    matcher, views = Matcher(MODEL, Gallery()), [noise_view(seed) for seed in range(7)]
+    for number, view in enumerate(views):
+        matcher.gallery.add(f"P{number}", [view], MODEL)
+    used = [matcher.search(view.template)[0].threshold for view in views]
+    shown = usual_decisions(matcher, 0.01)[Pairing(Use.RGBD, Use.RGBD)].threshold
+    assert shown == pytest.approx(np.median(used), abs=1e-3)
 
 
 def test_a_gallery_whose_people_pass_for_each_other_is_warned_of():
@@ -128,7 +120,7 @@ class GalleryAgainstADictionary(RuleBasedStateMachine):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
         self.gallery = Gallery(self.folder / "gallery.db")
-        self.matcher = Matcher(MODEL, Gallery(self.gallery.path))
+        self.matcher = Matcher(toy_model(calibration={}), Gallery(self.gallery.path))
         self.owners = {}
 
     def teardown(self):

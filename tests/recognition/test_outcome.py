@@ -1,12 +1,12 @@
 import pytest
 
-from rgbd_app.imaging.frame import Use
 from rgbd_app.recognition.outcome import Outcome, outcome
-from rgbd_app.recognition.result import Candidate, FaceResult, Status
+from rgbd_app.recognition.result import FaceResult, Status
+from tests.support.galleries import candidate
 
 
 def answer(name, first=None, threshold=0.5, **fields):
-    best = Candidate(first or name, 0.75, threshold, 1, Use.RGB)
+    best = candidate(first or name, threshold)
     return [FaceResult(None, name=name, candidates=(best,), **fields)]
 
 

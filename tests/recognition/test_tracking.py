@@ -9,7 +9,7 @@ from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.model.calibration import Calibration
+from rgbd_app.model.calibration import ScoreStatistics
 from rgbd_app.model.store import open_model
 from rgbd_app.model.template import PAIRINGS, Template
 from rgbd_app.recognition import tracking
@@ -17,14 +17,14 @@ from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.tracking import DETECTION_INTERVAL, Tracker
 from rgbd_app.sources.demo import DemoSource
 from tests.support.command import still
-from tests.support.galleries import Unlevelled, noise_view, toy_model
+from tests.support.galleries import noise_view, toy_model
 
 FACE = still(0).only(Use.RGB)
 EMPTY = Frame(np.full_like(FACE.color, 150))
 
 
 # With two people enrolled, a name is given at 0.47 and kept down to 0.32.
-CALIBRATION = Calibration(dict.fromkeys(PAIRINGS, Unlevelled(0, 0.2, 10**6, (), level=0)))
+CALIBRATION = dict.fromkeys(PAIRINGS, ScoreStatistics(0, 0.184, 0, 1))
 
 
 @pytest.fixture(autouse=True)

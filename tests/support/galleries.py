@@ -16,6 +16,8 @@ from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.model.calibration import ScoreStatistics
 from rgbd_app.model.template import PAIRINGS, Template
+from rgbd_app.recognition.decision import Decision
+from rgbd_app.recognition.result import Candidate
 
 WIDTH = 16
 AWKWARD_NAMES = ["O'Brien", "李雷", "<b>x</b>", "../x", "=1+1", "'=x", "007", 'a,"b";c', "100%_"]
@@ -43,6 +45,10 @@ def toy_model(fingerprint="toy", calibration=TOY_CALIBRATION):
         only=lambda template, use: template,
         shared_conditions=lambda *_: np.zeros(()),
     )
+
+
+def candidate(name, threshold=0.5):
+    return Candidate(name, 1, Use.RGB, Decision(0.75, 1, threshold, 0.1, 0.4, 6.5, None))
 
 
 def noise_view(seed, use=Use.RGBD, side=24, vector=None):
