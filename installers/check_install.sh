@@ -5,7 +5,7 @@
 #
 # `git` installs the last commit; `wheel` and `bundle` build from the working tree. A path checks a
 # program that is installed already. Real faces come from RGBD_APP_DATA, or else ../shared/data, and
-# the embedding from the tests' .venv; without them those steps are reported as skipped.
+# the embeddings from the tests' .venv; without them those steps are reported as skipped.
 # It needs xvfb-run, and for `bundle` or a path also xdotool.
 # shellcheck disable=SC2015  # in `A && B || fail`, either may fail
 set -euo pipefail
@@ -14,6 +14,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 python=${PYTHON:-python3}
 data=$(realpath -m "${RGBD_APP_DATA:-$root/../shared/data}")
 embedding=$(compgen -G "$root/.venv/lib/*/site-packages/face_recognition_models/models/dlib_face_recognition_resnet_model_v1.dat" || true)
+opencv_models=$root/.venv/opencv-models
 LIMIT_S=900 # for any one step, on a busy machine
 
 fail() { echo "FAILED: $1" >&2; exit 1; }
@@ -21,7 +22,7 @@ fail() { echo "FAILED: $1" >&2; exit 1; }
 # Becomes the program, with no Python on its PATH and nothing from the caller's environment.
 launch() {
     exec timeout $LIMIT_S env -i PATH=/nonexistent HOME="$PWD" LANG=C.UTF-8 RGBD_APP_HOME="$PWD/home" \
-        DISPLAY="$DISPLAY" XAUTHORITY="$XAUTHORITY" "$program" "$@" >out 2>err
+        HF_ENDPOINT="${hub:-}" DISPLAY="$DISPLAY" XAUTHORITY="$XAUTHORITY" "$program" "$@" >out 2>err
 }
 
 # Waits for the program that was launched last.
@@ -88,6 +89,20 @@ use_deep() {
     expect_right 0.5
 }
 
+# Downloads from a loopback server that stands in for Hugging Face.
+use_sface() {
+    local folder=hub/opencv/face_recognition_sface/resolve server port
+    mkdir -p $folder
+    ln -s "$opencv_models" $folder/main
+    exec {server}< <(exec "$python" -u -m http.server 0 --bind 127.0.0.1 --directory hub 2>/dev/null)
+    local pid=$!
+    read -r _ _ _ _ _ port _ <&"$server"
+    (hub=http://127.0.0.1:$port app models install sface) || { kill $pid; exit 1; }
+    kill $pid
+    app identify demo --frames 60 --json
+    expect_right 0.5
+}
+
 # Frozen, the window's worker and the SDK's process are the program itself, started again.
 use_workers() {
     echo "  Models > Train, in the window"
@@ -144,6 +159,11 @@ check() {
         use_deep
     else
         echo "  SKIPPED the deep model: run installers/setup.sh test first"
+    fi
+    if [[ -d $opencv_models ]]; then
+        use_sface
+    else
+        echo "  SKIPPED the sface model: run installers/sface_test_setup.sh first"
     fi
     echo "Passed: $1"
 }

@@ -28,6 +28,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options
+from rgbd_app.cli.models import hint_at_sface
 from rgbd_app.errors import InputError
 from rgbd_app.outputs import ANSWERS, REPORT, SCORES
 from rgbd_app.progress import Progress
@@ -142,6 +143,8 @@ def run(args: Namespace) -> int:
         export.write_answers(evaluation, args.answers)
     if args.keep:
         runs.keep(evaluation)
+    if protocol == "model" and not args.model:
+        hint_at_sface()
     return 0
 
 

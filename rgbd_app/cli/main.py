@@ -27,7 +27,7 @@ COMMANDS = {
     "doctor": "find out why a sensor or the window does not work",
 }
 
-_RECOGNISING_COMMANDS = ("enroll", "identify", "compare", "evaluate")
+_RECOGNISING_COMMANDS = ("enroll", "identify", "compare")
 # Only these multiply large matrices. Elsewhere thread pools spin against decoding and drawing.
 _THREADED_COMMANDS = ("train", "evaluate")
 _THREAD_LIMITS = (
@@ -88,16 +88,10 @@ def _run(command: str | None, words: list[str]) -> int:
     args = parser.parse_args(words)
     status = module.run(args)
     if status == 0 and command in _RECOGNISING_COMMANDS and not args.model:
-        _hint_at_sface()
+        from rgbd_app.cli.models import hint_at_sface
+
+        hint_at_sface()
     return status
-
-
-def _hint_at_sface() -> None:
-    from rgbd_app.face.features.embedding import SFACE
-    from rgbd_app.model.store import falls_back_to_dense
-
-    if falls_back_to_dense():
-        print(f"This used the model dense. To name more people, {SFACE.remedy}.", file=sys.stderr)
 
 
 def _introduce_commands(parser: ArgumentParser, words: list[str]) -> None:

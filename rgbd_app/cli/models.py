@@ -33,6 +33,15 @@ def run(args: Namespace) -> int:
     return 0
 
 
+def hint_at_sface() -> None:
+    """For the end of a command that used the current model."""
+    from rgbd_app.face.features.embedding import SFACE
+    from rgbd_app.model.store import falls_back_to_dense
+
+    if falls_back_to_dense():
+        console.say(f"This used the model dense. To name more people, {SFACE.remedy}.")
+
+
 def _list(args: Namespace) -> None:
     """Show the models; * marks the current one."""
     from rgbd_app.model.file import load_model

@@ -19,7 +19,7 @@ DENSE, DEEP, SFACE = BUILT_IN = ("dense", "deep", "sface")  # from the least acc
 
 
 class ModelEntry(NamedTuple):
-    """`available` is false if the file is gone, or a built-in model's embedding is not installed."""
+    """`available` is false if the file is gone, or a built-in model lacks its embedding."""
 
     name: str
     path: Path

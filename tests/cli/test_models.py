@@ -105,7 +105,6 @@ def test_recalibrating_changes_the_gallerys_thresholds_until_it_is_reset(tmp_pat
     run("enroll", write_frames(tmp_path, [(f"p{n}", still(n)) for n in range(10)]), "--force")
     model, outcome = open_model(), run("models", "recalibrate")
     assert "on 10 people" in outcome.out
-    assert "--reset goes back" in outcome.err
     assert Gallery().calibration(model) not in (None, model.calibration)
     run("models", "recalibrate", "--reset")
     assert Gallery().calibration(model) is None

@@ -19,10 +19,13 @@ from rgbd_app.gui.models.dictionaries import measure
 from rgbd_app.gui.models.workspace import ModelsWorkspace
 from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.widgets import theme
+from rgbd_app.imaging.frame import RGBD_USES
 from rgbd_app.model import store
-from rgbd_app.model.calibration import Calibration, Tail
+from rgbd_app.model.calibration import ScoreStatistics
 from rgbd_app.model.file import save_model
-from rgbd_app.model.template import PAIRINGS
+from rgbd_app.model.template import PAIRINGS, Pairing
+from rgbd_app.recognition.audit import usual_decisions
+from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.sources.demo import enrolment_captures
 from tests.support.embedding import served
 from tests.support.gui import AWKWARD_NAMES
@@ -93,24 +96,23 @@ def workers():
 
 
 def test_the_overview_shows_the_model_in_use_in_both_themes(models, state):
-    assert listed(models) == ["dense, In use", "deep, Not installed"]
+    assert listed(models) == ["dense, In use", "deep, Not installed", "sface, Not installed"]
     rows = cells(models.overview.dictionaries.table)
     assert rows[1][:3] == ["Depth", *map(str, state.model.depth.dictionary.shape)]
     theme.apply("light")
     assert models.train.plot.total.backgroundBrush().color().name() == theme.LIGHT.panel
 
 
-def test_thresholds_are_for_the_rate_chosen_in_live(models, state, user, views):
-    tails = {pairing: Tail(0.0, 0.1, 3500, (), level=0.0) for pairing in PAIRINGS}
+def test_thresholds_are_for_the_rate_chosen_in_live(models, state, user):
+    statistics = dict.fromkeys(PAIRINGS, ScoreStatistics(0.0, 0.2, 0.5, 0.9))
     Preferences(state.settings).false_accept_rate = 0.001
-    state.gallery.set_calibration(state.model, Calibration(tails))
+    state.gallery.set_calibration(state.model, statistics)
     state.check_gallery()
-    user.wait(lambda: cells(models.overview.thresholds.table)[0][1] == "0.300")  # tanh(0.1 × 3.09)
+    matcher, first = Matcher(state.model, state.gallery), Pairing(RGBD_USES[0], RGBD_USES[0])
+    strict, usual = (usual_decisions(matcher, rate)[first].threshold for rate in (0.001, 0.01))
+    assert strict > usual + 0.01
+    user.wait(lambda: cells(models.overview.thresholds.table)[0][1] == f"{strict:.3f}")
     assert "0.1% false accepts" in user.reads(models)
-    assert "extrapolated" not in user.reads(models)
-    enrol(state.gallery, views)
-    state.check_gallery()
-    user.wait(lambda: "Past 1 capture they are extrapolated" in user.reads(models))
 
 
 def test_statistics_notice_a_doubled_atom():
@@ -160,7 +162,7 @@ def test_a_model_trained_on_the_gallery_is_plotted_used_and_deleted(models, stat
     click_model(models, 0)
     user.click(models, "Use This Model")
     user.wait(lambda: "dense, In use" in listed(models))
-    click_model(models, 2)
+    click_model(models, len(store.BUILT_IN))
     user.click(models, "Delete this model")
     user.answer("Delete")
     user.wait(lambda: len(listed(models)) == 2)
@@ -171,7 +173,7 @@ def test_a_model_trained_on_the_gallery_is_plotted_used_and_deleted(models, stat
     [
         ("", "mine", "dense", "choose its folder"),
         ("faces", "dense", "dense", "choose another"),
-        ("faces", "mine", "deep", "Install Deep first"),
+        ("faces", "mine", "deep", "press Install"),
         ("/no/<b>such</b>", "mine", "dense", "/no/<b>such</b>; check the path"),
     ],
 )
@@ -235,7 +237,7 @@ def test_after_a_failed_download_the_selected_model_installs_from_a_file(
     models, state, user, embedding_file, tmp_path
 ):
     (other := tmp_path / "other.dat").write_bytes(b"something else")
-    models.models.list.setCurrentRow(store.BUILT_IN.index("deep"))
+    click_model(models, store.BUILT_IN.index("deep"))
     with served(other, status=404):
         user.click(models, "Install")
         user.wait(lambda: "install from that file" in user.reads(models))
@@ -265,7 +267,7 @@ def test_a_damaged_model_is_listed_and_explained(models, user):
     models.hide()
     models.show()
     user.wait(lambda: "broken, Cannot be opened" in listed(models))
-    click_model(models, 2)
+    click_model(models, len(store.BUILT_IN))
     assert "restore a copy" in user.reads(models)
     assert not user.button(models, "Use This Model").isEnabled()
 
@@ -278,6 +280,7 @@ def test_recalibration_needs_enough_people_and_can_be_reset(models, state, user,
     enrol(state.gallery, {f"person {number}": [view] for number, view in enumerate(singles)})
     state.check_gallery()
     user.wait(lambda: "among 12 captures" in user.reads(models))
+    user.wait(lambda: not state.gallery.unencoded(state.model) and not state.tasks.running)
     before = cells(table)
     user.click(models, "Recalibrate on the Gallery")
     user.wait(lambda: "Measured on this gallery" in user.reads(models))

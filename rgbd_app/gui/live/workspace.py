@@ -27,7 +27,7 @@ from rgbd_app.live.scene import Scene
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
 _SIDE_WIDTH = 290
-_OFFER = f"The model “sface” names many more people. It needs {SFACE.download}."
+_OFFER = f"“sface” names more people, and needs {SFACE.download}."
 _DECLINED = "live/sface_declined"
 
 
