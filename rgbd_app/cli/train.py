@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options
+from rgbd_app.model.training_settings import EMBEDDING_INPUTS, TrainingSettings
 from rgbd_app.outputs import MODEL
 from rgbd_app.text import counted
 
@@ -22,6 +23,18 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="dense",
         help="how faces are described (default: dense)",
     )
+    add(
+        "--embedding",
+        type=options.path,
+        metavar="FILE.onnx",
+        help="your own network for 112×112 faces, which is added to the dense features",
+    )
+    add(
+        "--embedding-input",
+        choices=EMBEDDING_INPUTS,
+        help="the pixels that it takes (default: arcface): "
+        + "; ".join(f"{name} is {pixels}" for name, pixels in EMBEDDING_INPUTS.items()),
+    )
     options.add_selection(parser)
 
 
@@ -29,11 +42,14 @@ def run(args: Namespace) -> int:
     from rgbd_app.model.file import save_model
     from rgbd_app.model.training import train_on
 
+    settings = TrainingSettings(
+        features=args.features, embedding=args.embedding, embedding_input=args.embedding_input
+    )
     MODEL.check(args.out)
     with console.progress_bars() as progress:
         model = train_on(
             args.datasets,
-            features=args.features,
+            settings,
             name=args.out.stem,
             session=args.session,
             condition=args.condition,

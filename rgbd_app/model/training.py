@@ -3,27 +3,27 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.datasets.understanding import Corrections
-from rgbd_app.face.features.recipes import Features, Recipe, recipe_named
+from rgbd_app.errors import ModelError
+from rgbd_app.face.features.recipes import Features, Recipe, recipe_named, recipe_with
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.s2cdl import S2CDL, OnIteration
 from rgbd_app.model.calibrating import Group, fit_scoring
 from rgbd_app.model.encoder import BLOCKS, Encoder, Projection, feature_parts
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.model import Model
+from rgbd_app.model.own_embedding import check_separation, keep_embedding, open_embedding
 from rgbd_app.model.population import built_in_population
 from rgbd_app.model.reductions import coded_as_in_paper, coded_in_shared_space
 from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Term
-from rgbd_app.model.training_set import (
-    TrainingSet,
-    fit_block,
-    fit_reduction,
-)
+from rgbd_app.model.training_set import TrainingSet, fit_block, fit_reduction
+from rgbd_app.model.training_settings import DEFAULT_SETTINGS, TrainingSettings
 from rgbd_app.model.variants import Variants, make_variants
 from rgbd_app.progress import Progress, no_progress
 
@@ -38,22 +38,25 @@ SHARED_GAMMAS = 0.3, 0.3  # in a shared space the codes can agree, so they are h
 
 def train_on(
     paths: Sequence[str | Path],
+    settings: TrainingSettings = DEFAULT_SETTINGS,
     *,
-    features: str = "dense",
     name: str = "model",
     session: str | None = None,
     condition: str | None = None,
     corrections: Corrections | None = None,
-    n_atoms: int | None = None,
     progress: Progress = no_progress,
     on_iteration: OnIteration | None = None,
     on_note: Callable[[str], object] = lambda note: None,
+    **changes: Any,
 ) -> Model:
     """`train`, on the data sets at `paths`. `on_note` gets what their readers have to say.
+
+    Any of the `TrainingSettings` may be given as a keyword, such as `features="sift"`.
 
     "01" of one data set is not "01" of another. But manifests in one folder share their people,
     and so do recordings, which show one person each.
     """
+    settings = replace(settings, **changes)
     names, samples = [], []
     folders: dict[Path, int] = {}
     for path in dict.fromkeys(map(Path, paths)):
@@ -67,10 +70,9 @@ def train_on(
         samples += [_of_data_set(sample, number) for sample in dataset.samples]
     return train(
         samples,
-        recipe_named(features),
+        settings,
         name=name,
         training_sets=names,
-        n_atoms=n_atoms,
         progress=progress,
         on_iteration=on_iteration,
     )
@@ -83,11 +85,10 @@ def _of_data_set(sample: Sample, number: int) -> Sample:
 
 def train(
     samples: Sequence[Sample],
-    recipe: Recipe,
+    settings: TrainingSettings = DEFAULT_SETTINGS,
     *,
     name: str = "model",
     training_sets: Sequence[str] = (),
-    n_atoms: int | None = None,
     progress: Progress = no_progress,
     on_iteration: OnIteration | None = None,
 ) -> Model:
@@ -96,33 +97,43 @@ def train(
     With fewer than `MIN_PEOPLE_TO_CALIBRATE` people it has no thresholds, and gives candidates
     only. `on_iteration` gets the terms of the objective; either callback may raise to stop.
     """
-    return fit_model(
+    recipe, own = recipe_named(settings.features), None
+    if settings.embedding is not None:
+        own = open_embedding(Path(settings.embedding), settings.embedding_input)
+        check_separation(own, samples, progress)
+        recipe = recipe_with(own)
+    elif recipe.embedding and not recipe.is_installed:
+        raise ModelError(
+            f"These features need {recipe.embedding.title}; {recipe.embedding.remedy}."
+        )
+    model = fit_model(
         extract(samples, recipe, for_training=True, keep_aligned=True, progress=progress),
         recipe,
+        settings,
         name=name,
         training_sets=training_sets,
-        n_atoms=n_atoms,
         progress=progress,
         on_iteration=on_iteration,
     )
+    return replace(model, recipe=recipe_with(keep_embedding(own))) if own else model
 
 
 def fit_model(
     extracted: Sequence[Extracted],
     recipe: Recipe,
+    settings: TrainingSettings = DEFAULT_SETTINGS,
     *,
     name: str = "model",
     training_sets: Sequence[str] = (),
-    n_atoms: int | None = None,
     progress: Progress = no_progress,
     on_iteration: OnIteration | None = None,
 ) -> Model:
-    """`train`, from features that are already extracted."""
+    """`train`, from features that `recipe` has extracted. Only the learner's settings apply."""
     data = TrainingSet.of(extracted)
     n_people = len(set(data.people))
     variants = make_variants(extracted, progress)
     learner = S2CDL(
-        n_atoms=min(n_atoms or S2CDL.n_atoms, len(data.people)),
+        n_atoms=min(settings.n_atoms or S2CDL.n_atoms, len(data.people)),
         gammas=SHARED_GAMMAS if variants else S2CDL.gammas,
     )
 

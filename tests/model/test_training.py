@@ -6,14 +6,18 @@ import pytest
 
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import ModelError
-from rgbd_app.face.features.recipes import Features
+from rgbd_app.face.features.recipes import RECIPES, Features
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.extraction import Extracted
 from rgbd_app.model.file import load_model, save_model
 from rgbd_app.model.template import PAIRINGS
 from rgbd_app.model.training import fit_model
 from rgbd_app.model.training_set import TrainingSet, fit_reduction
+from rgbd_app.model.training_settings import TrainingSettings
+from rgbd_app.recognition.decision import margin
 from tests.support.features import people_features
+
+SIFT = RECIPES["sift"]
 
 
 def captures(n_people, seed=0):
@@ -32,7 +36,7 @@ def captures(n_people, seed=0):
 
 @pytest.fixture(scope="module")
 def model():
-    return fit_model(captures(60), features="sift", n_atoms=16)
+    return fit_model(captures(60), SIFT, TrainingSettings(n_atoms=16))
 
 
 def scores(model, pairing, enrolled, probes):
@@ -54,21 +58,18 @@ def test_unseen_people_are_matched_in_every_pairing(model, pairing):
 @pytest.mark.parametrize("pairing", PAIRINGS, ids=lambda pairing: pairing.key)
 def test_thresholds_hold_for_unseen_strangers(model, pairing):
     strangers = scores(model, pairing, captures(40, seed=2)[::4], captures(40, seed=3)[::4])
-    assert (
-        0.02
-        < np.mean(strangers >= model.calibration.threshold(pairing, 0.05, 1, strangers.mean()))
-        < 0.1
-    )
+    statistics = model.calibration[pairing]
+    assert 0.02 < np.mean(strangers >= statistics.mean + margin(statistics, 0.05, 1)) < 0.1
 
 
 def test_too_few_people_give_candidates_only():
-    assert fit_model(captures(8), features="sift", n_atoms=8).calibration.tails == {}
+    assert fit_model(captures(8), SIFT, TrainingSettings(n_atoms=8)).calibration == {}
 
 
 @pytest.mark.parametrize("few", [captures(1), captures(6)[::4], []])
 def test_training_needs_several_captures_of_several_people(few):
     with pytest.raises(ModelError, match="two people or more"):
-        fit_model(few)
+        fit_model(few, SIFT)
 
 
 def test_every_target_is_the_neutral_capture_or_else_the_most_frontal():

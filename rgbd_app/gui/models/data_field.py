@@ -1,6 +1,7 @@
-"""A field for the path of a data set, typed or chosen."""
+"""Fields for the path of a data set or of a network, typed or chosen."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -9,17 +10,34 @@ from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import icon_button, row
 
 
-class DataField(QWidget):
-    def __init__(self) -> None:
+class _PathField(QWidget):
+    def __init__(self, name: str, hint: str, action: str, choose: Callable[[], None]) -> None:
         super().__init__()
-        self.field = QLineEdit(placeholderText="A data set’s folder or CSV file")
-        self.field.setAccessibleName("Data set")
-        self.setLayout(row(self.field, icon_button("open", "Choose a folder", self._choose), gap=4))
+        self.field = QLineEdit(placeholderText=hint)
+        self.field.setAccessibleName(name)
+        self.setLayout(row(self.field, icon_button("open", action, choose), gap=4))
 
     @property
     def path(self) -> Path | None:
         text = self.field.text().strip()
         return Path(os.path.expanduser(text)) if text else None  # noqa: PTH111 - never raises
 
+    def _take(self, path: Path) -> None:
+        self.field.setText(str(path))
+
+
+class DataField(_PathField):
+    def __init__(self) -> None:
+        hint = "A data set’s folder or CSV file"
+        super().__init__("Data set", hint, "Choose a folder", self._choose)
+
     def _choose(self) -> None:
-        dialogs.choose_folder(self, "Choose a data set", lambda path: self.field.setText(str(path)))
+        dialogs.choose_folder(self, "Choose a data set", self._take)
+
+
+class NetworkField(_PathField):
+    def __init__(self) -> None:
+        super().__init__("Embedding", "Your network’s ONNX file", "Choose a network", self._choose)
+
+    def _choose(self) -> None:
+        dialogs.choose_file(self, "Choose a face embedding", "Networks (*.onnx)", self._take)

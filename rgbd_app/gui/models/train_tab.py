@@ -7,9 +7,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QStackedWidget, QWidget
 
 from rgbd_app.errors import RgbdError
-from rgbd_app.face.features.recipes import RECIPES
+from rgbd_app.face.features.recipes import OWN_EMBEDDING, RECIPES
 from rgbd_app.gui.models import work
-from rgbd_app.gui.models.data_field import DataField
+from rgbd_app.gui.models.data_field import DataField, NetworkField
 from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.objective_plot import ObjectivePlot
 from rgbd_app.gui.state.app_state import AppState
@@ -20,8 +20,10 @@ from rgbd_app.gui.widgets.text import Label, tooltip
 from rgbd_app.gui.work.process import in_process
 from rgbd_app.model.store import list_models, user_model_path
 from rgbd_app.model.training import MIN_PEOPLE_TO_CALIBRATE
+from rgbd_app.model.training_settings import EMBEDDING_INPUTS, TrainingSettings
 
 _MOST_ATOMS = 1000
+_ABOUT_OWN = "Dense features and your own network for 112×112 faces."
 
 
 class TrainTab(QWidget):
@@ -34,8 +36,12 @@ class TrainTab(QWidget):
         self._source = Segments("Train on", {"dataset": "A Data Set", "gallery": "The Gallery"})
         self.data, self.name = DataField(), QLineEdit("my-model")
         self.features, self._about = QComboBox(), Label(role="muted", wrap=True)
-        self.features.addItems(list(RECIPES))
+        self.features.addItems([*RECIPES, OWN_EMBEDDING])
         self.features.setCurrentText("dense")
+        self.embedding, self.embedding_input = NetworkField(), QComboBox()
+        self.embedding_input.setAccessibleName("Embedding input")
+        for name, pixels in EMBEDDING_INPUTS.items():
+            self.embedding_input.addItem(f"{name}: {pixels}", name)
         self.atoms = QSpinBox(maximum=_MOST_ATOMS, singleStep=50)
         self.atoms.setSpecialValueText("Automatic")
         self.atoms.setToolTip(tooltip("The size of each dictionary"))
@@ -46,9 +52,12 @@ class TrainTab(QWidget):
         form.addRow(column(Label("Train on"), self._source, self.data, gap=4))
         form.addRow("Features", self.features)
         form.addRow(self._about)
+        form.addRow(self.embedding)
+        form.addRow(self.embedding_input)
         form.addRow("Atoms", self.atoms)
         form.addRow("Name", self.name)
         self._form.setLayout(column(form, None))
+        self._rows = form
         self._start = button("Train", self._ask, icon="play", role="primary")
         settings = Card("", Scroller(self._form), self._start)
         settings.setFixedWidth(280)
@@ -82,7 +91,10 @@ class TrainTab(QWidget):
         self._form.setEnabled(not self.job.busy)
         self._start.setEnabled(not self.job.busy)
         self.data.setEnabled(self._source.current == "dataset")
-        self._about.setText(RECIPES[self.features.currentText()].description)
+        recipe = RECIPES.get(self.features.currentText())
+        self._about.setText(recipe.description if recipe else _ABOUT_OWN)
+        for field in self.embedding, self.embedding_input:
+            self._rows.setRowVisible(field, recipe is None)
 
     def _ask(self) -> None:
         try:
@@ -99,16 +111,31 @@ class TrainTab(QWidget):
         )
 
     def _order(self) -> work.TrainingOrder:
-        is_gallery, features = self._source.current == "gallery", self.features.currentText()
+        is_gallery = self._source.current == "gallery"
         data = self._state.gallery.path if is_gallery else self.data.path
         if data is None:
             raise RgbdError("No data set is chosen; choose its folder, or train on the gallery.")
         if not self.name.text().strip():
             raise RgbdError("The model has no name; type one.")
-        if not RECIPES[features].is_installed:
-            raise RgbdError("These features need the face embedding; press Install Deep first.")
         out = user_model_path(self.name.text().strip())
-        return work.TrainingOrder(data, is_gallery, features, self.atoms.value() or None, out)
+        return work.TrainingOrder(data, is_gallery, self._settings(), out)
+
+    def _settings(self) -> TrainingSettings:
+        recipe, n_atoms = RECIPES.get(self.features.currentText()), self.atoms.value() or None
+        if recipe is None:
+            if self.embedding.path is None:
+                raise RgbdError("No embedding is chosen; choose its ONNX file.")
+            return TrainingSettings(
+                embedding=self.embedding.path,
+                embedding_input=self.embedding_input.currentData(),
+                n_atoms=n_atoms,
+            )
+        if recipe.embedding and not recipe.is_installed:
+            raise RgbdError(
+                f"These features need {recipe.embedding.title}; "
+                f"select {recipe.name} in the list of models and press Install."
+            )
+        return TrainingSettings(features=recipe.name, n_atoms=n_atoms)
 
     def _train(self, order: work.TrainingOrder) -> None:
         self._use.hide()

@@ -10,11 +10,11 @@ from rgbd_app.evaluation import runs
 from rgbd_app.evaluation.model_evaluation import evaluate
 from rgbd_app.evaluation.overlap import GALLERY_SET
 from rgbd_app.evaluation.roles import Roles
-from rgbd_app.face.features.recipes import recipe_named
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.work.process import Parent
 from rgbd_app.model.file import save_model
 from rgbd_app.model.training import train, train_on
+from rgbd_app.model.training_settings import TrainingSettings
 from rgbd_app.outputs import MODEL
 
 
@@ -32,8 +32,7 @@ class TrainingOrder:
 
     data: Path
     is_gallery: bool
-    features: str
-    n_atoms: int | None
+    settings: TrainingSettings
     out: Path
 
 
@@ -41,13 +40,12 @@ def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
     """Reports each iteration's terms of the objective. Returns whether the model has thresholds."""
     MODEL.check(order.out)
     parent.progress("Reading the data", 0, 0)
-    learn = partial(train_on, [order.data], features=order.features)
+    learn = partial(train_on, [order.data])
     if order.is_gallery:
-        samples, recipe = Gallery(order.data).samples(), recipe_named(order.features)
-        learn = partial(train, samples, recipe, training_sets=[GALLERY_SET])
+        learn = partial(train, Gallery(order.data).samples(), training_sets=[GALLERY_SET])
     model = learn(
+        order.settings,
         name=order.out.stem,
-        n_atoms=order.n_atoms,
         progress=parent.progress,
         on_iteration=lambda _, terms: parent.report(terms),
     )

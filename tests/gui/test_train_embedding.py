@@ -1,0 +1,30 @@
+from rgbd_app.face.features.recipes import OWN_EMBEDDING
+from rgbd_app.gui.models.workspace import ModelsWorkspace
+from rgbd_app.model.store import open_model
+from rgbd_app.model.training_settings import TrainingSettings
+
+
+def test_an_own_embedding_is_ordered_only_while_it_is_shown(
+    state, show, user, monkeypatch, tmp_path
+):
+    state.model = open_model()
+    models = show(ModelsWorkspace(state))
+    user.click(models, "Train")
+    page, orders, file = models.train, [], tmp_path / "net.onnx"
+    monkeypatch.setattr(page, "_train", orders.append)
+    file.touch()
+    user.click(page, "The Gallery")
+    page.features.setCurrentText(OWN_EMBEDDING)
+    user.click(page, "Train")
+    assert "choose its ONNX file" in user.reads(page)
+    user.click(page, "Choose a network")
+    user.choose(file)
+    page.embedding_input.setCurrentIndex(2)
+    user.click(page, "Train")
+    page.features.setCurrentText("sift")
+    user.click(page, "Train")
+    assert not page.embedding.isVisible()
+    assert [order.settings for order in orders] == [
+        TrainingSettings(embedding=file, embedding_input="raw"),
+        TrainingSettings(features="sift"),
+    ]
