@@ -10,28 +10,30 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.evaluation.tables import Table
 from rgbd_app.model.encoder import BLOCKS
-from rgbd_app.model.store import open_model
+from rgbd_app.model.store import BUILT_IN, open_model
 from tests.support.open_set import Trial, trials_of
 
 ABLATIONS = {"all": BLOCKS, "the code alone": BLOCKS[:1], "no code": BLOCKS[1:]}
 
 
 def rank_1(trial: Trial, blocks: tuple[str, ...]) -> str:
-    weights = {pairing: w * np.isin(BLOCKS, blocks) for pairing, w in trial.model.weights.items()}
-    return str(replace(trial, model=replace(trial.model, weights=weights)).rank_1())
+    """A dash where the pairing's score has none of these blocks."""
+    weights = trial.model.weights[trial.pairing]
+    kept = {term: weight for term, weight in weights.items() if weight and term.block in blocks}
+    if not kept:
+        return "–"
+    return str(replace(trial, model=replace(trial.model, weights={trial.pairing: kept})).rank_1())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
-    parser.add_argument("--model", action="append", help="default: dense and deep")
+    parser.add_argument("--model", action="append", help="default: all built-in models")
     args = parser.parse_args()
-    models = [open_model(name) for name in args.model or ["dense", "deep"]]
+    models = [open_model(name) for name in args.model or BUILT_IN]
     for model, trials in zip(
         models, trials_of(models, open_dataset(args.dataset).samples), strict=True
     ):

@@ -15,6 +15,13 @@ from rgbd_app.recognition import decision
 MOST_STRANGERS = 500  # of each gallery
 
 
+def enrolment(subjects, is_neutral, is_found):
+    """Each capture's person as a number, and each person's best capture to enrol."""
+    people = np.unique(subjects, return_inverse=True)[1]
+    order = np.lexsort((~np.array(is_neutral), ~is_found, people))
+    return people, order[np.unique(people[order], return_index=True)[1]]
+
+
 @dataclass(frozen=True)
 class Faces:
     """The largest face of each capture. One that is not found in `use` has a template of zeros.
@@ -42,9 +49,7 @@ class Faces:
             is_flawed = is_found and checked.flaw and not checked.flaw.hides_a_part
             is_fit.append(is_found and not (is_flawed or checked.spoof))
         is_found = np.array([each is not None for each in features])
-        people = np.unique(subjects, return_inverse=True)[1]
-        order = np.lexsort((~np.array(is_neutral), ~is_found, people))
-        enrolled = order[np.unique(people[order], return_index=True)[1]]
+        people, enrolled = enrolment(subjects, is_neutral, is_found)
 
         def with_gaps(rows):
             matrix = np.zeros((len(features), len(rows[0])), np.float32)
@@ -166,5 +171,5 @@ def look_alikes(embeddings, people, n_groups):
 
     means = np.array([embeddings[people == person].mean(axis=0) for person in np.unique(people)])
     labels = KMeans(n_groups, n_init=2, random_state=0).fit_predict(means)
-    groups = [np.flatnonzero(labels == group) for group in range(n_groups)]
+    groups = [np.flatnonzero((labels == group) & means.any(axis=1)) for group in range(n_groups)]
     return [group for group in groups if len(group) >= 25]
