@@ -7,7 +7,7 @@ from statistics import NormalDist
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.index import Index
 from rgbd_app.gallery.reencoding import reencode
-from rgbd_app.model.calibration import Calibration
+from rgbd_app.model.calibration import Calibration, ScoreStatistics
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
 from rgbd_app.recognition.decision import (
@@ -18,7 +18,7 @@ from rgbd_app.recognition.decision import (
 )
 from rgbd_app.recognition.result import Candidate
 
-_MISLABELLED_RATE = 0.005  # of other people's captures, that may be accepted under a known name
+_MISLABELLED_RATE = 0.01  # of other people's captures, that may be accepted under a known name
 
 
 class Matcher:
@@ -97,7 +97,7 @@ class Matcher:
     def contradiction(self, name: str, probes: Sequence[Template]) -> int | None:
         """A capture of `name`, if the probes are clearly unlike every one that can tell.
 
-        A weak model is given a looser rate, at which it still accepts people's own captures.
+        A probe must stand out both from strangers at large and from the others who are enrolled.
         """
         self.refresh()
         unlike = None
@@ -107,11 +107,14 @@ class Matcher:
                 statistics = self.calibration.get(Pairing(use, probe.use))
                 if not (captures and statistics and set(use.parts) & set(probe.use.parts)):
                     continue
-                impostors = NormalDist(statistics.mean, statistics.deviation)
-                rate = max(1 - impostors.cdf(statistics.genuine_low), _MISLABELLED_RATE)
-                scores = shelf.vectors(captures) @ self.model.query(probe, use)
-                decision = decide(float(scores.max()), statistics, false_accept_rate=min(rate, 0.5))
-                if decision.accepted or decision.threshold is None:
+                query, rate = self.model.query(probe, use), _mislabelled_rate(statistics)
+                scores = shelf.vectors(captures) @ query
+                cohort = [
+                    s for other, s in shelf.best(query, COHORT_SIZE + 1) if other.name != name
+                ]
+                judge = partial(decide, float(scores.max()), statistics, false_accept_rate=rate)
+                decisions = judge(), judge(cohort=cohort, n_people=len(shelf.captures_of))
+                if all(each.accepted or each.threshold is None for each in decisions):
                     return None
                 unlike = captures[scores.argmax()]
         return unlike
@@ -120,3 +123,12 @@ class Matcher:
         """A pairing that was recalibrated on the gallery has seen its camera."""
         is_seen = Pairing(enrolled.use, probe.use) in self.recalibration
         return 0.0 if is_seen else float(camera_bias(self.model, enrolled, probe))
+
+
+def _mislabelled_rate(statistics: ScoreStatistics) -> float:
+    """A weak model needs a looser rate to accept people's own captures.
+
+    What it needs beyond the aim is doubled, as it does worse still on unfamiliar photographs.
+    """
+    needed = 1 - NormalDist(statistics.mean, statistics.deviation).cdf(statistics.genuine_low)
+    return min(_MISLABELLED_RATE + 2 * max(needed - _MISLABELLED_RATE, 0), 0.5)
