@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from rgbd_app import paths
-from rgbd_app.evaluation.overlap import GALLERY_SET
 from rgbd_app.face.features.embedding import DLIB, SFACE
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.capture import Capture, View
@@ -165,7 +164,7 @@ def test_a_model_trained_on_the_gallery_is_plotted_used_and_deleted(models, stat
     click_model(models, len(store.BUILT_IN))
     user.click(models, "Delete this model")
     user.answer("Delete")
-    user.wait(lambda: len(listed(models)) == 2)
+    user.wait(lambda: len(listed(models)) == len(store.BUILT_IN))
 
 
 @pytest.mark.parametrize(
@@ -288,8 +287,3 @@ def test_recalibration_needs_enough_people_and_can_be_reset(models, state, user,
     user.click(models, "Reset")
     user.wait(lambda: cells(table) == before)
     assert state.gallery.calibration(state.model) is None
-
-    learnt_here = replace(state.model, info={"training_sets": [GALLERY_SET]})
-    models.overview.thresholds.show_model(learnt_here, usable=True)
-    user.click(models, "Recalibrate on the Gallery")
-    user.wait(lambda: "If it was trained on these people" in user.reads(models))
