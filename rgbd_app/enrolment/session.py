@@ -129,6 +129,7 @@ def enrol_video(
     session = EnrolmentSession(enroller.model, lambda: enroller, force=enroller.force)
     unreadable, has_frames = None, False
     recognizer.reset()
+    recognizer.thorough = True
     for each in readings:
         if each.frame is None:
             unreadable = each.error

@@ -27,20 +27,15 @@ class Checked:
     spoof: str | None = None
 
 
-def check_faces(
-    frame: Frame, faces: Sequence[Face], *, enrolling: bool = False, lines_up: bool = False
-) -> list[Checked]:
-    """`lines_up` says that a face other than these has passed in this frame."""
-    shapes = [shape_under(frame, face) for face in faces]
-    lines_up |= Shape.FACE in shapes
-    return [
-        _check(frame, face, shape, find_flaw(frame, face, enrolling=enrolling), lines_up)
-        for face, shape in zip(faces, shapes, strict=True)
-    ]
+def check_faces(frame: Frame, faces: Sequence[Face], *, enrolling: bool = False) -> list[Checked]:
+    return [check_face(frame, face, faces, enrolling=enrolling) for face in faces]
 
 
-def _check(frame: Frame, face: Face, shape: Shape, flaw: Flaw | None, lines_up: bool) -> Checked:
-    """`lines_up` says that another face has shown the colour and the depth to agree."""
+def check_face(
+    frame: Frame, face: Face, others: Sequence[Face] = (), *, enrolling: bool = False
+) -> Checked:
+    """A real face among the frame's `others` shows that its colour and its depth line up."""
+    shape, flaw = shape_under(frame, face), find_flaw(frame, face, enrolling=enrolling)
     in_depth_alone = face.mesh is None
     match shape:
         case Shape.FACE:
@@ -55,7 +50,9 @@ def _check(frame: Frame, face: Face, shape: Shape, flaw: Flaw | None, lines_up: 
             flaw = Flaw.TURNED_AWAY
         case Shape.UNCLEAR | Shape.BACKGROUND:
             flaw = Flaw.MISALIGNED
-        case _ if not lines_up and is_behind_someone(frame, face):
+        case _ if is_behind_someone(frame, face) and not any(
+            shape_under(frame, other) is Shape.FACE for other in others
+        ):
             flaw = Flaw.MISALIGNED
         case Shape.WRONG_SIZE:
             reason = f"The face is {real_size(face):.0%} of life size, like a picture or a model."

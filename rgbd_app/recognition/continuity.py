@@ -9,17 +9,11 @@ from rgbd_app.recognition.decision import decide
 
 _MISTAKEN_RATE = 1e-4  # of comparisons between two different people
 _MISTAKEN_RATE_ACROSS = 1e-2  # when the light fails or returns, and one face scores far less
-_MISTAKEN_RATE_AFTER_JUMP = 1e-9  # one face scores close to 1 from a frame to the next
 _UNCALIBRATED = ScoreStatistics(mean=0.15, deviation=0.12, genuine_low=0, genuine_high=1)
 
 
-def is_same_face(
-    model: Model, first: Template, second: Template, *, after_jump: bool = False
-) -> bool:
-    """`after_jump` is for neighbouring frames that look unlike, as they do across a cut."""
-    rate = _MISTAKEN_RATE_AFTER_JUMP if after_jump else _MISTAKEN_RATE
-    if first.use.picture is not second.use.picture:
-        rate = _MISTAKEN_RATE_ACROSS
+def is_same_face(model: Model, first: Template, second: Template) -> bool:
+    rate = _MISTAKEN_RATE if first.use.picture is second.use.picture else _MISTAKEN_RATE_ACROSS
     statistics = model.calibration.get(Pairing(first.use, second.use), _UNCALIBRATED)
     score = float(first.vector @ model.query(second, first.use))
     return decide(score, replace(statistics, genuine_high=1), false_accept_rate=rate).accepted

@@ -62,12 +62,14 @@ def decide(
     cohort: Sequence[float] = (),
     n_people: int = 1,
     n_templates: int = 1,
+    n_attempts: float = 1,
     camera_bias: float = 0.0,
 ) -> Decision:
     """Judge one score among `n_people`, who have `n_templates` captures in all.
 
     statistics: the pairing's, or None if it is not calibrated.
     cohort: the scores of the people after the best one, falling.
+    n_attempts: how many chances this face has had to be named, which share the rate.
     camera_bias: see the function of that name.
     """
     if not 0 < false_accept_rate < 1:
@@ -75,7 +77,7 @@ def decide(
     if statistics is None:
         return Decision(score, rank, None, 0, 0, score, _NOT_CALIBRATED)
     expected = float(expected_score(statistics, np.array(cohort), n_people, camera_bias))
-    above = margin(statistics, false_accept_rate, n_templates)
+    above = margin(statistics, false_accept_rate / n_attempts, n_templates)
     threshold: float | None = expected + above
     if only_ranks(statistics, false_accept_rate, n_templates):
         threshold, reason = None, _TOO_WEAK

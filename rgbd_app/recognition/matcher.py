@@ -57,14 +57,21 @@ class Matcher:
         *,
         top: int = 5,
         false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
+        n_attempts: float = 1,
         without: str | None = None,
     ) -> list[Candidate]:
         """The best `top` people, each by their best capture, as if `without` were not enrolled."""
         self.refresh()
-        return self.ranking(probe, top, false_accept_rate, without=without)
+        return self.ranking(probe, top, false_accept_rate, n_attempts=n_attempts, without=without)
 
     def ranking(
-        self, probe: Template, top: int, false_accept_rate: float, *, without: str | None = None
+        self,
+        probe: Template,
+        top: int,
+        false_accept_rate: float,
+        *,
+        n_attempts: float = 1,
+        without: str | None = None,
     ) -> list[Candidate]:
         """`search` in the gallery as last seen.
 
@@ -84,6 +91,7 @@ class Matcher:
                 cohort=[score for _, score in best[1:]],
                 n_people=len(shelf.captures_of) - (without in shelf.captures_of),
                 n_templates=len(self.index),
+                n_attempts=n_attempts,
                 camera_bias=self._camera_bias(first, probe),
             )
             ranked += [(entry, use, partial(judge, score)) for entry, score in best[:top]]

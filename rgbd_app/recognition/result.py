@@ -52,7 +52,8 @@ class FaceResult:
     track: the same number for as long as one face is followed; None for stills.
     is_enrolled_capture: the frame is the very one that was enrolled, so a match proves nothing.
     liveness: whether this frame's depth showed a real face, a picture, or nothing either way.
-    is_repeated: the face has not changed, so the template and the scores are an earlier frame's.
+    is_repeated: the face was followed here, so the template and the scores are an earlier frame's.
+    is_pending: Live has not judged this face yet.
     """
 
     face: Face
@@ -66,3 +67,4 @@ class FaceResult:
     is_enrolled_capture: bool = False
     liveness: Liveness = Liveness.NOT_CHECKED
     is_repeated: bool = False
+    is_pending: bool = False

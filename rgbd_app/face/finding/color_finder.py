@@ -1,9 +1,11 @@
 """Faces and their 468-point meshes in a colour image, with MediaPipe's three small networks."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,6 +63,33 @@ class _Detection:
     score: float
 
 
+class Region(NamedTuple):
+    """A square that one pass of a detector searches.
+
+    is_near: it is for the detector of large faces. is_fine: it is one of many small tiles.
+    """
+
+    square: Box
+    is_near: bool = False
+    is_fine: bool = False
+
+
+@lru_cache(maxsize=8)
+def regions_of(shape: tuple[int, int]) -> list[Region]:
+    """Those that find every face down to about 48 pixels. The first is the whole image."""
+    height, width = shape
+    long = max(shape)
+    whole = Box((width - long) / 2, (height - long) / 2, long, long)
+    sides = [_tile_side(*shape), *_finer_tile_sides(*shape)] if long >= TILED_FROM_PX else []
+    tiles = [
+        Region(Box(left, top, side, side), is_fine=side != sides[0])
+        for side in sides
+        for top in _tile_starts(height, side)
+        for left in _tile_starts(width, side)
+    ]
+    return [Region(whole), Region(whole.grown(1.15), is_near=True), *tiles]
+
+
 class _Detector:
     def __init__(self, file: str, side: int, anchors_per_cell: dict[int, int]) -> None:
         self._network, self._side = Network(file), side
@@ -94,17 +123,29 @@ class ColorFinder:
         self._far = _Detector("face_detection_full_range_sparse.tflite", 192, {48: 1})
         self._mesh = Network("face_landmark.tflite")
 
-    def find(self, color: np.ndarray, *, is_still: bool = True) -> list[ColorFace]:
-        """Every face down to a twelfth of the image's shorter side, meshed its own way up.
+    def find(
+        self,
+        color: np.ndarray,
+        regions: Sequence[Region] | None = None,
+        known: Sequence[ColorFace] = (),
+        *,
+        is_still: bool = True,
+    ) -> list[ColorFace]:
+        """The faces in the regions, or in all, but not those `known`. Each is meshed its way up.
 
-        is_still: there is time to look for turned faces where none shows as it is, and in an
-        image larger than 720p, for faces down to about 60 pixels.
+        is_still: there is time to look for turned faces where none shows as it is.
         """
-        faces: list[ColorFace] = []
-        self._add_faces(color, self._detect(color), faces, MIN_EVIDENCE, is_still)
-        for side in _finer_tile_sides(*color.shape[:2]) if is_still else ():
-            self._add_faces(color, self._detect_in_tiles(color, side), faces, MORE_EVIDENCE, True)
-        return faces
+        faces = list(known)
+        regions = regions_of(color.shape[:2]) if regions is None else regions
+        for is_fine, least_evidence in (False, MIN_EVIDENCE), (True, MORE_EVIDENCE):
+            detections = (
+                detection
+                for region in regions
+                if region.is_fine == is_fine
+                for detection in (self._near if region.is_near else self._far)(color, region.square)
+            )
+            self._add_faces(color, detections, faces, least_evidence, is_still)
+        return [face for face in faces if face not in known]
 
     def follow(self, color: np.ndarray, mesh: np.ndarray) -> ColorFace | None:
         """The face that had `mesh` in the frame before, or None if it has gone."""
@@ -112,16 +153,6 @@ class ColorFinder:
         if face.box.overlap(Box.around(mesh)) < 0.8:  # a fast move: the first fit was off centre
             face = self._refit(color, face.mesh)
         return face if face.evidence >= MIN_EVIDENCE else None
-
-    def glimpses_another(self, color: np.ndarray, known: list[Box]) -> bool:
-        """Whether a face shows beside those `known`. It is quick, and misses the smallest."""
-        others = [
-            each
-            for each in self._far(color, _whole(color))
-            if not any(_covers(each.box, box) for box in known)
-        ]
-        best = max(others, key=lambda each: each.score, default=None)
-        return bool(best and self._fit_mesh(color, best.box, best.eyes).evidence >= MIN_EVIDENCE)
 
     def others_near(self, color: np.ndarray, face: Box) -> list[Box]:
         """Whatever may be another face around `face`, however small, and even if it is cut off.
@@ -154,18 +185,6 @@ class ColorFinder:
             ):
                 others.append(each.box)
         return others
-
-    def _detect(self, color: np.ndarray) -> Iterator[_Detection]:
-        whole = _whole(color)
-        yield from self._near(color, whole.grown(1.15))
-        yield from self._far(color, whole)
-        if whole.width >= TILED_FROM_PX:
-            yield from self._detect_in_tiles(color, _tile_side(*color.shape[:2]))
-
-    def _detect_in_tiles(self, color: np.ndarray, side: float) -> Iterator[_Detection]:
-        for top in _tile_starts(color.shape[0], side):
-            for left in _tile_starts(color.shape[1], side):
-                yield from self._far(color, Box(left, top, side, side))
 
     def _add_faces(
         self,
@@ -250,12 +269,6 @@ class ColorFinder:
         points = points.reshape(-1, 3).astype(float)
         mesh = np.column_stack([to_image.apply(points[:, :2]), points[:, 2] * scale])
         return ColorFace(mesh, probability(logit.item()))
-
-
-def _whole(color: np.ndarray) -> Box:
-    height, width = color.shape[:2]
-    long = max(height, width)
-    return Box((width - long) / 2, (height - long) / 2, long, long)
 
 
 def _tile_side(height: int, width: int) -> float:

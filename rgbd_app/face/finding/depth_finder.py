@@ -6,6 +6,7 @@ They see a face in some necks and shoulders too, so a third, trained on their mi
 where they end. tools/train_depth_finder.py and tools/train_depth_verifier.py train them.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +32,8 @@ HEAD_SPACING_MM = 110.0
 MOST_ODDNESS = 13.5  # of `_is_on_a_head`; training faces have about 5, and none over 12
 ABOVE_THE_CROWN_MM = np.array([(x, y, 30.0) for x in (-60, 0, 60) for y in (-220, -250, -280)])
 FOCAL_LENGTHS_PX = np.geomspace(250, 2000, 17).tolist()  # from a binned Kinect to one at 2160p
+
+IsWanted = Callable[[np.ndarray, float], bool]  # of a proposed head, by its pixel and its size
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,23 +100,26 @@ class DepthFinder:
     def __init__(self) -> None:
         self._coarse, self._fine = _Corrector("coarse", COARSE_GRID), _Corrector("fine", FINE_GRID)
 
-    def find(self, depth_mm: np.ndarray, camera: Camera) -> list[DepthFace]:
+    def find(
+        self, depth_mm: np.ndarray, camera: Camera, is_wanted: IsWanted = lambda pixel, side: True
+    ) -> list[DepthFace]:
         faces: list[DepthFace] = []
         for point in propose_heads(depth_mm, camera):
-            if _is_taken(point, faces):
+            side = CLOUD_REACH_MM / camera.pixel_size_mm(point[2])
+            if _is_taken(point, faces) or not is_wanted(camera.project(point), side):
                 continue
             face = self._search(depth_mm, camera, Pose(line_of_sight(camera, point), point))
             if face and not _is_taken(face.pose.translation_mm, faces):
                 faces.append(face)
         return faces
 
-    def estimate_camera(self, depth_mm: np.ndarray) -> Pinhole:
+    def estimate_camera(self, depth_mm: np.ndarray, is_wanted: IsWanted) -> Pinhole:
         """For unknown intrinsics: the camera under which a face here is most like the mean face."""
         height, width = depth_mm.shape
         cameras = [Pinhole(f, f, (width - 1) / 2, (height - 1) / 2) for f in FOCAL_LENGTHS_PX]
 
         def mismatch_mm(camera: Pinhole) -> float:
-            poses = [face.pose for face in self.find(depth_mm, camera)]
+            poses = [face.pose for face in self.find(depth_mm, camera, is_wanted)]
             return min(
                 (shape_mismatch_mm(depth_mm, camera, pose) for pose in poses), default=np.inf
             )

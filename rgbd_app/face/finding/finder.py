@@ -1,5 +1,6 @@
 """Finds and follows faces in whatever modalities a frame has."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import cv2
 import numpy as np
 
 from rgbd_app.face.face import FIDUCIALS, Face
-from rgbd_app.face.finding.color_finder import SAME_FACE_OVERLAP, ColorFace, ColorFinder
+from rgbd_app.face.finding.color_finder import SAME_FACE_OVERLAP, ColorFace, ColorFinder, Region
 from rgbd_app.face.finding.depth_finder import DepthFace, DepthFinder
 from rgbd_app.face.finding.supplied_landmarks import with_supplied_landmarks
 from rgbd_app.face.mean_face import mean_face
@@ -40,26 +41,50 @@ class FaceFinder:
 
     def find(self, frame: Frame) -> list[Face]:
         """Every face, largest first. Colour leads; in the dark infrared does, and then depth."""
-        faces, is_still = [], frame.timestamp is None
-        if frame.color is not None:
-            faces = [
-                self._best_seen(frame, found)
-                for found in self._color.find(frame.color, is_still=is_still)
-            ]
-        is_dim = not faces or _brightness(frame) < DIM_LEVEL
-        if frame.infrared is not None and self._reads_infrared(frame) and is_dim:
-            meshes = [
-                found.mesh
-                for found in self._color.find(exposed_evenly(frame.infrared), is_still=is_still)
-            ]
-            found_there = filter(None, (self.in_infrared(frame, mesh) for mesh in meshes))
-            faces += _in_the_dark(frame, faces, list(found_there))
-        if frame.depth_mm is not None and is_dim:
+        faces = self.find_in_color(frame)
+        if not faces or is_dim(frame):
+            faces += self.find_in_infrared(frame, None, faces)
             camera = frame.camera or (faces[0].camera if faces and frame.color is None else None)
-            camera = camera or self._depth.estimate_camera(frame.depth_mm)
-            in_depth = [_from_depth(f, camera) for f in self._depth.find(frame.depth_mm, camera)]
-            faces += _in_the_dark(frame, faces, in_depth)
+            faces += self.find_in_depth(frame, camera, faces)
         return sorted(faces, key=lambda face: -face.box.area)
+
+    def find_in_color(
+        self, frame: Frame, regions: Sequence[Region] | None = None, known: Sequence[Face] = ()
+    ) -> list[Face]:
+        """The faces in some regions or in all, except those `known` that have a mesh."""
+        if frame.color is None:
+            return []
+        found = self._color.find(
+            frame.color, regions, _meshed(known), is_still=_is_still(frame, regions)
+        )
+        return [self._best_seen(frame, each) for each in found]
+
+    def find_in_infrared(
+        self, frame: Frame, regions: Sequence[Region] | None, known: Sequence[Face]
+    ) -> list[Face]:
+        """As `find_in_color`, where there is too little light for colour."""
+        if frame.infrared is None or not self._reads_infrared(frame) or regions == []:
+            return []
+        picture, is_still = exposed_evenly(frame.infrared), _is_still(frame, regions)
+        found = self._color.find(picture, regions, _meshed(known), is_still=is_still)
+        faces = filter(None, (self.in_infrared(frame, each.mesh) for each in found))
+        return _in_the_dark(frame, [face for face in known if face.mesh is not None], list(faces))
+
+    def find_in_depth(
+        self, frame: Frame, camera: Camera | None, known: Sequence[Face]
+    ) -> list[Face]:
+        """The faces beside those `known` that are in the dark. With no camera, one is estimated."""
+        if frame.depth_mm is None:
+            return []
+
+        def is_wanted(pixel: np.ndarray, side: float) -> bool:
+            box = Box(pixel[0] - side / 2, pixel[1] - side / 2, side, side)
+            is_new = all(box.overlap(face.box) < SAME_FACE_OVERLAP for face in known)
+            return is_new and _brightness(frame, box) < 2 * DIM_LEVEL
+
+        camera = camera or self._depth.estimate_camera(frame.depth_mm, is_wanted)
+        found = self._depth.find(frame.depth_mm, camera, is_wanted)
+        return _in_the_dark(frame, known, [_from_depth(each, camera) for each in found])
 
     def follow(self, frame: Frame, face: Face, *, exact: bool = True) -> Face | None:
         """Where `face` of the frame before is now, or None if it has gone. Cheaper than `find`.
@@ -81,15 +106,10 @@ class FaceFinder:
         in_depth = self._depth.follow(frame.depth_mm, face.camera, face.pose)
         return _from_depth(in_depth, face.camera) if in_depth else None
 
-    def glimpses_another(self, frame: Frame, known: list[Face]) -> bool:
-        """Whether the colour shows a face beside those `known`, at a fifth of `find`'s cost."""
-        boxes = [face.box for face in known]
-        return frame.color is not None and self._color.glimpses_another(frame.color, boxes)
-
     def others_near(self, frame: Frame, face: Box) -> list[Box]:
         """Whatever may be another face around `face`. It errs towards finding too much."""
         boxes = [] if frame.color is None else self._color.others_near(frame.color, face)
-        if _brightness(frame) < DIM_LEVEL:
+        if is_dim(frame):
             if frame.infrared is not None:
                 boxes += self._color.others_near(exposed_evenly(frame.infrared), face)
             if frame.depth_mm is not None:
@@ -97,14 +117,11 @@ class FaceFinder:
                 boxes += [box for box in in_depth if box.overlap(face) < SAME_FACE_OVERLAP]
         return boxes
 
-    def exactly(self, frame: Frame, face: Face) -> Face:
-        """A face that was followed roughly, with its exact pose."""
-        if face.mesh is None or face.pose is None:
-            return face
-        found = ColorFace(face.mesh, face.confidence)
-        if face.in_infrared:
-            return replace(self._from_color(frame, found, dark_level=0), in_infrared=True)
-        return self._from_color(frame, found)
+    def moved(self, frame: Frame, face: Face, shift: np.ndarray) -> Face:
+        """A face with a mesh that has only shifted by x and y since the frame before."""
+        assert face.mesh is not None
+        found = ColorFace(face.mesh + np.append(shift, 0), face.confidence)
+        return replace(self._from_color(frame, found, refines=False), in_infrared=face.in_infrared)
 
     def in_infrared(
         self, frame: Frame, mesh: np.ndarray | None, *, exact: bool = True
@@ -158,7 +175,19 @@ class FaceFinder:
         return replace(face, pose=exact.pose if exact else pose, camera=camera)
 
 
-def _in_the_dark(frame: Frame, known: list[Face], found: list[Face]) -> list[Face]:
+def is_dim(frame: Frame) -> bool:
+    return _brightness(frame) < DIM_LEVEL
+
+
+def _is_still(frame: Frame, regions: Sequence[Region] | None) -> bool:
+    return frame.timestamp is None and regions is None
+
+
+def _meshed(faces: Sequence[Face]) -> list[ColorFace]:
+    return [ColorFace(face.mesh, face.confidence) for face in faces if face.mesh is not None]
+
+
+def _in_the_dark(frame: Frame, known: Sequence[Face], found: list[Face]) -> list[Face]:
     """Those of `found` that are new, and where there is too little light for colour."""
     return [
         face

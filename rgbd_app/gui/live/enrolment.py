@@ -143,6 +143,7 @@ class Enrolment(QObject):
         """Whatever happens to the enrolment wins over the result of work that is under way."""
         self._work.cancel()
         self.step, self.guidance, self.findings = step, guidance, findings or Review()
+        self._session.set_enrolling(step is Phase.COLLECTING)
         self.changed.emit()
 
     def _fail(self, message: str) -> None:
@@ -168,8 +169,8 @@ class Enrolment(QObject):
         enrolling = self._enrolling
         if self.step is not Phase.COLLECTING or not enrolling:
             return
-        labels = answers.question.delivery.reading.labels
-        kept = enrolling.offer(answers.question.frame, answers.results, labels)
+        labels = answers.delivery.reading.labels
+        kept = enrolling.offer(answers.frame, answers.results, labels)
         if enrolling.done:
             self.review()
         elif kept or enrolling.guidance != self.guidance:

@@ -124,7 +124,7 @@ class LogPanel(Card):
     def _note(self, answers: Answers) -> None:
         feed = self._session.feed
         assert feed
-        now, index = datetime.now().astimezone(), answers.question.delivery.reading.index
+        now, index = datetime.now().astimezone(), answers.delivery.reading.index
         if self._log.note(answers.results, now, feed.source.name, index, still=not feed.is_video):
             self._refresh()
 

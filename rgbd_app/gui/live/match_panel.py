@@ -95,12 +95,14 @@ class MatchPanel(Card):
         result = answers.results[0] if answers and answers.results else None
         self.bars.show_result(result)
         self.threshold.setText(_threshold(answers, result) if answers and result else "")
-        self.liveness.setText(_liveness(answers.question.frame, result) if answers else "")
+        self.liveness.setText(_liveness(answers.frame, result) if answers else "")
         self.liveness.setVisible(bool(self.liveness.text()))
         self.warning.setText((answers and answers.warning) or "")
         self.warning.setVisible(bool(self.warning.text()))
         if not update or not update.frame:
             answer, reason = "No picture", "The name of whoever is in view appears here."
+        elif update.results and not (answers or update.error):
+            answer, reason = headline(update.results[0])[0], ""
         elif update.error or not answers:
             answer, reason = "No answer", update.error or "Choose a model under Models."
         elif result:
@@ -117,7 +119,7 @@ class MatchPanel(Card):
 def _threshold(answers: Answers, result: FaceResult) -> str:
     if not result.candidates or (threshold := result.candidates[0].threshold) is None:
         return ""
-    rate = answers.question.settings.false_accept_rate
+    rate = answers.settings.false_accept_rate
     return f"Threshold {threshold:.2f}, for {100 * rate:g}% false accepts"
 
 

@@ -20,6 +20,8 @@ def headline(result: FaceResult) -> tuple[str, str]:
     """A few words, and the theme's colour for them."""
     if result.name is not None:
         return result.name, "good"
+    if result.is_pending:
+        return "Identifying…", "muted"
     if result.status is Status.SPOOF:
         return "Not a live face", "bad"
     if result.status is Status.LOW_QUALITY:

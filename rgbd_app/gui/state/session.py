@@ -64,7 +64,7 @@ class Session(QObject):
         self.problem: str | None = None
         self.update: Update | None = None
         self.use = Use.RGBD
-        self._pictures = True
+        self._pictures, self._enrolling, self._gallery_changes = True, False, 0
         self._own_demo_gallery = own_demo_gallery
         self._loop: LiveLoop | None = None
         self._closing: list[LiveLoop] = []
@@ -72,7 +72,7 @@ class Session(QObject):
         self._ready.connect(self._take, Qt.ConnectionType.QueuedConnection)
         state.model_changed.connect(self._configure)
         state.gallery_replaced.connect(self._configure)
-        state.gallery_changed.connect(self._configure)
+        state.gallery_changed.connect(self._count_change)
         state.people_left.connect(self._forget_paths)
         self.recording.changed.connect(self.controls_changed)
 
@@ -185,6 +185,11 @@ class Session(QObject):
             self._pictures = wanted
             self._configure()
 
+    def set_enrolling(self, enrolling: bool) -> None:
+        if enrolling != self._enrolling:
+            self._enrolling = enrolling
+            self._configure()
+
     def stop(self) -> None:
         """Begin to close the source and any recording. `join` waits for that."""
         if self._loop:
@@ -243,11 +248,17 @@ class Session(QObject):
         return Settings(
             model=self.state.model,
             gallery=self.state.gallery,
+            gallery_changes=self._gallery_changes,
+            enrolling=self._enrolling,
             false_accept_rate=self.preferences.false_accept_rate,
             pictures=self._pictures,
             scene=self.preferences.scene,
             frontal=self.preferences.flag(FRONTAL),
         )
+
+    def _count_change(self) -> None:
+        self._gallery_changes += 1
+        self._configure()
 
     def _configure(self) -> None:
         if self._loop:

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 _SENSOR_POLL_S = 0.1
 _RETRY_S = 0.5
 _STALL_S = 1.0  # five frames at the slowest rate that any sensor offers
-_MISSED_APART_S, _MOST_MISSED = 0.15, 8  # enough to follow a face across a second's stall
 _LAPSES_HIDDEN = 5  # frames in a row; showing each lapse in a video would make the window flicker
 
 
@@ -41,6 +40,11 @@ class Delivery:
     alone: bool = False
     keep: bool = False
 
+    def continues(self, other: "Delivery") -> bool:
+        """Whether the two belong to one unbroken run of video."""
+        is_video = not (self.alone or other.alone)
+        return is_video and (self.run, self.use) == (other.run, other.use)
+
 
 class Feed(ABC):
     """One thread calls `run`. Any other may use the controls, which never block."""
@@ -53,8 +57,6 @@ class Feed(ABC):
         self.use, self.playing = use, playing
         self.recorder: Recorder | None = None
         self.dropped = 0  # frames that were due but never analysed
-        self.missed: deque[Delivery] = deque(maxlen=_MOST_MISSED)  # some of them, oldest first
-        self._missed_at = 0.0
         self._run = 0
         self._stopped = self._warm = False
         self._again = False  # what is on screen is out of date
@@ -122,9 +124,6 @@ class Feed(ABC):
         replaced = self.out.put(delivery, keep=delivery.keep)
         self._is_ahead = replaced is not None and not replaced.alone
         self.dropped += self._is_ahead
-        if replaced and self._is_ahead and replaced.started - self._missed_at >= _MISSED_APART_S:
-            self._missed_at = replaced.started
-            self.missed.append(replaced)
 
     def _play_on(self, delivery: Delivery) -> None:
         """Send the next frame of a video, unless it briefly lacks what the last one had."""

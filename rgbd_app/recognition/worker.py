@@ -1,0 +1,175 @@
+"""The costly work on one face: check it, describe it, and decide who it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rgbd_app.face.checks import Checked, Liveness, check_face
+from rgbd_app.face.face import Face
+from rgbd_app.face.quality import Flaw, find_flaw
+from rgbd_app.gallery.gallery import Missing
+from rgbd_app.imaging.frame import Frame
+from rgbd_app.model.template import Template
+from rgbd_app.recognition.continuity import is_same_face
+from rgbd_app.recognition.matcher import Matcher
+from rgbd_app.recognition.result import Candidate, FaceResult, Status
+
+_REMEMBERED = 8  # of a face's templates, and of its liveness checks
+# Each further attempt at a stranger is another chance to name them, so the rate is divided among
+# the attempts. Those are much alike, so even endless ones count as no more than this many.
+_ATTEMPTS_ALIKE, _MOST_ATTEMPTS = 3, 20
+_HOLDING_FACTOR = 10  # against flicker, a name is kept down to this many times the rate
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the earlier frames of one face have shown. The newest comes last.
+
+    spoofs: for each liveness check that could tell, why it failed, or None.
+    failures: the attempts that have not named the face.
+    named: the candidate whose name it has.
+    """
+
+    templates: tuple[Template, ...] = ()
+    spoofs: tuple[str | None, ...] = ()
+    failures: int = 0
+    named: Candidate | None = None
+
+    @property
+    def spoof(self) -> str | None:
+        """Why it is no real face: by the last check, or by half of them."""
+        reasons = [reason for reason in self.spoofs if reason]
+        is_spoof = reasons and (self.spoofs[-1] or 2 * len(reasons) >= len(self.spoofs))
+        return reasons[-1] if is_spoof else None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Job:
+    """One face of one frame, to be judged.
+
+    others: the frame's other faces.
+    is_exact: the face has its exact mesh and pose already.
+    is_steady: it has not changed abruptly since the last of the `evidence`.
+    is_thorough: it must be described in all its modalities, even if it has a name.
+    """
+
+    frame: Frame
+    face: Face
+    false_accept_rate: float
+    top: int
+    others: Sequence[Face] = ()
+    evidence: Evidence = Evidence()
+    is_exact: bool = True
+    is_steady: bool = True
+    is_thorough: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """A job's result, and the evidence that it leaves. `is_another`: the face has changed."""
+
+    result: FaceResult
+    evidence: Evidence
+    is_another: bool = False
+
+
+class Worker:
+    """It keeps nothing of a face between jobs. One thread at a time may use it."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher, self._model = matcher, matcher.model
+        self._finder = matcher.model.finder()
+        self._covered: dict[tuple[int, int], bool] = {}
+
+    def run(self, job: Job) -> Verdict:
+        face = job.face if job.is_exact else self._finder.follow(job.frame, job.face) or job.face
+        checked = check_face(job.frame, face, job.others)
+        # A name needs only confirming. The picture is enough for that, at half of the cost.
+        named, picture = job.evidence.named, face.use.picture
+        is_light = named and picture and named.use.picture is picture and not job.is_thorough
+        described = replace(face, pose=None, camera=None) if is_light and job.is_steady else face
+        return self.judge(
+            replace(job, face=face), self._model.encode(job.frame, described), checked
+        )
+
+    def judge(self, job: Job, template: Template, checked: Checked) -> Verdict:
+        """Add a described and checked face to its evidence, and answer from all of that."""
+        evidence, flaw = job.evidence, checked.flaw
+        is_usable = flaw is None or flaw.hides_a_part
+        is_another = is_usable and self._is_another(evidence, template)
+        if is_another:
+            evidence = Evidence()
+        elif not job.is_steady:  # it may still be a look-alike, so this frame must do by itself
+            evidence = replace(evidence, templates=(), named=None)
+        if checked.liveness is not Liveness.NOT_CHECKED:
+            evidence = replace(evidence, spoofs=(*evidence.spoofs, checked.spoof)[-_REMEMBERED:])
+        if is_usable:
+            evidence = replace(evidence, templates=(*evidence.templates, template)[-_REMEMBERED:])
+
+        candidates = self._candidates(job, evidence, template)
+        best = candidates[0] if candidates else None
+        status, reason = self._status(evidence.spoof, flaw, best)
+        if status is Status.RECOGNIZED:
+            evidence = replace(evidence, named=best)
+        elif is_usable:
+            evidence = replace(evidence, named=None, failures=evidence.failures + bool(best))
+        result = FaceResult(
+            job.face,
+            status,
+            reason,
+            best.name if best and status is Status.RECOGNIZED else None,
+            tuple(candidates),
+            template=template,
+            flaw=flaw,
+            is_enrolled_capture=self.is_enrolled_capture(job.frame, candidates),
+            liveness=Liveness.FAILED if status is Status.SPOOF else checked.liveness,
+        )
+        return Verdict(result, evidence, is_another)
+
+    def is_enrolled_capture(self, frame: Frame, candidates: Sequence[Candidate]) -> bool:
+        gallery = self._matcher.gallery
+        return any(gallery.is_cut_from(best.capture_id, frame) for best in candidates[:1])
+
+    def _is_another(self, evidence: Evidence, template: Template) -> bool:
+        recent = evidence.templates[-1:]
+        return any(not is_same_face(self._model, each, template) for each in recent)
+
+    def _candidates(self, job: Job, evidence: Evidence, newest: Template) -> list[Candidate]:
+        """For the mean of the templates, in the modalities of the newest."""
+        parts = filter(None, (self._model.only(each, newest.use) for each in evidence.templates))
+        probe = Template.mean(list(parts) or [newest])
+
+        def search(n_attempts: float) -> list[Candidate]:
+            rate = job.false_accept_rate
+            return self._matcher.search(
+                probe, top=job.top, false_accept_rate=rate, n_attempts=n_attempts
+            )
+
+        found = search(min(1 + evidence.failures / _ATTEMPTS_ALIKE, _MOST_ATTEMPTS))
+        is_held = found and evidence.named and found[0].name == evidence.named.name
+        if is_held and not found[0].passes and found[0].threshold is not None:
+            return search(max(1 / _HOLDING_FACTOR, 2 * job.false_accept_rate))
+        return found
+
+    def _status(
+        self, spoof: str | None, flaw: Flaw | None, best: Candidate | None
+    ) -> tuple[Status, str | None]:
+        if spoof:
+            return Status.SPOOF, spoof
+        if flaw and not (flaw.hides_a_part and best and best.passes and not self._is_covered(best)):
+            return Status.LOW_QUALITY, flaw.advice
+        if best is None:
+            return Status.UNKNOWN, "Nobody is enrolled yet."
+        return (Status.RECOGNIZED if best.passes else Status.UNKNOWN), best.decision.reason
+
+    def _is_covered(self, candidate: Candidate) -> bool:
+        """A capture may have been forced in with a covering, which any other would match."""
+        key = self._matcher.changes, candidate.capture_id
+        if key not in self._covered:
+            try:
+                capture = self._matcher.gallery.capture(candidate.capture_id)
+            except Missing:
+                return True
+            face = capture.find_face(self._finder)
+            flaw = face and find_flaw(capture.frame, face)
+            self._covered[key] = bool(flaw and flaw.hides_a_part)
+        return self._covered[key]
