@@ -167,7 +167,7 @@ def _extract(
             found = iter(
                 extract(
                     chosen,
-                    features,
+                    recipe_named(features),
                     paper_landmarks=options.paper_landmarks,
                     for_training=True,
                     keep_aligned=True,
