@@ -12,7 +12,6 @@ import argparse
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import count, pairwise
 from pathlib import Path
 
@@ -50,15 +49,6 @@ def visit(
             depth = np.where(depth > 0, depth + rng.normal(0, 1.5, depth.shape), 0)
             video.append(Frame(color, depth, still.camera.cropped(*-shift), next(clock) / FPS))
     return video
-
-
-def share_work(recognizers: Sequence[Recognizer]) -> None:
-    """They all see the same frames, so each face need be found and encoded only once."""
-    finder, model = FaceFinder(), recognizers[0].model
-    finding = {"find": lru_cache(finder.find), "follow": lru_cache(finder.follow)}
-    vars(model)["encode"] = lru_cache(model.encode)
-    for each in recognizers:
-        vars(each._finder).update(finding)
 
 
 def name_as_a_still(recognizer: Recognizer, result: FaceResult) -> str | None:
@@ -100,7 +90,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model")
     parser.add_argument("--use", type=Use, choices=list(RGBD_USES), default=Use.RGBD)
-    parser.add_argument("--rates", type=float, nargs="+", default=[0.01, 0.1])
+    parser.add_argument("--rates", type=float, nargs="+", default=[0.01])
     parser.add_argument("--frames", type=int, default=10, help="frames in a visit")
     args = parser.parse_args()
     model = open_model(args.model)
@@ -117,7 +107,6 @@ def main() -> None:
             for rate in args.rates
             for gallery in galleries
         ]
-        share_work(recognizers)
         finder, clock, before, visits = FaceFinder(), count(), None, 0
         for number in np.random.default_rng(0).permutation(len(probes)):
             subject = probes[number].labels.subject

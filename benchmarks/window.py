@@ -1,4 +1,4 @@
-"""The real window's pace, latency, stalls, start-up time and memory, on `deep`.
+"""The real window's pace, latency, stalls, start-up time and memory, on `sface`.
 
     xvfb-run -a -s "-screen 0 1280x720x24" python -m benchmarks.window [--others N] [--arriving]
 
@@ -15,6 +15,7 @@ import tempfile
 import threading
 import time
 from array import array
+from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
@@ -25,6 +26,7 @@ import numpy as np  # noqa: E402
 import psutil  # noqa: E402
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer  # noqa: E402
 
+from benchmarks.room import shares, tally  # noqa: E402
 from rgbd_app.gui.shell import app  # noqa: E402
 from rgbd_app.gui.shell.main_window import MainWindow  # noqa: E402
 from rgbd_app.gui.work.log import log_path  # noqa: E402
@@ -43,11 +45,12 @@ _MB = 1e6
 class Meter(QObject):
     """A frame counts once it has been painted and handed to the display."""
 
-    def __init__(self, window: MainWindow, frames: int) -> None:
+    def __init__(self, window: MainWindow, frames: int, people: int) -> None:
         super().__init__(window)
         self._window, self._session, self._frames = window, window.session, frames
         self._painted = None
-        self._seen = self.named = self.faces = self.complete = self.recognitions = 0
+        self._people, self.tally, self._counted = people, Counter[str](), None
+        self._seen = self.faces = self.complete = 0
         self.latencies_s, self.gaps_s, self.memory_mb = array("d"), array("d"), []
         self._beat = self._began = self.seconds = self.stolen_s = 0.0
         self.naming_s: list[float] = []
@@ -56,7 +59,6 @@ class Meter(QObject):
         self.cpu_s: dict[str, float] = {}
         self._heart = QTimer(self, interval=HEARTBEAT_MS, timerType=Qt.TimerType.PreciseTimer)
         self._heart.timeout.connect(self._feel_pulse)
-        self._session.answered.connect(self._count_recognition)
         self._session.source_changed.connect(self._loop)
         window.workspaces.created.connect(
             lambda name: window.workspaces.built[name].stage.scene.installEventFilter(self)
@@ -76,16 +78,19 @@ class Meter(QObject):
             self._session.replay.loop = True
 
     def _count(self, update) -> None:
-        self._seen += 1
+        if update.delivery is self._counted:  # the same frame, with a later verdict
+            return
+        self._seen, self._counted = self._seen + 1, update.delivery
         now, done = time.monotonic(), self._seen - WARM_UP_FRAMES
         if done == 0:
-            self._began, self._beat, self.cpu_s, self.recognitions = now, now, thread_times(), 0
+            self._began, self._beat, self.cpu_s = now, now, thread_times()
             self.stolen_s = stolen_s()
             self._heart.start()
         elif 0 < done <= self._frames:
             self.latencies_s.append(now - update.delivery.started)
             is_named = SUBJECT in [result.name for result in update.results]
-            self.named += is_named
+            found = [(result.face.box, result.name) for result in update.results]
+            self.tally += tally(found, update.delivery.reading.index, self._people, update.frame)
             self.faces += len(update.results)
             self._time_naming(update, is_named, now)
             self.complete += update.pictures.canonical is not None
@@ -108,9 +113,6 @@ class Meter(QObject):
             self.naming_s.append(now - self._arrived)
             self._arrived = None
 
-    def _count_recognition(self) -> None:
-        self.recognitions += 1
-
     def _feel_pulse(self) -> None:
         before, self._beat = self._beat, time.monotonic()
         self.gaps_s.append(self._beat - before)
@@ -120,24 +122,18 @@ class Meter(QObject):
         gaps_ms = 1000 * np.array(self.gaps_s)
         print(f"Shown: {frames / self.seconds:.1f} frames a second, over {frames:,} frames")
         print(f"  with the canonical face {self.complete / frames:.1%}")
-        print(f"  with the right name {self.named / frames:.1%}")
+        print(f"  {shares(self.tally)}")
         print(f"  with {self.faces / frames:.2f} faces on average")
         if naming := self.naming_s:
             print(f"Named after: median {np.median(naming):.2f} s, most {max(naming):.2f} s")
             print(f"  in {len(naming)} arrivals")
-        print(f"Recognitions: {self.recognitions / self.seconds:.1f} a second")
         print("Frame to screen: median {:.0f} ms, 95% {:.0f} ms, most {:.0f} ms".format(*latency))
         print(f"Qt thread: longest stall {gaps_ms.max():.0f} ms; {(gaps_ms >= 50).sum()} of 50 ms")
         print("Memory at each tenth, MB:", *(f"{size:.0f}" for size in self.memory_mb))
         print(f"Taken by a virtual machine's host: {self.stolen_s / self.seconds:.1%} of a core")
-        for name, seconds in self.cpu_s.items():
-            unit, n = (
-                ("recognition", self.recognitions) if name == "answerer" else ("frame", frames)
-            )
-            print(
-                f"CPU, {name}: {1000 * seconds / n:.1f} ms a {unit}, "
-                f"{seconds / self.seconds:.0%} of a core"
-            )
+        for name, seconds in (*self.cpu_s.items(), ("in all", sum(self.cpu_s.values()))):
+            share = seconds / self.seconds
+            print(f"CPU, {name}: {1000 * seconds / frames:.1f} ms a frame, {share:.0%} of a core")
 
 
 def thread_times() -> dict[str, float]:
@@ -189,7 +185,7 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=20_000, help="how many to show")
     parser.add_argument("--starts", type=int, default=5, help="how many warm starts to time")
     parser.add_argument("--recording", type=Path, help="from `python -m tests.support.composite`")
-    parser.add_argument("--others", type=int, default=0, help="up to three more people in view")
+    parser.add_argument("--others", type=int, default=0, help="up to seven more people in view")
     parser.add_argument("--arriving", action="store_true", help="the face comes and goes")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
@@ -206,7 +202,7 @@ def main() -> None:
             print(f"Warm start: window {window_s:.2f} s, first recognised frame {frame_s:.2f} s")
             print(f"Closing during replay: {closing_s:.2f} s")
         application = app.make_application()
-        meter = Meter(app.open_window(str(recording), model="deep"), args.frames)
+        meter = Meter(app.open_window(str(recording), model="sface"), args.frames, 1 + args.others)
         application.exec()
         if not meter.seconds:
             sys.exit("The window closed before it had shown that many frames.")

@@ -68,6 +68,21 @@ class Face:
         in_color = self.mesh is not None and not self.in_infrared
         return Use.of(color=in_color, depth=self.pose is not None, infrared=self.in_infrared)
 
+    def shifted(self, x: float, y: float) -> "Face":
+        """The same face so many pixels further on, at the same distance."""
+        pose = self.pose
+        if pose and self.camera:
+            across, down = self.camera.project(pose.translation_mm)
+            origin = self.camera.unproject(across + x, down + y, pose.translation_mm[2])
+            pose = Pose(pose.rotation, origin)
+        return replace(
+            self,
+            box=self.box._replace(x=self.box.x + x, y=self.box.y + y),
+            fiducials=np.add(self.fiducials, (x, y)),
+            mesh=None if self.mesh is None else np.add(self.mesh, (x, y, 0)),
+            pose=pose,
+        )
+
     def as_seen(self, frame: Frame) -> Frame:
         """`frame` with the picture that this face was found in as its colour."""
         if not self.in_infrared or frame.infrared is None:

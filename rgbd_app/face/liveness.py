@@ -13,7 +13,7 @@ import numpy as np
 
 from rgbd_app.face.face import Face, Pose
 from rgbd_app.face.mean_face import mean_face
-from rgbd_app.face.posing import fit_mean_mesh, line_of_sight
+from rgbd_app.face.posing import fit_mean_mesh, line_of_sight, rigid_points
 from rgbd_app.face.range_image import FACE_GRID, cloud_around, render
 from rgbd_app.imaging.camera import Camera
 from rgbd_app.imaging.frame import Frame
@@ -32,6 +32,7 @@ _IN_FRONT_MM = 350.0  # of the wall that a face seems to be on; a bent print com
 _BEND_AXES = np.radians(np.arange(0, 180, 22.5))
 _OFF_FACE_MM = 45.0  # a reading this far from where the face should be is of something else
 _MIN_READINGS = 40
+_NOISE_MM = 2.5  # the closest sheet comes this near to under half of a face
 
 
 class Shape(Enum):
@@ -69,6 +70,23 @@ def shape_under(frame: Frame, face: Face) -> Shape:
         if is_cut_off or (shape is Shape.FACE and _overhangs(frame, face))
         else shape
     )
+
+
+def relief_mm(frame: Frame, face: Face) -> np.ndarray | None:
+    """The depth under a face's inner mesh points. It is far cheaper than `shape_under`."""
+    if frame.depth_mm is None or face.mesh is None:
+        return None
+    columns, rows = np.rint(face.mesh[rigid_points(), :2]).astype(int).T
+    return frame.depth_mm[rows.clip(0, frame.shape[0] - 1), columns.clip(0, frame.shape[1] - 1)]
+
+
+def is_same_relief(one_mm: np.ndarray | None, other_mm: np.ndarray | None) -> bool:
+    """Whether two of `relief_mm` show one surface at one distance, and so share one check."""
+    if one_mm is None or other_mm is None:
+        return False
+    change = np.where((one_mm > 0) & (other_mm > 0), one_mm - other_mm, np.inf)
+    nearer = _middle(change)
+    return bool(abs(nearer) < _OFF_FACE_MM and np.mean(abs(change - nearer) < _NOISE_MM) > 0.75)
 
 
 def shape_mismatch_mm(depth_mm: np.ndarray, camera: Camera, pose: Pose) -> float:

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
 
+import numpy as np
+
 from rgbd_app.face.checks import Liveness
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.finding.patches import Patch
-from rgbd_app.face.liveness import Shape, shape_under
+from rgbd_app.face.liveness import Shape, is_same_relief, relief_mm, shape_under
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.recognition.result import FaceResult, Status
 from rgbd_app.recognition.tracking import Track, Tracker
@@ -18,6 +20,7 @@ from rgbd_app.recognition.worker import Evidence, Job, Verdict
 _NAMED_S, _LEAST_UNNAMED_S, _MOST_UNNAMED_S = 1.0, 0.1, 0.5
 _GRACE_S = 0.2  # a blink of blur, or a moment without depth, does not take a name away
 _REMEMBERED_PATCHES = 8
+_DRIFT = 0.1  # the correlation that a steadily followed face may lose before it is judged again
 
 
 @dataclass(eq=False)
@@ -26,7 +29,8 @@ class _Record:
 
     result: the last verdict's, or the last named one during the grace. None when it is outdated.
     patches: how the face looked in its last jobs. `breaks` is the track's count at the last one.
-    live_at: when its depth last showed a real face. `flawed_at`: when it ceased to be fit to name.
+    live_at: when its depth last showed a real face. `live_relief_mm` is from the last full check.
+    flawed_at: when it ceased to be fit to name.
     """
 
     number: int
@@ -36,6 +40,7 @@ class _Record:
     breaks: int = 0
     judged_at: float = -math.inf
     live_at: float = -math.inf
+    live_relief_mm: np.ndarray | None = None
     flawed_at: float = math.inf
 
 
@@ -153,7 +158,7 @@ class Scheduler:
         if is_wanted or record.result.name is None or record.flawed_at < math.inf:
             wait_s = min(_LEAST_UNNAMED_S * max(record.evidence.failures, 1), _MOST_UNNAMED_S)
             return 1 if is_wanted or age_s >= wait_s else None
-        has_changed = record.breaks != track.breaks or not self._is_familiar(track)
+        has_changed = record.breaks != track.breaks or not self._is_familiar(track, _DRIFT)
         is_doubted = has_changed or self._shape(track) not in (None, Shape.FACE)
         return 2 if is_doubted or age_s >= _NAMED_S else None
 
@@ -183,8 +188,9 @@ class Scheduler:
             return False
         return shape is None or self._tracker.now - record.live_at <= _GRACE_S
 
-    def _is_familiar(self, track: Track) -> bool:
-        return any(track.patch.is_like(each) for each in reversed(self._records[track].patches))
+    def _is_familiar(self, track: Track, slack: float = 0) -> bool:
+        patches = reversed(self._records[track].patches)
+        return any(track.patch.is_like(each, slack=slack) for each in patches)
 
     def _shape(self, track: Track) -> Shape | None:
         """What this frame's depth shows under the face, or None if the source has no depth."""
@@ -192,9 +198,14 @@ class Scheduler:
         if frame is None or not (frame.use.has_depth or frame.depth_dropped):
             return None
         if track not in self._shapes:
-            self._shapes[track] = shape_under(frame, track.face)
+            record, relief = self._records[track], relief_mm(frame, track.face)
+            if is_same_relief(relief, record.live_relief_mm):
+                self._shapes[track] = Shape.FACE
+            else:
+                self._shapes[track] = shape_under(frame, track.face)
+                record.live_relief_mm = relief if self._shapes[track] is Shape.FACE else None
             if self._shapes[track] is Shape.FACE:
-                self._records[track].live_at = self._tracker.now
+                record.live_at = self._tracker.now
         return self._shapes[track]
 
 

@@ -10,7 +10,7 @@ from rgbd_app.imaging.frame import Frame
 
 LONGEST_GAP_S = 1.0  # after this, nothing says that the same people are in view
 _FRAME_S = 1 / 30  # assumed where frames carry no time
-_MESH_S = 0.15  # the longest that a mesh is only moved along with its face, and not fitted again
+_MESH_S = 0.25  # the longest that a mesh is only moved along with its face, and not fitted again
 _LOST_S = 0.5  # for so long a face that has gone is sought in its last place
 _SAME_PLACE = 0.3  # overlap of boxes
 
@@ -69,19 +69,25 @@ class Tracker:
     def _follow(self, frame: Frame) -> bool:
         """Returns whether a face that was in the last frame has gone."""
         before, lost, self.tracks, self.lost = self.tracks, self.lost, [], []
+        is_alike = self._previous is not None and self._previous.use is frame.use
         for track in before + [each for each in lost if self.now - each.seen_at <= _LOST_S]:
-            is_recent = track in before and self.now - track.fitted_at < _MESH_S
+            is_recent = is_alike and track in before and self.now - track.fitted_at < _MESH_S
             shift = track.patch.shift_in(frame, track.face) if is_recent else None
-            if shift is None:
+            if shift is not None:
+                face: Face | None = track.face.shifted(*shift)
+            elif track in before or self._is_free(track.face):
                 face = self._finder.follow(frame, track.face, exact=False)
             else:
-                face = self._finder.moved(frame, track.face, shift)
-            if face and not any(_together(face, other.face) for other in self.tracks):
+                face = None
+            if face and self._is_free(face):
                 self._place(track, frame, face, is_fitted=shift is None, was_lost=track in lost)
                 track.is_exact = False
             else:
                 self.lost.append(track)
         return any(track in before for track in self.lost)
+
+    def _is_free(self, place: Face) -> bool:
+        return not any(_together(place, track.face) for track in self.tracks)
 
     def _add(self, frame: Frame, face: Face) -> None:
         """A face that is found in a lost track's place continues it, as does a better view."""

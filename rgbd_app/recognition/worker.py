@@ -81,15 +81,18 @@ class Worker:
         self._covered: dict[tuple[int, int], bool] = {}
 
     def run(self, job: Job) -> Verdict:
-        face = job.face if job.is_exact else self._finder.follow(job.frame, job.face) or job.face
-        checked = check_face(job.frame, face, job.others)
-        # A name needs only confirming. The picture is enough for that, at half of the cost.
-        named, picture = job.evidence.named, face.use.picture
-        is_light = named and picture and named.use.picture is picture and not job.is_thorough
-        described = replace(face, pose=None, camera=None) if is_light and job.is_steady else face
-        return self.judge(
-            replace(job, face=face), self._model.encode(job.frame, described), checked
-        )
+        frame, face, named = job.frame, job.face, job.evidence.named
+        has_same_picture = named and named.use.picture and named.use.picture is face.use.picture
+        if has_same_picture and job.is_steady and not job.is_thorough:
+            # A name needs only confirming. Its picture alone does that at half of the cost.
+            checked = check_face(frame, face, job.others)
+            if not (checked.flaw or checked.spoof):
+                picture = replace(face, pose=None, camera=None)
+                return self.judge(job, self._model.encode(frame, picture), checked)
+        if not job.is_exact:
+            face = self._finder.follow(frame, face) or face
+        checked = check_face(frame, face, job.others)
+        return self.judge(replace(job, face=face), self._model.encode(frame, face), checked)
 
     def judge(self, job: Job, template: Template, checked: Checked) -> Verdict:
         """Add a described and checked face to its evidence, and answer from all of that."""

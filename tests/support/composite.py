@@ -25,7 +25,16 @@ CYCLE = 90  # frames until the motion repeats
 POINT_SPACING_MM = 0.7  # half a colour pixel at the face's distance, so that no gaps open
 BUST_DEPTH_MM = 180
 PLACE_MM = (130, -20, 800)  # in the colour camera, clear of the mug on the table
-OTHERS = [("d05", (-130, -130, 860)), ("d07", (-400, -130, 900)), ("d09", (430, -130, 900))]
+# Each one's place, and how far they walk to either side of it. The second passes behind the first.
+OTHERS = [
+    ("d05", (-290, -130, 860), 150),
+    ("d07", (-400, -170, 1200), -210),
+    ("d09", (430, -130, 900), 0),
+    ("d10", (-40, -480, 1400), 0),
+    ("d11", (420, -480, 1400), 0),
+    ("d12", (-650, 180, 1000), 0),
+    ("d13", (640, 190, 1000), 0),
+]
 DEPTH_NOISE_MM = 1.0
 
 
@@ -56,8 +65,12 @@ class Bust:
         towards_camera = np.degrees(np.arctan2(place_mm[0], place_mm[2]))
         angles = towards_camera + 12 * np.sin(phase), 5 * np.sin(2 * phase)
         turn = Rotation.from_euler("yx", angles, degrees=True).as_matrix()
-        sway = 40 * np.sin(phase), 15 * np.sin(2 * phase), 40 * (1 - np.cos(phase))
-        return self.points_mm @ turn.T + np.add(place_mm, sway)
+        return self.points_mm @ turn.T + np.add(place_mm, sway_mm(index))
+
+
+def sway_mm(index):
+    phase = 2 * np.pi * index / CYCLE
+    return 40 * np.sin(phase), 15 * np.sin(2 * phase), 40 * (1 - np.cos(phase))
 
 
 class Room:
@@ -107,6 +120,13 @@ def real_face(data, subject="d03"):
     return next(s for s in samples if s.labels.subject == subject).load(Use.RGBD)
 
 
+def cast(index, n_people):
+    """Who stands where in frame `index`, in the colour camera's millimetres."""
+    walked = np.cos(2 * np.pi * index / CYCLE)
+    others = [(who, (x + walk * walked, y, z)) for who, (x, y, z), walk in OTHERS]
+    return dict([("d03", PLACE_MM), *others][:n_people])
+
+
 def write_moving_face(
     path, data, frames, face=None, *, step=1, infrared=False, n_others=0, arrives_at=0
 ):
@@ -115,11 +135,14 @@ def write_moving_face(
     One cycle is held in memory, however long the recording.
     """
     room, bust = Room(data), Bust(face or real_face(data))
-    others = [(Bust(real_face(data, who)), place) for who, place in OTHERS[:n_others]]
+    others = {who: Bust(real_face(data, who)) for who, *_ in OTHERS[:n_others]}
 
     @cache
     def images(index):
-        color, depth = room.photograph(others + [(bust, PLACE_MM)] * (index >= arrives_at), index)
+        placed = [
+            (others[who], at) for who, at in cast(index, 1 + n_others).items() if who in others
+        ]
+        color, depth = room.photograph(placed + [(bust, PLACE_MM)] * (index >= arrives_at), index)
         seen = room.cameras.to_depth(bust.posed(index))
         return jpeg(color), depth, 0, lit(room.cameras.depth_lens, seen, bust) if infrared else None
 
@@ -134,7 +157,7 @@ if __name__ == "__main__":
     parser.add_argument("out")
     parser.add_argument("--frames", type=int, default=300, help="0.95 MB each")
     parser.add_argument("--subject", default="d03")
-    parser.add_argument("--others", type=int, default=0, help="up to three more people")
+    parser.add_argument("--others", type=int, default=0, help="up to seven more people")
     parser.add_argument("--arrives-at", type=int, default=0, help=f"a frame of each {CYCLE}")
     args = parser.parse_args()
     face = real_face(DATA, args.subject)

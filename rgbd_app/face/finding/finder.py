@@ -117,12 +117,6 @@ class FaceFinder:
                 boxes += [box for box in in_depth if box.overlap(face) < SAME_FACE_OVERLAP]
         return boxes
 
-    def moved(self, frame: Frame, face: Face, shift: np.ndarray) -> Face:
-        """A face with a mesh that has only shifted by x and y since the frame before."""
-        assert face.mesh is not None
-        found = ColorFace(face.mesh + np.append(shift, 0), face.confidence)
-        return replace(self._from_color(frame, found, refines=False), in_infrared=face.in_infrared)
-
     def in_infrared(
         self, frame: Frame, mesh: np.ndarray | None, *, exact: bool = True
     ) -> Face | None:

@@ -30,11 +30,11 @@ class Patch:
         around, _ = _surroundings(frame, face)
         return Patch(around[_REACH:-_REACH, _REACH:-_REACH], face.use.picture)
 
-    def is_like(self, other: "Patch") -> bool:
-        """Whether they differ no more than one face does within a moment."""
+    def is_like(self, other: "Patch", *, slack: float = 0) -> bool:
+        """Whether they differ no more than one face does within a moment, or `slack` more."""
         correlation = unit_rows(self.detail.ravel()) @ unit_rows(other.detail.ravel())
         least = _ALIKE if self.picture else _ALIKE_IN_DEPTH
-        return self.picture is other.picture and bool(correlation >= least)
+        return self.picture is other.picture and bool(correlation >= least - slack)
 
     def shift_in(self, frame: Frame, face: Face) -> np.ndarray | None:
         """The x and y by which `face` has moved in `frame`, if it still looks just like this."""
