@@ -106,9 +106,9 @@ def cpu_times(spec: str) -> None:
     print(f"Inspect: {(time.process_time() - start) / len(seen[:N_STUDIES]):.2f} s a face")
     for frontal in (False, True):
         maker, spent = PictureMaker(), []
-        for each in seen:
+        for index, each in enumerate(seen):
             start = time.process_time()
-            maker.make(each.frame, each.face, scene_depth=False, frontal=frontal)
+            maker.make(each.frame, each.face, scene_depth=False, frontal=frontal, time_s=index / 30)
             spent.append(1000 * (time.process_time() - start))
         print(f"Live, {frontal=}: mean {np.mean(spent):.1f} ms, median {np.median(spent):.1f} ms")
 

@@ -144,6 +144,16 @@ def _transaction(path: Path) -> Iterator[sqlite3.Connection]:
         database.commit()
 
 
+def is_locked(path: Path) -> bool:
+    """Whether reading would have to wait for another program. Other faults are left to `check`."""
+    try:
+        with closing(_connect(path, wait_s=0)) as database:
+            database.execute("PRAGMA schema_version")
+    except sqlite3.DatabaseError as error:
+        return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+    return False
+
+
 def check(path: Path) -> None:
     """Refuse a file that is foreign, newer or damaged, before anything is written to it."""
     with reading(path) as database:
@@ -169,10 +179,11 @@ def damaged(path: Path) -> GalleryError:
     )
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def _connect(path: Path, wait_s: float | None = None) -> sqlite3.Connection:
     # SQLite refuses a Windows share's file://server/..., and takes file:////server/... for it.
     address = re.sub(r"^file://(?!/)", "file:////", path.absolute().as_uri()) + "?mode=rw"
-    return sqlite3.connect(address, uri=True, timeout=_WAIT_FOR_LOCK_S, isolation_level=None)
+    timeout = _WAIT_FOR_LOCK_S if wait_s is None else wait_s
+    return sqlite3.connect(address, uri=True, timeout=timeout, isolation_level=None)
 
 
 def _statements(version: int) -> list[str]:

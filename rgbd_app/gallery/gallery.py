@@ -19,7 +19,7 @@ from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import GalleryError, InputError
 from rgbd_app.gallery import capture_record
 from rgbd_app.gallery.capture import Capture, Digests, View
-from rgbd_app.gallery.file import check, decoding, reading, writing
+from rgbd_app.gallery.file import check, decoding, is_locked, reading, writing
 from rgbd_app.gallery.names import clean_name, spellings, stored_name
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.calibration import Calibration, calibration_from_json, calibration_to_json
@@ -65,11 +65,13 @@ class Gallery:
     """One gallery file; by default the user's own. The first write makes it.
 
     There is nothing to close. Each method is one transaction, safe from any thread or process.
+    With `waits` false, a file that another program has locked is not checked for damage first.
     """
 
-    def __init__(self, path: Path | str | None = None) -> None:
+    def __init__(self, path: Path | str | None = None, *, waits: bool = True) -> None:
         self.path = Path(path or paths.data_home() / "gallery.db").absolute()
-        check(self.path)
+        if waits or not is_locked(self.path):
+            check(self.path)
 
     def __contains__(self, name: str) -> bool:
         return bool(self._rows("SELECT 1 FROM people WHERE name = ?", self._stored(name)))

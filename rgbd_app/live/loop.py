@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rgbd_app.imaging.frame import Frame
+from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.live.answering import Answers, Settings
 from rgbd_app.live.pictures import PictureMaker, Pictures
 from rgbd_app.live.recognising import LiveRecognizer
@@ -29,6 +29,7 @@ class Update:
     """One frame to show. It comes again if a verdict on one of its faces arrives later.
 
     frame: with the modalities in use only. If it is None, `error` says why.
+    results: the chosen face's comes first. That is the largest, or one of nearly its size.
     answers: of this frame, or of an earlier one.
     infrared: as a picture, when the large view is to show it.
     """
@@ -42,12 +43,29 @@ class Update:
     infrared: np.ndarray | None = None
     error: str | None = None
 
+    @property
+    def in_use(self) -> Use | None:
+        """The modalities that the chosen face is seen in, or with no face those of the frame."""
+        if self.results:
+            return self.results[0].face.use
+        if self.frame and self.delivery.use is Use.IRD and self.frame.infrared is not None:
+            return Use.of(color=False, depth=self.frame.depth_mm is not None, infrared=True)
+        return self.frame.use if self.frame else None
+
+    @property
+    def chosen_answers(self) -> Answers | None:
+        """`answers`, unless they are about another face than the first of `results`."""
+        now = [each.track for each in self.results[:1] if not each.is_pending]
+        then = [each.track for each in self.answers.results[:1]] if self.answers else None
+        return self.answers if now == then else None
+
 
 class LiveLoop:
     """Starts at once, and owns the feed's source from then on.
 
     `ready` is called, on a worker, when there is something to `take`. `explain` turns a failure
-    into a sentence, which is shown in place of that frame's answer.
+    into a sentence, which is shown in place of that frame's answer. It is called once for each
+    failure, however often that recurs.
     """
 
     def __init__(
@@ -57,7 +75,7 @@ class LiveLoop:
         ready: Callable[[], object],
         explain: Callable[[Exception], str] = str,
     ) -> None:
-        self.feed = feed
+        self.feed, explain = feed, _once(explain)
         self._settings, self._ready, self._explain = settings, ready, explain
         self._recognizer = LiveRecognizer(self._revise, explain, marks=not feed.source.is_synthetic)
         self._fitter = ThreadPoolExecutor(1, "fitter")
@@ -104,26 +122,30 @@ class LiveLoop:
                 if delivery.reading.frame:
                     update = replace(update, frame=delivery.reading.frame.only(delivery.use))
                     update = self._analyse(update)
-            except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
-                update = replace(update, error=self._explain(error))
-                self._show(update, keep=delivery.keep)
-            else:
                 with self._showing:
                     self._shown = self._answered(update)
                     self._show(self._shown, keep=delivery.keep)
+            except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
+                self._show(replace(update, error=self._explain(error)), keep=delivery.keep)
             self.feed.warm_up()
         self._fitter.shutdown(cancel_futures=True)
 
     def _analyse(self, update: Update) -> Update:
-        frame, settings, face = update.frame, update.settings, None
+        frame, settings, delivery = update.frame, update.settings, update.delivery
         assert frame is not None
-        if settings.model:
-            results = self._recognizer.follow(update.delivery, frame, settings).results
-            face = results[0].face if results else None
+        face = track = None
+        if settings.model and (results := self._recognizer.follow(delivery, frame, settings)):
+            face, track = results[0].face, results[0].track
         if not settings.pictures:
             return update
+        time_s = delivery.started if frame.timestamp is None else frame.timestamp
         pictures = self._picture_maker.make(
-            frame, face, scene_depth=settings.scene is Scene.DEPTH, frontal=settings.frontal
+            frame,
+            face,
+            scene_depth=settings.scene is Scene.DEPTH,
+            frontal=settings.frontal,
+            track=track,
+            time_s=None if delivery.alone or delivery.keep else time_s,  # no frame follows these
         )
         is_in_use = bool(face and face.use.has_infrared)
         infrared = infrared_scene(frame, settings.scene, is_in_use=is_in_use)
@@ -144,3 +166,15 @@ class LiveLoop:
     def _show(self, update: Update, *, keep: bool) -> None:
         if self._out.put(update, keep=keep) is None:
             self._ready()
+
+
+def _once(explain: Callable[[Exception], str]) -> Callable[[Exception], str]:
+    """Explaining a failure may log it, which is not to be done in every frame."""
+    sentences: dict[str, str] = {}
+
+    def explained(error: Exception) -> str:
+        if (key := f"{type(error).__name__}: {error}") not in sentences:
+            sentences[key] = explain(error)
+        return sentences[key]
+
+    return explained

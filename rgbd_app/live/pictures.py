@@ -7,21 +7,17 @@ import numpy as np
 
 from rgbd_app.face.canonical.canonical_face import CanonicalFace, canonical_face
 from rgbd_app.face.canonical.carrying import Carried, Carrier
-from rgbd_app.face.canonical.crop import resized
-from rgbd_app.face.canonical.fitting import FittedHead
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.face.face import Face
-from rgbd_app.imaging.frame import Frame
+from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.imaging.pictures import depth_picture, depth_range
 
 _SCENE_WIDTH = 640  # no depth sensor resolves much more, whatever grid it is registered to
 _TILE_WIDTH = 240
 _FACE_SIZE = 168
-_SOONEST_FIT, _LATEST_FIT = 12, 30  # frames after the last: of a face that has changed, or not
-_TURN_DEGREES = 8
-_SAME_PLACE = 0.3  # overlap of boxes
-_LOOK_SHAPE, _RELIEF_MM = (12, 12), 40.0
-_CHANGED_LOOK, _ANOTHER_LOOK = 0.05, 0.12
+_SOONEST_FIT_S, _LATEST_FIT_S = 0.4, 1.0  # after the last fit: of a head that has turned, or not
+_TURNED_DEGREES = 6
+_FARTHEST_DEGREES = 20  # a fit shows too little of a head that has turned farther from it
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +33,7 @@ class Pictures:
     """`scene` is the whole frame's depth. `depth` is the face's, or with no face the frame's.
 
     estimated: the face has no depth, so its normals are a guess from the colour.
+    is_fitting: there is a face, but no fitted head to make its normals and canonical picture of.
     """
 
     scene: DepthPicture | None = None
@@ -44,36 +41,48 @@ class Pictures:
     normals: np.ndarray | None = None
     canonical: np.ndarray | None = None
     estimated: bool = False
+    is_fitting: bool = False
 
 
 class PictureMaker:
     """Makes the pictures of one source's frames, in order. Not thread-safe.
 
     The head and its light are fitted now and then, and moved with the face in between. A fit takes
-    longer than a frame lasts, so with a `fitter` only a new face or a new light waits for one.
+    longer than a frame lasts, so in video it is left to the `fitter`, if there is one.
     """
 
     def __init__(self, fitter: Executor | None = None) -> None:
         self._fitter = fitter
         self._carrier: Carrier | None = None
         self._coming: Future[Carrier] | None = None
-        self._look = self._fitted_look = np.zeros(0, np.float32)
-        self._face: Face | None = None
-        self._age = 0
+        self._subject: tuple[int | None, Use, bool] | None = None
+        self._fitted_at = 0.0
 
     def make(
-        self, frame: Frame, face: Face | None, *, scene_depth: bool, frontal: bool = False
+        self,
+        frame: Frame,
+        face: Face | None,
+        *,
+        scene_depth: bool,
+        frontal: bool = False,
+        track: int | None = None,
+        time_s: float | None = None,
     ) -> Pictures:
-        """The whole frame's depth is drawn only if it is asked for, or there is no colour."""
+        """The whole frame's depth is drawn only if it is asked for, or there is no colour.
+
+        track: the number of the face's track. A fit is never carried from one to another.
+        time_s: the frame's time in its video. Without one it is a still, which waits for its fit.
+        """
         scene = whole = None
         if frame.depth_mm is not None and (scene_depth or frame.color is None):
             scene = _whole(frame.depth_mm, _SCENE_WIDTH)
-        if frame.depth_mm is not None and (face is None or face.pose is None):
-            whole = scene or _whole(frame.depth_mm, _TILE_WIDTH)
         if face is None:
-            self._face = self._carrier = self._coming = None
-            return Pictures(scene, whole)
-        canonical = self._follow(frame, face, frontal)
+            self._forget()
+        canonical = self._follow(frame, face, frontal, track, time_s) if face else None
+        if frame.depth_mm is not None and (canonical is None or canonical.crop.head.estimated):
+            whole = scene or _whole(frame.depth_mm, _TILE_WIDTH)
+        if canonical is None:
+            return Pictures(scene, whole, is_fitting=face is not None)
         depth = canonical.picture(Step.DEPTH)
         has_frontal = frontal and canonical.crop.color is not None
         return Pictures(
@@ -84,53 +93,48 @@ class PictureMaker:
             canonical.crop.head.estimated,
         )
 
-    def _follow(self, frame: Frame, face: Face, frontal: bool) -> CanonicalFace | Carried:
-        before, look_before = self._face, self._look
-        self._face, self._look, self._age = face, _look(frame, face), self._age + 1
-        is_steady = (
-            before is not None
-            and before.use is face.use
-            and face.box.overlap(before.box) > _SAME_PLACE
-            and abs(self._look - look_before).mean() < _ANOTHER_LOOK
-        )
-        start = None
-        if is_steady and self._carrier:
-            if self._coming and self._coming.done():
-                coming, self._coming = self._coming, None
-                self._carrier = coming.result()
-            fitted = self._carrier.fitted
-            if self._coming or not self._is_due(fitted.face, face):
-                return self._carrier.to(frame, face)
-            start = fitted.crop.head.following(fitted.face, face)
-        self._fitted_look, self._age = self._look, 0
-        if start and self._carrier and self._fitter:
-            self._coming = self._fitter.submit(lambda: _fit(frame, face, start).ready(frontal))
+    def _forget(self) -> None:
+        if self._coming:
+            self._coming.cancel()
+        self._carrier = self._coming = None
+
+    def _follow(
+        self, frame: Frame, face: Face, frontal: bool, track: int | None, time_s: float | None
+    ) -> CanonicalFace | Carried | None:
+        if time_s is None or (track, face.use, frontal) != self._subject:
+            self._forget()
+        self._subject = track, face.use, frontal
+        if self._coming and self._coming.done():
+            coming, self._coming = self._coming, None
+            self._carrier = coming.result()
+        if time_s is None:
+            return _fit(frame, face, None).fitted
+        if not self._coming and self._is_due(face, time_s):
+            self._fitted_at, before = time_s, self._carrier
+            if self._fitter:
+                self._coming = self._fitter.submit(lambda: _fit(frame, face, before).ready(frontal))
+            else:
+                self._carrier = _fit(frame, face, before)
+        if self._carrier and _turn(self._carrier, face) <= _FARTHEST_DEGREES:
             return self._carrier.to(frame, face)
-        self._carrier, self._coming = _fit(frame, face, start), None
-        return self._carrier.fitted
+        return None
 
-    def _is_due(self, fitted: Face, face: Face) -> bool:
-        change = abs(self._look - self._fitted_look).mean()
-        turn = abs(np.subtract(face.angles, fitted.angles)).max()
-        has_changed = change > _CHANGED_LOOK or turn > _TURN_DEGREES
-        return self._age >= (_SOONEST_FIT if has_changed else _LATEST_FIT)
+    def _is_due(self, face: Face, time_s: float) -> bool:
+        if not self._carrier or (turn := _turn(self._carrier, face)) > _FARTHEST_DEGREES:
+            return True
+        wait_s = _SOONEST_FIT_S if turn > _TURNED_DEGREES else _LATEST_FIT_S
+        return not 0 <= time_s - self._fitted_at < wait_s
 
 
-def _fit(frame: Frame, face: Face, start: FittedHead | None) -> Carrier:
+def _fit(frame: Frame, face: Face, before: Carrier | None) -> Carrier:
+    start = before.fitted.crop.head.following(before.fitted.face, face) if before else None
     return Carrier(canonical_face(frame, face, size=_FACE_SIZE, start=start))
 
 
-def _look(frame: Frame, face: Face) -> np.ndarray:
-    """A thumbnail, in shares of its level or its relief, that shows a new light or person."""
-    part = face.box.grown(0.8).slices(frame.shape)
-    picture = frame.infrared if face.in_infrared else frame.color
-    if picture is not None and face.mesh is not None:
-        small = resized(picture[part], _LOOK_SHAPE).astype(np.float32)
-        return small / max(small.mean(), 1)
-    if frame.depth_mm is None or face.pose is None:
-        return np.zeros(_LOOK_SHAPE, np.float32)
-    small = resized(frame.depth_mm[part], _LOOK_SHAPE) - face.pose.translation_mm[2]
-    return small.clip(-_RELIEF_MM, _RELIEF_MM) / _RELIEF_MM
+def _turn(carrier: Carrier, face: Face) -> float:
+    """The degrees of yaw or pitch since the fit. Roll hides nothing, so it does not count."""
+    then, now = carrier.fitted.face.angles, face.angles
+    return max(abs(now.yaw - then.yaw), abs(now.pitch - then.pitch))
 
 
 def _whole(depth_mm: np.ndarray, width: int) -> DepthPicture:

@@ -183,7 +183,14 @@ def test_infrared_is_offered_and_shown_once_a_sensor_has_some(open_desk, user, m
     stream.start()
     user.wait(lambda: desk.state.frame)
     assert not user.button(desk.window, "Infrared")
+    controls = desk.live.controls
+    place = controls.rate.pos()
+    sent.append(replace(frame, infrared=None, depth_mm=None))
+    desk.reads("Using colour")
     sent.append(replace(frame, infrared=frame.color[..., 0]))
+    user.wait(lambda: user.button(desk.window, "Infrared") and not controls.in_use.text())
+    controls.layout().activate()
+    assert controls.rate.pos() == place
     desk.click("Infrared")
     assert desk.session.use is Use.IRD
     user.wait(lambda: desk.live.stage.scene.caption == "Infrared" and desk.state.frame)

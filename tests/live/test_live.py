@@ -1,7 +1,8 @@
 """The live loop with the real recogniser, on the demo's generated people."""
 
+import sqlite3
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache
 
@@ -9,12 +10,15 @@ import numpy as np
 import pytest
 
 from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.face.face import Face
 from rgbd_app.gallery.gallery import Gallery
-from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.live.answering import Settings
 from rgbd_app.live.loop import LiveLoop
+from rgbd_app.live.recognising import chosen_first
 from rgbd_app.model.model import Model
 from rgbd_app.model.store import open_model
+from rgbd_app.recognition.result import FaceResult
 from rgbd_app.sources.demo import DemoSource
 from rgbd_app.sources.playback.feed import ReplayFeed, SensorFeed
 from tests.support.feeds import HandSensor, ListReplay, grey
@@ -32,8 +36,12 @@ class Screen:
 
     def __init__(self, feed, settings):
         self._ready, self.settings = threading.Semaphore(0), settings
-        self._time = 0.0
-        self.loop = LiveLoop(feed, settings, self._ready.release)
+        self._time, self.logged = 0.0, []
+        self.loop = LiveLoop(feed, settings, self._ready.release, self._explain)
+
+    def _explain(self, error):
+        self.logged.append(error)
+        return str(error)
 
     def next(self):
         while True:
@@ -112,7 +120,6 @@ def test_frames_go_on_with_their_name_while_a_recognition_is_under_way(watch, mo
         later = [screen.show(demo(FIRST + step)) for step in (2, 3, 4)]
     assert all(names(each) == ["First"] and each.answers is first.answers for each in later)
     assert len({each.results[0].face.box for each in later}) == 3
-    assert all(each.pictures.canonical is not None for each in later)
 
 
 def test_a_name_never_passes_to_the_next_face_in_its_place_or_outlives_the_face(watch, monkeypatch):
@@ -121,7 +128,8 @@ def test_a_name_never_passes_to_the_next_face_in_its_place_or_outlives_the_face(
         ["First"]
     ] * 2
     with worker_held(monkeypatch):
-        assert names(screen.show(demo(SECOND))) == [None]
+        cut = screen.show(demo(SECOND))
+        assert names(cut) == [None] and cut.answers and not cut.chosen_answers
     assert names(screen.until(lambda update: any(names(update)))) == ["Second"]  # with no new frame
     assert names(screen.show(grey())) == []
 
@@ -158,8 +166,55 @@ def test_a_failure_in_the_worker_is_shown_and_it_carries_on(watch, monkeypatch):
         patch.setattr(Model, "encode", lambda *_: 1 / 0)
         update = screen.show(demo(SECOND))
         update = update if update.error else screen.until(lambda update: update.error)
+        assert all(screen.show(demo(SECOND + step)).error for step in (1, 2))
     assert (update.error, names(update)) == ("division by zero", [None])
     assert names(screen.until(lambda update: not update.error)) == ["Second"]
+
+
+def test_a_failure_in_every_frame_is_logged_once(watch, monkeypatch):
+    monkeypatch.setattr("rgbd_app.live.loop.PictureMaker.make", lambda *_, **__: 1 / 0)
+    screen = watch()
+    assert [screen.show(grey()).error for _ in range(3)] == ["division by zero"] * 3
+    assert len(screen.logged) == 1
+
+
+def test_pausing_shows_the_present_frame_whole_though_it_was_shown_while_playing(watch):
+    screen = watch()
+    assert screen.show(demo(FIRST)).pictures.is_fitting
+    screen.loop.feed.pause()
+    paused = screen.until(lambda update: update.delivery.alone)
+    assert paused.pictures.canonical is not None and names(paused) == ["First"]
+
+
+def test_a_paused_replay_delivers_its_frame_as_a_seek_to_it_would():
+    """The seek bar asks for nothing when it is set to where the replay has just got to."""
+    feed = ReplayFeed(ListReplay([grey()] * 3), Use.RGBD)
+    feed._deliver_next()
+    assert not feed.out.take().alone
+    feed.pause()
+    feed._asked.wait = lambda *_: None  # with nothing to deliver, it would wait for ever
+    feed._deliver_next()
+    paused = feed.out.take(wait=False)
+    assert paused and (paused.reading.index, paused.alone) == (0, True)
+
+
+def test_a_locked_gallery_holds_up_neither_the_launch_nor_the_first_frame(watch):
+    screen = watch()
+    with closing(sqlite3.connect(screen.settings.gallery.path)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        Gallery(waits=False)
+        first = screen.show(demo(FIRST))
+        assert first.results[0].is_pending and not first.error
+    assert names(screen.until(lambda update: any(names(update)))) == ["First"]
+
+
+@pytest.mark.parametrize(("side", "tracks"), [(105, [1, 2]), (130, [2, 1])])
+def test_the_chosen_face_gives_way_only_to_a_clearly_larger_one(side, tracks):
+    results = [
+        FaceResult(Face(Box(0, 0, size, size), 1, None, None), track=track)
+        for track, size in ((2, side), (1, 100))
+    ]
+    assert [each.track for each in chosen_first(results, 1)] == tracks
 
 
 def test_a_stepped_frame_has_the_same_answer_whatever_came_before(watch):

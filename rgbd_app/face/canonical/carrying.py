@@ -21,6 +21,7 @@ from rgbd_app.imaging.holes import fill_holes
 
 _COARSER = 6  # the head's motion is found on pixels this many times as large
 _SOME_VERTICES = np.s_[::4, ::4]
+_CLEARLY = 12  # pixel values, which is more than noise
 
 
 class Carrier:
@@ -31,22 +32,35 @@ class Carrier:
 
     def to(self, frame: Frame, face: Face) -> "Carried":
         head = self.fitted.crop.head.following(self.fitted.face, face)
-        return Carried(self, Crop.of(face.as_seen(frame), face, head))
+        return Carried(self, face, Crop.of(face.as_seen(frame), face, head))
 
     def ready(self, frontal: bool) -> "Carrier":
         """Itself, with the costly work done that the first pictures would otherwise wait for."""
-        own = Carried(self, self.fitted.crop)
-        for step in (Step.DEPTH, Step.NORMALS, Step.CANONICAL):
-            own.picture(step)
-        if frontal and own.crop.color is not None:
-            _ = self.frontal
+        _ = self.fitted.coverage, self.normals, None if self.fitted.estimated else self.depth
+        if self.fitted.crop.color is not None:
+            _ = self.canonical, self.background, self.frontal if frontal else None
         return self
 
     @cached_property
     def canonical(self) -> tuple[np.ndarray, np.ndarray]:
         fitted = self.fitted
         assert fitted.canonical is not None and fitted.filled is not None
-        return _gain_and_offset(fitted.crop.mended_at(fitted.size), fitted.canonical, fitted.filled)
+        return _gain_and_offset(self.color, fitted.canonical, fitted.filled)
+
+    @cached_property
+    def color(self) -> np.ndarray:
+        return self.fitted.crop.mended_at(self.fitted.size)
+
+    @cached_property
+    def background(self) -> np.ndarray:
+        """RGB uint8, and coarse: what is around the person, continued behind them."""
+        coarse = np.s_[::3, ::3]
+        around = cv2.dilate(self.fitted.coverage, np.ones((7, 7), np.uint8)) == 0
+        return cv2.convertScaleAbs(fill_holes(self.color[coarse], around[coarse]))
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        return pictures.depth_picture(self.fitted.points_mm[..., 2], *self.fitted.depth_range_mm)
 
     @cached_property
     def frontal(self) -> tuple[np.ndarray, np.ndarray]:
@@ -74,6 +88,7 @@ class Carried:
     """The pictures of a later frame, as RGB uint8 on the backdrop."""
 
     carrier: Carrier
+    face: Face
     crop: Crop
 
     @cached_property
@@ -89,23 +104,40 @@ class Carried:
     def picture(self, step: Step) -> np.ndarray | None:
         """Depth, normals or canonical."""
         fitted = self.carrier.fitted
-        if step is Step.DEPTH and fitted.depth_mm is not None:
-            depth = self._moved(fitted.points_mm[..., 2]) + self._farther_mm
-            image = pictures.depth_picture(depth, *self.depth_range_mm)
+        if step is Step.DEPTH and not fitted.estimated:
+            image = self._moved(self.carrier.depth)  # its scale moves with the head
         elif step is Step.NORMALS:
             turn = self.crop.head.to_viewer @ fitted.crop.head.to_viewer.T
             about_grey = np.column_stack([turn, 127.5 * (1 - turn.sum(axis=1))])
             image = cv2.transform(self._moved(self.carrier.normals), about_grey)
         elif step is Step.CANONICAL and fitted.canonical is not None:
             gain, offset = map(self._moved, self.carrier.canonical)
-            image = _applied(self.crop.mended_at(fitted.size), gain, offset)
+            image = _applied(self._color, gain, offset)
         else:
             return None
         return pictures.on_backdrop(image, self._coverage)
 
     @cached_property
     def _coverage(self) -> np.ndarray:
-        return self._moved(self.carrier.fitted.coverage)
+        """The fit's outline, less what now shows the background, as where an ear was."""
+        coverage = self._moved(self.carrier.fitted.coverage)
+        if self.crop.color is None or self.face.mesh is None:
+            return coverage
+        background = cv2.resize(self.carrier.background, coverage.shape[::-1])
+        own, other = (
+            cv2.cvtColor(cv2.absdiff(self._color, expected), cv2.COLOR_RGB2GRAY)
+            for expected in (self._moved(self.carrier.color), background)
+        )
+        is_background = (cv2.subtract(own, other) > _CLEARLY).view(np.uint8)
+        scale = self.carrier.fitted.size / max(self.crop.box.width, self.crop.box.height)
+        mesh = (self.face.mesh[:, :2] - self.crop.box[:2]) * scale
+        cv2.fillConvexPoly(is_background, cv2.convexHull(mesh.astype(np.int32)), 0)
+        cut = cv2.dilate(is_background, np.ones((3, 3), np.uint8)).astype(np.float32)
+        return coverage * (1 - blurred(cut, 0.8))
+
+    @cached_property
+    def _color(self) -> np.ndarray:
+        return self.crop.mended_at(self.carrier.fitted.size)
 
     @cached_property
     def _farther_mm(self) -> float:

@@ -1,13 +1,14 @@
 """The row above the pictures: what to match with, how strictly, and what to show."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
 
 from rgbd_app.gui.state.preferences import FALSE_ACCEPT_RATES, FRONTAL
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import Segments, row
-from rgbd_app.gui.widgets.text import Label, tooltip
+from rgbd_app.gui.widgets.text import ElidedLabel, tooltip
 from rgbd_app.imaging.frame import Use
+from rgbd_app.live.miss import modalities
 from rgbd_app.live.scene import Scene
 
 _USES = {
@@ -20,7 +21,7 @@ _USES = {
 
 
 class LiveControls(QWidget):
-    """Infrared is offered once the source has shown that it has some."""
+    """Infrared is offered once the source has shown that it has some. Its place is kept."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -44,30 +45,43 @@ class LiveControls(QWidget):
         self.frontal.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.frontal.setToolTip("Turn the canonical face to the front")
         self.frontal.clicked.connect(lambda is_on: session.set_view(FRONTAL, is_on))
+        self.in_use = ElidedLabel(role="muted")
+        self.in_use.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        kept = self.use.buttons[Use.IRD].sizePolicy()
+        kept.setRetainSizeWhenHidden(True)
+        self.use.buttons[Use.IRD].setSizePolicy(kept)
         named = (self.use, self.rate, self.scene)
-        groups = (row(Label(each.accessibleName(), "muted"), each, gap=6) for each in named)
-        self.setLayout(row(*groups, self.frontal, gap=12))
+        groups = (row(ElidedLabel(each.accessibleName(), "muted"), each, gap=6) for each in named)
+        layout = row(*groups, self.frontal, gap=12)
+        layout.addWidget(self.in_use, 1)
+        self.setLayout(layout)
         session.controls_changed.connect(self._refresh)
-        session.source_changed.connect(lambda: self._offer_infrared(False))
-        session.updated.connect(self._look_for_infrared)
+        session.source_changed.connect(self._forget_source)
+        session.updated.connect(self._show_update)
         self._refresh()
 
-    def _look_for_infrared(self) -> None:
-        frame = self._session.update and self._session.update.delivery.reading.frame
+    def _forget_source(self) -> None:
+        self._has_infrared = False
+        self.in_use.setText("")
+        self._refresh()
+
+    def _show_update(self) -> None:
+        update = self._session.update
+        if not update:
+            return
+        use = update.in_use
+        is_less = use is not None and use is not update.delivery.use
+        self.in_use.setText(f"Using {modalities(use)}" if use and is_less else "")
+        frame = update.delivery.reading.frame
         if frame and frame.infrared is not None and not self._has_infrared:
-            self._offer_infrared(True)
-
-    def _offer_infrared(self, offered: bool) -> None:
-        self._has_infrared = offered
-        self._refresh()
+            self._has_infrared = True
+            self._refresh()
 
     def _refresh(self) -> None:
         use, preferences = self._session.use, self._session.preferences
         self.use.select(use)
         self.use.buttons[Use.IR].setVisible(use is Use.IR)
-        self.use.buttons[Use.IRD].setVisible(
-            use is Use.IRD or (self._has_infrared and use is not Use.IR)
-        )
+        self.use.buttons[Use.IRD].setVisible(self._has_infrared or use.has_infrared)
         self.rate.setCurrentIndex(FALSE_ACCEPT_RATES.index(preferences.false_accept_rate))
         self.scene.setCurrentIndex(list(Scene).index(preferences.scene))
         self.frontal.setChecked(preferences.flag(FRONTAL))

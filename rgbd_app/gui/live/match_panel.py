@@ -13,7 +13,7 @@ from rgbd_app.gui.widgets.controls import Card, column
 from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.live.answering import Answers
+from rgbd_app.live.answering import Answers, Settings
 from rgbd_app.live.loop import Update
 from rgbd_app.live.miss import modalities
 from rgbd_app.recognition.result import Candidate, FaceResult, Liveness, Status
@@ -38,8 +38,10 @@ class CandidateBars(QWidget):
         self.setFixedHeight(_ROWS * (self.fontMetrics().height() + 5))
 
     def show_result(self, result: FaceResult | None) -> None:
-        self.candidates = result.candidates[:_ROWS] if result else ()
-        self._named = result.name if result else None
+        shown = (result.candidates[:_ROWS], result.name) if result else ((), None)
+        if shown == (self.candidates, self._named):
+            return
+        self.candidates, self._named = shown
         self.setAccessibleDescription(", ".join(f"{c.name} {c.score:.2f}" for c in self.candidates))
         self.update()
 
@@ -88,50 +90,49 @@ class MatchPanel(Card):
         self.show_update(None)
 
     def show_update(self, update: Update | None) -> None:
-        answers = update.answers if update else None
-        if answers and answers is self._answers:
-            return
-        self._answers = answers
-        result = answers.results[0] if answers and answers.results else None
+        """The words and scores are the present frame's. Portraits come when the face is judged."""
+        answers = update.chosen_answers if update else None
+        result = update.results[0] if update and update.results else None
         self.bars.show_result(result)
-        self.threshold.setText(_threshold(answers, result) if answers and result else "")
-        self.liveness.setText(_liveness(answers.frame, result) if answers else "")
+        self.threshold.setText(_threshold(update.settings, result) if update and result else "")
+        frame = update.frame if update and update.settings.model else None
+        self.liveness.setText(_liveness(frame, result) if frame else "")
         self.liveness.setVisible(bool(self.liveness.text()))
-        self.warning.setText((answers and answers.warning) or "")
+        self.warning.setText((update and update.answers and update.answers.warning) or "")
         self.warning.setVisible(bool(self.warning.text()))
         if not update or not update.frame:
             answer, reason = "No picture", "The name of whoever is in view appears here."
-        elif update.results and not (answers or update.error):
-            answer, reason = headline(update.results[0])[0], ""
-        elif update.error or not answers:
+        elif update.error or not update.settings.model:
             answer, reason = "No answer", update.error or "Choose a model under Models."
         elif result:
-            answer, reason = headline(result)[0], _explanation(result, answers.hindrance)
+            hindrance = answers.hindrance if answers else None
+            answer, reason = headline(result)[0], _explanation(result, hindrance)
         else:
             answer, reason = "No face", "Face the camera from about an arm's length."
         self.answer.setText(answer)
         self.reason.setText(reason)
-        self.faces.show_faces(
-            answers.probe if answers else None, answers.match if answers else None
-        )
+        if answers is not self._answers:
+            self._answers = answers
+            self.faces.show_faces(*((answers.probe, answers.match) if answers else (None, None)))
 
 
-def _threshold(answers: Answers, result: FaceResult) -> str:
+def _threshold(settings: Settings, result: FaceResult) -> str:
     if not result.candidates or (threshold := result.candidates[0].threshold) is None:
         return ""
-    rate = answers.settings.false_accept_rate
-    return f"Threshold {threshold:.2f}, for {100 * rate:g}% false accepts"
+    return f"Threshold {threshold:.2f}, for {100 * settings.false_accept_rate:g}% false accepts"
 
 
 def _liveness(frame: Frame, result: FaceResult | None) -> str:
     if frame.depth_mm is None and not frame.depth_dropped:
         return "No depth: there is no liveness check, and the face's shape is estimated."
-    if result and result.liveness is Liveness.NOT_CHECKED:
+    if result and not result.is_pending and result.liveness is Liveness.NOT_CHECKED:
         return "Liveness was not checked, so this could be a picture."
     return ""
 
 
 def _explanation(result: FaceResult, hindrance: Flaw | None) -> str:
+    if result.is_pending:
+        return ""
     if result.is_enrolled_capture:
         return "This is the very capture that was enrolled, so a match proves nothing."
     if result.name is not None:

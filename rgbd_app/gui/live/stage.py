@@ -56,7 +56,9 @@ class Stage(QWidget):
         self.depth_tile.range_mm = depth.range_mm if depth else None
         self.depth_tile.set_image(depth.pixels if depth else None, "No depth")
         lack = "No face"
-        if update.results:
+        if pictures.is_fitting:
+            lack = "Fitting the head…"
+        elif update.results:
             lack = "Needs depth" if frame.depth_mm is None else "No depth on the face"
         self.normals.set_image(pictures.normals, lack)
         self.canonical.set_image(

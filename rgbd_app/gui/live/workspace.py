@@ -56,7 +56,8 @@ class LiveWorkspace(QWidget):
         for side in (self._answers, self.enrol_panel):
             side.setFixedWidth(_SIDE_WIDTH)
         self._enrol.setMinimumWidth(90)
-        top = row(self.controls, None, self._enrol)
+        top = row(self.controls, self._enrol)
+        top.setStretch(0, 1)
         middle = row(self.browser, self._pictures, self._answers, self.enrol_panel)
         layout = column(top, middle, self.marking, self.offer, margin=GAP, gap=6)
         layout.setStretch(1, 1)

@@ -38,7 +38,7 @@ def open_window(
     stills: bool = False,
 ) -> MainWindow:
     """With no source it opens the last one, or on the first launch the demo."""
-    session = Session(AppState(Gallery(gallery)), own_demo_gallery=gallery is None)
+    session = Session(AppState(Gallery(gallery, waits=False)), own_demo_gallery=gallery is None)
     session.use = use
     window = MainWindow(session)
     window.show()

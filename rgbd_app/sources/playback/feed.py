@@ -71,7 +71,9 @@ class Feed(ABC):
             self._asked.notify()
 
     def pause(self) -> None:
+        """Stop at the present frame. A video's is delivered again, as a seek to it would be."""
         with self._asked:
+            self._again |= self.playing and self.is_video
             self.playing = False
             self._asked.notify()
 
@@ -255,7 +257,8 @@ class SensorFeed(Feed):
 
     def _deliver_next(self) -> None:
         recorder, use = self.recorder, self.use
-        again, self._again = self._again, False
+        with self._asked:
+            again, self._again = self._again, False
         reading = self.source.next(
             _SENSOR_POLL_S, Use.RGBD if recorder else use, newest=not recorder
         )
@@ -277,8 +280,8 @@ class SensorFeed(Feed):
             self._run += 1
         if again and (self._shown.error or (self._shown.frame and not self.playing)):
             self._send(Delivery(self._shown, self.use, self._run, now, alone=True))
-        else:
-            self._again |= again
+        elif again:
+            self.repeat()
 
     def _problem(self, now: float) -> str | None:
         if self.source.state is SensorState.CONNECTING:
