@@ -108,7 +108,7 @@ def test_the_fullest_explanation_fits_a_small_screen(state, user):
     dialog.load(lambda _: ("Wrong: named as someone else.", faces))
     assert dialog.size().boundedTo(SMALL) == dialog.size()
     dialog.show()
-    user.wait(lambda: "depth likeness" in user.reads(dialog))
+    user.wait(lambda: all(part in user.reads(dialog) for part in parts))
     user.wait(lambda: not scrolls(dialog))
     dialog.reject()
 
