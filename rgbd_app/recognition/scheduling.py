@@ -53,7 +53,6 @@ class Ticket(NamedTuple):
     breaks: int
     time: float
     edition: int
-    is_largest: bool
 
 
 class Scheduler:
@@ -118,7 +117,7 @@ class Scheduler:
             is_steady=self._records[track].breaks == track.breaks,
             is_thorough=thorough,
         )
-        return Ticket(job, track, track.patch, track.breaks, now, self._edition, track is tracks[0])
+        return Ticket(job, track, track.patch, track.breaks, now, self._edition)
 
     def accept(self, ticket: Ticket, verdict: Verdict) -> FaceResult | None:
         """Returns the result with its track's number, or None if it has come too late to count."""
