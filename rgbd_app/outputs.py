@@ -86,11 +86,12 @@ def has_header(format_name: str) -> Callable[[Path], bool]:
 REPORT = Kind("a report", starts_with(rb"\s*<!doctype html>.*Made by rgbd-app [^<]*</footer>"))
 SCORES = Kind("a table of scores", has_columns("method,task,run,gallery,probe,subject,enrolled,"))
 ANSWERS = Kind("a table of answers", has_columns("method,task,file,subject,session,condition,"))
-LOG = Kind("a recognition log", has_columns("time,name,score,source,frame,liveness"))
+VISITS = Kind("a table of visits", has_columns("name,start,end,score,source,liveness"))
+LOG = Kind("a recognition log", has_columns("time,name,score,source,frame,liveness"))  # 0.2's
 PROBES = Kind("a table of probes", has_columns("frame,file,subject,session,condition,outcome,"))
 MODEL = Kind("a model", has_header("rgbd-app model"))
 MESH = Kind("a mesh", starts_with(rb"ply\n[^\n]*\ncomment millimetres; x right, y up, z towards"))
-KINDS = (REPORT, SCORES, ANSWERS, LOG, PROBES, MODEL, MESH)
+KINDS = (REPORT, SCORES, ANSWERS, VISITS, LOG, PROBES, MODEL, MESH)
 
 
 def kind_of(path: Path) -> Kind | None:

@@ -22,8 +22,8 @@ from rgbd_app.evaluation.model_evaluation import evaluate
 from rgbd_app.evaluation.report import write_report
 from rgbd_app.imaging.files import read_color
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
-from rgbd_app.live.log import write_sightings
 from rgbd_app.live.probes import write_probes
+from rgbd_app.live.visit_file import write_visits
 from rgbd_app.model.file import load_model, save_model
 from tests.support.command import refusal, run, still, write_frames
 from tests.support.replays import record
@@ -38,7 +38,7 @@ WRITERS = {
     "report": lambda path: write_report(old_run(), path),
     "scores": lambda path: write_scores(old_run(), path),
     "answers": lambda path: write_answers(old_run(), path),
-    "log": lambda path: write_sightings([], path),
+    "visits": lambda path: write_visits([], path),
     "probes": lambda path: write_probes([], path),
     "model": lambda path: save_model(old_model(), path),
     "mesh": MESH.write_ply,
@@ -82,7 +82,7 @@ def test_an_output_knows_its_own_kind_and_replaces_no_other(files, kind):
 def test_an_empty_file_and_an_earlier_output_are_replaced(tmp_path):
     (tmp_path / "log").touch()
     for _ in range(2):
-        WRITERS["log"](tmp_path / "log")
+        WRITERS["visits"](tmp_path / "log")
     assert outputs.MODEL.holds(OLD.with_name("0.1") / "model.npz")
 
 

@@ -1,20 +1,25 @@
-"""Say who is in each frame of a source."""
+"""Say who is in each frame of one or more sources, or of a folder of videos."""
 
 import json
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+from functools import cached_property
+from threading import Event
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options, reading
-from rgbd_app.errors import SourceError
+from rgbd_app.errors import RgbdError, SourceError
+from rgbd_app.outputs import VISITS
 from rgbd_app.text import counted, lost_zeros
 
 if TYPE_CHECKING:
+    from rgbd_app.recognition.recognizer import Recognizer
     from rgbd_app.recognition.result import FaceResult
-    from rgbd_app.sources.base import Reading
+    from rgbd_app.sources.base import Reading, Source
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_source(parser)
+    options.add_source(parser, several=True)
     options.add_use(parser)
     parser.add_argument(
         "--top",
@@ -31,78 +36,176 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="how often a stranger may be given a name, as in 0.001 or 0.1%% (default: 1%%)",
     )
     parser.add_argument("--json", action="store_true", help="print a line of JSON for each frame")
+    parser.add_argument(
+        "--visits",
+        type=options.path,
+        metavar="FILE.csv",
+        help="write a row for each visit, strangers' too, with its start and end",
+    )
     options.add_gallery(parser)
     options.add_model(parser)
 
 
 def run(args: Namespace) -> int:
-    with reading.opened(args) as source:
+    if args.visits:
+        VISITS.check(args.visits)
+    specs = [each for spec in args.sources for each in reading.videos_in(spec) or [spec]]
+    batch = _Batch(args, is_several=len(specs) > 1 or specs != args.sources)
+    try:
+        for spec in specs:
+            if not batch.stopped.is_set():
+                batch.identify(spec)
+    finally:
+        if args.visits and batch.readable:
+            from rgbd_app.live.visit_file import write_visits
+
+            write_visits(batch.log.visits, args.visits)
+    batch.conclude()
+    return 0
+
+
+class _Batch:
+    """Sources that are identified in turn, with one model and gallery."""
+
+    def __init__(self, args: Namespace, *, is_several: bool) -> None:
+        from rgbd_app.live.visits import VisitLog
+
+        self._args, self._is_several = args, is_several
+        self.log, self.stopped = VisitLog(), Event()
+        self.readable = self._enrolled = self._unchecked = self._failures = 0
+        self._subjects: set[str | None] = set()
+
+    def identify(self, spec: str) -> None:
+        """One of several sources that cannot be read is reported, and stops nothing."""
+        with ExitStack() as stack:
+            try:
+                options_for_one = Namespace(**vars(self._args), source=spec)
+                source = stack.enter_context(reading.opened(options_for_one))
+            except (RgbdError, OSError) as error:
+                self._fail(spec, error)
+            else:
+                self._read(spec, source)
+
+    def conclude(self) -> None:
+        if not self.readable:
+            if self._failures:
+                raise SourceError("No source could be read.")
+            return
+        people = self._recognizer.gallery.people()
+        for warning in lost_zeros((person.name for person in people), self._subjects):
+            console.say(warning)
+        if self._unchecked:
+            console.say(
+                f"Liveness was not checked for {counted(self._unchecked, 'named face')}, "
+                "for want of depth; a photograph would be named too."
+            )
+        if self._enrolled:
+            console.say(
+                f"{counted(self._enrolled, 'frame is', 'frames are')} among the enrolled captures; "
+                "matching those says nothing about accuracy."
+            )
+
+    @cached_property
+    def _recognizer(self) -> "Recognizer":
+        """It is slow to make, so that waits until a source has opened."""
         from rgbd_app.cli.storage import encoded_gallery
         from rgbd_app.model.store import open_model
         from rgbd_app.recognition.recognizer import Recognizer
 
+        args = self._args
         model = open_model(args.model)
-        gallery = encoded_gallery(args, model)
+        only_source = None if self._is_several else args.sources[0]
+        gallery = encoded_gallery(Namespace(**vars(args), source=only_source), model)
         recognizer = Recognizer(
-            model,
-            gallery,
-            false_accept_rate=args.false_accept_rate,
-            tracking=source.is_video and not args.stills,
-            top=args.top,
+            model, gallery, false_accept_rate=args.false_accept_rate, top=args.top
         )
         if warning := recognizer.warning:
             console.say(warning)
         if not gallery.people():
             console.say(f"Nobody is enrolled in {gallery.path}; `rgbd-app enroll` adds people.")
-        frames = unreadable = enrolled = unchecked = 0
-        subjects = set()
-        for each in reading.readings(source, args, options.use(args), stage="Identifying"):
+        return recognizer
+
+    def _read(self, spec: str, source: "Source") -> None:
+        from rgbd_app.live.visits import seconds_of
+        from rgbd_app.sources.base import Sensor
+
+        args, recognizer, is_sensor = self._args, self._recognizer, isinstance(source, Sensor)
+        recognizer.tracking = source.is_video and not args.stills
+        recognizer.reset()
+        self.log.finish()
+        frames, unreadable, first_error = 0, 0, None
+        for each in reading.readings(
+            source, args, options.use(args), stage="Identifying", interrupted=self.stopped
+        ):
+            seconds = seconds_of(source, each)
             results = recognizer.identify(each.frame) if each.frame else []
             place = (not source.is_video and each.labels.file) or f"frame {each.index}"
-            answer = _as_json(each, results) if args.json else _as_text(place, each, results)
-            if not console.show(answer):
-                return 0
+            whole_place = spec if spec.endswith(place) else f"{spec}: {place}"
+            if args.visits:
+                origin = spec if source.is_video else whole_place
+                self.log.note(results, origin, seconds, is_clock=is_sensor)
             frames += 1
-            subjects.add(each.labels.subject)
             unreadable += each.frame is None
-            enrolled += any(result.is_enrolled_capture for result in results)
-            unchecked += sum(bool(r.name) and r.liveness == "not_checked" for r in results)
-            if each.error and unreadable == 1:
-                first_error = each.error
-    for warning in lost_zeros((person.name for person in gallery.people()), subjects):
-        console.say(warning)
-    if unchecked:
-        console.say(
-            f"Liveness was not checked for {counted(unchecked, 'named face')}, for want of depth; "
-            "a photograph would be named too."
-        )
-    if enrolled:
-        console.say(
-            f"{counted(enrolled, 'frame is', 'frames are')} among the enrolled captures; "
-            "matching those says nothing about accuracy."
-        )
-    if unreadable == frames > 0:
-        raise SourceError(f"No frame could be read: {first_error}")
-    if unreadable:
-        console.say(f"{unreadable:,} of {frames:,} frames could not be read: {first_error}")
-    return 0
+            first_error = first_error or each.error
+            self._count(each, results)
+            if args.json:
+                answer = _as_json(spec if self._is_several else None, each, seconds, results)
+            else:
+                answer = _as_text(whole_place if self._is_several else place, each, results)
+            if not console.show(answer) and (is_sensor or not args.visits):
+                self.stopped.set()
+                return
+        if unreadable == frames > 0:
+            self._fail(spec, SourceError(f"No frame could be read: {first_error}"))
+        elif unreadable:
+            console.say(f"{unreadable:,} of {frames:,} frames could not be read: {first_error}")
+
+    def _count(self, each: "Reading", results: "list[FaceResult]") -> None:
+        self.readable += each.frame is not None
+        self._subjects.add(each.labels.subject)
+        self._enrolled += any(result.is_enrolled_capture for result in results)
+        self._unchecked += sum(bool(r.name) and r.liveness == "not_checked" for r in results)
+
+    def _fail(self, spec: str, error: Exception) -> None:
+        if not self._is_several:
+            raise error
+        self._failures += 1
+        console.say(f"Skipped {spec}. {error}")
 
 
-def _as_json(each: "Reading", results: "list[FaceResult]") -> str:
-    faces = [
-        {
-            "box": [round(number) for number in result.face.box],
-            "status": result.status,
-            "reason": result.reason,
-            "name": result.name,
-            "liveness": result.liveness,
-            "candidates": [{"name": c.name, "score": round(c.score, 4)} for c in result.candidates],
-            **({"enrolled_capture": True} if result.is_enrolled_capture else {}),
-        }
-        for result in results
-    ]
-    line = {"frame": each.index, "file": each.labels.file, "subject": each.labels.subject}
-    return json.dumps({**line, "faces": faces, **({"error": each.error} if each.error else {})})
+def _as_json(
+    source: str | None, each: "Reading", seconds: float | None, results: "list[FaceResult]"
+) -> str:
+    line = {
+        **({"source": source} if source else {}),
+        "frame": each.index,
+        "time": _rounded(seconds),
+        "file": each.labels.file,
+        "subject": each.labels.subject,
+        "faces": [_face_fields(result) for result in results],
+        **({"error": each.error} if each.error else {}),
+    }
+    return json.dumps(line)
+
+
+def _face_fields(result: "FaceResult") -> dict[str, object]:
+    angles, candidates = result.face.angles._asdict(), result.candidates
+    return {
+        "box": [round(number) for number in result.face.box],
+        "track": result.track,
+        "pose": {axis: round(float(degrees), 1) for axis, degrees in angles.items()},
+        "status": result.status,
+        "reason": result.reason,
+        "name": result.name,
+        "liveness": result.liveness,
+        "threshold": _rounded(candidates[0].threshold) if candidates else None,
+        "candidates": [{"name": c.name, "score": _rounded(c.score)} for c in candidates],
+        **({"enrolled_capture": True} if result.is_enrolled_capture else {}),
+    }
+
+
+def _rounded(number: float | None) -> float | None:
+    return None if number is None else round(float(number), 4)
 
 
 def _as_text(place: str, each: "Reading", results: "list[FaceResult]") -> str:

@@ -69,12 +69,12 @@ def _intrinsics(text: str) -> "Pinhole":
         raise ArgumentTypeError(str(error)) from None
 
 
-def add_source(parser: ArgumentParser, *, optional: bool = False) -> None:
+def add_source(parser: ArgumentParser, *, optional: bool = False, several: bool = False) -> None:
     parser.add_argument(
-        "source",
+        "sources" if several else "source",
         metavar="SOURCE",
         type=filled,
-        nargs="?" if optional else None,
+        nargs="+" if several else "?" if optional else None,
         help="a folder, manifest, image, video, .mkv, .bag or .db3; "
         f"or demo, {', '.join(f'{kind}[:N]' for kind in SENSOR_KINDS)}",
     )

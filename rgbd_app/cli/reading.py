@@ -1,5 +1,6 @@
 """Opening a SOURCE and going through its frames, with a bar, until --frames or Ctrl-C."""
 
+import os
 import signal
 import time
 from argparse import Namespace
@@ -8,11 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice, pairwise
+from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options
 from rgbd_app.errors import InputError
+from rgbd_app.text import counted
 
 if TYPE_CHECKING:
     from rgbd_app.imaging.frame import Use
@@ -22,6 +25,32 @@ _POLL_S = 0.2  # how soon a silent sensor lets Ctrl-C through
 _DATASET_OPTIONS = ("session", "condition", "people", "depth_scale", "intrinsics")
 _SENSOR_OPTIONS = ("depth_mode", "resolution", "fps", "exposure", "mains")
 _readers: dict["Source", ThreadPoolExecutor] = {}
+
+
+def videos_in(spec: str) -> list[str]:
+    """The videos at any depth in a folder without pictures or a manifest; else an empty list."""
+    from rgbd_app.datasets.listing import VIDEO_SUFFIXES, is_image, list_files
+    from rgbd_app.datasets.manifest import MANIFEST_NAME
+    from rgbd_app.sources.sensors.back_ends import SDK_SUFFIXES, parse_sensor
+
+    folder = Path(os.path.expanduser(spec))  # noqa: PTH111  Path's own raises for an unknown user
+    if spec == options.DEMO or parse_sensor(spec):
+        return []
+    try:
+        if (folder / MANIFEST_NAME).exists():
+            return []
+        listing = list_files(folder)
+    except (InputError, OSError):  # it is no folder, or opening it will say what is wrong
+        return []
+    files = listing.files
+    videos = [file for file in files if file.lower().endswith((*VIDEO_SUFFIXES, *SDK_SUFFIXES))]
+    if not videos or any(is_image(f) or Path(f).name.lower() == MANIFEST_NAME for f in files):
+        return []
+    if others := sorted({*files} - {*videos}):
+        console.say(
+            f"Left out {counted(len(others), 'file')} other than videos, such as {others[0]}."
+        )
+    return [os.path.join(spec, each) for each in (*videos, *listing.closed)]  # noqa: PTH118
 
 
 @contextmanager
@@ -70,17 +99,20 @@ def readings(
     newest: bool = True,
     stage: str = "Reading",
     patience_s: float = float("inf"),
+    interrupted: Event | None = None,
 ) -> Iterator["Reading"]:
     """Each frame in turn. Ctrl-C ends the run once the present frame is dealt with.
 
     A sensor gives its newest frame unless `newest` is false. Silence for `patience_s` ends the run.
+    Ctrl-C sets `interrupted`, for a caller that has more to do.
     """
     from rgbd_app.imaging.frame import Use
     from rgbd_app.sources.base import Replay, Sensor
 
     use = use or Use.RGBD
     total = args.frames
-    with _deferred_interrupt() as interrupted:
+    interrupted = interrupted or Event()
+    with _deferred_interrupt(interrupted):
         stream: Iterator[Reading]
         if isinstance(source, Replay):
             total = min(total or len(source), len(source))
@@ -155,9 +187,8 @@ def _live(
 
 
 @contextmanager
-def _deferred_interrupt() -> Iterator[Event]:
-    """An event that the first Ctrl-C sets. A second one interrupts as usual."""
-    interrupted = Event()
+def _deferred_interrupt(interrupted: Event) -> Iterator[None]:
+    """The first Ctrl-C sets the event. A second one interrupts as usual."""
 
     def note(*_: object) -> None:
         interrupted.set()
@@ -165,6 +196,6 @@ def _deferred_interrupt() -> Iterator[Event]:
 
     previous = signal.signal(signal.SIGINT, note)
     try:
-        yield interrupted
+        yield
     finally:
         signal.signal(signal.SIGINT, previous)

@@ -16,7 +16,8 @@ def write_csv(
     text = io.StringIO()
     csv.writer(text).writerows([header, *(map(_cell, row) for row in rows)])
     with kind.writing(path) as stream:
-        stream.write(text.getvalue().encode("utf-8-sig"))  # the mark tells Excel that it is UTF-8
+        # The mark tells Excel that it is UTF-8, which a file's name need not be.
+        stream.write(text.getvalue().encode("utf-8-sig", errors="backslashreplace"))
 
 
 def _cell(value: object) -> object:

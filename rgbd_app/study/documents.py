@@ -18,7 +18,7 @@ from rgbd_app.study.study import Study
 from rgbd_app.text import file_stem, from_spreadsheet_cell
 
 _TEXTS = (".csv", ".htm", ".html", ".json", ".jsonl", ".log", ".md", ".tsv", ".txt")
-_TABLES = (outputs.SCORES, outputs.ANSWERS, outputs.LOG, outputs.PROBES)
+_TABLES = (outputs.SCORES, outputs.ANSWERS, outputs.VISITS, outputs.LOG, outputs.PROBES)
 _NAME_COLUMNS = ("subject", "name", "enrolled", "rival", "best")
 _EVALUATION_JSON = outputs.starts_with(rb'\{\s*"version":.*"training_overlap":')
 _FACE_JSON = outputs.starts_with(rb'\{\s*"estimated":.*"box":.*"light":')

@@ -1,9 +1,13 @@
+import csv
 import shutil
+import signal
 from dataclasses import replace
 
+import av
 import numpy as np
 import pytest
 
+from rgbd_app.cli import console
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
 from tests.support.command import attempt, enrolled, run, still, write_frames
@@ -16,10 +20,13 @@ def first_names(lines):
 def test_json_is_a_line_for_each_frame_in_the_agreed_shape(three_enrolled, probes):
     lines = run("identify", probes, "--json").lines
     assert [(line["frame"], line["subject"]) for line in lines] == [*enumerate(first_names(lines))]
-    assert list(lines[2]) == ["frame", "file", "subject", "faces"]
+    assert list(lines[2]) == ["frame", "time", "file", "subject", "faces"]
     assert (lines[2]["file"], lines[2]["subject"]) == ("manifest2_color.png", "007")
     (face,) = lines[2]["faces"]
-    assert list(face) == ["box", "status", "reason", "name", "liveness", "candidates"]
+    assert " ".join(face) == "box track pose status reason name liveness threshold candidates"
+    assert (lines[2]["time"], face["track"]) == (None, None)
+    assert list(face["pose"]) == ["yaw", "pitch", "roll"]
+    assert 0 < face["threshold"] < face["candidates"][0]["score"]
     assert (face["status"], face["reason"], face["name"]) == ("recognized", None, "007")
     x, y, width, height = face["box"]
     assert x < 80 < x + width and y < 96 < y + height
@@ -103,12 +110,67 @@ def test_a_depth_probe_is_matched_against_people_enrolled_in_colour(portraits, p
 def test_video_is_tracked_unless_stills_are_asked_for(three_enrolled, tmp_path):
     rows = [("Ada", still(0, yaw=yaw)) for yaw in (4, 6, 8)]
     video, stills = write_frames(tmp_path, rows, fps=30), write_frames(tmp_path / "stills", rows)
-    one_by_one = run("identify", stills, "--json").lines
-    assert run("identify", video, "--json", "--stills").lines == one_by_one
-    tracked = run("identify", video, "--json").lines
+    one_by_one, untracked, tracked = (
+        [line["faces"][0] for line in run("identify", *words, "--json").lines]
+        for words in ([stills], [video, "--stills"], [video])
+    )
+    assert untracked == one_by_one
+    assert [face.pop("track") for face in tracked + one_by_one] == [1] * 3 + [None] * 3
     assert tracked[0] == one_by_one[0]
     assert tracked[2] != one_by_one[2]
     assert run("identify", video, "--frames", 1).out.startswith("frame 0: Ada")
+
+
+@pytest.fixture
+def videos(tmp_path):
+    """Half a second of Ada, a broken file, and half a second of Bo."""
+    (folder := tmp_path / "videos").mkdir()
+    (folder / "2.mp4").write_text("not a video")
+    for name, person in (("1.mp4", 0), ("10.mp4", 1)):
+        picture = av.VideoFrame.from_ndarray(still(person, 1).color.copy(), format="rgb24")
+        with av.open(folder / name, "w") as video:
+            stream = video.add_stream("mpeg4", rate=4, bit_rate=4_000_000)
+            stream.width, stream.height = picture.width, picture.height
+            for picture.pts in range(3):
+                video.mux(stream.encode(picture))
+            video.mux(stream.encode())
+    return folder
+
+
+def visits(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return [(r["name"], r["start"], r["end"], r["source"]) for r in csv.DictReader(file)]
+
+
+def test_a_folder_of_videos_gives_visits_and_outlasts_a_bad_file(three_enrolled, videos, tmp_path):
+    first, broken, last = (str(videos / name) for name in ("1.mp4", "2.mp4", "10.mp4"))
+    outcome = run("identify", videos, "--json", "--visits", out := tmp_path / "visits.csv")
+    assert [
+        (each["source"], each["time"], each["faces"][0]["track"]) for each in outcome.lines
+    ] == [
+        (source, time, track)
+        for source, track in ((first, 1), (last, 2))
+        for time in (0, 0.25, 0.5)
+    ]
+    assert f"Skipped {broken}" in outcome.err
+    assert attempt("identify", broken, "missing.mp4", "--visits", out).status == 1
+    assert visits(out) == [("Ada", "0.000", "0.500", first), ("Bo", "0.000", "0.500", last)]
+    assert run("identify", last, first, "--frames", 1).out.startswith(f"{last}: frame 0: Bo")
+    assert "is not a table of visits" in attempt("identify", first, "--visits", last).err
+
+
+@pytest.mark.parametrize(
+    ("interrupts", "ends"), [(0, ["0.500", "0.500"]), (1, ["0.000"]), (2, ["0.000"])]
+)
+def test_visits_outlast_a_closed_pipe_and_ctrl_c(interrupts, ends, videos, tmp_path, monkeypatch):
+    def show(_):
+        for _ in range(interrupts):
+            signal.raise_signal(signal.SIGINT)
+        return bool(interrupts)
+
+    monkeypatch.setattr(console, "show", show)
+    attempt("identify", videos, "--visits", tmp_path / "visits.csv")
+    assert [(row[0], row[2]) for row in visits(tmp_path / "visits.csv")] == [("", e) for e in ends]
 
 
 def test_the_demo_repeats_exactly_against_its_own_gallery(three_enrolled):

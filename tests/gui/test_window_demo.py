@@ -52,7 +52,10 @@ def test_enrol_recognise_rename_delete(demo, user, home, tmp_path):
     user.choose(tmp_path / "seen")
     demo.reads("Exported")
     with (tmp_path / "seen.csv").open(encoding="utf-8-sig") as file:
-        assert [row["name"] for row in csv.DictReader(file)] == demo.logged[::-1]
+        assert [row["name"] for row in csv.DictReader(file) if row["name"]] == demo.logged[::-1]
+    demo.click("Keep writing the log to a file")
+    user.choose(kept := tmp_path / "kept.csv")
+    user.wait(lambda: kept.exists() and b"Quentin" in kept.read_bytes())
 
     demo.click("People")
     user.type(people.search, "Quen")
@@ -64,6 +67,7 @@ def test_enrol_recognise_rename_delete(demo, user, home, tmp_path):
     demo.shows("Unknown")
     user.wait(lambda: "Quentin" not in demo.logged)
     demo.window.close()
+    assert b"Quentin" not in kept.read_bytes()
     assert b"Quentin" not in all_bytes(home) and b"Zoltan" not in all_bytes(home)
 
 

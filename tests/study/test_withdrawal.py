@@ -1,6 +1,5 @@
 import json
 import shutil
-from datetime import datetime
 from types import SimpleNamespace as Stored
 
 import pytest
@@ -8,7 +7,8 @@ import pytest
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.digests import frame_digests
-from rgbd_app.live.log import Sighting, write_sightings
+from rgbd_app.live.visit_file import write_visits
+from rgbd_app.live.visits import Visit
 from rgbd_app.model.store import open_model, user_model_path
 from rgbd_app.study import withdrawal
 from rgbd_app.study.documents import documents_left
@@ -86,8 +86,8 @@ def test_what_the_app_wrote_of_them_in_the_study_is_erased(tmp_path):
     printed = run("evaluate", folder, *roles, "--by", "person", "--json", *files).out
     (folder / "r.json").write_text(printed, encoding="utf-8")
     run("inspect", folder, "--session", "1", "--sheet", "--size", "128", "--out", folder / "faces")
-    seen = [Sighting(datetime.now(), each, 0.9, "camera", 1, "passed") for each in study.names]
-    write_sightings(seen, folder / "log.csv")
+    seen = [Visit(0, each, 0.0, 1.0, 0.9, "camera", "passed") for each in study.names]
+    write_visits(seen, folder / "log.csv")
     others = set(folder.glob("faces/*_Ana_*"))
     assert len(files_holding([b"Brien"], folder / "faces")) >= len(others) > 0
 

@@ -72,4 +72,4 @@ class Desk:
 
     @property
     def logged(self):
-        return [sighting.name for sighting in self.live.log.table.rows]
+        return [visit.name for visit in self.live.log.table.rows if visit.name]

@@ -1,44 +1,66 @@
-"""Who was recognised when, newest first."""
+"""Who was in view when, newest first."""
 
 from collections import defaultdict
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from rgbd_app.enrolment.demo_gallery import demo_gallery_path
+from rgbd_app.errors import RgbdError
+from rgbd_app.face.checks import Liveness
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import Card, icon_button, row
-from rgbd_app.gui.widgets.text import Label
-from rgbd_app.live.answering import Answers
-from rgbd_app.live.log import Sighting, SightingLog, write_sightings
+from rgbd_app.gui.widgets.text import ElidedLabel, Label
+from rgbd_app.gui.work.log import explain
+from rgbd_app.live.visit_file import VisitFile, write_visits
+from rgbd_app.live.visits import Visit, VisitLog, in_order, seconds_of
 from rgbd_app.text import counted
 
 Index = QModelIndex | QPersistentModelIndex
+_REFRESH_MS = 1000  # for the lengths of visits, and for the file
+_KEEP_WRITING = "Keep writing the log to a file"
 
 
-class SightingTable(QAbstractTableModel):
-    rows: tuple[Sighting, ...] = ()
+class VisitTable(QAbstractTableModel):
+    """The columns are the start, who it was, the length and the score."""
 
-    def show_log(self, log: SightingLog) -> None:
-        self.beginResetModel()
-        self.rows = tuple(reversed(log.sightings))
-        self.endResetModel()
+    rows: tuple[Visit, ...] = ()
+
+    def show_log(self, log: VisitLog) -> None:
+        if (rows := tuple(reversed(log.visits))) != self.rows:
+            self.beginResetModel()
+            self.rows = rows
+            self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.rows)
 
     def columnCount(self, parent: Index | None = None) -> int:
-        return 3
+        return 4
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        if role == Qt.ItemDataRole.TextAlignmentRole and index.column() > 1:
+            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role != Qt.ItemDataRole.DisplayRole:
             return None
-        seen = self.rows[index.row()]
-        return (f"{seen.time:%H:%M:%S}", seen.name, f"{seen.score:.2f}")[index.column()]
+        return _cells(self.rows[index.row()])[index.column()]
+
+
+def _cells(visit: Visit) -> tuple[str, str, str, str]:
+    who = visit.name or ("Spoof" if visit.liveness is Liveness.FAILED else "Unknown")
+    score = "" if visit.score is None else f"{visit.score:.2f}"
+    if visit.start is None or visit.end is None:
+        return "Still", who, "", score
+    if visit.is_clock:
+        start = f"{datetime.fromtimestamp(visit.start):%H:%M:%S}"
+    else:
+        start = str(timedelta(seconds=int(visit.start)))
+    length_s = visit.end - visit.start
+    return start, who, f"{length_s:.0f} s" if length_s < 100 else f"{length_s / 60:.0f} min", score
 
 
 class LogPanel(Card):
@@ -47,32 +69,48 @@ class LogPanel(Card):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._state = session, session.state
-        self._logs: defaultdict[Path, SightingLog] = defaultdict(SightingLog)
-        self.table = SightingTable(self)
+        self._logs: defaultdict[Path, VisitLog] = defaultdict(VisitLog)
+        self._file: VisitFile | None = None
+        self._problem: str | None = None  # with the file, as the user was last told
+        self._listed: object = None
+        self._timer = QTimer(self, interval=_REFRESH_MS)
+        self._timer.timeout.connect(self._catch_up)
+        self.table = VisitTable(self)
         self._view = self._make_view()
-        self._hint = Label("People are listed here as they are recognised.", "muted", wrap=True)
+        self._hint = Label("People are listed here as they come into view.", "muted", wrap=True)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._export = icon_button("export", "Export the log as CSV", self.export)
+        self._keep = icon_button("edit", _KEEP_WRITING, self._switch_writing)
+        self._keep.setCheckable(True)
         self._clear = icon_button("delete", "Clear the log", self._ask_to_clear)
         heading = Label("Recognition log", "heading")
         self.body.setContentsMargins(12, 6, 8, 8)
         self.body.setSpacing(2)
-        self.body.addLayout(row(heading, None, self._export, self._clear, gap=2))
+        self.body.addLayout(row(heading, None, self._keep, self._export, self._clear, gap=2))
         self.body.addWidget(self._view, 1)
         self.body.addWidget(self._hint, 1)
-        session.answered.connect(self._note)
+        self._writing_to = ElidedLabel("", "muted")
+        self.body.addWidget(self._writing_to)
+        session.updated.connect(self._note)
+        session.releasing.connect(self._finish)
+        self._state.gallery_replaced.connect(self._finish)
         self._state.person_renamed.connect(self._rename)
         self._state.people_left.connect(self._forget)
-        self._state.gallery_replaced.connect(self._refresh)
         self._refresh()
+        self._timer.start()
 
     @property
-    def _log(self) -> SightingLog:
+    def _log(self) -> VisitLog:
         return self._logs[self._state.gallery.path]
 
-    @property
-    def n_unexported(self) -> int:
+    def count_unexported(self) -> int:
+        """The rows that quitting would lose, once the file, if there is one, is up to date."""
+        self._write(VisitFile.flush)
         return sum(len(log.unexported) for log in self._unexported_logs())
+
+    def shutdown(self) -> None:
+        self._timer.stop()
+        self._stop_writing()
 
     def export(self) -> None:
         self._ask_to_export([self._log], lambda: None)
@@ -81,14 +119,14 @@ class LogPanel(Card):
         """Write every log that has new rows, whichever gallery is open, to one file."""
         self._ask_to_export(self._unexported_logs(), then)
 
-    def _unexported_logs(self) -> list[SightingLog]:
+    def _unexported_logs(self) -> list[VisitLog]:
         """The demo's log is of nobody, so it is no loss."""
         demo = demo_gallery_path().absolute()
         return [log for path, log in self._logs.items() if path != demo and log.unexported]
 
-    def _ask_to_export(self, logs: list[SightingLog], then: Callable[[], object]) -> None:
+    def _ask_to_export(self, logs: list[VisitLog], then: Callable[[], object]) -> None:
         def write(path: Path) -> None:
-            rows = sorted((row for log in logs for row in log.sightings), key=lambda row: row.time)
+            rows = in_order(row for log in logs for row in log.visits)
 
             def done(_: None) -> None:
                 for log in logs:
@@ -96,9 +134,9 @@ class LogPanel(Card):
                 self._state.notify(f"Exported {counted(len(rows), 'row')} to {path}.", "good")
                 then()
 
-            self._state.tasks.start(lambda _: write_sightings(rows, path), done=done)
+            self._state.tasks.start(lambda _: write_visits(rows, path), done=done)
 
-        name = self._state.suggested_path("recognition-log.csv")
+        name = self._state.suggested_path("visits.csv")
         dialogs.choose_save(self, "Export the log", name, "CSV (*.csv)", write)
 
     def _make_view(self) -> QTableView:
@@ -118,15 +156,66 @@ class LogPanel(Card):
         columns.hide()
         columns.resizeSection(0, metrics.horizontalAdvance("00:00:00") + 16)
         columns.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        columns.resizeSection(2, metrics.horizontalAdvance("-0.00") + 10)
+        columns.resizeSection(2, metrics.horizontalAdvance("00 min") + 10)
+        columns.resizeSection(3, metrics.horizontalAdvance("-0.00") + 10)
         return view
 
-    def _note(self, answers: Answers) -> None:
-        feed = self._session.feed
-        assert feed
-        now, index = datetime.now().astimezone(), answers.delivery.reading.index
-        if self._log.note(answers.results, now, feed.source.name, index, still=not feed.is_video):
+    def _note(self) -> None:
+        feed, update = self._session.feed, self._session.update
+        if not (feed and update and update.frame):
+            return
+        source, delivery, log = feed.source, update.delivery, self._log
+        log.note(
+            update.results,
+            source.name if source.is_video else f"{source.name}: frame {delivery.reading.index}",
+            seconds_of(source, delivery.reading),
+            is_clock=not self._session.replay,
+            run=None if delivery.alone else (delivery.run, id(update.settings.model)),
+        )
+        if self._file:
+            self._file.logs.add(log)
+        if (listed := {(each.number, each.name) for each in log.recent}) != self._listed:
+            self._listed = listed
             self._refresh()
+
+    def _finish(self) -> None:
+        for log in self._logs.values():
+            log.finish()
+        self._refresh()
+
+    def _catch_up(self) -> None:
+        self._write(VisitFile.update)
+        self._refresh()
+
+    def _switch_writing(self) -> None:
+        def begin(path: Path) -> None:
+            try:
+                self._file, self._problem = VisitFile(path, self._log), None
+            except (RgbdError, OSError) as error:
+                self._state.complain(explain(error))
+            self._catch_up()
+
+        if self._file:
+            self._stop_writing()
+        else:
+            name = self._state.suggested_path("visits.csv")
+            dialogs.choose_save(self, _KEEP_WRITING, name, "CSV (*.csv)", begin)
+        self._refresh()
+
+    def _stop_writing(self) -> None:
+        self._problem = None
+        self._write(VisitFile.close)
+        self._file = None
+
+    def _write(self, step: Callable[[VisitFile], None]) -> None:
+        """Writing is tried again after a failure, as a spreadsheet may hold the file for a time."""
+        try:
+            if self._file:
+                step(self._file)
+        except (RgbdError, OSError) as error:
+            if type(error).__name__ != self._problem:
+                self._problem = type(error).__name__
+                self._state.complain(f"The log could not be written. {explain(error)}")
 
     def _rename(self, old: str, new: str) -> None:
         self._log.rename(old, new)
@@ -141,10 +230,14 @@ class LogPanel(Card):
         log = self._log
 
         def clear() -> None:
-            log.sightings.clear()
+            if self._file and log in self._file.logs:
+                self._stop_writing()
+            log.clear()
             self._refresh()
 
-        text = f"It has {counted(len(log.sightings), 'row')}, of which there is no other copy."
+        text = f"It has {counted(len(log.visits), 'row')}. Any that are not in a file will be lost."
+        if self._file and log in self._file.logs:
+            text += f" Writing to {self._file.path.name} will stop, and that file keeps its rows."
         dialogs.confirm(self, "Clear the log?", text, "Clear", clear, danger=True)
 
     def _refresh(self) -> None:
@@ -154,3 +247,6 @@ class LogPanel(Card):
         self._hint.setVisible(not filled)
         self._export.setEnabled(filled)
         self._clear.setEnabled(filled)
+        self._keep.setChecked(bool(self._file))
+        self._writing_to.setVisible(bool(self._file))
+        self._writing_to.setText(f"Writing to {self._file.path.name}" if self._file else "")

@@ -97,7 +97,7 @@ class LiveWorkspace(QWidget):
         return None
 
     def shutdown(self) -> None:
-        """Its only work is tasks, which the window stops."""
+        self.log.shutdown()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._session.want_pictures(True)

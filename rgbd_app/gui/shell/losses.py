@@ -31,7 +31,7 @@ def ask_to_quit(window: QWidget, session: Session, workspaces: Workspaces) -> bo
         log.export_unexported(lambda: quit_carefully(window, session, workspaces))
 
     losses, others = [_TRIAL] if session.galleries.has_filled_trial else [], []
-    if (live := workspaces.built.get("live")) and (rows := (log := live.log).n_unexported):
+    if (live := workspaces.built.get("live")) and (rows := (log := live.log).count_unexported()):
         losses.append(f"Live’s log has {counted(rows, 'row')} that you have not exported.")
         others.append(button("Export Log…", export))
     if losses:
