@@ -1,17 +1,20 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.face.finding.finder import FaceFinder
+from rgbd_app.face.finding.search import Search
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import RGBD_USES, Frame, Use
 from rgbd_app.sources.demo import ENROLLED, assets
 from rgbd_app.sources.demo.noise import noisy_depth
 from rgbd_app.sources.demo.rendering import Canvas, Light, Stance
 from rgbd_app.sources.opening import open_source
-from tests.support.portraits import portrait
+from tests.support.covered import masked
+from tests.support.portraits import portrait, seen
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +80,37 @@ def test_a_face_is_followed_until_it_leaves(finder, use):
     assert moved.box.overlap(finder.find(after.only(use))[0].box) > 0.85
     assert moved.box.centre[0] > face.box.centre[0] + 8
     assert finder.follow(scene(size=(400, 400)).only(use), face) is None
+
+
+def crowd(height_px, change=lambda frame, face: frame.color, size=(1280, 720)):
+    """A frame with twelve small faces in three rows."""
+    room = np.full((*size[::-1], 3), 150, np.uint8)
+    for number in range(12):
+        frame, face = seen(number % 4, use="rgb")
+        scale = height_px / face.box.height
+        small = cv2.resize(change(frame, face), None, None, scale, scale, cv2.INTER_AREA)
+        x, y = number % 4 * size[0] // 4 + 70, number // 4 * size[1] // 3 + 50
+        room[y : y + small.shape[0], x : x + small.shape[1]] = small
+    return Frame(room)
+
+
+def test_most_small_faces_behind_masks_are_found(finder):
+    rng = np.random.default_rng(0)
+    frame = crowd(60, lambda frame, face: masked(frame, face.mesh, rng).color)
+    assert len(finder.find(frame)) >= 8  # 4 without a close look
+
+
+def test_a_face_is_followed_through_motion_blur(finder):
+    blurred = crowd(80, lambda frame, _: cv2.blur(frame.color, (31, 1)))
+    assert sum(bool(finder.follow(blurred, face)) for face in finder.find(crowd(80))) >= 11
+
+
+@pytest.mark.parametrize("rate", [1, 30])
+def test_a_second_of_1080p_video_finds_every_small_face_once(finder, rate):
+    frame, search, faces = crowd(48, size=(1920, 1080)), Search(finder), []
+    for _ in range(rate):
+        faces += search.new_faces(frame, faces, 1 / rate)
+    assert len(faces) == 12
 
 
 @pytest.mark.parametrize("use", [Use.DEPTH, Use.RGBD])

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import product
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +17,16 @@ from rgbd_app.imaging.warping import Similarity, cut_out
 MESH_INPUT = 192
 MESH_MARGIN = 1.5  # the mesh network was trained on crops this much larger than the face
 MIN_DETECTION = 0.35  # generous, because the mesh network then has to agree
+FAINT_DETECTION, CLOSE_DETECTION = 0.15, 0.45  # the one counts if a close look gives the other
+SMALLEST_FAINT_PX = 44  # among smaller things, too many look faintly like a face
+BARE_CONTRAST = 2  # grey levels; the far detector sees faint faces even on a bare wall
 SAME_FACE_OVERLAP = 0.3
 TILED_FROM_PX = 600  # in a longer frame, the far detector misses small faces in a single pass
 MOST_TILES = 16  # along a thin strip
 FINEST_TILE_PX = 720
 MOST_FINE_TILES = 48  # which holds the cost of the largest pictures to that of 16 megapixels
 TILE_STEP = 2.5
-TURNING_MARGIN = 2.0  # around a face, for the near detector
+CLOSE_MARGIN = 2.0  # around a face, for a close look by the near detector
 # The mesh network's evidence is a logit: about 20 for a clear face, mostly under 12 upside down.
 MIN_EVIDENCE = 0
 SURE_EVIDENCE = 14
@@ -32,12 +35,8 @@ MORE_EVIDENCE = 3  # for a turned face or a small one, where there were more cha
 DETECTOR_DOUBT = 0.3  # a way up whose detection is this far behind, as a logit, is not fitted
 DETECTOR_WEIGHT = 6  # the detector's logits spread this much less than the mesh network's
 CLEAR_GAIN = 3
+FINDING_SCORE, KEEPING_SCORE = 4, -2  # the evidence plus the weighted logit of a close look
 OUTER_EYE_CORNERS = [33, 263]
-# Bystanders are sought in squares of these sizes, in face boxes: wider than any crop that is kept,
-# as wide as one, and two sizes of tile. The far detector sees faces down to a twelfth of a square.
-BYSTANDER_SQUARES = (4.0, 2.5, 1.1, 0.45)
-SURE_BYSTANDER = 0.65  # a lower detection is often an ear or hair
-SMALLEST_SQUARE_PX = 110  # a finer one would add only faces of a few pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +46,7 @@ class ColorFace:
     mesh: np.ndarray
     confidence: float
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return Box.around(self.mesh)
 
@@ -84,8 +83,8 @@ def regions_of(shape: tuple[int, int]) -> list[Region]:
     tiles = [
         Region(Box(left, top, side, side), is_fine=side != sides[0])
         for side in sides
-        for top in _tile_starts(height, side)
-        for left in _tile_starts(width, side)
+        for top in tile_starts(height, side)
+        for left in tile_starts(width, side)
     ]
     return [Region(whole), Region(whole.grown(1.15), is_near=True), *tiles]
 
@@ -100,14 +99,16 @@ class _Detector:
             ]
         )
 
-    def __call__(self, color: np.ndarray, square: Box, turns: int = 0) -> Iterator[_Detection]:
-        """Faces that lie `turns` quarter turns clockwise from upright."""
+    def __call__(
+        self, color: np.ndarray, square: Box, turns: int = 0, least: float = MIN_DETECTION
+    ) -> Iterator[_Detection]:
+        """Faces that lie `turns` quarter turns clockwise from upright, and score over `least`."""
         rotation = np.linalg.matrix_power(np.array([[0.0, -1.0], [1.0, 0.0]]), turns)
         corner = square[:2] + (np.eye(2) - rotation) @ np.full(2, square.width / 2)
         to_image = Similarity(square.width / self._side, rotation, corner)
         patch = cut_out(color, to_image, (self._side, self._side))
         offsets, logits = self._network(patch.astype(np.float32) / 127.5 - 1)
-        for anchor in np.flatnonzero(logits > math.log(MIN_DETECTION / (1 - MIN_DETECTION))):
+        for anchor in np.flatnonzero(logits > _logit(least)):
             pairs = offsets[anchor].reshape(-1, 2)  # centre, size, then the six points
             points = to_image.apply(pairs + self._anchors[anchor] * self._side)
             size = pairs[1] * to_image.scale
@@ -119,8 +120,8 @@ class ColorFinder:
     """Not thread-safe: each thread makes its own."""
 
     def __init__(self) -> None:
-        self._near = _Detector("face_detection_short_range.tflite", 128, {16: 2, 8: 6})
-        self._far = _Detector("face_detection_full_range_sparse.tflite", 192, {48: 1})
+        self.near = _Detector("face_detection_short_range.tflite", 128, {16: 2, 8: 6})
+        self.far = _Detector("face_detection_full_range_sparse.tflite", 192, {48: 1})
         self._mesh = Network("face_landmark.tflite")
 
     def find(
@@ -137,14 +138,28 @@ class ColorFinder:
         """
         faces = list(known)
         regions = regions_of(color.shape[:2]) if regions is None else regions
-        for is_fine, least_evidence in (False, MIN_EVIDENCE), (True, MORE_EVIDENCE):
-            detections = (
-                detection
-                for region in regions
-                if region.is_fine == is_fine
-                for detection in (self._near if region.is_near else self._far)(color, region.square)
-            )
-            self._add_faces(color, detections, faces, least_evidence, is_still)
+        coarse: list[_Detection] = []
+        fine: list[_Detection] = []
+        for region in regions:
+            detector = self.near if region.is_near else self.far
+            found = detector(color, region.square, least=FAINT_DETECTION)
+            (fine if region.is_fine else coarse).extend(found)
+        close_look = cache(lambda box: self._close_look(color, box))
+
+        def is_worth_fitting(detection: _Detection) -> bool:
+            """Video meets the same false detection again and again, so it is dismissed cheaply."""
+            return detection.score > MIN_DETECTION and (is_still or bool(close_look(detection.box)))
+
+        for detections, least_evidence in (coarse, MIN_EVIDENCE), (fine, MORE_EVIDENCE):
+            likely = filter(is_worth_fitting, _untried(detections, faces))
+            self._add_faces(color, likely, faces, least_evidence, is_still)
+        if not _is_turned(faces):
+            for detection in _untried(coarse + fine, faces):
+                if view := close_look(detection.box):
+                    face = self._fit_jointly(color, view)
+                    is_in_place = face.box.overlap(detection.box) > SAME_FACE_OVERLAP
+                    if is_in_place and max(face.box.width, face.box.height) >= SMALLEST_FAINT_PX:
+                        _add(face, faces, FINDING_SCORE)
         return [face for face in faces if face not in known]
 
     def follow(self, color: np.ndarray, mesh: np.ndarray) -> ColorFace | None:
@@ -152,39 +167,12 @@ class ColorFinder:
         face = self._refit(color, mesh)
         if face.box.overlap(Box.around(mesh)) < 0.8:  # a fast move: the first fit was off centre
             face = self._refit(color, face.mesh)
-        return face if face.evidence >= MIN_EVIDENCE else None
-
-    def others_near(self, color: np.ndarray, face: Box) -> list[Box]:
-        """Whatever may be another face around `face`, however small, and even if it is cut off.
-
-        A miss costs more than a false alarm, so the mesh network need not agree with a sure
-        detection, nor with one at the picture's side, where it would see half a face.
-        """
-        (x, y), size = face.centre, max(face.width, face.height)
-        wide, whole, *tiles = (
-            Box(x - size / 2, y - size / 2, size, size).grown(each) for each in BYSTANDER_SQUARES
-        )
-        near = [list(self._near(color, whole, turns)) for turns in range(4)]
-        own = [max((d.score for d in seen if _covers(d.box, face)), default=0) for seen in near]
-        ways_up = {0, int(np.argmax(own))} if own[0] < SURE_BYSTANDER else {0}
-        squares = [wide, whole] + [
-            Box(whole.x + left, whole.y + top, tile.width, tile.width)
-            for tile in tiles
-            if tile.width >= SMALLEST_SQUARE_PX
-            for left, top in product(_tile_starts(round(whole.width), tile.width), repeat=2)
-        ]
-        found = [each for turns in ways_up for each in near[turns]]
-        for square, turns in product(squares, ways_up):
-            found += self._far(color, square, turns)
-        others: list[Box] = []
-        for each in sorted(found, key=lambda each: -each.score):
-            if not any(_is_centred_on(each.box, known) for known in (face, *others)) and (
-                each.score >= SURE_BYSTANDER
-                or not 0 < each.box.x < color.shape[1] - each.box.width
-                or self._settle(color, each).evidence >= MIN_EVIDENCE
-            ):
-                others.append(each.box)
-        return others
+        if face.evidence >= MIN_EVIDENCE:
+            return face
+        if view := self._close_look(color, Box.around(mesh), _turns(mesh)):
+            face = self._fit_jointly(color, view)
+            return face if face.evidence >= KEEPING_SCORE else None
+        return None
 
     def _add_faces(
         self,
@@ -194,14 +182,9 @@ class ColorFinder:
         least_evidence: float,
         looks_for_turned: bool,
     ) -> None:
-        tried: list[Box] = []
         doubtful: list[tuple[_Detection, ColorFace]] = []
-        for detection in sorted(detections, key=lambda found: -found.score):
-            known = tried + [face.box for face in faces]
-            if any(detection.box.overlap(box) > SAME_FACE_OVERLAP for box in known):
-                continue
-            tried.append(detection.box)
-            face = self._settle(color, detection)
+        for detection in detections:
+            face = self.settle(color, detection)
             _add(face, faces, least_evidence)
             is_sharp = _logit(detection.score) >= SURE_DETECTION
             if face.evidence < (SURE_EVIDENCE if is_sharp else SUREST_EVIDENCE):
@@ -211,7 +194,7 @@ class ColorFinder:
             if not is_found and (
                 not looks_for_turned
                 or 0 in _sure_turns(faces)
-                or any(_covers(each.box, detection.box) for each in faces)
+                or any(covers(each.box, detection.box) for each in faces)
             ):
                 continue
             if turned := self._turned(color, detection.box, face if is_found else None):
@@ -219,37 +202,51 @@ class ColorFinder:
                 _add(turned, faces, MORE_EVIDENCE)
             elif not (is_found or _sure_turns(faces)):
                 looks_for_turned = False  # the likeliest was no face, so the rest are not
-        if (sure := _sure_turns(faces)) and 0 not in sure:  # the whole picture is turned
-            faces[:] = [face for face in faces if _turns(face)]
+        if _is_turned(faces):
+            faces[:] = [face for face in faces if _turns(face.mesh)]
 
     def _turned(self, color: np.ndarray, box: Box, face: ColorFace | None) -> ColorFace | None:
         """What is in `box` fitted another way up than `face`, if that is clearly better.
 
         Both networks see a face in one that is upside down, but less surely than when it is not.
         """
-        (x, y), side = box.centre, TURNING_MARGIN * max(box.width, box.height)
-        square = Box(x - side / 2, y - side / 2, side, side)
         views = {
-            turns: max(seen, key=lambda each: each.score)
+            turns: view
             for turns in range(4)
-            if (
-                seen := [
-                    each for each in self._near(color, square, turns) if _covers(each.box, box)
-                ]
-            )
+            if (view := self._close_look(color, box, turns, MIN_DETECTION))
         }
-        own = views.pop(_turns(face) if face else 0, None)
+        own = views.pop(_turns(face.mesh) if face else 0, None)
         for view in sorted(views.values(), key=lambda each: -each.score)[:2]:
             lead = _logit(view.score) - _logit(own.score if own else MIN_DETECTION)
             if lead < (-DETECTOR_DOUBT if face else 0):
                 break
-            turned = self._settle(color, view)
+            turned = self.settle(color, view)
             gain = turned.evidence - (face.evidence if face else 0) + DETECTOR_WEIGHT * lead
             if gain > CLEAR_GAIN and not (face and _lie_alike(face, turned)):
                 return turned
         return None
 
-    def _settle(self, color: np.ndarray, detection: _Detection) -> ColorFace:
+    def _close_look(
+        self, color: np.ndarray, box: Box, turns: int = 0, least: float = CLOSE_DETECTION
+    ) -> _Detection | None:
+        """The near detector's best view of what is in `box`."""
+        if color[box.slices(color.shape)][::4, ::4].std(axis=(0, 1)).max() < BARE_CONTRAST:
+            return None
+        (x, y), side = box.centre, CLOSE_MARGIN * max(box.width, box.height)
+        seen = self.near(color, Box(x - side / 2, y - side / 2, side, side), turns, least)
+        own = (each for each in seen if covers(each.box, box))
+        return max(own, key=lambda each: each.score, default=None)
+
+    def _fit_jointly(self, color: np.ndarray, view: _Detection) -> ColorFace:
+        """A blurred or partly hidden face, with the evidence of both networks.
+
+        It is fitted only once, since further fits may drift off it.
+        """
+        face = self._fit_mesh(color, view.box, view.eyes)
+        score = face.evidence + DETECTOR_WEIGHT * _logit(view.score)
+        return ColorFace(face.mesh, probability(score))
+
+    def settle(self, color: np.ndarray, detection: _Detection) -> ColorFace:
         face = self._fit_mesh(color, detection.box, detection.eyes)
         return self._refit(color, self._refit(color, face.mesh).mesh)
 
@@ -286,9 +283,19 @@ def _finer_tile_sides(height: int, width: int) -> list[float]:
     return np.geomspace(first, last, steps + 1)[1:].tolist()
 
 
-def _tile_starts(length: int, side: float) -> np.ndarray:
+def tile_starts(length: int, side: float) -> np.ndarray:
     """Tiles overlap by a fifth; a face too large for that is found in the whole frame."""
     return np.linspace(0, length - side, math.ceil(max(length - side, 0) / (0.8 * side)) + 1)
+
+
+def _untried(detections: list[_Detection], faces: list[ColorFace]) -> Iterator[_Detection]:
+    """The best detection in each place, surest first, except where `faces` has one by then."""
+    tried: list[Box] = []
+    for detection in sorted(detections, key=lambda found: -found.score):
+        known = chain(tried, (face.box for face in faces))
+        if all(detection.box.overlap(box) <= SAME_FACE_OVERLAP for box in known):
+            tried.append(detection.box)
+            yield detection
 
 
 def _nested(one: ColorFace, other: ColorFace) -> bool:
@@ -302,15 +309,17 @@ def _add(face: ColorFace, faces: list[ColorFace], least_evidence: float) -> None
 
 
 def _sure_turns(faces: list[ColorFace]) -> set[int]:
-    return {_turns(face) for face in faces if face.evidence >= SURE_EVIDENCE}
+    return {_turns(face.mesh) for face in faces if face.evidence >= SURE_EVIDENCE}
 
 
-def _covers(one: Box, other: Box) -> bool:
+def _is_turned(faces: list[ColorFace]) -> bool:
+    """Whether the whole picture is, since none of its sure faces is upright."""
+    sure = _sure_turns(faces)
+    return bool(sure) and 0 not in sure
+
+
+def covers(one: Box, other: Box) -> bool:
     return math.dist(one.centre, other.centre) < max(one.width, one.height) / 2
-
-
-def _is_centred_on(box: Box, face: Box) -> bool:
-    return math.hypot(*np.subtract(box.centre, face.centre) / face[2:]) < 0.5
 
 
 def _roll(eyes: np.ndarray) -> float:
@@ -319,8 +328,8 @@ def _roll(eyes: np.ndarray) -> float:
     return math.atan2(down, across)
 
 
-def _turns(face: ColorFace) -> int:
-    return round(_roll(face.mesh[OUTER_EYE_CORNERS]) / (math.pi / 2)) % 4
+def _turns(mesh: np.ndarray) -> int:
+    return round(_roll(mesh[OUTER_EYE_CORNERS]) / (math.pi / 2)) % 4
 
 
 def _lie_alike(one: ColorFace, other: ColorFace) -> bool:

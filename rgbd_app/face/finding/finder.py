@@ -10,6 +10,7 @@ import numpy as np
 from rgbd_app.face.face import FIDUCIALS, Face
 from rgbd_app.face.finding.color_finder import SAME_FACE_OVERLAP, ColorFace, ColorFinder, Region
 from rgbd_app.face.finding.depth_finder import DepthFace, DepthFinder
+from rgbd_app.face.finding.others import others_near
 from rgbd_app.face.finding.supplied_landmarks import with_supplied_landmarks
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.posing import angles_of, fit_mean_mesh, line_of_sight, pose_from_mesh
@@ -108,10 +109,10 @@ class FaceFinder:
 
     def others_near(self, frame: Frame, face: Box) -> list[Box]:
         """Whatever may be another face around `face`. It errs towards finding too much."""
-        boxes = [] if frame.color is None else self._color.others_near(frame.color, face)
+        boxes = [] if frame.color is None else others_near(self._color, frame.color, face)
         if is_dim(frame):
             if frame.infrared is not None:
-                boxes += self._color.others_near(exposed_evenly(frame.infrared), face)
+                boxes += others_near(self._color, exposed_evenly(frame.infrared), face)
             if frame.depth_mm is not None:
                 in_depth = (each.box for each in self.find(frame.only(Use.DEPTH)))
                 boxes += [box for box in in_depth if box.overlap(face) < SAME_FACE_OVERLAP]
