@@ -52,6 +52,8 @@ class _Parser(ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     command = words.pop(0) if words and words[0] in COMMANDS else None
+    if command == "identify":  # it waits for each network, so a second core shortens the wait
+        os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "2")
     if command not in _THREADED_COMMANDS:
         for variable in _THREAD_LIMITS:
             os.environ.setdefault(variable, "1")

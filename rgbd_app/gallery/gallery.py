@@ -5,7 +5,7 @@ import sqlite3
 import time
 import unicodedata
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -151,13 +151,21 @@ class Gallery:
 
     def is_cut_from(self, capture_id: int, frame: Frame) -> bool:
         """Whether a stored capture was taken from this very frame."""
+        return self.origin_test(capture_id)(frame)
+
+    def origin_test(self, capture_id: int) -> Callable[[Frame], bool]:
+        """`is_cut_from` for many frames, which reads the gallery only once."""
         rows = self._rows(
             "SELECT details, color_digest, depth_digest FROM pictures"
             " JOIN captures ON id = capture WHERE id = ?",
             capture_id,
         )
-        with decoding(self.path):
-            return any(capture_record.is_cut_from(frame, r[0], Digests(*r[1:])) for r in rows)
+
+        def test(frame: Frame) -> bool:
+            with decoding(self.path):
+                return any(capture_record.is_cut_from(frame, r[0], Digests(*r[1:])) for r in rows)
+
+        return test
 
     def add(self, name: str, views: Sequence[View], model: Model) -> int:
         """Store the views that are not stored yet, under a new or known name. Returns how many."""

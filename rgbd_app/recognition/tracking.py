@@ -1,6 +1,9 @@
 """Follows faces from frame to frame, and notices when one may have become another."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from rgbd_app.face.face import Face
 from rgbd_app.face.finding.finder import FaceFinder
@@ -11,7 +14,7 @@ from rgbd_app.imaging.frame import Frame
 LONGEST_GAP_S = 1.0  # after this, nothing says that the same people are in view
 _FRAME_S = 1 / 30  # assumed where frames carry no time
 _MESH_S = 0.25  # the longest that a mesh is only moved along with its face, and not fitted again
-_LOST_S = 0.5  # for so long a face that has gone is sought in its last place
+_SOUGHT_S, _LOST_S = 0.1, 0.5  # a face that has gone is sought in its place, and then remembered
 _SAME_PLACE = 0.3  # overlap of boxes
 
 
@@ -22,6 +25,7 @@ class Track:
     patch: how it looked when its mesh was last fitted. It has looked just the same since.
     breaks: how often it has changed abruptly. After each time, it may be someone else.
     is_exact: the face was found in this frame, with its exact pose, rather than followed to it.
+    velocity: x and y in pixels a second.
     """
 
     face: Face
@@ -30,6 +34,16 @@ class Track:
     fitted_at: float
     breaks: int = 0
     is_exact: bool = True
+    velocity: tuple[float, ...] = (0, 0)
+
+
+class _Move(NamedTuple):
+    """Where a track would go. `patch` is None if its mesh was only shifted."""
+
+    track: Track
+    face: Face
+    patch: Patch | None
+    is_steady: bool
 
 
 class Tracker:
@@ -68,47 +82,49 @@ class Tracker:
 
     def _follow(self, frame: Frame) -> bool:
         """Returns whether a face that was in the last frame has gone."""
-        before, lost, self.tracks, self.lost = self.tracks, self.lost, [], []
-        is_alike = self._previous is not None and self._previous.use is frame.use
-        for track in before + [each for each in lost if self.now - each.seen_at <= _LOST_S]:
-            is_recent = is_alike and track in before and self.now - track.fitted_at < _MESH_S
-            shift = track.patch.shift_in(frame, track.face) if is_recent else None
-            if shift is not None:
-                face: Face | None = track.face.shifted(*shift)
-            elif track in before or self._is_free(track.face):
-                face = self._finder.follow(frame, track.face, exact=False)
-            else:
-                face = None
-            if face and self._is_free(face):
-                self._place(track, frame, face, is_fitted=shift is None, was_lost=track in lost)
-                track.is_exact = False
-            else:
-                self.lost.append(track)
+        before = self.tracks
+        self.lost = before + [each for each in self.lost if self.now - each.seen_at <= _LOST_S]
+        sought = (t for t in self.lost if t in before or self.now - t.seen_at <= _SOUGHT_S)
+        moves = [move for track in sought if (move := self._move(track, frame, track in before))]
+        self.tracks = []
+        # Where one face slides behind another, both meshes end on the steady one in front.
+        for move in sorted(moves, key=lambda move: not move.is_steady):
+            if not any(_together(move.face, other.face) for other in self.tracks):
+                self._apply(move, is_exact=False)
         return any(track in before for track in self.lost)
 
-    def _is_free(self, place: Face) -> bool:
-        return not any(_together(place, track.face) for track in self.tracks)
+    def _move(self, track: Track, frame: Frame, was_seen: bool) -> _Move | None:
+        expected = track.face.shifted(*np.multiply(track.velocity, self.now - track.seen_at))
+        is_alike = was_seen and self._previous is not None and self._previous.use is frame.use
+        if is_alike and self.now - track.fitted_at < _MESH_S:
+            shift = track.patch.shift_in(frame, expected)
+            if shift is not None:
+                return _Move(track, expected.shifted(*shift), None, is_steady=True)
+        if (face := self._finder.follow(frame, expected, exact=False)) is None:
+            return None
+        patch = Patch.of(frame, face)
+        return _Move(track, face, patch, is_steady=was_seen and patch.is_like(track.patch))
 
     def _add(self, frame: Frame, face: Face) -> None:
         """A face that is found in a lost track's place continues it, as does a better view."""
         track = next((t for t in self.tracks + self.lost if _together(face, t.face)), None)
+        patch = Patch.of(frame, face)
         if track is None:
-            patch = Patch.of(frame, face)
             self.tracks.append(Track(face, patch, self.now, self.now))
         elif track in self.lost or (track.face.mesh is None and face.mesh is not None):
-            (self.lost if track in self.lost else self.tracks).remove(track)
-            self._place(track, frame, face, is_fitted=True, was_lost=True)
-            track.is_exact = True
+            self._apply(_Move(track, face, patch, is_steady=False), is_exact=True)
 
-    def _place(
-        self, track: Track, frame: Frame, face: Face, *, is_fitted: bool, was_lost: bool
-    ) -> None:
-        track.face, track.seen_at = face, self.now
-        if is_fitted:
-            patch = Patch.of(frame, face)
-            track.breaks += was_lost or not patch.is_like(track.patch)
+    def _apply(self, move: _Move, *, is_exact: bool) -> None:
+        track, face, patch, is_steady = move
+        moved = np.subtract(face.box.centre, track.face.box.centre)
+        track.velocity = tuple(moved / (self.now - track.seen_at)) if is_steady else (0, 0)
+        track.face, track.seen_at, track.is_exact = face, self.now, is_exact
+        track.breaks += not is_steady
+        if patch:
             track.patch, track.fitted_at = patch, self.now
-        self.tracks.append(track)
+        if track in self.lost:
+            self.lost.remove(track)
+            self.tracks.append(track)
 
 
 def _step_s(previous: Frame | None, frame: Frame, skipped: int) -> float | None:

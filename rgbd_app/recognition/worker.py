@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from rgbd_app.face.checks import Checked, Liveness, check_face
 from rgbd_app.face.face import Face
@@ -17,6 +18,7 @@ _REMEMBERED = 8  # of a face's templates, and of its liveness checks
 # Each further attempt at a stranger is another chance to name them, so the rate is divided among
 # the attempts. Those are much alike, so even endless ones count as no more than this many.
 _ATTEMPTS_ALIKE, _MOST_ATTEMPTS = 3, 20
+_CACHED = 64  # captures
 _HOLDING_FACTOR = 10  # against flicker, a name is kept down to this many times the rate
 
 
@@ -78,7 +80,11 @@ class Worker:
     def __init__(self, matcher: Matcher) -> None:
         self._matcher, self._model = matcher, matcher.model
         self._finder = matcher.model.finder()
-        self._covered: dict[tuple[int, int], bool] = {}
+        # A capture never changes, so these are kept by its number until the gallery does.
+        self._origin_test = lru_cache(_CACHED)(
+            lambda _, number: matcher.gallery.origin_test(number)
+        )
+        self._is_covered = lru_cache(_CACHED)(lambda _, number: self._has_covering(number))
 
     def run(self, job: Job) -> Verdict:
         frame, face, named = job.frame, job.face, job.evidence.named
@@ -129,8 +135,8 @@ class Worker:
         return Verdict(result, evidence, is_another)
 
     def is_enrolled_capture(self, frame: Frame, candidates: Sequence[Candidate]) -> bool:
-        gallery = self._matcher.gallery
-        return any(gallery.is_cut_from(best.capture_id, frame) for best in candidates[:1])
+        changes = self._matcher.changes
+        return any(self._origin_test(changes, best.capture_id)(frame) for best in candidates[:1])
 
     def _is_another(self, evidence: Evidence, template: Template) -> bool:
         recent = evidence.templates[-1:]
@@ -158,21 +164,21 @@ class Worker:
     ) -> tuple[Status, str | None]:
         if spoof:
             return Status.SPOOF, spoof
-        if flaw and not (flaw.hides_a_part and best and best.passes and not self._is_covered(best)):
+        is_excused = flaw and flaw.hides_a_part and best and best.passes
+        if is_excused and best and not self._is_covered(self._matcher.changes, best.capture_id):
+            flaw = None
+        if flaw:
             return Status.LOW_QUALITY, flaw.advice
         if best is None:
             return Status.UNKNOWN, "Nobody is enrolled yet."
         return (Status.RECOGNIZED if best.passes else Status.UNKNOWN), best.decision.reason
 
-    def _is_covered(self, candidate: Candidate) -> bool:
+    def _has_covering(self, capture_id: int) -> bool:
         """A capture may have been forced in with a covering, which any other would match."""
-        key = self._matcher.changes, candidate.capture_id
-        if key not in self._covered:
-            try:
-                capture = self._matcher.gallery.capture(candidate.capture_id)
-            except Missing:
-                return True
-            face = capture.find_face(self._finder)
-            flaw = face and find_flaw(capture.frame, face)
-            self._covered[key] = bool(flaw and flaw.hides_a_part)
-        return self._covered[key]
+        try:
+            capture = self._matcher.gallery.capture(capture_id)
+        except Missing:
+            return True
+        face = capture.find_face(self._finder)
+        flaw = face and find_flaw(capture.frame, face)
+        return bool(flaw and flaw.hides_a_part)
