@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options
+from rgbd_app.cli.settings import add_settings, given_settings
 from rgbd_app.model.training_settings import EMBEDDING_INPUTS, TrainingSettings
 from rgbd_app.outputs import MODEL
 from rgbd_app.text import counted
@@ -35,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the pixels that it takes (default: arcface): "
         + "; ".join(f"{name} is {pixels}" for name, pixels in EMBEDDING_INPUTS.items()),
     )
+    add_settings(parser)
     options.add_selection(parser)
 
 
@@ -43,7 +45,10 @@ def run(args: Namespace) -> int:
     from rgbd_app.model.training import train_on
 
     settings = TrainingSettings(
-        features=args.features, embedding=args.embedding, embedding_input=args.embedding_input
+        features=args.features,
+        embedding=args.embedding,
+        embedding_input=args.embedding_input,
+        **given_settings(args),
     )
     MODEL.check(args.out)
     with console.progress_bars() as progress:

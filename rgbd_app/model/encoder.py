@@ -10,8 +10,6 @@ from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.s2cdl import Coder
 from rgbd_app.model.population import Population
 
-BLOCKS = ("code", "detail", "outline", "portrait", "texture", "embedding")
-
 
 @dataclass(frozen=True, eq=False)
 class Projection:

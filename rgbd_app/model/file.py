@@ -15,10 +15,11 @@ from rgbd_app.face.features.recipes import OWN_EMBEDDING, RECIPES, Recipe, recip
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.s2cdl import Coder
 from rgbd_app.model.calibration import calibration_from_json, calibration_to_json
-from rgbd_app.model.encoder import BLOCKS, Encoder, Projection
+from rgbd_app.model.encoder import Encoder, Projection
 from rgbd_app.model.model import MODALITY_KEYS, Model
 from rgbd_app.model.population import Population
 from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Template, Term
+from rgbd_app.model.training_settings import BLOCKS
 from rgbd_app.outputs import MODEL
 
 FORMAT, VERSION = "rgbd-app model", 3

@@ -18,6 +18,7 @@ from rgbd_app.model.calibration import Calibration
 from rgbd_app.model.encoder import Encoder, coder_arrays
 from rgbd_app.model.population import shared_conditions
 from rgbd_app.model.template import Pairing, Template, Term
+from rgbd_app.model.training_settings import BLOCKS
 
 MODALITY_KEYS = {Use.RGB: "color", Use.DEPTH: "depth", Use.IR: "infrared"}  # in a model file
 
@@ -55,6 +56,12 @@ class Model:
     @property
     def depth(self) -> Coder:
         return self.encoders[Use.DEPTH].coder
+
+    @property
+    def blocks(self) -> list[str]:
+        """Those that some pairing scores by."""
+        scored = {term.block for terms in self.weights.values() for term in terms}
+        return [name for name in BLOCKS if name in scored]
 
     @property
     def knows_other_cameras(self) -> bool:

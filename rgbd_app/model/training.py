@@ -1,6 +1,6 @@
 """Training a model (the paper's Algorithm 1), and calibrating it by folds of people."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,14 @@ from rgbd_app.errors import ModelError
 from rgbd_app.face.features.recipes import Features, Recipe, recipe_named, recipe_with
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.s2cdl import S2CDL, OnIteration
+from rgbd_app.model.blocks import equal_weights
 from rgbd_app.model.calibrating import Group, fit_scoring
-from rgbd_app.model.encoder import BLOCKS, Encoder, Projection, feature_parts
+from rgbd_app.model.encoder import Encoder, Projection, feature_parts
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.model import Model
 from rgbd_app.model.own_embedding import check_separation, keep_embedding, open_embedding
 from rgbd_app.model.population import built_in_population
 from rgbd_app.model.reductions import coded_as_in_paper, coded_in_shared_space
-from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Term
 from rgbd_app.model.training_set import TrainingSet, fit_block, fit_reduction
 from rgbd_app.model.training_settings import DEFAULT_SETTINGS, TrainingSettings
 from rgbd_app.model.variants import Variants, make_variants
@@ -132,10 +132,7 @@ def fit_model(
     data = TrainingSet.of(extracted)
     n_people = len(set(data.people))
     variants = make_variants(extracted, progress)
-    learner = S2CDL(
-        n_atoms=min(settings.n_atoms or S2CDL.n_atoms, len(data.people)),
-        gammas=SHARED_GAMMAS if variants else S2CDL.gammas,
-    )
+    learner = learner_for(settings, len(data.people), in_shared_space=bool(variants))
 
     def report(iteration: int, terms: dict[str, float]) -> None:
         progress("Learning dictionaries", iteration, learner.max_iter)
@@ -143,6 +140,7 @@ def fit_model(
             on_iteration(iteration, terms)
 
     model = fit_uncalibrated(data, recipe, learner, report, variants)
+    model = replace(model, weights=equal_weights(model.encoders, recipe, settings.blocks))
     n_depth_only = len(data.depth_changes) if variants else 0
     info = {
         "training_sets": list(training_sets),
@@ -153,6 +151,10 @@ def fit_model(
         "skipped": len(extracted) - len(data.people) - n_depth_only,
         "infrared_captures": len(data.infrared_rows) if model.knows_infrared else 0,
         "atoms": learner.n_atoms,
+        "atoms_in_use": _atoms_in_use(model, data),
+        "sparsity": list(learner.alphas),
+        "coupling": list(learner.gammas),
+        "blocks": model.blocks,
         "objective": learner.objective_,
         "capture_digests": sorted({digest for e in extracted for digest in e.digests.split()}),
     }
@@ -160,6 +162,30 @@ def fit_model(
     model = fit_scoring(model, [list(folds)] if n_people >= MIN_PEOPLE_TO_WEIGH else [])
     calibration = model.calibration if n_people >= MIN_PEOPLE_TO_CALIBRATE else {}
     return replace(model, name=name, info=info, calibration=calibration)
+
+
+def learner_for(settings: TrainingSettings, n_captures: int, *, in_shared_space: bool) -> S2CDL:
+    """The defaults, with what `settings` changes. It has no more atoms than captures."""
+    learner = S2CDL(
+        n_atoms=min(int(settings.n_atoms or S2CDL.n_atoms), n_captures),
+        gammas=SHARED_GAMMAS if in_shared_space else S2CDL.gammas,
+    )
+    if settings.sparsity:
+        alpha = float(settings.sparsity)
+        learner.alphas = alpha, alpha, alpha
+    if settings.coupling:
+        learner.gammas = float(settings.coupling), float(settings.coupling)
+    return learner
+
+
+def _atoms_in_use(model: Model, data: TrainingSet) -> float:
+    """The mean over the training captures' codes, of colour and of depth."""
+    counts = {}
+    for use, features in (Use.RGB, data.color), (Use.DEPTH, data.depth):
+        encoder = model.encoder(use)
+        codes = encoder.coder.codes(encoder.reduced(features))
+        counts[use] = np.count_nonzero(codes) / len(codes)
+    return float(np.mean(list(counts.values())))
 
 
 def fit_uncalibrated(
@@ -235,29 +261,6 @@ def _for_infrared(color: Encoder, shift: np.ndarray, data: TrainingSet, learner:
         embedding=color.embedding
         and replace(color.embedding, mean=color.embedding.mean + embedding),
     )
-
-
-def equal_weights(
-    encoders: Mapping[Use, Encoder], recipe: Recipe
-) -> dict[Pairing, dict[Term, float]]:
-    """The terms of each pairing's score, before they are fitted."""
-
-    is_plain = isinstance(encoders[Use.RGB].embedding, Projection)
-
-    def blocks(part: Pairing, whole: Pairing) -> list[str]:
-        is_across = part.count(Use.DEPTH) == 1
-        if not recipe.has_texture:
-            return ["code"]  # the paper's features are scored as in the paper
-        # Two pictures are compared by a plain embedding alone. Other blocks add little to it, and
-        # suffer more from coverings and new cameras.
-        if is_plain and whole.gallery.picture and whole.probe.picture and part.count(Use.DEPTH) < 2:
-            return [] if is_across else ["embedding"]
-        one, other = (encoders.get(use, encoders[Use.RGB]).places for use in part)
-        shared = [name for name in BLOCKS if name in one and name in other]
-        return [name for name in shared if not (is_across and name == "detail")]
-
-    terms = {p: [Term(*part, b) for part in p.parts for b in blocks(part, p)] for p in ALL_PAIRINGS}
-    return {pairing: dict.fromkeys(each, 1 / len(each)) for pairing, each in terms.items()}
 
 
 def unseen_folds(

@@ -1,0 +1,61 @@
+"""Which blocks each pairing is scored by."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from rgbd_app.errors import InputError
+from rgbd_app.face.features.recipes import Recipe
+from rgbd_app.imaging.frame import Use
+from rgbd_app.model.encoder import Encoder, Projection
+from rgbd_app.model.model import Model
+from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Term
+from rgbd_app.model.training_settings import BLOCKS, parse_blocks
+
+
+def equal_weights(
+    encoders: Mapping[Use, Encoder], recipe: Recipe, chosen: Sequence[str] | None = None
+) -> dict[Pairing, dict[Term, float]]:
+    """The terms of each pairing's score, before they are fitted.
+
+    A pairing has none if it can compare none of the `chosen` blocks.
+    """
+    present = [name for name in BLOCKS if name in encoders[Use.RGB].places]
+    if missing := [name for name in chosen or () if name not in present]:
+        raise InputError(
+            f"A model with {recipe.name} features has no {missing[0]} block; "
+            f"choose from {', '.join(present)}."
+        )
+    is_plain = isinstance(encoders[Use.RGB].embedding, Projection)
+
+    def blocks(part: Pairing, whole: Pairing) -> list[str]:
+        is_across = part.count(Use.DEPTH) == 1
+        one, other = (encoders.get(use, encoders[Use.RGB]).places for use in part)
+        shared = [name for name in chosen or BLOCKS if name in one and name in other]
+        comparable = [name for name in shared if not (is_across and name == "detail")]
+        if chosen:
+            return comparable
+        if not recipe.has_texture:
+            return ["code"]  # the paper's features are scored as in the paper
+        # Two pictures are compared by a plain embedding alone. Other blocks add little to it, and
+        # suffer more from coverings and new cameras.
+        if is_plain and whole.gallery.picture and whole.probe.picture and part.count(Use.DEPTH) < 2:
+            return [] if is_across else ["embedding"]
+        return comparable
+
+    terms = {p: [Term(*part, b) for part in p.parts for b in blocks(part, p)] for p in ALL_PAIRINGS}
+    return {pairing: {term: 1 / len(each) for term in each} for pairing, each in terms.items()}
+
+
+def with_blocks(model: Model, blocks: Sequence[str] | None) -> Model:
+    """`model`, scoring by these blocks alone. Its thresholds no longer hold, so it only ranks.
+
+    The blocks keep their relative weights, and count alike in a pairing that gave them none.
+    """
+    if (chosen := parse_blocks(blocks)) is None:
+        return model
+    weights = equal_weights(model.encoders, model.recipe, chosen)
+    for pairing, terms in weights.items():
+        kept = {term: model.weights[pairing].get(term, 0) for term in terms}
+        if total := sum(kept.values()):
+            weights[pairing] = {term: weight / total for term, weight in kept.items()}
+    return replace(model, weights=weights, calibration={})
