@@ -12,8 +12,8 @@ from pathlib import Path
 
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.evaluation.tables import Table
-from rgbd_app.model.encoder import BLOCKS
 from rgbd_app.model.store import BUILT_IN, open_model
+from rgbd_app.model.training_settings import BLOCKS
 from tests.support.open_set import Trial, trials_of
 
 ABLATIONS = {"all": BLOCKS, "the code alone": BLOCKS[:1], "no code": BLOCKS[1:]}

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rgbd_app.imaging.camera import Pinhole
     from rgbd_app.imaging.frame import Frame, Use
     from rgbd_app.learning.s2cdl import S2CDL
+    from rgbd_app.model.feature_table import extract_features, save_features
     from rgbd_app.model.file import save_model
     from rgbd_app.model.store import open_model
     from rgbd_app.model.training import train_on
@@ -38,9 +39,11 @@ __all__ = [
     "canonical_face",
     "compare",
     "evaluate",
+    "extract_features",
     "fuse_heads",
     "open_model",
     "open_source",
+    "save_features",
     "save_model",
     "train_on",
     "write_report",
@@ -59,9 +62,11 @@ _MODULES = {
     "canonical_face": "face.canonical.canonical_face",
     "compare": "recognition.comparing",
     "evaluate": "evaluation.model_evaluation",
+    "extract_features": "model.feature_table",
     "fuse_heads": "face.canonical.fusing",
     "open_model": "model.store",
     "open_source": "sources.opening",
+    "save_features": "model.feature_table",
     "save_model": "model.file",
     "train_on": "model.training",
     "write_report": "evaluation.report",

@@ -46,6 +46,16 @@ class Kind:
             yield stream
 
 
+class ArrayKind(Kind):
+    """A .npz or .mat file of array_files.py, whose `header` names this `format`."""
+
+    def __init__(self, name: str, format: str) -> None:
+        in_npz = has_header(format)
+        in_mat = starts_with(rb"MATLAB 5\.0 .{0,256}" + re.escape(f'"format": "{format}"').encode())
+        super().__init__(name, lambda path: in_mat(path) or in_npz(path))
+        self.format = format
+
+
 def starts_with(pattern: bytes) -> Callable[[Path], bool]:
     """Recognises the files whose bytes match a regular expression from their start."""
 
@@ -91,7 +101,9 @@ LOG = Kind("a recognition log", has_columns("time,name,score,source,frame,livene
 PROBES = Kind("a table of probes", has_columns("frame,file,subject,session,condition,outcome,"))
 MODEL = Kind("a model", has_header("rgbd-app model"))
 MESH = Kind("a mesh", starts_with(rb"ply\n[^\n]*\ncomment millimetres; x right, y up, z towards"))
-KINDS = (REPORT, SCORES, ANSWERS, VISITS, LOG, PROBES, MODEL, MESH)
+FEATURES = ArrayKind("a file of features", "rgbd-app features")
+SCORE_MATRICES = ArrayKind("a file of scores", "rgbd-app scores")
+KINDS = (REPORT, SCORES, ANSWERS, VISITS, LOG, PROBES, MODEL, MESH, FEATURES, SCORE_MATRICES)
 
 
 def kind_of(path: Path) -> Kind | None:

@@ -21,6 +21,7 @@ from rgbd_app.imaging.files import read_color
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.learning.s2cdl import S2CDL
 from rgbd_app.model import training
+from rgbd_app.model.blocks import equal_weights
 from rgbd_app.model.calibrating import Group, fit_scoring
 from rgbd_app.model.encoder import Encoder, Projection
 from rgbd_app.model.extraction import Extracted, extract
@@ -75,7 +76,7 @@ def with_sface(dense: Model) -> Model:
         return training.with_plain_embedding(replace(encoder, reduce=reduce), recipe.n_embedding)
 
     encoders = {use: extended(encoder) for use, encoder in dense.encoders.items()}
-    weights = training.equal_weights(encoders, recipe)
+    weights = equal_weights(encoders, recipe)
     return replace(dense, name=recipe.name, recipe=recipe, encoders=encoders, weights=weights)
 
 
@@ -86,7 +87,7 @@ def scored(model: Model, folds: Sequence[Group], photos: Sequence[Extracted]) ->
         for start in range(0, len(found), PHOTOS_IN_A_GROUP)
         if (part := found[start : start + PHOTOS_IN_A_GROUP])
     ]
-    equal = training.equal_weights(model.encoders, model.recipe)
+    equal = equal_weights(model.encoders, model.recipe)
     return fit_scoring(replace(model, weights=equal), [folds, groups])
 
 

@@ -22,6 +22,7 @@ COMMANDS = {
     "record": "save colour, depth and infrared as a manifest folder",
     "people": "list, rename, merge, delete, export or import people",
     "train": "learn a model from data sets",
+    "features": "write each face's features and codes as .npz or .mat",
     "evaluate": "measure accuracy on a data set",
     "models": "list, choose, install or recalibrate models",
     "doctor": "find out why a sensor or the window does not work",

@@ -119,6 +119,14 @@ def coded_in_shared_space(
     return coded
 
 
+def canonical_features(relit: np.ndarray, shape: np.ndarray, canonical: Coder) -> np.ndarray:
+    """What `canonical` codes, from reduced features: both side by side, or their shared parts."""
+    width = canonical.dictionary.shape[1]
+    if width > relit.shape[-1]:
+        return unit_rows(np.hstack([relit, shape]))
+    return unit_rows(unit_rows(relit[..., -width:]) + unit_rows(shape[..., -width:]))
+
+
 def _fit_shared(data: TrainingSet, variants: Variants) -> _Shared:
     """What the modalities' histograms agree on patch by patch, their outlines, and any embedding.
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import ModelError
 from rgbd_app.learning.arrays import class_means, unit_rows
 from rgbd_app.model.encoder import Projection
@@ -46,18 +47,8 @@ class TrainingSet:
                 "Training needs named faces with both colour and depth, of two people or more and "
                 f"with several captures each; found {len(usable)} of {len(set(people))} people."
             )
-        by_person: dict[str | None, Extracted] = {}
-        by_session: dict[tuple[str | None, str | None], Extracted] = {}
-        for each in sorted(usable, key=lambda e: -1 if e.labels.is_neutral else e.turn_degrees):
-            by_person.setdefault(each.labels.subject, each)
-            if each.labels.is_neutral:
-                by_session.setdefault((each.labels.subject, each.labels.session), each)
-        targets = [
-            by_session.get(
-                (each.labels.subject, each.labels.session), by_person[each.labels.subject]
-            )
-            for each in usable
-        ]
+        turns = [each.turn_degrees for each in usable]
+        targets = [usable[row] for row in target_rows([each.labels for each in usable], turns)]
         color = np.array([each.rgb.color for each in usable if each.rgb])
         depth = np.array([each.depth.depth for each in usable if each.depth])
         none = np.full_like(color[0], np.nan)
@@ -67,7 +58,7 @@ class TrainingSet:
             relit=np.array([each.canonical for each in targets]),
             shape=np.array([each.depth.depth for each in targets if each.depth]),
             people=people,
-            turn_degrees=np.array([each.turn_degrees for each in usable]),
+            turn_degrees=np.array(turns),
             infrared=np.array([none if e.infrared is None else e.infrared for e in usable]),
             depth_changes=_depth_changes(extracted, set(people), depth.mean(axis=0)),
         )
@@ -79,6 +70,17 @@ class TrainingSet:
     def subset(self, rows: np.ndarray) -> "TrainingSet":
         by_capture = (name for name in vars(self) if name != "depth_changes")
         return replace(self, **{name: getattr(self, name)[rows] for name in by_capture})
+
+
+def target_rows(labels: Sequence[Labels], turns: Sequence[float]) -> list[int]:
+    """For each capture, the one that shows its person's canonical face. See `TrainingSet`."""
+    by_person: dict[str | None, int] = {}
+    by_session: dict[tuple[str | None, str | None], int] = {}
+    for row in sorted(range(len(labels)), key=lambda i: -1 if labels[i].is_neutral else turns[i]):
+        by_person.setdefault(labels[row].subject, row)
+        if labels[row].is_neutral:
+            by_session.setdefault((labels[row].subject, labels[row].session), row)
+    return [by_session.get((e.subject, e.session), by_person[e.subject]) for e in labels]
 
 
 def _depth_changes(

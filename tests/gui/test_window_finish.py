@@ -22,7 +22,7 @@ from rgbd_app.gui.widgets.keys import DepthView
 from rgbd_app.imaging.frame import Use
 from rgbd_app.live.miss import Portrayal
 from rgbd_app.live.probes import hindrance
-from rgbd_app.model.encoder import BLOCKS
+from rgbd_app.model.training_settings import BLOCKS
 from rgbd_app.paths import kept_runs, trial_galleries
 from rgbd_app.sources.demo import DemoSource
 from rgbd_app.sources.sensors import discovery

@@ -1,0 +1,31 @@
+"""Write the features, codes, landmarks and pose of each frame's largest face, with its labels."""
+
+from argparse import ArgumentParser, Namespace
+
+from rgbd_app.cli import console, options, reading
+from rgbd_app.outputs import FEATURES
+from rgbd_app.text import counted
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_source(parser)
+    options.add_use(parser)
+    options.add_model(parser)
+    parser.add_argument(
+        "--out", type=options.path, required=True, metavar="FILE", help="a .npz or .mat file"
+    )
+
+
+def run(args: Namespace) -> int:
+    from rgbd_app.array_files import check_array_path
+    from rgbd_app.model.feature_table import feature_table, save_features
+    from rgbd_app.model.store import open_model
+
+    check_array_path(FEATURES, args.out)
+    model = open_model(args.model)
+    with reading.opened(args) as source:
+        readings = reading.readings(source, args, options.use(args), stage="Describing faces")
+        table = feature_table(readings, model, console.say)
+    save_features(table, args.out)
+    console.show(f"Saved {counted(len(table['frame']), 'row')} by {model.name} as {args.out}.")
+    return 0
