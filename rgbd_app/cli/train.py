@@ -69,11 +69,12 @@ def run(args: Namespace) -> int:
 
 def _report(model: "Model", path: Path) -> None:
     from rgbd_app.model.calibrating import MIN_PEOPLE
-    from rgbd_app.model.training import MIN_PEOPLE_TO_CALIBRATE
+    from rgbd_app.model.training import MIN_PEOPLE_TO_CALIBRATE, summary
 
     captures = counted(model.info["captures"], "capture")
     people = counted(model.info["people"], "person", "people")
     console.show(f"Trained on {captures} of {people} and saved {path}.")
+    console.say(summary(model))
     if skipped := model.info["skipped"]:
         console.say(
             f"Skipped {counted(skipped, 'capture')} with no subject, an unreadable file, "

@@ -12,6 +12,26 @@ from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Term
 from rgbd_app.model.training_settings import BLOCKS, parse_blocks
 
 
+def blocks_of(recipe: Recipe) -> list[str]:
+    """Those that training will give a model, which is known before the work starts."""
+    is_plain = recipe.embedding and not recipe.embedding.population
+    has = {
+        "outline": recipe.n_outline,
+        "portrait": recipe.embedding and not is_plain,
+        "texture": recipe.has_texture and not is_plain,
+        "embedding": recipe.embedding,
+    }
+    return [name for name in BLOCKS if has.get(name, True)]
+
+
+def check_blocks(chosen: Sequence[str] | None, present: Sequence[str], recipe: Recipe) -> None:
+    if missing := [name for name in chosen or () if name not in present]:
+        raise InputError(
+            f"This model, with {recipe.name} features, has no {missing[0]} block; "
+            f"choose from {', '.join(present)}."
+        )
+
+
 def equal_weights(
     encoders: Mapping[Use, Encoder], recipe: Recipe, chosen: Sequence[str] | None = None
 ) -> dict[Pairing, dict[Term, float]]:
@@ -19,12 +39,7 @@ def equal_weights(
 
     A pairing has none if it can compare none of the `chosen` blocks.
     """
-    present = [name for name in BLOCKS if name in encoders[Use.RGB].places]
-    if missing := [name for name in chosen or () if name not in present]:
-        raise InputError(
-            f"A model with {recipe.name} features has no {missing[0]} block; "
-            f"choose from {', '.join(present)}."
-        )
+    check_blocks(chosen, [name for name in BLOCKS if name in encoders[Use.RGB].places], recipe)
     is_plain = isinstance(encoders[Use.RGB].embedding, Projection)
 
     def blocks(part: Pairing, whole: Pairing) -> list[str]:

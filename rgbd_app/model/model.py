@@ -63,6 +63,10 @@ class Model:
         scored = {term.block for terms in self.weights.values() for term in terms}
         return [name for name in BLOCKS if name in scored]
 
+    def compares(self, enrolled: Use, probe: Use) -> bool:
+        """False where a choice of blocks has left the pairing none."""
+        return bool(self.weights[Pairing(enrolled, probe)])
+
     @property
     def knows_other_cameras(self) -> bool:
         """Whether it scores by a block that was learnt from more than its training people."""

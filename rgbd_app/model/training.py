@@ -14,7 +14,7 @@ from rgbd_app.errors import ModelError
 from rgbd_app.face.features.recipes import Features, Recipe, recipe_named, recipe_with
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.s2cdl import S2CDL, OnIteration
-from rgbd_app.model.blocks import equal_weights
+from rgbd_app.model.blocks import blocks_of, check_blocks, equal_weights
 from rgbd_app.model.calibrating import Group, fit_scoring
 from rgbd_app.model.encoder import Encoder, Projection, feature_parts
 from rgbd_app.model.extraction import Extracted, extract
@@ -22,10 +22,12 @@ from rgbd_app.model.model import Model
 from rgbd_app.model.own_embedding import check_separation, keep_embedding, open_embedding
 from rgbd_app.model.population import built_in_population
 from rgbd_app.model.reductions import coded_as_in_paper, coded_in_shared_space
+from rgbd_app.model.template import PAIRINGS
 from rgbd_app.model.training_set import TrainingSet, fit_block, fit_reduction
 from rgbd_app.model.training_settings import DEFAULT_SETTINGS, TrainingSettings
 from rgbd_app.model.variants import Variants, make_variants
 from rgbd_app.progress import Progress, no_progress
+from rgbd_app.text import counted
 
 N_FOLDS = 4
 MIN_PEOPLE_TO_WEIGH = 2 * N_FOLDS  # with fewer, a fold has no strangers, and blocks count alike
@@ -106,6 +108,7 @@ def train(
         raise ModelError(
             f"These features need {recipe.embedding.title}; {recipe.embedding.remedy}."
         )
+    check_blocks(settings.blocks, blocks_of(recipe), recipe)
     model = fit_model(
         extract(samples, recipe, for_training=True, keep_aligned=True, progress=progress),
         recipe,
@@ -135,6 +138,11 @@ def fit_model(
     learner = learner_for(settings, len(data.people), in_shared_space=bool(variants))
 
     def report(iteration: int, terms: dict[str, float]) -> None:
+        if not all(terms[f"{name} sparsity"] for name in ("color", "depth", "canonical")):
+            raise ModelError(
+                f"With a sparsity of {max(learner.alphas):g} the codes use no atom; "
+                "choose a lower one."
+            )
         progress("Learning dictionaries", iteration, learner.max_iter)
         if on_iteration:
             on_iteration(iteration, terms)
@@ -164,6 +172,17 @@ def fit_model(
     return replace(model, name=name, info=info, calibration=calibration)
 
 
+def summary(model: Model) -> str:
+    """What the settings of a new model came to, for the user."""
+    text = (
+        f"A code uses {model.info['atoms_in_use']:.1f} of {counted(model.info['atoms'], 'atom')} "
+        f"on average. The model scores by {', '.join(model.blocks)}."
+    )
+    if lacking := [pairing.label for pairing in PAIRINGS if not model.compares(*pairing)]:
+        text += f" That leaves nothing to compare in {', '.join(lacking)}."
+    return text
+
+
 def learner_for(settings: TrainingSettings, n_captures: int, *, in_shared_space: bool) -> S2CDL:
     """The defaults, with what `settings` changes. It has no more atoms than captures."""
     learner = S2CDL(
@@ -180,12 +199,12 @@ def learner_for(settings: TrainingSettings, n_captures: int, *, in_shared_space:
 
 def _atoms_in_use(model: Model, data: TrainingSet) -> float:
     """The mean over the training captures' codes, of colour and of depth."""
-    counts = {}
+    counts = []
     for use, features in (Use.RGB, data.color), (Use.DEPTH, data.depth):
         encoder = model.encoder(use)
         codes = encoder.coder.codes(encoder.reduced(features))
-        counts[use] = np.count_nonzero(codes) / len(codes)
-    return float(np.mean(list(counts.values())))
+        counts.append(np.count_nonzero(codes) / len(codes))
+    return float(np.mean(counts))
 
 
 def fit_uncalibrated(

@@ -7,7 +7,7 @@ from rgbd_app.face.quality import find_flaw
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
-from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE, camera_bias, decide
+from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE, NO_BLOCK, camera_bias, decide
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ def compare_templates(
     false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
 ) -> Comparison:
     """As if `first` were the one capture of a gallery, and `second` the probe."""
+    if not model.compares(first.use, second.use):
+        return Comparison(0.0, None, None, {}, NO_BLOCK)
     parts = model.parts(first, second)
     decision = decide(
         min(sum(parts.values()), 1.0),

@@ -93,6 +93,7 @@ def decide(
     return Decision(score, rank, threshold, expected, above, z_score, reason)
 
 
+NO_BLOCK = "This model has no block that compares these modalities; use another model."
 _NOT_CALIBRATED = "Candidates only: this model has no thresholds for these modalities."
 _TOO_WEAK = (
     "Candidates only: with these modalities, this model would name hardly anyone "

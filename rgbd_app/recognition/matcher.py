@@ -81,7 +81,7 @@ class Matcher:
         for use, shelf in self.index.serving(probe.use):
             found = shelf.best(self.model.query(probe, use), max(top, COHORT_SIZE + 1) + 1)
             best = [(entry, score) for entry, score in found if entry.name != without]
-            if not best:
+            if not (best and self.model.compares(use, probe.use)):
                 continue
             first = Template(use, shelf.vectors([best[0][0].capture_id])[0])
             judge = partial(

@@ -11,6 +11,7 @@ from rgbd_app.gallery.gallery import Missing
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.template import Template
 from rgbd_app.recognition.continuity import is_same_face
+from rgbd_app.recognition.decision import NO_BLOCK
 from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
 
@@ -170,7 +171,9 @@ class Worker:
         if flaw:
             return Status.LOW_QUALITY, flaw.advice
         if best is None:
-            return Status.UNKNOWN, "Nobody is enrolled yet."
+            return Status.UNKNOWN, NO_BLOCK if len(
+                self._matcher.index
+            ) else "Nobody is enrolled yet."
         return (Status.RECOGNIZED if best.passes else Status.UNKNOWN), best.decision.reason
 
     def _has_covering(self, capture_id: int) -> bool:

@@ -12,7 +12,9 @@ from pathlib import Path
 from PIL import Image
 
 from rgbd_app import outputs
+from rgbd_app.array_files import read_arrays
 from rgbd_app.atomic import replacing
+from rgbd_app.errors import InputError
 from rgbd_app.study.plan import PLAN_NAME, label_key
 from rgbd_app.study.study import Study
 from rgbd_app.text import file_stem, from_spreadsheet_cell
@@ -26,13 +28,17 @@ _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
 
 
 def erase_outputs(study: Study, name: str, misfiled_under: Collection[str] = ()) -> None:
-    """Erase the app's reports that name the person, their rows in its tables, and their pictures.
+    """Erase the app's reports and arrays that name the person, their table rows and pictures.
 
     misfiled_under: other participants, whose labels may be on pictures of this person.
     """
     for path in _files(study):
-        if outputs.kind_of(path) in _TABLES:
+        kind = outputs.kind_of(path)
+        if kind in _TABLES:
             _erase_rows(path, name)
+        elif isinstance(kind, outputs.ArrayKind):
+            if _has_label(path, {name, *misfiled_under}):
+                path.unlink()
         elif _is_report(path) and _mentions(_text(path), name):
             path.unlink()
     files, pictured = _files(study), {name, *misfiled_under}
@@ -71,6 +77,16 @@ def _files(study: Study) -> list[Path]:
 
 def _is_report(path: Path) -> bool:
     return outputs.REPORT.holds(path) or bool(path.stat().st_size and _EVALUATION_JSON(path))
+
+
+def _has_label(path: Path, names: Collection[str]) -> bool:
+    """One of the app's array files that can no longer be read may hold anyone."""
+    try:
+        texts = [array for array in read_arrays(path).values() if array.dtype.kind == "U"]
+    except InputError:
+        return True
+    labels = {label_key(str(text)) for array in texts for text in array.flat}
+    return not labels.isdisjoint(map(label_key, names))
 
 
 def _text(path: Path) -> str:

@@ -1,6 +1,7 @@
 import threading
 import time
 
+import cv2
 import psutil
 import pytest
 
@@ -70,6 +71,14 @@ def test_a_process_sends_progress_reports_and_its_result(tasks, user):
     task.reported.connect(seen.append)
     user.wait(lambda: not tasks.running)
     assert seen == [("Adding", 1, 1), "half way", 5]
+
+
+def test_a_process_is_not_held_to_the_windows_one_thread(tasks, user, monkeypatch):
+    for limit in "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
+        monkeypatch.setenv(limit, "1")
+    seen = []
+    tasks.start(in_process(work.count_threads), done=seen.append)
+    assert min(user.wait(lambda: seen)[0]) >= min(cv2.getNumberOfCPUs(), 2)
 
 
 @pytest.mark.parametrize(("job", "words"), [(work.refuse, "Too few"), (work.crash, "suddenly")])

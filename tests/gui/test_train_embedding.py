@@ -22,9 +22,15 @@ def test_an_own_embedding_is_ordered_only_while_it_is_shown(
     page.embedding_input.setCurrentIndex(2)
     user.click(page, "Train")
     page.features.setCurrentText("sift")
+    page.sparsity.setValue(0.05)
+    page.coupling.setValue(0.0005)
+    page.blocks.setCurrentText("code+outline")
+    user.click(page, "Train")
+    assert "has no outline block" in user.reads(page)
+    page.blocks.setCurrentText("code")
     user.click(page, "Train")
     assert not page.embedding.isVisible()
     assert [order.settings for order in orders] == [
         TrainingSettings(embedding=file, embedding_input="raw"),
-        TrainingSettings(features="sift"),
+        TrainingSettings(features="sift", sparsity=0.05, coupling=0.0005, blocks=["code"]),
     ]

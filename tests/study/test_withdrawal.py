@@ -9,6 +9,7 @@ from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.live.visit_file import write_visits
 from rgbd_app.live.visits import Visit
+from rgbd_app.model.feature_table import save_features
 from rgbd_app.model.store import open_model, user_model_path
 from rgbd_app.study import withdrawal
 from rgbd_app.study.documents import documents_left
@@ -86,6 +87,8 @@ def test_what_the_app_wrote_of_them_in_the_study_is_erased(tmp_path):
     printed = run("evaluate", folder, *roles, "--by", "person", "--json", *files).out
     (folder / "r.json").write_text(printed, encoding="utf-8")
     run("inspect", folder, "--session", "1", "--sheet", "--size", "128", "--out", folder / "faces")
+    run("features", folder, "--out", folder / "all.mat")
+    save_features({"subject": ["Ana José"]}, folder / "other.npz")
     seen = [Visit(0, each, 0.0, 1.0, 0.9, "camera", "passed") for each in study.names]
     write_visits(seen, folder / "log.csv")
     others = set(folder.glob("faces/*_Ana_*"))
@@ -94,6 +97,7 @@ def test_what_the_app_wrote_of_them_in_the_study_is_erased(tmp_path):
     study = withdraw(study, find_holdings(study, name))
     assert not files_holding([b"Brien"], folder) and not documents_left(study, name)
     assert set(folder.glob("faces/*")) == others
+    assert not (folder / "all.mat").exists() and (folder / "other.npz").exists()
     for table in ("log.csv", "s.csv"):
         assert "Ana José" in (folder / table).read_text(encoding="utf-8")
 

@@ -5,6 +5,9 @@ import subprocess
 import sys
 import time
 
+import cv2
+from threadpoolctl import threadpool_info
+
 from rgbd_app.errors import ModelError
 
 
@@ -30,3 +33,7 @@ def hang_with_a_helper(parent):
     helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(200)"])
     parent.report(helper.pid)
     time.sleep(200)
+
+
+def count_threads(parent):
+    return {pool["num_threads"] for pool in threadpool_info()} | {cv2.getNumThreads()}

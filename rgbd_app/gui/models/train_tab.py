@@ -1,10 +1,19 @@
 """Training a model, with the objective plotted as it falls."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QLineEdit,
+    QSpinBox,
+    QStackedWidget,
+    QWidget,
+)
 
 from rgbd_app.errors import RgbdError
 from rgbd_app.face.features.recipes import OWN_EMBEDDING, RECIPES
@@ -18,12 +27,19 @@ from rgbd_app.gui.widgets.controls import GAP, Card, Scroller, Segments, button,
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import Label, tooltip
 from rgbd_app.gui.work.process import in_process
+from rgbd_app.model.blocks import blocks_of, check_blocks
 from rgbd_app.model.store import list_models, user_model_path
 from rgbd_app.model.training import MIN_PEOPLE_TO_CALIBRATE
-from rgbd_app.model.training_settings import EMBEDDING_INPUTS, TrainingSettings
+from rgbd_app.model.training_settings import BLOCKS, EMBEDDING_INPUTS, TrainingSettings
 
 _MOST_ATOMS = 1000
 _ABOUT_OWN = "Dense features and your own network for 112×112 faces."
+
+
+def _weight_field(about: str) -> QDoubleSpinBox:
+    field = QDoubleSpinBox(decimals=5, maximum=99, singleStep=0.01, specialValueText="Automatic")
+    field.setToolTip(tooltip(about))
+    return field
 
 
 class TrainTab(QWidget):
@@ -45,6 +61,15 @@ class TrainTab(QWidget):
         self.atoms = QSpinBox(maximum=_MOST_ATOMS, singleStep=50)
         self.atoms.setSpecialValueText("Automatic")
         self.atoms.setToolTip(tooltip("The size of each dictionary"))
+        self.sparsity = _weight_field("The paper’s α. A higher one makes codes use fewer atoms.")
+        self.coupling = _weight_field(
+            "The paper’s γ. A higher one holds the codes closer together."
+        )
+        self.blocks = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.blocks.addItems(["all", *BLOCKS])
+        self.blocks.setToolTip(
+            tooltip("What is scored: code is S²CDL alone. Join several, as in code+outline.")
+        )
         self._form, form = QWidget(), QFormLayout()
         form.setContentsMargins(0, 0, 0, 0)
         form.setHorizontalSpacing(GAP)
@@ -55,6 +80,9 @@ class TrainTab(QWidget):
         form.addRow(self.embedding)
         form.addRow(self.embedding_input)
         form.addRow("Atoms", self.atoms)
+        form.addRow("Sparsity", self.sparsity)
+        form.addRow("Coupling", self.coupling)
+        form.addRow("Blocks", self.blocks)
         form.addRow("Name", self.name)
         self._form.setLayout(column(form, None))
         self._rows = form
@@ -121,21 +149,28 @@ class TrainTab(QWidget):
         return work.TrainingOrder(data, is_gallery, self._settings(), out)
 
     def _settings(self) -> TrainingSettings:
-        recipe, n_atoms = RECIPES.get(self.features.currentText()), self.atoms.value() or None
+        settings = TrainingSettings(
+            n_atoms=self.atoms.value() or None,
+            sparsity=self.sparsity.value() or None,
+            coupling=self.coupling.value() or None,
+            blocks=self.blocks.currentText().strip() or None,
+        )
+        recipe = RECIPES.get(self.features.currentText())
         if recipe is None:
             if self.embedding.path is None:
                 raise RgbdError("No embedding is chosen; choose its ONNX file.")
-            return TrainingSettings(
+            return replace(
+                settings,
                 embedding=self.embedding.path,
                 embedding_input=self.embedding_input.currentData(),
-                n_atoms=n_atoms,
             )
         if recipe.embedding and not recipe.is_installed:
             raise RgbdError(
                 f"These features need {recipe.embedding.title}; "
                 f"select {recipe.name} in the list of models and press Install."
             )
-        return TrainingSettings(features=recipe.name, n_atoms=n_atoms)
+        check_blocks(settings.blocks, blocks_of(recipe), recipe)
+        return replace(settings, features=recipe.name)
 
     def _train(self, order: work.TrainingOrder) -> None:
         self._use.hide()
@@ -146,8 +181,8 @@ class TrainTab(QWidget):
         )
         task.reported.connect(self.plot.add)
 
-    def _offer(self, path: Path, has_thresholds: bool) -> None:
-        self._saved = path
+    def _offer(self, path: Path, result: tuple[bool, str]) -> None:
+        self._saved, (has_thresholds, summary) = path, result
         if has_thresholds:
             advice, tone = "Evaluate it on people it was not trained on.", "good"
         else:
@@ -156,7 +191,7 @@ class TrainTab(QWidget):
                 "so it gives candidates and names nobody. Train it on more."
             )
             tone = "warning"
-        self.job.say(f"Saved as {path.stem}. {advice}", tone)
+        self.job.say(f"Saved as {path.stem}. {summary} {advice}", tone)
         self.trained.emit(path)
         if any(entry.current and entry.path == path for entry in list_models()):
             self.use_requested.emit(path)  # it has replaced the model in use

@@ -7,13 +7,13 @@ from pathlib import Path
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import runs
-from rgbd_app.evaluation.model_evaluation import evaluate
 from rgbd_app.evaluation.overlap import GALLERY_SET
+from rgbd_app.evaluation.protocols import evaluate
 from rgbd_app.evaluation.roles import Roles
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.work.process import Parent
 from rgbd_app.model.file import save_model
-from rgbd_app.model.training import train, train_on
+from rgbd_app.model.training import summary, train, train_on
 from rgbd_app.model.training_settings import TrainingSettings
 from rgbd_app.outputs import MODEL
 
@@ -36,8 +36,8 @@ class TrainingOrder:
     out: Path
 
 
-def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
-    """Reports each iteration's terms of the objective. Returns whether the model has thresholds."""
+def train_and_save(parent: Parent, order: TrainingOrder) -> tuple[bool, str]:
+    """Reports each iteration's terms. Returns whether the model has thresholds, and its summary."""
     MODEL.check(order.out)
     parent.progress("Reading the data", 0, 0)
     learn = partial(train_on, [order.data])
@@ -50,7 +50,7 @@ def train_and_save(parent: Parent, order: TrainingOrder) -> bool:
         on_iteration=lambda _, terms: parent.report(terms),
     )
     save_model(model, order.out)
-    return bool(model.calibration)
+    return bool(model.calibration), summary(model)
 
 
 def evaluate_and_keep(parent: Parent, order: EvaluationOrder) -> Path:

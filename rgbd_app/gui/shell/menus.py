@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup, QDesktopServices
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from rgbd_app.gui.shell import about
+from rgbd_app.gui.shell.features import export_features
 from rgbd_app.gui.shell.losses import quit_carefully
 from rgbd_app.gui.shell.shortcuts import Shortcuts
 from rgbd_app.gui.shell.transport import Transport
@@ -68,6 +69,7 @@ def _file(menu: QMenu, window: QMainWindow, session: Session, workspaces: Worksp
     recent.aboutToShow.connect(fill_recent)
     _add(menu, "Play the &Demo", "Ctrl+D", partial(session.open, DEMO))
     _add(menu, "&Close Source", "Ctrl+W", session.close)
+    _add(menu, "&Export Features…", "", partial(export_features, window, session))
     menu.addSeparator()
     _galleries(menu, window, session)
     menu.addSeparator()

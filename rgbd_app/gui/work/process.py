@@ -102,9 +102,19 @@ def _serve(pipe: Connection, function: Callable[..., Any], arguments: tuple) -> 
     threading.Thread(target=_die_with_window, daemon=True).start()
     logger.addHandler(_WindowLog(pipe))
     try:
+        _use_every_core()
         pipe.send(("result", function(Parent(pipe), *arguments)))
     except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
         pipe.send(("error", explain(error)))
+
+
+def _use_every_core() -> None:
+    """The window holds its libraries to one thread each, and this process inherits that."""
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    cv2.setNumThreads(cv2.getNumberOfCPUs())
+    threadpool_limits(cv2.getNumberOfCPUs())
 
 
 def _die_with_window() -> None:
