@@ -37,7 +37,8 @@ _ABOUT_OWN = "Dense features and your own network for 112×112 faces."
 
 
 def _weight_field(about: str) -> QDoubleSpinBox:
-    field = QDoubleSpinBox(decimals=5, maximum=99, singleStep=0.01, specialValueText="Automatic")
+    field = QDoubleSpinBox(decimals=5, maximum=99, singleStep=0.01)
+    field.setSpecialValueText("Automatic")
     field.setToolTip(tooltip(about))
     return field
 
