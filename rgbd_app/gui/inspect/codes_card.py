@@ -1,7 +1,7 @@
 """The sparse codes of a face, one bar for each atom."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -11,13 +11,14 @@ from rgbd_app.gui.widgets.controls import Card
 from rgbd_app.gui.widgets.text import Label, tooltip
 
 _EXPLANATION = (
-    "A code gives the face as a weighted sum of the model's atoms. Nearly all are used, because "
-    "the paper's penalty on them is slight, and a stronger one costs accuracy."
+    "A code gives the face as a weighted sum of the model's atoms. Click a bar to see its atom."
 )
 
 
 class CodeBars(QWidget):
     """Each code has its own scale. The atom under the pointer is read out."""
+
+    chosen = Signal(int)  # the atom whose bar was clicked
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -35,9 +36,17 @@ class CodeBars(QWidget):
         self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.code is not None and 0 <= event.position().x() < self.width():
-            atom = int(event.position().x() / self.width() * len(self.code))
+        if self.code is not None and (atom := self._atom_under(event)) is not None:
             self.setToolTip(tooltip(f"Atom {atom + 1}: {self.code[atom]:+.4f}"))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if (atom := self._atom_under(event)) is not None:
+            self.chosen.emit(atom)
+
+    def _atom_under(self, event: QMouseEvent) -> int | None:
+        if self.code is None or not 0 <= event.position().x() < self.width():
+            return None
+        return int(event.position().x() / self.width() * len(self.code))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, code, line = theme.colors(), self.code, self.fontMetrics().height()

@@ -1,9 +1,13 @@
 """The Inspect workspace: its controls, and which page shows the study."""
 
+from functools import partial
+
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget, QWidget
 
 from rgbd_app.gallery.gallery import CaptureInfo
+from rgbd_app.gui.inspect.atoms_view import DICTIONARIES
 from rgbd_app.gui.inspect.capture_picker import pick_capture
 from rgbd_app.gui.inspect.codes_card import CodesCard
 from rgbd_app.gui.inspect.comparison import ComparisonPage
@@ -11,16 +15,19 @@ from rgbd_app.gui.inspect.exporting import ask_export
 from rgbd_app.gui.inspect.inspector import Inspector
 from rgbd_app.gui.inspect.light_card import LightCard
 from rgbd_app.gui.inspect.lighting import LightingPage
+from rgbd_app.gui.inspect.model_page import ModelPage
 from rgbd_app.gui.inspect.shape import ShapePage
 from rgbd_app.gui.inspect.steps import StepsPage
 from rgbd_app.gui.inspect.study import Enrolled
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.widgets.controls import GAP, Scroller, Segments, button, column, row
+from rgbd_app.gui.widgets.controls import GAP, Pages, Scroller, Segments, button, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import ElidedLabel, tooltip
+from rgbd_app.imaging.frame import Use
 from rgbd_app.text import counted
 
 _PAGES = {"steps": "Steps", "lighting": "Relight", "shape": "3-D", "comparison": "Compare"}
+_MODEL = "model"  # the page that shows the model, and needs no face
 _SIDE_WIDTH = 270
 
 
@@ -37,28 +44,35 @@ class InspectWorkspace(QWidget):
         self.light, self.codes = LightCard(), CodesCard()
         self._hint, self._caption = ElidedLabel("", "muted"), ElidedLabel("", "heading")
         self._empty = EmptyState("light", "", "")
-        self._page_stack, self._stack = QStackedWidget(), QStackedWidget()
+        self._page_stack, self._stack = QStackedWidget(), Pages()
         self._stack.addWidget(self._empty)
         self._stack.addWidget(self._body())
+        self.model = ModelPage(state)
+        self._stack.addWidget(self.model)
         self.setLayout(column(self._toolbar(), self._stack, margin=GAP))
         inspector.changed.connect(self._show)
+        dictionaries = *DICTIONARIES, Use.RGBD
+        for bars, use in zip([*self.codes.bars, self.codes.agreement], dictionaries, strict=True):
+            bars.chosen.connect(partial(self._show_atom, use))
         self._show()
 
     def show_capture(self, capture_id: int) -> None:
+        if self._chooser.current == _MODEL:
+            self._turn_to("steps")
         self.inspector.choose_capture(capture_id)
 
     def shutdown(self) -> None:
         self.inspector.set_active(False)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.inspector.set_active(True)
+        self.inspector.set_active(self._chooser.current != _MODEL)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.inspector.set_active(False)
 
     def _toolbar(self) -> QWidget:
         inspector = self.inspector
-        self._chooser = Segments("View", _PAGES)
+        self._chooser = Segments("View", _PAGES | {_MODEL: "Model"})
         page = str(self._state.settings.value("inspect/page"))
         self._chooser.select(page if page in _PAGES else "steps")
         self._chooser.chosen.connect(self._turn_to)
@@ -79,11 +93,15 @@ class InspectWorkspace(QWidget):
         )
         self._export.setShortcut(QKeySequence("Ctrl+S"))
         controls = self._faces, self._hold, self._steady, self._back, pick, self._export
-        layout = row(self._chooser, self._caption, *controls)
+        layout = row(self._caption, *controls)
         self._caption.setIndent(GAP)
         layout.setStretchFactor(self._caption, 1)
-        toolbar = QWidget()
-        toolbar.setLayout(layout)
+        toolbar, self._about_face = QWidget(), QWidget()
+        self._about_face.setLayout(layout)
+        whole = row(self._chooser, self._about_face)
+        whole.setAlignment(self._chooser, Qt.AlignmentFlag.AlignLeft)
+        whole.setStretch(1, 1)
+        toolbar.setLayout(whole)
         return toolbar
 
     def _body(self) -> QWidget:
@@ -100,10 +118,20 @@ class InspectWorkspace(QWidget):
         return body
 
     def _turn_to(self, key: str) -> None:
+        self._chooser.select(key)
         self._state.settings.setValue("inspect/page", key)
+        self.inspector.set_active(self.isVisible() and key != _MODEL)
         self._show()
 
+    def _show_atom(self, dictionary: Use, atom: int) -> None:
+        self.model.show_atom(dictionary, atom)
+        self._turn_to(_MODEL)
+
     def _show(self) -> None:
+        self._about_face.setVisible(self._chooser.current != _MODEL)
+        if self._chooser.current == _MODEL:
+            self._stack.setCurrentWidget(self.model)
+            return
         study, shown = self.inspector.study, self._pages[self._chooser.current]
         self._show_controls()
         self._stack.setCurrentIndex(study is not None)

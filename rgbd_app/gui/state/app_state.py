@@ -17,6 +17,7 @@ from rgbd_app.text import counted
 if TYPE_CHECKING:
     from collections.abc import Hashable, Sequence
 
+    from rgbd_app.datasets.sample import Dataset
     from rgbd_app.gallery.gallery import CaptureInfo, Gallery
     from rgbd_app.imaging.frame import Frame
     from rgbd_app.model.model import Model
@@ -52,6 +53,7 @@ class AppState(QObject):
         self.gallery, self.model = gallery, model
         self.is_demo_gallery = False
         self.source_path: Path | None = None
+        self.dataset: Dataset | None = None  # the open source, if it is one
         self.frame: Frame | None = None
         self.results: Sequence[FaceResult] = ()
         self.recent_frames: deque[Frame] = deque(maxlen=RECENT_FRAMES)

@@ -22,6 +22,7 @@ from rgbd_app.imaging.frame import Use
 from rgbd_app.live.scene import Scene
 from rgbd_app.sources.base import Replay, Sensor, SourceOptions
 from rgbd_app.sources.playback.feed import Feed, ReplayFeed, SensorFeed
+from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 from rgbd_app.text import counted
 
 if TYPE_CHECKING:
@@ -209,7 +210,7 @@ class Session(QObject):
             self.opening.cancel()
         self.stop()
         self.update = self.request = self.opening = self.problem = None
-        self.state.source_path = None
+        self.state.source_path = self.state.dataset = None
         self.state.set_frame(None)
 
     def _start(self, request: Request, source: Replay | Sensor, demo: Gallery | None) -> None:
@@ -231,6 +232,7 @@ class Session(QObject):
             self.request = replace(request, spec=str(Path(request.spec).expanduser().absolute()))
             self.preferences.add_recent(self.request.spec)
             self.state.source_path = Path(self.request.spec)
+        self.state.dataset = source.dataset if isinstance(source, DatasetReplay) else None
         self.preferences.last_source = (self.request or request).spec
         self.source_changed.emit()
         if source.notes and not source.is_synthetic:  # the source bar labels the demo

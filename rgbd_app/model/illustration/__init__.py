@@ -1,0 +1,1 @@
+"""Pictures of what a model has learnt, drawn from faces at hand."""
