@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rgbd_app.enrolment.enroller import Enroller
     from rgbd_app.errors import RgbdError
-    from rgbd_app.evaluation.model_evaluation import evaluate
+    from rgbd_app.evaluation.export import write_scores
+    from rgbd_app.evaluation.protocols import evaluate
     from rgbd_app.evaluation.report import write_report
     from rgbd_app.face.canonical.canonical_face import CanonicalFace, canonical_face
     from rgbd_app.face.canonical.fusing import fuse_heads
     from rgbd_app.gallery.gallery import Gallery
     from rgbd_app.imaging.camera import Pinhole
     from rgbd_app.imaging.frame import Frame, Use
+    from rgbd_app.learning.estimators import Baseline
     from rgbd_app.learning.s2cdl import S2CDL
     from rgbd_app.model.feature_table import extract_features, save_features
     from rgbd_app.model.file import save_model
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "S2CDL",
+    "Baseline",
     "CanonicalFace",
     "Enroller",
     "Frame",
@@ -47,10 +50,12 @@ __all__ = [
     "save_model",
     "train_on",
     "write_report",
+    "write_scores",
 ]
 
 _MODULES = {
     "S2CDL": "learning.s2cdl",
+    "Baseline": "learning.estimators",
     "CanonicalFace": "face.canonical.canonical_face",
     "Enroller": "enrolment.enroller",
     "Frame": "imaging.frame",
@@ -61,7 +66,7 @@ _MODULES = {
     "Use": "imaging.frame",
     "canonical_face": "face.canonical.canonical_face",
     "compare": "recognition.comparing",
-    "evaluate": "evaluation.model_evaluation",
+    "evaluate": "evaluation.protocols",
     "extract_features": "model.feature_table",
     "fuse_heads": "face.canonical.fusing",
     "open_model": "model.store",
@@ -70,6 +75,7 @@ _MODULES = {
     "save_model": "model.file",
     "train_on": "model.training",
     "write_report": "evaluation.report",
+    "write_scores": "evaluation.export",
 }
 
 

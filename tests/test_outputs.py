@@ -18,7 +18,7 @@ from rgbd_app.cli.main import main
 from rgbd_app.errors import RgbdError
 from rgbd_app.evaluation import runs
 from rgbd_app.evaluation.export import write_answers, write_scores
-from rgbd_app.evaluation.model_evaluation import evaluate
+from rgbd_app.evaluation.protocols import evaluate
 from rgbd_app.evaluation.report import write_report
 from rgbd_app.imaging.files import read_color
 from rgbd_app.imaging.surface_mesh import SurfaceMesh

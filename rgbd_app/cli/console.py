@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from tqdm import tqdm
 from rgbd_app.progress import Progress
 
 _READER_GONE = (errno.EPIPE, errno.EINVAL)  # Windows reports the second
+_LINE_INTERVAL_S = 5
 
 
 def show(result: str) -> bool:
@@ -56,3 +58,18 @@ def progress_bars() -> Iterator[Progress]:
             bars[stage].update(done - bars[stage].n)
 
         yield progress
+
+
+@contextmanager
+def progress_anywhere() -> Iterator[Progress]:
+    """Bars on a terminal. A pipe or a file gets a line for each stage, and every few seconds."""
+    last_stage, due = "", 0.0
+
+    def lines(stage: str, done: int, total: int) -> None:
+        nonlocal last_stage, due
+        if stage != last_stage or time.monotonic() >= due:
+            last_stage, due = stage, time.monotonic() + _LINE_INTERVAL_S
+            say(f"{stage}: {done} of {total}" if total else stage)
+
+    with progress_bars() as bars:
+        yield bars if sys.stderr.isatty() else lines

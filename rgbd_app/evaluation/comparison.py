@@ -1,19 +1,22 @@
 """S²CDL beside its baselines: trained on some people, and tested on others."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from rgbd_app.datasets.sample import Dataset, Sample
+from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import model_evaluation, notes, published
-from rgbd_app.evaluation.bench import Bench, tune, tuning_benches
+from rgbd_app.evaluation.bench import Bench, Target, tune, tuning_benches
+from rgbd_app.evaluation.features_file import Row
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.paper_protocols import PAPER_PROTOCOLS
-from rgbd_app.evaluation.results import Evaluation, Identification, Trial
+from rgbd_app.evaluation.results import Evaluation, Identification, Variant
 from rgbd_app.evaluation.splits import (
     CROSS_MODAL,
     FEWEST_TO_TRAIN,
@@ -24,33 +27,45 @@ from rgbd_app.evaluation.splits import (
     random_split,
     rows_by_person,
 )
+from rgbd_app.evaluation.sweep import word
 from rgbd_app.face.features.recipes import Features, recipe_named
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.catalogue import MATCHING_METHODS
-from rgbd_app.learning.matching import Setting
+from rgbd_app.learning.estimators import as_method
+from rgbd_app.learning.matching import Method, Setting
 from rgbd_app.model import variants
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.template import Pairing
 from rgbd_app.model.training import fit_model
+from rgbd_app.model.training_settings import TrainingSettings
 from rgbd_app.text import counted
 
 # Not a bare method, but all that `train` builds around S²CDL.
 FULL_MODEL = "full-model"
-METHODS = {name: method.label for name, method in MATCHING_METHODS.items()} | {
-    FULL_MODEL: "Full model"
+METHODS: dict[str, tuple[str, Method | None]] = {
+    **{name: (method.label, method) for name, method in MATCHING_METHODS.items()},
+    FULL_MODEL: ("Full model", None),
 }
 _RANDOM_SPLITS = 5
 # Infrared takes the place of depth and then of colour, in these pairings.
 _INFRARED_FOR = {Use.DEPTH: (HIDDEN[1], *CROSS_MODAL), Use.RGB: CROSS_MODAL}
 
 
+class _Entry(NamedTuple):
+    """A row of the results. The full model has no `method`."""
+
+    method: Method | None
+    variant: Variant
+
+
 class _Outcome(NamedTuple):
     """`scores` has an array for each round of the split."""
 
-    method: str
+    name: str
     pairing: Pairing
     setting: Setting
     scores: list[np.ndarray]
+    atoms_in_use: float | None
 
 
 def compare_on_splits(dataset: Dataset, options: Options) -> Evaluation:
@@ -112,27 +127,47 @@ def _compare(
     features: str,
     options: Options,
 ) -> Evaluation:
-    names, labels = options.chosen(METHODS), [sample.labels for sample in samples]
+    labels, rows = [each.labels for each in samples], [s for s in samples if isinstance(s, Row)]
+    entries = _entries(options, has_pictures=not rows)
     every_split = [split for run in runs for split in run]
-    training, test = _extract(samples, every_split, features, options, FULL_MODEL in names)
-    trials: dict[tuple[str, Pairing], list[Trial]] = defaultdict(list)
-    settings: dict[tuple[str, Pairing], list[Setting]] = defaultdict(list)
-    for run, splits in enumerate(runs):
-        for split in splits:
-            usable = _usable([training[row] for row in split.training])
-            for name, pairing, setting, scores in _run(
-                names, usable, test, split, features, options
-            ):
-                settings[name, pairing].append(setting)
-                for round_, each in zip(split.rounds, scores, strict=True):
-                    trials[name, pairing].append(round_.trial(labels, each, run))
+    # The paper's features get the paper's target.
+    target: Target = "relit" if features in ("sift", "lbp") else "relit and shape"
+    if rows:
+        _check_alike(rows, len(samples))
+        training = test = [row.extracted() for row in rows]
+        features, target = "from the file", "given" if rows[0].has_target else "relit and shape"
+    else:
+        for_full_model = any(entry.method is None for entry in entries.values())
+        training, test = _extract(samples, every_split, features, options, for_full_model)
+    finished: dict[tuple[str, Pairing], list[tuple[int, Split, _Outcome]]] = defaultdict(list)
+    stopped = False
+    try:
+        # The matrices are small, so further threads would only spin.
+        with threadpool_limits(1):
+            for run, splits in enumerate(runs):
+                runner = _Runner(
+                    entries, features, target, options, f"Split {run + 1} of {len(runs)}"
+                )
+                for split in splits:
+                    for outcome in runner.run(
+                        _usable([training[r] for r in split.training]), test, split
+                    ):
+                        finished[outcome.name, outcome.pairing].append((run, split, outcome))
+    except KeyboardInterrupt:
+        if not finished:
+            raise
+        stopped = True
+    if not stopped:
+        options.check_pairings([pairing for _, pairing in finished])
     results = [
-        Identification(METHODS[name], pairing.label, trials[key], settings=settings[key])
-        for name in names
-        for pairing in dict.fromkeys(pairing for _, pairing in sorted(trials, key=_table_order))
-        if (key := (name, pairing)) in trials
+        _result(entry.variant, finished[name, pairing], labels)
+        for name, entry in entries.items()
+        for pairing in dict.fromkeys(pairing for _, pairing in sorted(finished, key=_table_order))
+        if (name, pairing) in finished
     ]
     remarks = [*dataset.notes, *notes.unreadable([*training, *test]), *notes.galleries(results)]
+    if not stopped and (idle := [name for name in entries if all(name != n for n, _ in finished)]):
+        remarks.append(f"Left out, as they cannot compare the chosen pairings: {'; '.join(idle)}.")
     remarks += notes.repeats(test, [round_ for split in every_split for round_ in split.rounds])
     if options.paper_landmarks:
         remarks.append(notes.PAPER_LANDMARKS)
@@ -142,6 +177,69 @@ def _compare(
         results=results,
         options={"features": features, "splits": len(runs), "seed": options.seed},
         notes=tuple(remarks),
+        stopped=stopped,
+    )
+
+
+def _entries(options: Options, *, has_pictures: bool) -> dict[str, _Entry]:
+    """By their results' names. With settings and no methods, S²CDL or the full model runs."""
+    if options.sweep.values and not options.methods:
+        default = FULL_MODEL if "blocks" in options.sweep.values else "s2cdl"
+        options = replace(options, methods=[(None, default)])
+    available = {name: each for name, each in METHODS.items() if has_pictures or name != FULL_MODEL}
+    entries = {
+        name: _Entry(method, variant)
+        for label, method in options.chosen(available, as_method).items()
+        for name, variant in options.sweep.variants(
+            label, method.settable if method else options.sweep.values
+        ).items()
+    }
+    for setting in options.sweep.values:
+        if not any(setting in entry.variant.given for entry in entries.values()):
+            takers = [n for n, (_, m) in available.items() if not m or setting in m.settable]
+            raise InputError(
+                f"None of these methods uses --{word(setting)}; "
+                f"leave it out, or choose from {', '.join(takers)}."
+            )
+    return entries
+
+
+def _check_alike(rows: Sequence[Row], n_samples: int) -> None:
+    if len(rows) < n_samples:
+        raise InputError("Give features files for all of the data sets, or for none of them.")
+    described = [row.features for row in rows]
+    widths = {
+        "color": {each.rgb.of(Use.RGB).size for each in described if each.rgb},
+        "depth": {each.depth.of(Use.DEPTH).size for each in described if each.depth},
+        "canonical": {
+            row.has_target and len(target)
+            for row in rows
+            if (target := row.features.canonical) is not None
+        },
+    }
+    if unlike := [name for name, own in widths.items() if len(own) > 1]:
+        raise InputError(
+            f"The files' {unlike[0]} fields differ in length, or one is missing; "
+            "make all of the files in the same way."
+        )
+
+
+def _result(
+    variant: Variant, finished: Sequence[tuple[int, Split, _Outcome]], labels: Sequence[Labels]
+) -> Identification:
+    outcomes = [outcome for _, _, outcome in finished]
+    in_use = [each.atoms_in_use for each in outcomes if each.atoms_in_use is not None]
+    return Identification(
+        outcomes[0].name,
+        outcomes[0].pairing.label,
+        [
+            round_.trial(labels, scores, run)
+            for run, split, outcome in finished
+            for round_, scores in zip(split.rounds, outcome.scores, strict=True)
+        ],
+        settings=[each.setting for each in outcomes],
+        variant=variant,
+        atoms_in_use=float(np.mean(in_use)) if in_use else None,
     )
 
 
@@ -205,28 +303,78 @@ def _with_infrared_for(part: Use, each: Extracted) -> Extracted:
     return replace(each, depth=None if each.infrared is None else Features(None, each.infrared))
 
 
-def _run(
-    names: Sequence[str],
-    training: Sequence[Extracted],
-    test: Sequence[Extracted],
-    split: Split,
-    features: str,
-    options: Options,
-) -> Iterator[_Outcome]:
-    methods = [name for name in names if name != FULL_MODEL]
-    yield from _run_bare(methods, training, test, split, features, options)
-    lit = [each for each in training if each.infrared is not None]
-    if _n_repeated(lit) >= FEWEST_TO_TRAIN and any(each.infrared is not None for each in test):
-        for part, pairings in _INFRARED_FOR.items():
-            own = replace(split, pairings=[each for each in split.pairings if each in pairings])
-            taught, tested = ([_with_infrared_for(part, e) for e in side] for side in (lit, test))
-            for outcome in _run_bare(methods, taught, tested, own, features, options):
-                uses = (Use.IR if use is part else use for use in outcome.pairing)
-                yield outcome._replace(pairing=Pairing(*uses))
-    if FULL_MODEL in names:
-        model = fit_model(training, recipe_named(features), progress=options.progress)
+@dataclass(frozen=True)
+class _Runner:
+    """Trains and scores every entry on one split. `stage` begins its reports of progress."""
+
+    entries: Mapping[str, _Entry]
+    features: str
+    target: Target
+    options: Options
+    stage: str
+
+    def run(
+        self, training: Sequence[Extracted], test: Sequence[Extracted], split: Split
+    ) -> Iterator[_Outcome]:
+        wanted = [each for each in split.pairings if self.options.wants(each)]
+        yield from self._bare(training, test, split, {each: each for each in wanted})
+        lit = [each for each in training if each.infrared is not None]
+        if _n_repeated(lit) >= FEWEST_TO_TRAIN and any(each.infrared is not None for each in test):
+            for part, pairings in _INFRARED_FOR.items():
+                shown = {p: Pairing(*(Use.IR if u is part else u for u in p)) for p in pairings}
+                shown = {
+                    p: s for p, s in shown.items() if p in split.pairings and self.options.wants(s)
+                }
+                taught, tested = (
+                    [_with_infrared_for(part, e) for e in side] for side in (lit, test)
+                )
+                yield from self._bare(taught, tested, split, shown)
+        for name, (method, variant) in self.entries.items():
+            if method is None and wanted:
+                yield from self._full_model(
+                    name, variant, training, test, replace(split, pairings=wanted)
+                )
+
+    def _bare(
+        self,
+        training: Sequence[Extracted],
+        test: Sequence[Extracted],
+        split: Split,
+        shown: Mapping[Pairing, Pairing],
+    ) -> Iterator[_Outcome]:
+        """`shown` has the pairings to run, and what each stands for."""
+        folds = cache(partial(tuning_benches, training, self.options.seed, self.target))
+        bench = cache(partial(Bench, training, test, self.options.seed, self.target))
+        for name, (method, variant) in self.entries.items():
+            pairings = [each for each in shown if method and (method.cross_modal or each in HIDDEN)]
+            if not (method and pairings):
+                continue
+            settings = method.settings(**variant.given)
+            progress = partial(self.options.progress, f"{self.stage}: {name}")
+            progress(0, len(settings))
+            for pairing, setting in tune(method, settings, pairings, folds, progress).items():
+                scores = [bench().scores(method, setting, pairing, each) for each in split.rounds]
+                in_use = bench().atoms_in_use(method, setting) if variant.given else None
+                yield _Outcome(name, shown[pairing], setting, scores, in_use)
+
+    def _full_model(
+        self,
+        name: str,
+        variant: Variant,
+        training: Sequence[Extracted],
+        test: Sequence[Extracted],
+        split: Split,
+    ) -> Iterator[_Outcome]:
+        def progress(stage: str, done: int, total: int) -> None:
+            self.options.progress(f"{self.stage}: {name}: {stage}", done, total)
+
+        settings = TrainingSettings(**variant.given)
+        model = fit_model(training, recipe_named(self.features), settings, progress=progress)
+        # A model has no more atoms than captures, and its result says so.
+        used = {**variant.given} | ({"n_atoms": model.info["atoms"]} if settings.n_atoms else {})
+        in_use = model.info["atoms_in_use"] if variant.given else None
         templates = {use: model_evaluation.encode(model, test, use) for use in (Use.RGB, Use.DEPTH)}
-        for pairing in split.pairings:
+        for pairing in filter(model.weights.get, split.pairings):
             probes, gallery = templates[pairing.probe], templates[pairing.gallery]
             scores = [
                 model_evaluation.score(
@@ -234,28 +382,4 @@ def _run(
                 )
                 for each in split.rounds
             ]
-            yield _Outcome(FULL_MODEL, pairing, {}, scores)
-
-
-def _run_bare(
-    names: Sequence[str],
-    training: Sequence[Extracted],
-    test: Sequence[Extracted],
-    split: Split,
-    features: str,
-    options: Options,
-) -> Iterator[_Outcome]:
-    runnable = {
-        name: [p for p in split.pairings if MATCHING_METHODS[name].cross_modal or p in HIDDEN]
-        for name in names
-    }
-    if not any(runnable.values()):
-        return
-    relit_only = features in ("sift", "lbp")  # the paper's features get the paper's target
-    folds = tuning_benches(training, options.seed, relit_only=relit_only)
-    bench = Bench(training, test, options.seed, relit_only=relit_only)
-    for name, pairings in runnable.items():
-        method = MATCHING_METHODS[name]
-        for pairing, setting in tune(method, pairings, folds, options.progress).items():
-            scores = [bench.scores(method, setting, pairing, each) for each in split.rounds]
-            yield _Outcome(name, pairing, setting, scores)
+            yield _Outcome(name, pairing, used, scores, in_use)

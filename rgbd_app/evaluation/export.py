@@ -1,16 +1,20 @@
-"""An evaluation for other programs: its figures as JSON, and every score as CSV."""
+"""An evaluation for other programs: its figures as JSON, and every score as CSV or matrices."""
 
 import codecs
 import csv
 import math
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from rgbd_app.array_files import SUFFIXES, check_array_path, write_arrays
 from rgbd_app.evaluation.breakdown import ASPECTS, groups, tally
 from rgbd_app.evaluation.results import Comparison, Evaluation, Identification, Result, Verification
 from rgbd_app.evaluation.vocabulary import DECISIONS
-from rgbd_app.outputs import ANSWERS, SCORES
+from rgbd_app.outputs import ANSWERS, SCORE_MATRICES, SCORES
 from rgbd_app.text import spreadsheet_cell
 
 JSON_VERSION = 1
@@ -35,7 +39,52 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
-def write_scores(evaluation: Evaluation, path: Path) -> None:
+def check_scores_path(path: Path) -> None:
+    """Raise if `write_scores` would. Call this before the work."""
+    if path.suffix.lower() in SUFFIXES:
+        check_array_path(SCORE_MATRICES, path)
+    else:
+        SCORES.check(path)
+
+
+def write_scores(evaluation: Evaluation, path: str | Path) -> None:
+    """Matrices for .npz and .mat, and otherwise CSV."""
+    if Path(path).suffix.lower() in SUFFIXES:
+        write_arrays(SCORE_MATRICES, Path(path), _matrices(evaluation))
+    else:
+        _write_comparisons(evaluation, Path(path))
+
+
+def _matrices(evaluation: Evaluation) -> dict[str, Any]:
+    """`scores_0` and its labels, and so on. Entry n of the unnumbered arrays describes matrix n."""
+    arrays: dict[str, Any] = {}
+    index: list[tuple[str, str, int, str]] = []
+    for result in evaluation.results:
+        for run, gallery, fields in _parts(result):
+            fields["scores"] = np.where(np.isfinite(fields["scores"]), fields["scores"], np.nan)
+            arrays |= {f"{name}_{len(index)}": values for name, values in fields.items()}
+            index.append((result.method, result.task, run, gallery))
+    columns = map(np.array, zip(*index, strict=True))
+    return dict(zip(("method", "task", "run", "gallery"), columns, strict=True)) | arrays
+
+
+def _parts(result: Result) -> Iterator[tuple[int, str, dict[str, Any]]]:
+    """Each split's and gallery's matrix of probes by enrolled people. Pairs are one list."""
+    if isinstance(result, Verification):
+        listed, names = list(result.comparisons()), ("probe", "subject", "enrolled")
+        labels = {name: [getattr(each, name) for each in listed] for name in names}
+        yield 0, "", {"scores": result.scores, **labels, "same": result.same, "fold": result.folds}
+    for trial in result.trials if isinstance(result, Identification) else ():
+        fields = {
+            "scores": trial.scores,
+            "probe": [each.file or "" for each in trial.probes],
+            "subject": [each.subject or "" for each in trial.probes],
+            "enrolled": list(trial.people),
+        }
+        yield trial.run, trial.gallery, fields
+
+
+def _write_comparisons(evaluation: Evaluation, path: Path) -> None:
     """One row for each comparison. The score is empty where a face was not found."""
     with SCORES.writing(path) as stream:
         writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
@@ -93,6 +142,7 @@ def _result(result: Result) -> dict[str, Any]:
     entry = {"method": result.method, "task": result.task, "probes": result.n_probes}
     entry |= {name: getattr(result, name)._asdict() for name in rates}
     entry |= {"settings": [dict(run) for run in result.settings]}
+    entry |= {"atoms_in_use": result.atoms_in_use}
     if isinstance(result, Identification):
         entry |= {"cmc": result.cmc().tolist(), "by_gallery": result.accuracy_by_gallery()}
         entry |= _decisions(result)

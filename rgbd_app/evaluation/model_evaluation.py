@@ -1,12 +1,11 @@
 """Trained models on a data set, through the `Enroller` and `Recognizer` of the commands."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Dataset, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import notes
@@ -14,14 +13,13 @@ from rgbd_app.evaluation.answering import acceptable_first, answer_probes
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.overlap import Contents, find_overlap, read_contents
 from rgbd_app.evaluation.results import Evaluation, Identification, Trial
-from rgbd_app.evaluation.roles import Roles
 from rgbd_app.evaluation.splits import CROSS_MODAL, HIDDEN, Round, gallery_and_probes
 from rgbd_app.imaging.frame import RGBD_USES, Use
+from rgbd_app.model.blocks import with_blocks
 from rgbd_app.model.extraction import Extracted
 from rgbd_app.model.model import Model
 from rgbd_app.model.store import open_model
 from rgbd_app.model.template import PAIRINGS, Pairing, Template
-from rgbd_app.progress import Progress, no_progress
 from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE
 
 # The first that the data allows is the one that a user of its sensor would meet.
@@ -35,32 +33,6 @@ EVALUATED = (
 )
 
 
-def evaluate(
-    dataset: str | Path,
-    *models: Model | str | Path,
-    probes: str | Path | None = None,
-    enrol_session: str | None = None,
-    enrol_condition: str | None = None,
-    probe_session: str | None = None,
-    probe_condition: str | None = None,
-    false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
-    force: bool = False,
-    progress: Progress = no_progress,
-) -> Evaluation:
-    """What `rgbd-app evaluate` measures of these models, or of the current one."""
-    roles = Roles(
-        enrol_session=enrol_session,
-        enrol_condition=enrol_condition,
-        probe_session=probe_session,
-        probe_condition=probe_condition,
-    )
-    options = Options(false_accept_rate=false_accept_rate, force=force, progress=progress)
-    parts = roles.divide(open_dataset(dataset), open_dataset(probes) if probes else None)
-    return with_origin(
-        identify_with_models(opened(models), *parts, options), roles, dataset, probes
-    )
-
-
 def opened(choices: Iterable[Model | str | Path]) -> list[Model]:
     """Each once, under a name of its own. No choice is the current model."""
     models: dict[str, Model] = {}
@@ -71,7 +43,30 @@ def opened(choices: Iterable[Model | str | Path]) -> list[Model]:
     return list(models.values())
 
 
-def side_by_side(evaluations: Sequence[Evaluation]) -> Evaluation:
+def for_each(
+    models: Sequence[Model], measure: Callable[[Model], Evaluation], options: Options
+) -> Evaluation:
+    """Each model with each choice of blocks. Ctrl-C keeps those that are finished."""
+    variants = [
+        (replace(with_blocks(model, variant.given.get("blocks")), name=name), variant)
+        for model in models
+        for name, variant in options.sweep.variants(model.name, ["blocks"]).items()
+    ]
+    finished: list[Evaluation] = []
+    try:
+        for model, variant in variants:
+            evaluation, settings = measure(model), [variant.given] if variant.given else []
+            results = [replace(r, variant=variant, settings=settings) for r in evaluation.results]
+            finished.append(replace(evaluation, results=results))
+    except KeyboardInterrupt:
+        if not finished:
+            raise
+    both = _side_by_side(finished)
+    names = {k: " + ".join(described(model)[k] for model in models) for k in described(models[0])}
+    return replace(both, options={**both.options, **names}, stopped=len(finished) < len(variants))
+
+
+def _side_by_side(evaluations: Sequence[Evaluation]) -> Evaluation:
     """One evaluation from those of several models on the same data."""
     remarks = (
         note
@@ -80,22 +75,12 @@ def side_by_side(evaluations: Sequence[Evaluation]) -> Evaluation:
         for each in evaluations
         for note in each.notes
     )
-    keys = "model", "fingerprint"
-    models = {key: " + ".join(each.options[key] for each in evaluations) for key in keys}
     return replace(
         evaluations[0],
         results=[result for each in evaluations for result in each.results],
-        options=dict(evaluations[0].options) | models,
         notes=tuple(dict.fromkeys(remarks)),
         overlaps=tuple(overlap for each in evaluations for overlap in each.overlaps),
     )
-
-
-def with_origin(
-    evaluation: Evaluation, roles: Roles, dataset: str | Path, probes: str | Path | None
-) -> Evaluation:
-    sources = tuple(str(Path(path).absolute()) for path in (dataset, probes or dataset))
-    return replace(evaluation, options={**evaluation.options, **roles.described()}, sources=sources)
 
 
 def identify_with_models(
@@ -104,7 +89,7 @@ def identify_with_models(
     """All of them enrol the same captures."""
     if not (probes or options.force or options.paper_landmarks):
         dataset = acceptable_first(dataset, models[0], options.progress)
-    return side_by_side([identify_with_model(model, dataset, probes, options) for model in models])
+    return for_each(models, lambda m: identify_with_model(m, dataset, probes, options), options)
 
 
 def identify_with_model(
@@ -114,7 +99,11 @@ def identify_with_model(
     samples, round_ = gallery_and_probes(dataset, probes)
     contents = read_contents(samples, model, options.progress)
     sets, refused = [dataset, probes or dataset], dict[str, str]()
-    pairings, remarks = _pairings(model, contents, round_, options)
+    held, remarks = _pairings(model, contents, round_, options)
+    pairings = [each for each in held if options.wants(each) and model.weights[each]]
+    options.check_pairings(pairings)
+    if unscored := [each.label for each in held if options.wants(each) and each not in pairings]:
+        remarks.append(f"These blocks cannot compare {', '.join(unscored)}.")
     if options.paper_landmarks:
         trials = list(_placed_by_landmarks(model, samples, round_, pairings, options))
     else:

@@ -18,13 +18,14 @@ from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.ddl_pc import DDLPC
 from rgbd_app.learning.error_rates import best_threshold
+from rgbd_app.learning.estimators import Estimator, Transformer
 from rgbd_app.learning.pairwise import PairGraph
 from rgbd_app.model.model import Model
 from rgbd_app.model.store import best_built_in
 
 # Each method's label, and its β if it learns a dictionary. A picture here is in one pair, against
 # 31 on Yale B, so β is about that much larger.
-METHODS = {
+METHODS: dict[str, tuple[str, float | Estimator | None]] = {
     "nn": ("Input features", None),
     "ddl-no-pairs": ("DDL-PC1, β = 0", 0.0),
     "ddl-pc1": ("DDL-PC1", 0.06),
@@ -56,6 +57,18 @@ class _Pairs:
     def training(self, fold: int) -> np.ndarray:
         return self.found & (self.folds != fold)
 
+    def groups(self, chosen: np.ndarray) -> np.ndarray:
+        """A number for each picture, shared by those that the `chosen` pairs show to be one person.
+
+        The protocol allows no names in training.
+        """
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        links, size = self.rows[chosen & self.same], len(self.extracted)
+        graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(size, size))
+        return np.asarray(connected_components(graph, directed=False)[1])
+
     def judged(self, method: str, by_fold: Sequence[np.ndarray]) -> Verification:
         """`by_fold` holds all pairs' scores, as fitted without each fold in turn."""
         scores, thresholds = np.full((2, len(self.same)), -np.inf)
@@ -69,7 +82,7 @@ class _Pairs:
 
 def verify_pairs(dataset: Dataset, listed: Sequence[Pair], options: Options) -> Evaluation:
     """DDL-PC1 from the pairs alone. PCA, dictionary and threshold never see the fold they judge."""
-    names = options.chosen(METHODS)
+    names = options.chosen(METHODS, lambda name, estimator: estimator)
     recipe = recipe_named(options.features or best_built_in())
     pairs, n_embedding = _Pairs(dataset, listed, recipe, options), recipe.n_embedding
     kept = slice(-n_embedding, None) if n_embedding else slice(None)
@@ -84,8 +97,14 @@ def verify_pairs(dataset: Dataset, listed: Sequence[Pair], options: Options) -> 
         training = pairs.training(fold)
         rows = pairs.rows[training]
         reduced = fit_pca(features[np.unique(rows)], options.seed)(features)
-        for name in names:
-            vectors_ = _mapped(reduced, rows, pairs.same[training], METHODS[name][1], options.seed)
+        for name, method in names.items():
+            if method is None or isinstance(method, float):
+                vectors_ = _mapped(reduced, rows, pairs.same[training], method, options.seed)
+            else:
+                seen = np.unique(rows)
+                vectors_ = Transformer(name, method, reduced[seen], pairs.groups(training)[seen])(
+                    reduced
+                )
             scores[name].append(unit_rows(vectors_)[pairs.rows].prod(axis=1).sum(axis=1))
     embedding = (
         "The input features are the embedding alone, which its makers trained on outside "
@@ -94,7 +113,7 @@ def verify_pairs(dataset: Dataset, listed: Sequence[Pair], options: Options) -> 
     return Evaluation(
         dataset=dataset.name,
         protocol="lfw",
-        results=[pairs.judged(METHODS[name][0], scores[name]) for name in names],
+        results=[pairs.judged(name, scores[name]) for name in names],
         options={"features": recipe.name, "folds": len(folds), "seed": options.seed},
         notes=pairs.notes + (embedding if n_embedding else ()),
     )

@@ -38,9 +38,7 @@ def curves(results: Mapping[str, Result], styles: Mapping[str, int]) -> bytes:
         figure = Figure((11, 3.9), layout="constrained")
         for axes, draw in zip(figure.subplots(1, len(panels)), panels, strict=True):
             for name, result in results.items():
-                dashed, hue = divmod(styles[name], len(SERIES))
-                line = {"color": SERIES[hue], "ls": _DASHES[dashed % len(_DASHES)]}
-                draw(axes, result, label=name, **line)
+                draw(axes, result, label=name, **_line(styles[name]))
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
         return _svg(figure)
 
@@ -60,6 +58,41 @@ def distributions(results: Mapping[str, Result]) -> bytes:
                 axes.stairs(heights, bins, fill=True, alpha=0.6, label=label, color=color)
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
         return _svg(figure)
+
+
+def sweep(setting: str, lines: Mapping[str, Mapping[Any, Result]]) -> bytes:
+    """Accuracy with its interval, and atoms in use if counted, against a setting's values."""
+    values = list(dict.fromkeys(value for line in lines.values() for value in line))
+    are_names = isinstance(values[0], str)
+    counted = any(r.atoms_in_use is not None for line in lines.values() for r in line.values())
+    with rc_context(_STYLE):
+        figure = Figure((11, 3.7 + 0.07 * len(lines)), layout="constrained")
+        panels = figure.subplots(1, 1 + counted, squeeze=False)[0]
+        for index, (name, line) in enumerate(lines.items()):
+            own = list(line) if are_names else sorted(line)
+            places = [values.index(value) for value in own] if are_names else own
+            style = {"marker": "o", "label": name, **_line(index)}
+            rates = [line[value].accuracy for value in own]
+            panels[0].plot(places, [rate.value for rate in rates], **style)
+            limits = [rate.low for rate in rates], [rate.high for rate in rates]
+            panels[0].vlines(places, *limits, color=style["color"], alpha=0.35)
+            if counted:
+                panels[1].plot(places, [line[value].atoms_in_use for value in own], **style)
+        for axes, title in zip(panels, ("Accuracy (95% interval)", "Atoms in use"), strict=False):
+            axes.set(title=title, xlabel=setting.capitalize())
+            axes.set_xscale("linear" if are_names else "log")
+            axes.set_xticks(range(len(values)) if are_names else values, [*map(str, values)])
+            axes.xaxis.set_minor_locator(NullLocator())
+            axes.set_ylim(bottom=0)
+        panels[0].set_ylim(0, 1.02)
+        panels[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+        return _svg(figure)
+
+
+def _line(index: int) -> dict[str, Any]:
+    dashed, hue = divmod(index, len(SERIES))
+    return {"color": SERIES[hue], "ls": _DASHES[dashed % len(_DASHES)]}
 
 
 def _cmc(axes: Axes, result: Result, **line: object) -> None:

@@ -17,6 +17,7 @@ from rgbd_app.evaluation.splits import default_round, labels_of, rows_by_person
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.catalogue import CLASSIFIERS
+from rgbd_app.learning.estimators import as_classifier
 from rgbd_app.progress import Progress
 
 TASK = "random faces"
@@ -50,7 +51,8 @@ def classify_random_faces(
     sizes = PROTOCOLS[protocol]
     if protocol == dataset.layout == "ar":
         dataset = usual_hundred(dataset)
-    names, labels = options.chosen(CLASSIFIERS), labels_of(dataset)
+    available = {name: (method.label, method) for name, method in CLASSIFIERS.items()}
+    names, labels = options.chosen(available, as_classifier), labels_of(dataset)
     default_round(labels)  # refuses data with nothing to test
     people, subjects = rows_by_person(labels), np.array([each.subject for each in labels])
     pixels = _pixels(dataset.samples, options.progress)
@@ -66,14 +68,14 @@ def classify_random_faces(
         test = np.setdiff1d(np.arange(len(labels)), training)
         for index, name in enumerate(names):
             options.progress("Training", run * len(names) + index, n_splits * len(names))
-            classifier = CLASSIFIERS[name].make(n_atoms, options.seed)
+            classifier = names[name].make(n_atoms, options.seed)
             classifier.fit(features[training], subjects[training])
             scores = classifier.class_scores(features[test])
             trials[name].append(Trial(scores, [labels[row] for row in test], list(people), run))
     return Evaluation(
         dataset=dataset.name,
         protocol=protocol,
-        results=[Identification(CLASSIFIERS[name].label, TASK, trials[name]) for name in names],
+        results=[Identification(name, TASK, trials[name]) for name in names],
         options={"splits": n_splits, "seed": options.seed},
         notes=(
             f"{sizes.n_projections} random projections, {len(training):,} training pictures and "

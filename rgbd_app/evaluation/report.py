@@ -8,6 +8,7 @@ from pathlib import Path
 from rgbd_app import __version__
 from rgbd_app.evaluation.breakdown import ASPECTS
 from rgbd_app.evaluation.results import Evaluation
+from rgbd_app.evaluation.sweep import swept, word
 from rgbd_app.evaluation.tables import (
     Table,
     breakdown_table,
@@ -53,6 +54,8 @@ def _plots(evaluation: Evaluation) -> Iterator[tuple[str, bytes]]:
     from rgbd_app.evaluation import plots
 
     results = evaluation.results
+    for setting, lines in swept(results).items():
+        yield f"Sweep: {word(setting)}", plots.sweep(word(setting), lines)
     methods = distinct(results, "method")
     shared, varied = ("method", "task") if len(methods) == 1 else ("task", "method")
     styles = {name: index for index, name in enumerate(distinct(results, varied))}

@@ -16,6 +16,7 @@ from rgbd_app.learning.error_rates import Rate, Scores
 from rgbd_app.text import counted, lost_zeros
 
 FALSE_ACCEPT_RATE = 0.01
+STOPPED = "The evaluation was stopped, so some results are missing, or rest on fewer splits."
 Curve = tuple[np.ndarray, np.ndarray]
 
 
@@ -31,13 +32,25 @@ class Comparison(NamedTuple):
     score: float
 
 
+class Variant(NamedTuple):
+    """A method or model, with one combination of the settings that a user gave."""
+
+    method: str
+    given: Mapping[str, Any]
+
+
 @dataclass(frozen=True, eq=False)
 class Result(ABC):
-    """One method on one task. `settings` are those that tuning chose, for each run."""
+    """One method on one task. `settings` are those given and those tuned, for each run.
+
+    `atoms_in_use` is the mean number in a training face's code, where a setting was given.
+    """
 
     method: str
     task: str
     settings: Sequence[Mapping[str, Any]] = field(default=(), kw_only=True)
+    variant: Variant | None = field(default=None, kw_only=True)
+    atoms_in_use: float | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
@@ -315,6 +328,7 @@ class Evaluation:
     """`options` say how to repeat the run. `notes` qualify its figures, and go with them.
 
     `sources` are the paths of the enrolled data and of the probes, where those are known.
+    One that was `stopped` by Ctrl-C has the results that were finished by then.
     """
 
     dataset: str
@@ -325,12 +339,14 @@ class Evaluation:
     published: Published | None = None
     overlaps: tuple[Overlap, ...] = ()
     sources: tuple[str, ...] = ()
+    stopped: bool = False
 
     @property
     def warnings(self) -> list[str]:
         """What makes the figures unfit to quote."""
         first = [each.trials[0] for each in self.results[:1] if isinstance(each, Identification)]
         return [
+            *([STOPPED] if self.stopped else []),
             *(overlap.warning for overlap in self.overlaps),
             *(
                 w

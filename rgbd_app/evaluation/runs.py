@@ -21,7 +21,7 @@ from rgbd_app.atomic import replacing
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.answers import Answer, Match
-from rgbd_app.evaluation.results import Evaluation, Identification, Overlap, Trial
+from rgbd_app.evaluation.results import Evaluation, Identification, Overlap, Trial, Variant
 from rgbd_app.recognition.outcome import Outcome
 
 VERSION = 1
@@ -58,6 +58,7 @@ def keep(evaluation: Evaluation) -> Path:
         "notes": evaluation.notes,
         "overlaps": evaluation.overlaps,
         "sources": evaluation.sources,
+        "variants": [result.variant for result in evaluation.results],
     }
     body = {"probes": [asdict(probe) for probe in trial.probes], "results": results}
     path = paths.kept_runs() / f"{now:%Y-%m-%d_%H-%M-%S-%f}_{secrets.token_hex(2)}.npz"
@@ -86,7 +87,10 @@ def open_run(path: Path) -> Evaluation:
         for number, (method, task, people, answers) in enumerate(body["results"]):
             scores = arrays[f"scores{number}"].astype(float)
             trial = Trial(scores, probes, people, answers=[_answer(each) for each in answers])
-            results.append(Identification(method, task, [trial]))
+            stored = about["variants"][number] if "variants" in about else None
+            results.append(
+                Identification(method, task, [trial], variant=stored and Variant(*stored))
+            )
         return Evaluation(
             dataset=about["dataset"],
             protocol="model",

@@ -61,7 +61,12 @@ def tables(evaluation: Evaluation) -> list[Table]:
         found = [_grid(each, results, "method", "task") for each in kinds[0] if each != NO_FACE]
         one_a_task = list({result.task: result for result in results}.values())
         found.append(_listing("Faces not found", one_a_task, "task", [NO_FACE]))
-    return [*found, *_beside_published(evaluation), *_by_gallery(evaluation)]
+    return [
+        *found,
+        *_atoms_in_use(results),
+        *_beside_published(evaluation),
+        *_by_gallery(evaluation),
+    ]
 
 
 def measures(results: Sequence[Result]) -> tuple[Sequence[Measure], Sequence[Measure]]:
@@ -94,18 +99,33 @@ def breakdown_table(results: Sequence[Result], task: str, aspect: str) -> Table:
 
 
 def settings_table(results: Sequence[Result]) -> Table:
-    """What tuning chose, with a row for each method and task that had a choice."""
+    """What was given or tuned, with a row for each method and task that had a choice."""
 
     def text(result: Result) -> str:
         runs = (", ".join(f"{k} {v}" for k, v in run.items()) for run in result.settings)
         return "; ".join(runs)
 
     rows = [[each.method, each.task, text(each)] for each in results if any(each.settings)]
-    return Table("Settings chosen within the training data", ["Method", "Task", "By run"], rows)
+    return Table(
+        "Settings, as given or as chosen within the training data",
+        ["Method", "Task", "By run"],
+        rows,
+    )
 
 
 def distinct(results: Sequence[Result], attribute: str) -> list[str]:
     return list(dict.fromkeys(getattr(result, attribute) for result in results))
+
+
+def _atoms_in_use(results: Sequence[Result]) -> Iterator[Table]:
+    if counted := [each for each in results if each.atoms_in_use is not None]:
+        tasks = distinct(counted, "task")
+        cells = {(each.method, each.task): f"{each.atoms_in_use:.1f}" for each in counted}
+        rows = [
+            [name, *(cells.get((name, task), ABSENT) for task in tasks)]
+            for name in distinct(counted, "method")
+        ]
+        yield Table("Atoms in use in a training face's code, mean", ["Method", *tasks], rows)
 
 
 def _only_ranks(result: Result) -> bool:

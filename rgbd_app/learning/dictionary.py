@@ -33,13 +33,20 @@ def update_dictionary(
     This is the block coordinate descent of Mairal et al., which SPAMS has only inside its own
     training loop. Each atom in turn moves to its exact minimiser, so the error never rises.
     """
-    dictionary = dictionary.copy()
+    from scipy.linalg.blas import ddot, dgemv  # NumPy's overhead would exceed an atom's arithmetic
+
+    dictionary = np.array(dictionary, np.float64, order="C")
     usage, targets = codes.T @ codes, codes.T @ samples
     used = np.flatnonzero(usage.diagonal() > 1e-12)
+    scales = usage.diagonal()[used, None]
+    np.fill_diagonal(usage, 0)
+    steps = list(zip(used.tolist(), usage[used] / scales, targets[used] / scales, strict=True))
+    columns = dictionary.T
     for _ in range(sweeps):
-        for j in used:
-            atom = dictionary[j] + (targets[j] - usage[j] @ dictionary) / usage[j, j]
-            dictionary[j] = atom / max(1.0, np.sqrt(atom @ atom))
+        for j, others, target in steps:
+            atom = dgemv(-1.0, columns, others, 1.0, target)
+            energy = ddot(atom, atom)
+            dictionary[j] = atom * energy**-0.5 if energy > 1 else atom
     return dictionary
 
 

@@ -96,7 +96,11 @@ class Lasso:
     @cached_property
     def _smoother(self) -> Matrix:
         """ρ(G + ρI)⁻¹, over-relaxed."""
-        return _RELAXATION * np.linalg.inv(self.gram / self._rho + np.eye(len(self.gram)))
+        from scipy.linalg.lapack import dpotrf, dtrtri  # a third of a general inverse's work
+
+        factor, _ = dpotrf(self.gram / self._rho + np.eye(len(self.gram)))
+        inverse, _ = dtrtri(factor, overwrite_c=True)
+        return _RELAXATION * (inverse @ inverse.T)
 
     def _admm(self, correlations: Matrix, codes: Matrix, duals: Matrix) -> tuple[Matrix, Matrix]:
         smoother = self._smoother.astype(codes.dtype, copy=False)

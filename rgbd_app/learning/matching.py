@@ -14,6 +14,7 @@ from rgbd_app.learning.kissme import kissme
 Modality = Literal["color", "depth"]
 Setting = dict[str, Any]
 Embed = Callable[[Matrix], Matrix]
+METRIC = "metric_regularization"  # the setting of the KISSME that follows a method
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +44,13 @@ class FittedMethod:
     """A trained method: a map of each modality into the space where `compare` scores them.
 
     `compare` takes mapped probes, the mapped gallery and the gallery's modality, and gives
-    (n_probes, n_gallery).
+    (n_probes, n_gallery). `atoms_in_use` gives the mean over the training samples' codes.
     """
 
     color: Embed
     depth: Embed
     compare: Callable[[Matrix, Matrix, Modality], Matrix] = cosines
+    atoms_in_use: Callable[[], float] | None = None
 
     @staticmethod
     def linear(color: Matrix, depth: Matrix) -> "FittedMethod":
@@ -65,6 +67,7 @@ class Method:
 
     A method that is not `cross_modal` leaves colour and depth in unrelated spaces. One with
     `metrics` is followed by KISSME, whose regularisation is tuned among those values.
+    `settable` are the settings that a user may fix, which `fit` then takes as well.
     """
 
     label: str
@@ -72,6 +75,15 @@ class Method:
     grid: Sequence[Setting] = ({},)
     metrics: Sequence[float | None] = (None,)
     cross_modal: bool = True
+    settable: Sequence[str] = ()
+
+    def settings(self, **fixed: Any) -> list[Setting]:
+        """All that tuning tries, each with the values in `fixed`."""
+        settings: list[Setting] = []
+        for setting, metric in product(self.grid, self.metrics):
+            each = {**setting, **fixed} | ({} if metric is None else {METRIC: metric})
+            settings += [] if each in settings else [each]
+        return settings
 
 
 def grid(**choices: Sequence[Any]) -> list[Setting]:

@@ -90,6 +90,10 @@ class S2CDL:
         self.canonical_codes_ = self._target.codes
         return self
 
+    def transform(self, color: ArrayLike, depth: ArrayLike) -> tuple[Matrix, Matrix]:
+        """After `fit`, the canonical codes of each, which compare with one another by cosine."""
+        return self.color_.canonical_codes(color), self.depth_.canonical_codes(depth)
+
     def couple(self, samples: ArrayLike, rows: ArrayLike | None = None) -> Coder:
         """After `fit`, the coder of one more sensed modality, such as infrared.
 

@@ -62,7 +62,9 @@ def test_twenty_pictures_of_each_train_and_six_are_probes(evaluate, tmp_path):
 
 def test_every_row_of_the_papers_tables_is_a_method():
     for protocol in PAPER_PROTOCOLS:
-        assert set(published.for_paper_protocol(protocol, "sift").accuracy) <= set(METHODS.values())
+        assert set(published.for_paper_protocol(protocol, "sift").accuracy) <= {
+            label for label, _ in METHODS.values()
+        }
     for sizes in random_faces.PROTOCOLS.values():
         rows = published.for_random_faces(sizes.data_set, "").accuracy
         assert set(rows) <= {each.label for each in CLASSIFIERS.values()}

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import rgbd_app
 from rgbd_app.cli.main import main
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.enrolment.enroller import Enroller
-from rgbd_app.evaluation import model_evaluation
+from rgbd_app.evaluation import model_evaluation, runs
 from rgbd_app.evaluation.model_evaluation import identify_with_model
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.overlap import GALLERY_SET
@@ -99,6 +100,21 @@ def test_strangers_and_enrolled_frames_among_the_probes_are_pointed_out(evaluate
     assert "come again as 2 probes" in output["notes"][1]
 
 
+def test_each_choice_of_blocks_is_a_result_in_the_pairings_that_it_can_compare(subset):
+    two = subset("two", lambda person, view: person < 2 and view < 2)
+    done = rgbd_app.evaluate(two, blocks=["code", "detail"], pairings=["rgb/rgb"], force=True)
+    assert [each.method for each in done.results] == ["dense, blocks code", "dense, blocks detail"]
+    assert [each.settings for each in done.results] == [
+        [{"blocks": "code"}],
+        [{"blocks": "detail"}],
+    ]
+    assert not np.allclose(*(each.trials[0].scores for each in done.results))
+    kept = runs.open_run(runs.keep(done))
+    assert [each.variant for each in kept.results] == [each.variant for each in done.results]
+    with pytest.raises(rgbd_app.RgbdError, match="Nothing here can compare rgb/depth"):
+        rgbd_app.evaluate(two, blocks="detail", pairings="rgb/depth", force=True)
+
+
 def test_training_captures_are_known_by_content_and_not_by_name(photographs, tmp_path, monkeypatch):
     dataset = open_dataset(photographs)
     digests = [d for sample in dataset.samples[:2] for d in frame_digests(sample.load(Use.RGB))]
@@ -154,7 +170,7 @@ def test_a_video_is_enrolled_as_enroll_does_and_only_the_other_is_probed(tmp_pat
                 lit = replace(frame, color=frame.color.clip(index), timestamp=index / 30)
                 recorder.add(Reading(index, lit), wait=True)
     command.run("enroll", tmp_path / "0-0", "--model", "dense")
-    (result,) = model_evaluation.evaluate(tmp_path, "dense").results
+    (result,) = rgbd_app.evaluate(tmp_path, "dense").results
     probes, answers = result.trials[0].probes, result.trials[0].answers
     assert {each.recording for each in probes} == {"0-1", "1-1"} and result.accuracy.value == 1
     enrolled = {each.own.file for each in answers[:3]}

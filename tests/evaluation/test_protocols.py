@@ -6,8 +6,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from sklearn.preprocessing import Normalizer
 
-from rgbd_app.cli import evaluate as command
+import rgbd_app
+from rgbd_app.cli.main import main
 from rgbd_app.datasets.lfw import read_pairs
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.evaluation import comparison, pair_matching
@@ -49,7 +51,7 @@ def test_every_method_runs_and_none_sees_a_tested_person(evaluate, subset, tmp_p
     assert set.union(*fitted_on) == {f"p{person}" for person in range(3, 9)}
     assert {row["subject"] for row in scores(tmp_path / "s")} == {"p0", "p1", "p2"}
     assert "the same names: 3 people" in output["notes"][-1]
-    for name, label in comparison.METHODS.items():
+    for name, (label, _) in comparison.METHODS.items():
         expected = SAME if name in WITHIN_ONLY else SAME + CROSSED
         assert list(tasks(output, label)) == expected
         assert tasks(output, label)[SAME[0]]["accuracy"]["value"] > 0.6, label
@@ -66,7 +68,7 @@ def test_tuning_holds_out_each_training_person_once(evaluate, people, monkeypatc
     for module in "bench", "comparison":
         monkeypatch.setattr(f"rgbd_app.evaluation.{module}.Bench", spy)
     evaluate(people, *QUICK, "--splits", 1)
-    *folds, (trained, tested) = sides
+    *folds, (trained, tested) = sorted(sides, key=lambda side: len(side[0]))
     assert (len(trained), len(tested)) == (6, 3) and trained.isdisjoint(tested)
     assert all(inner.isdisjoint(held) and inner | held == trained for inner, held in folds)
     assert sorted(person for _, held in folds for person in held) == sorted(trained)
@@ -170,6 +172,12 @@ def test_lfw_judges_every_pair_by_each_method_or_by_a_model(evaluate, lfw):
         assert result["probes"] == 24 and result["eer"]["value"] < 0.4
 
 
+def test_an_own_method_runs_in_the_protocols_without_depth(lfw, tmp_path):
+    for data in lfw, trees.write_yale_b(tmp_path / "yale"):
+        (result,) = rgbd_app.evaluate(data, methods={"Mine": Normalizer()}).results
+        assert result.method == "Mine" and result.accuracy.value > 0.6
+
+
 def test_lfw_with_deep_features_starts_from_the_embedding_alone(
     lfw, embedding_file, home, monkeypatch
 ):
@@ -180,7 +188,9 @@ def test_lfw_with_deep_features_starts_from_the_embedding_alone(
     monkeypatch.setattr(Embedding, "infer", lambda *a: embedded.append(v := embed(*a)) or v)
     monkeypatch.setattr(pair_matching, "fit_pca", lambda *a: reduced.append(a[0]) or fit_pca(*a))
     pairs = [pair for pair in read_pairs(lfw) if pair.fold < 2]
-    evaluation = pair_matching.verify_pairs(open_dataset(lfw), pairs, Options(methods=["nn"]))
+    evaluation = pair_matching.verify_pairs(
+        open_dataset(lfw), pairs, Options(methods=[(None, "nn")])
+    )
     assert "embedding alone" in evaluation.notes[0]
     assert {*map(tuple, np.vstack(reduced))} == {*map(tuple, np.vstack(embedded))}
 
@@ -193,7 +203,7 @@ def test_lfw_fits_nothing_to_the_fold_that_it_judges(lfw):
         replace(each, load=dataset.samples[-1].load) if each.labels.file == spoilt else each
         for each in dataset.samples
     ]
-    options = Options(methods=["ddl-pc1"])
+    options = Options(methods=[(None, "ddl-pc1")])
     (before,) = pair_matching.verify_pairs(dataset, pairs, options).results
     changed = replace(dataset, samples=samples)
     (after,) = pair_matching.verify_pairs(changed, relabelled, options).results
@@ -204,6 +214,8 @@ def test_lfw_fits_nothing_to_the_fold_that_it_judges(lfw):
     assert after.scores[before.folds == 1] != pytest.approx(before.scores[before.folds == 1])
 
 
-def test_the_help_names_every_method():
-    words = command.__doc__.replace(",", " ").split()
+def test_every_method_is_listed(capsys):
+    with pytest.raises(SystemExit):
+        main(["evaluate", "--list-methods"])
+    words = capsys.readouterr().out.replace(",", " ").split()
     assert {*comparison.METHODS, *CLASSIFIERS, *pair_matching.METHODS} <= set(words)

@@ -8,16 +8,19 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QGridLayout,
+    QLineEdit,
     QWidget,
 )
 
 from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.errors import InputError
 from rgbd_app.evaluation.roles import Roles
 from rgbd_app.gui.models.work import EvaluationOrder
 from rgbd_app.gui.widgets.controls import Scroller, column
 from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.text import Label, menu_text
 from rgbd_app.model.store import ModelEntry, list_models
+from rgbd_app.model.training_settings import BLOCKS, parse_blocks
 
 _LABELS = ("session", "condition")
 
@@ -59,6 +62,15 @@ class EvaluationDialog(Dialog):
                 box.setCurrentIndex(max(box.findData(getattr(roles, f"{part}_{label}")), 0))
                 grid.addWidget(box, line, place)
                 grid.setColumnStretch(place, 1)
+        blocks, fault = QLineEdit(placeholderText="all"), Label(role="bad", wrap=True)
+        blocks.setAccessibleName("Blocks")
+        blocks.setToolTip(
+            f"What is scored, from {', '.join(BLOCKS)}; code is S²CDL alone. "
+            "A list such as “all, code, detail+outline” gives a result for each."
+        )
+        grid.addWidget(Label("Blocks"), 2, 0)
+        grid.addWidget(blocks, 2, 1, 1, 2)
+        grid.addWidget(fault, 3, 1, 1, 2)
         force = QCheckBox("Enrol captures that the checks would refuse")
         super().__init__(
             parent,
@@ -76,18 +88,31 @@ class EvaluationDialog(Dialog):
             action="Evaluate",
         )
         self.models, self.boxes, self._force, self._choices = models, boxes, force, choices
+        self.blocks, self._fault = blocks, fault
+        blocks.textChanged.connect(self._update)
         for tick in models.values():
             tick.toggled.connect(self._update)
         self.accepted.connect(lambda: then(self._order()))
         self._update()
 
     def _update(self) -> None:
-        self.ok.setEnabled(bool(self._order().models))
+        order, fault = self._order(), ""
+        try:
+            for each in order.blocks or ():
+                parse_blocks(each)
+        except InputError as error:
+            fault = str(error)
+        self._fault.setText(fault)
+        self._fault.setVisible(bool(fault))
+        self.ok.setEnabled(bool(order.models) and not fault)
 
     def _order(self) -> EvaluationOrder:
         ticked = (path for path, box in self.models.items() if box.isChecked())
         roles = Roles(**{name: box.currentData() for name, box in self.boxes.items()})
-        return EvaluationOrder(self._choices.data, tuple(ticked), roles, self._force.isChecked())
+        blocks = tuple(filter(None, map(str.strip, self.blocks.text().split(",")))) or None
+        return EvaluationOrder(
+            self._choices.data, tuple(ticked), roles, self._force.isChecked(), blocks
+        )
 
 
 def _choice(label: str, values: list[str]) -> QComboBox:

@@ -24,6 +24,7 @@ class EvaluationOrder:
     models: tuple[Path, ...]
     roles: Roles = field(default_factory=Roles)
     force: bool = False
+    blocks: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,14 @@ def train_and_save(parent: Parent, order: TrainingOrder) -> tuple[bool, str]:
 
 def evaluate_and_keep(parent: Parent, order: EvaluationOrder) -> Path:
     roles = asdict(order.roles)
-    done = evaluate(order.data, *order.models, **roles, force=order.force, progress=parent.progress)
+    done = evaluate(
+        order.data,
+        *order.models,
+        **roles,
+        force=order.force,
+        blocks=order.blocks,
+        progress=parent.progress,
+    )
     present = {sample.labels.subject for sample in open_dataset(order.data).samples}
     if not present >= runs.people_in(done):  # or the run would outlive their withdrawal
         raise InputError("Someone left the data set during the evaluation; evaluate again.")

@@ -7,19 +7,21 @@ the grid are S²CDL's.
 """
 
 from rgbd_app.learning.arrays import ridge
-from rgbd_app.learning.domains import initial_domains
-from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures
+from rgbd_app.learning.domains import Coder, initial_domains
+from rgbd_app.learning.matching import PairedFeatures
 from rgbd_app.learning.s2cdl import S2CDL
-from rgbd_app.learning.s2cdl_methods import GRID, METRICS
+from rgbd_app.learning.s2cdl_methods import dictionary_method
 
 _STEP = 0.05
 
 
-def fit(training: PairedFeatures, seed: int, *, n_atoms: int) -> FittedMethod:
+def learn(training: PairedFeatures, like: S2CDL) -> tuple[Coder, Coder]:
     data = {"color": training.color, "depth": training.depth}
-    color, depth = initial_domains(data, S2CDL.alphas[:2], n_atoms, joint=True, seed=seed)
-    gamma, beta = S2CDL.gammas[0], S2CDL.betas[0]
-    for _ in range(S2CDL.max_iter):
+    color, depth = initial_domains(
+        data, like.alphas[:2], like.n_atoms, joint=True, seed=like.random_state
+    )
+    gamma, beta = like.gammas[0], like.betas[0]
+    for _ in range(like.max_iter):
         for domain, other in (color, depth), (depth, color):
             common = other.codes @ other.transform.T
             domain.update_dictionary()
@@ -27,7 +29,7 @@ def fit(training: PairedFeatures, seed: int, *, n_atoms: int) -> FittedMethod:
             domain.transform += _STEP * (
                 ridge(domain.codes, common, beta / gamma) - domain.transform
             )
-    return FittedMethod(color.coder().canonical_codes, depth.coder().canonical_codes)
+    return color.coder(), depth.coder()
 
 
-CDL = Method("CDL", fit, GRID, METRICS)
+CDL = dictionary_method("CDL", learn)

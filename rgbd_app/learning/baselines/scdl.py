@@ -6,23 +6,25 @@ The weights, the start and the grid are S²CDL's, so only the canonical domain i
 """
 
 from rgbd_app.learning.arrays import ridge
-from rgbd_app.learning.domains import initial_domains
-from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures
+from rgbd_app.learning.domains import Coder, initial_domains
+from rgbd_app.learning.matching import PairedFeatures
 from rgbd_app.learning.s2cdl import S2CDL
-from rgbd_app.learning.s2cdl_methods import GRID, METRICS
+from rgbd_app.learning.s2cdl_methods import dictionary_method
 
 
-def fit(training: PairedFeatures, seed: int, *, n_atoms: int) -> FittedMethod:
+def learn(training: PairedFeatures, like: S2CDL) -> tuple[Coder, Coder]:
     data = {"color": training.color, "depth": training.depth}
-    color, depth = initial_domains(data, S2CDL.alphas[:2], n_atoms, joint=True, seed=seed)
-    gamma, beta = S2CDL.gammas[0], S2CDL.betas[0]
-    for _ in range(S2CDL.max_iter):
+    color, depth = initial_domains(
+        data, like.alphas[:2], like.n_atoms, joint=True, seed=like.random_state
+    )
+    gamma, beta = like.gammas[0], like.betas[0]
+    for _ in range(like.max_iter):
         color.update_dictionary()
         depth.update_dictionary()
         color.update_codes(gamma, color.transform, depth.codes)
         depth.update_codes(gamma, depth.transform, color.codes @ color.transform.T)
         color.transform = ridge(color.codes, depth.codes, beta / gamma)
-    return FittedMethod(color.coder().canonical_codes, depth.coder().canonical_codes)
+    return color.coder(), depth.coder()
 
 
-SCDL = Method("SCDL", fit, GRID, METRICS)
+SCDL = dictionary_method("SCDL", learn)

@@ -1,0 +1,153 @@
+"""`evaluate`: the one way into every protocol, for the command, the window and the API."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from rgbd_app.array_files import SUFFIXES
+from rgbd_app.datasets.lfw import read_pairs
+from rgbd_app.datasets.opening import open_dataset, select
+from rgbd_app.datasets.sample import Dataset
+from rgbd_app.datasets.understanding import Corrections
+from rgbd_app.errors import InputError
+from rgbd_app.evaluation import comparison, model_evaluation, pair_matching, random_faces
+from rgbd_app.evaluation.features_file import open_features
+from rgbd_app.evaluation.options import Options, named_methods, named_pairings
+from rgbd_app.evaluation.protocol_options import chosen_protocol
+from rgbd_app.evaluation.results import Evaluation
+from rgbd_app.evaluation.roles import Roles
+from rgbd_app.evaluation.sweep import Sweep, word
+from rgbd_app.learning.estimators import Estimator
+from rgbd_app.model.model import Model
+from rgbd_app.progress import Progress, no_progress
+
+_Path = str | Path
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C, after some results were finished. `evaluation` has those."""
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        super().__init__()
+        self.evaluation = evaluation
+
+
+def evaluate(
+    dataset: _Path,
+    *models: Model | _Path,
+    protocol: str | None = None,
+    methods: Sequence[str | Estimator] | Mapping[str, str | Estimator] = (),
+    train: _Path | Sequence[_Path] = (),
+    probes: _Path | None = None,
+    features: str | None = None,
+    splits: int | None = None,
+    seed: int | None = None,
+    pairings: str | Sequence[str] = (),
+    n_atoms: int | Sequence[int] | None = None,
+    sparsity: float | Sequence[float] | None = None,
+    coupling: float | Sequence[float] | None = None,
+    blocks: str | Sequence[str | Sequence[str] | None] | None = None,
+    session: str | None = None,
+    condition: str | None = None,
+    enrol_session: str | None = None,
+    enrol_condition: str | None = None,
+    probe_session: str | None = None,
+    probe_condition: str | None = None,
+    false_accept_rate: float | None = None,
+    force: bool = False,
+    paper_landmarks: bool = False,
+    use_cache: bool = True,
+    corrections: Corrections | None = None,
+    outputs: Collection[str] = (),
+    progress: Progress = no_progress,
+) -> Evaluation:
+    """What `rgbd-app evaluate` measures, with the command's options as keywords.
+
+    `methods` are built-in methods' names, or objects with `fit` and `transform`; a mapping gives
+    each a name for its results. A list for `n_atoms`, `sparsity`, `coupling` or `blocks` makes a
+    sweep. `outputs` are those of the command's "by", "answers" and "keep" that the caller will
+    need, so that a protocol without them is refused before the work.
+    """
+    roles = Roles(
+        enrol_session=enrol_session,
+        enrol_condition=enrol_condition,
+        probe_session=probe_session,
+        probe_condition=probe_condition,
+    )
+    options = Options(
+        methods=named_methods(methods),
+        features=features,
+        n_splits=splits,
+        seed=seed or 0,
+        pairings=named_pairings(pairings),
+        sweep=Sweep.of(n_atoms=n_atoms, sparsity=sparsity, coupling=coupling, blocks=blocks),
+        paper_landmarks=paper_landmarks,
+        use_cache=use_cache,
+        force=force,
+        progress=progress,
+    )
+    if false_accept_rate is not None:
+        options = replace(options, false_accept_rate=false_accept_rate)
+    is_given = asdict(roles) | {
+        "model": models,
+        "method": options.methods,
+        "train": train,
+        "probes": probes,
+        "features": features,
+        "splits": splits,
+        "seed": seed is not None,
+        "pairing": pairings,
+        "false_accept_rate": false_accept_rate is not None,
+        "force": force,
+        "paper_landmarks": paper_landmarks,
+    }
+    given = {*filter(is_given.get, is_given), *map(word, options.sweep.values), *outputs}
+    data = _open(dataset, corrections, session, condition)
+    protocol = chosen_protocol(protocol, given, data.layout)
+    data, probed = roles.divide(data, _open(probes, corrections) if probes else None)
+    match protocol:
+        case "model" if data.layout == "lfw" and not probed:
+            pairs = read_pairs(Path(dataset))
+            evaluation = model_evaluation.for_each(
+                model_evaluation.opened(models),
+                lambda model: pair_matching.verify_with_model(model, data, pairs, options),
+                options,
+            )
+        case "model":
+            opened = model_evaluation.opened(models)
+            evaluation = model_evaluation.identify_with_models(opened, data, probed, options)
+        case "splits":
+            evaluation = comparison.compare_on_splits(data, options)
+        case "transfer":
+            sets = [_open(each) for each in ([train] if isinstance(train, _Path) else train)]
+            evaluation = comparison.compare_across_sets(sets, data, probed, options)
+        case "yale-b" | "ar":
+            evaluation = random_faces.classify_random_faces(data, options, protocol)
+        case "lfw":
+            evaluation = pair_matching.verify_pairs(data, read_pairs(Path(dataset)), options)
+        case _:
+            evaluation = comparison.compare_as_in_paper(data, protocol, options)
+    evaluation = replace(
+        evaluation,
+        options={**evaluation.options, **roles.described(), **options.sweep.described()},
+        sources=tuple(str(Path(path).absolute()) for path in (dataset, probes or dataset)),
+    )
+    if evaluation.stopped:
+        raise Stopped(evaluation)
+    return evaluation
+
+
+def _open(
+    path: _Path,
+    corrections: Corrections | None = None,
+    session: str | None = None,
+    condition: str | None = None,
+) -> Dataset:
+    if Path(path).suffix.lower() in SUFFIXES and not Path(path).is_dir():
+        if corrections:
+            raise InputError(f"{path} is a features file; leave out the options for folders.")
+        return select(open_features(Path(path)), session=session, condition=condition)
+    dataset = open_dataset(path, session=session, condition=condition, corrections=corrections)
+    if dataset.refusal:
+        raise InputError(dataset.refusal)
+    return dataset
