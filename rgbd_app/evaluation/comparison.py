@@ -34,10 +34,11 @@ from rgbd_app.learning.catalogue import MATCHING_METHODS
 from rgbd_app.learning.estimators import as_method
 from rgbd_app.learning.matching import Method, Setting
 from rgbd_app.model import variants
+from rgbd_app.model.blocks import blocks_of, check_blocks
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.template import Pairing
 from rgbd_app.model.training import fit_model
-from rgbd_app.model.training_settings import TrainingSettings
+from rgbd_app.model.training_settings import TrainingSettings, parse_blocks
 from rgbd_app.text import counted
 
 # Not a bare method, but all that `train` builds around S²CDL.
@@ -137,6 +138,9 @@ def _compare(
         training = test = [row.extracted() for row in rows]
         features, target = "from the file", "given" if rows[0].has_target else "relit and shape"
     else:
+        for blocks in options.sweep.values.get("blocks", ()):
+            recipe = recipe_named(features)
+            check_blocks(parse_blocks(blocks), blocks_of(recipe), recipe)
         for_full_model = any(entry.method is None for entry in entries.values())
         training, test = _extract(samples, every_split, features, options, for_full_model)
     finished: dict[tuple[str, Pairing], list[tuple[int, Split, _Outcome]]] = defaultdict(list)

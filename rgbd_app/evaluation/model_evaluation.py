@@ -52,6 +52,9 @@ def for_each(
         for model in models
         for name, variant in options.sweep.variants(model.name, ["blocks"]).items()
     ]
+    for model, _ in variants if options.pairings else ():  # now, and not after the others' work
+        if not any(model.weights.get(each) for each in options.pairings):
+            options.check_pairings([])
     finished: list[Evaluation] = []
     try:
         for model, variant in variants:
@@ -100,8 +103,8 @@ def identify_with_model(
     contents = read_contents(samples, model, options.progress)
     sets, refused = [dataset, probes or dataset], dict[str, str]()
     held, remarks = _pairings(model, contents, round_, options)
-    pairings = [each for each in held if options.wants(each) and model.weights[each]]
-    options.check_pairings(pairings)
+    pairings = [each for each in held if options.wants(each) and model.compares(*each)]
+    options.check_pairings(held if pairings else [])
     if unscored := [each.label for each in held if options.wants(each) and each not in pairings]:
         remarks.append(f"These blocks cannot compare {', '.join(unscored)}.")
     if options.paper_landmarks:

@@ -29,7 +29,9 @@ class Coder:
         """Λ = argmin ‖X − ΛD‖² + α‖Λ‖₁."""
         samples = as_numbers(samples, "samples")
         rows = as_matrix(np.atleast_2d(samples), "samples", self._atoms.shape[1])
-        return self._lasso.solve(rows @ self._atoms.T).reshape(*samples.shape[:-1], -1)
+        # With more atoms than features, ADMM seldom settles, and LARS would have to start again.
+        solve = self._lasso.lars if len(self._atoms) > rows.shape[1] else self._lasso.solve
+        return solve(rows @ self._atoms.T).reshape(*samples.shape[:-1], -1)
 
     def canonical_codes(self, samples: ArrayLike) -> Matrix:
         """TΛ, the estimate of the canonical face's code."""

@@ -98,5 +98,10 @@ def with_metric(
 
     The cosine under M ranks as eq. 17 does once the codes have unit length under M.
     """
-    factor = kissme(np.vstack(mapped), np.tile(people, len(mapped)), regularization=regularization)
+    if not np.ptp(np.vstack(mapped), axis=0).any():  # as when a high sparsity empties every code
+        return fitted
+    # M is zero outside the span of the samples, and that is often much the smaller space.
+    basis, spanned = np.linalg.qr(np.vstack(mapped).T)
+    regularization *= basis.shape[1] / len(basis)  # it is relative to a mean over the dimensions
+    factor = basis @ kissme(spanned.T, np.tile(people, len(mapped)), regularization=regularization)
     return replace(fitted, compare=lambda p, g, modality: cosines(p @ factor, g @ factor, modality))

@@ -112,7 +112,7 @@ def test_each_choice_of_blocks_is_a_result_in_the_pairings_that_it_can_compare(s
     kept = runs.open_run(runs.keep(done))
     assert [each.variant for each in kept.results] == [each.variant for each in done.results]
     with pytest.raises(rgbd_app.RgbdError, match="Nothing here can compare rgb/depth"):
-        rgbd_app.evaluate(two, blocks="detail", pairings="rgb/depth", force=True)
+        rgbd_app.evaluate(two, blocks=["all", "detail"], pairings="rgb/depth", force=True)
 
 
 def test_training_captures_are_known_by_content_and_not_by_name(photographs, tmp_path, monkeypatch):

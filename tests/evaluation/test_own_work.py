@@ -96,6 +96,13 @@ def test_each_combination_is_a_result_and_is_plotted(file, tmp_path):
     assert b"Atoms in use" in b64decode(plot)
 
 
+def test_a_sparsity_that_empties_every_code_recognises_nobody(file):
+    for result in rgbd_app.evaluate(
+        file, methods=["s2cdl", "cdl"], n_atoms=4, sparsity=5, **ONCE
+    ).results:
+        assert (result.atoms_in_use, result.accuracy.value) == (0, 0)
+
+
 @pytest.mark.parametrize("name", ["scores.npz", "scores.mat"])
 def test_score_matrices_give_the_reported_accuracy(evaluate, file, tmp_path, name):
     words = "--method", "cca", "--splits", 1, "--scores", tmp_path / name

@@ -57,6 +57,16 @@ def test_every_method_runs_and_none_sees_a_tested_person(evaluate, subset, tmp_p
         assert tasks(output, label)[SAME[0]]["accuracy"]["value"] > 0.6, label
 
 
+def test_the_full_model_takes_the_settings(evaluate, people):
+    words = "--features lbp --splits 1 --blocks code --atoms 4,500 --pairing rgb/depth"
+    few, many = evaluate(people, *words.split())["results"]
+    assert (few["method"], few["settings"]) == (
+        "Full model, atoms 4",
+        [{"n_atoms": 4, "blocks": "code"}],
+    )
+    assert 0 < few["atoms_in_use"] <= 4 and many["settings"][0]["n_atoms"] == 18  # its captures
+
+
 def test_tuning_holds_out_each_training_person_once(evaluate, people, monkeypatch):
     sides = []
 
