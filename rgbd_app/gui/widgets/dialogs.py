@@ -35,12 +35,16 @@ class Dialog(QDialog):
         buttons[0 if danger else -1].setDefault(True)
 
     def open(self) -> None:
-        wanted = (
-            self.size() if self.testAttribute(Qt.WidgetAttribute.WA_Resized) else self.sizeHint()
-        )
-        if wanted != (fitted := wanted.boundedTo(room_on_screen(self))):
-            self.resize(fitted)
+        if not self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            self.ensurePolished()
+            self.resize(self.sizeHint().width(), 0)
+        self.fit()
         super().open()
+
+    def fit(self) -> None:
+        """Grow until wrapped text is whole, as far as the screen allows."""
+        height = max(self.height(), self.heightForWidth(self.width()))
+        self.resize(QSize(self.width(), height).boundedTo(room_on_screen(self)))
 
 
 def room_on_screen(window: QWidget) -> QSize:
