@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections import deque
 from collections.abc import Iterator
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options, reading
@@ -72,12 +73,17 @@ def run(args: Namespace) -> int:
     from rgbd_app.face.canonical.inspection import inspect_face
     from rgbd_app.face.finding.finder import FaceFinder
     from rgbd_app.imaging.digests import frame_digests
+    from rgbd_app.sources.base import Replay
+    from rgbd_app.study.printing import PrintConsents
 
     check_size(args.size)
     export = Export(args.out, args.background, args.ply == "points", args.extras)
     sheet = ContactSheet(export) if args.sheet else None
+    consents = PrintConsents()
     with reading.opened(args) as source:
         is_video = source.is_video and not args.stills
+        is_stored = isinstance(source, Replay) and args.source != options.DEMO
+        stored = Path(args.source).expanduser() if is_stored else None
         if args.fuse > 1 and not is_video:
             console.say("These frames are unrelated stills, so none are fused.")
         finder, heads, saved, estimated = FaceFinder(), _Heads(is_video), 0, 0
@@ -95,7 +101,8 @@ def run(args: Namespace) -> int:
                 canonical, _ = inspect_face(each.frame, face, earlier, size=args.size)
                 stem = export.reserve(_stems(each, number), digest)
                 export.face(canonical, stem, digest)
-                if sheet:
+                subject = each.labels.subject if number == 1 else None  # the rest are bystanders
+                if sheet and (not stored or consents.allow(stored / place, subject)):
                     label = ", ".join(filter(None, [each.labels.subject, place]))
                     sheet.add(canonical, label, digest)
                 if args.head and number == 1:
@@ -107,6 +114,8 @@ def run(args: Namespace) -> int:
         raise InputError(f"{source.name} shows no face; try another source, or `demo`.")
     if sheet:
         sheet.finish()
+    for sentence in consents.sentences():
+        console.say(sentence)
     heads.save(export, args.size)
     if estimated:
         console.say(f"With no depth, the shape of {counted(estimated, 'face')} is estimated.")

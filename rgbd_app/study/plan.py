@@ -15,7 +15,8 @@ from rgbd_app.gallery.names import clean_name
 from rgbd_app.imaging.files import reading
 
 PLAN_NAME = "study.json"
-VERSION = 1
+VERSION = 2
+PRINT_TEXT = "I agree that my face may be printed or shown, as in a paper or a talk."
 MOST_FRAMES = 900  # half a minute of a sensor
 _LARGEST_MB = 64
 
@@ -36,11 +37,15 @@ class Consent(NamedTuple):
 
 @dataclass(frozen=True)
 class Participant:
-    """`erased_digests` are of takes that are gone, which a model may have been trained on."""
+    """`erased_digests` are of takes that are gone, which a model may have been trained on.
+
+    `print_consent` is to their face being printed, which taking part does not imply.
+    """
 
     name: str
     consents: tuple[Consent, ...] = ()
     erased_digests: frozenset[str] = frozenset()
+    print_consent: Consent | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +61,7 @@ class Plan:
     )
     frames: int = 10
     participants: tuple[Participant, ...] = ()
+    withdrawals: tuple[datetime, ...] = ()  # when each happened, and nothing of who it was
 
     def __post_init__(self) -> None:
         if not self.consent_text.strip():
@@ -76,6 +82,10 @@ class Plan:
         """Whether they have agreed to the text as it now stands."""
         found = self.participant(name)
         return bool(found and any(each.text == self.consent_text for each in found.consents))
+
+    def may_print(self, name: str) -> bool:
+        found = self.participant(name)
+        return bool(found and found.print_consent)
 
 
 @lru_cache(maxsize=4096)  # a list of participants asks for each many times
@@ -100,7 +110,7 @@ def read_plan(folder: Path) -> Plan:
         stored = json.loads(content)
         if stored["version"] > VERSION:
             raise InputError(f"{path} was written by a newer rgbd-app; upgrade to open it.")
-        return _from_json(stored)
+        return _from_json(_migrated(stored))
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is damaged ({error}); correct it, or restore it from a copy."
@@ -109,10 +119,15 @@ def read_plan(folder: Path) -> Plan:
 
 def write_plan(folder: Path, plan: Plan) -> None:
     """Each text is kept once, under a number that the consents refer to."""
-    agreed = (consent.text for each in plan.participants for consent in each.consents)
+    given = (c for each in plan.participants for c in (*each.consents, each.print_consent))
+    agreed = (consent.text for consent in given if consent)
     numbers = {
         text: str(n) for n, text in enumerate(dict.fromkeys([*agreed, plan.consent_text]), 1)
     }
+
+    def entry(consent: Consent) -> dict[str, str]:
+        return {"given": consent.given.isoformat(), "text": numbers[consent.text]}
+
     stored = {
         "version": VERSION,
         "sessions": plan.sessions,
@@ -123,28 +138,38 @@ def write_plan(folder: Path, plan: Plan) -> None:
         "participants": [
             {
                 "name": each.name,
-                "consents": [
-                    {"given": at.isoformat(), "text": numbers[t]} for at, t in each.consents
-                ],
+                "consents": [entry(consent) for consent in each.consents],
+                "print_consent": entry(each.print_consent) if each.print_consent else None,
                 "erased_digests": sorted(each.erased_digests),
             }
             for each in plan.participants
         ],
+        "withdrawals": [at.isoformat() for at in plan.withdrawals],
     }
     with replacing(folder / PLAN_NAME) as stream:
         stream.write(json.dumps(stored, ensure_ascii=False, indent=1).encode())
 
 
+def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 asked nobody for consent to print, and recorded no withdrawals."""
+    if stored["version"] > 1:
+        return stored
+    people = [each | {"print_consent": None} for each in stored["participants"]]
+    return stored | {"participants": people, "withdrawals": []}
+
+
 def _from_json(stored: dict[str, Any]) -> Plan:
     texts = stored["consent_texts"]
+
+    def consent(entry: dict[str, str]) -> Consent:
+        return Consent(datetime.fromisoformat(entry["given"]), texts[entry["text"]])
+
     participants = (
         Participant(
             each["name"],
-            tuple(
-                Consent(datetime.fromisoformat(consent["given"]), texts[consent["text"]])
-                for consent in each["consents"]
-            ),
+            tuple(map(consent, each["consents"])),
             frozenset(each["erased_digests"]),
+            consent(each["print_consent"]) if each["print_consent"] else None,
         )
         for each in stored["participants"]
     )
@@ -154,6 +179,7 @@ def _from_json(stored: dict[str, Any]) -> Plan:
         conditions=tuple(Condition(c["name"], str(c["instruction"])) for c in stored["conditions"]),
         frames=int(stored["frames"]),
         participants=tuple(participants),
+        withdrawals=tuple(map(datetime.fromisoformat, stored["withdrawals"])),
     )
 
 

@@ -21,7 +21,15 @@ from rgbd_app.progress import Progress, no_progress
 from rgbd_app.sources.base import Reading
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 from rgbd_app.sources.recordings.recorder import Recorder
-from rgbd_app.study.plan import Consent, Participant, Plan, label_key, read_plan, write_plan
+from rgbd_app.study.plan import (
+    PRINT_TEXT,
+    Consent,
+    Participant,
+    Plan,
+    label_key,
+    read_plan,
+    write_plan,
+)
 from rgbd_app.study.takes import Slot, Take, erase_folder, read_take, read_takes, relabel_take
 
 
@@ -96,8 +104,11 @@ class Study:
         return next((slot for slot in gaps if slot.key.session == after.key.session), None)
 
     def with_plan(self, plan: Plan) -> "Study":
-        """Other sessions, conditions or consent text. Participants and takes stay."""
-        return self._saved(replace(plan, participants=read_plan(self.folder).participants))
+        """Other sessions, conditions or consent text. Participants, withdrawals and takes stay."""
+        old = read_plan(self.folder)
+        return self._saved(
+            replace(plan, participants=old.participants, withdrawals=old.withdrawals)
+        )
 
     def add_participant(self, name: str) -> "Study":
         """Someone new, who agrees to the consent text now."""
@@ -107,9 +118,21 @@ class Study:
 
     def record_consent(self, name: str) -> "Study":
         person = self._participant(name)
-        now = datetime.now().astimezone().replace(microsecond=0)
-        consents = (*person.consents, Consent(now, self.plan.consent_text))
+        consents = (*person.consents, Consent(_now(), self.plan.consent_text))
         return self.with_participant(name, replace(person, consents=consents))
+
+    def set_print_consent(self, name: str, agrees: bool) -> "Study":
+        """Record or take back consent to print their face. One that stands keeps its time."""
+        person = self._participant(name)
+        consent = (person.print_consent or Consent(_now(), PRINT_TEXT)) if agrees else None
+        return self.with_participant(name, replace(person, print_consent=consent))
+
+    def record_withdrawal(self, name: str) -> "Study":
+        """One write takes out their entry, and notes the time without the name."""
+        plan = read_plan(self.folder)
+        others = tuple(each for each in plan.participants if each is not plan.participant(name))
+        times = (*plan.withdrawals, _now())
+        return self._saved(replace(plan, participants=others, withdrawals=times))
 
     def rename(self, old: str, new: str) -> "Study":
         """Correct a participant's name everywhere. Until the end, both names are listed."""
@@ -240,3 +263,7 @@ class Study:
                 gallery.delete_capture(capture)
                 captures.remove(capture)
         return digests
+
+
+def _now() -> datetime:
+    return datetime.now().astimezone().replace(microsecond=0)

@@ -40,6 +40,10 @@ class Slot(NamedTuple):
     def key(self) -> "Slot":
         return Slot(*map(label_key, self))
 
+    @property
+    def title(self) -> str:
+        return f"{self.participant}, session {self.session}, {self.condition}"
+
 
 @dataclass(frozen=True)
 class Take:

@@ -93,7 +93,7 @@ def withdraw(
     erase_folder(study.unfinished)
     for draft in study.folder.glob("**/.*.part"):  # of a write that a crash cut short
         draft.unlink()
-    return Study.open(study.with_participant(holdings.name, None).folder)
+    return Study.open(study.record_withdrawal(holdings.name).folder)
 
 
 def _spellings(gallery: Gallery, name: str) -> list[str]:

@@ -7,13 +7,15 @@ import pytest
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPlainTextEdit, QSpinBox
 
 from rgbd_app import paths
+from rgbd_app.gui.study.player import Player
 from rgbd_app.gui.widgets.faces import Portrait
+from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.base import Reading
 from rgbd_app.sources.recordings.recorder import Recorder
 from rgbd_app.study.study import Study
 from rgbd_app.study.takes import Slot
 from tests.support.portraits import portrait
-from tests.support.studies import bytes_of, files_holding, study_of
+from tests.support.studies import PLAN, bytes_of, files_holding, study_of
 
 NAMES = ["Wilhelmina", "<b>李雷</b>", "=O'Brien"]
 
@@ -133,6 +135,10 @@ def test_a_study_from_its_plan_to_a_withdrawal(operator, user, home, tmp_path):
     assert not files_holding(theirs, tmp_path / "study", home)
     assert not list(paths.kept_runs().iterdir()) and not cells(view.figures)
     assert (operator.study.names, len(operator.study.takes)) == (NAMES[1:], 3)
+    desk.click("Withdrawals (1)…")
+    times = user.dialog().findChild(QPlainTextEdit).toPlainText()
+    assert times.startswith(f"{operator.study.plan.withdrawals[0]:%Y-%m-%d at %H:%M}")
+    user.answer("Close")
 
 
 def test_a_take_of_the_wrong_person_is_discarded_or_filed_under_them(operator, user, tmp_path):
@@ -142,11 +148,44 @@ def test_a_take_of_the_wrong_person_is_discarded_or_filed_under_them(operator, u
     operator.seat(1, 2)
     user.click(operator.page.capturing, "Retake")
     assert "The take for Ann looks like Bob" in user.reads(user.dialog())
+    user.answer("Play the Take")
+    player = user.dialog(Player)
+    user.wait(lambda: all(view.image is not None for view in player.views))
+    user.click(player, "Close")
     user.answer("Cancel")
     assert operator.study.takes == Study.open(study.folder).takes
     assert not list(study.unfinished.iterdir())
     operator.capture(1, 3, "Retake", answer="File Under the Other Name")
     assert [len(operator.study.takes_of(name)) for name in ("Ann", "Bob")] == [2, 3]
+
+
+def test_space_takes_the_next_step_whatever_live_matches_with(operator, user, tmp_path):
+    page, desk = operator.page, operator.desk
+    page.open_study(Study.create(tmp_path / "study", PLAN).folder)
+    assert not operator.study.takes
+    desk.session.set_use(Use.DEPTH)
+    operator.seat(0, 0)
+    assert page.capturing.scene.caption == "Colour"
+    desk.press("Space")
+    user.click(user.dialog(), "This person agrees")
+    user.answer("Add", "Ann")
+    user.wait(lambda: page.participants.name == "Ann")
+    assert not operator.study.plan.may_print("Ann")
+    for n_takes in (1, 2):  # the first disables the list, which loses the focus
+        if n_takes == 1:
+            page.takes.table.setFocus()
+        else:
+            page.takes.select(Slot("Ann", "2", "neutral"))
+        desk.press("Space")
+        user.wait(lambda n=n_takes: len(operator.study.takes) == n)
+    assert [next(take.frames()).use for take in operator.study.takes] == [Use.RGBD] * 2
+
+    desk.click("Show or record consent")
+    user.click(user.dialog(), "Their face may be printed")
+    user.answer("Save")
+    user.wait(lambda: operator.study.plan.may_print("Ann"))
+    desk.click("Live")
+    user.wait(lambda: desk.state.frame.use is Use.DEPTH)
 
 
 def test_a_refused_form_keeps_what_was_typed_and_a_whole_retake_replaces(operator, user, tmp_path):

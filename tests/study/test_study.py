@@ -119,7 +119,7 @@ def test_a_kill_during_a_capture_loses_no_earlier_take(study):
     [
         (lambda text: text[:40], "is damaged"),
         (lambda text: "[]", "is damaged"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer"),
         (lambda text: text.replace('"frames": 1', '"frames": 0'), "1 to 900 frames"),
     ],
 )

@@ -1,5 +1,6 @@
 import json
 import shutil
+from datetime import UTC, datetime
 from types import SimpleNamespace as Stored
 
 import pytest
@@ -13,9 +14,10 @@ from rgbd_app.model.feature_table import save_features
 from rgbd_app.model.store import open_model, user_model_path
 from rgbd_app.study import withdrawal
 from rgbd_app.study.documents import documents_left
+from rgbd_app.study.study import Study
 from rgbd_app.study.withdrawal import find_holdings, withdraw
 from tests.support.command import run
-from tests.support.studies import bytes_of, capture, files_holding, study_of
+from tests.support.studies import PLAN, bytes_of, capture, files_holding, study_of
 
 NAME = "Wilhelmina"
 
@@ -82,6 +84,7 @@ def test_a_name_is_found_however_it_is_escaped_but_not_inside_a_word(study, name
 def test_what_the_app_wrote_of_them_in_the_study_is_erased(tmp_path):
     name = "José O'Brien"
     study = study_of(tmp_path / "study", [name, "Ana José"])
+    study = study.set_print_consent(name, True)
     folder, roles = study.folder, ("--enrol-session", "1", "--probe-session", "2")
     files = "--report", folder / "r.html", "--scores", folder / "s.csv"
     printed = run("evaluate", folder, *roles, "--by", "person", "--json", *files).out
@@ -100,6 +103,14 @@ def test_what_the_app_wrote_of_them_in_the_study_is_erased(tmp_path):
     assert not (folder / "all.mat").exists() and (folder / "other.npz").exists()
     for table in ("log.csv", "s.csv"):
         assert "Ana José" in (folder / table).read_text(encoding="utf-8")
+
+
+def test_the_time_of_a_withdrawal_is_kept_with_no_name(study):
+    before = datetime.now(UTC).replace(microsecond=0)
+    withdraw(study, find_holdings(study, NAME)).with_plan(PLAN).add_participant("Cy")
+    (at,) = Study.open(study.folder).plan.withdrawals
+    assert before <= at <= datetime.now(UTC)
+    assert not files_holding([NAME.encode()], study.folder)
 
 
 def test_what_cannot_be_searched_is_reported_and_stops_nothing(study):

@@ -66,7 +66,7 @@ class Session(QObject):
         self.update: Update | None = None
         self.use = Use.RGBD
         self._pictures, self._enrolling, self._gallery_changes = True, False, 0
-        self._own_demo_gallery = own_demo_gallery
+        self._own_demo_gallery, self._everything = own_demo_gallery, False
         self._loop: LiveLoop | None = None
         self._closing: list[LiveLoop] = []
         self._one_at_a_time = threading.Lock()
@@ -84,6 +84,10 @@ class Session(QObject):
     @property
     def replay(self) -> ReplayFeed | None:
         return self.feed if isinstance(self.feed, ReplayFeed) else None
+
+    @property
+    def _delivered_use(self) -> Use:
+        return Use.RGBD if self._everything and not self._enrolling else self.use
 
     def load_model(self, name: str | None) -> None:
         """A source that is asked for in the meantime opens once this is over."""
@@ -165,9 +169,13 @@ class Session(QObject):
 
     def set_use(self, use: Use) -> None:
         self.use = use
-        if self.feed:
-            self.feed.use = use
         self._configure()
+
+    def want_everything(self, wanted: bool) -> None:
+        """Deliver all that the source has, whatever `use` is, unless Live is enrolling with it."""
+        before, self._everything = self._delivered_use, wanted
+        if before is not self._delivered_use:
+            self._configure()
 
     def set_false_accept_rate(self, rate: float) -> None:
         self.preferences.false_accept_rate = rate
@@ -221,10 +229,10 @@ class Session(QObject):
         feed: Feed
         if isinstance(source, Replay):
             playing = source.is_video and not request.stills
-            feed = ReplayFeed(source, self.use, playing=playing, stills=request.stills)
+            feed = ReplayFeed(source, self._delivered_use, playing=playing, stills=request.stills)
             feed.loop = source.is_synthetic
         else:
-            feed = SensorFeed(source, self.use, stills=request.stills)
+            feed = SensorFeed(source, self._delivered_use, stills=request.stills)
         self._loop = LiveLoop(feed, self._settings(), self._ready.emit, explain)
         self.recording.feed = feed
         logger.info("Opened a %s", type(source).__name__)
@@ -264,6 +272,7 @@ class Session(QObject):
 
     def _configure(self) -> None:
         if self._loop:
+            self._loop.feed.use = self._delivered_use
             self._loop.configure(self._settings())
         self.controls_changed.emit()
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from rgbd_app.gui.live.scene_view import SceneView
@@ -43,7 +43,7 @@ class Capturing(QWidget):
             "Retake", self._capture, tip="The old take stays until this one is whole"
         )
         self._cancel = button("Cancel", self._abandon)
-        self.next = button("Capture", lambda: self._act(), role="primary")
+        self.next = button("Capture", lambda: self._act(), role="primary", tip="Space")
         foot = row(column(self._what, self._advice, gap=0), self._retake, self._cancel, self.next)
         foot.setStretch(0, 1)
         self.setLayout(column(self.scene, foot, gap=6))
@@ -57,7 +57,11 @@ class Capturing(QWidget):
         self._update()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._session.want_everything(True)  # as a take records it
         self._show_frame()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._session.want_everything(False)
 
     def _update(self) -> None:
         if (study := self._opened.study) is None:

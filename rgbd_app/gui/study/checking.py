@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from rgbd_app.errors import ModelError
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.widgets.controls import button
+from rgbd_app.gui.study.player import Player
+from rgbd_app.gui.widgets.controls import button, row
 from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.text import Label
@@ -39,11 +40,15 @@ def check_before_keeping(
             dialog.reject()
             settle(likely)
 
+        def play() -> None:
+            Player(dialog, state, recorder.folder, "The new take").open()
+
         has_consent = likely and study.plan.has_consent(likely)
         dialog = Dialog(
             parent,
             f"Is this {name}?",
             *content,
+            row(None, button("Play the Take", play, icon="play"), None),
             Label(f"{text} Cancel discards the take.", wrap=True),
             action="Keep Anyway",
             danger=True,

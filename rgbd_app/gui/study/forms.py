@@ -17,11 +17,13 @@ from PySide6.QtWidgets import (
 )
 
 from rgbd_app.errors import InputError, RgbdError
+from rgbd_app.gallery.names import clean_name
 from rgbd_app.gui.study.open_study import OpenStudy, Then
+from rgbd_app.gui.study.player import Player
 from rgbd_app.gui.widgets import dialogs
-from rgbd_app.gui.widgets.controls import icon_button, row
+from rgbd_app.gui.widgets.controls import button, icon_button, row
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.study.plan import MOST_FRAMES, Condition, Plan, label_key
+from rgbd_app.study.plan import MOST_FRAMES, PRINT_TEXT, Condition, Participant, Plan, label_key
 from rgbd_app.study.study import Study
 from rgbd_app.study.takes import Slot, Take
 
@@ -68,6 +70,7 @@ class Form(dialogs.Dialog):
         self.setEnabled(True)
         self._problem.setText(why)
         self._problem.show()
+        self.fit()
 
     def _succeed(self) -> None:
         super().accept()
@@ -139,27 +142,48 @@ def ask_consent(
     assert opened.study is not None
     field = QLineEdit(name or "", placeholderText="A name or a code", readOnly=name is not None)
     field.setAccessibleName("Name")
-    text, agrees = _text_box(opened.study.plan.consent_text), QCheckBox("This person agrees")
-    text.setReadOnly(True)
-    text.setAccessibleName("Consent text")
+    text = record_box(opened.study.plan.consent_text, "Consent text")
+    agrees = QCheckBox("This person agrees")
+    question, prints = _print_question(opened.study.plan, name)
 
     def read() -> Change:
         if not agrees.isChecked():
             raise InputError("Nothing is recorded without consent; read them the text, and ask.")
-        typed = field.text()
-        return lambda study: study.record_consent(name) if name else study.add_participant(typed)
+        typed, may_print = field.text(), prints.isChecked()
+
+        def change(study: Study) -> Study:
+            study = study.record_consent(name) if name else study.add_participant(typed)
+            return study.set_print_consent(name or clean_name(typed), may_print)
+
+        return change
 
     title, action = ("Record consent", "Record") if name else ("Add a participant", "Add")
     Form(
         parent,
         opened,
         title,
-        *(field, text, agrees),
+        *(field, text, agrees, question, prints),
         action=action,
         read=read,
         then=lambda: then(field.text()),
     ).open()
     field.setFocus()
+
+
+def show_consent(parent: QWidget, opened: OpenStudy, person: Participant) -> None:
+    """What they agreed to. Consent to print can be given or taken back here."""
+    assert opened.study is not None
+    given = filter(None, [*person.consents, person.print_consent])
+    said = (f"On {at:%Y-%m-%d at %H:%M %z}:\n{text}" for at, text in given)
+    record = record_box("\n\n".join(said), "Consents", lines=10)
+    question, prints = _print_question(opened.study.plan, person.name)
+
+    def read() -> Change:
+        may_print = prints.isChecked()
+        return lambda study: study.set_print_consent(person.name, may_print)
+
+    title = f"What {person.name} agreed to"
+    Form(parent, opened, title, record, question, prints, action="Save", read=read).open()
 
 
 def ask_name(parent: QWidget, opened: OpenStudy, old: str, then: Callable[[str], object]) -> None:
@@ -196,10 +220,31 @@ def ask_labels(parent: QWidget, opened: OpenStudy, take: Take) -> None:
         slot = Slot(*(box.currentText() for box in boxes))
         return lambda study: study.relabel(take, slot)
 
-    Form(parent, opened, "Correct this take’s labels", form, action="Correct", read=read).open()
+    def play() -> None:
+        Player(dialog, opened.state, take.folder, take.slot.title).open()
+
+    title, watch = "Correct this take’s labels", button("Play the Take", play, icon="play")
+    dialog = Form(parent, opened, title, form, row(watch, None), action="Correct", read=read)
+    dialog.open()
 
 
-def _text_box(text: str) -> QPlainTextEdit:
+def record_box(text: str, name: str, lines: int = 5) -> QPlainTextEdit:
+    """Text to be read, which scrolls where a label would outgrow the screen."""
+    box = _text_box(text, lines)
+    box.setReadOnly(True)
+    box.setAccessibleName(name)
+    return box
+
+
+def _print_question(plan: Plan, name: str | None) -> tuple[Label, QCheckBox]:
+    tick = QCheckBox("Their face may be printed")
+    tick.setChecked(bool(name and plan.may_print(name)))
+    return Label(
+        f"Ask separately, as they may take part without it: “{PRINT_TEXT}”", wrap=True
+    ), tick
+
+
+def _text_box(text: str, lines: int = 5) -> QPlainTextEdit:
     box = QPlainTextEdit(text, tabChangesFocus=True)
-    box.setFixedHeight(5 * box.fontMetrics().lineSpacing() + 12)
+    box.setFixedHeight(lines * box.fontMetrics().lineSpacing() + 12)
     return box

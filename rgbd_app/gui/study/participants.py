@@ -11,7 +11,7 @@ from rgbd_app.gui.study.open_study import OpenStudy
 from rgbd_app.gui.study.withdrawing import ask_to_withdraw
 from rgbd_app.gui.widgets import dialogs, theme
 from rgbd_app.gui.widgets.controls import Card, button, icon_button, row
-from rgbd_app.gui.widgets.text import tooltip
+from rgbd_app.gui.widgets.text import Label, tooltip
 from rgbd_app.study.plan import label_key
 from rgbd_app.study.study import Study
 
@@ -40,7 +40,9 @@ class Participants(Card):
                 lambda: ask_to_withdraw(self, session, opened, self.name or ""),
             ),
         ]
+        self._withdrawals = button("", self._show_withdrawals, tip="Show when")
         self.body.addWidget(self.table)
+        self.body.addWidget(self._withdrawals)
         self.body.addLayout(row(self._add, None, *self._edits, gap=2))
         self.body.setContentsMargins(8, 6, 8, 8)
         self.setFixedWidth(225)
@@ -65,10 +67,16 @@ class Participants(Card):
         study, name = self._opened.study, self.name
         assert study is not None and name is not None
         if (person := study.plan.participant(name)) and study.plan.has_consent(name):
-            said = (f"On {at:%Y-%m-%d at %H:%M %z}:\n{text}" for at, text in person.consents)
-            dialogs.tell(self, f"What {name} agreed to", "\n\n".join(said))
+            forms.show_consent(self, self._opened, person)
         else:
             forms.ask_consent(self, self._opened, name, self.select)
+
+    def _show_withdrawals(self) -> None:
+        assert self._opened.study is not None
+        times = (f"{at:%Y-%m-%d at %H:%M %z}" for at in self._opened.study.plan.withdrawals)
+        record = forms.record_box("\n".join(times), "Times of withdrawal")
+        note = Label("The study keeps the time of each, and no name.", wrap=True)
+        dialogs.Dialog(self, "Withdrawals", note, record).open()
 
     def _rename(self) -> None:
         forms.ask_name(self, self._opened, self.name or "", self.select)
@@ -85,6 +93,8 @@ class Participants(Card):
     def _fill(self) -> None:
         if (study := self._shown) is None:
             return
+        self._withdrawals.setText(f"Withdrawals ({len(study.plan.withdrawals):,})…")
+        self._withdrawals.setVisible(bool(study.plan.withdrawals))
         before, self._names = self.name, study.names
         wanted, rows, tones = len(study.slots("")), [], []
         for name in self._names:

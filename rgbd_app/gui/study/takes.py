@@ -9,6 +9,7 @@ from rgbd_app.gui.models.table import Table
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.study import forms
 from rgbd_app.gui.study.open_study import OpenStudy
+from rgbd_app.gui.study.player import Player
 from rgbd_app.gui.widgets import dialogs, theme
 from rgbd_app.gui.widgets.controls import Card, button, icon_button, row
 from rgbd_app.gui.widgets.image_view import to_pixmap
@@ -34,11 +35,12 @@ class Takes(Card):
         self.table.setIconSize(_THUMBNAIL)
         self.table.setStyleSheet(f"QTreeView::item {{ height: {_THUMBNAIL.height() + 2}px; }}")
         self._edits = [
+            button("Play", self._play, icon="play", tip="Play this take"),
             button("Correct Labels…", self._correct, tip="Give it to another person or slot"),
             icon_button("delete", "Erase this take", self._ask_to_erase),
         ]
         self.body.addWidget(self.table)
-        self.body.addLayout(row(self._edits[0], None, self._edits[1]))
+        self.body.addLayout(row(*self._edits[:2], None, self._edits[2], gap=4))
         self.body.setContentsMargins(8, 6, 8, 8)
         self.setFixedWidth(290)
         self.table.itemSelectionChanged.connect(self.chosen)
@@ -113,6 +115,11 @@ class Takes(Card):
             if tone != "text":
                 item.setForeground(2, QColor(getattr(theme.colors(), tone)))
 
+    def _play(self) -> None:
+        assert self.selected and self.selected[1]
+        take = self.selected[1]
+        Player(self, self._state, take.folder, take.slot.title).open()
+
     def _correct(self) -> None:
         assert self.selected and self.selected[1]
         forms.ask_labels(self, self._opened, self.selected[1])
@@ -120,7 +127,7 @@ class Takes(Card):
     def _ask_to_erase(self) -> None:
         assert self.selected and self.selected[1]
         take = self.selected[1]
-        text = "{}, session {}, {}: its frames are erased for good.".format(*take.slot)
+        text = f"{take.slot.title}: its frames are erased for good."
 
         def erase() -> None:
             self._opened.change(lambda study: study.erase_take(take))

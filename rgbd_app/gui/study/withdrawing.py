@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 
 from rgbd_app import traces
 from rgbd_app.gui.state.session import Session
+from rgbd_app.gui.study.forms import record_box
 from rgbd_app.gui.study.open_study import OpenStudy
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import column, row
@@ -19,7 +20,6 @@ from rgbd_app.study.takes import Take
 from rgbd_app.study.withdrawal import Holdings, find_holdings, withdraw
 from rgbd_app.text import counted
 
-_MOST_SHOWN = 3
 _TALLEST_LIST = 240  # pixels
 _NOT_REACHED = "Copies, exports, reports and model files that you keep elsewhere are not reached."
 
@@ -41,7 +41,7 @@ def ask_to_withdraw(parent: QWidget, session: Session, opened: OpenStudy, name: 
             f"This erases for good their consent, {counted(len(holdings.takes), 'take')}, "
             f"{counted(inside, 'capture')} in the study’s gallery, the study’s evaluations that "
             "name them, all cached features, and what the app’s reports, tables and pictures in "
-            "the study hold of them."
+            "the study hold of them. The study keeps the time of the withdrawal, with no name."
         )
         beyond = QCheckBox(
             f"Also erase {counted(outside, 'capture')} and "
@@ -79,17 +79,18 @@ def ask_to_withdraw(parent: QWidget, session: Session, opened: OpenStudy, name: 
         def report() -> None:
             state.people_left.emit([name])
             state.check_gallery()
-            content = [_models_label(holdings), Label(_NOT_REACHED, "muted", wrap=True)]
+            content: list[QWidget] = [
+                _models_label(holdings),
+                Label(_NOT_REACHED, "muted", wrap=True),
+            ]
             files = ", ".join(str(each.relative_to(study.folder)) for each in documents)
             left = (
                 [f"These files in the study name them, or may show them: {files}."] if files else []
             )
-            for each in [
-                *left,
-                *runs_left,
-                *(f"Not searched: {why}" for why in holdings.unchecked[:_MOST_SHOWN]),
-            ]:
-                content.insert(1, Label(each, "warning", wrap=True))
+            left += [*runs_left, *(f"Not searched: {why}" for why in holdings.unchecked)]
+            if left:
+                notes = record_box("\n\n".join(left), "What is left", lines=8)
+                content[1:1] = Label("This is left for you to look at.", "warning"), notes
             dialogs.Dialog(parent, f"{name} is withdrawn", *content).open()
 
         if is_playing(session, study):
@@ -111,7 +112,7 @@ def _offer(name: str, matches: list[Misfiled], ticks: dict[Take, QCheckBox]) -> 
     for take, face, theirs in matches:
         pair = FacePair(take.slot.participant, name, side=80)
         pair.show_faces(face, theirs)
-        label = Label("{}, session {}, {}".format(*take.slot), wrap=True)
+        label = Label(take.slot.title, wrap=True)
         layout.addLayout(row(pair, column(None, label, ticks[take], None)))
     area.setWidget(rows)
     area.setMinimumHeight(min(rows.sizeHint().height() + 4, _TALLEST_LIST))

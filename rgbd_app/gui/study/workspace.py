@@ -3,7 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShortcut, QShowEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
 from rgbd_app.enrolment.enroller import Summary
@@ -33,6 +34,7 @@ from rgbd_app.study.takes import Slot
 from rgbd_app.text import counted
 
 _LAST = "study/last"
+_NEXT = "Capture, or take the next step"
 _PURPOSE = (
     "A study is a folder that keeps your participants, their consent and their recordings. "
     "This page leads you through each session and condition, and shows what is still missing."
@@ -68,7 +70,12 @@ class StudyWorkspace(QStackedWidget):
         self.capturing.participant_wanted.connect(self.participants.add)
         self.capturing.consent_wanted.connect(self.participants.show_consent)
         self.capturing.slot_wanted.connect(self._go_to)
-        shortcut(self, "Ctrl+Return", "Capture, or take the next step", self.capturing.next.click)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        shortcut(self, "Ctrl+Return", _NEXT, self._take_next_step)
+        for owner in (self, self.participants.table, self.takes.table):
+            shortcut(owner, "Space", _NEXT, self._take_next_step, focused=True)
+        for key in self.findChildren(QShortcut):
+            key.setAutoRepeat(False)  # or a key that is held captures one take after another
         for number, name in enumerate(self._tabs.buttons, 1):
             shortcut(self, f"Alt+{number}", f"Show {name}", partial(self._turn_to, name))
         if last := self._state.settings.value(_LAST, "", str):
@@ -90,8 +97,22 @@ class StudyWorkspace(QStackedWidget):
         self.evaluator.job.cancel()
 
     def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous():
+            self.setFocus()
         if self.opened.study and self.opened.is_idle and not event.spontaneous():
             self.opened.change(lambda study: Study.open(study.folder))  # a command may add takes
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        """Keep the focus when a control is disabled or hidden, or Qt hands it to Live's tab."""
+        held = self.window().focusWidget()
+        if held and not (held.isEnabled() and held.isVisible()):
+            self.setFocus()
+            return True
+        return super().focusNextPrevChild(forwards)
+
+    def _take_next_step(self) -> None:
+        if self.capturing.isVisible():
+            self.capturing.next.click()
 
     def _lay_out(self) -> None:
         collect, whole = QWidget(), QWidget()
