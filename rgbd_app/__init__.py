@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from rgbd_app.enrolment.enroller import Enroller
     from rgbd_app.errors import RgbdError
     from rgbd_app.evaluation.export import write_scores
+    from rgbd_app.evaluation.figures import write_figures
+    from rgbd_app.evaluation.paired import paired_test
     from rgbd_app.evaluation.protocols import evaluate
     from rgbd_app.evaluation.report import write_report
     from rgbd_app.face.canonical.canonical_face import CanonicalFace, canonical_face
@@ -46,9 +48,11 @@ __all__ = [
     "fuse_heads",
     "open_model",
     "open_source",
+    "paired_test",
     "save_features",
     "save_model",
     "train_on",
+    "write_figures",
     "write_report",
     "write_scores",
 ]
@@ -71,9 +75,11 @@ _MODULES = {
     "fuse_heads": "face.canonical.fusing",
     "open_model": "model.store",
     "open_source": "sources.opening",
+    "paired_test": "evaluation.paired",
     "save_features": "model.feature_table",
     "save_model": "model.file",
     "train_on": "model.training",
+    "write_figures": "evaluation.figures",
     "write_report": "evaluation.report",
     "write_scores": "evaluation.export",
 }

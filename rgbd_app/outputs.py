@@ -28,8 +28,7 @@ class Kind:
 
     def check(self, path: Path) -> None:
         """Raise `InputError` if `writing` would. Call this before any long work."""
-        folder = next((parent for parent in path.absolute().parents if parent.exists()), path)
-        if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        if path.is_dir() or not can_write_in(path.absolute().parent):
             raise InputError(f"Cannot write to {path}; name a file in a writable folder.")
         is_empty = path.is_file() and not path.stat().st_size
         if path.exists() and not is_empty and not self.holds(path):
@@ -54,6 +53,12 @@ class ArrayKind(Kind):
         in_mat = starts_with(rb"MATLAB 5\.0 .{0,256}" + re.escape(f'"format": "{format}"').encode())
         super().__init__(name, lambda path: in_mat(path) or in_npz(path))
         self.format = format
+
+
+def can_write_in(folder: Path) -> bool:
+    """Whether it is a writable folder, or can be made."""
+    nearest = next((each for each in (folder, *folder.absolute().parents) if each.exists()), folder)
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
 def starts_with(pattern: bytes) -> Callable[[Path], bool]:
@@ -103,7 +108,14 @@ MODEL = Kind("a model", has_header("rgbd-app model"))
 MESH = Kind("a mesh", starts_with(rb"ply\n[^\n]*\ncomment millimetres; x right, y up, z towards"))
 FEATURES = ArrayKind("a file of features", "rgbd-app features")
 SCORE_MATRICES = ArrayKind("a file of scores", "rgbd-app scores")
-KINDS = (REPORT, SCORES, ANSWERS, VISITS, LOG, PROBES, MODEL, MESH, FEATURES, SCORE_MATRICES)
+TABLE_CSV = Kind("a report's table", has_columns("rgbd-app table,"))
+TABLE_TEX = Kind("a report's table", starts_with(rb"% A table made by rgbd-app\."))
+PLOT_SVG = Kind("a plot", starts_with(rb"<\?xml.{0,2000}<dc:title>rgbd-app</dc:title>"))
+PLOT_PDF = Kind("a plot", starts_with(rb"%PDF-.*/Creator \(rgbd-app\)\s+/Producer \(Matplotlib"))
+KINDS = (
+    *(REPORT, SCORES, ANSWERS, VISITS, LOG, PROBES, MODEL, MESH, FEATURES, SCORE_MATRICES),
+    *(TABLE_CSV, TABLE_TEX, PLOT_SVG, PLOT_PDF),
+)
 
 
 def kind_of(path: Path) -> Kind | None:

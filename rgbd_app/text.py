@@ -9,6 +9,21 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # One that expects another separator than ours starts a cell there, even inside quotes.
 _INNER_FORMULA = re.compile(r"""([;\t|\r\n][ "]*)('*[=+\-@])""")
 _INNER_ESCAPE = re.compile(r"""([;\t|\r\n][ "]*)'('*[=+\-@])""")
+_LATEX = {
+    **{each: rf"\{each}" for each in "&%$#_{}"},
+    # After a row's end, these would be read as its options. The rest would join as ligatures.
+    **{each: f"{{{each}}}" for each in "[]*-`'"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "−": "$-$",
+    "→": r"$\rightarrow$",
+    "β": r"$\beta$",
+}
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 _LONGEST_STEM = 50  # at four bytes a character, this leaves room in a 255-byte file name
 
@@ -24,6 +39,17 @@ def from_spreadsheet_cell(cell: str) -> str:
     if "'" not in cell:
         return cell
     return _INNER_ESCAPE.sub(r"\1\2", cell[1:] if cell[0] == "'" and _FORMULA.match(cell) else cell)
+
+
+def latex_text(text: str) -> str:
+    """`text` as one line that LaTeX prints and does not run."""
+    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", text).translate(str.maketrans(_LATEX))
+
+
+def from_latex_text(source: str) -> str:
+    """The inverse of `latex_text`."""
+    plain = {escape: character for character, escape in _LATEX.items()}
+    return re.sub("|".join(map(re.escape, plain)), lambda found: plain[found[0]], source)
 
 
 def file_stem(text: str) -> str:

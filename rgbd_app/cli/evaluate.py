@@ -117,6 +117,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="write the tables and plots as one page",
     )
     add(
+        "--figures",
+        type=options.path,
+        metavar="FOLDER",
+        help="write the report's plots as SVG and PDF, and its tables as CSV and LaTeX",
+    )
+    add(
         "--scores",
         type=options.path,
         metavar="FILE",
@@ -142,7 +148,7 @@ def run(args: Namespace) -> int:
 
 
 def _deliver(evaluation: "Evaluation", args: Namespace) -> None:
-    from rgbd_app.evaluation import export, report, runs
+    from rgbd_app.evaluation import export, figures, report, runs
 
     if args.json:
         console.show(json.dumps(export.as_json(evaluation), allow_nan=False))
@@ -158,6 +164,8 @@ def _deliver(evaluation: "Evaluation", args: Namespace) -> None:
         export.write_answers(evaluation, args.answers)
     if args.keep:
         runs.keep(evaluation)
+    if args.figures:  # last, as a name in the folder may turn out to be taken
+        figures.write_figures(evaluation, args.figures)
 
 
 def _as_text(evaluation: "Evaluation", aspects: Sequence[str]) -> str:
@@ -169,7 +177,7 @@ def _as_text(evaluation: "Evaluation", aspects: Sequence[str]) -> str:
         *(f"WARNING: {warning}" for warning in evaluation.warnings),
         *tables.tables(evaluation),
         *(tables.breakdown_table(results, results[0].task, each) for each in aspects),
-        "\n".join(evaluation.notes),
+        "\n".join([*tables.left_out(evaluation), *evaluation.notes]),
     ]
     return "\n\n".join(map(str, parts)).rstrip()
 
@@ -201,6 +209,7 @@ def _check_destinations(args: Namespace) -> None:
     """Fail now, not after minutes of work, and never write over what is being read."""
     from rgbd_app.datasets.manifest import MANIFEST_NAME
     from rgbd_app.evaluation.export import check_scores_path
+    from rgbd_app.evaluation.figures import check_figures_folder
 
     inputs = filter(None, (args.dataset, args.probes, *(args.model or ()), *(args.train or ())))
     taken = {Path(each, name).resolve() for each in inputs for name in ("", MANIFEST_NAME)}
@@ -212,6 +221,8 @@ def _check_destinations(args: Namespace) -> None:
             raise InputError(f"This run already uses {path}; name another file to write to.")
         check(path)
         taken.add(path.resolve())
+    if args.figures:
+        check_figures_folder(args.figures)
 
 
 def _seed(text: str) -> int:

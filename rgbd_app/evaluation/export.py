@@ -12,6 +12,7 @@ import numpy as np
 
 from rgbd_app.array_files import SUFFIXES, check_array_path, write_arrays
 from rgbd_app.evaluation.breakdown import ASPECTS, groups, tally
+from rgbd_app.evaluation.paired import paired_tests
 from rgbd_app.evaluation.results import Comparison, Evaluation, Identification, Result, Verification
 from rgbd_app.evaluation.vocabulary import DECISIONS
 from rgbd_app.outputs import ANSWERS, SCORE_MATRICES, SCORES
@@ -34,7 +35,14 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         "options": dict(evaluation.options),
         "notes": [*evaluation.warnings, *evaluation.notes],
         "training_overlap": [overlap._asdict() for overlap in evaluation.overlaps],
-        "results": [_result(result) for result in evaluation.results],
+        "results": [
+            _result(result) | {"left_out": evaluation.left_out(result)}
+            for result in evaluation.results
+        ],
+        "paired_tests": [
+            test._asdict() | {"difference": test.difference._asdict()}
+            for test in paired_tests(evaluation.results)
+        ],
         "published": published and {"source": published.source, "percent": published.accuracy},
     }
 
@@ -140,6 +148,8 @@ def _decisions(result: Identification) -> dict[str, Any]:
 def _result(result: Result) -> dict[str, Any]:
     rates = ("accuracy", "identified", "eer", "failures")
     entry = {"method": result.method, "task": result.task, "probes": result.n_probes}
+    entry |= {"people": result.n_people, "takes": result.n_takes}
+    entry |= {"by_frame": result.by_frame and _result(result.by_frame)}
     entry |= {name: getattr(result, name)._asdict() for name in rates}
     entry |= {"settings": [dict(run) for run in result.settings]}
     entry |= {"atoms_in_use": result.atoms_in_use}

@@ -68,9 +68,9 @@ def open_features(path: Path) -> Dataset:
 def _labels(path: Path, arrays: dict[str, np.ndarray]) -> list[Labels]:
     """Probes are told apart by their labels, so a file's name that repeats gains its row."""
     n_rows = np.size(arrays["subject"])
-    subjects, conditions, sessions, files = (
+    subjects, conditions, sessions, recordings, files = (
         _texts(path, name, arrays.get(name, np.full(n_rows, "")), n_rows)
-        for name in ("subject", "condition", "session", "file")
+        for name in ("subject", "condition", "session", "recording", "file")
     )
     counts = Counter(files)
     files = [
@@ -78,9 +78,11 @@ def _labels(path: Path, arrays: dict[str, np.ndarray]) -> list[Labels]:
         for row, file in enumerate(files, 1)
     ]
     return [
-        Labels(subject=subject, condition=condition, session=session, file=file)
-        for subject, condition, session, file in zip(
-            subjects, conditions, sessions, files, strict=True
+        Labels(
+            subject=subject, condition=condition, session=session, recording=recording, file=file
+        )
+        for subject, condition, session, recording, file in zip(
+            subjects, conditions, sessions, recordings, files, strict=True
         )
     ]
 

@@ -1,4 +1,4 @@
-"""The report's plots, as SVG."""
+"""The report's plots."""
 
 import io
 from collections.abc import Mapping
@@ -26,11 +26,12 @@ _STYLE: dict[Any, Any] = {
     "grid.alpha": 0.25,
     "legend.frameon": False,
     "text.parse_math": False,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "svg.hashsalt": "rgbd-app",  # the same evaluation gives the same file
 }
 
 
-def curves(results: Mapping[str, Result], styles: Mapping[str, int]) -> bytes:
+def curves(results: Mapping[str, Result], styles: Mapping[str, int]) -> Figure:
     """CMC, DET and identification rate for each named result; for pairs, DET and ROC."""
     pairs = isinstance(next(iter(results.values())), Verification)
     panels = (_roc, _det) if pairs else (_cmc, _det, _identification)
@@ -38,12 +39,12 @@ def curves(results: Mapping[str, Result], styles: Mapping[str, int]) -> bytes:
         figure = Figure((11, 3.9), layout="constrained")
         for axes, draw in zip(figure.subplots(1, len(panels)), panels, strict=True):
             for name, result in results.items():
-                draw(axes, result, label=name, **_line(styles[name]))
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
-        return _svg(figure)
+                draw(axes, result, **_line(styles[name]))
+        figure.legend(axes.lines, results, loc="outside lower center", ncols=4)
+        return figure
 
 
-def distributions(results: Mapping[str, Result]) -> bytes:
+def distributions(results: Mapping[str, Result]) -> Figure:
     """Histograms of the same-person and the different-person scores."""
     columns = min(len(results), 4)
     rows = -(-len(results) // columns)
@@ -57,10 +58,10 @@ def distributions(results: Mapping[str, Result]) -> bytes:
                 heights = np.histogram(scores, bins)[0] / max(len(scores), 1)
                 axes.stairs(heights, bins, fill=True, alpha=0.6, label=label, color=color)
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
-        return _svg(figure)
+        return figure
 
 
-def sweep(setting: str, lines: Mapping[str, Mapping[Any, Result]]) -> bytes:
+def sweep(setting: str, lines: Mapping[str, Mapping[Any, Result]]) -> Figure:
     """Accuracy with its interval, and atoms in use if counted, against a setting's values."""
     values = list(dict.fromkeys(value for line in lines.values() for value in line))
     are_names = isinstance(values[0], str)
@@ -68,10 +69,10 @@ def sweep(setting: str, lines: Mapping[str, Mapping[Any, Result]]) -> bytes:
     with rc_context(_STYLE):
         figure = Figure((11, 3.7 + 0.07 * len(lines)), layout="constrained")
         panels = figure.subplots(1, 1 + counted, squeeze=False)[0]
-        for index, (name, line) in enumerate(lines.items()):
+        for index, line in enumerate(lines.values()):
             own = list(line) if are_names else sorted(line)
             places = [values.index(value) for value in own] if are_names else own
-            style = {"marker": "o", "label": name, **_line(index)}
+            style = {"marker": "o", **_line(index)}
             rates = [line[value].accuracy for value in own]
             panels[0].plot(places, [rate.value for rate in rates], **style)
             limits = [rate.low for rate in rates], [rate.high for rate in rates]
@@ -86,8 +87,8 @@ def sweep(setting: str, lines: Mapping[str, Mapping[Any, Result]]) -> bytes:
             axes.set_ylim(bottom=0)
         panels[0].set_ylim(0, 1.02)
         panels[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-        return _svg(figure)
+        figure.legend(panels[0].lines, lines, loc="outside lower center", ncols=3)
+        return figure
 
 
 def _line(index: int) -> dict[str, Any]:
@@ -132,7 +133,9 @@ def _roc(axes: Axes, result: Result, **line: object) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def _svg(figure: Figure) -> bytes:
-    stream = io.BytesIO()
-    figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+def rendered(figure: Figure, format: str) -> bytes:
+    """As "svg" or "pdf", with no date, and with the creator by which outputs.py knows it."""
+    stream, date = io.BytesIO(), {"svg": "Date", "pdf": "CreationDate"}[format]
+    with rc_context(_STYLE):
+        figure.savefig(stream, format=format, metadata={date: None, "Creator": "rgbd-app"})
     return stream.getvalue()

@@ -14,7 +14,7 @@ from rgbd_app.evaluation import comparison, model_evaluation, pair_matching, ran
 from rgbd_app.evaluation.features_file import open_features
 from rgbd_app.evaluation.options import Options, named_methods, named_pairings
 from rgbd_app.evaluation.protocol_options import chosen_protocol
-from rgbd_app.evaluation.results import Evaluation
+from rgbd_app.evaluation.results import Evaluation, Identification
 from rgbd_app.evaluation.roles import Roles
 from rgbd_app.evaluation.sweep import Sweep, word
 from rgbd_app.learning.estimators import Estimator
@@ -104,7 +104,9 @@ def evaluate(
     given = {*filter(is_given.get, is_given), *map(word, options.sweep.values), *outputs}
     data = _open(dataset, corrections, session, condition)
     protocol = chosen_protocol(protocol, given, data.layout)
-    data, probed = roles.divide(data, _open(probes, corrections) if probes else None)
+    probed = _open(probes, corrections) if probes else None
+    everyone = _people(data, probed)
+    data, probed = roles.divide(data, probed)
     match protocol:
         case "model" if data.layout == "lfw" and not probed:
             pairs = read_pairs(Path(dataset))
@@ -131,10 +133,27 @@ def evaluate(
         evaluation,
         options={**evaluation.options, **roles.described(), **options.sweep.described()},
         sources=tuple(str(Path(path).absolute()) for path in (dataset, probes or dataset)),
+        absent=_absent(evaluation, everyone, _people(data, probed)),
     )
     if evaluation.stopped:
         raise Stopped(evaluation)
     return evaluation
+
+
+def _people(*sets: Dataset | None) -> set[str]:
+    return {s.labels.subject for each in sets if each for s in each.samples if s.labels.subject}
+
+
+def _absent(evaluation: Evaluation, everyone: set[str], chosen: set[str]) -> dict[str, str]:
+    """Listed pairs leave nobody out: the list is the data."""
+    trials = [t for r in evaluation.results if isinstance(r, Identification) for t in r.trials]
+    seen = {name for t in trials for name in (*t.people, *(probe.subject for probe in t.probes))}
+    return {
+        person: "not among the test people of any split"
+        if person in chosen
+        else "with no capture in the chosen sessions or conditions"
+        for person in sorted(everyone - seen if trials else ())
+    }
 
 
 def _open(

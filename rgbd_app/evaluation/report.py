@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rgbd_app import __version__
 from rgbd_app.evaluation.breakdown import ASPECTS
@@ -14,25 +15,34 @@ from rgbd_app.evaluation.tables import (
     breakdown_table,
     distinct,
     heading,
+    left_out,
     measures,
     settings_table,
     tables,
 )
 from rgbd_app.outputs import REPORT
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 def write_report(evaluation: Evaluation, path: str | Path) -> None:
     from jinja2 import Template
+
+    from rgbd_app.evaluation.plots import rendered
 
     REPORT.check(Path(path))  # before the plots, which take seconds
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     page = Template(template, autoescape=True, trim_blocks=True).render(
         evaluation=evaluation,
         heading=heading(evaluation),
+        left_out=left_out(evaluation),
         tables=tables(evaluation),
-        breakdowns=_breakdowns(evaluation),
+        breakdowns=breakdowns(evaluation),
         measures=[each for kind in measures(evaluation.results) for each in kind],
-        plots=[(title, b64encode(svg).decode()) for title, svg in _plots(evaluation)],
+        plots=[
+            (title, b64encode(rendered(plot, "svg")).decode()) for title, plot in drawn(evaluation)
+        ],
         settings=settings_table(evaluation.results),
         version=__version__,
     )
@@ -40,7 +50,7 @@ def write_report(evaluation: Evaluation, path: str | Path) -> None:
         stream.write(page.encode())
 
 
-def _breakdowns(evaluation: Evaluation) -> dict[str, list[Table]]:
+def breakdowns(evaluation: Evaluation) -> dict[str, list[Table]]:
     """By task. An aspect in which all the probes are alike is left out."""
     results, (decisions, _) = evaluation.results, measures(evaluation.results)
     return {
@@ -49,7 +59,7 @@ def _breakdowns(evaluation: Evaluation) -> dict[str, list[Table]]:
     }
 
 
-def _plots(evaluation: Evaluation) -> Iterator[tuple[str, bytes]]:
+def drawn(evaluation: Evaluation) -> Iterator[tuple[str, "Figure"]]:
     """One method's tasks share a plot; several methods share one for each task."""
     from rgbd_app.evaluation import plots
 

@@ -1,8 +1,8 @@
 """What an evaluation gives: its scores, from which every figure, table and plot is derived."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
@@ -17,7 +17,15 @@ from rgbd_app.text import counted, lost_zeros
 
 FALSE_ACCEPT_RATE = 0.01
 STOPPED = "The evaluation was stopped, so some results are missing, or rest on fewer splits."
+NO_PROBE = "enrolled, but with no probe"
+STRANGER = "not in the gallery, so counted only towards false accepts"
+NOT_ENROLLED = "could not be enrolled, so counted as wrong"
 Curve = tuple[np.ndarray, np.ndarray]
+
+
+def take_of(probe: Labels) -> Hashable:
+    """What the frames of one take or video share. A still is a take of its own."""
+    return (probe.subject, probe.recording) if probe.recording else probe
 
 
 class Comparison(NamedTuple):
@@ -30,6 +38,13 @@ class Comparison(NamedTuple):
     enrolled: str
     same: bool
     score: float
+
+
+class Verdict(NamedTuple):
+    """Whether a probe or pair was answered rightly. `group` is its person, or its fold."""
+
+    group: str
+    right: bool
 
 
 class Variant(NamedTuple):
@@ -56,6 +71,33 @@ class Result(ABC):
     @abstractmethod
     def n_probes(self) -> int:
         """How many distinct probes or pairs were scored, however often each was used."""
+
+    @property
+    @abstractmethod
+    def tested(self) -> set[Labels]:
+        """The probes, or the pairs' pictures, that the accuracy rests on."""
+
+    @cached_property
+    def n_people(self) -> int:
+        return len({each.subject for each in self.tested})
+
+    @cached_property
+    def n_takes(self) -> int:
+        return _n_takes(self.tested)
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The reason for each person who is missing from the gallery or from the probes."""
+        return {}
+
+    @property
+    def by_frame(self) -> "Result | None":
+        """The same takes, with each frame answered alone, if that was measured."""
+        return None
+
+    @abstractmethod
+    def verdicts(self, measure: str) -> dict[Hashable, Verdict]:
+        """What the rate `measure` counts, under keys that are alike for the same probe."""
 
     @property
     @abstractmethod
@@ -117,7 +159,7 @@ class Result(ABC):
 
     @property
     def _n_genuine(self) -> int:
-        return self.n_probes
+        return self.n_takes
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +167,7 @@ class Trial:
     """One gallery against its probes. `scores` is (probes, people), and −∞ without a face.
 
     `answers` are `identify`'s, one for each probe, where a model was run as the commands run it.
+    Where each probe is a whole take, `by_frame` has the takes' frames as its probes.
     """
 
     scores: np.ndarray
@@ -133,6 +176,7 @@ class Trial:
     run: int = 0
     gallery: str = ""
     answers: Sequence[Answer] = ()
+    by_frame: "Trial | None" = None
 
     @cached_property
     def own(self) -> np.ndarray:
@@ -158,20 +202,51 @@ class Identification(Result):
     trials: Sequence[Trial]
 
     @cached_property
+    def tested(self) -> set[Labels]:
+        return {p for trial in self.trials for p in compress(trial.probes, trial.known)}
+
+    @property
     def n_probes(self) -> int:
-        return len({p for trial in self.trials for p in compress(trial.probes, trial.known)})
+        return len(self.tested)
+
+    @cached_property
+    def left_out(self) -> dict[str, str]:
+        enrolled = {person for trial in self.trials for person in trial.people}
+        probed = {probe.subject or "" for trial in self.trials for probe in trial.probes}
+        reasons = dict.fromkeys(enrolled - probed, NO_PROBE)
+        reasons |= dict.fromkeys(probed - enrolled, STRANGER)
+        for trial in self.trials:
+            if (scored := np.isfinite(trial.scores).any(axis=0)).any():
+                lost = probed.intersection(compress(trial.people, ~scored))
+                reasons |= dict.fromkeys(lost, NOT_ENROLLED)
+        return dict(sorted(reasons.items()))
+
+    @cached_property
+    def by_frame(self) -> "Identification | None":
+        trials = [trial.by_frame for trial in self.trials if trial.by_frame]
+        return replace(self, trials=trials) if trials else None
+
+    def verdicts(self, measure: str) -> dict[Hashable, Verdict]:
+        found: dict[Hashable, Verdict] = {}
+        for number, trial in enumerate(self.trials):
+            for row, rank in zip(np.flatnonzero(trial.known).tolist(), trial.ranks, strict=True):
+                probe = trial.probes[row]
+                is_named = bool(trial.answers) and trial.answers[row].name == probe.subject
+                right = is_named if measure == "named" else rank == 1
+                found[number, row, take_of(probe)] = Verdict(probe.subject or "", bool(right))
+        return found
 
     @cached_property
     def accuracy(self) -> Rate:
         return self.within_rank(1)
 
     def within_rank(self, rank: int) -> Rate:
-        return error_rates.share(self._ranks <= rank, self._known_groups, self.n_probes)
+        return error_rates.share(self._ranks <= rank, self._known_groups, self.n_takes)
 
     @cached_property
     def failures(self) -> Rate:
         failed = [np.isinf(trial.scores[trial.known]).all(axis=1) for trial in self.trials]
-        return error_rates.share(np.concatenate(failed), self._known_groups, self.n_probes)
+        return error_rates.share(np.concatenate(failed), self._known_groups, self.n_takes)
 
     @cached_property
     def named(self) -> Rate | None:
@@ -185,6 +260,12 @@ class Identification(Result):
     @cached_property
     def strangers_named(self) -> Rate | None:
         return self._share_named(known=False, rightly=False)
+
+    @cached_property
+    def only_ranks(self) -> bool:
+        """Whether the model has no threshold for this pairing, so that it names nobody."""
+        matches = [m for each in self.trials[0].answers for m in (each.own, each.rival) if m]
+        return bool(matches) and all(match.threshold is None for match in matches)
 
     def accuracy_by_gallery(self) -> dict[str, float]:
         """Rank-1 for each named choice of gallery."""
@@ -210,9 +291,8 @@ class Identification(Result):
             return None
         names = ((trial.answers[row].name, trial.probes[row].subject) for row in rows)
         hits = np.array([given is not None and (given == own) == rightly for given, own in names])
-        return error_rates.share(
-            hits, np.unique(self._groups[rows], return_inverse=True)[1], len(rows)
-        )
+        groups = np.unique(self._groups[rows], return_inverse=True)[1]
+        return error_rates.share(hits, groups, _n_takes(trial.probes[row] for row in rows))
 
     @cached_property
     def _ranks(self) -> np.ndarray:
@@ -255,6 +335,14 @@ class Verification(Result):
     @property
     def n_probes(self) -> int:
         return len(self.pairs)
+
+    @cached_property
+    def tested(self) -> set[Labels]:
+        return {picture for pair in self.pairs for picture in pair}
+
+    def verdicts(self, measure: str) -> dict[Hashable, Verdict]:
+        rows = enumerate(zip(self.pairs, self.folds, self._right.tolist(), strict=True))
+        return {(row, pair): Verdict(str(fold), right) for row, (pair, fold, right) in rows}
 
     @cached_property
     def accuracy(self) -> Rate:
@@ -329,6 +417,7 @@ class Evaluation:
 
     `sources` are the paths of the enrolled data and of the probes, where those are known.
     One that was `stopped` by Ctrl-C has the results that were finished by then.
+    `absent` has the reason for each person in the data who was neither enrolled nor probed.
     """
 
     dataset: str
@@ -340,6 +429,11 @@ class Evaluation:
     overlaps: tuple[Overlap, ...] = ()
     sources: tuple[str, ...] = ()
     stopped: bool = False
+    absent: Mapping[str, str] = field(default_factory=dict)
+
+    def left_out(self, result: Result) -> dict[str, str]:
+        """The reason for each person who was left out of one of its results."""
+        return {**self.absent, **result.left_out}
 
     @property
     def warnings(self) -> list[str]:
@@ -354,6 +448,11 @@ class Evaluation:
                 for w in lost_zeros(each.people, (p.subject for p in each.probes))
             ),
         ]
+
+
+def _n_takes(probes: Iterable[Labels]) -> int:
+    """Intervals count these, because the frames of a take succeed or fail together."""
+    return len(set(map(take_of, probes)))
 
 
 def _finite(scores: Scores) -> Scores:

@@ -6,7 +6,7 @@ and the `sources` in its `about`.
 
 import json
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -21,10 +21,10 @@ from rgbd_app.atomic import replacing
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.answers import Answer, Match
-from rgbd_app.evaluation.results import Evaluation, Identification, Overlap, Trial, Variant
+from rgbd_app.evaluation.results import Evaluation, Identification, Overlap, Result, Trial, Variant
 from rgbd_app.recognition.outcome import Outcome
 
-VERSION = 1
+VERSION = 2  # 1 has no `absent` or `by_frame`, and every frame of a take is a probe
 
 
 class Run(NamedTuple):
@@ -39,17 +39,15 @@ def people_in(evaluation: Evaluation) -> set[str]:
     """All its results have the same gallery and probes."""
     first = evaluation.results[0]
     assert isinstance(first, Identification)
-    return {*first.trials[0].people, *(probe.subject or "" for probe in first.trials[0].probes)}
+    probed = (probe.subject or "" for probe in first.trials[0].probes)
+    return {*first.trials[0].people, *probed, *evaluation.absent}
 
 
 def keep(evaluation: Evaluation) -> Path:
-    now, arrays, results = datetime.now(), dict[str, Any](), []
-    for number, result in enumerate(evaluation.results):
-        assert isinstance(result, Identification)
-        (trial,) = result.trials
-        arrays[f"scores{number}"] = trial.scores.astype(np.float32)
-        answers = [asdict(answer) for answer in trial.answers]
-        results.append([result.method, result.task, trial.people, answers])
+    now, arrays = datetime.now(), dict[str, Any]()
+    body = _stored(evaluation.results, arrays, "scores") | {"absent": dict(evaluation.absent)}
+    if frames := [each.by_frame for each in evaluation.results if each.by_frame]:
+        body["by_frame"] = _stored(frames, arrays, "frame_scores")
     about = {
         "version": VERSION,
         "time": now.isoformat(timespec="seconds"),
@@ -60,7 +58,6 @@ def keep(evaluation: Evaluation) -> Path:
         "sources": evaluation.sources,
         "variants": [result.variant for result in evaluation.results],
     }
-    body = {"probes": [asdict(probe) for probe in trial.probes], "results": results}
     path = paths.kept_runs() / f"{now:%Y-%m-%d_%H-%M-%S-%f}_{secrets.token_hex(2)}.npz"
     arrays |= {"about": json.dumps(about).encode(), "body": json.dumps(body).encode()}
     with replacing(path) as stream:
@@ -83,10 +80,13 @@ def list_runs() -> list[Run]:
 def open_run(path: Path) -> Evaluation:
     with _opened(path) as (about, arrays):
         body = json.loads(arrays["body"].item())
-        probes, results = [Labels(**probe) for probe in body["probes"]], []
-        for number, (method, task, people, answers) in enumerate(body["results"]):
-            scores = arrays[f"scores{number}"].astype(float)
-            trial = Trial(scores, probes, people, answers=[_answer(each) for each in answers])
+        trials, results = _trials(body, arrays, "scores"), []
+        if "by_frame" in body:
+            frames = _trials(body["by_frame"], arrays, "frame_scores")
+            trials = [replace(t, by_frame=each) for t, each in zip(trials, frames, strict=True)]
+        for number, (trial, (method, task, *_)) in enumerate(
+            zip(trials, body["results"], strict=True)
+        ):
             stored = about["variants"][number] if "variants" in about else None
             results.append(
                 Identification(method, task, [trial], variant=stored and Variant(*stored))
@@ -99,7 +99,29 @@ def open_run(path: Path) -> Evaluation:
             notes=tuple(about["notes"]),
             overlaps=tuple(Overlap(*each) for each in about["overlaps"]),
             sources=tuple(about["sources"]),
+            absent=body.get("absent", {}),
         )
+
+
+def _stored(results: Sequence[Result], arrays: dict[str, Any], prefix: str) -> dict[str, Any]:
+    """The probes and answers. The scores are added to `arrays`."""
+    rows = []
+    for number, result in enumerate(results):
+        assert isinstance(result, Identification)
+        (trial,) = result.trials
+        arrays[f"{prefix}{number}"] = trial.scores.astype(np.float32)
+        rows.append([result.method, result.task, trial.people, [*map(asdict, trial.answers)]])
+    return {"probes": [asdict(probe) for probe in trial.probes], "results": rows}
+
+
+def _trials(body: dict[str, Any], arrays: Any, prefix: str) -> list[Trial]:
+    probes = [Labels(**probe) for probe in body["probes"]]
+    return [
+        Trial(
+            arrays[f"{prefix}{n}"].astype(float), probes, people, answers=[*map(_answer, answers)]
+        )
+        for n, (_, _, people, answers) in enumerate(body["results"])
+    ]
 
 
 @contextmanager

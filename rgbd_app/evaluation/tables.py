@@ -1,9 +1,10 @@
 """An evaluation's figures as tables of text, for the terminal and for the report."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 from rgbd_app.evaluation.breakdown import groups, tally
+from rgbd_app.evaluation.paired import paired_tests
 from rgbd_app.evaluation.paper_protocols import EURECOM_CONDITIONS
 from rgbd_app.evaluation.results import Evaluation, Identification, Result, Verification
 from rgbd_app.evaluation.vocabulary import (
@@ -17,14 +18,30 @@ from rgbd_app.evaluation.vocabulary import (
     VERIFYING,
     Measure,
 )
+from rgbd_app.learning.error_rates import Difference, Rate
+from rgbd_app.text import counted
 
 ABSENT, ONLY_RANKS = "–", "ranks only"
 
 
+class Number(str):
+    """A cell's text, with what a spreadsheet gets: its value, and its interval if it has one."""
+
+    values: Sequence[float]
+
+    def __new__(cls, text: str, *values: float) -> Self:
+        cell = super().__new__(cls, text)
+        cell.values = values
+        return cell
+
+
 class Table(NamedTuple):
+    """`basis` says what its figures rest on."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    basis: str = ""
 
     def __str__(self) -> str:
         lines = [self.header, *self.rows]
@@ -34,7 +51,7 @@ class Table(NamedTuple):
             "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
             for line in lines
         )
-        return "\n".join([self.title, *body])
+        return "\n".join([self.title, *body, *filter(None, [self.basis])])
 
 
 def heading(evaluation: Evaluation) -> str:
@@ -43,8 +60,100 @@ def heading(evaluation: Evaluation) -> str:
 
 
 def tables(evaluation: Evaluation) -> list[Table]:
-    """What `identify` names, if it was run, and then what the scores allow."""
+    """The figures, the same frame by frame if that was measured, and the paired tests."""
     results = evaluation.results
+    published = [*_beside_published(evaluation), *_by_gallery(evaluation)]
+    return [
+        *_figures(results, evaluation.protocol),
+        *(table for table in (frames_table(results), differences_table(results)) if table.rows),
+        *_atoms_in_use(results),
+        *(table._replace(basis=f"Ours: {basis(results)}") for table in published),
+    ]
+
+
+def basis(results: Sequence[Result]) -> str:
+    """How many people and takes the figures rest on."""
+
+    def span(numbers: Iterable[int], singular: str, plural: str | None = None) -> str:
+        *fewer, most = sorted(set(numbers))
+        return (f"{fewer[0]:,} to " if fewer else "") + counted(most, singular, plural)
+
+    people = span((each.n_people for each in results), "person", "people")
+    if isinstance(results[0], Verification):
+        return f"{span((each.n_probes for each in results), 'pair')} of pictures of {people}."
+    filmed = {bool(probe.recording) for each in results for probe in each.tested}
+    noun = "take" if True in filmed else "still"
+    nouns = ("take or still", "takes and stills") if len(filmed) > 1 else (noun,)
+    takes = f"{span((each.n_takes for each in results), *nouns)} of {people}"
+    if all(each.n_probes == each.n_takes for each in results):
+        return f"{takes}."
+    frames = span((each.n_probes for each in results), "frame")
+    return f"{frames} from {takes}. The intervals count a take once."
+
+
+def left_out_table(evaluation: Evaluation) -> Table:
+    """A reason that holds for only some of the results says which."""
+    results = evaluation.results
+    found: dict[tuple[str, str], list[Result]] = {}
+    for result in results:
+        for entry in evaluation.left_out(result).items():
+            found.setdefault(entry, []).append(result)
+
+    def where(own: Sequence[Result]) -> str:
+        tasks = distinct(own, "task")
+        is_whole = len(own) == sum(each.task in tasks for each in results)
+        places = tasks if is_whole else [f"{each.method}: {each.task}" for each in own]
+        return f" ({'; '.join(places)})" if len(own) < len(results) else ""
+
+    rows = [[person, why + where(own)] for (person, why), own in sorted(found.items())]
+    return Table("Left out", ["Person", "Why"], rows)
+
+
+def left_out(evaluation: Evaluation) -> list[str]:
+    """A sentence for each reason."""
+    people: dict[str, list[str]] = {}
+    for person, why in left_out_table(evaluation).rows:
+        people.setdefault(why, []).append(person)
+    return [
+        f"Left out: {'; '.join(names)} ({counted(len(names), 'person', 'people')}). Reason: {why}."
+        for why, names in people.items()
+    ] or ["Nobody was left out."]
+
+
+def frames_table(results: Sequence[Result]) -> Table:
+    """It has no rows unless takes were also answered frame by frame."""
+    frames, shown = [r.by_frame for r in results if r.by_frame], [*measures(results)[0], RANK_1]
+    return Table(
+        "Frame by frame, % (95% interval)",
+        [PAIRING, "Method", *(each.label for each in shown)],
+        [[each.task, each.method, *(cell(each, measure) for measure in shown)] for each in frames],
+        basis(frames) if frames else "",
+    )
+
+
+def differences_table(results: Sequence[Result]) -> Table:
+    """It has no rows for a single model or method."""
+    are_pairs = isinstance(results[0], Verification)
+    labels = {each.attribute: each.label for kind in measures(results) for each in kind}
+    over, tests = "folds" if are_pairs else "people", paired_tests(results)
+    rows = [
+        [
+            *(each.task, each.method, each.against, labels[each.measure]),
+            *(_interval(each.difference), _p(each.difference.p), _p(each.p_holm)),
+        ]
+        for each in tests
+    ]
+    few = any(each.groups < 6 for each in tests)  # the least p is 2 / 2**groups
+    return Table(
+        f"Paired test over {over}, percentage points (95% interval)",
+        [PAIRING, "Method", "Against", "Measure", "Difference", "p", "Holm’s p"],
+        rows,
+        basis(results) + (f" With fewer than six {over}, p cannot be below 0.05." if few else ""),
+    )
+
+
+def _figures(results: Sequence[Result], protocol: str) -> list[Table]:
+    """What `identify` names, if it was run, and then what the scores allow."""
     kinds = [kind for kind in measures(results) if kind]
     methods, tasks = distinct(results, "method"), distinct(results, "task")
     if len(methods) == 1 or len(tasks) == 1:
@@ -55,18 +164,13 @@ def tables(evaluation: Evaluation) -> list[Table]:
             )
             for kind in kinds
         ]
-    elif evaluation.protocol == "model":
+    elif protocol == "model":
         found = [_grid(each, results, "task", "method") for kind in kinds for each in kind]
     else:
         found = [_grid(each, results, "method", "task") for each in kinds[0] if each != NO_FACE]
         one_a_task = list({result.task: result for result in results}.values())
         found.append(_listing("Faces not found", one_a_task, "task", [NO_FACE]))
-    return [
-        *found,
-        *_atoms_in_use(results),
-        *_beside_published(evaluation),
-        *_by_gallery(evaluation),
-    ]
+    return [table._replace(basis=basis(results)) for table in found]
 
 
 def measures(results: Sequence[Result]) -> tuple[Sequence[Measure], Sequence[Measure]]:
@@ -78,7 +182,8 @@ def measures(results: Sequence[Result]) -> tuple[Sequence[Measure], Sequence[Mea
 def cell(result: Result, measure: Measure) -> str:
     if measure in DECISIONS and _only_ranks(result):
         return ONLY_RANKS
-    return str(getattr(result, measure.attribute) or ABSENT)
+    rate = getattr(result, measure.attribute)
+    return _interval(rate) if rate else ABSENT
 
 
 def breakdown_table(results: Sequence[Result], task: str, aspect: str) -> Table:
@@ -90,12 +195,12 @@ def breakdown_table(results: Sequence[Result], task: str, aspect: str) -> Table:
         header += [prefix + measure.label for measure in (NAMED, MISNAMED, RANK_1)]
     rows = []
     for name, members in groups(chosen[0].trials[0], aspect).items():
-        rows.append([name, f"{len(members):,}"])
+        rows.append([name, _count(len(members))])
         for each in chosen:
             counts = tally(each.trials[0], members)
             named = (None, None) if _only_ranks(each) else (counts.named, counts.misnamed)
-            rows[-1] += [_percent(n, 100 / counts.probes) for n in (*named, counts.rank_1)]
-    return Table(f"By {aspect}, {task}, %", header, rows)
+            rows[-1] += [_tenths(n, 100 / counts.probes) for n in (*named, counts.rank_1)]
+    return Table(f"By {aspect}, {task}, %", header, rows, basis(chosen))
 
 
 def settings_table(results: Sequence[Result]) -> Table:
@@ -118,26 +223,24 @@ def distinct(results: Sequence[Result], attribute: str) -> list[str]:
 
 
 def _atoms_in_use(results: Sequence[Result]) -> Iterator[Table]:
-    if counted := [each for each in results if each.atoms_in_use is not None]:
-        tasks = distinct(counted, "task")
-        cells = {(each.method, each.task): f"{each.atoms_in_use:.1f}" for each in counted}
+    if sparse := [each for each in results if each.atoms_in_use is not None]:
+        tasks = distinct(sparse, "task")
+        cells = {(each.method, each.task): _tenths(each.atoms_in_use) for each in sparse}
         rows = [
             [name, *(cells.get((name, task), ABSENT) for task in tasks)]
-            for name in distinct(counted, "method")
+            for name in distinct(sparse, "method")
         ]
         yield Table("Atoms in use in a training face's code, mean", ["Method", *tasks], rows)
 
 
 def _only_ranks(result: Result) -> bool:
-    answers = result.trials[0].answers if isinstance(result, Identification) else ()
-    matches = [match for each in answers for match in (each.own, each.rival) if match]
-    return bool(matches) and all(match.threshold is None for match in matches)
+    return isinstance(result, Identification) and result.only_ranks
 
 
 def _listing(title: str, results: Sequence[Result], side: str, shown: Sequence[Measure]) -> Table:
     count = "Pairs" if isinstance(results[0], Verification) else "Probes"
     rows = [
-        [getattr(each, side), f"{each.n_probes:,}", *(cell(each, measure) for measure in shown)]
+        [getattr(each, side), _count(each.n_probes), *(cell(each, measure) for measure in shown)]
         for each in results
     ]
     header = [PAIRING if side == "task" else "Method", count, *(each.label for each in shown)]
@@ -163,7 +266,7 @@ def _beside_published(evaluation: Evaluation) -> Iterator[Table]:
     for method in dict.fromkeys([*distinct(evaluation.results, "method"), *published.accuracy]):
         theirs = published.accuracy.get(method, {})
         cells = (x for task in tasks for x in (ours.get((method, task)), theirs.get(task)))
-        rows.append([method, *map(_percent, cells)])
+        rows.append([method, *map(_tenths, cells)])
     header = ["Method", *(name for task in tasks for name in (task, "paper"))]
     yield Table(f"Rank-1 % beside the published figures ({published.source})", header, rows)
 
@@ -173,13 +276,13 @@ def _by_gallery(evaluation: Evaluation) -> Iterator[Table]:
     published = evaluation.published.by_gallery if evaluation.published else {}
     for task in distinct(evaluation.results, "task"):
         rows = [
-            [each.method, *(_percent(ours.get(name), 100) for name in EURECOM_CONDITIONS)]
+            [each.method, *(_tenths(ours.get(name), 100) for name in EURECOM_CONDITIONS)]
             for each in evaluation.results
             if each.task == task and isinstance(each, Identification)
             if (ours := each.accuracy_by_gallery())
         ]
         rows += [
-            [f"{method} (paper)", *map(_percent, theirs[task])]
+            [f"{method} (paper)", *map(_tenths, theirs[task])]
             for method, theirs in published.items()
             if task in theirs
         ]
@@ -188,5 +291,17 @@ def _by_gallery(evaluation: Evaluation) -> Iterator[Table]:
             yield Table(title, ["Method", *EURECOM_CONDITIONS], rows)
 
 
-def _percent(value: float | None, scale: float = 1) -> str:
-    return ABSENT if value is None else f"{scale * value:.1f}"
+def _tenths(value: float | None, scale: float = 1) -> str:
+    return ABSENT if value is None else Number(f"{scale * value:.1f}", scale * value)
+
+
+def _count(number: int) -> str:
+    return Number(f"{number:,}", number)
+
+
+def _interval(figure: Rate | Difference) -> str:
+    return Number(str(figure), *(100 * each for each in figure[:3]))
+
+
+def _p(value: float) -> str:
+    return Number("<0.001" if value < 0.001 else f"{value:.3f}", value)

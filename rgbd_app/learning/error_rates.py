@@ -4,7 +4,7 @@ Higher scores are more alike, a score at the threshold is accepted, and −∞ s
 that could not be made.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from rgbd_app.learning.arrays import Matrix
 _Z = 1.959964  # 95%, two-sided
 _RESAMPLES = 1000
 _MOST_GROUPS = 200  # more are merged, which keeps each whole and the bootstrap quick
+_FLIPS = 2**14  # so the paired test is exact for up to 14 groups
 _MOST_THRESHOLDS = 2000  # so a curve over more scores than this is right to 0.05 points
 
 
@@ -27,6 +28,22 @@ class Rate(NamedTuple):
 
     def __str__(self) -> str:
         return f"{100 * self.value:.1f} ({100 * self.low:.1f}–{100 * self.high:.1f})"
+
+
+class Difference(NamedTuple):
+    """A difference of two shares, its 95% interval, and the two-sided p-value of there being none.
+
+    It prints in percentage points.
+    """
+
+    value: float
+    low: float
+    high: float
+    p: float
+
+    def __str__(self) -> str:
+        value, low, high = (f"{100 * each:+.1f}".replace("-", "−") for each in self[:3])
+        return f"{value} ({low} to {high})"
 
 
 class Scores(NamedTuple):
@@ -85,6 +102,37 @@ def share(hits: NDArray[np.bool_], groups: NDArray[np.intp], n: int) -> Rate:
     return _interval(weights @ counts / np.maximum(weights @ totals, 1), n)
 
 
+def paired_difference(
+    first: NDArray[np.bool_], second: NDArray[np.bool_], groups: NDArray[np.intp]
+) -> Difference:
+    """The share of hits in `first` less that in `second`, on the same trials.
+
+    The test is a permutation test that swaps the two within whole groups. The interval holds the
+    differences that it would not reject, which lie between quantiles of the mean difference in a
+    subset of the groups (Hartigan, 1969). That has no width when all the groups agree, so it also
+    allows for as many groups to differ as Wilson's interval does when none was seen to.
+    """
+    merged = np.unique(groups % _MOST_GROUPS, return_inverse=True)[1]
+    gains, totals = np.bincount(merged, first.astype(int) - second), np.bincount(merged)
+    swapped = _subsets(len(totals))
+    sums, sizes = swapped @ gains, swapped @ totals
+    p = min(1.0, 2 * float(min(np.mean(sums <= 0), np.mean(sums >= 0))))
+    means, tail = sums / np.maximum(sizes, 1), len(swapped) // 40
+    low = np.sort(np.where(sizes, means, -1))[tail]
+    high = np.sort(np.where(sizes, means, 1))[-1 - tail]
+    value = float(gains.sum() / totals.sum())
+    unseen = wilson(0, len(np.unique(groups))).high * (np.abs(gains / totals).max() or 1)
+    low, high = np.clip([min(low, value - unseen), max(high, value + unseen)], -1, 1).tolist()
+    return Difference(value, low, high, p)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """The p-values adjusted by Holm's method for being several."""
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return [min(1.0, float(each)) for each in adjusted[np.argsort(order)]]
+
+
 def equal_error_rate(genuine: Scores, impostor: Scores, n: int) -> Rate:
     """The lowest that false accepts and false rejects can both be held to."""
     return _along_roc(genuine, impostor, n, lambda fa, ta: np.maximum(fa, 1 - ta).min(axis=1))
@@ -128,6 +176,14 @@ def _resamples(n_groups: int) -> Matrix:
     """How often each group is drawn: once in the first row, then at random with replacement."""
     drawn = np.random.default_rng(0).multinomial(n_groups, [1 / n_groups] * n_groups, _RESAMPLES)
     return np.vstack([np.ones(n_groups), drawn])
+
+
+def _subsets(n_groups: int) -> Matrix:
+    """Which groups are in each: none in the first row, then every other choice or random ones."""
+    if 2**n_groups <= _FLIPS:
+        return (np.arange(2**n_groups)[:, None] >> np.arange(n_groups) & 1).astype(float)
+    drawn = np.random.default_rng(0).integers(2, size=(_FLIPS - 1, n_groups), dtype=bool)
+    return np.vstack([np.zeros(n_groups), drawn])
 
 
 def _interval(estimates: Matrix, n: int) -> Rate:

@@ -26,7 +26,7 @@ from rgbd_app.sources.base import Reading, Replay, Source
 from rgbd_app.sources.opening import open_source
 
 Arrays = dict[str, np.ndarray]
-_TEXT_LABELS = ("file", "subject", "condition", "session")
+_TEXT_LABELS = ("file", "subject", "condition", "session", "recording")
 
 
 def extract_features(

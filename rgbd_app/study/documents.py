@@ -17,10 +17,11 @@ from rgbd_app.atomic import replacing
 from rgbd_app.errors import InputError
 from rgbd_app.study.plan import PLAN_NAME, label_key
 from rgbd_app.study.study import Study
-from rgbd_app.text import file_stem, from_spreadsheet_cell
+from rgbd_app.text import file_stem, from_latex_text, from_spreadsheet_cell
 
-_TEXTS = (".csv", ".htm", ".html", ".json", ".jsonl", ".log", ".md", ".tsv", ".txt")
+_TEXTS = (".csv", ".htm", ".html", ".json", ".jsonl", ".log", ".md", ".tex", ".tsv", ".txt")
 _TABLES = (outputs.SCORES, outputs.ANSWERS, outputs.VISITS, outputs.LOG, outputs.PROBES)
+_REPORTS = (outputs.REPORT, outputs.TABLE_CSV, outputs.TABLE_TEX)
 _NAME_COLUMNS = ("subject", "name", "enrolled", "rival", "best")
 _EVALUATION_JSON = outputs.starts_with(rb'\{\s*"version":.*"training_overlap":')
 _FACE_JSON = outputs.starts_with(rb'\{\s*"estimated":.*"box":.*"light":')
@@ -39,7 +40,7 @@ def erase_outputs(study: Study, name: str, misfiled_under: Collection[str] = ())
         elif isinstance(kind, outputs.ArrayKind):
             if _has_label(path, {name, *misfiled_under}):
                 path.unlink()
-        elif _is_report(path) and _mentions(_text(path), name):
+        elif (kind in _REPORTS or _is_evaluation_json(path)) and _mentions(_text(path), name):
             path.unlink()
     files, pictured = _files(study), {name, *misfiled_under}
     faces = [face for face in _faces(files) if not pictured.isdisjoint(_subjects(face, study))]
@@ -75,8 +76,8 @@ def _files(study: Study) -> list[Path]:
     return sorted(path for path in others if path.is_file() and not path.is_symlink())
 
 
-def _is_report(path: Path) -> bool:
-    return outputs.REPORT.holds(path) or bool(path.stat().st_size and _EVALUATION_JSON(path))
+def _is_evaluation_json(path: Path) -> bool:
+    return bool(path.stat().st_size and _EVALUATION_JSON(path))
 
 
 def _has_label(path: Path, names: Collection[str]) -> bool:
@@ -90,12 +91,14 @@ def _has_label(path: Path, names: Collection[str]) -> bool:
 
 
 def _text(path: Path) -> str:
-    """The text as it stands, and as a reader of HTML, JSON or CSV would show it."""
+    """The text as it stands, and as a reader of HTML, JSON, LaTeX or CSV would show it."""
     content = path.read_bytes()
     encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
     text = content.decode(encoding, errors="replace")
     from_json = _JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
-    return "\n".join({text, html.unescape(text), from_json, text.replace('""', '"')})
+    return "\n".join(
+        {text, html.unescape(text), from_json, from_latex_text(text), text.replace('""', '"')}
+    )
 
 
 def _mentions(text: str, name: str) -> bool:

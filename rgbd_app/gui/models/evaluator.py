@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedWidget, QWidget
 
 from rgbd_app.evaluation import runs
 from rgbd_app.evaluation.export import write_answers
+from rgbd_app.evaluation.figures import write_figures
 from rgbd_app.evaluation.report import write_report
 from rgbd_app.evaluation.results import Evaluation
 from rgbd_app.evaluation.roles import Roles
@@ -38,9 +39,14 @@ class Evaluator(QWidget):
         self.runs.setAccessibleName("Kept runs")
         self.runs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._save = button("Save Report…", self._ask_for_report, tip="One HTML page")
+        self._figures = icon_button(
+            "chart",
+            "Save the plots as SVG and PDF, and the tables as CSV and LaTeX",
+            self._ask_for_figures,
+        )
         self._export = icon_button("export", "Export every probe’s row", self._ask_for_rows)
         delete = icon_button("delete", "Delete this run", self._ask_to_delete)
-        self._bar, bar = QWidget(), row(self.runs, self._save, self._export, delete)
+        self._bar, bar = QWidget(), row(self.runs, self._save, self._figures, self._export, delete)
         bar.setStretch(0, 1)
         self._bar.setLayout(bar)
         self._pages = QStackedWidget()
@@ -112,8 +118,8 @@ class Evaluator(QWidget):
         self._shown = shown
         self.view.show_evaluation(shown[1] if shown else None)
         self._pages.setCurrentIndex(int(shown is not None))
-        self._save.setEnabled(shown is not None)
-        self._export.setEnabled(shown is not None)
+        for each in (self._save, self._figures, self._export):
+            each.setEnabled(shown is not None)
 
     def _ask_for_report(self) -> None:
         self._ask_where("Save the report", "report.html", "Web pages (*.html)", write_report)
@@ -121,9 +127,13 @@ class Evaluator(QWidget):
     def _ask_for_rows(self) -> None:
         self._ask_where("Export the probes", "probes.csv", "Tables (*.csv)", write_answers)
 
+    def _ask_for_figures(self) -> None:
+        self._ask_where("Save the plots and tables in a folder", "", None, write_figures)
+
     def _ask_where(
-        self, title: str, name: str, kinds: str, write: Callable[[Evaluation, Path], None]
+        self, title: str, name: str, kinds: str | None, write: Callable[[Evaluation, Path], object]
     ) -> None:
+        """With no `kinds` of file, it asks for a folder."""
         assert self._shown is not None
         evaluation = self._shown[1]
 
@@ -135,7 +145,11 @@ class Evaluator(QWidget):
             )
 
         data = Path(evaluation.sources[0]) if evaluation.sources else None
-        dialogs.choose_save(self, title, self._state.suggested_path(name, data), kinds, save)
+        suggested = self._state.suggested_path(name, data)
+        if kinds:
+            dialogs.choose_save(self, title, suggested, kinds, save)
+        else:
+            dialogs.choose_folder(self, title, save, suggested)
 
     def _ask_to_delete(self) -> None:
         run = self._runs[self.runs.currentIndex()]

@@ -13,6 +13,7 @@ from rgbd_app.gui.models.table import Table
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import Segments, column, row
 from rgbd_app.gui.widgets.text import Label
+from rgbd_app.text import counted
 
 
 class RunView(QWidget):
@@ -26,11 +27,17 @@ class RunView(QWidget):
         self._warning.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.figures = Table("Figures", {}, selectable=True, scrolls=True)
         self.breakdown = Table("Breakdown", {}, scrolls=True)
+        self.differences = Table("Differences", {}, scrolls=True)
+        self.by_frame = Table("Figures frame by frame", {}, scrolls=True)
+        self.basis = Label(role="muted", wrap=True)
+        self._bases: dict[QWidget, str] = {}
         self.plots, self.mistakes = ScorePlots(), Mistakes(state)
         self._notes = QPlainTextEdit(readOnly=True)
         self._notes.setAccessibleName("Notes")
         self._pages = {
             "Figures": self.figures,
+            "By frame": self.by_frame,
+            "Differences": self.differences,
             "Plots": self.plots,
             "Breakdown": self.breakdown,
             "Mistakes": self.mistakes,
@@ -49,7 +56,7 @@ class RunView(QWidget):
         self.aspect.addItems([f"By {each}" for each in ASPECTS])
         self._unit = Label("% (95% interval)", "muted")
         bar = row(self.tabs, None, self.result, self._unit, gap=4)
-        layout = column(self._warning, bar, row(self.aspect, None), self._stack, gap=4)
+        layout = column(self._warning, bar, row(self.aspect, None), self._stack, self.basis, gap=4)
         layout.setStretch(3, 1)
         self.setLayout(layout)
 
@@ -62,7 +69,9 @@ class RunView(QWidget):
     def show_evaluation(self, evaluation: Evaluation | None) -> None:
         """None forgets the last one, with the names in it."""
         self._evaluation, self._results = evaluation, []
-        for each in (self.figures, self.breakdown, self.mistakes.table, self._notes, self.result):
+        for table in (self.figures, self.by_frame, self.differences, self.breakdown):
+            table.clear()
+        for each in (self.mistakes.table, self._notes, self.result, self.basis):
             each.clear()
         if evaluation is None:
             self.mistakes.forget()
@@ -88,11 +97,28 @@ class RunView(QWidget):
                 for each in self._results
             ]
         )
+        left_out = tables.left_out(evaluation)
+        people = {person for person, _ in tables.left_out_table(evaluation).rows}
+        who = f"Left out: {counted(len(people), 'person', 'people')}; see Notes."
+        self._bases[self.figures] = (
+            f"{tables.basis(self._results)} {who if people else left_out[0]}"
+        )
+        self._show_table("By frame", self.by_frame, tables.frames_table(self._results))
+        self._show_table("Differences", self.differences, tables.differences_table(self._results))
         meanings = [f"{each.label}: {each.meaning}" for each in measures]
-        self._notes.setPlainText("\n\n".join([*evaluation.notes, "\n".join(meanings)]))
+        self._notes.setPlainText("\n\n".join([*left_out, *evaluation.notes, "\n".join(meanings)]))
         count = f" ({len(evaluation.notes)})" if evaluation.notes else ""
         self.tabs.buttons["Notes"].setText(f"Notes{count}")
         self._fill()
+
+    def _show_table(self, tab: str, page: Table, table: tables.Table) -> None:
+        """A table without rows has no tab."""
+        page.set_columns(dict.fromkeys(table.header, ""))
+        page.set_rows(table.rows)
+        self._bases[page] = f"{table.title}. {table.basis}"
+        self.tabs.buttons[tab].setVisible(bool(table.rows))
+        if not table.rows and self.tabs.current == tab:
+            self.tabs.select("Figures")
 
     def _follow_selection(self) -> None:
         if chosen := self.figures.selectedIndexes():
@@ -102,6 +128,8 @@ class RunView(QWidget):
         page = self._pages[self.tabs.current]
         self._stack.setCurrentWidget(page)
         self._unit.setVisible(page is self.figures)
+        self.basis.setVisible(page in self._bases)
+        self.basis.setText(self._bases.get(page, ""))
         self.aspect.setVisible(page is self.breakdown)
         self.result.setVisible(page in (self.plots, self.breakdown, self.mistakes))
         if self._evaluation is None:

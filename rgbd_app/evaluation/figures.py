@@ -1,0 +1,110 @@
+"""A report's parts as files for a paper: plots as SVG and PDF, tables as CSV and LaTeX."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import Path
+
+from rgbd_app.errors import InputError
+from rgbd_app.evaluation import report
+from rgbd_app.evaluation.results import Evaluation
+from rgbd_app.evaluation.tables import (
+    Number,
+    Table,
+    heading,
+    left_out_table,
+    settings_table,
+    tables,
+)
+from rgbd_app.outputs import PLOT_PDF, PLOT_SVG, TABLE_CSV, TABLE_TEX, can_write_in
+from rgbd_app.text import file_stem, latex_text, spreadsheet_cell
+
+_KINDS = {"svg": PLOT_SVG, "pdf": PLOT_PDF, "csv": TABLE_CSV, "tex": TABLE_TEX}
+_LONGEST_UNWRAPPED = 45  # characters in a LaTeX cell
+
+
+def check_figures_folder(folder: Path) -> None:
+    """Call this before the work."""
+    if not can_write_in(folder):
+        raise InputError(f"Cannot write to {folder}; name a folder that is writable or new.")
+
+
+def write_figures(evaluation: Evaluation, folder: str | Path) -> list[Path]:
+    """Each file is named after its title. If another kind of file has a name, none is written."""
+    check_figures_folder(folder := Path(folder))
+    files, taken = {}, set[str]()
+    for title, contents in _parts(evaluation):
+        stem = file_stem(title.lower())
+        stem = next(s for n in count(1) if (s := f"{stem}-{n}" if n > 1 else stem) not in taken)
+        taken.add(stem)
+        for suffix, content in contents.items():
+            _KINDS[suffix].check(path := folder / f"{stem}.{suffix}")
+            files[path] = _KINDS[suffix], content
+    for path, (kind, content) in files.items():
+        with kind.writing(path) as stream:
+            stream.write(content)
+    return list(files)
+
+
+def _parts(evaluation: Evaluation) -> Iterator[tuple[str, dict[str, bytes]]]:
+    from rgbd_app.evaluation.plots import rendered
+
+    notes = heading(evaluation), *evaluation.warnings, *evaluation.notes
+    for table in (
+        *tables(evaluation),
+        *(each for task in report.breakdowns(evaluation).values() for each in task),
+        *(each for each in [settings_table(evaluation.results)] if each.rows),
+        left_out_table(evaluation),
+        Table("Notes", ["Note"], [[note] for note in notes]),
+    ):
+        caption = " ".join(filter(None, [f"{table.title}.", table.basis, *evaluation.warnings]))
+        yield (
+            table.title.removesuffix("(95% interval)"),
+            {
+                "csv": _csv(table, caption).encode("utf-8-sig", errors="backslashreplace"),
+                "tex": _latex(table, caption).encode(errors="backslashreplace"),
+            },
+        )
+    for title, figure in report.drawn(evaluation):
+        yield title, {format: rendered(figure, format) for format in ("svg", "pdf")}
+
+
+def _csv(table: Table, caption: str) -> str:
+    """The first column holds the caption. An interval's ends have columns of their own."""
+    lines: list[list[object]] = [["rgbd-app table"]]
+    lines += [[spreadsheet_cell(caption)] for _ in table.rows]
+    for name, *cells in zip(table.header, *table.rows, strict=True):
+        width = max((len(each.values) for each in cells if isinstance(each, Number)), default=0)
+        lines[0] += [spreadsheet_cell(name + end) for end in ("", " low", " high")[: width or 1]]
+        for line, cell in zip(lines[1:], cells, strict=True):
+            if isinstance(cell, Number):
+                line += [round(value, 6) for value in cell.values]
+            else:  # among numbers, text only says that there is none
+                line += [""] * width or [spreadsheet_cell(cell)]
+    text = io.StringIO()
+    csv.writer(text).writerows(lines)
+    return text.getvalue()
+
+
+def _latex(table: Table, caption: str) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(map(latex_text, cells)) + r" \\"
+
+    def alignment(cells: Sequence[str]) -> str:
+        if any(isinstance(each, Number) for each in cells):
+            return "r"
+        return r"p{0.6\linewidth}" if max(map(len, cells)) > _LONGEST_UNWRAPPED else "l"
+
+    columns = "".join(map(alignment, zip(table.header, *table.rows, strict=True)))
+    lines = [
+        r"% A table made by rgbd-app. It needs \usepackage{booktabs}.",
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{latex_text(caption)}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"\toprule", line(table.header), r"\midrule", *map(line, table.rows), r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
