@@ -36,7 +36,7 @@ class RunView(QWidget):
         self._notes.setAccessibleName("Notes")
         self._pages = {
             "Figures": self.figures,
-            "By frame": self.by_frame,
+            "By Frame": self.by_frame,
             "Differences": self.differences,
             "Plots": self.plots,
             "Breakdown": self.breakdown,
@@ -103,7 +103,7 @@ class RunView(QWidget):
         self._bases[self.figures] = (
             f"{tables.basis(self._results)} {who if people else left_out[0]}"
         )
-        self._show_table("By frame", self.by_frame, tables.frames_table(self._results))
+        self._show_table("By Frame", self.by_frame, tables.frames_table(self._results))
         self._show_table("Differences", self.differences, tables.differences_table(self._results))
         meanings = [f"{each.label}: {each.meaning}" for each in measures]
         self._notes.setPlainText("\n\n".join([*left_out, *evaluation.notes, "\n".join(meanings)]))
