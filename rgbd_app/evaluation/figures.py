@@ -98,13 +98,14 @@ def _latex(table: Table, caption: str) -> str:
 
     columns = "".join(map(alignment, zip(table.header, *table.rows, strict=True)))
     lines = [
-        r"% A table made by rgbd-app. It needs \usepackage{booktabs}.",
+        r"% A table made by rgbd-app. It needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{latex_text(caption)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         *(r"\toprule", line(table.header), r"\midrule", *map(line, table.rows), r"\bottomrule"),
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
