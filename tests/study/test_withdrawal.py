@@ -86,7 +86,7 @@ def test_what_the_app_wrote_of_them_in_the_study_is_erased(tmp_path):
     study = study_of(tmp_path / "study", [name, "Ana José"])
     study = study.set_print_consent(name, True)
     folder, roles = study.folder, ("--enrol-session", "1", "--probe-session", "2")
-    files = "--report", folder / "r.html", "--scores", folder / "s.csv"
+    files = "--report", folder / "r.html", "--scores", folder / "s.csv", "--figures", folder / "f"
     printed = run("evaluate", folder, *roles, "--by", "person", "--json", *files).out
     (folder / "r.json").write_text(printed, encoding="utf-8")
     run("inspect", folder, "--session", "1", "--sheet", "--size", "128", "--out", folder / "faces")
