@@ -137,6 +137,9 @@ class Index:
         shelves = (pair for pair in self.serving(probe) if capture_id in pair[1])
         return next((Template(use, shelf.vectors([capture_id])[0]) for use, shelf in shelves), None)
 
+    def captures_of(self, name: str) -> set[int]:
+        return set().union(*(shelf.captures_of.get(name, ()) for shelf in self.shelves.values()))
+
     def whole_template(self, capture_id: int) -> Template:
         """The capture's template, with that of its infrared if it has two."""
         lit, dark = (self.template(capture_id, use) for use in (Use.RGBD, Use.IRD))

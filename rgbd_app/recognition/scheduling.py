@@ -154,6 +154,7 @@ class Scheduler:
             return None
         if not self._is_shown(track):
             return 0
+        is_wanted |= track.face.use is not record.result.face.use
         if is_wanted or record.result.name is None or record.flawed_at < math.inf:
             wait_s = min(_LEAST_UNNAMED_S * max(record.evidence.failures, 1), _MOST_UNNAMED_S)
             return 1 if is_wanted or age_s >= wait_s else None

@@ -72,9 +72,11 @@ class Tracker:
             found = self._finder.find(frame)
         else:
             self.now += step_s
-            has_lost = self._follow(frame)
+            is_urgent = self._follow(frame) or not self._has_same_use(frame)
             known = [track.face for track in self.tracks]
-            found = self._search.new_faces(frame, known, step_s / (1 + skipped), has_lost=has_lost)
+            found = self._search.new_faces(
+                frame, known, step_s / (1 + skipped), is_urgent=is_urgent
+            )
         for face in found:
             self._add(frame, face)
         self.tracks.sort(key=lambda track: -track.face.box.area)
@@ -95,8 +97,7 @@ class Tracker:
 
     def _move(self, track: Track, frame: Frame, was_seen: bool) -> _Move | None:
         expected = track.face.shifted(*np.multiply(track.velocity, self.now - track.seen_at))
-        is_alike = was_seen and self._previous is not None and self._previous.use is frame.use
-        if is_alike and self.now - track.fitted_at < _MESH_S:
+        if was_seen and self._has_same_use(frame) and self.now - track.fitted_at < _MESH_S:
             shift = track.patch.shift_in(frame, expected)
             if shift is not None:
                 return _Move(track, expected.shifted(*shift), None, is_steady=True)
@@ -104,6 +105,9 @@ class Tracker:
             return None
         patch = Patch.of(frame, face)
         return _Move(track, face, patch, is_steady=was_seen and patch.is_like(track.patch))
+
+    def _has_same_use(self, frame: Frame) -> bool:
+        return self._previous is not None and self._previous.use is frame.use
 
     def _add(self, frame: Frame, face: Face) -> None:
         """A face that is found in a lost track's place continues it, as does a better view."""

@@ -19,7 +19,7 @@ _REMEMBERED = 8  # of a face's templates, and of its liveness checks
 # Each further attempt at a stranger is another chance to name them, so the rate is divided among
 # the attempts. Those are much alike, so even endless ones count as no more than this many.
 _ATTEMPTS_ALIKE, _MOST_ATTEMPTS = 3, 20
-_CACHED = 64  # captures
+_CACHED, _NEWEST_CAPTURES = 256, 5  # one enrolment from video keeps five captures
 _HOLDING_FACTOR = 10  # against flicker, a name is kept down to this many times the rate
 
 
@@ -136,8 +136,12 @@ class Worker:
         return Verdict(result, evidence, is_another)
 
     def is_enrolled_capture(self, frame: Frame, candidates: Sequence[Candidate]) -> bool:
-        changes = self._matcher.changes
-        return any(self._origin_test(changes, best.capture_id)(frame) for best in candidates[:1])
+        """Whether the best capture, or one of the same person's newest, was cut from `frame`."""
+        if not candidates:
+            return False
+        own = sorted(self._matcher.index.captures_of(candidates[0].name))[-_NEWEST_CAPTURES:]
+        numbers, changes = {candidates[0].capture_id, *own}, self._matcher.changes
+        return any(self._origin_test(changes, number)(frame) for number in numbers)
 
     def _is_another(self, evidence: Evidence, template: Template) -> bool:
         recent = evidence.templates[-1:]

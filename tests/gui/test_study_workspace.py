@@ -39,7 +39,8 @@ class Operator:
     def seat(self, person, view):
         """Put someone in front of the camera."""
         with Recorder(self._folder / f"camera {person} {view}") as recorder:
-            recorder.add(Reading(0, portrait(person, view)))
+            # To `dense`, the generated people 1 and 2 look alike, so 3 takes the place of 2.
+            recorder.add(Reading(0, portrait((0, 1, 3)[person], view)))
         self.desk.session.open(str(recorder.folder))
         self.user.wait(lambda: self.desk.session.update)
 

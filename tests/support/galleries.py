@@ -42,6 +42,7 @@ def toy_model(fingerprint="toy", calibration=TOY_CALIBRATION):
         knows_infrared=False,
         knows_other_cameras=True,
         query=lambda probe, _: probe.vector,
+        compares=lambda *_: True,
         only=lambda template, use: template,
         shared_conditions=lambda *_: np.zeros(()),
     )

@@ -25,11 +25,11 @@ class Search:
         self._focal_lengths = cycle(FOCAL_LENGTHS_PX[1::3])
 
     def new_faces(
-        self, frame: Frame, known: Sequence[Face], step_s: float, *, has_lost: bool = False
+        self, frame: Frame, known: Sequence[Face], step_s: float, *, is_urgent: bool = False
     ) -> list[Face]:
         """The faces beside those `known` in the parts that fall due within `step_s` seconds.
 
-        has_lost: a face has just gone from its place, so the whole picture is searched at once.
+        is_urgent: the whole picture is searched at once, as when a face has just gone.
         """
         start, self._clock_s = self._clock_s, self._clock_s + step_s
 
@@ -38,12 +38,16 @@ class Search:
             return now > before
 
         whole, *others = regions_of(frame.shape)
-        regions = [whole] if has_lost or is_due(_WHOLE_PICTURE_S) else []
-        regions += [r for n, r in enumerate(others) if is_due(_OTHER_REGIONS_S, n / len(others))]
+        regions = [whole] if is_urgent or is_due(_WHOLE_PICTURE_S) else []
+        regions += [
+            region
+            for n, region in enumerate(others)
+            if (is_urgent and region.is_near) or is_due(_OTHER_REGIONS_S, n / len(others))
+        ]
         faces = self._finder.find_in_color(frame, regions, known)
         if is_dim(frame):
             faces += self._finder.find_in_infrared(frame, regions, [*known, *faces])
-            if has_lost or is_due(_DEPTH_S):
+            if is_urgent or is_due(_DEPTH_S):
                 faces += self._in_depth(frame, [*known, *faces])
         return faces
 
