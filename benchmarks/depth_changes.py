@@ -111,9 +111,9 @@ def _behind(frame: Frame, pose: Pose, *head_mm: np.ndarray) -> Frame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
-    parser.add_argument("--model", action="append", help="default: dense and deep")
+    parser.add_argument("--model", action="append", help="default: sface")
     args = parser.parse_args()
-    models = [open_model(name) for name in args.model or ["dense", "deep"]]
+    models = [open_model(name) for name in args.model or ["sface"]]
     samples, random = open_dataset(args.dataset).samples, np.random.default_rng(0)
     frames, finder = [sample.load(Use.DEPTH) for sample in samples], models[0].finder()
     found = [finder.find(frame)[:1] for frame in frames]
