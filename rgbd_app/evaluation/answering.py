@@ -1,12 +1,14 @@
-"""Enrolling and identifying as the commands do, in galleries that are thrown away afterwards."""
+"""Answering a data set's probes as the commands and Live do. `evaluate` and Live both show this."""
 
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -17,119 +19,184 @@ from rgbd_app.enrolment.session import enrol_all
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.answers import Answer, Match
 from rgbd_app.evaluation.options import Options
-from rgbd_app.evaluation.results import Trial
+from rgbd_app.evaluation.results import Trial, take_of
 from rgbd_app.evaluation.splits import labels_of, rows_by_person
 from rgbd_app.gallery.file import temporary
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing
-from rgbd_app.progress import Progress
-from rgbd_app.recognition.outcome import Outcome, outcome
+from rgbd_app.progress import Progress, no_progress
+from rgbd_app.recognition.outcome import Outcome, hindrance, outcome
 from rgbd_app.recognition.recognizer import Recognizer
-from rgbd_app.recognition.result import FaceResult
+from rgbd_app.recognition.result import FaceResult, Status
 from rgbd_app.sources.base import Reading
 
 _MOST_THREADS = 4  # each has a finder for every gallery, and more would wait on the GIL
 _MOST_TRIES = 20  # of one person's stills, for one that enrolment accepts
-_Scored = tuple[Answer, dict[str, float]]
 
 
-class _Enrolled:
-    """A gallery of `samples` as read with `use`. `refused` has each failure's file and reason."""
+class Scored(NamedTuple):
+    """A probe's answer, and its score against each enrolled person."""
 
-    def __init__(
-        self, model: Model, samples: Sequence[Sample], use: Use, path: Path, options: Options
-    ) -> None:
-        def readings() -> Iterator[Reading]:
-            for done, sample in enumerate(samples):
-                options.progress(f"{model.name}: enrolling in {use.label}", done, len(samples))
-                yield _reading(done, sample, use)
+    answer: Answer
+    scores: Mapping[str, float] = {}
 
-        self.gallery = Gallery(path)
-        self.people = sorted({sample.labels.subject or "" for sample in samples})
-        summary = enrol_all(Enroller(model, self.gallery, force=options.force), readings())
-        self.refused, self._sources = summary.refused, _sources(self.gallery, samples, use)
 
-    def scored(self, result: FaceResult, subject: str) -> _Scored:
+class Enrolled(NamedTuple):
+    """`people` are all who were meant to be in the gallery. `sources` are its captures' labels."""
+
+    gallery: Gallery
+    people: Sequence[str]
+    sources: Mapping[int, Labels]
+
+
+class _Seen(NamedTuple):
+    """A frame's largest face, and what makes it harder to recognise."""
+
+    result: FaceResult
+    quality: str
+
+
+class Identifier:
+    """Answers probes against one gallery, on one thread."""
+
+    def __init__(self, model: Model, enrolled: Enrolled, rate: float) -> None:
+        self._enrolled, top = enrolled, max(len(enrolled.people), 1)
+        self._recognizer = Recognizer(
+            model, enrolled.gallery, false_accept_rate=rate, top=top, reencodes=False
+        )
+
+    def still(self, sample: Sample, use: Use, seen: dict[Use, _Seen | None]) -> Scored:
+        """`seen` keeps the sample's face, so that it is encoded once, whatever the galleries."""
+        try:
+            frame = sample.load(Use.RGBD).only(use)
+        except InputError as error:
+            return Scored(Answer(Outcome.UNREADABLE, reason=str(error), status="error"))
+        self._recognizer.tracking = False
+        if use not in seen:
+            results = self._recognizer.identify(frame)
+            face = seen[use] = _seen(frame, results[0]) if results else None
+        elif face := seen[use]:
+            face = face._replace(result=self._recognizer.reconsider(frame, face.result))
+        if face is None:
+            return Scored(Answer(Outcome.NO_FACE, reason="No face was found.", status="no_face"))
+        return self._scored(face, sample.labels, 0)
+
+    def take(self, frames: Sequence[Sample], use: Use) -> Scored:
+        """The first name that Live would give, or else its last answer for a usable view."""
+        self._recognizer.reset()
+        self._recognizer.tracking, last = len(frames) > 1, None
+        for place, sample in enumerate(frames if len(frames) > 1 else ()):
+            if (frame := reading(place, sample, use).frame) is None:
+                continue
+            result = next(iter(self._recognizer.identify(frame)), None)
+            if result is None or result.is_repeated or result.is_pending:
+                continue
+            if not (last and _is_poor(result) and not _is_poor(last[1])):
+                last = frame, result, place
+            if result.name is not None:
+                break
+        if last is None:
+            return self.still(frames[0], use, {})
+        return self._scored(_seen(*last[:2]), frames[last[2]].labels, last[2])
+
+    def _scored(self, seen: _Seen, labels: Labels, place: int) -> Scored:
         """In the data set's own spelling of each name, which a gallery may have tidied."""
-        sources = [self._sources[each.capture_id] for each in result.candidates]
-        matches = [
-            Match(source.subject or "", source.file or "", each.score, each.threshold)
-            for source, each in zip(sources, result.candidates, strict=True)
+        result, subject, candidates = seen.result, labels.subject or "", seen.result.candidates
+        sources = [
+            self._enrolled.sources.get(each.capture_id, Labels(subject=each.name))
+            for each in candidates
         ]
-        people = [match.person for match in matches]
+        people = [source.subject or "" for source in sources]
+
+        def match(at: int) -> Match:
+            each, file = candidates[at], sources[at].file or ""
+            details = each.decision, self._recognizer.parts(result, each), each.capture_id
+            return Match(people[at], file, each.score, each.threshold, *details)
+
         rank = people.index(subject) + 1 if subject in people else None
-        name, is_known = result.name and people[0], subject in self.people
-        best = tuple(replace(each, name=people[0]) for each in result.candidates[:1])
+        name, is_known = result.name and people[0], subject in self._enrolled.people
+        best = tuple(replace(each, name=people[0]) for each in candidates[:1])
+        yaw, pitch, roll = map(float, result.face.angles)
         answer = Answer(
             outcome([replace(result, name=name, candidates=best)], subject, is_enrolled=is_known),
             name,
             f"{subject} could not be enrolled." if is_known and not rank else result.reason,
             rank,
-            own=matches[rank - 1] if rank else None,
-            rival=next((match for match in matches if match.person != subject), None),
-            yaw=float(result.face.angles.yaw),
-            pitch=float(result.face.angles.pitch),
+            own=match(rank - 1) if rank else None,
+            rival=next((match(at) for at, each in enumerate(people) if each != subject), None),
+            yaw=yaw,
+            pitch=pitch,
+            roll=roll,
+            frame=place,
+            file=labels.file,
+            status=result.status,
+            liveness=result.liveness,
+            use=result.face.use.value,
+            quality=seen.quality,
         )
-        return answer, {match.person: match.score for match in matches}
+        return Scored(answer, dict(zip(people, (each.score for each in candidates), strict=True)))
 
 
-def _reading(index: int, sample: Sample, use: Use) -> Reading:
+def _seen(frame: Frame, result: FaceResult) -> _Seen:
+    return _Seen(result, hindrance(frame, result.face) or "good")
+
+
+def _is_poor(result: FaceResult) -> bool:
+    return result.status is Status.LOW_QUALITY
+
+
+def reading(index: int, sample: Sample, use: Use) -> Reading:
     try:
         return Reading(index, sample.load(Use.RGBD).only(use), sample.labels)
     except InputError as error:
         return Reading(index, None, sample.labels, str(error))
 
 
-def _sources(gallery: Gallery, samples: Sequence[Sample], use: Use) -> dict[int, Labels]:
-    """For each capture, the labels of the sample that it was cut from."""
-    sources = {}
-    for subject, rows in rows_by_person([sample.labels for sample in samples]).items():
+def readings(samples: Sequence[Sample], use: Use, title: str, tell: Progress) -> Iterator[Reading]:
+    for done, sample in enumerate(samples):
+        tell(title, done, len(samples))
+        yield reading(done, sample, use)
+
+
+def origins(
+    gallery: Gallery, samples: Sequence[Sample], progress: Progress = no_progress
+) -> dict[int, int]:
+    """For each capture that was cut from one of the samples, that sample's row."""
+    found, people = dict[int, int](), rows_by_person([sample.labels for sample in samples])
+    for done, (subject, rows) in enumerate(people.items()):
+        progress("Finding what is enrolled", done, len(people))
         with suppress(InputError):  # a name that no gallery takes, which enrolment has reported
-            waiting = [each.id for each in gallery.captures(subject) if each.id not in sources]
+            waiting = [each.id for each in gallery.captures(subject) if each.id not in found]
             for row in rows:
-                frame = _reading(row, samples[row], use).frame if waiting else None
+                frame = reading(row, samples[row], Use.RGBD).frame if waiting else None
                 cut = next((n for n in waiting if frame and gallery.is_cut_from(n, frame)), None)
                 if cut is not None:
                     waiting.remove(cut)
-                    sources[cut] = samples[row].labels
-    return sources
+                    found[cut] = row
+    return found
 
 
-class _Identifier:
-    """One thread's recognisers. A probe is encoded once for each use, whatever the galleries."""
+def as_takes(samples: Sequence[Sample], dataset: Dataset) -> Sequence[Sample]:
+    """A video that is opened alone is a take, just as one in a folder of recordings is."""
+    if not dataset.is_video:
+        return samples
+    return [replace(s, labels=replace(s.labels, recording=dataset.name)) for s in samples]
 
-    def __init__(self, model: Model, galleries: Mapping[Use, _Enrolled], rate: float) -> None:
-        self._galleries = galleries
-        self._recognizers = {
-            use: Recognizer(model, each.gallery, false_accept_rate=rate, top=len(each.people))
-            for use, each in galleries.items()
-        }
 
-    def answers(self, sample: Sample, pairings: Sequence[Pairing]) -> list[_Scored]:
-        try:
-            frame = sample.load(Use.RGBD)
-        except InputError as error:
-            return [(Answer(Outcome.UNREADABLE, reason=str(error)), {})] * len(pairings)
-        seen: dict[Use, list[FaceResult]] = {}
-        return [self._answer(frame, sample.labels, pairing, seen) for pairing in pairings]
+def takes_among(samples: Sequence[Sample], rows: Iterable[int]) -> list[list[int]]:
+    """The rows of each take. A still is a take of its own."""
+    takes: dict[Hashable, list[int]] = {}
+    for row in rows:
+        labels = samples[row].labels
+        takes.setdefault(take_of(labels) if labels.recording else row, []).append(row)
+    return list(takes.values())
 
-    def _answer(
-        self, whole: Frame, labels: Labels, pairing: Pairing, seen: dict[Use, list[FaceResult]]
-    ) -> _Scored:
-        try:
-            frame = whole.only(pairing.probe)
-        except InputError as error:
-            return Answer(Outcome.UNREADABLE, reason=str(error)), {}
-        recognizer = self._recognizers[pairing.gallery]
-        if pairing.probe in seen:
-            results = [recognizer.reconsider(frame, each) for each in seen[pairing.probe]]
-        else:
-            results = seen[pairing.probe] = recognizer.identify(frame)[:1]
-        if not results:
-            return Answer(Outcome.NO_FACE), {}
-        return self._galleries[pairing.gallery].scored(results[0], labels.subject or "")
+
+def trial_of(probes: Sequence[Labels], scored: Sequence[Scored], people: Sequence[str]) -> Trial:
+    scores = np.array([[each.scores.get(name, -np.inf) for name in people] for each in scored])
+    return Trial(scores, probes, people, answers=[each.answer for each in scored])
 
 
 def acceptable_first(dataset: Dataset, model: Model, progress: Progress) -> Dataset:
@@ -159,29 +226,48 @@ def answer_probes(
     options: Options,
 ) -> tuple[list[Trial], dict[str, str]]:
     """A trial for each pairing, and the reason for each file that an enrolment refused."""
-    local, rows = threading.local(), []
+    local, refused = threading.local(), dict[str, str]()
+    people = sorted({sample.labels.subject or "" for sample in enrolled})
 
-    def work(sample: Sample) -> list[_Scored]:
-        if not hasattr(local, "identifier"):
-            local.identifier = _Identifier(model, galleries, options.false_accept_rate)
-        return local.identifier.answers(sample, pairings)
+    def enrol(use: Use, path: Path) -> Enrolled:
+        gallery, title = Gallery(path), f"{model.name}: enrolling in {use.label}"
+        enroller = Enroller(model, gallery, force=options.force)
+        summary = enrol_all(enroller, readings(enrolled, use, title, options.progress))
+        refused.update(summary.refused)
+        rows = origins(gallery, enrolled)
+        return Enrolled(gallery, people, {n: enrolled[row].labels for n, row in rows.items()})
 
+    def work(rows: Sequence[int]) -> list[Scored]:
+        if not hasattr(local, "by_use"):
+            rate = options.false_accept_rate
+            local.by_use = {use: Identifier(model, each, rate) for use, each in galleries.items()}
+        frames, seen = [probes[row] for row in rows], dict[Use, _Seen | None]()
+        if len(frames) > 1:
+            return [local.by_use[use].take(frames, probe) for use, probe in pairings]
+        still = replace(frames[0], load=cache(frames[0].load))
+        return [local.by_use[use].still(still, probe, seen) for use, probe in pairings]
+
+    takes = [tuple(rows) for rows in takes_among(probes, range(len(probes)))]
+    frames: list[tuple[int, ...]] = [(row,) for row in range(len(probes))]
+    jobs, done = list(dict.fromkeys(takes + frames)), dict[tuple[int, ...], list[Scored]]()
     with ExitStack() as stack, threadpool_limits(1):
         galleries = {
-            use: _Enrolled(model, enrolled, use, stack.enter_context(temporary()), options)
+            use: enrol(use, stack.enter_context(temporary()))
             for use in dict.fromkeys(pairing.gallery for pairing in pairings)
         }
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
         try:
-            for row in pool.map(work, probes):
-                rows.append(row)
-                options.progress(f"{model.name}: identifying", len(rows), len(probes))
+            for job, scored in zip(jobs, pool.map(work, jobs), strict=True):
+                done[job] = scored
+                options.progress(f"{model.name}: identifying", len(done), len(jobs))
         finally:
             pool.shutdown(cancel_futures=True)
 
-    labels, trials = [sample.labels for sample in probes], []
-    for pairing, column in zip(pairings, zip(*rows, strict=True), strict=True):
-        people = galleries[pairing.gallery].people
-        scores = np.array([[found.get(name, -np.inf) for name in people] for _, found in column])
-        trials.append(Trial(scores, labels, people, answers=[answer for answer, _ in column]))
-    return trials, dict(each for gallery in galleries.values() for each in gallery.refused)
+    def trial(groups: Sequence[tuple[int, ...]], column: int) -> Trial:
+        labels = [probes[rows[0]].labels for rows in groups]
+        return trial_of(labels, [done[rows][column] for rows in groups], people)
+
+    return [
+        replace(trial(takes, column), by_frame=trial(frames, column) if takes != frames else None)
+        for column in range(len(pairings))
+    ], refused

@@ -9,7 +9,7 @@ import numpy as np
 from rgbd_app.datasets.sample import Dataset, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import notes
-from rgbd_app.evaluation.answering import acceptable_first, answer_probes
+from rgbd_app.evaluation.answering import acceptable_first, answer_probes, as_takes
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.overlap import Contents, find_overlap, read_contents
 from rgbd_app.evaluation.results import Evaluation, Identification, Trial
@@ -111,7 +111,8 @@ def identify_with_model(
         trials = list(_placed_by_landmarks(model, samples, round_, pairings, options))
     else:
         enrolled, probed = ([samples[r] for r in rows] for rows in (round_.gallery, round_.probes))
-        trials, refused = answer_probes(model, enrolled, probed, pairings, options)
+        takes = as_takes(probed, probes or dataset)
+        trials, refused = answer_probes(model, enrolled, takes, pairings, options)
     results = [
         Identification(model.name, pairing.label, [trial])
         for pairing, trial in zip(pairings, trials, strict=True)

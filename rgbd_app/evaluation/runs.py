@@ -22,6 +22,7 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.answers import Answer, Match
 from rgbd_app.evaluation.results import Evaluation, Identification, Overlap, Result, Trial, Variant
+from rgbd_app.recognition.decision import Decision
 from rgbd_app.recognition.outcome import Outcome
 
 VERSION = 2  # 1 has no `absent` or `by_frame`, and every frame of a take is a probe
@@ -144,6 +145,13 @@ def _title(about: dict[str, Any]) -> str:
     return ", ".join([f"{time}  {models} on {about['dataset']}", *choices])
 
 
+def _match(*stored: Any) -> Match:
+    match = Match(*stored)
+    return match._replace(decision=Decision(**stored[4])) if match.decision else match
+
+
 def _answer(stored: dict[str, Any]) -> Answer:
-    matches: dict[str, Any] = {key: stored[key] and Match(*stored[key]) for key in ("own", "rival")}
+    matches: dict[str, Any] = {
+        key: stored[key] and _match(*stored[key]) for key in ("own", "rival")
+    }
     return replace(Answer(**stored), outcome=Outcome(stored["outcome"]), **matches)

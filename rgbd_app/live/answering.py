@@ -8,11 +8,10 @@ from rgbd_app.face.quality import Flaw
 from rgbd_app.gallery.capture import Capture
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.live.probes import enrolled_as, hindrance, tested_outcome
 from rgbd_app.live.scene import Scene
 from rgbd_app.model.model import Model
 from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE
-from rgbd_app.recognition.outcome import Outcome
+from rgbd_app.recognition.outcome import Outcome, enrolled_as, hindrance, outcome
 from rgbd_app.recognition.result import FaceResult, Status
 from rgbd_app.sources.playback.feed import Delivery
 
@@ -62,9 +61,7 @@ def explained(answers: Answers, *, marks: bool) -> Answers:
     results, gallery = answers.results, answers.settings.gallery
     if marks and (subject := enrolled_as(answers.delivery.reading.labels)):
         is_enrolled = bool(results) and subject in gallery
-        answers = replace(
-            answers, outcome=tested_outcome(results, subject, is_enrolled=is_enrolled)
-        )
+        answers = replace(answers, outcome=outcome(results, subject, is_enrolled=is_enrolled))
     if not (results and answers.settings.pictures):
         return answers
     face, candidates = results[0].face, results[0].candidates

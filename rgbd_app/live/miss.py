@@ -1,68 +1,105 @@
 """Why a probe got its answer: its face beside the people concerned, with what bears on each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import InputError
+from rgbd_app.evaluation.answers import Answer, Match
+from rgbd_app.evaluation.mistakes import Ranges, usual_ranges
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.capture import THUMBNAIL_PIXELS, Capture
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Use
-from rgbd_app.live.probes import Probe, enrolled_as, hindrance
 from rgbd_app.live.scene import square_picture
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
+from rgbd_app.recognition.outcome import enrolled_as, hindrance
 
-
-class Rival(NamedTuple):
-    """An enrolled picture. A `score` or `parts` that is not given is worked out from it."""
-
-    name: str
-    sample: Sample
-    score: float | None = None
-    threshold: float | None = None
-    parts: dict[str, float] | None = None
+_BLOCKS = {
+    "code": "S²CDL's shared code",
+    "detail": "fine detail",
+    "outline": "coarse shape",
+    "portrait": "face network, shared axes",
+    "texture": "local texture",
+    "embedding": "face network",
+}
 
 
 class Portrayal(NamedTuple):
-    """One face of the view. `facts` are in words, and `parts` sum to the score among them."""
+    """One face of the view. `facts` are in words, and `parts` are those of its score."""
 
     role: str
     name: str
     picture: np.ndarray | None
     facts: dict[str, str]
-    parts: dict[str, float]
+    parts: Mapping[str, float]
 
 
-def rivals_of(probe: Probe, gallery: Gallery) -> list[Rival]:
-    """The probe's own person, if enrolled, and whoever else was ranked first."""
-    subject, rivals = enrolled_as(probe.labels), []
-    if probe.own is None and subject and (captures := gallery.captures(subject)):
-        rivals.append(Rival(subject, _stored(gallery, captures[0].id)))
-    for each in filter(None, dict.fromkeys((probe.own, probe.best))):
-        sample, parts = _stored(gallery, each.capture_id), probe.parts[each.name]
-        rivals.append(Rival(each.name, sample, each.score, each.threshold, parts))
-    return rivals
+class Explanation(NamedTuple):
+    """`same` and `strangers` are each part's usual range against oneself, and the best other."""
+
+    headline: str
+    faces: list[Portrayal]
+    same: Ranges
+    strangers: Ranges
 
 
-def portray(model: Model, use: Use, probe: Sample, rivals: Sequence[Rival]) -> list[Portrayal]:
-    """The probe, read with `use`, and then its rivals."""
-    finder, subject = model.finder(), enrolled_as(probe.labels)
+def explain(
+    model: Model,
+    probe: Sample,
+    use: Use,
+    answer: Answer,
+    enrolled: tuple[Sample | None, Sample | None],
+    among: Sequence[Answer],
+) -> Explanation:
+    """`enrolled` are the true person's and the rival's captures, and `among` the set's answers."""
+    finder, subject = model.finder(), probe.labels.subject or "Not labelled"
     picture, facts, template = _look_at(probe, use, model, finder)
-    shown = [Portrayal("Probe", subject or "Not labelled", picture, facts, {})]
-    for name, sample, score, threshold, parts in rivals:
-        picture, facts, enrolled = _look_at(sample, Use.RGBD, model, finder)
-        if parts is None:
-            parts = model.parts(enrolled, template) if enrolled and template else {}
-        if score is not None or parts:
-            facts["Threshold"] = "–" if threshold is None else f"{threshold:.3f}"
-            facts["Score"] = f"{sum(parts.values()) if score is None else score:.3f}"
-        role = "True person" if name == subject else "Someone else"
-        shown.append(Portrayal(role, name, picture, facts, parts))
-    return shown
+    faces = [Portrayal("Probe", subject, picture, facts, {})]
+    roles = "True person", "Runner-up" if answer.rank == 1 else "Best match"
+    ranks = answer.rank, 2 if answer.rank == 1 else 1
+    matches = answer.own, answer.rival
+    for role, rank, match, sample in zip(roles, ranks, matches, enrolled, strict=True):
+        if sample is None:
+            continue
+        picture, facts, stored = _look_at(sample, Use.RGBD, model, finder)
+        parts = match.parts if match else {}
+        if match and not parts and stored and template:  # an evaluation that 0.2 kept
+            parts = model.parts(stored, template)
+        facts |= _decided(match, rank) if match else {}
+        faces.append(Portrayal(role, match.person if match else subject, picture, facts, parts))
+    file = probe.labels.file and f"The probe is {probe.labels.file}."
+    headline = " ".join(filter(None, (f"{answer.outcome.label}.", answer.reason, file)))
+    same, strangers = usual_ranges(a.own for a in among), usual_ranges(a.rival for a in among)
+    return Explanation(headline, faces, same, strangers)
+
+
+def _decided(match: Match, rank: int | None) -> dict[str, str]:
+    facts = {"File": match.file, "Rank": str(rank), "Score": f"{match.score:.3f}"}
+    facts["Threshold"] = "–" if match.threshold is None else f"{match.threshold:.3f}"
+    if (decision := match.decision) and decision.threshold is not None:
+        facts["= a stranger's score"] = f"{decision.expected:.3f}"
+        facts["+ a margin"] = f"{decision.margin:.3f}"
+    return facts
+
+
+def part_name(part: str) -> str:
+    """Such as "Depth: coarse shape" for "depth outline"."""
+    modality, _, block = part.rpartition(" ")
+    return f"{modality.capitalize()}: {_BLOCKS[block]}"
+
+
+def captures_of(
+    answer: Answer, labels: Labels, gallery: Gallery
+) -> tuple[Sample | None, Sample | None]:
+    """The true person's capture, even where there was no face to match, and the rival's."""
+    own, rival = (each.capture_id if each else None for each in (answer.own, answer.rival))
+    if own is None and (subject := enrolled_as(labels)):
+        own = next((each.id for each in gallery.captures(subject)), None)
+    return _stored(gallery, own) if own else None, _stored(gallery, rival) if rival else None
 
 
 def _stored(gallery: Gallery, capture_id: int) -> Sample:
@@ -74,9 +111,9 @@ def _look_at(
     sample: Sample, use: Use, model: Model, finder: FaceFinder
 ) -> tuple[np.ndarray | None, dict[str, str], Template | None]:
     taken = " · ".join(filter(None, (sample.labels.session, sample.labels.condition)))
-    facts = {"Taken": taken} if taken else {}
+    facts = {"File": sample.labels.file or "", "Taken": taken}
     try:
-        frame = sample.load(use).only(use)
+        frame = sample.load(Use.RGBD).only(use)
     except InputError:
         return None, facts | {"Quality": "cannot be read"}, None
     faces = finder.find(frame)

@@ -172,8 +172,9 @@ def test_a_video_is_enrolled_as_enroll_does_and_only_the_other_is_probed(tmp_pat
     command.run("enroll", tmp_path / "0-0", "--model", "dense")
     (result,) = rgbd_app.evaluate(tmp_path, "dense").results
     probes, answers = result.trials[0].probes, result.trials[0].answers
-    assert {each.recording for each in probes} == {"0-1", "1-1"} and result.accuracy.value == 1
-    enrolled = {each.own.file for each in answers[:3]}
+    assert [each.recording for each in probes] == ["0-1", "1-1"] and result.accuracy.value == 1
+    assert (result.n_probes, result.by_frame.n_probes) == (2, 6)
+    enrolled = {answers[0].own.file}
     frames = {each.labels.file: each.load(Use.RGB) for each in open_dataset(tmp_path).samples}
     (capture,) = Gallery().captures()
     assert [Gallery().is_cut_from(capture.id, frames[file]) for file in enrolled] == [True]

@@ -14,6 +14,7 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.widgets.faces import Portrait
 from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.imaging.frame import Use
 from rgbd_app.recognition.outcome import Outcome
 from rgbd_app.sources.demo import DemoSource
 from tests.support.gui import AWKWARD_NAMES
@@ -91,6 +92,8 @@ def test_errors_are_tallied_listed_explained_and_exported(open_desk, user, folde
     truth, named = AWKWARD_NAMES[0], AWKWARD_NAMES[MISLABELLED // 2]
 
     desk.click("Summary…")
+    assert "Rank-1 is 80.0%" in user.reads(user.dialog())
+    assert user.dialog().minimumSizeHint().height() <= 456  # 1920×1080 at 200%
     confusions = user.dialog().confusions
     row = confusions.topLevelItem(0)
     assert [row.text(column) for column in range(4)] == [truth, named, "1", "0"]
@@ -136,6 +139,24 @@ def test_errors_are_tallied_listed_explained_and_exported(open_desk, user, folde
     user.choose(tmp_path / "log.csv")
     user.wait(lambda: not desk.window.isVisible())
     assert AWKWARD_NAMES[1] in (tmp_path / "log.csv").read_text(encoding="utf-8")
+
+
+def test_colour_is_enrolled_without_strangers_and_is_no_probe_for_depth(open_desk, user, folder):
+    desk = open_desk(str(folder))
+    desk.click("Enrol Everyone…")
+    dialog, analysis = user.dialog(), desk.live.analysis
+    dialog.use.setCurrentText("Colour")
+    dialog.strangers.setValue(3)
+    user.click(dialog, "I may store these people's faces")
+    pictures = desk.live.browser.list.pictures
+    in_colour = user.wait(lambda: pictures.get(0)).toImage()
+    desk.session.set_use(Use.DEPTH)
+    user.answer("Enrol")
+    user.wait(lambda: analysis.complete)
+    assert [each.use for each in desk.state.gallery.captures()] == [Use.RGB] * 2
+    assert analysis.trial().people == sorted(AWKWARD_NAMES)[:2]
+    assert len(analysis.trial().probes) == 8
+    assert user.wait(lambda: pictures.get(0)).toImage() != in_colour
 
 
 def test_everyone_goes_into_a_new_gallery_which_is_found_again(open_desk, user, folder, tmp_path):

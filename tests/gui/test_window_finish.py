@@ -20,10 +20,10 @@ from rgbd_app.gui.shell.workspaces import WORKSPACES
 from rgbd_app.gui.widgets.controls import Scroller
 from rgbd_app.gui.widgets.keys import DepthView
 from rgbd_app.imaging.frame import Use
-from rgbd_app.live.miss import Portrayal
-from rgbd_app.live.probes import hindrance
+from rgbd_app.live.miss import Explanation, Portrayal, part_name
 from rgbd_app.model.training_settings import BLOCKS
 from rgbd_app.paths import kept_runs, trial_galleries
+from rgbd_app.recognition.outcome import hindrance
 from rgbd_app.sources.demo import DemoSource
 from rgbd_app.sources.sensors import discovery
 from tests.support.command import ROOT
@@ -100,15 +100,17 @@ def shows_its_text(choice):
 
 def test_the_fullest_explanation_fits_a_small_screen(state, user):
     topics = ("Taken", "Seen in", "Yaw, pitch, roll", "Quality", "Threshold", "Score")
+    topics += ("File", "Rank", "= a stranger's score", "+ a margin")
     facts = dict.fromkeys(topics, "colour and depth")
     parts = {f"{part} {block}": -0.123 for part in ("infrared", "depth") for block in BLOCKS}
     faces = [Portrayal("Probe", "Ann", None, facts, {})]
     faces += [Portrayal(role, "Bo", None, facts, parts) for role in ("True person", "Someone else")]
     dialog = MissDialog(None, state)
-    dialog.load(lambda _: ("Wrong: named as someone else.", faces))
+    usual = dict.fromkeys(parts, (0, 0.1))
+    dialog.load(lambda _: Explanation("Wrong: named as someone else.", faces, usual, usual))
     assert dialog.size().boundedTo(SMALL) == dialog.size()
     dialog.show()
-    user.wait(lambda: all(part in user.reads(dialog) for part in parts))
+    user.wait(lambda: all(part_name(part) in user.reads(dialog) for part in parts))
     user.wait(lambda: not scrolls(dialog))
     dialog.reject()
 
@@ -168,7 +170,7 @@ def test_a_turned_face_is_told_so_rather_than_to_enrol(demo, user, monkeypatch):
     demo.reads("Click Enrol")
     turned = replace(demo.state.results[0].face, angles=Angles(-25, 0, 0))
     assert hindrance(demo.state.frame, turned) is Flaw.TURNED_AWAY
-    monkeypatch.setattr("rgbd_app.live.probes._TURNED_DEGREES", 0)
+    monkeypatch.setattr("rgbd_app.recognition.outcome._TURNED_DEGREES", 0)
     demo.press("Right")
     demo.reads("turned away")
     assert "Click Enrol" not in user.reads(demo.window)

@@ -1,14 +1,17 @@
 """The error analysis of the open data set. Once asked for, it keeps up with what it depends on."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from rgbd_app.evaluation.results import Trial
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.work.tasks import Latest, Task
-from rgbd_app.live.probes import RANKS, Probe, probe_all, write_probes
-from rgbd_app.recognition.recognizer import Recognizer
+from rgbd_app.live.probes import Probe, Prober, trial_of, write_probes
+from rgbd_app.progress import Progress
+from rgbd_app.recognition.outcome import enrolled_as
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 from rgbd_app.text import counted, lost_zeros
 
@@ -16,7 +19,10 @@ _TELL_MS = 300  # filtering a large data set at every answer would stall the win
 
 
 class Analysis(QObject):
-    """`probes` are by position, and are all of the present gallery, model, modalities and rate."""
+    """`probes` are all of the present gallery, model, modalities and rate.
+
+    They are by position, and the frames of a take share one.
+    """
 
     changed = Signal()
 
@@ -24,12 +30,16 @@ class Analysis(QObject):
         super().__init__(session)
         self._session, self.state = session, session.state
         self.probes: dict[int, Probe] = {}
+        self._people: Sequence[str] = ()
+        self._chosen: dict[int, str | None] = {}
         self._work, self._wanted = Latest(self.state.tasks), False
         self._choices = self._present_choices()
         self._telling = QTimer(self, singleShot=True, interval=_TELL_MS)
         self._telling.timeout.connect(self.changed)
         session.releasing.connect(self._leave)
         session.controls_changed.connect(self._follow_choices)
+        self.state.gallery_replaced.connect(self._chosen.clear)
+        self.state.people_left.connect(self._forget)
         self.state.gallery_changed.connect(self._start_again)
 
     @property
@@ -45,32 +55,40 @@ class Analysis(QObject):
     def complete(self) -> bool:
         return bool(self.source and len(self.probes) == len(self.source))
 
-    def prober(self) -> Callable[[Iterable[int]], Iterator[Probe]]:
-        """For a task: it answers for the pictures at some positions, as things are now."""
+    @property
+    def takes(self) -> list[Probe]:
+        """Each still or take once, in the set's order."""
+        return [probe for at, probe in sorted(self.probes.items()) if at == probe.position]
+
+    def trial(self) -> Trial:
+        return trial_of(self.takes, self._people)
+
+    def prober(self) -> Callable[[Progress], Prober]:
+        """For a task: it answers as things are now."""
         source, (model, gallery, use, rate) = self.source, self._present_choices()
         assert source and model
+        return partial(Prober, model, gallery, source.dataset, use, rate, set(self._chosen))
 
-        def probe(indices: Iterable[int]) -> Iterator[Probe]:
-            recognizer = Recognizer(
-                model, gallery, false_accept_rate=rate, top=RANKS, reencodes=False
-            )
-            return probe_all(source, indices, recognizer, use)
-
-        return probe
+    def run_after_enrolling(self, chosen: Collection[int]) -> None:
+        assert self.source
+        self._chosen.update({at: enrolled_as(self.source.labels(at)) for at in chosen})
+        self._wanted = True
+        self._start_again()
 
     def run(self) -> None:
         """Answer for the pictures that have no answer yet, from the one on screen onwards."""
         source, replay = self.source, self._session.replay
         if not (source and replay and self.state.model) or self.running or self.complete:
             return
-        here, total, probe = replay.position, len(source), self.prober()
-        left = [at for at in (*range(here, total), *range(here)) if at not in self.probes]
+        here, total, make, answered = replay.position, len(source), self.prober(), set(self.probes)
         gallery = self.state.gallery
 
         def work(task: Task) -> list[str]:
-            for done, each in enumerate(probe(left), total - len(left) + 1):
-                task.report(each)
-                task.progress("Recognising", done, total)
+            prober = make(task.progress)
+            left = [rows for rows in prober.takes if rows[0] not in answered]
+            for done, rows in enumerate(sorted(left, key=lambda rows: rows[-1] < here), 1):
+                task.report((prober.probe(rows), prober.people))
+                task.progress("Recognising", done, len(left))
             subjects = (source.labels(at).subject for at in range(total))
             return lost_zeros((person.name for person in gallery.people()), subjects)
 
@@ -78,9 +96,10 @@ class Analysis(QObject):
             for warning in warnings:
                 self.state.notify(warning, "warning")
 
-        def note(each: Probe) -> None:
+        def note(news: tuple[Probe, Sequence[str]]) -> None:
             if self._work.task is task:
-                self.probes[each.index] = each
+                probe, self._people = news
+                self.probes |= dict.fromkeys(probe.rows, probe)
                 if not self._telling.isActive():
                     self._telling.start()
 
@@ -95,7 +114,7 @@ class Analysis(QObject):
         self.changed.emit()
 
     def export(self, path: Path) -> None:
-        probes = [probe for _, probe in sorted(self.probes.items())]
+        probes = self.takes
         news = f"Exported {counted(len(probes), 'row')} to {path}."
         self.state.tasks.start(
             lambda _: write_probes(probes, path), done=lambda _: self.state.notify(news, "good")
@@ -110,7 +129,14 @@ class Analysis(QObject):
             self._choices = choices
             self._start_again()
 
+    def _forget(self, names: list[str]) -> None:
+        if gone := [at for at, name in self._chosen.items() if name in names]:
+            for at in gone:
+                del self._chosen[at]
+            self._start_again()
+
     def _leave(self) -> None:
+        self._chosen.clear()
         self._wanted = False
         self._start_again()
 

@@ -62,6 +62,8 @@ class SampleList(QAbstractListModel):
             session.state.tasks,
             lambda at: _thumbnail(self.samples[at], session.use),
         )
+        self._use = session.use
+        session.controls_changed.connect(lambda: self._follow_use(session.use))
         blank = QPixmap(2 * _SIDE, 2 * _SIDE)
         blank.fill(QColor(theme.DARK.canvas))
         self._blank = blank
@@ -72,6 +74,12 @@ class SampleList(QAbstractListModel):
             self.pictures.clear()
         self.samples, self.shown = samples, shown
         self.endResetModel()
+
+    def _follow_use(self, use: Use) -> None:
+        if use is not self._use:
+            self._use = use
+            self.pictures.clear()
+            self.pictures.arrived.emit()
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.shown)
@@ -91,7 +99,7 @@ class SampleList(QAbstractListModel):
 
     def outcome(self, position: int) -> Outcome | None:
         probe = self._analysis.probes.get(position)
-        return probe.outcome if probe else None
+        return probe.outcome if probe and probe.outcome is not Outcome.NO_TEST else None
 
 
 def _untinted(pixmap: QPixmap) -> QIcon:
@@ -142,7 +150,9 @@ class Browser(Card):
         self.session = label_choice("Session", "Any session")
         self.condition = label_choice("Condition", "Any condition")
         self.outcome = label_choice("Outcome", "Any outcome")
-        self.outcome.addItems([_MISTAKES, *(each.label for each in Outcome)])
+        self.outcome.addItems(
+            [_MISTAKES, *(each.label for each in Outcome if each is not Outcome.NO_TEST)]
+        )
         self.outcome.view().setMinimumWidth(self.outcome.view().sizeHintForColumn(0) + 30)
         self.view, self._none = Thumbnails(), Label(role="muted", wrap=True)
         labels = row(self.person, self.session, gap=4)

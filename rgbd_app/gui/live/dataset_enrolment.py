@@ -1,13 +1,13 @@
 """Enrolling everyone in a data set from part of it, so that the rest can serve as probes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QPlainTextEdit, QSpinBox, QWidget
 
-from rgbd_app.datasets.sample import NEUTRAL
 from rgbd_app.enrolment.enroller import Enroller, Summary
 from rgbd_app.enrolment.session import enrol_all
+from rgbd_app.evaluation.answering import readings
+from rgbd_app.evaluation.splits import default_gallery
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.live.browser import admits, fill_choice, label_choice
 from rgbd_app.gui.state.app_state import AppState
@@ -16,16 +16,22 @@ from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.gui.work.tasks import Task
-from rgbd_app.sources.base import Reading
+from rgbd_app.imaging.frame import Use
+from rgbd_app.live.miss import modalities
+from rgbd_app.live.probes import first_of_each, readable
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 from rgbd_app.text import counted
 
 
 class DatasetEnrolment(Dialog):
-    """`then` is called once they are enrolled, unless the user has moved on."""
+    """`then` is given the positions that were to be enrolled, unless the user has moved on."""
 
     def __init__(
-        self, parent: QWidget, session: Session, source: DatasetReplay, then: Callable[[], object]
+        self,
+        parent: QWidget,
+        session: Session,
+        source: DatasetReplay,
+        then: Callable[[list[int]], object],
     ) -> None:
         self._session, self._window, self._source, self._then = session, parent, source, then
         self._labels = {
@@ -41,7 +47,16 @@ class DatasetEnrolment(Dialog):
         self.into.setCurrentIndex(int(is_made_for_it))
         self.session_choice = label_choice("Session", "Any")
         self.condition = label_choice("Condition", "Any")
-        self._one_each = QCheckBox("Only the first picture or recording of each person")
+        self.use, self.strangers = QComboBox(), QSpinBox()
+        self.use.setAccessibleName("Modalities")
+        self.use.addItems([modalities(use).capitalize() for use in Use])
+        self.use.setCurrentIndex(list(Use).index(session.use))
+        self._people = sorted({labels.subject or "" for labels in self._labels.values()})
+        self.strangers.setAccessibleName("Strangers")
+        self.strangers.setRange(0, len(self._people) - 1)
+        self.strangers.setPrefix("Leave out the last ")
+        self.strangers.setSuffix(" by name")
+        self._one_each = QCheckBox("Only one picture or recording of each person, neutral if any")
         self._force = QCheckBox("Accept pictures that fail the quality and liveness checks")
         self._consent = QCheckBox("I may store these people's faces")
         self._count = Label(role="muted", wrap=True)
@@ -49,13 +64,14 @@ class DatasetEnrolment(Dialog):
         form.addRow("Into", self.into)
         form.addRow("Session", self.session_choice)
         form.addRow("Condition", self.condition)
+        form.addRow("Modalities", self.use)
+        form.addRow("Strangers", self.strangers)
         content = (form, self._one_each, self._force, self._consent, self._count)
         super().__init__(parent, "Enrol everyone in this data set", *content, action="Enrol")
         fill_choice(self.session_choice, (labels.session for labels in self._labels.values()))
         fill_choice(self.condition, (labels.condition for labels in self._labels.values()))
-        neutral = self.condition.findText(NEUTRAL, Qt.MatchFlag.MatchFixedString)
-        self.condition.setCurrentIndex(max(neutral, 0))
-        self._one_each.setChecked(neutral < 0)
+        self._one_each.setChecked(True)
+        self.strangers.valueChanged.connect(self._recount)
         for choice in (self.session_choice, self.condition):
             choice.currentIndexChanged.connect(self._recount)
         for tick in (self._one_each, self._consent):
@@ -64,18 +80,20 @@ class DatasetEnrolment(Dialog):
         self.accepted.connect(self._enrol)
         self._recount()
 
-    def _chosen(self) -> list[int]:
+    def _admitted(self) -> list[int]:
         session, condition = admits(self.session_choice), admits(self.condition)
-        chosen, firsts = [], dict[str | None, object]()
-        for at, labels in self._labels.items():
-            if session(labels.session) and condition(labels.condition):
-                take = labels.recording or at
-                if (
-                    firsts.setdefault(labels.subject, take) == take
-                    or not self._one_each.isChecked()
-                ):
-                    chosen.append(at)
-        return chosen
+        known = set(self._people[: len(self._people) - self.strangers.value()])
+        return [
+            at
+            for at, labels in self._labels.items()
+            if labels.subject in known and session(labels.session) and condition(labels.condition)
+        ]
+
+    def _chosen(self) -> list[int]:
+        rows = self._admitted()
+        if not self._one_each.isChecked():
+            return rows
+        return sorted(rows[at] for at in default_gallery([self._labels[row] for row in rows]))
 
     def _recount(self) -> None:
         chosen = self._chosen()
@@ -88,19 +106,14 @@ class DatasetEnrolment(Dialog):
 
     def _enrol(self) -> None:
         session, source, window, then = self._session, self._source, self._window, self._then
-        state, use, chosen, force = (
+        state, use, force = (
             session.state,
-            session.use,
-            self._chosen(),
+            list(Use)[self.use.currentIndex()],
             self._force.isChecked(),
         )
-        model = state.model
+        model, chosen, admitted = state.model, self._chosen(), self._admitted()
+        seeks_acceptable = self._one_each.isChecked() and not force
         assert model is not None
-
-        def readings(task: Task) -> Iterator[Reading]:
-            for done, at in enumerate(chosen):
-                task.progress("Enrolling", done, len(chosen))
-                yield source.read(at, use)
 
         def is_open() -> bool:
             return bool(session.feed and session.feed.source is source)
@@ -108,14 +121,17 @@ class DatasetEnrolment(Dialog):
         def done(summary: Summary) -> None:
             _report(window, state, summary)
             if is_open():
-                then()
+                then(chosen)
 
         def fill(gallery: Gallery) -> None:
             summary = Summary()
 
             def work(task: Task) -> Summary:
-                enroller = Enroller(model, gallery, force=force)
-                return enrol_all(enroller, readings(task), summary=summary)
+                if seeks_acceptable:
+                    chosen[:] = first_of_each(source.dataset, admitted, model, task.progress)
+                samples = readable(source.dataset, use)
+                frames = readings([samples[at] for at in chosen], use, "Enrolling", task.progress)
+                return enrol_all(Enroller(model, gallery, force=force), frames, summary=summary)
 
             def stopped(why: str = "Cancelled.") -> None:
                 if state.gallery is gallery:

@@ -12,7 +12,10 @@ from rgbd_app.gui.live.wording import tone
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import button, row
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, set_role
-from rgbd_app.live.miss import Portrayal, portray, rivals_of
+from rgbd_app.gui.work.tasks import Task
+from rgbd_app.live.miss import Explanation, captures_of, explain
+from rgbd_app.live.probes import Probe, readable
+from rgbd_app.recognition.outcome import Outcome
 
 _NO_MORE = "There is no mistake after this picture."
 
@@ -43,9 +46,17 @@ class MarkingBar(QWidget):
         parts = (labels.subject, labels.session, labels.condition) if labels else ()
         self.truth.setText(" · ".join(part for part in parts if part))
         mark = update.answers.outcome if update and update.answers else None
-        is_answered = bool(labels and labels.subject and update and update.results)
+        if (
+            labels
+            and labels.subject
+            and update
+            and (probe := analysis.probes.get(update.delivery.reading.index))
+        ):
+            mark = probe.outcome  # it knows what was enrolled, and answers for a whole take
         why = "nobody can be named" if self._session.state.people else "nobody is enrolled"
-        self.mark.setText(mark.label if mark else f"No test: {why}" if is_answered else "")
+        self.mark.setText(
+            f"No test: {why}" if mark is Outcome.NO_TEST else mark.label if mark else ""
+        )
         set_role(self.mark, tone(mark) if mark else "muted")
         for each in (self._find, self._why, self._next):
             each.setEnabled(self._session.state.model is not None and not self._seeking)
@@ -54,7 +65,9 @@ class MarkingBar(QWidget):
 
     def _follow_analysis(self) -> None:
         probes, more = self._analysis.probes, "" if self._analysis.complete else " so far"
-        self.tally.setText(tally_line(probes.values()) + more if probes else "")
+        self.tally.setText(
+            tally_line(each.scored.answer for each in self._analysis.takes) + more if probes else ""
+        )
         if self._seeking:
             self._go_on()
         self.refresh()
@@ -74,7 +87,9 @@ class MarkingBar(QWidget):
         replay, probes = self._session.replay, self._analysis.probes
         later = (at for at in self._browser.of_the_labels() if replay and at > replay.position)
         wanted = self._browser.admits_outcome
-        stops = (at for at in later if at not in probes or (probes[at].is_mistake and wanted(at)))
+        stops = (
+            at for at in later if at not in probes or (_is_stop(at, probes[at]) and wanted(at))
+        )
         stop = next(stops, None)
         self._seeking = stop is not None and stop not in probes and self._analysis.running
         if stop is None and self._miss:
@@ -98,11 +113,19 @@ class MarkingBar(QWidget):
         if not (self._miss and source and replay and model):
             return
         index, prober = replay.position, self._analysis.prober()
+        known, among = self._analysis.probes.get(index), self._analysis.trial().answers
 
-        def work(_: object) -> tuple[str, list[Portrayal]]:
-            (probe,) = prober([index])
-            words = (probe.outcome and f"{probe.outcome.label}.", probe.reason)
-            faces = portray(model, use, source.dataset.samples[index], rivals_of(probe, gallery))
-            return " ".join(filter(None, words)), faces
+        def work(task: Task) -> Explanation:
+            if (probe := known) is None:
+                made = prober(task.progress)
+                probe = made.probe(next(rows for rows in made.takes if index in rows))
+            answer, sample = probe.scored.answer, readable(source.dataset, use)[probe.position]
+            enrolled = captures_of(answer, probe.labels, gallery)
+            return explain(model, sample, use, answer, enrolled, among)
 
         self._miss.load(work)
+
+
+def _is_stop(position: int, probe: Probe) -> bool:
+    """A take is one mistake, at the frame that decided it."""
+    return position == probe.position and probe.outcome.is_mistake

@@ -1,55 +1,59 @@
 """A probe beside its true person and the wrong one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QPushButton, QWidget
 
-from rgbd_app.datasets.sample import Sample
+from rgbd_app.evaluation.mistakes import USUAL_PERCENT
 from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Scroller, column, row
 from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.faces import Portrait
 from rgbd_app.gui.widgets.text import ElidedLabel, Label
 from rgbd_app.gui.work.tasks import Latest, Task
-from rgbd_app.imaging.frame import Use
-from rgbd_app.live.miss import Portrayal, Rival, portray
-from rgbd_app.model.model import Model
+from rgbd_app.live.miss import Explanation, Portrayal, part_name
 
-_SIDE = 112
+_SIDE = 72
+_RANGES = (
+    f"Bars hold {USUAL_PERCENT}% of this set's probes: green against the same person, "
+    "amber against the most alike stranger."
+)
 
 
 class MissDialog(Dialog):
     def __init__(self, parent: QWidget, state: AppState, *others: QPushButton) -> None:
         self._headline, self._page = Label(wrap=True), Scroller(QWidget())
         super().__init__(parent, "Why this answer", self._headline, self._page, others=others)
-        self.resize(900, 420)
+        self.resize(944, 456)
         self._work = Latest(state.tasks)
         self.finished.connect(self._work.cancel)
         state.people_left.connect(self._forget)
 
-    def load(self, work: Callable[[Task], tuple[str, list[Portrayal]]]) -> None:
-        """`work` gives a headline and the faces."""
+    def load(self, work: Callable[[Task], Explanation]) -> None:
         self._headline.setText("Looking at the faces…")
-        self._work.start(work, done=lambda found: self._show(*found), failed=self._headline.setText)
+        self._work.start(work, done=self._show, failed=self._headline.setText)
 
     def _forget(self, names: list[str]) -> None:
         if names:
             self.reject()
 
-    def _show(self, headline: str, faces: list[Portrayal]) -> None:
-        self._headline.setText(headline)
-        layout = row(column(_facts(faces), None), gap=24)
+    def _show(self, found: Explanation) -> None:
+        self._headline.setText(found.headline)
+        layout = row(column(_facts(found.faces), None), gap=16)
         layout.setStretch(0, 1)
-        if scored := [face for face in faces if face.parts]:
-            layout.addLayout(column(_parts(scored), None))
+        if any(face.parts for face in found.faces):
+            layout.addLayout(_parts(found))
         page = QWidget()
         page.setLayout(layout)
         self._page.hold(page)
 
 
 def _facts(faces: list[Portrayal]) -> QGridLayout:
-    topics = _topics([face.facts for face in faces])
+    fullest_first = sorted((face.facts for face in faces), key=len, reverse=True)
+    topics = list(dict.fromkeys(topic for each in fullest_first for topic in each if each[topic]))
     grid = _grid(topics, first_line=3)
     for place, face in enumerate(faces, 1):
         portrait = Portrait(_SIDE)
@@ -65,41 +69,62 @@ def _facts(faces: list[Portrayal]) -> QGridLayout:
     return grid
 
 
-def _parts(faces: list[Portrayal]) -> QGridLayout:
-    topics = _topics([face.parts for face in faces])
-    grid = _grid(topics, first_line=1)
+def _parts(found: Explanation) -> QBoxLayout:
+    faces = [face for face in found.faces if face.parts]
+    parts = list(dict.fromkeys(part for face in faces for part in face.parts))
+    grid = _grid([part_name(part) for part in parts], first_line=1)
     grid.addWidget(Label("Parts of the score", "heading"), 0, 0)
-    for place, face in enumerate(faces, 1):
-        texts = [f"{face.parts[topic]:.3f}" if topic in face.parts else "" for topic in topics]
-        grid.addWidget(Label(face.role, "muted"), 0, place)
-        for line, text in enumerate(texts, 1):
+    for line, part in enumerate(parts, 1):
+        grid.addWidget(_PartBar(found, part), line, 1)
+    for place, face in enumerate(faces, 2):
+        grid.addWidget(Label(_mark(face), "muted"), 0, place, Qt.AlignmentFlag.AlignRight)
+        for line, part in enumerate(parts, 1):
+            text = f"{face.parts[part]:.3f}" if part in face.parts else ""
             grid.addWidget(Label(text), line, place, Qt.AlignmentFlag.AlignRight)
-    return grid
+    key = " ".join(f"{_mark(face)} {face.role}." for face in faces)
+    ranges = _RANGES if found.strangers else "Evaluate the set to see each part's usual range."
+    return column(grid, Label(f"{key} {ranges}", "muted", wrap=True), None, gap=4)
 
 
-def _topics(tables: Sequence[Mapping[str, object]]) -> list[str]:
-    """Every key, in the order of the fullest table."""
-    return list(dict.fromkeys(topic for each in sorted(tables, key=len)[::-1] for topic in each))
+def _mark(face: Portrayal) -> str:
+    return "●" if face.role == "True person" else "○"
+
+
+class _PartBar(QWidget):
+    """One part's two usual ranges and this probe's values, on a scale of its own."""
+
+    def __init__(self, found: Explanation, part: str) -> None:
+        super().__init__()
+        self._ranges = found.same.get(part), found.strangers.get(part)
+        self._values = {_mark(face): face.parts[part] for face in found.faces if part in face.parts}
+        self.setMinimumWidth(130)
+        self.setAccessibleName(part_name(part))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        ends = [*self._values.values(), *(end for each in self._ranges for end in each or ())]
+        low, span, middle = min(ends), max(ends) - min(ends) or 1, self.height() / 2
+
+        def x(value: float) -> float:
+            return 6 + (self.width() - 12) * (value - low) / span
+
+        colors = theme.colors()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            bars = zip(self._ranges, (colors.good, colors.warning), (-5, 0), strict=True)
+            for usual, color, top in bars:
+                if usual:
+                    width = max(x(usual[1]) - x(usual[0]), 1)
+                    painter.fillRect(QRectF(x(usual[0]), middle + top, width, 5), QColor(color))
+            painter.setPen(QColor(colors.text))
+            for mark, value in self._values.items():
+                painter.setBrush(QColor(colors.text if mark == "●" else colors.window))
+                painter.drawEllipse(QPointF(x(value), middle), 4, 4)
 
 
 def _grid(topics: list[str], first_line: int) -> QGridLayout:
     grid = QGridLayout()
-    grid.setVerticalSpacing(2)
-    grid.setHorizontalSpacing(14)
+    grid.setVerticalSpacing(1)
+    grid.setHorizontalSpacing(10)
     for line, topic in enumerate(topics, first_line):
         grid.addWidget(Label(topic, "muted"), line, 0)
     return grid
-
-
-def show_miss(
-    parent: QWidget,
-    state: AppState,
-    model: Model,
-    use: Use,
-    headline: str,
-    probe: Sample,
-    rivals: Sequence[Rival],
-) -> None:
-    dialog = MissDialog(parent, state)
-    dialog.load(lambda _: (headline, portray(model, use, probe, rivals)))
-    dialog.open()

@@ -84,7 +84,7 @@ class LiveWorkspace(QWidget):
 
     def enrol_everyone(self) -> None:
         if source := self._labelled_source():
-            DatasetEnrolment(self, self._session, source, self.analysis.run).open()
+            DatasetEnrolment(self, self._session, source, self.analysis.run_after_enrolling).open()
 
     def find_errors(self) -> None:
         if self._labelled_source():

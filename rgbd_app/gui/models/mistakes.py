@@ -12,15 +12,14 @@ from rgbd_app.evaluation.answers import Answer
 from rgbd_app.evaluation.model_evaluation import EVALUATED
 from rgbd_app.evaluation.results import Evaluation, Identification, Result
 from rgbd_app.evaluation.tables import distinct
-from rgbd_app.gui.live.miss_view import show_miss
+from rgbd_app.gui.live.miss_view import MissDialog
 from rgbd_app.gui.models.model_list import read_models
 from rgbd_app.gui.models.table import Table
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import button, column, row
 from rgbd_app.gui.widgets.text import ElidedLabel
-from rgbd_app.gui.work.tasks import Latest
 from rgbd_app.imaging.frame import Use
-from rgbd_app.live.miss import Rival
+from rgbd_app.live.miss import Explanation, explain
 from rgbd_app.model.model import Model
 from rgbd_app.text import counted
 
@@ -39,7 +38,7 @@ _COLUMNS = {
 class Mistakes(QWidget):
     def __init__(self, state: AppState) -> None:
         super().__init__()
-        self._state, self._opening = state, Latest(state.tasks)
+        self._state = state
         self._shown: tuple[Evaluation, Result] | None = None
         self._rows: list[tuple[Labels, Answer]] = []
         self.table = Table("Mistakes", _COLUMNS, selectable=True, scrolls=True)
@@ -64,7 +63,6 @@ class Mistakes(QWidget):
         self._open.setEnabled(bool(self._rows))
 
     def forget(self) -> None:
-        self._opening.cancel()
         self._shown, self._rows = None, []
 
     def _open_selected(self) -> None:
@@ -75,21 +73,21 @@ class Mistakes(QWidget):
         )
         pairing = next(each for each in EVALUATED if each.label == result.task)
 
-        def find(_: object) -> tuple[Model, Sample, list[Rival]]:
+        def work(_: object) -> Explanation:
+            assert isinstance(result, Identification)
             sets = {path: open_dataset(path).samples for path in set(evaluation.sources)}
             enrolled, probes = (sets[path] for path in evaluation.sources)
-            rivals = [
-                Rival(each.person, _sample(enrolled, each.file, pairing.gallery), *each[2:])
+            own, rival = (
+                _sample(enrolled, each.file, pairing.gallery) if each else None
                 for each in (answer.own, answer.rival)
-                if each
-            ]
-            return _model(evaluation, result), _sample(probes, probe.file, pairing.probe), rivals
+            )
+            sample = _sample(probes, answer.file or probe.file, pairing.probe)
+            model, among = _model(evaluation, result), result.trials[0].answers
+            return explain(model, sample, pairing.probe, answer, (own, rival), among)
 
-        def show(found: tuple[Model, Sample, list[Rival]]) -> None:
-            model, sample, rivals = found
-            show_miss(self, self._state, model, pairing.probe, answer.outcome.label, sample, rivals)
-
-        self._opening.start(find, title="Opening the mistake", done=show)
+        dialog = MissDialog(self, self._state)
+        dialog.load(work)
+        dialog.open()
 
 
 def _cells(probe: Labels, answer: Answer) -> list[str]:
@@ -100,7 +98,7 @@ def _cells(probe: Labels, answer: Answer) -> list[str]:
         f"{own.score:.3f}" if own else "",
         f"{own.threshold:.3f}" if own and own.threshold is not None else "",
         f"{rival.person} {rival.score:.3f}" if rival else "",
-        probe.file or "",
+        answer.file or probe.file or "",
     ]
 
 

@@ -1,0 +1,50 @@
+"""What a trial's answers show together: outcomes, confusions, and the usual parts of a score."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_app.evaluation.answers import Answer, Match
+from rgbd_app.evaluation.results import Trial
+from rgbd_app.recognition.outcome import Outcome
+
+USUAL_PERCENT = 90  # of the probes lie within a usual range
+Ranges = dict[str, tuple[float, float]]
+
+
+class Confusion(NamedTuple):
+    """How many of `subject`'s probes were named as `other`, and how many only ranked so."""
+
+    subject: str
+    other: str
+    named: int
+    ranked: int
+
+
+def tally(answers: Iterable[Answer]) -> dict[Outcome, int]:
+    """How many had each outcome that occurs, the right ones first."""
+    counts = Counter(answer.outcome for answer in answers)
+    return {each: counts[each] for each in Outcome if counts[each]}
+
+
+def confusions(trial: Trial) -> list[Confusion]:
+    """Who is taken for whom, false names first."""
+    counts = Counter(
+        (probe.subject or "", answer.rival.person, answer.name is not None)
+        for probe, answer in zip(trial.probes, trial.answers, strict=True)
+        if answer.rival and (answer.outcome.is_false_name or answer.outcome is Outcome.OUTRANKED)
+    )
+    found = {Confusion(a, b, counts[a, b, True], counts[a, b, False]) for a, b, _ in counts}
+    return sorted(found, key=lambda each: (-each.named, -each.ranked, each))
+
+
+def usual_ranges(matches: Iterable[Match | None]) -> Ranges:
+    """For each part of these scores, the range that holds most of its values."""
+    values: dict[str, list[float]] = {}
+    for match in filter(None, matches):
+        for part, value in match.parts.items():
+            values.setdefault(part, []).append(value)
+    ends = 50 - USUAL_PERCENT / 2, 50 + USUAL_PERCENT / 2
+    return {part: tuple(np.percentile(each, ends).tolist()) for part, each in values.items()}
