@@ -34,6 +34,7 @@ class Pictures:
 
     estimated: the face has no depth, so its normals are a guess from the colour.
     is_fitting: there is a face, but no fitted head to make its normals and canonical picture of.
+    why_no_frontal: a sentence, if `canonical` was to be the frontal face and there is none.
     """
 
     scene: DepthPicture | None = None
@@ -42,6 +43,7 @@ class Pictures:
     canonical: np.ndarray | None = None
     estimated: bool = False
     is_fitting: bool = False
+    why_no_frontal: str | None = None
 
 
 class PictureMaker:
@@ -91,6 +93,7 @@ class PictureMaker:
             canonical.picture(Step.NORMALS),
             canonical.frontal if has_frontal else canonical.picture(Step.CANONICAL),
             canonical.crop.head.estimated,
+            why_no_frontal=canonical.why_no_frontal if has_frontal else None,
         )
 
     def _forget(self) -> None:

@@ -28,6 +28,8 @@ from rgbd_app.imaging.pictures import GAMMA, Cutout
 
 SIZE = 384
 SIZES = range(32, 4097)
+_FARTHEST_DEGREES = 47  # beyond this turn, the middle of the nose and the mouth is seen edge on
+_MOST_ASTRAY = 0.1  # the share of the fitted face that may lie beside the person
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +111,11 @@ class CanonicalFace:
         return None if self.crop.color is None else cv2.convertScaleAbs(self._albedo)
 
     @cached_property
+    def linear_albedo(self) -> np.ndarray | None:
+        """Eq. 3, as RGB float32 in proportion to light, where 1 is white. Nothing is clipped."""
+        return None if self.crop.color is None else (self._albedo.clip(0) / 255) ** GAMMA
+
+    @cached_property
     def canonical(self) -> np.ndarray | None:
         """Eq. 4, as RGB uint8."""
         return None if self.crop.color is None else self._lit(self.crop.head.normals[..., 2])
@@ -121,9 +128,34 @@ class CanonicalFace:
         return np.maximum(self._enlarged(self._lost), self._enlarged(self.crop.blank))
 
     @cached_property
-    def frontal(self) -> np.ndarray:
+    def frontal(self) -> np.ndarray | None:
         """RGB uint8, `size` square, on the backdrop. Without colour the head is grey."""
-        return self.head.picture(self.size).against()
+        return self.frontal_cutout and self.frontal_cutout.against()
+
+    @cached_property
+    def frontal_cutout(self) -> Cutout | None:
+        return None if self.why_no_frontal else self.head.picture(self.size)
+
+    @cached_property
+    def portrait(self) -> Cutout | None:
+        """The frontal face alone, from the forehead to the chin, `size` square."""
+        return None if self.why_no_frontal else self.head.portrait(self.size)
+
+    @cached_property
+    def why_no_frontal(self) -> str | None:
+        """A sentence for the user, if there is no `frontal` and no `portrait`."""
+        if self.crop.color is None:
+            return None
+        if abs(self.crop.head.to_viewer[2, 0]) > np.sin(np.radians(_FARTHEST_DEGREES)):
+            return "The head is turned too far for a frontal face."
+        if np.average(1 - self._outline, weights=self.crop.on_face + 1e-9) > _MOST_ASTRAY:
+            return "Too little of the face is seen for a frontal face."
+        return None
+
+    @property
+    def original(self) -> np.ndarray | None:
+        """The crop with nothing cut away."""
+        return self.color
 
     @cached_property
     def head(self) -> TexturedHead:

@@ -38,7 +38,8 @@ class Carrier:
         """Itself, with the costly work done that the first pictures would otherwise wait for."""
         _ = self.fitted.coverage, self.normals, None if self.fitted.estimated else self.depth
         if self.fitted.crop.color is not None:
-            _ = self.canonical, self.background, self.frontal if frontal else None
+            _ = self.canonical, self.background
+            _ = self.frontal if frontal and not self.fitted.why_no_frontal else None
         return self
 
     @cached_property
@@ -65,6 +66,7 @@ class Carrier:
     @cached_property
     def frontal(self) -> tuple[np.ndarray, np.ndarray]:
         fitted = self.fitted
+        assert fitted.frontal is not None
         own = self._front.show((1 - fitted.head.filled) * (head_model().bust == 1))
         kept = 1 - cv2.erode(own * self._front.mask, np.ones((3, 3), np.uint8))
         return _gain_and_offset(self.turned_to_front(fitted.crop), fitted.frontal, kept)
@@ -98,7 +100,13 @@ class Carried:
         return near + moved, far + moved
 
     @property
-    def frontal(self) -> np.ndarray:
+    def why_no_frontal(self) -> str | None:
+        return self.carrier.fitted.why_no_frontal
+
+    @property
+    def frontal(self) -> np.ndarray | None:
+        if self.why_no_frontal:
+            return None
         return _applied(self.carrier.turned_to_front(self.crop), *self.carrier.frontal)
 
     def picture(self, step: Step) -> np.ndarray | None:

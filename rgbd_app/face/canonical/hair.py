@@ -19,6 +19,7 @@ def with_hair(crop: Crop, outline: np.ndarray) -> FittedHead:
     head, model = crop.head, head_model()
     smooth = blurred(head.shape_mm, 2)
     outward = unit(blurred(grid_normals(smooth), 1.5))
+    outward[0] = 0, -1, 0
     across, up, facing = np.moveaxis(outward @ head.to_viewer.T, 2, 0)
 
     # At the skull's rim, the thickness is how far the person's outline lies beyond it.
@@ -40,6 +41,8 @@ def with_hair(crop: Crop, outline: np.ndarray) -> FittedHead:
     thickness = total / np.maximum(weight, 1e-6) * free
     thickness = blurred(fill_holes(thickness, np.maximum(weight.clip(0, 1), model.face)), 1.8)
     thickness *= 1 - model.face
+    crown = ramp(model.mean_mm[..., 1], -125, -136)  # where the columns meet, they must agree
+    thickness += (np.average(thickness, weights=crown) - thickness) * crown
     shape = head.shape_mm + (smooth - head.shape_mm) * ramp(thickness, 6, 16)[..., None]  # no ears
     shape += outward * thickness[..., None]
     shape += (_necked(blurred(shape, 1.5)) - shape) * ramp(model.bust, 1, 0.8)[..., None]

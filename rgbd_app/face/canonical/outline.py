@@ -1,18 +1,24 @@
 """Which pixels of a crop are the person: from the fitted head, the depth and the colour."""
 
+import threading
+from functools import cache
+
 import cv2
 import numpy as np
 
-from rgbd_app.face.canonical.crop import Crop
+from rgbd_app.face.canonical.crop import Crop, resized
 from rgbd_app.face.canonical.head_model import head_model
-from rgbd_app.imaging.grid_surface import blurred, dot, ramp
-from rgbd_app.imaging.holes import fill_holes
+from rgbd_app.face.finding.tflite import Network
+from rgbd_app.imaging.grid_surface import blurred, ramp
 
 PERSON_MM = (-130.0, 175.0)  # the depths, from the face's, that belong to a head and shoulders
-_HAIR_MM = 36.0  # how far hair that the depth does not show is looked for around the skull
+_HAIR_MM = 45.0  # how far hair stands off the skull
+_REACH_MM = (25.0, 90.0)  # beyond the shape: the colour counts in full, and not at all
 _EDGE_MM = 9.0  # how far from the true edge the depth's or the fitted head's may be
-_UNLIKE = 55.0  # pixel values: a rim this far from the person's colours is background, seen or not
-_SMOOTHING_MM = 5.5
+_NETWORK_SIDE = 256
+_NETWORK_LOCK = threading.Lock()
+_SMOOTHING_MM = (4.5, 11.0)  # of the whole outline, and of tufts of hair
+_ABOVE_EARS_MM = (125.0, 160.0)  # from the chin
 _OVERHANG_MM = 15.0  # how far the fitted head may reach beyond a face in profile
 _STEEPEST = 5.0  # millimetres of depth for each one across: no sensor reads a steeper surface
 _EARS_MM = 60.0  # behind the face
@@ -30,46 +36,86 @@ def fading(crop: Crop) -> np.ndarray:
     """1, but for a photograph it falls to 0 down the neck: nothing says where its shoulders are."""
     if crop.depth_mm is not None:
         return np.ones(crop.shape, np.float32)
+    return ramp(_below_chin_mm(crop), 28, 4).astype(np.float32)
+
+
+def outline(crop: Crop) -> np.ndarray:
+    """A smooth field that is over 0.5 on the person."""
+    shape = _by_shape(crop)
+    field = shape.astype(np.float32) if crop.color is None else _by_color(crop, shape)
+    fine, rounded = (blurred(field, each / crop.pixel_mm) for each in _SMOOTHING_MM)
+    field = fine - (fine - rounded).clip(0) * ramp(-_below_chin_mm(crop), *_ABOVE_EARS_MM)
+    return blurred(_solid(field > 0.5, crop.on_face).astype(np.float32), 1.6)
+
+
+def _by_color(crop: Crop, shape: np.ndarray) -> np.ndarray:
+    """`shape`, with the rim and the hair that the network finds. From 0 to 1.
+
+    The network also takes in neighbours and patches of wall, so it may add only what could be
+    hair, or in a photograph, shoulders.
+    """
+    drawing, pixel_mm, person = crop.drawing, crop.pixel_mm, _segmented(crop)
+    scalp = drawing.mask & (drawing.show(head_model().scalp) > 0.3)
+    beyond_mm = _distance(~shape) * pixel_mm
+    sure = (crop.on_face > 0.5) & (crop.head.in_profile == 0)
+    if crop.depth_mm is None:
+        shoulders = ramp(_below_chin_mm(crop), -20, 0)
+        allowed = np.maximum(_like_hair(crop, scalp * person), shoulders)
+        allowed = np.maximum(allowed, ramp(beyond_mm, _HAIR_MM / 2, _EDGE_MM))
+    else:
+        near_scalp = _distance(~scalp) * pixel_mm < _HAIR_MM
+        allowed = np.maximum(near_scalp, ramp(beyond_mm, _EDGE_MM, 0))
+        sure |= shape & (crop.depth_mm > 0)
+    field = ramp(person - 0.55 * ramp(beyond_mm, *_REACH_MM), 0.3, 0.7) * allowed
+    field = np.maximum(field, ramp(_distance(sure) * pixel_mm, _EDGE_MM, 2 * _EDGE_MM))
+    return (field + (shape - field) * crop.blank).astype(np.float32)
+
+
+def _like_hair(crop: Crop, scalp: np.ndarray) -> np.ndarray:
+    """1 where the colour is at least as near to the scalp's as to the face's, falling to 0."""
+    color = np.log(blurred(crop.mended.astype(np.float32), 1) + 20)
+    hair, skin = (
+        np.linalg.norm(color - np.average(color, (0, 1), part + 1e-9), axis=2)
+        for part in (scalp, crop.on_face)
+    )
+    return ramp(hair - skin, 0.5, 0.1)
+
+
+def _below_chin_mm(crop: Crop) -> np.ndarray:
     pose = crop.head.pose
     middle, neck = crop.camera.project(pose.to_camera(np.array([[0, 0, 40], [0, 100, 40]])))
     down = (neck - middle) / np.square(neck - middle).sum() * 100
     rows, columns = np.indices(crop.shape)
     below_mm = (columns - middle[0]) * down[0] + (rows - middle[1]) * down[1]
-    lowest = below_mm[crop.on_face > 0.5].max(initial=90)
-    return ramp(below_mm, lowest + 28, lowest + 4).astype(np.float32)
+    return below_mm - below_mm[crop.on_face > 0.5].max(initial=90)
 
 
-def outline(crop: Crop) -> np.ndarray:
-    """A smooth field that is over 0.5 on the person."""
-    model, drawing, pixel_mm = head_model(), crop.drawing, crop.pixel_mm
-    head = drawing.mask
-    near_hair = _distance(~head | (drawing.show(model.scalp) < 0.3)) * pixel_mm < _HAIR_MM
+def _by_shape(crop: Crop) -> np.ndarray:
+    """The person according to the depth and the fitted head, both of which miss hair."""
+    drawing, pixel_mm = crop.drawing, crop.pixel_mm
     if crop.depth_mm is None:
-        likely, unknown = head, near_hair
-    else:
-        measured, missing = on_person(crop), crop.depth_mm == 0
-        skull = head & (drawing.show(model.bust) > 0.5)
-        flying = _flying(crop) & ~skull & (_distance(~skull) * pixel_mm < _HAIR_MM + _EDGE_MM)
-        likely = measured & ~flying | (skull & missing)
-        likely |= (crop.on_face > 0.5) & (crop.depth_mm < drawing.z)
-        overhang = _distance(head) * pixel_mm < _OVERHANG_MM * crop.head.in_profile
-        likely &= ~(overhang & missing & (crop.on_face > 0.5))
-        unknown = (near_hair | skull) & (missing | flying)
-    likely = _solid(blurred(likely.astype(np.float32), 1) > 0.5, crop.on_face)
-    field = likely.astype(np.float32)
-    if crop.color is not None:
-        blank, outward = crop.blank, _distance(~likely) * pixel_mm
-        sure = likely if crop.depth_mm is None else _solid(likely & ~unknown, crop.on_face)
-        inside, outside = _distance(sure) * pixel_mm > _EDGE_MM, (outward > _EDGE_MM) & ~unknown
-        own, other = _differences(crop.mended, inside & (blank < 0.5), outside & (blank < 0.9))
-        tone = cv2.mean(crop.mended, (crop.on_face > 0.5).astype(np.uint8))[:3]
-        skin = crop.mended - np.array(tone, np.float32)
-        own, other = np.minimum(own, dot(skin, skin)), np.minimum(other, _UNLIKE**2)
-        vote = (other - own) / (other + own + 200) * (1 - blank)
-        lean = np.where(likely, 0.35 + 0.4 * crop.on_face, -0.25 - outward / (2 * _HAIR_MM))
-        field = np.where(inside | outside, field, ramp(vote + lean, -0.15, 0.15))
-    field = blurred(field, _SMOOTHING_MM / pixel_mm)
-    return blurred(_solid(field > 0.5, crop.on_face).astype(np.float32), 1.6)
+        return drawing.mask
+    missing = crop.depth_mm == 0
+    skull = drawing.mask & (drawing.show(head_model().bust) > 0.5)
+    flying = _flying(crop) & ~skull & (_distance(~skull) * pixel_mm < _HAIR_MM)
+    likely = on_person(crop) & ~flying | (skull & missing)
+    likely |= (crop.on_face > 0.5) & (crop.depth_mm < drawing.z)
+    overhang = _distance(drawing.mask) * pixel_mm < _OVERHANG_MM * crop.head.in_profile
+    likely &= ~(overhang & missing & (crop.on_face > 0.5))
+    return _solid(blurred(likely.astype(np.float32), 1) > 0.5, crop.on_face)
+
+
+def _segmented(crop: Crop) -> np.ndarray:
+    """How likely each pixel is to be of a person, by MediaPipe's selfie segmentation."""
+    image = cv2.resize(crop.mended_at(_NETWORK_SIDE), (_NETWORK_SIDE, _NETWORK_SIDE))
+    with _NETWORK_LOCK:
+        (person,) = _network()(image.astype(np.float32) / 255)
+    return resized(person[..., 0], crop.shape)
+
+
+@cache
+def _network() -> Network:
+    return Network("selfie_segmentation.tflite")
 
 
 def _flying(crop: Crop) -> np.ndarray:
@@ -79,19 +125,6 @@ def _flying(crop: Crop) -> np.ndarray:
     nearest = cv2.erode(np.where(depth_mm > 0, depth_mm, np.inf), around)
     steep = cv2.dilate(depth_mm, around) - nearest > _STEEPEST * 2 * crop.pixel_mm
     return steep & (depth_mm > crop.head.pose.translation_mm[2] + _EARS_MM)
-
-
-def _differences(
-    color: np.ndarray, inside: np.ndarray, outside: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's squared distance in colour from the person nearby, and from the background."""
-    full, coarse = color.astype(np.float32), np.s_[::2, ::2]
-    gaps = (
-        full - cv2.resize(fill_holes(full[coarse], known[coarse]), color.shape[1::-1])
-        for known in (inside, outside)
-    )
-    own, other = (dot(gap, gap) for gap in gaps)
-    return own, other
 
 
 def _distance(mask: np.ndarray) -> np.ndarray:

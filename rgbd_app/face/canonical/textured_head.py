@@ -25,8 +25,11 @@ from rgbd_app.imaging.holes import fill_holes
 from rgbd_app.imaging.pictures import GAMMA, Cutout
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
 
-_SPAN_MM = 330.0  # a head fits in this from every side, with a margin
-_MIDDLE_MM = np.array([0, -14, 70], np.float32)  # what a head turns about
+_SPAN_MM = (288.0, 330.0)  # a head fits in these: from the front, and from every side
+_MIDDLE_MM = np.array([0, -17, 70], np.float32)  # what a head turns about
+_FACE_SPAN_MM, _FACE_MIDDLE_MM = 190.0, 8.0  # from the forehead to the chin; y
+_NECK_MM = (92.0, 104.0)  # y: below this a collar begins, and the skin above is continued
+_UNLIKE = (0.35, 0.6)  # distances in log colour: from skin or hair, to something that is worn
 _WELL_SEEN = 0.5  # below this weight, the other side helps out
 _UNTURNED = np.eye(3)
 _CLAY = 200
@@ -54,9 +57,9 @@ class TexturedHead:
         """`seen`, completed from the other side and, where neither was seen, from nearby."""
         if self.seen is None:
             return None
-        own = self.weight
-        other = own[:, ::-1] * self.filled
-        step = (len(self.seen) - 1) // (len(own) - 1)
+        step = (len(self.seen) - 1) // (len(self.weight) - 1)
+        own = self.weight * (1 - _collar())
+        other = (own * _natural(self.seen[::step, ::step], own))[:, ::-1] * self.filled
         both = cv2.blendLinear(
             self.seen, self.seen[:, ::-1], refined(own + 1e-3, step), refined(other, step)
         )
@@ -106,10 +109,19 @@ class TexturedHead:
         edge = ramp(blurred(drawing.mask.astype(np.float32), 0.6 + side / 600), 0.55, 0.95)
         return Cutout(picture, edge * drawing.show(head_model().bust) * drawing.mask)
 
+    def portrait(self, side: int) -> Cutout:
+        """The face alone, from the front."""
+        whole = round(side * _SPAN_MM[0] / _FACE_SPAN_MM)
+        left = (whole - side) // 2
+        top = left + round((_FACE_MIDDLE_MM - _MIDDLE_MM[1]) * side / _FACE_SPAN_MM)
+        head, face = self.picture(whole), np.s_[top : top + side, left : left + side]
+        return Cutout(head.pixels[face], head.coverage[face])
+
     def drawing(self, side: int, turn: np.ndarray = _UNTURNED, zoom: float = 1) -> Drawing:
         middle = np.array([0, 0, PORTRAIT_MM + _MIDDLE_MM[2]]) - turn @ _MIDDLE_MM
         points = cv2.transform(self.shape_mm, np.column_stack([turn / self.size, middle]))
-        focal = zoom * side * PORTRAIT_MM / _SPAN_MM
+        span_mm = np.interp(np.hypot(*turn[2, :2]), (0, 1), _SPAN_MM)
+        focal = zoom * side * PORTRAIT_MM / float(span_mm)
         pixels = Pinhole(focal, focal, (side - 1) / 2, (side - 1) / 2).project(points)
         return Drawing.of(pixels, points[..., 2], (side, side))
 
@@ -126,8 +138,25 @@ class TexturedHead:
     @cached_property
     def filled(self) -> np.ndarray:
         """For each vertex, how far its albedo is from elsewhere."""
-        return ramp(self.weight, _WELL_SEEN, 0.1)
+        return ramp(self.weight * (1 - _collar()), _WELL_SEEN, 0.1)
 
     @cached_property
     def _normals(self) -> np.ndarray:
         return grid_normals(self.shape_mm)
+
+
+def _collar() -> np.ndarray:
+    """For each vertex, 1 on the lower neck."""
+    model = head_model()
+    return ramp(model.mean_mm[..., 1], *_NECK_MM) * (1 - model.face)
+
+
+def _natural(albedo: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """For each vertex, 0 where something like a headset is, which the other side may not have."""
+    model, color = head_model(), np.log(albedo.clip(0) + 20)
+    gaps = [
+        np.linalg.norm(color - np.average(color, (0, 1), part * weight + 1e-9), axis=2)
+        for part in (model.skin, model.scalp)
+    ]
+    worn = ramp(np.minimum(*gaps), *_UNLIKE) * (1 - model.face) * (1 - model.scalp)
+    return 1 - ramp(blurred(worn.astype(np.float32), 1), 0.1, 0.4) * (1 - model.face)

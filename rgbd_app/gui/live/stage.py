@@ -61,9 +61,9 @@ class Stage(QWidget):
         elif update.results:
             lack = "Needs depth" if frame.depth_mm is None else "No depth on the face"
         self.normals.set_image(pictures.normals, lack)
-        self.canonical.set_image(
-            pictures.canonical, lack if pictures.normals is None else "Needs a lit colour image"
-        )
+        if pictures.normals is not None:
+            lack = pictures.why_no_frontal or "Needs a lit colour image"
+        self.canonical.set_image(pictures.canonical, lack)
 
     def _show_scene(self, update: Update, frame: Frame, synthetic: bool) -> None:
         wanted, depth = update.settings.scene, update.pictures.scene
