@@ -6,14 +6,17 @@ A kind is recognised by its content, never by its name, and also as earlier rele
 import mmap
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import IO
+from urllib.parse import quote, unquote
 
 from rgbd_app.atomic import replacing
 from rgbd_app.errors import InputError
+
+_SHEET_MARK = rb"Keywords(?:\x00|\s\()rgbd-app faces;([^;]*);([^;]*);"
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,31 @@ class ArrayKind(Kind):
         in_mat = starts_with(rb"MATLAB 5\.0 .{0,256}" + re.escape(f'"format": "{format}"').encode())
         super().__init__(name, lambda path: in_mat(path) or in_npz(path))
         self.format = format
+
+
+@dataclass(frozen=True)
+class SheetContents:
+    """Whom a figure of faces shows: each face's printed caption, and the hash of its input.
+
+    The figure's metadata holds both, so it names nobody whom the page does not name.
+    """
+
+    captions: Sequence[str] = ()
+    inputs: Sequence[str] = ()
+
+    def metadata(self) -> dict[str, str]:
+        """For a PNG or PDF file. Percent-encoding leaves nothing that either format escapes."""
+        lists = (
+            ",".join(quote(each, errors="replace") for each in texts) for texts in astuple(self)
+        )
+        return {"Keywords": "rgbd-app faces;{};{};".format(*lists)}
+
+    @classmethod
+    def read(cls, path: Path) -> "SheetContents | None":
+        """None for any other file, and for a sheet of 0.2."""
+        if not SHEET.holds(path) or not (found := re.search(_SHEET_MARK, path.read_bytes())):
+            return None
+        return cls(*([unquote(each) for each in part.split(b",")] for part in found.groups()))
 
 
 def can_write_in(folder: Path) -> bool:
@@ -112,9 +140,10 @@ TABLE_CSV = Kind("a report's table", has_columns("rgbd-app table,"))
 TABLE_TEX = Kind("a report's table", starts_with(rb"% A table made by rgbd-app\."))
 PLOT_SVG = Kind("a plot", starts_with(rb"<\?xml.{0,2000}<dc:title>rgbd-app</dc:title>"))
 PLOT_PDF = Kind("a plot", starts_with(rb"%PDF-.*/Creator \(rgbd-app\)\s+/Producer \(Matplotlib"))
+SHEET = Kind("a figure of faces", starts_with(rb"(?:\x89PNG.{0,500}|%PDF-.*)" + _SHEET_MARK))
 KINDS = (
     *(REPORT, SCORES, ANSWERS, VISITS, LOG, PROBES, MODEL, MESH, FEATURES, SCORE_MATRICES),
-    *(TABLE_CSV, TABLE_TEX, PLOT_SVG, PLOT_PDF),
+    *(TABLE_CSV, TABLE_TEX, PLOT_SVG, PLOT_PDF, SHEET),
 )
 
 

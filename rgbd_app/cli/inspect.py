@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rgbd_app.face.canonical.export import Export
     from rgbd_app.face.canonical.fusing import HeadViews
     from rgbd_app.imaging.frame import Box, Frame
-    from rgbd_app.sources.base import Reading
+    from rgbd_app.sources.base import Reading, Source
 
 _MOST_FUSED = 30  # a second of video; a face does not hold its expression for longer
 _LONGEST_GAP, _SAME_FACE_OVERLAP = 10, 0.3  # frames, and of boxes: beyond these, someone else
@@ -55,11 +55,31 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="what is behind the head (default: dark)",
     )
     for flag, purpose in {
-        "--extras": "also save float normals and depth, the paper's version and what was filled",
-        "--sheet": "also save a labelled contact sheet of all the faces",
+        "--extras": "also save float arrays, the paper's version and what was filled",
+        "--sheet": "also save contact sheets of the faces, as PNG and PDF",
         "--head": "also fuse one textured head for each subject, or from a video's largest face",
     }.items():
         parser.add_argument(flag, action="store_true", help=purpose)
+    parser.add_argument(
+        "--subject",
+        action="append",
+        type=options.filled,
+        metavar="NAME",
+        help="take only this person of a data set; repeat it for several",
+    )
+    sheets = parser.add_argument_group("contact sheets (either option implies --sheet)")
+    sheets.add_argument(
+        "--steps",
+        type=lambda text: [step.strip() for step in text.split(",")],
+        metavar="LIST",
+        help="each face's tiles, named as its pictures are, as in original,albedo,face "
+        "(default: color,canonical,frontal)",
+    )
+    sheets.add_argument(
+        "--captions",
+        choices=("short", "full", "none"),
+        help="the subject, the subject and file, or no text at all (default: short)",
+    )
 
 
 def run(args: Namespace) -> int:
@@ -78,9 +98,11 @@ def run(args: Namespace) -> int:
 
     check_size(args.size)
     export = Export(args.out, args.background, args.ply == "points", args.extras)
-    sheet = ContactSheet(export) if args.sheet else None
+    wants_sheet = args.sheet or args.steps or args.captions
+    sheet = ContactSheet(export, args.steps, args.captions) if wants_sheet else None
     consents = PrintConsents()
     with reading.opened(args) as source:
+        _check_subjects(source, args.subject or [])
         is_video = source.is_video and not args.stills
         is_stored = isinstance(source, Replay) and args.source != options.DEMO
         stored = Path(args.source).expanduser() if is_stored else None
@@ -89,6 +111,8 @@ def run(args: Namespace) -> int:
         finder, heads, saved, estimated = FaceFinder(), _Heads(is_video), 0, 0
         earlier: deque[Frame] = deque(maxlen=args.fuse - 1 if is_video else 0)
         for each in reading.readings(source, args, options.use(args), stage="Inspecting"):
+            if args.subject and each.labels.subject not in args.subject:
+                continue
             place = each.labels.file or f"frame {each.index}"
             if each.frame is None:
                 console.say(f"{place}: {each.error}")
@@ -103,17 +127,25 @@ def run(args: Namespace) -> int:
                 export.face(canonical, stem, digest)
                 subject = each.labels.subject if number == 1 else None  # the rest are bystanders
                 if sheet and (not stored or consents.allow(stored / place, subject)):
-                    label = ", ".join(filter(None, [each.labels.subject, place]))
-                    sheet.add(canonical, label, digest)
+                    sheet.add(canonical, subject, place, digest)
+                if canonical.why_no_frontal:
+                    console.say(f"{stem} has no frontal face. {canonical.why_no_frontal}")
                 if args.head and number == 1:
                     heads.add(each, canonical, stem)
                 console.show(str(args.out / stem))
                 saved, estimated = saved + 1, estimated + canonical.estimated
             earlier.append(each.frame)
     if not saved:
+        if args.subject:
+            raise InputError(
+                f"The frames that were read show no face of {', '.join(args.subject)}."
+            )
         raise InputError(f"{source.name} shows no face; try another source, or `demo`.")
     if sheet:
         sheet.finish()
+        if sheet.unprintable:
+            lacking = "; ".join(sorted(sheet.unprintable))
+            console.say(f"The sheets' font lacks some characters of: {lacking}.")
     for sentence in consents.sentences():
         console.say(sentence)
     heads.save(export, args.size)
@@ -121,6 +153,17 @@ def run(args: Namespace) -> int:
         console.say(f"With no depth, the shape of {counted(estimated, 'face')} is estimated.")
     console.say(f"Saved {counted(saved, 'face')} in {args.out}.")
     return 0
+
+
+def _check_subjects(source: "Source", names: list[str]) -> None:
+    from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
+
+    samples = source.dataset.samples if names and isinstance(source, DatasetReplay) else ()
+    if unknown := sorted({*names} - {sample.labels.subject for sample in samples}):
+        raise InputError(
+            f"{source.name} has no subject {unknown[0]!r}; give --subject a name as the data set "
+            "spells it."
+        )
 
 
 class _Heads:

@@ -6,10 +6,7 @@ import io
 import json
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from pathlib import Path
-
-from PIL import Image
 
 from rgbd_app import outputs
 from rgbd_app.array_files import read_arrays
@@ -25,6 +22,7 @@ _REPORTS = (outputs.REPORT, outputs.TABLE_CSV, outputs.TABLE_TEX)
 _NAME_COLUMNS = ("subject", "name", "enrolled", "rival", "best")
 _EVALUATION_JSON = outputs.starts_with(rb'\{\s*"version":.*"training_overlap":')
 _FACE_JSON = outputs.starts_with(rb'\{\s*"estimated":.*"box":.*"light":')
+_INPUT = re.compile(r'"input": "(\w+)"')
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
 
 
@@ -44,18 +42,19 @@ def erase_outputs(study: Study, name: str, misfiled_under: Collection[str] = ())
             path.unlink()
     files, pictured = _files(study), {name, *misfiled_under}
     faces = [face for face in _faces(files) if not pictured.isdisjoint(_subjects(face, study))]
+    inputs = _inputs(faces)
     for path in files:
-        if re.fullmatch(r"sheet_\d+\.png", path.name) and _shows(path, pictured, faces):
+        if _shows(path, pictured, faces, inputs):
             path.unlink()
     stems = {face.with_suffix("") for face in faces}
     for path in sorted(files, key=lambda each: each.suffix == ".json"):  # which marks the rest
-        is_part = path.suffix in (".json", ".npy", ".ply", ".png")
+        is_part = path.suffix in (".json", ".npy", ".pdf", ".ply", ".png")
         if is_part and not stems.isdisjoint(_stems(path)):
-            path.unlink()
+            path.unlink(missing_ok=True)
 
 
 def documents_left(study: Study, name: str) -> list[Path]:
-    """Files that hold the name, and `inspect`'s faces that bear no participant's name.
+    """Files that hold the name, and `inspect`'s faces and sheets that may be of anyone.
 
     They are the user's to look at and erase.
     """
@@ -66,7 +65,10 @@ def documents_left(study: Study, name: str) -> list[Path]:
         if _mentions(str(path.relative_to(study.folder)), name)
         or (path.suffix.lower() in _TEXTS and _mentions(_text(path), name))
     ]
-    return sorted({*naming, *(face for face in _faces(files) if not _subjects(face, study))})
+    faces = _faces(files)
+    known = _inputs(faces)
+    sheets = [path for path in files if _has_unknown_face(path, study.names, known)]
+    return sorted({*naming, *sheets, *(face for face in faces if not _subjects(face, study))})
 
 
 def _files(study: Study) -> list[Path]:
@@ -141,9 +143,27 @@ def _stems(path: Path) -> Iterator[Path]:
     return (path.parent / "_".join(words[:count]) for count in range(1, len(words) + 1))
 
 
-def _shows(sheet: Path, names: Collection[str], faces: list[Path]) -> bool:
-    """A sheet that does not list its labels is taken to show all the faces saved beside it."""
-    with suppress(OSError), Image.open(sheet) as picture:
-        if labels := picture.info.get("Description"):
-            return any(_mentions(labels, name) for name in names)
-    return any(face.parent == sheet.parent for face in faces)
+def _inputs(faces: list[Path]) -> set[str]:
+    """The hashes of the pictures that these faces were made from."""
+    return {found for face in faces for found in _INPUT.findall(_text(face))}
+
+
+def _shows(path: Path, names: Collection[str], faces: list[Path], inputs: set[str]) -> bool:
+    """Whether it is a sheet with one of these people on it, whose faces and inputs are given.
+
+    A sheet of 0.2 is taken to show all the faces saved beside it.
+    """
+    if sheet := outputs.SheetContents.read(path):
+        captions = "\n".join(sheet.captions)
+        return any(_mentions(captions, n) for n in names) or not inputs.isdisjoint(sheet.inputs)
+    is_sheet = re.fullmatch(r"sheet_\d+\.png", path.name)
+    return bool(is_sheet) and any(face.parent == path.parent for face in faces)
+
+
+def _has_unknown_face(path: Path, names: Collection[str], inputs: set[str]) -> bool:
+    """Whether it is a sheet with a face that neither its caption nor its input accounts for."""
+    sheet = outputs.SheetContents.read(path) or outputs.SheetContents()
+    return any(
+        source and source not in inputs and not any(_mentions(caption, name) for name in names)
+        for caption, source in zip(sheet.captions, sheet.inputs, strict=False)
+    )

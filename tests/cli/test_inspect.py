@@ -6,8 +6,10 @@ import pytest
 from PIL import Image
 
 from rgbd_app.cli.main import main
+from rgbd_app.face.canonical.canonical_face import CanonicalFace
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.imaging.frame import Use
+from rgbd_app.outputs import SheetContents
 from tests.support.portraits import portrait
 from tests.support.replays import record
 
@@ -22,7 +24,8 @@ def names(folder):
 
 def files_of(stem, steps=Step):
     shape = {f"{stem}.ply", f"{stem}_depth_mm.png"} if "depth" in list(steps) else set()
-    return {f"{stem}.json", *shape, *(f"{stem}_{step}.png" for step in [*steps, "frontal"])}
+    pictures = [*steps, "frontal", "face", *["original"] * ("color" in list(steps))]
+    return {f"{stem}.json", *shape, *(f"{stem}_{name}.png" for name in pictures)}
 
 
 def test_each_face_gets_every_step_and_its_shape(tmp_path, capsys):
@@ -57,12 +60,14 @@ def test_only_the_same_input_replaces_a_face_its_head_or_its_sheet(tmp_path, cap
 def test_an_existing_folder_keeps_its_files_and_gains_only_private_ones(tmp_path):
     source, out = record(tmp_path / "in", [portrait(0)]), tmp_path / "out"
     out.mkdir()
-    own = dict.fromkeys(["00000_face1.json", "00000-2_face1.ply", "sheet_1.png"], b"[]")
+    own = dict.fromkeys(
+        ["00000_face1.json", "00000-2_face1.ply", "sheet_1.png", "sheet_2.pdf"], b"[]"
+    )
     for name, content in own.items():
         (out / name).write_bytes(content)
     assert inspect(source, out, "--sheet", "--extras", "--size", "32") == 0
     assert contents(out).items() > own.items()
-    assert {"00000-3_face1.ply", "sheet_2.png"} < names(out)
+    assert {"00000-3_face1.ply", "sheet_3.png", "sheet_3.pdf"} < names(out)
     if os.name == "posix":
         assert {(out / name).stat().st_mode & 0o777 for name in names(out) - set(own)} == {0o600}
 
@@ -113,9 +118,39 @@ def test_pictures_for_a_paper_have_the_size_and_background_asked_for(tmp_path, b
         picture = np.asarray(Image.open(next(out.glob(f"*face1_{name}.png"))))
         assert max(picture.shape) == 500 and picture[0, 0].tolist() == corner
     sheet = np.asarray(Image.open(out / "sheet_1.png"))
-    assert sheet[0, 0].tolist() == corner and np.ptp(sheet[-20:, :, -1]) > 100  # the label
+    assert sheet[0, 0, len(corner) - 1] == corner[-1]
+    assert np.ptp(sheet[-40:, :, len(corner) - 1]) > 100  # the caption
     normals = np.load(next(out.glob("*_normals.npy")))
     assert np.linalg.norm(normals[250, 220]) == pytest.approx(1, abs=1e-4)
+    albedo, shading = (np.load(next(out.glob(f"*_{name}.npy"))) for name in ("albedo", "shading"))
+    original = np.asarray(Image.open(next(out.glob("*_original.png"))))
+    middle = np.s_[200:330, 170:270, :3]
+    assert np.median(abs(255 * (albedo * shading)[middle] ** (1 / 2.2) - original[middle])) < 8
+    assert not albedo[0, 0].any() and original[0, 0].tolist() != corner
+
+
+def test_a_sheet_has_the_steps_and_people_asked_for_and_no_name_if_it_has_no_captions(tmp_path):
+    name = r"$\x$ (Zoë); a,b"
+    for person, subject in enumerate([name, "Bob"]):
+        record(tmp_path / "in" / str(person), [portrait(person)], subject=subject)
+    options = "--size", "32", "--subject", name, "--steps", "original,face"
+    for captions, printed in (("short", name), ("none", "")):
+        out = tmp_path / captions
+        assert inspect(tmp_path / "in", out, *options, "--captions", captions) == 0
+        assert not list(out.glob("*Bob*"))
+        for format in ("png", "pdf"):
+            assert SheetContents.read(out / f"sheet_1.{format}").captions == [printed]
+    assert Image.open(tmp_path / "none" / "sheet_1.png").size == (2 * 256 + 5, 256)
+
+
+def test_a_face_with_no_frontal_view_says_why(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(CanonicalFace, "why_no_frontal", "It is turned away.")
+    source, out = record(tmp_path / "in", [portrait(0)]), tmp_path / "out"
+    assert inspect(source, out, "--extras", "--sheet", "--size", "32") == 0
+    assert "00000_face1 has no frontal face. It is turned away." in capsys.readouterr().err
+    assert not [*out.glob("*_frontal*"), *out.glob("*_face.png")]
+    described = json.loads((out / "00000_face1.json").read_text())
+    assert described["why_no_frontal"] == "It is turned away."
 
 
 def test_a_head_is_fused_from_video_but_never_from_unlabelled_stills(tmp_path, capsys):
@@ -134,6 +169,8 @@ def test_a_head_is_fused_from_video_but_never_from_unlabelled_stills(tmp_path, c
     [
         ("out", ["--size", "5000"], "32 to 4096"),
         ("out", ["--fuse", "31"], "30 or fewer"),
+        ("out", ["--steps", "color,nose"], "no step 'nose'"),
+        ("out", ["--subject", "Cy"], "no subject 'Cy'"),
         ("taken", [], "is a file"),
         ("taken/out", [], "cannot be saved"),
     ],

@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
+from rgbd_app.face.canonical.canonical_face import CanonicalFace
 from rgbd_app.face.canonical.inspection import inspect_face
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.face.finding.finder import FaceFinder
@@ -72,7 +73,9 @@ def export(user, workspace, folder, shape="Mesh"):
 
 def test_replay_seek_inspect_export(tmp_path, qtbot, user):
     frames = [portrait(person) for person in range(3)]
-    window = open_window(str(record(tmp_path / "in", frames, is_video=False)), model="dense")
+    window = open_window(
+        str(record(tmp_path / "in", frames, is_video=False, subject="<b>Ann")), model="dense"
+    )
     qtbot.addWidget(window)
     told = []
     window.state.notified.connect(lambda text, tone: told.append(text))
@@ -92,12 +95,33 @@ def test_replay_seek_inspect_export(tmp_path, qtbot, user):
     cosine = color @ depth / np.linalg.norm(color) / np.linalg.norm(depth)
     assert workspace.codes.agreement.code.sum() == pytest.approx(cosine, abs=1e-4)
 
+    assert "<b>Ann, color/000002" in user.reads(workspace)
+
     export(user, workspace, tmp_path)
     user.wait(lambda: any("Exported" in text for text in told))
     assert np.array_equal(
-        read_color(tmp_path / "face_1_canonical.png"), wanted.picture("canonical")
+        read_color(tmp_path / "b_Ann_1_canonical.png"), wanted.picture("canonical")
     )
-    assert b"element face" in (tmp_path / "face_1.ply").read_bytes()
+    assert b"element face" in (tmp_path / "b_Ann_1.ply").read_bytes()
+    for name in ("face.png", "original.png", "steps.pdf"):
+        assert (tmp_path / f"b_Ann_1_{name}").exists()
+    height, width, _ = read_color(tmp_path / "b_Ann_1_steps.png").shape
+    assert (height // 384, width // 384) == (2, 4)
+
+
+def test_a_face_with_no_frontal_view_says_why(inspect, look_at, state, user, tmp_path, monkeypatch):
+    why = "It is turned away."
+    monkeypatch.setattr(CanonicalFace, "why_no_frontal", why)
+    look_at(seen())
+    user.click(inspect, "Mark filled pixels")
+    assert inspect.steps.frontal.image is None and inspect.steps.frontal.placeholder == why
+    inspect.inspector.pin(inspect.inspector.study)
+    user.click(inspect, "Compare")
+    assert inspect.comparison.pinned.views[2].placeholder == why
+    assert inspect.comparison.difference.image is None
+    export(user, inspect, tmp_path)
+    user.wait(lambda: why in str(state.messages))
+    assert (tmp_path / "face_1_steps.png").exists() and not list(tmp_path.glob("*_frontal*"))
 
 
 def test_each_empty_state_says_what_to_do(inspect, state, user):

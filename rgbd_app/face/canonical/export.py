@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from itertools import count
@@ -10,17 +10,18 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
 from rgbd_app.atomic import private_file, private_folder, replacing
 from rgbd_app.errors import InputError
 from rgbd_app.face.canonical.canonical_face import CanonicalFace
-from rgbd_app.face.canonical.inspection import face_mesh, papers_version
-from rgbd_app.face.canonical.relit import Step
+from rgbd_app.face.canonical.inspection import TITLES, USUAL, face_mesh, picture_of
 from rgbd_app.face.canonical.textured_head import TexturedHead
-from rgbd_app.imaging import pictures
+from rgbd_app.face.canonical.tiles import Cell, Tiling
 from rgbd_app.imaging.files import encode_depth
-from rgbd_app.imaging.pictures import Background, Cutout
+from rgbd_app.imaging.pictures import Background
+from rgbd_app.outputs import SheetContents
+
+_STEPS_ACROSS = 4  # as in the Steps view
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,9 @@ class Export:
 
     def face(self, canonical: CanonicalFace, stem: str, digest: str | None = None) -> None:
         """Write the files that docs/inspection.md lists, as far as this face has them."""
-        cutouts = {str(step): canonical.cutout(step) for step in Step}
-        cutouts["frontal"] = canonical.head.picture(canonical.size)
-        if self.extras:
-            cutouts |= _extra_pictures(canonical)
         with self._writing():
-            for name, cutout in cutouts.items():
-                if cutout is not None:
+            for name in TITLES if self.extras else USUAL:
+                if cutout := picture_of(canonical, name):
                     self._save(f"{stem}_{name}.png", cutout.against(self.background))
             described = json.dumps(_description(canonical) | {"input": digest}, indent=2)
             self._write(f"{stem}.json", f"{described}\n".encode())
@@ -54,12 +51,21 @@ class Export:
                 face_mesh(canonical).write_ply(
                     self.folder / f"{stem}.ply", as_points=self.as_points
                 )
-            if self.extras:
-                self._save_array(
-                    f"{stem}_normals.npy", canonical.normals * canonical.mask[..., None]
-                )
-                if canonical.depth_mm is not None:
-                    self._save_array(f"{stem}_depth_mm.npy", canonical.depth_mm)
+            for name, array in _floats(canonical).items() if self.extras else ():
+                self._save_array(f"{stem}_{name}.npy", array)
+
+    def steps(self, canonical: CanonicalFace, names: Sequence[str], stem: str) -> None:
+        """Write STEM_steps.png and STEM_steps.pdf of those named pictures that the face has."""
+        tiling = Tiling(canonical.size, self.background)
+        titles = TITLES | {"normals": "Estimated shape"} if canonical.estimated else TITLES
+        cells = [
+            Cell([tiling.tile(cutout)], titles[name])
+            for name in names
+            if (cutout := picture_of(canonical, name))
+        ]
+        with self._writing():
+            for format, content in tiling.files(cells, _STEPS_ACROSS, SheetContents()).items():
+                self._write(f"{stem}_steps.{format}", content)
 
     def head(self, head: TexturedHead, stem: str, size: int) -> None:
         """Write STEM_head.ply, and STEM_head.png of it from three sides."""
@@ -68,12 +74,13 @@ class Export:
             head.mesh().write_ply(self.folder / f"{stem}_head.ply", as_points=self.as_points)
             self._save(f"{stem}_head.png", np.hstack(views))
 
-    def sheet(self, pixels: np.ndarray, labels: Iterable[str], digest: str) -> None:
-        """Write the first sheet_N.png that is free, or that shows the inputs with `digest`."""
+    def sheet(self, files: Mapping[str, bytes], digests: Sequence[str]) -> None:
+        """Write each format as the first sheet_N that is free, or that shows the same inputs."""
         with self._writing():
-            names = (f"sheet_{number}.png" for number in count(1))
-            name = next(name for name in names if self._takes_sheet(name, digest))
-            self._save(name, pixels, Description="\n".join(labels), Source=digest)
+            stems = (f"sheet_{number}" for number in count(1))
+            stem = next(stem for stem in stems if self._takes_sheet(stem, digests))
+            for format, content in files.items():
+                self._write(f"{stem}.{format}", content)
 
     def _takes(self, stem: str, digest: str | None) -> bool:
         description = self.folder / f"{stem}.json"
@@ -86,20 +93,17 @@ class Export:
                 return True
         return False
 
-    def _takes_sheet(self, name: str, digest: str) -> bool:
-        with suppress(FileExistsError):
-            private_file(self.folder / name)
-            return True
-        with suppress(OSError), Image.open(self.folder / name, formats=["PNG"]) as earlier:
-            return earlier.info.get("Source") == digest
+    def _takes_sheet(self, stem: str, digests: Sequence[str]) -> bool:
+        with suppress(OSError):  # a file cannot be read, or another process was quicker
+            earlier = [SheetContents.read(path) for path in self.folder.glob(f"{stem}.*")]
+            if not earlier:
+                private_file(self.folder / f"{stem}.png")
+            return all(sheet and sheet.inputs == digests for sheet in earlier)
         return False
 
-    def _save(self, name: str, pixels: np.ndarray, **texts: str) -> None:
-        info = PngInfo()
-        for key, text in texts.items():
-            info.add_text(key, text.encode(errors="replace").decode())
+    def _save(self, name: str, pixels: np.ndarray) -> None:
         with replacing(self.folder / name) as stream:
-            Image.fromarray(pixels).save(stream, "PNG", compress_level=3, pnginfo=info)
+            Image.fromarray(pixels).save(stream, "PNG", compress_level=3)
 
     def _save_array(self, name: str, array: np.ndarray) -> None:
         encoded = io.BytesIO()  # saving straight to the file can miss a full disk
@@ -122,14 +126,15 @@ class Export:
             ) from error
 
 
-def _extra_pictures(canonical: CanonicalFace) -> dict[str, Cutout | None]:
-    found, coverage = {"paper": papers_version(canonical)}, canonical.coverage
-    if (normals := canonical.measured_normals) is not None:
-        found["measured_normals"] = Cutout(pictures.normals_picture(normals), coverage)
-    if canonical.canonical is not None and canonical.filled is not None:
-        found["filled"] = Cutout(pictures.marked(canonical.canonical, canonical.filled), coverage)
-        found["frontal_filled"] = canonical.head.picture(canonical.size, mark_filled=True)
-    return found
+def _floats(canonical: CanonicalFace) -> dict[str, np.ndarray]:
+    """Those that this face has. Each is 0 outside the head."""
+    arrays = {
+        "normals": canonical.normals,
+        "albedo": canonical.linear_albedo,
+        "shading": canonical.shading,
+    }
+    found = {name: a * canonical.mask[..., None] for name, a in arrays.items() if a is not None}
+    return found if canonical.depth_mm is None else found | {"depth_mm": canonical.depth_mm}
 
 
 def _description(canonical: CanonicalFace) -> dict[str, object]:
@@ -150,4 +155,5 @@ def _description(canonical: CanonicalFace) -> dict[str, object]:
                 if rgb.any()
             ],
         },
+        "why_no_frontal": canonical.why_no_frontal,
     }

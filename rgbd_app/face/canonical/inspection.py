@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from rgbd_app.errors import InputError
 from rgbd_app.face.bystanders import without_bystanders
 from rgbd_app.face.canonical.canonical_face import SIZE, CanonicalFace, canonical_face
 from rgbd_app.face.canonical.relit import head_box, relight
@@ -17,6 +18,24 @@ from rgbd_app.imaging.frame import Frame
 from rgbd_app.imaging.pictures import Cutout
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
 
+# The names of a face's pictures, as in STEM_NAME.png, and their titles in a figure.
+USUAL = {
+    "original": "Original",
+    "color": "As captured",
+    "depth": "Depth",
+    "normals": "Normals",
+    "shading": "Shading",
+    "albedo": "Albedo",
+    "canonical": "Canonical",
+    "frontal": "Frontal",
+    "face": "Face",
+}
+TITLES = USUAL | {
+    "measured_normals": "Measured",
+    "paper": "Paper's version",
+    "filled": "Canonical, filled",
+    "frontal_filled": "Frontal, filled",
+}
 _MESH_SIDE = 192  # vertices: about 1.7 mm apart
 _RIGID_MM = 90.0  # around the middle of the face; the neck and shoulders move apart from it
 _FULL_DIFFERENCE = 80  # pixel values, at the top of the difference picture's scale
@@ -46,6 +65,41 @@ def inspect_face(
     canonical = canonical_face(frame, face, size=size)
     alone = without_bystanders(canonical.crop.frame, face.box, FaceFinder())
     return replace(canonical, crop=replace(canonical.crop, frame=alone)), frames
+
+
+def check_steps(names: Sequence[str]) -> None:
+    for name in names:
+        if name not in TITLES:
+            raise InputError(f"There is no step {name!r}; choose from {', '.join(TITLES)}.")
+
+
+def picture_of(canonical: CanonicalFace, name: str) -> Cutout | None:
+    """The picture with one of the names in `TITLES`, or None if this face has none such."""
+    match name:
+        case "original":
+            whole = canonical.original
+            return None if whole is None else Cutout(whole, np.ones(whole.shape[:2], np.float32))
+        case "frontal":
+            return canonical.frontal_cutout
+        case "face":
+            return canonical.portrait
+        case "paper":
+            return papers_version(canonical)
+        case "measured_normals":
+            if (normals := canonical.measured_normals) is None:
+                return None
+            return Cutout(pictures.normals_picture(normals), canonical.coverage)
+        case "filled":
+            if canonical.canonical is None or canonical.filled is None:
+                return None
+            return Cutout(
+                pictures.marked(canonical.canonical, canonical.filled), canonical.coverage
+            )
+        case "frontal_filled":
+            if canonical.color is None or canonical.why_no_frontal:
+                return None
+            return canonical.head.picture(canonical.size, mark_filled=True)
+    return canonical.cutout(name)
 
 
 def papers_version(canonical: CanonicalFace) -> Cutout | None:

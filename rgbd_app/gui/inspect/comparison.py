@@ -45,9 +45,11 @@ class _FaceViews:
         images: list[np.ndarray | None] = [None] * 3
         if study:
             captured = study.pictures.get(Step.COLOR, study.pictures.get(Step.DEPTH))
-            images = [captured, study.pictures.get(Step.CANONICAL), study.frontal.against()]
-        for view, image in zip(self.views, images, strict=True):
-            view.set_image(image, study.lack if study else otherwise * (view is self.views[0]))
+            frontal = study.frontal.against() if study.frontal else None
+            images = [captured, study.pictures.get(Step.CANONICAL), frontal]
+        lacks = (study.lack, study.lack, study.no_frontal) if study else (otherwise, "", "")
+        for view, image, lack in zip(self.views, images, lacks, strict=True):
+            view.set_image(image, lack)
 
 
 class ComparisonPage(QWidget):
@@ -94,9 +96,12 @@ class ComparisonPage(QWidget):
             self.difference.set_image(None, "Needs two faces")
             self._say_nothing("")
             return
-        alike = (study.head.seen is None) == (pinned.head.seen is None)
-        picture = difference(pinned.frontal, study.frontal).against() if alike else None
-        self.difference.set_image(picture, "Needs colour in both, or in neither")
+        if not (pinned.frontal and study.frontal):
+            self.difference.set_image(None, "Needs two frontal faces")
+        elif (study.head.seen is None) != (pinned.head.seen is None):
+            self.difference.set_image(None, "Needs colour in both, or in neither")
+        else:
+            self.difference.set_image(difference(pinned.frontal, study.frontal).against())
         if study.canonical is pinned.canonical:
             self._say_nothing("This is the pinned face. Go to another frame or capture.")
         elif model is None:

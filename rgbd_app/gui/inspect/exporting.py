@@ -18,16 +18,21 @@ from rgbd_app.imaging.pictures import BACKGROUNDS, Background
 from rgbd_app.text import file_stem
 
 
-def ask_export(parent: QWidget, state: AppState, study: Study, name: str) -> None:
+def ask_export(parent: QWidget, state: AppState, study: Study, name: str, steps: list[str]) -> None:
+    """steps: the pictures of the Steps view, which are also saved as one figure."""
     size = QSpinBox(minimum=SIZES[0], maximum=SIZES[-1], value=SIZE, suffix=" px", singleStep=128)
     size.setAccessibleName("Size")
     background = Segments("Background", {each: each.title() for each in BACKGROUNDS})
     kind = Segments("Shape", {"mesh": "Mesh", "points": "Points"})
-    extras = QCheckBox("Also float normals and depth, the paper's version and what was filled")
+    extras = QCheckBox("Also float arrays, the paper's version and what was filled")
     form = QFormLayout()
     for label, field in (("Size", size), ("Background", background), ("Shape", kind)):
         form.addRow(Label(label), row(field, None))
-    text = Label("Pictures are saved as PNG, shapes as PLY, and the light as JSON.", wrap=True)
+    text = Label(
+        "Pictures are saved as PNG, shapes as PLY, and the light as JSON. "
+        "The Steps view is saved as one picture, in PNG and PDF.",
+        wrap=True,
+    )
     dialog = Dialog(parent, "Export this face", text, form, extras, action="Choose a Folder…")
 
     def ask_where() -> None:
@@ -35,10 +40,13 @@ def ask_export(parent: QWidget, state: AppState, study: Study, name: str) -> Non
         options = behind, kind.current == "points", extras.isChecked()
 
         def save(folder: Path) -> None:
+            told = f"Exported the face to {folder}."
+            if study.no_frontal:
+                told += f" It has no frontal face. {study.no_frontal}"
             state.tasks.start(
-                lambda _: _save(study, Export(folder, *options), file_stem(name), side),
+                lambda _: _save(study, Export(folder, *options), file_stem(name), side, steps),
                 title="Exporting",
-                done=lambda _: state.notify(f"Exported the face to {folder}.", "good"),
+                done=lambda _: state.notify(told, "good"),
             )
 
         choose_folder(parent, "Export to", save, state.suggested_path(""))
@@ -47,7 +55,8 @@ def ask_export(parent: QWidget, state: AppState, study: Study, name: str) -> Non
     dialog.open()
 
 
-def _save(study: Study, export: Export, name: str, size: int) -> None:
+def _save(study: Study, export: Export, name: str, size: int, steps: list[str]) -> None:
     stem = export.reserve(f"{name}_{number}" for number in count(1))
     export.face(replace(study.canonical, size=size), stem)
+    export.steps(study.canonical, steps, stem)
     export.head(study.head, stem, size)

@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from rgbd_app.datasets.sample import Labels
 from rgbd_app.gui.inspect.study import Enrolled, Seen, Study, Subject, study, with_fused_head
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.work.tasks import Latest, Task
@@ -100,7 +101,10 @@ class Inspector(QObject):
             return None
         result = state.results[min(self.face_index, len(state.results) - 1)]
         frames = dict.fromkeys(state.recent_frames)  # one that is judged again comes again
-        return Seen(state.frame, result.face, tuple(frames)[:-1], result.name)
+        labels = state.labels or Labels()
+        label = labels.subject if result is state.results[0] else None
+        file = labels.file or (state.source_path.name if state.source_path else None)
+        return Seen(state.frame, result.face, tuple(frames)[:-1], result.name, label, file)
 
     def _follow(self) -> None:
         if not self.active or self.held or isinstance(self.subject, Enrolled):

@@ -5,6 +5,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
+from rgbd_app.face.canonical.inspection import picture_of
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.gui.inspect.head_view import HeadView
 from rgbd_app.gui.inspect.study import Study
@@ -168,14 +169,25 @@ class StepsPage(QWidget):
             if self._filled.isChecked() and face.filled is not None:
                 filled = face.filled * face.coverage
                 shown[Step.CANONICAL] = pictures.marked(shown[Step.CANONICAL], filled)
-                frontal = face.head.picture(mark_filled=True)
+                frontal = picture_of(face, "frontal_filled")
         for step, view in self.views.items():
             view.set_image(shown.get(step), lack)
-        self.frontal.set_image(frontal.against() if frontal else None)
+        self.frontal.set_image(
+            frontal.against() if frontal else None, study.no_frontal if study else ""
+        )
         self.paper.set_image(study.paper.against() if study and study.paper else None, lack)
         has_depth = study and Step.DEPTH in shown
         self._depth.range_mm = study.canonical.depth_range_mm if study and has_depth else None
         self._show_values()
+
+    def chosen_steps(self, study: Study) -> list[str]:
+        """The names of the pictures that this page shows of a study, in their order."""
+        face = study.canonical
+        measured = self._normals.current == "measured" and not face.estimated
+        marked = self._filled.isChecked() and face.filled is not None
+        normals = "measured_normals" if measured else "normals"
+        results = ["filled", "frontal_filled"] if marked else ["canonical", "frontal"]
+        return ["color", "depth", normals, "shading", "albedo", *results, "paper"]
 
     def _chosen_normals(self, study: Study) -> np.ndarray:
         face = study.canonical

@@ -29,12 +29,16 @@ class Seen:
     """A face in the source's current frame. `earlier` are the frames of video before it.
 
     name: whom it was recognised as, if anyone.
+    label: whose face the data set says that it is.
+    file: where the frame is from, unless that is a sensor.
     """
 
     frame: Frame
     face: Face
     earlier: tuple[Frame, ...] = ()
     name: str | None = None
+    label: str | None = None
+    file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ class Study:
     seen: Seen
     canonical: CanonicalFace
     pictures: dict[Step, np.ndarray]
-    frontal: Cutout
+    frontal: Cutout | None
     paper: Cutout | None
     head: TexturedHead
     codes: Codes | None
@@ -80,6 +84,11 @@ class Study:
     def lack(self) -> str:
         """Why some steps have no picture."""
         return "Needs depth" if self.canonical.estimated else "Needs colour"
+
+    @property
+    def no_frontal(self) -> str:
+        """Why `frontal` is None, if it is."""
+        return self.canonical.why_no_frontal or ""
 
 
 def study(subject: Subject, model: Model | None, *, steady: bool) -> Study:
@@ -92,10 +101,8 @@ def study(subject: Subject, model: Model | None, *, steady: bool) -> Study:
         in_common = model.color.transform @ codes.color, model.depth.transform @ codes.depth
     canonical, frames = inspect_face(seen.frame, seen.face, seen.earlier if steady else ())
     pictures = {step: image for step in Step if (image := canonical.picture(step)) is not None}
-    head, paper = canonical.head, papers_version(canonical)
-    return Study(
-        subject, seen, canonical, pictures, head.picture(), paper, head, codes, in_common, frames
-    )
+    frontal, head, paper = canonical.frontal_cutout, canonical.head, papers_version(canonical)
+    return Study(subject, seen, canonical, pictures, frontal, paper, head, codes, in_common, frames)
 
 
 def with_fused_head(made: Study, progress: Progress) -> Study:

@@ -18,7 +18,7 @@ from rgbd_app.gui.inspect.lighting import LightingPage
 from rgbd_app.gui.inspect.model_page import ModelPage
 from rgbd_app.gui.inspect.shape import ShapePage
 from rgbd_app.gui.inspect.steps import StepsPage
-from rgbd_app.gui.inspect.study import Enrolled
+from rgbd_app.gui.inspect.study import Enrolled, Seen
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import GAP, Pages, Scroller, Segments, button, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
@@ -89,7 +89,7 @@ class InspectWorkspace(QWidget):
         pick = button("Enrolled Capture…", self._pick, icon="people", tip="Ctrl+I")
         pick.setShortcut(QKeySequence("Ctrl+I"))
         self._export = button(
-            "Export…", self._ask_export, icon="export", tip="PNG and PLY (Ctrl+S)"
+            "Export…", self._ask_export, icon="export", tip="PNG, PDF and PLY (Ctrl+S)"
         )
         self._export.setShortcut(QKeySequence("Ctrl+S"))
         controls = self._faces, self._hold, self._steady, self._back, pick, self._export
@@ -159,9 +159,10 @@ class InspectWorkspace(QWidget):
         self._steady.setVisible(not enrolled)
         self._steady.setEnabled(subject is not None)
         self._export.setEnabled(study is not None)
-        caption = (
-            inspector.owner if enrolled else "Held frame" if inspector.held else "Current frame"
-        )
+        seen, caption = study.subject if study else subject, inspector.owner
+        if isinstance(seen, Seen):
+            caption = ", ".join(filter(None, [seen.label, seen.file]))
+            caption = caption or ("Held frame" if inspector.held else "Current frame")
         if study and study.frames > 1:
             caption += f", with the depth of {counted(study.frames, 'frame')}"
         elif study and inspector.steady and not enrolled:
@@ -190,4 +191,5 @@ class InspectWorkspace(QWidget):
 
     def _ask_export(self) -> None:
         if study := self.inspector.study:
-            ask_export(self, self._state, study, self.inspector.owner or "face")
+            name = self.inspector.owner or study.seen.label or "face"
+            ask_export(self, self._state, study, name, self.steps.chosen_steps(study))

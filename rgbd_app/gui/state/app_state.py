@@ -17,7 +17,7 @@ from rgbd_app.text import counted
 if TYPE_CHECKING:
     from collections.abc import Hashable, Sequence
 
-    from rgbd_app.datasets.sample import Dataset
+    from rgbd_app.datasets.sample import Dataset, Labels
     from rgbd_app.gallery.gallery import CaptureInfo, Gallery
     from rgbd_app.imaging.frame import Frame
     from rgbd_app.model.model import Model
@@ -55,6 +55,7 @@ class AppState(QObject):
         self.source_path: Path | None = None
         self.dataset: Dataset | None = None  # the open source, if it is one
         self.frame: Frame | None = None
+        self.labels: Labels | None = None  # of `frame`
         self.results: Sequence[FaceResult] = ()
         self.recent_frames: deque[Frame] = deque(maxlen=RECENT_FRAMES)
         self.settings = open_settings()
@@ -140,14 +141,19 @@ class AppState(QObject):
         )
 
     def set_frame(
-        self, frame: Frame | None, results: Sequence[FaceResult] = (), *, follows: bool = False
+        self,
+        frame: Frame | None,
+        results: Sequence[FaceResult] = (),
+        *,
+        follows: bool = False,
+        labels: Labels | None = None,
     ) -> None:
         """`follows` says that the frame continues the same run of video."""
         if not follows:
             self.recent_frames.clear()
         if frame is not None:
             self.recent_frames.append(frame)
-        self.frame, self.results = frame, results
+        self.frame, self.results, self.labels = frame, results, labels
         self.frame_changed.emit()
 
     def shutdown(self) -> None:

@@ -287,7 +287,8 @@ class Session(QObject):
             follows = unbroken and before.frame.use is update.frame.use
             if ahead == 0:  # the same frame, read again
                 self.state.recent_frames.pop()
-        self.state.set_frame(update.frame, update.results, follows=follows)
+        labels = update.delivery.reading.labels
+        self.state.set_frame(update.frame, update.results, follows=follows, labels=labels)
         self.recording.watch(update.delivery.reading.index)
         self.updated.emit()
         if update.answers and not (before and before.answers is update.answers):
