@@ -3,6 +3,7 @@
 python -m benchmarks.relighting infrared MANIFEST   against the sensor's infrared picture
 python -m benchmarks.relighting lamp DATASET        under a simulated lamp 60° to the side
 python -m benchmarks.relighting yale YALE_B         against the frontally lit photograph
+python -m benchmarks.relighting look DATASET        clipping, and how one person's captures agree
 """
 
 import argparse
@@ -29,6 +30,7 @@ from rgbd_app.imaging.relighting import direction, lambert
 BANDS = ((25, 50), (50, 77))  # degrees between Yale B's light and its camera
 LAMP_DEGREES, ROOM_LIGHT = 60, 0.15
 SIZE = 192
+MID_FACE = 0.7  # of the mesh's width and height
 Table = dict[str, float]
 
 
@@ -49,11 +51,38 @@ def versions(frame: Frame, face: Face) -> dict[str, np.ndarray]:
     }
 
 
+def look(dataset: Dataset) -> Table:
+    """How many albedos are clipped, and the standard deviations of the mid-face's median CIELAB."""
+    finder, clipped, people = FaceFinder(), [], defaultdict(list)
+    for sample in dataset.samples:
+        frame = sample.load(Use.RGBD)
+        for face in [face for face in finder.find(frame)[:1] if face.mesh is not None]:
+            canonical = canonical_face(frame, face, size=SIZE)
+            points = (face.mesh[:, :2] - canonical.box[:2]) * SIZE / max(canonical.box[2:])
+            points += (MID_FACE - 1) * (points - points.mean(axis=0))
+            middle = hull(points, canonical.shape) > 0
+            clipped.append(np.mean(canonical.albedo[middle].max(axis=1) >= 254))
+            lab = cv2.cvtColor(canonical.canonical / np.float32(255), cv2.COLOR_RGB2Lab)
+            people[sample.labels.subject].append(np.median(lab[middle], axis=0))
+    variances = [np.var(each, axis=0, ddof=1) for each in people.values() if len(each) > 1]
+    spreads = {
+        "within a person": np.sqrt(np.mean(variances, axis=0)),
+        "between people": np.std([np.mean(each, axis=0) for each in people.values()], axis=0),
+    }
+    table = {"faces": len(clipped), "over 3% clipped": np.sum(np.array(clipped) > 0.03)}
+    for name, (lightness, *tint) in spreads.items():
+        table |= {f"lightness {name}": lightness, f"tint {name}": np.hypot(*tint)}
+    return table
+
+
+def hull(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    corners = cv2.convexHull(np.rint(points).astype(np.int32))
+    return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), corners, 1)
+
+
 def inside(face: Face, shape: tuple[int, ...]) -> np.ndarray:
     """The mesh's outline, eroded by 2 pixels."""
-    hull = cv2.convexHull(np.rint(face.mesh[:, :2]).astype(np.int32))
-    mask = cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), hull, 1)
-    return cv2.erode(mask, np.ones((5, 5), np.uint8)) > 0
+    return cv2.erode(hull(face.mesh[:, :2], shape), np.ones((5, 5), np.uint8)) > 0
 
 
 def against_infrared(captures: Iterable[tuple[Frame, Face]]) -> Table:
@@ -129,13 +158,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("measure", choices=("infrared", "lamp", "yale"))
+    parser.add_argument("measure", choices=("infrared", "lamp", "yale", "look"))
     parser.add_argument("dataset", type=Path)
     args = parser.parse_args()
     if args.measure == "infrared":
         table = against_infrared(found(open_dataset(args.dataset)))
     elif args.measure == "lamp":
         table = imbalance_gone(found(open_dataset(args.dataset, condition=NEUTRAL)))
+    elif args.measure == "look":
+        table = look(open_dataset(args.dataset))
     else:
         table = against_frontal_light(open_dataset(args.dataset))
     for name, value in table.items():

@@ -4,7 +4,7 @@ The fitted light explains most of what is seen. Two things that hold for nearly 
 the rest: its halves are alike, and its parts differ from its skin's tone as most people's do.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -16,37 +16,42 @@ from rgbd_app.face.canonical.light import Light, fit_light
 from rgbd_app.imaging.grid_surface import blurred, ramp
 from rgbd_app.imaging.pictures import GAMMA
 
-AMBIENT = 0.04  # of the canonical light, or the sides of the face would go black
-_SCATTER = 2.0  # vertices
-_SHEEN, _SHEEN_POWER = 0.3, 8  # the share that skin mirrors back, and how narrowly
+AMBIENT = 0.02  # of the canonical light, or the sides of the face would go black
+LAMP = 1.4  # the canonical light's strength: above 1, so that a bright face's albedo is not white
+_SCATTER = 1.2  # vertices
+_SHEEN, _SHEEN_POWER = 0.42, 6  # the share that skin mirrors back, and how narrowly
 _BEARD = (0.3, 0.15)  # the light from the jaw over that from above it: none, and a full one
 _FLOOR = 0.04  # of the light on well-lit skin: deeper shadow holds more noise than albedo
 _FLOOR_OFF_FACE = 0.2  # hair, ears and the neck are not where the head has them
 _MOST_CONTRAST = 2.0  # the power to which a camera's curve may raise the light
 _LOST = (0.2, 0.08)  # shares of that light, between which a shadow is given up
-_BLUR = 1.8  # vertices, which are about 3 mm apart on the face
+_BLUR = 1.5  # vertices, which are about 3 mm apart on the face
 # Natural logarithms: what is this far from the fitted light counts half as skin.
 _NOT_SKIN, _NOT_SKIN_AT_HAIRLINE = 0.85, 0.45
 # The share of the remaining unevenness that is put down to light, where that is frontal and where
 # it is far from it: by these logarithms.
-_EVENING, _HARSH = (0.55, 0.85), (0.15, 0.65)
+_EVENING, _HARSH = (0.7, 0.9), (0.15, 0.65)
 _HOLLOWS_WEIGHT = 0.7  # times the skin's
 _HIGHLIGHT = 1.5  # times the skin's tone: anything brighter is shine
 _SHINE_REMOVED = 0.8
 _MOST_TINT = 1.3  # on the eyes and the mouth, a channel of the light over its grey
-# The least and the most ln(red / green) and ln(green / blue) of skin under white light: about the
-# 5th and the 99th percentile of LFW's people L to Z.
-_SKIN_RATIOS = (0.27, 0.06), (1.2, 1.2)
-_TOE = 0.2  # of the skin's pixel value: what a camera is taken to have cut from full shadow
+# The least and the most ln(red / blue) of skin under white light, and the share of it that is
+# ln(red / green). People differ far more in the first, the saturation, than in the second, the hue.
+_SKIN_SATURATION, _SKIN_HUE = (0.75, 1.7), (0.56, 0.66)
+_TINT_EVENED = 0.85  # the share of the skin's departure from its own colour that is light
+_TOE = 0.3  # of the skin's pixel value: what a camera is taken to have cut from full shadow
+_DEEP = (0.7, 0.25)  # shares of the light on well-lit skin, between which a shadow is filled in
+_FILLED = 0.8  # the share of what such a shadow still lacks that is added to it
 _TONE_PERCENTILE = 78
-MOST_EXPOSURE = 1.2  # times the capture's pixel values, for one in which nothing is bright
-_WHITE, _BRIGHTEST_SKIN = 215, 232  # pixel values
+_MOST_EXPOSURE = 1.18  # times the capture's pixel values, for one in which nothing is bright
+_WHITE, _BRIGHTEST_SKIN, _BRIGHTEST_ALBEDO = 215, 208, 225  # pixel values
 
 
 @dataclass(frozen=True, eq=False)
 class Correction:
     """Images are of the head's vertices.
 
+    light: without the skin's colour, so that it has the colour of `shading`.
     shading: (rows, columns, 3) what pixel values are divided by to give the albedo.
     lift: (rows, columns, 3) what is then added, where a camera's curve has crushed the shadows.
     lost: (rows, columns), 1 where a shadow is so deep that the other side is shown instead.
@@ -62,7 +67,7 @@ def frontal_light(facing: np.ndarray) -> np.ndarray:
     """Eq. 4 at unit albedo, for the cosines (rows, columns) between vertices and the light."""
     facing = np.maximum(facing, 0)
     light = AMBIENT + (1 - AMBIENT) * ((1 - _SHEEN) * facing + _SHEEN * facing**_SHEEN_POWER)
-    return scattered(light)
+    return LAMP * scattered(light)
 
 
 def scattered(light: np.ndarray) -> np.ndarray:
@@ -105,13 +110,26 @@ def correct(crop: Crop, visible: np.ndarray) -> Correction:
     lost = np.maximum(lost, ramp(blank - blank[:, ::-1], 0.35, 0.7))
     lost = blurred(lost * visible[:, ::-1] * model.face * (1 - head.guessed), 1.2)
 
-    cast = _cast(crop, tone)
+    # From here on, amounts are in pixel values, and the albedo is a multiple of the skin's tone.
     bare = np.maximum(ramp(model.skin, 0, 0.3), model.hollows) * hairless
-    exposure = _exposure(crop, tone / cast)
-    shading = shading ** (1 / GAMMA)
+    plain = bare * (1 - model.features) * visible
+    shading, usual = shading ** (1 / GAMMA), usual ** (1 / GAMMA)
     toe = cv2.merge([_TOE * ramp(_grey(shading), 0.8, 0) * blurred(bare, 1.5)] * 3)
-    shading = (shading + toe) * cast ** (1 / GAMMA) / exposure
-    return Correction(light, shading, 255 * (tone * usual) ** (1 / GAMMA) * toe / shading, lost)
+    shading += toe
+    divided = relative ** (1 / GAMMA) / shading
+    albedo = divided + usual * toe / shading
+    deep = _FILLED * blurred(ramp(level, *_DEEP), 1) * model.shadowed * plain
+    albedo += np.maximum(usual - blurred(albedo, 0.6), 0) * cv2.merge([deep] * 3)
+
+    cast = _cast(crop, tone)
+    color = (tone / cast) ** (1 / GAMMA)
+    gain = color / _tint(albedo, plain * (1 - complexion().hairline))
+    exposure = _exposure(crop, color, (albedo * gain)[model.shadowed * visible > 0.5])
+    gain *= exposure
+    unit = tone / cast * exposure**GAMMA
+    light = replace(light, lamps=light.lamps / unit, ambient=light.ambient / unit)
+    shading *= tone ** (1 / GAMMA) / gain
+    return Correction(light, shading, 255 * (albedo - divided) * gain, lost)
 
 
 def _beard(seen: np.ndarray, visible: np.ndarray) -> np.ndarray:
@@ -136,19 +154,39 @@ def _contrasted(shown: np.ndarray, seen: np.ndarray, skin: np.ndarray) -> np.nda
 
 def _cast(crop: Crop, tone: np.ndarray) -> np.ndarray:
     """The least colour that the light must have for `tone` to be some person's skin."""
-    if np.ptp(crop.mended[::4, ::4], axis=2).mean() < 1:  # a grey photograph
+    some = crop.mended[::4, ::4]
+    if _strongest(some).mean() - some.mean() < 0.5:  # a grey photograph
         return np.ones(3, np.float32)
-    ratios = -np.diff(np.log(tone))
-    redder, bluer = (ratios - np.clip(ratios, *_SKIN_RATIOS)) * (1, -1)
-    cast = np.exp([redder, 0, bluer])
-    return (cast * (tone / cast).mean() / tone.mean()).astype(np.float32)
+    red, green, blue = np.log(tone)
+    saturation = np.clip(red - blue, *_SKIN_SATURATION)
+    redness = red - green + (saturation - (red - blue)) / 2
+    redness = saturation * np.clip(redness / saturation, *_SKIN_HUE)
+    skin = np.exp([redness, 0, redness - saturation])
+    return (tone / skin * skin.mean() / tone.mean()).astype(np.float32)
 
 
-def _exposure(crop: Crop, tone: np.ndarray) -> float:
-    """Dim light and dark skin look alike, so only a capture that is dim all over is brightened."""
-    brightest = np.percentile(crop.mended[::2, ::2].max(axis=2), 99)
-    lift = np.clip(_WHITE / max(brightest, 1), 1, MOST_EXPOSURE)
-    return float(min(lift, _BRIGHTEST_SKIN / 255 / tone.max() ** (1 / GAMMA)))
+def _tint(albedo: np.ndarray, bare: np.ndarray) -> np.ndarray:
+    """The colour that light has left on skin: cameras make shadows ruddy, and highlights pale.
+
+    albedo: in pixel values, as a multiple of the skin's tone.
+    """
+    level = _grey(albedo) + 0.02
+    colors = np.log((albedo + 0.02) / cv2.merge([level] * 3))
+    weight = bare * _within(np.log(level), _NOT_SKIN / GAMMA)
+    share = cv2.merge([_TINT_EVENED * blurred(bare, 0.8)] * 3)
+    return np.exp(share * _spread(colors, weight, _BLUR))
+
+
+def _exposure(crop: Crop, color: np.ndarray, middle: np.ndarray) -> float:
+    """Dim light and dark skin look alike, so only a capture that is dim all over is brightened.
+
+    color, middle: the albedo of the skin (3,) and of the middle of the face (n, 3); 1 is white.
+    """
+    brightest = np.percentile(_strongest(crop.mended[::2, ::2]), 99)
+    lift = np.clip(_WHITE / max(brightest, 1), 1, _MOST_EXPOSURE) / LAMP ** (1 / GAMMA)
+    peak = np.percentile(_strongest(middle), 98) if middle.size else 0
+    most = min(_BRIGHTEST_SKIN / color.max(), _BRIGHTEST_ALBEDO / max(peak, 1e-6))
+    return float(min(lift, most / 255))
 
 
 def _tone(seen: np.ndarray, shown: np.ndarray, skin: np.ndarray, facing: np.ndarray) -> np.ndarray:
@@ -159,7 +197,7 @@ def _tone(seen: np.ndarray, shown: np.ndarray, skin: np.ndarray, facing: np.ndar
     grey = _grey(shown)[bare]
     level = np.percentile(grey, _TONE_PERCENTILE)
     color = np.minimum(grey, level) @ shown[bare] + 1e-9
-    level /= np.percentile(frontal_light(facing)[bare], _TONE_PERCENTILE)
+    level /= np.percentile(frontal_light(facing)[bare], _TONE_PERCENTILE) / LAMP
     return np.maximum(level * color / color.mean(), 1e-4).astype(np.float32)
 
 
@@ -214,3 +252,7 @@ def _mixed(a: np.ndarray, b: np.ndarray, share_of_b: np.ndarray) -> np.ndarray:
 
 def _grey(colors: np.ndarray) -> np.ndarray:
     return cv2.transform(colors, np.full((1, 3), 1 / 3))
+
+
+def _strongest(colors: np.ndarray) -> np.ndarray:
+    return np.maximum(np.maximum(colors[..., 0], colors[..., 1]), colors[..., 2])

@@ -20,7 +20,7 @@ _RIDGE = 2e-4
 
 @dataclass(frozen=True, eq=False)
 class Light:
-    """Amounts are RGB, in proportion to light, and include the skin's own colour.
+    """Amounts are RGB, in proportion to light.
 
     directions: (n, 3) unit vectors towards the lamps: x right, y up, z towards the camera.
     lamps: (n, 3). ambient: (3,).
@@ -44,13 +44,14 @@ class Light:
 def fit_light(head: FittedHead, seen: np.ndarray, skin: np.ndarray) -> tuple[Light, np.ndarray]:
     """The light that explains the skin, and what it would show of skin at every vertex.
 
+    The light includes the skin's own colour.
+
     seen: (rows, columns, 3) amounts of light. skin: (rows, columns) how far each is trusted.
     """
     from scipy.optimize import nnls
 
     directions, reached, ambient = _lamps()
     normals = head.own_normals.reshape(-1, 3)
-    basis = np.vstack([np.maximum(directions @ normals.T, 0) * reached, ambient])
     used = np.flatnonzero(skin > 0.05)[::2]
     colors, prior = seen.reshape(-1, 3)[used], skin.ravel()[used]
     grey = colors.mean(axis=1)
@@ -62,19 +63,22 @@ def fit_light(head: FittedHead, seen: np.ndarray, skin: np.ndarray) -> tuple[Lig
         targets = np.linalg.solve(root, weighted @ values)
         return np.column_stack([nnls(root.T, each)[0] for each in targets.T]).astype(np.float32)
 
-    rows, trust = basis[:, used], prior
+    facing = np.maximum(directions @ normals[used].T, 0)
+    rows, trust = np.vstack([facing * reached[:, used], ambient[used]]), prior
     for _ in range(3):
         amounts = solve(rows, grey[:, None], trust)[:, 0]
         fitted = amounts @ rows
         scale = np.maximum(fitted, 0.3 * level)
         trust = prior * level / scale / (1 + np.square((grey - fitted) / (_OUTLIER * scale)))
-    lamp = amounts[:-1].argmax()  # its shadow is cast by this head; the others' by the mean head
-    reach = reach_of(head.shape_mm, head.own_normals, directions[lamp])
-    basis[lamp] = np.maximum(normals @ directions[lamp], 0) * reach.ravel()
-    lit = np.r_[np.flatnonzero(amounts[:-1]), _LAMPS]
-    amounts = solve(basis[lit][:, used], colors, trust)
-    light = Light(directions[lit[:-1]] @ head.to_viewer.T, amounts[:-1], amounts[-1])
-    return light, (basis[lit].T @ amounts).reshape(seen.shape)
+    lit = np.flatnonzero(amounts[:-1])
+    reach = reached[lit]
+    if lit.size:  # the strongest lamp's shadow is cast by this head; the others' by the mean head
+        lamp = amounts[lit].argmax()
+        reach[lamp] = reach_of(head.shape_mm, head.own_normals, directions[lit[lamp]]).ravel()
+    basis = np.vstack([np.maximum(directions[lit] @ normals.T, 0) * reach, ambient])
+    amounts = solve(basis[:, used], colors, trust)
+    light = Light(directions[lit] @ head.to_viewer.T, amounts[:-1], amounts[-1])
+    return light, (basis.T @ amounts).reshape(seen.shape)
 
 
 def reach_of(points_mm: np.ndarray, normals: np.ndarray, direction: np.ndarray) -> np.ndarray:

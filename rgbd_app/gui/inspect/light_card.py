@@ -47,7 +47,7 @@ class LightCard(Card):
             for lamp in np.argsort(-amounts)[:_LAMPS_LISTED]
         ]
         ambient = f"{light.ambient.sum() / total:.0%} ambient"
-        self.sphere.setToolTip(tooltip("\n".join(["The light, on this skin", ambient, *lines])))
+        self.sphere.setToolTip(tooltip("\n".join([ambient, *lines])))
 
 
 def _towards(direction: np.ndarray) -> str:
