@@ -35,15 +35,17 @@ FACE_VERTICES = 6706  # the kit's first are those from brow to chin
 
 def frontal_ranks(folder: Path) -> None:
     probes = open_dataset(folder / "probes.csv").samples
-    pictures = [Frame(canonical_face(each.load(Use.RGBD)).frontal) for each in probes]
-    for model in map(open_model, ("deep", "dense")):
+    pictures = [canonical_face(each.load(Use.RGBD)).frontal for each in probes]
+    print(f"No frontal face, which counts as a miss: {sum(each is None for each in pictures)}")
+    for model in map(open_model, ("sface", "dense")):
         with tempfile.TemporaryDirectory() as home:
             gallery = Gallery(Path(home) / "gallery.db")
             enrolled = open_dataset(folder / "gallery.csv").samples
             Enroller(model, gallery, force=True).enrol_samples(enrolled, use=Use.RGB)
             recognizer, missed = Recognizer(model, gallery), []
             for probe, picture in zip(probes, pictures, strict=True):
-                best = [face.candidates[0].name for face in recognizer.identify(picture)[:1]]
+                found = [] if picture is None else recognizer.identify(Frame(picture))
+                best = [face.candidates[0].name for face in found[:1]]
                 if best != [probe.labels.subject]:
                     missed.append(probe.labels.file)
         print(f"{model.name}: {len(probes) - len(missed)} of {len(probes)} first; not {missed}")
@@ -98,7 +100,7 @@ def cpu_times(spec: str) -> None:
         for frame in islice(frames, N_FRAMES):
             face = seen and finder.follow(frame, seen[-1].face)
             seen += [Seen(frame, each) for each in ([face] if face else finder.find(frame)[:1])]
-    model = open_model("deep")
+    model = open_model("sface")
     study(seen[0], model, steady=False)  # loads the networks and the compiled code
     start = time.process_time()
     for each in seen[:N_STUDIES]:

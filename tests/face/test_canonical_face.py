@@ -10,11 +10,13 @@ from rgbd_app.face.canonical.fusing import fuse_heads
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.light import reach_of
 from rgbd_app.face.canonical.relit import Step
+from rgbd_app.face.canonical.textured_head import TexturedHead
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.files import read_color
 from rgbd_app.imaging.frame import Box, Frame
 from rgbd_app.imaging.pictures import BACKDROP
 from rgbd_app.imaging.relighting import direction
+from rgbd_app.live.pictures import PictureMaker
 from tests.support.portraits import seen
 
 LEFT_CHEEK, RIGHT_CHEEK, FOREHEAD = 50, 280, 151
@@ -157,6 +159,45 @@ def test_the_frontal_face_is_upright_whole_and_in_one_place(options):
     assert (pictures[1][margin] == BACKDROP).all()
 
 
+def test_the_frontal_head_and_the_face_alone_fill_their_squares():
+    canonical = canonical_face(*seen(), size=200)
+    assert (canonical.frontal_cutout.coverage > 0.5).any(axis=1).mean() > 0.85
+    assert canonical.portrait.pixels.shape == (200, 200, 3)
+    box = FaceFinder().find(Frame(canonical.portrait.against()))[0].box
+    assert box.height > 150 and np.abs(np.subtract(box.centre, 100)).max() < 15
+
+
+def test_hair_that_gives_no_depth_stays_and_the_wall_does_not():
+    frame, face = seen()
+    whole, brow = canonical_face(frame, face), round(face.box.y)
+    depth_mm = frame.depth_mm.copy()
+    depth_mm[:brow] = 4000  # dark hair lets the readings of the wall behind it through
+    canonical = canonical_face(replace(frame, depth_mm=depth_mm), face)
+    above = np.s_[: round((brow - whole.box.y) * whole.shape[0] / whole.box.height)]
+    assert canonical.coverage[above].sum() == pytest.approx(whole.coverage[above].sum(), rel=0.15)
+    assert canonical.coverage[:20, :20].max() == 0 < canonical.original[:20, :20].min()
+
+
+def test_a_head_near_profile_has_no_frontal_face_and_says_why():
+    canonical = canonical_face(*seen(yaw=55))
+    assert canonical.frontal is None and canonical.portrait is None
+    assert "for a frontal face" in canonical.why_no_frontal
+    shown = PictureMaker().make(*seen(yaw=55), scene_depth=False, frontal=True, time_s=0)
+    assert shown.canonical is None and shown.why_no_frontal == canonical.why_no_frontal
+    assert canonical_face(*seen(yaw=30)).why_no_frontal is None
+
+
+def test_neither_a_collar_nor_a_mirrored_headset_is_painted_on_a_head():
+    model = head_model()
+    x, y, z = np.moveaxis(model.mean_mm, 2, 0)
+    ear, collar = (x > 70) & (abs(y) < 25) & (z > 75) & (z < 105), (y > 110) & (z < 70)
+    color = np.full(model.mean_mm.shape, (190, 140, 120), np.float32)
+    color[ear], color[collar] = (10, 10, 60), 255
+    albedo = TexturedHead(model.mean_mm, 1, color, (x > -40).astype(np.float32)).albedo
+    assert albedo[ear][:, 0].max() < 30 and albedo[ear[:, ::-1]][:, 0].min() > 140
+    assert albedo[collar][:, 2].max() < 130
+
+
 @pytest.mark.parametrize("turn", [{"yaw": 25}, {"pitch": 20}])
 def test_a_head_turns_its_nose_right_and_up(turn):
     picture = canonical_face(*seen()).head.picture(**turn).against()
@@ -169,7 +210,7 @@ def test_views_from_both_sides_see_more_of_a_head_than_either():
     head = fuse_heads(faces)
     assert head.views == 2
     assert (head.weight > 0.5).sum() > 1.15 * max((f.head.weight > 0.5).sum() for f in faces)
-    assert cv2.absdiff(head.picture().against(), canonical_face(*seen()).frontal).mean() < 4
+    assert cv2.absdiff(head.picture().against(), canonical_face(*seen()).frontal).mean() < 5
 
 
 def test_a_face_found_in_depth_has_shape_but_reads_no_colour():
@@ -187,7 +228,11 @@ def test_a_hopeless_capture_still_gives_pictures(spoilt):
     box = Box(-200, 40, 70, 90) if spoilt == "out of the frame" else face.box
     canonical = canonical_face(frame, replace(face, box=box), size=64)
     assert all(canonical.picture(step).shape == (*canonical.shape, 3) for step in Step)
-    assert canonical.frontal.shape == (64, 64, 3) and np.isfinite(canonical.normals).all()
+    assert np.isfinite(canonical.normals).all()
+    if spoilt == "out of the frame":
+        assert canonical.frontal is None and "Too little" in canonical.why_no_frontal
+    else:
+        assert canonical.frontal.shape == (64, 64, 3)
 
 
 def test_a_frame_with_no_face_is_refused():

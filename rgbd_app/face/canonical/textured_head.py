@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from rgbd_app.face.canonical.correction import frontal_light, scattered
+from rgbd_app.face.canonical.correction import LAMP, frontal_light, scattered
 from rgbd_app.face.canonical.fitting import PORTRAIT_MM
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.light import reach_of
@@ -94,7 +94,8 @@ class TexturedHead:
             facing = self._normals @ lamp * reach_of(self.shape_mm, self._normals, lamp)
         lit = frontal_light(facing).astype(np.float32)
         if clay or self.albedo is None:
-            color = cv2.merge([drawing.show(_CLAY * lit)] * 3)  # no gamma: it shows slight relief
+            grey = drawing.show(_CLAY * lit / LAMP)  # no gamma: it shows slight relief
+            color = cv2.merge([grey] * 3)
         else:
             if light is None:  # a portrait's broad lamp keeps more of the likeness than a small one
                 broad, skin = scattered(_FILL + (1 - _FILL) * facing.clip(0)), head_model().skin
@@ -159,4 +160,4 @@ def _natural(albedo: np.ndarray, weight: np.ndarray) -> np.ndarray:
         for part in (model.skin, model.scalp)
     ]
     worn = ramp(np.minimum(*gaps), *_UNLIKE) * (1 - model.face) * (1 - model.scalp)
-    return 1 - ramp(blurred(worn.astype(np.float32), 1), 0.1, 0.4) * (1 - model.face)
+    return 1 - ramp(blurred(worn.astype(np.float32), 1), 0.05, 0.25) * (1 - model.face)

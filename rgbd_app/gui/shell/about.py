@@ -25,7 +25,7 @@ Software
   Matplotlib: its own licence, based on Python's
 
 Weights and data
-  Face detector and landmarks: Google MediaPipe, Apache-2.0
+  Face detector, landmarks and segmentation: Google MediaPipe, Apache-2.0
   Face embedding of "deep", if installed: dlib, Davis King, public domain
   RAP3DF V2, Piemontez et al.: reported as CC BY 4.0; its authors' repository says academic use
   Intensity and depth faces, Cao, ICONIP 2015: reported as MIT; its licence file is GPL-3.0
