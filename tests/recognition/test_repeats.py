@@ -16,13 +16,13 @@ def settled():
         Enroller(model, gallery).enrol(name, still(person, 1))
     recognizer = Recognizer(model, gallery, tracking=True)
     results = [recognizer.identify(still(0))[0] for _ in range(4)]
-    assert [(r.name, r.is_repeated) for r in results] == [("Ada", False)] * 3 + [("Ada", True)]
+    assert [(r.name, r.is_repeated) for r in results] == [("Ada", False)] + [("Ada", True)] * 3
     return recognizer
 
 
-def test_a_still_face_is_described_every_fifth_frame(settled):
-    results = [settled.identify(still(0))[0] for _ in range(10)]
-    assert [n for n, each in enumerate(results) if not each.is_repeated] == [3, 8]
+def test_a_still_face_is_described_once_a_second(settled):
+    results = [settled.identify(still(0))[0] for _ in range(60)]
+    assert sum(not each.is_repeated for each in results) == 2
     assert {(each.name, each.liveness) for each in results} == {("Ada", "passed")}
 
 
