@@ -51,17 +51,15 @@ def outline(crop: Crop) -> np.ndarray:
 def _by_color(crop: Crop, shape: np.ndarray) -> np.ndarray:
     """`shape`, with the rim and the hair that the network finds. From 0 to 1.
 
-    The network also takes in neighbours and patches of wall, so it may add only what could be
-    hair, or in a photograph, shoulders.
+    The network also takes in neighbours and patches of wall, so it adds only what may be hair.
     """
     drawing, pixel_mm, person = crop.drawing, crop.pixel_mm, _segmented(crop)
     scalp = drawing.mask & (drawing.show(head_model().scalp) > 0.3)
     beyond_mm = _distance(~shape) * pixel_mm
     sure = (crop.on_face > 0.5) & (crop.head.in_profile == 0)
     if crop.depth_mm is None:
-        shoulders = ramp(_below_chin_mm(crop), -20, 0)
-        allowed = np.maximum(_like_hair(crop, scalp * person), shoulders)
-        allowed = np.maximum(allowed, ramp(beyond_mm, _HAIR_MM / 2, _EDGE_MM))
+        close = ramp(beyond_mm, _HAIR_MM / 2, _EDGE_MM)
+        allowed = np.maximum(close, _like_hair(crop, scalp * person))
     else:
         near_scalp = _distance(~scalp) * pixel_mm < _HAIR_MM
         allowed = np.maximum(near_scalp, ramp(beyond_mm, _EDGE_MM, 0))
