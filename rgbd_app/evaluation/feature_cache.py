@@ -30,7 +30,7 @@ from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.store import BUILT_IN
 from rgbd_app.progress import Progress, no_progress
 
-_CODE = ("face/**/*.py", "imaging/**/*.py", "model/extraction.py")
+_CODE = ("face/**/*.py", "imaging/**/*.py", "learning/arrays.py", "model/extraction.py")
 _RESOURCES = ("face_finder", "models")
 _BATCH = 128  # the most work that an interruption loses
 _STAGE = "Describing faces"

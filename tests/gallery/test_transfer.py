@@ -55,9 +55,8 @@ def test_export_and_import_lose_nothing_even_where_no_face_is_found(gallery, exp
 
 def test_infrared_is_exported_too_and_only_then_needs_a_newer_version(gallery, export, tmp_path):
     assert json.loads((export / "export.json").read_text())["version"] == 1
-    capture = noise_view(98).capture
-    # A ramp, because noise can look like a bystander, who would be blanked.
-    infrared = np.arange(24 * 24, dtype=np.uint16).reshape(24, 24) * 9
+    capture = noise_view(97).capture  # some noise looks like a bystander, and would be blanked
+    infrared = capture.frame.color[..., 0] * np.uint16(9)
     for color in (capture.frame.color, None):
         frame = replace(capture.frame, color=color, infrared=infrared)
         gallery.add("Night", [View(replace(capture, frame=frame))], MODEL)
