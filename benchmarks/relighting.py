@@ -124,8 +124,8 @@ def imbalance_gone(captures: Iterable[tuple[Frame, Face]]) -> Table:
             again = finder.find(lit)[0]
             for method, color in versions(lit, again).items():
                 scores[method].append(imbalance(color, face))
-            frontal = canonical_face(lit, again, size=SIZE).frontal
-            scores["frontal"].append(imbalance(frontal, finder.find(Frame(frontal))[0]))
+            if (frontal := canonical_face(lit, again, size=SIZE).frontal) is not None:
+                scores["frontal"].append(imbalance(frontal, finder.find(Frame(frontal))[0]))
     before = scores.pop("as captured")
     gone = {method: 1 - np.mean(each) / np.mean(before) for method, each in scores.items()}
     return gone | {"imbalance before": np.mean(before), "faces": len(before)}

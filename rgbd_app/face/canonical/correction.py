@@ -233,7 +233,7 @@ def _light_in(
     return halves + cv2.merge([evening] * 3) * _spread(rest, weight, _BLUR, little=0.12)
 
 
-def _within(values: np.ndarray, limit: np.ndarray) -> np.ndarray:
+def _within(values: np.ndarray, limit: np.ndarray | float) -> np.ndarray:
     """1 near 0, a half at ±`limit`, and soon 0 beyond."""
     return 1 / (1 + np.square(np.square(values / limit)))
 
