@@ -145,7 +145,7 @@ class Scheduler:
         return _one_face_for_each_name([self._result(track) for track in self._tracker.tracks])
 
     def _urgency(self, track: Track, is_wanted: bool) -> int | None:
-        """0 with nothing to show, 1 for the unnamed and 2 for the named, or None if not due."""
+        """0 with nothing to show, 1 if unnamed or in doubt, 2 if named, or None if not due."""
         record = self._records[track]
         age_s = self._tracker.now - record.judged_at
         if record.result is None:
@@ -159,8 +159,9 @@ class Scheduler:
             wait_s = min(_LEAST_UNNAMED_S * max(record.evidence.failures, 1), _MOST_UNNAMED_S)
             return 1 if is_wanted or age_s >= wait_s else None
         has_changed = record.breaks != track.breaks or not self._is_familiar(track, _DRIFT)
-        is_doubted = has_changed or self._shape(track) not in (None, Shape.FACE)
-        return 2 if is_doubted or age_s >= _NAMED_S else None
+        if has_changed or self._shape(track) not in (None, Shape.FACE):
+            return 1
+        return 2 if age_s >= _NAMED_S else None
 
     def _result(self, track: Track) -> FaceResult:
         record = self._records[track]
