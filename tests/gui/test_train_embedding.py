@@ -22,6 +22,8 @@ def test_an_own_embedding_is_ordered_only_while_it_is_shown(
     page.embedding_input.setCurrentIndex(2)
     user.click(page, "Train")
     page.features.setCurrentText("sift")
+    user.click(page, "Settings")
+    assert page.sparsity.isVisible()
     page.sparsity.setValue(0.05)
     page.coupling.setValue(0.0005)
     page.blocks.setCurrentText("code+outline")

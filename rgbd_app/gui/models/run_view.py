@@ -55,8 +55,9 @@ class RunView(QWidget):
         self.aspect.setAccessibleName("Break down by")
         self.aspect.addItems([f"By {each}" for each in ASPECTS])
         self._unit = Label("% (95% interval)", "muted")
-        bar = row(self.tabs, None, self.result, self._unit, gap=4)
-        layout = column(self._warning, bar, row(self.aspect, None), self._stack, self.basis, gap=4)
+        choices, foot = row(self.result, self.aspect, None), row(self.basis, self._unit)
+        foot.setStretch(0, 1)
+        layout = column(self._warning, row(self.tabs, None), choices, self._stack, foot, gap=4)
         layout.setStretch(3, 1)
         self.setLayout(layout)
 

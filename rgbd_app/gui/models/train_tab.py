@@ -43,6 +43,14 @@ def _weight_field(about: str) -> QDoubleSpinBox:
     return field
 
 
+def _form_layout() -> QFormLayout:
+    form = QFormLayout()
+    form.setContentsMargins(0, 0, 0, 0)
+    form.setHorizontalSpacing(GAP)
+    form.setVerticalSpacing(6)
+    return form
+
+
 class TrainTab(QWidget):
     trained = Signal(Path)
     use_requested = Signal(Path)
@@ -71,24 +79,26 @@ class TrainTab(QWidget):
         self.blocks.setToolTip(
             tooltip("What is scored: code is S²CDL alone. Join several, as in code+outline.")
         )
-        self._form, form = QWidget(), QFormLayout()
-        form.setContentsMargins(0, 0, 0, 0)
-        form.setHorizontalSpacing(GAP)
-        form.setVerticalSpacing(6)
+        self._tuning, form = QWidget(), _form_layout()
+        form.addRow("Atoms", self.atoms)
+        form.addRow("Sparsity", self.sparsity)
+        form.addRow("Coupling", self.coupling)
+        form.addRow("Blocks", self.blocks)
+        self._tuning.setLayout(column(Label("S²CDL settings", "heading"), form, None))
+        self._tune = button("Settings", tip="S²CDL’s atoms, sparsity, coupling and blocks")
+        self._tune.setCheckable(True)
+
+        self._form, form = QWidget(), _form_layout()
         form.addRow(column(Label("Train on"), self._source, self.data, gap=4))
         form.addRow("Features", self.features)
         form.addRow(self._about)
         form.addRow(self.embedding)
         form.addRow(self.embedding_input)
-        form.addRow("Atoms", self.atoms)
-        form.addRow("Sparsity", self.sparsity)
-        form.addRow("Coupling", self.coupling)
-        form.addRow("Blocks", self.blocks)
         form.addRow("Name", self.name)
         self._form.setLayout(column(form, None))
         self._rows = form
         self._start = button("Train", self._ask, icon="play", role="primary")
-        settings = Card("", Scroller(self._form), self._start)
+        settings = Card("", Scroller(self._form), row(self._tune, self._start))
         settings.setFixedWidth(280)
 
         self.job, self.plot = Job(state), ObjectivePlot()
@@ -104,12 +114,14 @@ class TrainTab(QWidget):
             )
         )
         self._pages.addWidget(self.plot)
-        result = Card("", self._pages, row(self.job, self._use))
+        result = Card("", self._tuning, self._pages, row(self.job, self._use))
         result.body.setStretch(0, 1)
+        result.body.setStretch(1, 1)
         self.setLayout(row(settings, result))
         self.setFocusProxy(self.data.field)
 
         self._source.chosen.connect(self._update)
+        self._tune.toggled.connect(self._update)
         self.features.currentTextChanged.connect(self._update)
         self.job.busy_changed.connect(self._update)
         self.name.returnPressed.connect(self._start.click)
@@ -117,8 +129,10 @@ class TrainTab(QWidget):
         self._update()
 
     def _update(self) -> None:
-        self._form.setEnabled(not self.job.busy)
-        self._start.setEnabled(not self.job.busy)
+        for each in (self._form, self._tune, self._start):
+            each.setEnabled(not self.job.busy)
+        self._tuning.setVisible(self._tune.isChecked())
+        self._pages.setVisible(not self._tune.isChecked())
         self.data.setEnabled(self._source.current == "dataset")
         recipe = RECIPES.get(self.features.currentText())
         self._about.setText(recipe.description if recipe else _ABOUT_OWN)
@@ -175,6 +189,7 @@ class TrainTab(QWidget):
 
     def _train(self, order: work.TrainingOrder) -> None:
         self._use.hide()
+        self._tune.setChecked(False)
         self.plot.reset()
         self._pages.setCurrentWidget(self.plot)
         task = self.job.start(
