@@ -19,6 +19,7 @@ from rgbd_app.gui.shell import main_window
 from rgbd_app.gui.shell.workspaces import WORKSPACES
 from rgbd_app.gui.widgets.controls import Scroller
 from rgbd_app.gui.widgets.keys import DepthView
+from rgbd_app.gui.widgets.text import ElidedLabel
 from rgbd_app.imaging.frame import Use
 from rgbd_app.live.miss import Explanation, Portrayal, part_name
 from rgbd_app.model.training_settings import BLOCKS
@@ -64,6 +65,17 @@ def test_the_window_opens_within_a_small_screen_and_live_needs_no_scrolling(
         desk.click(name.capitalize())
         desk.workspace(name)
         assert desk.window.size() == SMALL
+
+
+def test_lives_captions_are_whole_or_absent_in_a_narrow_window(open_desk, user):
+    desk = open_desk("")
+    captions = [each for each in desk.live.controls.findChildren(ElidedLabel) if each.text()]
+    for width, least in ((800, 1), (1280, 3)):
+        desk.window.resize(width, 720)
+        QTest.qWait(0)
+        shown = [each for each in captions if each.isVisible()]
+        assert len(shown) >= least
+        assert all(each.width() >= each.sizeHint().width() for each in shown)
 
 
 def scrolls(within):

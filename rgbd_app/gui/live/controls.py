@@ -1,6 +1,7 @@
 """The row above the pictures: what to match with, how strictly, and what to show."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
 
 from rgbd_app.gui.state.preferences import FALSE_ACCEPT_RATES, FRONTAL
@@ -51,14 +52,26 @@ class LiveControls(QWidget):
         kept.setRetainSizeWhenHidden(True)
         self.use.buttons[Use.IRD].setSizePolicy(kept)
         named = (self.use, self.rate, self.scene)
-        groups = (row(ElidedLabel(each.accessibleName(), "muted"), each, gap=6) for each in named)
-        layout = row(*groups, self.frontal, gap=12)
+        self._captions = {each: ElidedLabel(each.accessibleName(), "muted") for each in named}
+        groups = (row(caption, each, gap=6) for each, caption in self._captions.items())
+        self._row = layout = row(*groups, self.frontal, gap=12)
         layout.addWidget(self.in_use, 1)
         self.setLayout(layout)
         session.controls_changed.connect(self._refresh)
         session.source_changed.connect(self._forget_source)
         session.updated.connect(self._show_update)
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_captions()
+
+    def _fit_captions(self) -> None:
+        """Where room is short, the controls that are clear without a caption lose theirs."""
+        for caption in self._captions.values():
+            caption.show()
+        for each in (self.use, self.scene):
+            self._row.activate()
+            self._captions[each].setVisible(self.sizeHint().width() <= self.width())
 
     def _forget_source(self) -> None:
         self._has_infrared = False
@@ -85,6 +98,7 @@ class LiveControls(QWidget):
         self.rate.setCurrentIndex(FALSE_ACCEPT_RATES.index(preferences.false_accept_rate))
         self.scene.setCurrentIndex(list(Scene).index(preferences.scene))
         self.frontal.setChecked(preferences.flag(FRONTAL))
+        self._fit_captions()
 
 
 def _choice(name: str, texts: list[str], tip: str) -> QComboBox:
