@@ -7,6 +7,7 @@ import pytest
 
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.face.features.alignment import Aligned
+from rgbd_app.face.features.recipes import RECIPES
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.range_image import FACE_GRID
 from rgbd_app.imaging.frame import Use
@@ -16,6 +17,8 @@ from rgbd_app.model.extraction import extract
 from rgbd_app.model.file import load_model, save_model
 from rgbd_app.model.training import fit_model
 from tests.support.trees import write_manifest_tree
+
+DENSE = RECIPES["dense"]
 
 
 @pytest.mark.parametrize(
@@ -39,18 +42,18 @@ def test_what_is_worn_lies_in_front_of_its_part_of_the_face(wear, covered_y, bar
 @pytest.fixture(scope="module")
 def captures(tmp_path_factory):
     folder = write_manifest_tree(tmp_path_factory.mktemp("people"), people=4)
-    return extract(open_dataset(folder).samples, "dense", for_training=True, keep_aligned=True)
+    return extract(open_dataset(folder).samples, DENSE, for_training=True, keep_aligned=True)
 
 
 def test_a_few_people_train_without_relatives(captures):
-    assert fit_model(captures).info["relatives"] == 0
+    assert fit_model(captures, DENSE).info["relatives"] == 0
 
 
 def test_relatives_bring_a_persons_colour_and_depth_to_one_code(captures, monkeypatch, tmp_path):
     monkeypatch.setattr(variants, "MIN_PEOPLE", 3)
     monkeypatch.setattr(variants, "MOST_RELATIVES_EACH", 6)
     depth_only = [replace(each, rgb=None, canonical=None, aligned=None) for each in captures[9:]]
-    save_model(fit_model(captures[:9] + depth_only), tmp_path / "m.npz")
+    save_model(fit_model(captures[:9] + depth_only, DENSE), tmp_path / "m.npz")
     model = load_model(tmp_path / "m.npz")
     assert [model.info[key] for key in ("relatives", "depth_only_captures", "skipped")] == [
         18,
@@ -58,7 +61,7 @@ def test_relatives_bring_a_persons_colour_and_depth_to_one_code(captures, monkey
         0,
     ]
 
-    place = model.encoders[Use.RGB].places[0]
+    place = model.encoders[Use.RGB].places["code"]
     color = np.array([model.template(each.rgb).vector[place] for each in captures[:9]])
     depth = np.array([model.template(each.depth).vector[place] for each in captures[:9]])
     assert ((unit_rows(color) @ unit_rows(depth).T).argmax(axis=1) // 3).tolist() == [

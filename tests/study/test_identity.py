@@ -30,7 +30,7 @@ def test_a_take_is_checked_against_its_participant_and_the_others(study, tmp_pat
         doubt = check_take(study, take, open_model("dense"))
         return doubt and (doubt.other.name, doubt.likely)
 
-    assert check("BOB", 1) is None and check("Newcomer", 2) is None
+    assert check("BOB", 1) is None and check("Newcomer", 4) is None
     assert check("Bob", 0) == check("Newcomer", 0) == ("Wilhelmina", "Wilhelmina")
     assert check("Bob", 3) == ("Bob", None)
 
