@@ -154,7 +154,7 @@ def _compare(
                 )
                 for split in splits:
                     for outcome in runner.run(
-                        _usable([training[r] for r in split.training]), test, split
+                        _usable([training[r] for r in split.training]), _tested(test, split), split
                     ):
                         finished[outcome.name, outcome.pairing].append((run, split, outcome))
     except KeyboardInterrupt:
@@ -183,6 +183,12 @@ def _compare(
         notes=tuple(remarks),
         stopped=stopped,
     )
+
+
+def _tested(test: Sequence[Extracted], split: Split) -> list[Extracted]:
+    """Only the split's own rows keep their features, so other splits cannot change its rounding."""
+    rows = {row for each in split.rounds for row in (*each.gallery, *each.probes)}
+    return [each if row in rows else Extracted(each.labels) for row, each in enumerate(test)]
 
 
 def _entries(options: Options, *, has_pictures: bool) -> dict[str, _Entry]:
