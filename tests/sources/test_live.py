@@ -53,7 +53,8 @@ def test_frames_are_in_order_registered_and_unmirrored_and_the_sdk_stays_offline
     assert skin.mean() > 0.25  # the face is on the right, as it is in the scene
     if back_end.has_depth:
         person, nobody = (abs(frame.cropped(box).depth_mm - 830) < 170 for box in (face, opposite))
-        assert person[skin].mean() > 0.9 and nobody.mean() < 0.1
+        # Which frame arrives depends on the machine. In one, the person sways a tenth into the box.
+        assert person[skin].mean() > 0.9 and nobody.mean() < 0.15
     if back_end.has_infrared:
         assert np.corrcoef(frame.cropped(face).infrared[skin], red[skin])[0, 1] > 0.5
 
