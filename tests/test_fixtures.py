@@ -86,15 +86,16 @@ def test_the_recording_is_recognised_by_the_old_model_and_the_built_in_one(old):
     lines = run(
         "identify", old / "recording", "--json", *gallery, "--model", old / "model.npz"
     ).lines
-    name = "Demo Amber" if old.name == "0.1" else None  # the second sample model only ranks
+    name = None if old.name == "0.2" else "Demo Amber"  # the second sample model only ranks
     found = [
         (face["name"], face["candidates"][0]["name"]) for line in lines for face in line["faces"]
     ]
     assert found == [(name, "Demo Amber")] * 3
 
 
-def test_the_second_version_keeps_infrared_and_a_study(tmp_path):
-    old = shutil.copytree(FOLDERS[1], tmp_path / "old")
+@pytest.mark.parametrize("folder", FOLDERS[1:], ids=lambda folder: folder.name)
+def test_later_versions_keep_infrared_and_a_study(tmp_path, folder):
+    old = shutil.copytree(folder, tmp_path / "old")
     run("people", "import", old / "export")
     for gallery in Gallery(old / "gallery.db"), Gallery():
         has_infrared = [each.frame.infrared is not None for _, each in captures(gallery)]
@@ -115,6 +116,12 @@ def test_the_second_versions_kept_run_is_listed_and_opens_whole():
     answer = evaluation.results[0].trials[0].answers[0]
     assert (answer.outcome.value, answer.own.person) == ("ranked_first", "Demo Amber")
     assert answer.own.score == pytest.approx(0.921, abs=0.001)
+
+
+def test_the_third_versions_kept_run_counts_its_take_once():
+    evaluation = runs.open_run(FOLDERS[2] / "run.npz")
+    assert runs.people_in(evaluation) == set(PEOPLE)
+    assert {(each.n_probes, each.accuracy.value) for each in evaluation.results} == {(1, 1)}
 
 
 def test_the_export_imports_whole_and_recognises(old):
