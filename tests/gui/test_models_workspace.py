@@ -134,7 +134,7 @@ def test_stopping_training_ends_its_process_and_saves_nothing(models, state, use
         models.shutdown()
         state.shutdown()
     user.wait(lambda: not worker.is_running())
-    assert len(store.list_models()) == 2
+    assert all(entry.built_in for entry in store.list_models())
 
 
 def test_a_model_trained_on_the_gallery_is_plotted_used_and_deleted(models, state, user, views):
