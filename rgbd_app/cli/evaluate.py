@@ -29,7 +29,7 @@ from rgbd_app.evaluation.protocol_options import PROTOCOLS, ROLES
 from rgbd_app.outputs import ANSWERS, REPORT
 
 if TYPE_CHECKING:
-    from rgbd_app.evaluation.results import Evaluation
+    from rgbd_app.evaluation.evaluation import Evaluation
 
 
 class _ListMethods(Action):

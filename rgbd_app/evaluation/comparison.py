@@ -13,10 +13,11 @@ from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import model_evaluation, notes, published
 from rgbd_app.evaluation.bench import Bench, Target, tune, tuning_benches
+from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.features_file import Row
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.paper_protocols import PAPER_PROTOCOLS
-from rgbd_app.evaluation.results import Evaluation, Identification, Variant
+from rgbd_app.evaluation.results import Identification, Variant
 from rgbd_app.evaluation.splits import (
     CROSS_MODAL,
     FEWEST_TO_TRAIN,

@@ -12,8 +12,9 @@ import numpy as np
 
 from rgbd_app.array_files import SUFFIXES, check_array_path, write_arrays
 from rgbd_app.evaluation.breakdown import ASPECTS, groups, tally
+from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.paired import paired_tests
-from rgbd_app.evaluation.results import Comparison, Evaluation, Identification, Result, Verification
+from rgbd_app.evaluation.results import Comparison, Identification, Result, Verification
 from rgbd_app.evaluation.vocabulary import DECISIONS
 from rgbd_app.outputs import ANSWERS, SCORE_MATRICES, SCORES
 from rgbd_app.text import spreadsheet_cell

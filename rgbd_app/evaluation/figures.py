@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import report
-from rgbd_app.evaluation.results import Evaluation
+from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.tables import (
     Number,
     Table,

@@ -10,9 +10,10 @@ from rgbd_app.datasets.sample import Dataset, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import notes
 from rgbd_app.evaluation.answering import acceptable_first, answer_probes, as_takes
+from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.overlap import Contents, find_overlap, read_contents
-from rgbd_app.evaluation.results import Evaluation, Identification, Trial
+from rgbd_app.evaluation.results import Identification, Trial
 from rgbd_app.evaluation.splits import CROSS_MODAL, HIDDEN, Round, gallery_and_probes
 from rgbd_app.imaging.frame import RGBD_USES, Use
 from rgbd_app.model.blocks import with_blocks

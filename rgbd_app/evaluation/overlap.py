@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.errors import InputError
-from rgbd_app.evaluation.results import Overlap
+from rgbd_app.evaluation.evaluation import Overlap
 from rgbd_app.gallery.capture import Capture
 from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.imaging.frame import Use

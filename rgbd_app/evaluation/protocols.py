@@ -11,10 +11,11 @@ from rgbd_app.datasets.sample import Dataset
 from rgbd_app.datasets.understanding import Corrections
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import comparison, model_evaluation, pair_matching, random_faces
+from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.features_file import open_features
 from rgbd_app.evaluation.options import Options, named_methods, named_pairings
 from rgbd_app.evaluation.protocol_options import chosen_protocol
-from rgbd_app.evaluation.results import Evaluation, Identification
+from rgbd_app.evaluation.results import Identification
 from rgbd_app.evaluation.roles import Roles
 from rgbd_app.evaluation.sweep import Sweep, word
 from rgbd_app.learning.estimators import Estimator

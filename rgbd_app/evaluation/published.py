@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from rgbd_app.evaluation.results import Published
+from rgbd_app.evaluation.evaluation import Published
 from rgbd_app.evaluation.splits import CROSS_MODAL, HIDDEN
 
 Table = Mapping[str, Sequence[float]]

@@ -11,8 +11,9 @@ from rgbd_app.datasets.ar import usual_hundred
 from rgbd_app.datasets.sample import Dataset, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import published
+from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.options import Options
-from rgbd_app.evaluation.results import Evaluation, Identification, Trial
+from rgbd_app.evaluation.results import Identification, Trial
 from rgbd_app.evaluation.splits import default_round, labels_of, rows_by_person
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.arrays import unit_rows

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from rgbd_app import __version__
 from rgbd_app.evaluation.breakdown import ASPECTS
-from rgbd_app.evaluation.results import Evaluation
+from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.sweep import swept, word
 from rgbd_app.evaluation.tables import (
     Table,

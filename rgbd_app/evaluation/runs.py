@@ -21,7 +21,8 @@ from rgbd_app.atomic import replacing
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.answers import Answer, Match
-from rgbd_app.evaluation.results import Evaluation, Identification, Overlap, Result, Trial, Variant
+from rgbd_app.evaluation.evaluation import Evaluation, Overlap
+from rgbd_app.evaluation.results import Identification, Result, Trial, Variant
 from rgbd_app.recognition.decision import Decision
 from rgbd_app.recognition.outcome import Outcome
 

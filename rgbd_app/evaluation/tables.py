@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 from rgbd_app.evaluation.breakdown import groups, tally
+from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.paired import paired_tests
 from rgbd_app.evaluation.paper_protocols import EURECOM_CONDITIONS
-from rgbd_app.evaluation.results import Evaluation, Identification, Result, Verification
+from rgbd_app.evaluation.results import Identification, Result, Verification
 from rgbd_app.evaluation.vocabulary import (
     DECISIONS,
     MISNAMED,

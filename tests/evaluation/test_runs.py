@@ -11,8 +11,9 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import runs
 from rgbd_app.evaluation.answers import Answer, Match
+from rgbd_app.evaluation.evaluation import Evaluation, Overlap
 from rgbd_app.evaluation.export import as_json, write_answers
-from rgbd_app.evaluation.results import Evaluation, Identification, Overlap, Trial
+from rgbd_app.evaluation.results import Identification, Trial
 from rgbd_app.evaluation.tables import breakdown_table, tables
 from rgbd_app.recognition.outcome import Outcome
 

@@ -7,10 +7,10 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedWidget, QWidget
 
 from rgbd_app.evaluation import runs
+from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.export import write_answers
 from rgbd_app.evaluation.figures import write_figures
 from rgbd_app.evaluation.report import write_report
-from rgbd_app.evaluation.results import Evaluation
 from rgbd_app.evaluation.roles import Roles
 from rgbd_app.evaluation.tables import tables
 from rgbd_app.gui.models import work

@@ -9,8 +9,9 @@ from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import InputError, ModelError
 from rgbd_app.evaluation.answers import Answer
+from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.model_evaluation import EVALUATED
-from rgbd_app.evaluation.results import Evaluation, Identification, Result
+from rgbd_app.evaluation.results import Identification, Result
 from rgbd_app.evaluation.tables import distinct
 from rgbd_app.gui.live.miss_view import MissDialog
 from rgbd_app.gui.models.model_list import read_models
