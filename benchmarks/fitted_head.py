@@ -1,6 +1,7 @@
 """What the fitted head is worth, and what it costs.
 
 python -m benchmarks.fitted_head frontal FOLDER     rank-1 of probes.csv's frontal pictures
+python -m benchmarks.fitted_head side-lit FOLDER    the same, under a simulated lamp to the side
 python -m benchmarks.fitted_head normals FACE_KIT   angular error on rendered heads at 1.5 m
 python -m benchmarks.fitted_head time SOURCE        CPU time in Inspect, and a frame in Live
 """
@@ -9,13 +10,14 @@ import argparse
 import tempfile
 import time
 from collections import defaultdict
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from benchmarks.relighting import LAMP_DEGREES, under_lamp
 from rgbd_app import Enroller, Frame, Gallery, Pinhole, Recognizer, Use, open_model, open_source
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.face.canonical.canonical_face import canonical_face
@@ -33,9 +35,13 @@ NOISES = {"3 mm, white": (3, 0.3, 1), "4 mm, 8 mm steps": (4, 0.6, 8), "5 mm rip
 FACE_VERTICES = 6706  # the kit's first are those from brow to chin
 
 
-def frontal_ranks(folder: Path) -> None:
+def frontal_ranks(folder: Path, *, side_lit: bool = False) -> None:
     probes = open_dataset(folder / "probes.csv").samples
-    pictures = [canonical_face(each.load(Use.RGBD)).frontal for each in probes]
+    frames, finder = [each.load(Use.RGBD) for each in probes], FaceFinder()
+    if side_lit:
+        sides = cycle((-LAMP_DEGREES, LAMP_DEGREES))
+        frames = [under_lamp(each, finder.find(each)[0], next(sides)) for each in frames]
+    pictures = [canonical_face(each).frontal for each in frames]
     print(f"No frontal face, which counts as a miss: {sum(each is None for each in pictures)}")
     for model in map(open_model, ("sface", "dense")):
         with tempfile.TemporaryDirectory() as home:
@@ -119,13 +125,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("measure", choices=("frontal", "normals", "time"))
+    parser.add_argument("measure", choices=("frontal", "side-lit", "normals", "time"))
     parser.add_argument("data")
     args = parser.parse_args()
     if args.measure == "time":
         cpu_times(args.data)
+    elif args.measure == "normals":
+        normal_errors(Path(args.data))
     else:
-        {"frontal": frontal_ranks, "normals": normal_errors}[args.measure](Path(args.data))
+        frontal_ranks(Path(args.data), side_lit=args.measure == "side-lit")
 
 
 if __name__ == "__main__":

@@ -188,6 +188,9 @@ class _Heads:
 
     def save(self, export: "Export", size: int) -> None:
         for stem, views in self._views.values():
+            if not views.shows_face:
+                console.say(f"{stem} has no head, because no view shows enough of the face.")
+                continue
             head = views.fused()
             export.head(head, stem, size)
             console.say(f"{stem}_head: made of {counted(head.views, 'view')}")

@@ -213,6 +213,13 @@ def test_views_from_both_sides_see_more_of_a_head_than_either():
     assert cv2.absdiff(head.picture().against(), canonical_face(*seen()).frontal).mean() < 5
 
 
+def test_a_profile_adds_to_a_fused_head_but_makes_none_alone():
+    profile, front = (canonical_face(*seen(yaw=yaw)) for yaw in (55, 0))
+    assert fuse_heads([profile, front]).views == 2
+    with pytest.raises(InputError, match="from the front"):
+        fuse_heads([profile])
+
+
 def test_a_face_found_in_depth_has_shape_but_reads_no_colour():
     canonical = canonical_face(seen().frame, seen(use="depth").face)
     assert [step for step in Step if canonical.picture(step) is not None] == ["depth", "normals"]

@@ -22,17 +22,19 @@ class HeadViews:
 
     def __init__(self) -> None:
         self._by_pose: dict[tuple[int, int], list[tuple[float, TexturedHead]]] = {}
+        self.shows_face = False  # at least one view shows enough for a frontal face
 
     def add(self, canonical: CanonicalFace) -> None:
+        self.shows_face |= canonical.why_no_frontal is None
         yaw, pitch, _ = canonical.face.angles
         kept = self._by_pose.setdefault((round(yaw / _POSE_STEP), round(pitch / _POSE_STEP)), [])
         if len(kept) < _VIEWS_PER_POSE:
             kept.append((float(np.hypot(yaw, pitch)), canonical.head))
 
     def fused(self) -> TexturedHead:
+        if not self.shows_face:
+            raise InputError("No view shows enough of a face for a head; give one from the front.")
         views = sorted(chain(*self._by_pose.values()), key=lambda view: view[0])
-        if not views:
-            raise InputError("There is no face to make a head of; give at least one.")
         return _fused([head for _, head in views])
 
 
