@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,6 +16,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from rgbd_app.errors import InputError
+from rgbd_app.imaging.exr import exr_depth, exr_size
 
 MAX_PIXELS = 64_000_000  # five times the Azure Kinect's largest picture
 MAX_ASPECT = 16  # the search for faces grows with it, and OpenCV warps no side past 32,767
@@ -31,11 +32,13 @@ pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_image
 # to the whole process, so they cannot be set and put back around each read while threads read too.
 warnings.filterwarnings("ignore", module=r"PIL\.")
 _COLOR_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "AVIF", "HEIF")
-_EXR_SIGNATURE = b"\x76\x2f\x31\x01"
+_PLAYED_FORMATS = ("GIF", "WEBP", "PNG", "AVIF", "TIFF")  # a JPEG's extra pictures are previews
 _SATURATED = 65535  # how several sensors mark a pixel with no reading
 _DARK_16_BIT = 16  # of 255: what values of 12 bits or fewer come to
 _GLINTS = 0.01  # the share of pixels that may be bright in a picture that is all but black
 _METRES_BELOW = 20  # no sensor reads nearer than 20 mm, or a face farther than 20 m
+_ROUGHER = 16  # halfway, as a ratio, between equally smooth and 256 times as rough
+_FEWEST_CHANGES = 50  # between neighbours; fewer say nothing about the byte order
 # Each decoder has its own way to say so.
 _DAMAGE = (
     *(OSError, ValueError, TypeError, EOFError, SyntaxError, RuntimeError, IndexError),
@@ -54,6 +57,8 @@ class Header(NamedTuple):
 def check_file(path: Path, limit_mb: int = MAX_FILE_MB) -> None:
     """Raise `InputError` unless `path` is an ordinary file of at most `limit_mb` megabytes."""
     if not path.is_file():
+        if (spelt := _in_another_case(path)) and spelt.is_file():
+            raise InputError(f"There is no file {path}, but there is {spelt}; match its capitals.")
         raise InputError(f"There is no file {path}; check its name and folder.")
     if (size := path.stat().st_size) > limit_mb * 1e6:
         raise InputError(
@@ -92,9 +97,12 @@ def reading(path: Path, limit_mb: int = MAX_FILE_MB) -> Iterator[None]:
 
 
 def read_header(path: Path) -> Header:
-    if path.suffix.lower() in (".npy", ".exr"):
+    if path.suffix.lower() == ".exr":
+        with reading(path):
+            return Header(exr_size(path), is_wide=True)
+    if path.suffix.lower() == ".npy":
         return Header(_stored_depth(path).shape[::-1], is_wide=True)
-    with _opened(path) as image:
+    with open_image(path) as image:
         width, height = image.size
         # A PNG would be decoded to look for EXIF after its pixels, and a TIFF's size is upright.
         has_exif = "exif" in image.info and image.format != "TIFF"
@@ -102,22 +110,34 @@ def read_header(path: Path) -> Header:
         return Header((height, width) if is_sideways else (width, height), image.mode[0] in "IF")
 
 
+def count_frames(path: Path) -> int:
+    """How many frames an animation has, or how many pages a TIFF has. A still has 1."""
+    with open_image(path) as image:
+        return _frames_in(image)
+
+
 def read_color(path: Path) -> np.ndarray:
     """RGB uint8 (height, width, 3), upright, from a grey, palette, alpha or 16-bit image too."""
-    with _opened(path) as image:
-        if image.mode == "F":
-            raise InputError(
-                f"{path} holds floating-point values, which have no set brightness; "
-                "save it with 8 or 16 bits, or list it as depth."
-            )
-        # Pillow tells of 16-bit RGB only in how it will unpack the file.
-        is_16_bit = image.mode.startswith("I") or re.search(r";16[BLN]", str(image.tile))
-        ImageOps.exif_transpose(image, in_place=True)
-        if image.mode.startswith("I"):  # Pillow would clip these to 255
-            grey = (np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8)
-            rgb = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
-        else:
-            rgb = np.array(image if image.mode == "RGB" else image.convert("RGB"))
+    with _open_still(path) as image:
+        return color_of(path, image)
+
+
+def color_of(path: Path, image: ImageFile.ImageFile) -> np.ndarray:
+    """What `read_color` gives, for the current frame of the image that was opened from `path`."""
+    check_size(path, *image.size)
+    if image.mode == "F":
+        raise InputError(
+            f"{path} holds floating-point values, which have no set brightness; "
+            "save it with 8 or 16 bits, or list it as depth."
+        )
+    # Pillow tells of 16-bit RGB only in how it will unpack the file.
+    is_16_bit = image.mode.startswith("I") or re.search(r";16[BLN]", str(image.tile))
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith("I"):  # Pillow would clip these to 255
+        grey = (np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8)
+        rgb = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+    else:
+        rgb = np.array(image if image.mode == "RGB" else image.convert("RGB"))
     if is_16_bit and np.mean(rgb >= _DARK_16_BIT) <= _GLINTS:
         raise InputError(
             f"{path} has 16 bits but only values that show as black; scale them up to 65535, "
@@ -136,6 +156,8 @@ def read_depth(path: Path, scale: float = 1.0) -> np.ndarray:
 
 def as_millimetres(path: Path, stored: np.ndarray, scale: float) -> np.ndarray:
     """What `read_depth` gives for the values that `path` stores."""
+    if stored.dtype.kind in "ui" and stored.itemsize == 2:
+        stored = _in_byte_order(stored)
     with np.errstate(over="ignore", invalid="ignore"):
         depth = np.array(stored, np.float32)
         depth *= np.float32(scale)
@@ -154,7 +176,7 @@ def read_infrared(path: Path) -> np.ndarray:
     """uint16 (height, width), with the values that the file holds. Colour is made grey."""
     if Path(path).suffix.lower() == ".npy":
         return np.nan_to_num(_array(path, least_bytes=1)).clip(0, None).astype(np.uint16)
-    with _opened(path) as image:
+    with _open_still(path) as image:
         if image.mode == "F":
             raise InputError(f"{path} holds floating-point values; save it with 8 or 16 bits.")
         ImageOps.exif_transpose(image, in_place=True)
@@ -196,7 +218,8 @@ def encode_infrared(infrared: np.ndarray, suffix: str) -> bytes:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
+def open_image(path: Path) -> Iterator[ImageFile.ImageFile]:
+    """The image, with its size checked and none of its pixels decoded yet."""
     with (
         reading(Path(path)),
         Path(path).open("rb") as stream,  # given a name, Pillow scrambles a rotated 16-bit TIFF
@@ -206,14 +229,48 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
         yield image
 
 
+@contextmanager
+def _open_still(path: Path) -> Iterator[ImageFile.ImageFile]:
+    with open_image(path) as image:
+        if (count := _frames_in(image)) > 1:
+            raise InputError(
+                f"{path} holds {count:,} pictures, not one; save each as a file of its own or, "
+                "if they are colour, open this file by itself to play them."
+            )
+        yield image
+
+
+def _frames_in(image: ImageFile.ImageFile) -> int:
+    return getattr(image, "n_frames", 1) if image.format in _PLAYED_FORMATS else 1
+
+
 def _stored_depth(path: Path) -> np.ndarray:
     if path.suffix.lower() == ".npy":
         return _array(path, least_bytes=2)
-    return _exr(path) if path.suffix.lower() == ".exr" else _depth_image(path)
+    if path.suffix.lower() == ".exr":
+        with reading(path):
+            check_size(path, *exr_size(path))
+            return exr_depth(path)
+    return _depth_image(path)
+
+
+def _in_byte_order(stored: np.ndarray) -> np.ndarray:
+    """16-bit depth, with its bytes swapped back if its writer put them the wrong way round.
+
+    Many capture programs write PGM or PNG in the processor's byte order. Neighbouring readings
+    then differ about 256 times as much as they should, which no real surface does.
+    """
+    rows = np.asarray(stored[::8])
+    as_stored, swapped = (abs(np.diff(each.astype(np.int32))) for each in (rows, rows.byteswap()))
+    changes = as_stored > 0
+    is_swapped = changes.sum() > _FEWEST_CHANGES and (
+        np.mean(as_stored[changes] > _ROUGHER * swapped[changes]) > 0.5
+    )
+    return stored.byteswap() if is_swapped else stored
 
 
 def _depth_image(path: Path) -> np.ndarray:
-    with _opened(path) as image:
+    with _open_still(path) as image:
         if len(image.getbands()) > 2 or image.mode == "P":
             raise InputError(f"{path} is a colour picture, not distances; {_DEPTH_REMEDY}.")
         if image.mode[0] not in "IF":
@@ -225,27 +282,6 @@ def _depth_image(path: Path) -> np.ndarray:
             return stored
         ImageOps.exif_transpose(image, in_place=True)
         return np.asarray(image)
-
-
-def _exr(path: Path) -> np.ndarray:
-    """Distances fill the one channel, or as Record3D writes them, the red one."""
-    import av
-
-    with reading(path):
-        content = path.read_bytes()
-        if not content.startswith(_EXR_SIGNATURE):
-            raise UnidentifiedImageError
-        decoder = av.CodecContext.create("exr", "r")
-        decoder.options = {"max_pixels": str(MAX_PIXELS)}
-        try:
-            (picture,) = decoder.decode(av.Packet(content))
-        except av.FFmpegError as error:
-            raise InputError(f"{path} cannot be decoded; {_DEPTH_REMEDY}.") from error
-    check_size(path, picture.width, picture.height)
-    channels = picture.format.components
-    plane: Any = picture.planes[channels[0].plane]
-    rows = np.frombuffer(plane, f"=f{channels[0].bits // 8}").reshape(picture.height, -1)
-    return rows[:, : picture.width].copy()
 
 
 def _array(path: Path, least_bytes: int) -> np.ndarray:
@@ -260,6 +296,16 @@ def _array(path: Path, least_bytes: int) -> np.ndarray:
         )
     check_size(path, *stored.shape[::-1])
     return stored
+
+
+def _in_another_case(path: Path) -> Path | None:
+    """The path that exists and differs from `path` only in its capitals, as Windows allows."""
+    if path.exists():
+        return path
+    folder = _in_another_case(path.parent) if path.parent != path else None
+    if folder is None or not folder.is_dir():
+        return None
+    return next((each for each in folder.iterdir() if each.name.lower() == path.name.lower()), None)
 
 
 def _too_large(path: Path) -> InputError:

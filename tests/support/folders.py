@@ -1,10 +1,9 @@
 """Folders of tiny pictures whose every pixel is their frame's number, to see what was paired."""
 
 import json
-from fractions import Fraction
 
-import av
 import numpy as np
+import OpenEXR
 from PIL import Image
 
 from rgbd_app.datasets.opening import open_dataset
@@ -34,14 +33,8 @@ def put_depth(path, number=0, size=SIZE, units=1):
 def save_depth(path, depth):
     if path.suffix == ".raw":
         depth.astype("<u2").tofile(made(path))
-    elif path.suffix == ".exr":  # as Record3D's: metres, in the red of three channels
-        coder = av.CodecContext.create("exr", "w")
-        (coder.height, coder.width), coder.pix_fmt = depth.shape, "gbrpf32le"
-        coder.time_base, coder.options = Fraction(1, 30), {"format": "half"}
-        metres = np.dstack([depth / 1000, depth * 0, depth * 0]).astype(np.float32)
-        made(path).write_bytes(
-            bytes(coder.encode(av.VideoFrame.from_ndarray(metres, "gbrpf32le"))[0])
-        )
+    elif path.suffix == ".exr":  # Record3D writes metres as one half-float channel, R
+        OpenEXR.File({}, {"R": (depth / 1000).astype(np.float16)}).write(str(made(path)))
     else:
         write_depth(made(path), depth)
 

@@ -1,0 +1,53 @@
+"""The depth channel of an OpenEXR file, read with the format's own library."""
+
+from pathlib import Path
+
+import numpy as np
+import OpenEXR
+
+from rgbd_app.errors import InputError
+
+_FARTHEST = np.finfo(np.float16).max  # renderers give the empty background this distance or more
+
+
+def exr_size(path: Path) -> tuple[int, int]:
+    """The width and height of all its parts, from the headers alone."""
+    with path.open("rb") as stream:
+        headers = [part.header for part in OpenEXR.File(stream, header_only=True).parts]
+    windows = [header[name] for header in headers for name in ("dataWindow", "displayWindow")]
+    if not all(np.array_equal(window, windows[0]) for window in windows):
+        raise InputError(f"{path} is cropped to a region; save the whole picture.")
+    (left, top), (right, bottom) = np.array(windows[0]).tolist()
+    return right - left + 1, bottom - top + 1
+
+
+def exr_depth(path: Path) -> np.ndarray:
+    """The channel that is named as depth or, failing that, the only one that holds anything.
+
+    Record3D calls its one channel R, and other programs repeat the distance in R, G and B.
+    """
+    with path.open("rb") as stream:
+        parts = OpenEXR.File(stream, separate_channels=True).parts
+    if not parts:
+        raise ValueError("The pixels cannot be decoded.")
+    channels = {
+        f"{part.name()}.{name}".lstrip("."): channel.pixels
+        for part in parts
+        for name, channel in part.channels.items()
+        if name.rpartition(".")[2] != "A"
+    }
+    names = [name for name in channels if _names_depth(name, channels)] or list(channels)
+    filled = [channels[name] for name in names if channels[name].any()]
+    if not names or not all(np.array_equal(each, filled[0], equal_nan=True) for each in filled):
+        raise InputError(
+            f"{path} has no single depth channel among {', '.join(channels) or 'A'}; "
+            "save the distances by themselves, or in a channel named Z."
+        )
+    depth = filled[0] if filled else channels[names[0]]
+    return np.where(depth < _FARTHEST, depth, 0)
+
+
+def _names_depth(name: str, channels: dict[str, np.ndarray]) -> bool:
+    """A Z that stands beside an X is one axis of a normal or a position, not depth."""
+    is_z = name.rpartition(".")[2].upper() == "Z"
+    return "depth" in name.lower() or (is_z and not {f"{name[:-1]}{x}" for x in "Xx"} & {*channels})
