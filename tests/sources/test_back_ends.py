@@ -11,10 +11,11 @@ from rgbd_app.errors import InputError, SourceError
 from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.base import SourceOptions
 from rgbd_app.sources.opening import open_source
-from rgbd_app.sources.sensors import azure_calibration, webcam
+from rgbd_app.sources.sensors import azure_calibration, back_end, webcam
 from rgbd_app.sources.sensors.back_ends import BACK_ENDS
 from rgbd_app.sources.sensors.discovery import list_devices
 from rgbd_app.sources.sensors.kinect2 import fit_cameras
+from rgbd_app.sources.sensors.sdk_client import SdkClient
 from tests.support import femto_writer, kinect2
 from tests.support.mkv import jpeg
 from tests.support.sensors import require, sdk_processes
@@ -151,8 +152,63 @@ def test_a_webcam_takes_the_best_mode_it_has_and_says_what_it_lacks(attach):
             with pytest.raises(InputError, match=lack):
                 sensor.next(0, use)
     device = "dshow video=c" if sys.platform == "win32" else "v4l2 c"
-    modes = ["1280x720 mjpeg", "1280x720 raw", "640x480 mjpeg", "640x480 raw"]
-    assert stand_in.calls() == [f"{device} {mode}" for mode in modes]
+    modes = ["1280x720 30", "1280x720 60", "640x480 30"]
+    codings = ["raw"] if sys.platform == "win32" else ["mjpeg", "raw"]
+    assert stand_in.calls() == [f"{device} {mode} {each}" for mode in modes for each in codings]
+
+
+def test_a_webcam_that_opens_only_at_its_full_rate_gives_every_other_frame(attach):
+    attach("webcam")
+    with SdkClient(
+        "webcam", "stream", index=0, depth_mode="none", resolution="480p", fps=15
+    ) as sdk:
+        rig, *captures = (sdk.receive(60) for _ in range(4))
+    assert rig.fps == 15
+    assert np.diff([each.timestamp for each in captures]) == pytest.approx([1 / 15] * 2, abs=0.002)
+
+
+@pytest.mark.parametrize("system", ["win32", "darwin"])
+def test_a_webcam_is_given_only_options_that_its_driver_has(monkeypatch, system):
+    asked = set()
+
+    def refuse(name, format, container_options):
+        asked.update(container_options)
+        raise webcam.av.FFmpegError(5, "I/O error")
+
+    monkeypatch.setattr(webcam.av, "open", refuse)
+    monkeypatch.setattr(webcam, "system", lambda: system)
+    with pytest.raises(SourceError, match="cannot be opened"):
+        webcam._open("camera", "auto", 30)
+    assert asked == {"video_size", "framerate", "rtbufsize"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux's SDKs compute depth with OpenGL")
+@pytest.mark.parametrize(
+    ("kind", "remedy"),
+    [("femto", r"libEGL\.so\.1 and OpenGL 4\.3"), ("kinect2", "set LIBFREENECT2_PIPELINE=cpu")],
+)
+def test_an_sdk_that_dies_for_want_of_opengl_is_explained(attach, monkeypatch, kind, remedy):
+    monkeypatch.setenv("DISPLAY", "unused")
+    attach(kind).cause("no-opengl")
+    with open_source(kind) as sensor, pytest.raises(SourceError, match=f"crashed.*{remedy}"):
+        sensor.wait_until_streaming()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_a_kinect_v2_streams_with_no_display(attach, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    attach("kinect2").cause("no-opengl")
+    with open_source("kinect2") as sensor:
+        assert sensor.next(60).frame.depth_mm.any()
+
+
+def test_a_kinect_v2_that_drops_out_on_windows_names_its_microphone_and_runtime(monkeypatch):
+    monkeypatch.setitem(sys.modules, "kinect_next", SimpleNamespace())
+    windows = importlib.import_module("rgbd_app.sources.sensors.kinect2_windows")
+    monkeypatch.delitem(sys.modules, windows.__name__)
+    monkeypatch.setattr(back_end, "sys", SimpleNamespace(platform="win32"))
+    with pytest.raises(SourceError, match=r"microphone.*Runtime 2\.2"):
+        next(windows._captures(SimpleNamespace(is_available=False)))
 
 
 def test_linuxs_nodes_for_metadata_are_not_webcams(monkeypatch, tmp_path):

@@ -60,7 +60,15 @@ def test_each_missing_part_is_found(no_sdks, uninstall):
         (
             "win32",
             ["run.sh", "Debian", "udev", "sudo", "brew", "`pip", "DISPLAY", "libfreenect2"],
-            ["run.ps1 --kinect2", "K4A_DLL_DIR", "libusbK", "Privacy", "Build Tools", "SDK 2.0"],
+            [
+                "run.ps1 --kinect2",
+                "K4A_DLL_DIR",
+                "libusbK",
+                "Privacy",
+                "Build Tools",
+                "microphone",
+                "SDK 2.0",
+            ],
         ),
         (
             "linux",
@@ -118,6 +126,15 @@ def test_our_udev_rules_serve_every_sensor_that_needs_one(pretend, udev):
         kind for (kind, item), each in findings().items() if item == "udev rule" and each["ok"]
     }
     assert served == {*BACK_ENDS} - {"webcam"}
+
+
+@pytest.mark.parametrize("library", ["libEGL.so.1", None])
+def test_the_femto_bolts_need_of_egl_is_checked(pretend, monkeypatch, library):
+    pretend("linux")
+    monkeypatch.setattr(diagnosis.ctypes.util, "find_library", {"EGL": library}.get)
+    found = findings()["femto", "EGL and OpenGL"]
+    assert found["ok"] == bool(library)
+    assert "libEGL.so.1 and OpenGL 4.3" in found["detail"]
 
 
 def test_a_device_is_listed_while_it_is_plugged_in(attach):

@@ -23,6 +23,7 @@ class Binding:
 
     module: ours, in this package. package: the one that it imports. pip: what installs that.
     sdk: how to get what the package itself needs. device: what to check beyond the cables.
+    usual_fault: what to tell the user when a stream fails and the SDK does not say why.
     """
 
     module: str
@@ -30,6 +31,7 @@ class Binding:
     pip: str
     sdk: str = ""
     device: str = ""
+    usual_fault: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +49,6 @@ class BackEnd:
     cables: str
     usb_mark: str | None
     unseen: str = ""
-    needs_display: bool = False
     has_depth: bool = True
     has_infrared: bool = False
     depth_modes: tuple[str, ...]
@@ -76,6 +77,10 @@ class BackEnd:
     @property
     def absent(self) -> str:
         return f"No {self.label} is connected{self.unseen and f' ({self.unseen})'}."
+
+    def failure(self, task: str, cause: str) -> str:
+        """The message for a `task` that failed with no cause that a user can act on."""
+        return f"{cause} {self.binding.usual_fault}".rstrip() if task == "stream" else cause
 
     def settings(self, options: "SourceOptions") -> dict[str, Any]:
         """The arguments of `stream`, with defaults filled in. Raises `InputError`."""

@@ -12,6 +12,10 @@ from rgbd_app.sources.sensors.back_end import LINUX, MACOS, WINDOWS, BackEnd, Bi
 
 _PRIVACY = "In Settings > Privacy > Camera, let desktop apps use the camera."
 _COMPILER = "Microsoft's C++ Build Tools"
+_KINECT2_DROPS_OUT = (
+    "If it drops out every few seconds, enable its microphone in Windows' sound and privacy "
+    "settings, and install Kinect for Windows Runtime 2.2.1811 or later."
+)
 _TIME_OF_FLIGHT_MODES = ("nfov", "nfov-binned", "wfov", "wfov-binned")
 
 _PYK4A = Binding(module="azure", package="pyk4a", pip="pyk4a>=1.5")
@@ -22,6 +26,7 @@ _FREENECT2 = Binding(
     pip="freenect2==0.2.3",
     sdk="Build and install libfreenect2 (github.com/OpenKinect/libfreenect2) where pkg-config "
     "and the system's loader find it.",
+    usual_fault="If it never starts, OpenGL may be failing: set LIBFREENECT2_PIPELINE=cpu.",
 )
 _ORBBEC = Binding(
     module="femto",
@@ -49,7 +54,6 @@ BACK_ENDS = {
         },
         cables="Plug in its power supply and a USB 3 port, and wait for the steady white light.",
         usb_mark="097c",
-        needs_display=True,
         has_infrared=True,
         depth_modes=_TIME_OF_FLIGHT_MODES,
         resolutions=("720p", "1080p", "1440p", "1536p", "2160p", "3072p"),
@@ -93,7 +97,8 @@ BACK_ENDS = {
                 package="kinect_next",
                 pip="kinect-next==3.0.0",
                 sdk="Install Microsoft's Kinect for Windows SDK 2.0.",
-                device=_PRIVACY,
+                device=f"{_PRIVACY} {_KINECT2_DROPS_OUT}",
+                usual_fault=_KINECT2_DROPS_OUT,
             ),
             MACOS: _FREENECT2,
         },
@@ -107,7 +112,11 @@ BACK_ENDS = {
     "femto": BackEnd(
         label="Orbbec Femto",
         bindings={
-            LINUX: _ORBBEC,
+            LINUX: replace(
+                _ORBBEC,
+                usual_fault="If a Femto Bolt never starts, check for libEGL.so.1 and OpenGL 4.3, "
+                "which its depth engine needs.",
+            ),
             WINDOWS: replace(
                 _ORBBEC,
                 device=f"{_PRIVACY} Run Orbbec's obsensor_metadata_win10.ps1 once as "

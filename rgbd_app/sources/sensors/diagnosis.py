@@ -61,8 +61,8 @@ def _sensor(kind: str) -> list[Finding]:
         findings.append(Finding(kind, item, True, detail))
     if system() == LINUX and back_end.usb_mark:
         findings.append(_udev_rule(kind, back_end.usb_mark))
-    if system() == LINUX and back_end.needs_display:
-        findings.append(_display(kind))
+    if system() == LINUX and (graphics := {"azure": _display, "femto": _egl}.get(kind)):
+        findings.append(graphics(kind))
     return findings
 
 
@@ -84,6 +84,15 @@ def _display(kind: str) -> Finding:
         remedy = "Install your graphics driver, and libgl1."
         return Finding(kind, item, False, f"{needs}, and there is no libGL.", remedy)
     return Finding(kind, item, True, "Both are there; `glxinfo -B` must show OpenGL 4.4 or later.")
+
+
+def _egl(kind: str) -> Finding:
+    item = "EGL and OpenGL"
+    needs = "The Bolt's depth engine needs libEGL.so.1 and OpenGL 4.3 (its error 204)"
+    if not ctypes.util.find_library("EGL"):
+        remedy = "Install your graphics driver, and libegl1. The Mega and replay need neither."
+        return Finding(kind, item, False, f"{needs}, and there is no libEGL.", remedy)
+    return Finding(kind, item, True, f"{needs}. libEGL is there; `glxinfo -B` shows the version.")
 
 
 def _opencv() -> Finding:

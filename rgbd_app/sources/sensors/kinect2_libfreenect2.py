@@ -1,5 +1,6 @@
 """The Kinect v2 on Linux and macOS, through libfreenect2. This runs in the SDK's process."""
 
+import os
 import queue
 from collections import deque
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from rgbd_app.imaging.lens import Lens
 from rgbd_app.imaging.registration import Registration
 from rgbd_app.sources.raw import RawCapture, Rig
 from rgbd_app.sources.sensors import kinect2
+from rgbd_app.sources.sensors.back_end import LINUX, system
 from rgbd_app.sources.sensors.back_ends import require_device
 
 _TICKS_PER_S = 8000
@@ -32,6 +34,9 @@ def devices() -> Iterator[str]:
 
 def stream(index: int, depth_mode: str, resolution: str, fps: int) -> Iterator[Rig | RawCapture]:
     require_device("kinect2", index, _count())
+    if system() == LINUX and not os.environ.get("DISPLAY"):
+        # The default pipeline uses OpenGL, and ends the process if it cannot open a window.
+        os.environ.setdefault("LIBFREENECT2_PIPELINE", "cpu")
     try:
         handle = freenect2.lib.freenect2_open_device_by_index(freenect2._get_freenect2(), index)
         device = freenect2.Device(handle)

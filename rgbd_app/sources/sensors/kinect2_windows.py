@@ -11,7 +11,7 @@ from rgbd_app.errors import SourceError
 from rgbd_app.imaging.registration import Registration
 from rgbd_app.sources.raw import RawCapture, Rig
 from rgbd_app.sources.sensors import kinect2
-from rgbd_app.sources.sensors.back_ends import require_device
+from rgbd_app.sources.sensors.back_ends import BACK_ENDS, require_device
 from rgbd_app.sources.sensors.wire import SdkMissing
 
 _WAKING_S = 3.0  # the runtime takes a second or two to admit to a device
@@ -59,7 +59,8 @@ def _captures(sensor: Any) -> Iterator[RawCapture]:
             infrared = frames.infrared.data if frames.infrared else None
             seconds = frames.relative_time_ns / 1e9
             yield kinect2.unmirrored(seconds, frames.color.data, frames.depth.data, infrared)
-    raise SourceError("The Kinect v2 was unplugged, or lost its power or USB link.")
+    usual_fault = BACK_ENDS["kinect2"].binding.usual_fault
+    raise SourceError(f"The Kinect v2 was unplugged, or lost its power or USB link. {usual_fault}")
 
 
 def _cameras(mapper: Any) -> Registration:

@@ -32,7 +32,9 @@ class SdkClient:
     """Runs the generator `task(**arguments)` of the back end `kind` in a process of its own."""
 
     def __init__(self, kind: str, task: str, **arguments: Any) -> None:
-        self._label = BACK_ENDS[kind].label
+        back_end = BACK_ENDS[kind]
+        self._silence = back_end.failure(task, f"The {back_end.label} has stopped answering.")
+        self._crash = back_end.failure(task, f"The {back_end.label}'s SDK crashed.")
         try:
             self._process = subprocess.Popen(
                 [sys.executable, *CHILD_ARGUMENTS],
@@ -63,7 +65,7 @@ class SdkClient:
         try:
             message = self._messages.get(timeout=timeout_s)
         except queue.Empty:
-            raise SdkError(f"The {self._label} has stopped answering.") from None
+            raise SdkError(self._silence) from None
         if isinstance(message, wire.Failure):
             raise SdkError(message.cause, message.item)
         return message
@@ -101,4 +103,4 @@ class SdkClient:
                 if not self._closed:
                     self._messages.put(message)
         if not self._closed:
-            self._messages.put(wire.Failure(f"The {self._label}'s SDK crashed.", "SDK library"))
+            self._messages.put(wire.Failure(self._crash, "SDK library"))

@@ -64,7 +64,8 @@ def _serve(
         if module is None:
             cause = f"{back_end.package} cannot load its SDK ({_root_cause(error)})."
             return wire.Failure(cause, "SDK library")
-        return wire.Failure(f"The {back_end.label}'s SDK failed ({_root_cause(error)}).")
+        cause = f"The {back_end.label}'s SDK failed ({_root_cause(error)})."
+        return wire.Failure(back_end.failure(request["task"], cause))
     return None
 
 

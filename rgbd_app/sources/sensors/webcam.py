@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ from rgbd_app.sources.sensors.back_ends import BACK_ENDS, COLOR_SIZES, require_d
 
 _FORMATS = {LINUX: "v4l2", WINDOWS: "dshow", MACOS: "avfoundation"}
 # Uncompressed, most webcams give 720p at only ten frames a second.
-_COMPRESSED = {LINUX: {"input_format": "mjpeg"}, WINDOWS: {"vcodec": "mjpeg"}, MACOS: {}}
+# Only Linux takes a coding from PyAV. DirectShow picks the first that has the size and the rate.
+_CODINGS = {LINUX: ({"input_format": "mjpeg"}, {}), WINDOWS: ({},), MACOS: ({},)}
+_FULL_RATES = (30, 60)  # AVFoundation opens a camera only at the top of one of its ranges of rates
 _BUFFER = {"rtbufsize": "32M"}  # DirectShow's own is smaller than one 1080p picture
 _DEPTH_CAMERA = re.compile("kinect|realsense|orbbec|femto", re.IGNORECASE)
 _NODES = Path("/sys/class/video4linux")
@@ -30,11 +33,12 @@ def devices() -> Iterator[str]:
 def stream(index: int, depth_mode: str, resolution: str, fps: int) -> Iterator[Rig | RawCapture]:
     cameras = _cameras()
     require_device("webcam", index, len(cameras))
-    with _open(cameras[index].name, resolution, fps) as container:
+    container, rate = _open(cameras[index].name, resolution, fps)
+    with container:
         stated = container.streams.video[0].average_rate
         yield Rig(min(float(stated or fps), fps), None, has_depth=False)
         try:
-            for frame in _frames(container):
+            for frame in islice(_frames(container), 0, None, rate // fps):
                 size = (frame.width, frame.height)
                 if size != COLOR_SIZES.get(resolution, size):  # Linux gives the nearest size
                     raise SourceError(f"This webcam has no {resolution}; choose another size.")
@@ -65,18 +69,23 @@ def _gives_pictures(device: Any) -> bool:
     return "video" in (device.media_types or ["video"]) and not is_screen
 
 
-def _open(name: str, resolution: str, fps: int) -> Any:
-    """In the first mode that the camera accepts. `auto` ends with whatever it offers."""
+def _open(name: str, resolution: str, fps: int) -> tuple[Any, int]:
+    """The camera in the first mode that it accepts, and that mode's rate, a multiple of `fps`.
+
+    `auto` ends with whatever the camera offers.
+    """
     names = ("720p", "480p") if resolution == "auto" else (resolution,)
     modes = [
-        {"video_size": "{}x{}".format(*COLOR_SIZES[size]), "framerate": str(fps), **coding}
+        {"video_size": "{}x{}".format(*COLOR_SIZES[size]), "framerate": str(rate), **coding}
         for size in names
-        for coding in (_COMPRESSED[system()], {})
+        for rate in sorted({fps, *_FULL_RATES})
+        for coding in _CODINGS[system()]
     ]
     address = f"video={name}" if system() == WINDOWS else name
     for mode in [*modes, {}] if resolution == "auto" else modes:
         try:
-            return av.open(address, format=_FORMATS[system()], container_options=mode | _BUFFER)
+            camera = av.open(address, format=_FORMATS[system()], container_options=mode | _BUFFER)
+            return camera, int(mode.get("framerate", fps))
         except av.FFmpegError as error:
             reason = error.strerror
     lacks = "" if resolution == "auto" else f"it lacks {resolution} at {fps} frames a second, "

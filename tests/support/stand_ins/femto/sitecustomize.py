@@ -53,6 +53,8 @@ class Pipeline(ob.Pipeline):
         device.set_playback_rate(1 / 30 / FRAME_S)
 
     def start(self, config):
+        if fault("no-opengl"):  # the depth engine throws in a thread of its own
+            os._exit(134)
         self.config = config
         super().start(config)
 

@@ -5,6 +5,7 @@ with depth as floats, and here with colour at half the rate and stamped a little
 """
 
 import json
+import os
 import threading
 import time
 from enum import Enum
@@ -36,6 +37,8 @@ def _get_freenect2():
 class Device:
     def __init__(self, c_object):
         log_call("open")
+        if fault("no-opengl") and os.environ.get("LIBFREENECT2_PIPELINE") != "cpu":
+            os._exit(255)
         if not c_object:
             raise NoDeviceError
 

@@ -1,6 +1,6 @@
 """On a child's PYTHONPATH, this gives the real PyAV a camera: FFmpeg's test device, lavfi.
 
-It plays the video STAND_IN_FILE over and over, and has only an uncompressed 640 × 480.
+It plays the video STAND_IN_FILE over and over, and has only an uncompressed 640 × 480 at 30.
 """
 
 import errno
@@ -16,10 +16,10 @@ open_device = av.open
 
 class Camera:
     def __init__(self, name, *, format, container_options):
-        size = container_options.get("video_size")
+        size, rate = map(container_options.get, ("video_size", "framerate"))
         is_compressed = "mjpeg" in container_options.values()
-        log_call(format, name, size, "mjpeg" if is_compressed else "raw")
-        if fault("busy") or is_compressed or size != "640x480":
+        log_call(format, name, size, rate, "mjpeg" if is_compressed else "raw")
+        if fault("busy") or is_compressed or (size, rate) != ("640x480", "30"):
             raise av.FFmpegError(errno.EIO, "I/O error")
         os.chdir(Path(FILE).parent)  # a path would need escaping
         graph = f"movie={Path(FILE).name}:loop=0,setpts=N/30/TB"
