@@ -135,9 +135,11 @@ def _transaction(path: Path) -> Iterator[sqlite3.Connection]:
     with suppress(FileExistsError):
         private_file(path)
     with closing(_connect(path)) as database:
+        # Deleting the journal is the commit. Only EXTRA syncs that, so no power cut can undo it.
         database.executescript(
             f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA foreign_keys = ON;"
-            "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE"
+            "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
+            "BEGIN IMMEDIATE"
         )
         _migrate(database, _version(database, path))
         yield database

@@ -9,6 +9,7 @@ import pytest
 
 from rgbd_app.errors import GalleryError
 from rgbd_app.gallery import capture_record
+from rgbd_app.gallery.file import writing
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.index import Index
 from rgbd_app.model.calibration import ScoreStatistics
@@ -182,3 +183,9 @@ def test_two_processes_make_and_fill_one_gallery_while_a_third_reads(pytestconfi
     index.refresh()
     assert len(index) == 80
     assert Gallery().people() == [(f"p{number}", 20) for number in range(4)]
+
+
+def test_a_commit_syncs_the_deletion_of_its_journal(tmp_path):
+    with writing(tmp_path / "gallery.db") as database:
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("delete",)
+        assert database.execute("PRAGMA synchronous").fetchone() == (3,)  # EXTRA
