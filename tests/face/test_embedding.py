@@ -1,6 +1,8 @@
 import bz2
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from hashlib import sha256
 
 import numpy as np
 import pytest
@@ -98,6 +100,19 @@ def test_a_refusal_a_cut_or_a_wrong_hash_keeps_the_sface_that_was_there(fault, m
     with served(site / "page.html", **fault), pytest.raises(ModelError, match=message):
         install_embedding(SFACE)
     assert [file.read_bytes() for file in SFACE.path.parent.iterdir()] == [b"earlier"]
+
+
+@pytest.mark.parametrize("status", [403, 200], ids=["refused", "another page"])
+def test_a_blocked_download_goes_to_the_mirror_or_else_names_the_remedy(status, site, tmp_path):
+    (whole := tmp_path / "network").write_bytes(b"weights")
+    small = own_embedding("small.onnx", sha256(b"weights").hexdigest(), 128, "raw")
+    with served(site / "page.html", status):
+        blocked = replace(small, source=DLIB.source)
+        with pytest.raises(ModelError, match="--from FILE"):
+            install_embedding(replace(blocked, mirrors=(blocked.source,)))
+        with served(whole):
+            install_embedding(replace(blocked, mirrors=(DLIB.source,)))
+    assert small.path.read_bytes() == b"weights"
 
 
 def test_a_hub_that_never_answers_is_given_up(site, monkeypatch):

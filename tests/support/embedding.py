@@ -56,6 +56,7 @@ def served(file, status=200, cut=False):
         site = f"http://127.0.0.1:{server.server_port}"
         template = site + "/{repo_id}/resolve/{revision}/{filename}"
         patch.setitem(vars(DLIB), "source", f"{site}/{file.name}")
+        patch.setitem(vars(DLIB), "mirrors", ())
         patch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         patch.setattr(constants, "HF_HUB_OFFLINE", False)
         patch.setenv("HF_ENDPOINT", site)

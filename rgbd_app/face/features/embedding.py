@@ -79,6 +79,7 @@ class Embedding:
     population: None if the cosine of two outputs already says how alike the faces are. Otherwise
         the key, in models/population.npz, of the statistics that the outputs are centred on.
     source, licence: where its makers publish it, and on what terms. A user's own has neither.
+    mirrors: its makers' other addresses for the same file, which are tried if `source` fails.
     size: the bytes in the file that it is installed from, or 0 if that is not known.
     converted_from: that file's name, if it is in dlib's format and not ONNX.
     install_as: what follows `rgbd-app models install` in the command that installs it.
@@ -92,6 +93,7 @@ class Embedding:
     crop: Crop = ARCFACE_CROP
     population: str | None = None
     source: str | None = None
+    mirrors: tuple[str, ...] = ()
     licence: str | None = None
     size: int = 0
     converted_from: str | None = None
@@ -104,7 +106,8 @@ class Embedding:
     @property
     def download(self) -> str:
         """What a user agrees to fetch, for one that has a `source`."""
-        return f"{self.title} ({self.size / 1e6:.0f} MB from {urlsplit(self.source or '').netloc})"
+        hosts = " or ".join(urlsplit(each).netloc for each in (self.source or "", *self.mirrors))
+        return f"{self.title} ({self.size / 1e6:.0f} MB from {hosts})"
 
     @property
     def path(self) -> Path:
@@ -149,7 +152,9 @@ DLIB = Embedding(
     input="dlib",
     crop=DLIB_CROP,
     population="likeness",
-    source="http://dlib.net/files/dlib_face_recognition_resnet_model_v1.dat.bz2",
+    source="https://github.com/davisking/dlib-models/raw/master/"
+    "dlib_face_recognition_resnet_model_v1.dat.bz2",
+    mirrors=("http://dlib.net/files/dlib_face_recognition_resnet_model_v1.dat.bz2",),
     licence="public domain",
     size=22_466_066,
     converted_from="dlib_face_recognition_resnet_model_v1.dat",

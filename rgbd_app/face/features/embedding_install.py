@@ -5,7 +5,7 @@ import hashlib
 import http.client
 import urllib.request
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -31,12 +31,7 @@ def install_embedding(
     if file is None:
         network = _download(embedding, progress)
     else:
-        network = _read(embedding, Path(file), progress)
-    if hashlib.sha256(network).hexdigest() != embedding.sha256:
-        raise ModelError(
-            f"{file or 'The download'} is not {embedding.title}, or is damaged; "
-            f"{_by_hand(embedding)}."
-        )
+        network = _checked(_read(embedding, Path(file), progress), embedding, str(file))
     if embedding.converted_from:
         from rgbd_app.face.features.embedding_conversion import to_onnx
 
@@ -53,23 +48,40 @@ def install_embedding(
         ) from error
 
 
+def _checked(network: bytes, embedding: Embedding, origin: str) -> bytes:
+    if hashlib.sha256(network).hexdigest() != embedding.sha256:
+        raise ModelError(
+            f"{origin} is not {embedding.title}, or is damaged; {_by_hand(embedding)}."
+        )
+    return network
+
+
 def _by_hand(embedding: Embedding) -> str:
     if embedding.source:
-        return f"get {embedding.source} another way and install from that file"
+        return f"get {embedding.source} another way and install from that file (`--from FILE`)"
     return "install from the ONNX file that the model was trained with"
 
 
 def _download(embedding: Embedding, progress: Progress) -> bytes:
     if not embedding.source:
         raise ModelError(f"{embedding.title} cannot be downloaded; {embedding.remedy}.")
-    fetch = _from_hub if embedding.source.startswith(HUB) else _from_site
+    *earlier, last = embedding.source, *embedding.mirrors
+    for address in earlier:
+        with suppress(ModelError):
+            return _download_from(address, embedding, progress)
+    return _download_from(last, embedding, progress)
+
+
+def _download_from(address: str, embedding: Embedding, progress: Progress) -> bytes:
+    fetch = _from_hub if address.startswith(HUB) else _from_site
     try:
-        return _unpacked(fetch(embedding.source), embedding.size, "Downloading", progress)
+        network = _unpacked(fetch(address), embedding.size, "Downloading", progress)
     except (OSError, EOFError, http.client.HTTPException) as error:
         raise ModelError(
             f"The download failed ({getattr(error, 'reason', error)}); try again, "
             f"or {_by_hand(embedding)}."
         ) from error
+    return _checked(network, embedding, "The download")
 
 
 def _from_hub(address: str) -> Chunks:
