@@ -10,6 +10,7 @@ from rgbd_app.datasets.listing import IMAGE_SUFFIXES, TABLE_SUFFIXES, is_image, 
 from rgbd_app.datasets.manifest import MANIFEST_NAME, is_video, read_manifest
 from rgbd_app.datasets.recordings import read_recordings, split_recordings, unlisted
 from rgbd_app.datasets.sample import Dataset
+from rgbd_app.datasets.table import WORKBOOK_SUFFIXES
 from rgbd_app.datasets.understanding import Corrections, Reason, left_out_notes
 from rgbd_app.datasets.words import Kind, parse_name
 from rgbd_app.errors import InputError
@@ -60,7 +61,7 @@ def _read(path: Path, corrections: Corrections) -> Dataset:
         return _read_folder(path, corrections)
     if not path.exists():
         raise InputError(f"There is no file or folder {path}; check the path.")
-    if path.suffix.lower() in TABLE_SUFFIXES:
+    if path.suffix.lower() in (*TABLE_SUFFIXES, *WORKBOOK_SUFFIXES):
         return read_manifest(path)
     if path.suffix.lower() in (*IMAGE_SUFFIXES, ".raw"):
         return read_single_image(path, corrections)

@@ -17,6 +17,8 @@ from rgbd_app.imaging.files import reading
 
 MAX_TABLE_MB = 64  # about five hours of recording at 30 frames a second
 MAX_TABLE_LINES = 1_000_000
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")  # `read_table` refuses these with the remedy
+_SAVE_AS_CSV = 'save it as CSV in UTF-8, which Excel calls "CSV UTF-8"'
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 50
 _MAX_HEADING_CHARS = 100_000  # below the csv module's limit on one cell
@@ -44,8 +46,14 @@ def read_table(
 ) -> Table:
     """The table in `path` whose header is the first row to name a column in or like `keys`."""
     with reading(path, MAX_TABLE_MB):
+        content = path.read_bytes()
+    try:
         # An incremental decoder drops a last character that a crash cut in two.
-        text = codecs.getincrementaldecoder("utf-8-sig")().decode(path.read_bytes()).rstrip("\0")
+        text = codecs.getincrementaldecoder("utf-8-sig")().decode(content).rstrip("\0")
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path} is a workbook, or text that is not UTF-8; {_SAVE_AS_CSV}."
+        ) from None
     if max(text.count("\n"), text.count("\r")) > MAX_TABLE_LINES:
         raise InputError(f"{path} is over the limit of {MAX_TABLE_LINES:,} rows; split it.")
     headers = [
@@ -56,7 +64,8 @@ def read_table(
     ]
     if not headers:
         raise InputError(
-            f"{path} has no column named {' or '.join(keys)}; add a header row that names one."
+            f"{path} has no column named {' or '.join(keys)} in its first {_MAX_TITLE_ROWS} rows; "
+            f"put a header row that names one at the top, and {_SAVE_AS_CSV}."
         )
     delimiter, header = max(headers, key=lambda found: sum(map(bool, found[1].cells)))
     try:
