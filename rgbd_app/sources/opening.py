@@ -10,10 +10,12 @@ from rgbd_app.datasets.listing import VIDEO_SUFFIXES
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
+from rgbd_app.imaging.files import COLOR_SUFFIXES, count_frames
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.imaging.turning import quarter_turns, turned
 from rgbd_app.sources.base import Reading, Replay, Sensor, SensorState, SourceOptions
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
+from rgbd_app.sources.recordings.multi_frame import open_frames
 from rgbd_app.sources.sensors.back_ends import SDK_SUFFIXES, SENSOR_KINDS, parse_sensor
 
 DEMO = "demo"
@@ -60,6 +62,8 @@ def _open(spec: str | Path, options: SourceOptions) -> Replay | Sensor:
         from rgbd_app.sources.recordings.sdk_file import SdkReplay
 
         return SdkReplay(path)
+    if suffix in COLOR_SUFFIXES and (count := _frames_in(path)) > 1:
+        return open_frames(path, count)
     return DatasetReplay(
         open_dataset(
             path,
@@ -68,6 +72,13 @@ def _open(spec: str | Path, options: SourceOptions) -> Replay | Sensor:
             corrections=options.corrections,
         )
     )
+
+
+def _frames_in(path: Path) -> int:
+    try:
+        return count_frames(path)
+    except InputError:  # reading it as a still reports what is wrong
+        return 1
 
 
 def _turned_source(source: Replay | Sensor, degrees: int) -> Replay | Sensor:

@@ -1,14 +1,13 @@
 """Ordinary video files, read through PyAV as colour."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import chain
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import av
-import numpy as np
 
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError, SourceError
@@ -16,8 +15,9 @@ from rgbd_app.imaging.files import MAX_PIXELS, check_size
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.sources.base import Reading, Replay
 from rgbd_app.sources.recordings.mkv import ANY_TAGS
+from rgbd_app.sources.recordings.video_display import Display
+from rgbd_app.sources.recordings.video_index import JOINABLE_FORMATS, index_video, usual_step
 
-MAX_FRAMES = 1_000_000
 # No playlist is among these, so a file cannot make FFmpeg open anything but itself.
 _OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,mjpeg,jpeg_pipe",
@@ -25,7 +25,7 @@ _OPTIONS = {
 }
 _SLACK_S = 0.25  # by which a whole file's stated length may pass its last frame
 _SEEK_BEYOND = 30  # frames; a shorter way forward is quicker to decode through
-_SEEK_BACK = (0, 60, 600)  # frames: some formats land after the time that is asked for
+_SEEK_BACK = (0, 1, 8)  # keyframes: a seek may land late, and a picture may take a while to form
 
 
 class VideoReplay(Replay):
@@ -35,18 +35,17 @@ class VideoReplay(Replay):
         self.name, self._path = path.name, path
         self._container: Any = None
         self._pictures: Iterator[Any] = iter(())
-        self._held: Any = None
+        self._held: Any = None  # a picture, with its frame's number as `pts`
         self._position = -1  # the frame that was last asked for
         try:
             with _open(path) as container:
-                self._index(container)
+                self._survey(container)
         except (av.FFmpegError, OSError) as error:
             raise SourceError(
                 f"{path} is not a video that can be read; check that it was copied whole."
             ) from error
 
-    def _index(self, container: Any) -> None:
-        """Go through the packets, which decodes none."""
+    def _survey(self, container: Any) -> None:
         if (stream := container.streams.best("video")) is None or stream.codec_context is None:
             raise SourceError(f"{self._path} has no video that can be decoded; save it as H.264.")
         decoder = stream.codec_context
@@ -56,34 +55,31 @@ class VideoReplay(Replay):
                 f"{self._path} holds 16-bit grey, as depth does; save its frames as PNG files "
                 "in a folder named depth or infrared, and open the folder above that."
             )
-        stamps = []
-        with suppress(av.FFmpegError):  # at the end of a file that was cut off
-            for packet in container.demux(stream):
-                if packet.size and not packet.is_discard:
-                    stamps.append(packet.pts)
-                if len(stamps) > MAX_FRAMES:
-                    raise SourceError(f"{self._path} has over {MAX_FRAMES:,} frames; split it.")
-        if not stamps:
-            raise SourceError(f"{self._path} holds no whole frame; check that it was copied whole.")
-        # An .avi keeps only the order of decoding, so its frames are counted as they come.
-        self._is_counted = None in stamps or container.format.name == "avi"
-        self._stamps = list(range(len(stamps))) if self._is_counted else sorted(set(stamps))
+        shape = float(stream.sample_aspect_ratio or 1)
+        shown = max(shape, 1) * decoder.width, decoder.height / min(shape, 1)
+        check_size(self._path, *map(round, shown))
+        is_overruled = stream.sample_aspect_ratio != decoder.sample_aspect_ratio
+        self._display = Display(shape if is_overruled else None)
+        self._stream_index, self._index = stream.index, index_video(self._path, stream)
         rate = float(stream.average_rate or stream.guessed_rate or self.fps)
-        self._tick_s = 1 / rate if self._is_counted else float(stream.time_base)
-        steps = [later - earlier for earlier, later in pairwise(self._stamps)]
-        self.fps = 1 / (median(steps) * self._tick_s) if steps else rate
-        self._stream_index = stream.index
-        played_s = (self._stamps[-1] - self._stamps[0]) * self._tick_s + 1 / self.fps
-        stated_s = float((stream.duration or 0) * stream.time_base)
-        if not stated_s and len(container.streams) == 1:  # sound may go on for longer
-            stated_s = (container.duration or 0) / av.time_base
-        if stated_s > played_s + _SLACK_S:
+        self.fps = 1 / usual_step(self._index.times, 1 / rate)
+        if self._is_cut_off(container, stream):
             self.notes += (f"{self.name} was cut off; playing the {len(self)} frames that it has.",)
         if len(container.streams.video) > 1:
             self.notes += (f"{self.name} has several video tracks; only the main one is played.",)
 
+    def _is_cut_off(self, container: Any, stream: Any) -> bool:
+        if container.format.name in JOINABLE_FORMATS:  # these state no length
+            return False
+        if container.format.name == "avi":  # its stated length may end in skipped frames
+            return _is_short_avi(self._path)
+        stated_s = float((stream.duration or 0) * stream.time_base)
+        if not stated_s and len(container.streams) == 1:  # sound may go on for longer
+            stated_s = (container.duration or 0) / av.time_base
+        return stated_s > self._index.times[-1] + 1 / self.fps + _SLACK_S
+
     def __len__(self) -> int:
-        return len(self._stamps)
+        return len(self._index.times)
 
     def labels(self, index: int) -> Labels:
         return Labels(file=self.name)
@@ -94,10 +90,10 @@ class VideoReplay(Replay):
         try:
             if not use.has_color:
                 raise InputError(f"{self.name} has no {use.label}; use its colour instead.")
-            picture = self._picture(index)
-            color = np.rot90(picture.to_ndarray(format="rgb24"), round(picture.rotation / 90))
-            seconds = (self._stamps[index] - self._stamps[0]) * self._tick_s
-            return Reading(index, Frame(color, timestamp=seconds), self.labels(index))
+            color = self._display.rgb(self._picture(index))
+            check_size(self._path, color.shape[1], color.shape[0])
+            frame = Frame(color, timestamp=self._index.times[index])
+            return Reading(index, frame, self.labels(index))
         except InputError as error:
             return Reading(index, None, self.labels(index), str(error))
         except (av.FFmpegError, OSError) as error:
@@ -112,47 +108,102 @@ class VideoReplay(Replay):
 
     def _picture(self, index: int) -> Any:
         ahead = index - self._position
-        if not self._container or ahead < 0 or (ahead > _SEEK_BEYOND and not self._is_counted):
+        is_far = ahead > _SEEK_BEYOND and self._keyframe(index) > self._keyframe(self._position)
+        if not self._container or ahead < 0 or is_far:
             self._seek(index)
-        self._position, stamp = index, self._stamps[index]
-        while self._held is not None and self._held.pts < stamp:
+        self._position = index
+        while self._held is not None and self._held.pts < index:
             self._held = next(self._pictures, None)
-        if self._held is None or self._held.pts != stamp:
+        if self._held is None or self._held.pts != index:
             raise InputError(f"This frame of {self.name} is damaged or cut short.")
         return self._held
 
+    def _keyframe(self, index: int) -> int:
+        """Which keyframe is the last to be shown by frame `index`; -1 if there is none."""
+        frame_of = self._index.frame_of
+        return bisect_right(self._index.keyframes, index, key=lambda k: frame_of[k.packet] or 0) - 1
+
     def _seek(self, index: int) -> None:
         """Hold a picture that is frame `index` or comes before it."""
-        for back in () if self._is_counted or not self._container else _SEEK_BACK:
-            with suppress(av.FFmpegError):
-                stream = self._container.streams[self._stream_index]
-                self._container.seek(self._stamps[max(index - back, 0)], stream=stream)
-                self._start()
-                if self._held is not None and self._held.pts <= self._stamps[index]:
-                    return
-        is_first_opening = not self._container
+        for back in _SEEK_BACK:
+            if (keyframe := self._keyframe(index) - back) > 0:
+                with suppress(av.FFmpegError):
+                    self._start(self._packets_from(keyframe))
+                    if self._held is not None and self._held.pts <= index:
+                        return
         self.close()
-        self._container = _open(self._path)
-        self._start()
-        if is_first_opening and index > _SEEK_BEYOND and not self._is_counted:
-            self._seek(index)
+        self._start(enumerate(self._packets()))
 
-    def _start(self) -> None:
-        self._pictures = self._decoded()
+    def _stream(self) -> Any:
+        self._container = self._container or _open(self._path)
+        return self._container.streams[self._stream_index]
+
+    def _packets(self) -> Iterator[Any]:
+        stream = self._stream()
+        return (packet for packet in self._container.demux(stream) if packet.size)
+
+    def _packets_from(self, keyframe: int) -> Iterator[tuple[int, Any]]:
+        """Numbered packets from that keyframe on, or none if the file cannot be sought there."""
+        stream, wanted = self._stream(), self._index.keyframes[keyframe]
+        by_bytes = self._container.format.name in JOINABLE_FORMATS  # their times may repeat
+        for landing in reversed(self._index.keyframes[keyframe - 1 : keyframe + 1]):
+            offset = landing.position if by_bytes else landing.stamp
+            self._container.seek(offset, stream=stream, unsupported_byte_offset=by_bytes)
+            packets = self._packets()
+            for packet in packets:
+                if (packet.pos, packet.size) == (wanted.position, wanted.size):
+                    return enumerate(chain([packet], packets), wanted.packet)
+                if (packet.pos or 0) > wanted.position:
+                    break
+        return iter(())
+
+    def _start(self, packets: Iterator[tuple[int, Any]]) -> None:
+        self._pictures = self._numbered(self._decoded(packets))
         self._held = next(self._pictures, None)
 
-    def _decoded(self) -> Iterator[Any]:
-        stream, count = self._container.streams[self._stream_index], 0
-        if not stream.codec_context.is_open:
-            stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-        for packet in self._container.demux(stream):
-            with suppress(av.InvalidDataError):  # that frame is then missed, and reported
-                for picture in packet.decode():
-                    picture.pts, count = count if self._is_counted else picture.pts, count + 1
-                    if picture.pts is not None:
-                        yield picture
+    def _numbered(self, pictures: Iterator[Any]) -> Iterator[Any]:
+        for count, picture in enumerate(pictures):
+            if self._index.is_counted:
+                picture.pts = count
+            if picture.pts is not None:
+                yield picture
+
+    def _decoded(self, packets: Iterator[tuple[int, Any]]) -> Iterator[Any]:
+        decoder, frame_of = self._stream().codec_context, self._index.frame_of
+        for number, packet in packets:
+            if number >= len(frame_of):  # the file has grown since it was opened
+                break
+            if number and number in self._index.clip_starts:
+                yield from _pictures_of(decoder, None)
+                decoder.flush_buffers()
+            packet.pts = frame_of[number]
+            yield from _pictures_of(decoder, packet)
+        yield from _pictures_of(decoder, None)
+
+
+def _pictures_of(decoder: Any, packet: Any) -> list[Any]:
+    """With no packet, the decoder gives the pictures that it was holding back."""
+    try:
+        return decoder.decode(packet)
+    except av.InvalidDataError:  # that frame is then missed, and reported
+        return []
+
+
+def _is_short_avi(path: Path) -> bool:
+    """Whether the file ends before the size that its parts state, or never had one written."""
+    end = 0
+    with path.open("rb") as file:
+        while (header := file.read(8)).startswith(b"RIFF"):
+            if not (size := int.from_bytes(header[4:], "little")):
+                return True
+            end = file.seek(end + len(header) + size)
+    return end > path.stat().st_size
 
 
 def _open(path: Path) -> Any:
     """A path cannot be taken for an address."""
-    return av.open(f"file:{path}", "r", container_options=_OPTIONS, **ANY_TAGS)
+    container = av.open(f"file:{path}", "r", container_options=_OPTIONS, **ANY_TAGS)
+    for stream in container.streams.video:
+        if stream.codec_context:
+            stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+    return container

@@ -1,0 +1,119 @@
+"""Image files that hold many frames: animations, and the pages of a TIFF."""
+
+from abc import abstractmethod
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from PIL import ImageFile, ImageOps
+
+from rgbd_app.datasets.sample import Labels
+from rgbd_app.errors import InputError, SourceError
+from rgbd_app.imaging.files import check_size, color_of, open_image, reading
+from rgbd_app.imaging.frame import Frame, Use
+from rgbd_app.sources.base import Reading, Replay
+from rgbd_app.sources.recordings.dataset_replay import STILLS_PER_SECOND
+
+# Browsers show a frame for 100 ms if it states 10 ms or less, and files are made to suit them.
+_UNSTATED_MS, _DEFAULT_MS = 10, 100
+_PACE_FRAMES = 9  # a frame's duration is known only once it is decoded, so few are looked at
+
+
+def open_frames(path: Path, count: int) -> Replay:
+    """Open an image file in which `count_frames` found `count` frames."""
+    with open_image(path) as image:
+        if image.format == "TIFF":
+            return _Pages(path, count)
+        if image.mode.startswith("I"):
+            raise SourceError(
+                f"{path} holds 16-bit grey, as depth does; save its frames as PNG files "
+                "in a folder named depth or infrared, and open the folder above that."
+            )
+        # A PNG may begin with a picture that is only for programs that cannot animate.
+        first = int(image.info.get("default_image", False))
+    return _Animation(path, count - first, first)
+
+
+class _ImageReplay(Replay):
+    def __init__(self, path: Path, count: int) -> None:
+        self.name, self._path, self._count = path.name, path, count
+        self._files = ExitStack()
+        self._image: ImageFile.ImageFile | None = None
+
+    @abstractmethod
+    def _frame(self, index: int) -> Frame: ...
+
+    def __len__(self) -> int:
+        return self._count
+
+    def read(self, index: int, use: Use = Use.RGBD) -> Reading:
+        if not 0 <= index < len(self):
+            raise IndexError(index)
+        try:
+            if not use.has_color:
+                raise InputError(f"{self.name} has no {use.label}; use its colour instead.")
+            with reading(self._path):
+                return Reading(index, self._frame(index), self.labels(index))
+        except InputError as error:
+            self.close()
+            return Reading(index, None, self.labels(index), str(error))
+
+    def close(self) -> None:
+        self._files.close()
+        self._image = None
+
+    def _opened(self) -> ImageFile.ImageFile:
+        if self._image is None:
+            self._image = self._files.enter_context(open_image(self._path))
+        return self._image
+
+
+class _Pages(_ImageReplay):
+    """Pages have no times and may show different people, so each is judged alone."""
+
+    is_video, fps = False, STILLS_PER_SECOND
+
+    def labels(self, index: int) -> Labels:
+        return Labels(file=f"{self.name} page {index + 1}")
+
+    def _frame(self, index: int) -> Frame:
+        (image := self._opened()).seek(index)
+        return Frame(color_of(self._path, image))
+
+
+class _Animation(_ImageReplay):
+    """Each frame is drawn over those before it, so going back means beginning again."""
+
+    def __init__(self, path: Path, count: int, first: int) -> None:
+        super().__init__(path, count)
+        self._first, self._position = first, -1
+        self._starts_ms = [0.0]  # of the frames decoded so far, and of the next
+        self._whole = count  # how many frames come before any damage
+        self.read(min(count, _PACE_FRAMES) - 1)
+        self.close()
+        self.fps = 1000 / median(np.diff(self._starts_ms).tolist() or [_DEFAULT_MS])
+
+    def labels(self, index: int) -> Labels:
+        return Labels(file=self.name)
+
+    def _frame(self, index: int) -> Frame:
+        if index >= self._whole:
+            raise InputError(f"This frame of {self.name} is damaged or cut short.")
+        if self._image is None or index < self._position:
+            self.close()
+            self._position = -1
+        image = self._opened()
+        for number in range(self._position + 1, index + 1):
+            whole, self._whole = self._whole, number  # stays so if this frame cannot be decoded
+            image.seek(self._first + number)
+            check_size(self._path, *image.size)
+            image.load()
+            self._whole, self._position = whole, number
+            if number + 1 == len(self._starts_ms):
+                stated_ms = image.info.get("duration", 0)
+                shown_ms = stated_ms if stated_ms > _UNSTATED_MS else _DEFAULT_MS
+                self._starts_ms.append(self._starts_ms[-1] + shown_ms)
+        # A copy is turned upright, since the next frame is drawn over this one as it is stored.
+        color = np.array(ImageOps.exif_transpose(image).convert("RGB"))
+        return Frame(color, timestamp=self._starts_ms[index] / 1000)

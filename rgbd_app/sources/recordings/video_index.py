@@ -1,0 +1,147 @@
+"""Which frames a video file has, when each is shown, and where decoding can begin."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+import av
+
+from rgbd_app.errors import SourceError
+
+MAX_FRAMES = 1_000_000
+JOINABLE_FORMATS = ("mpegts", "mpeg")  # one such file can be appended to another
+_JUMP_S = 10  # a longer gap in those formats is another clip's clock, as FFmpeg also takes it
+_DISORDER_S = 1  # by which times may step back between keyframes, if a file has no decoding times
+_PROGRESSIVE = 1  # FFmpeg's AV_FIELD_PROGRESSIVE
+_PROBED_PICTURES = 4
+_SECOND_FIELD = 0.75  # of a frame's period: halfway between the next field and the next frame
+
+
+class Keyframe(NamedTuple):
+    """`packet` counts the stream's packets. `position` and `size` are in bytes."""
+
+    packet: int
+    position: int
+    size: int
+    stamp: int
+
+
+@dataclass
+class VideoIndex:
+    """Frames are numbered in the order shown, and packets in the order stored.
+
+    times: each frame's seconds since the first.
+    frame_of: the frame that each packet is part of, or None if it is not shown.
+    is_counted: the file keeps no order of showing, so pictures are numbered as they are decoded.
+    keyframes: in the order shown. There are none if `is_counted`.
+    clip_starts: the packets with which the clips of a joined file begin.
+    """
+
+    times: list[float] = field(default_factory=list)
+    frame_of: list[int | None] = field(default_factory=list)
+    is_counted: bool = False
+    keyframes: list[Keyframe] = field(default_factory=list)
+    clip_starts: set[int] = field(default_factory=set)
+
+
+@dataclass
+class _Clip:
+    """Packets on one clock.
+
+    stamps: when each packet is shown, in ticks; None if the file does not say.
+    hidden: the places in `stamps` of packets that the file's edit list leaves out.
+    probed: the stamps of the first pictures, if they are interlaced H.264.
+    """
+
+    is_probing: bool
+    stamps: list[int | None] = field(default_factory=list)
+    hidden: set[int] = field(default_factory=set)
+    probed: list[int] = field(default_factory=list)
+
+    def probe(self, decoder: Any, packet: Any) -> None:
+        """H.264 may have a packet for each field, and only decoding tells how long a frame is."""
+        with suppress(av.InvalidDataError):
+            for picture in decoder.decode(packet):
+                if (self.probed or picture.interlaced_frame) and picture.pts is not None:
+                    self.probed.append(picture.pts)
+                self.is_probing = 0 < len(self.probed) < _PROBED_PICTURES
+
+
+def index_video(path: Path, stream: Any) -> VideoIndex:
+    """Go through the packets, decoding at most the first few of each clip."""
+    clips, keyframes = _read_packets(path, stream)
+    tick_s = float(stream.time_base)
+    period_s = 1 / float(stream.average_rate or stream.guessed_rate or 30)
+    index = VideoIndex(is_counted=_is_avi(stream) and stream.codec_context.has_b_frames)
+    start_s = 0.0
+    for clip in clips:
+        shown = [stamp for at, stamp in enumerate(clip.stamps) if at not in clip.hidden]
+        if None in shown and not clip.probed:  # a second field needs no stamp of its own
+            index.is_counted = True
+            stamps = [count * period_s / tick_s for count in range(len(shown))]
+        else:
+            stamps = sorted({stamp for stamp in shown if stamp is not None})
+        least = _SECOND_FIELD * min((b - a for a, b in pairwise(clip.probed)), default=0)
+        starts: list[float] = []
+        numbers: dict[float | None, int] = {}
+        for stamp in stamps:
+            if not starts or stamp - starts[-1] >= least:
+                starts.append(stamp)
+            numbers[stamp] = len(index.times) + len(starts) - 1
+        index.clip_starts.add(len(index.frame_of))
+        index.frame_of += map(numbers.get, clip.stamps)
+        times = [start_s + (stamp - starts[0]) * tick_s for stamp in starts]
+        index.times += times
+        if times:
+            start_s = times[-1] + usual_step(times, period_s)
+    if not index.times:
+        raise SourceError(f"{path} holds no whole frame; check that it was copied whole.")
+    if not index.is_counted:
+        shown_keyframes = (key for key in keyframes if index.frame_of[key.packet] is not None)
+        index.keyframes = sorted(shown_keyframes, key=lambda key: index.frame_of[key.packet] or 0)
+    return index
+
+
+def usual_step(times: list[float], default: float) -> float:
+    return median([later - earlier for earlier, later in pairwise(times)] or [default])
+
+
+def _read_packets(path: Path, stream: Any) -> tuple[list[_Clip], list[Keyframe]]:
+    decoder, is_avi = stream.codec_context, _is_avi(stream)
+    is_joinable, is_h264 = stream.container.format.name in JOINABLE_FORMATS, decoder.name == "h264"
+    clips = [clip := _Clip(is_probing=is_h264 and decoder.field_order != _PROGRESSIVE)]
+    keyframes: list[Keyframe] = []
+    second, clock, last_position = 1 / float(stream.time_base), None, None
+    with suppress(av.FFmpegError):  # at the end of a file that was cut off
+        for count, packet in enumerate(
+            each for each in stream.container.demux(stream) if each.size
+        ):
+            if count >= MAX_FRAMES:
+                raise SourceError(f"{path} has over {MAX_FRAMES:,} frames; split it.")
+            if is_joinable and (now := packet.dts) is not None:
+                least = 1 if packet.is_keyframe else -_DISORDER_S * second
+                if clock is not None and not least <= now - clock <= _JUMP_S * second:
+                    decoder.flush_buffers()
+                    clips.append(clip := _Clip(is_probing=is_h264))
+                clock = now
+                if (packet.pts or now) - now > _JUMP_S * second:  # FFmpeg guessed by the next clip
+                    packet.pts = now + packet.duration
+            if packet.is_discard:
+                clip.hidden.add(len(clip.stamps))
+            if is_avi:  # it numbers its chunks, the empty ones too, and has no other times
+                packet.pts = packet.dts
+            clip.stamps.append(stamp := packet.pts)
+            position = packet.pos
+            if packet.is_keyframe and position not in (None, last_position):
+                keyframes.append(Keyframe(count, position, packet.size, stamp))
+            last_position = position
+            if clip.is_probing:
+                clip.probe(decoder, packet)
+    return clips, keyframes
+
+
+def _is_avi(stream: Any) -> bool:
+    return stream.container.format.name == "avi"
