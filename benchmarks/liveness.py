@@ -20,7 +20,7 @@ from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.error_rates import wilson
 from tests.support.spoofs import SHAPES, on_a_sheet
 
-SIZES = {"half size": 0.5, "1.6 times the size": 1.6}
+SCALES = (0.25, 0.5, 2, 4, 8)
 
 
 def spoof_reason(frame, face):
@@ -31,8 +31,16 @@ def fakes(frame, face, rng):
     for shape in SHAPES:
         yield shape, (sheet := on_a_sheet(frame, face, shape, rng))
     yield f"{shape}, depth alone", sheet.only(Use.DEPTH)
-    for name, size in SIZES.items():  # the same image, from a smaller head nearer the camera
-        yield name, replace(frame, depth_mm=frame.depth_mm * size)
+
+
+def miscoded(frame):
+    """The frame with its depth in each wrong coding, with its intrinsics and without."""
+    depth = frame.depth_mm
+    depths = {f"depth times {scale}": depth * scale for scale in SCALES}
+    depths["disparity"] = np.divide(1e6, depth, out=np.zeros_like(depth), where=depth > 0)
+    for name, each in depths.items():
+        yield name, replace(frame, depth_mm=each)
+        yield f"{name}, no intrinsics", replace(frame, depth_mm=each, camera=None)
 
 
 def measure(samples):
@@ -41,6 +49,9 @@ def measure(samples):
     spoofs, flaws = defaultdict(list), defaultdict(Counter)
     for sample in samples:
         whole = sample.load(Use.RGBD)
+        for name, frame in [*miscoded(whole), ("no intrinsics", replace(whole, camera=None))]:
+            for checked in check_faces(frame, finder.find(frame)[:1]):
+                flaws[name]["spoof" if checked.spoof else checked.flaw] += 1
         for use in (Use.RGBD, Use.DEPTH, Use.RGB):
             frame = whole.only(use)
             for face in finder.find(frame)[:1]:

@@ -121,8 +121,8 @@ class FrameFiles:
         if np.sum((readings >= near) & (readings <= far)) < _MIN_SHARE_IN_RANGE * readings.size:
             raise InputError(
                 f"{self.depth} gives distances of about {np.median(readings):g} mm, where no "
-                "sensor sees a face; save real distances, and if they are not millimetres, give "
-                "the millimetres per unit with --depth-scale or a manifest's depth_scale column."
+                "sensor sees a face. Give the millimetres per unit with --depth-scale or a "
+                "manifest's depth_scale column or, if this is disparity, convert it to distances."
             )
 
 

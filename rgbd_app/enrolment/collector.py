@@ -108,7 +108,7 @@ class Collector:
             return _NO_FACE
         result, angles = results[0], results[0].face.angles
         if not self.force:
-            if result.status is Status.SPOOF:
+            if result.status is Status.SPOOF or (result.flaw and result.flaw.is_in_the_coding):
                 return result.reason
             if is_crowded([each.face for each in results]):
                 return Flaw.SEVERAL_FACES.advice

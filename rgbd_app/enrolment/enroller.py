@@ -96,9 +96,11 @@ class Enroller:
             real = [f for f, checked in zip(faces, checks, strict=True) if not checked.spoof]
             face = real[0] if real else face  # a poster is nobody
             checked = checks[faces.index(face)]
-            flaw = Flaw.SEVERAL_FACES if is_crowded(real) else checked.flaw
-            if reason := checked.spoof or (flaw and flaw.advice):
-                raise Refused(reason, can_force=True)
+            if is_crowded(real):
+                raise Refused(Flaw.SEVERAL_FACES.advice, can_force=True)
+            if reason := checked.spoof or checked.advice:
+                is_misread = checked.flaw is not None and checked.flaw.is_in_the_coding
+                raise Refused(reason, can_force=not is_misread)
         template = self.model.encode(frame, face)
         capture = self._stored_capture(frame, template) or Capture.of(frame, face, labels)
         return View(capture, template, face.angles)

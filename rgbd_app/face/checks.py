@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from rgbd_app.face.face import Face
-from rgbd_app.face.liveness import Shape, is_behind_someone, is_turned, real_size, shape_under
+from rgbd_app.face.liveness import (
+    Shape,
+    depth_scale_error,
+    is_behind_someone,
+    is_turned,
+    real_size,
+    shape_under,
+)
 from rgbd_app.face.quality import Flaw, find_flaw
 from rgbd_app.imaging.frame import Frame
 
@@ -20,11 +27,19 @@ class Liveness(StrEnum):
 
 @dataclass(frozen=True)
 class Checked:
-    """`spoof` says why liveness failed. In a frame with depth, an unchecked face has a flaw."""
+    """`spoof` says why liveness failed. In a frame with depth, an unchecked face has a flaw.
+
+    `measured` is a sentence that goes before the flaw's advice.
+    """
 
     liveness: Liveness
     flaw: Flaw | None
     spoof: str | None = None
+    measured: str = ""
+
+    @property
+    def advice(self) -> str | None:
+        return self.flaw and f"{self.measured} {self.flaw.advice}".lstrip()
 
 
 def check_faces(frame: Frame, faces: Sequence[Face], *, enrolling: bool = False) -> list[Checked]:
@@ -40,6 +55,12 @@ def check_face(
     match shape:
         case Shape.FACE:
             return Checked(Liveness.PASSED, flaw)
+        case Shape.HOLLOW:
+            flaw = Flaw.DISPARITY
+        case Shape.WRONG_SCALE:
+            error = depth_scale_error(frame, face)
+            measured = f"The depth makes this face about {error:.2g} times life size."
+            return Checked(Liveness.NOT_CHECKED, Flaw.DEPTH_SCALE, measured=measured)
         case Shape.UNSEEN if frame.depth_mm is None:
             pass
         case Shape.UNSEEN:
@@ -55,7 +76,10 @@ def check_face(
         ):
             flaw = Flaw.MISALIGNED
         case Shape.WRONG_SIZE:
-            reason = f"The face is {real_size(face):.0%} of life size, like a picture or a model."
+            reason = (
+                f"The face is {real_size(face):.0%} of life size, like a picture. "
+                "If it is a person, check the depth's unit (--depth-scale) and the intrinsics."
+            )
             return Checked(Liveness.FAILED, flaw, reason)
         case Shape.SHEET:
             reason = "The face is flat or evenly bent, like a photograph or a screen."

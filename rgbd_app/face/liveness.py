@@ -1,13 +1,7 @@
-"""Telling a face from a picture of one, by its depth.
-
-Paper and screens can be flat, tilted or bent, but they bend about one axis only. So the best such
-sheet is taken away from the measured depth, and what is left is compared with what the mean face
-would leave. Sensor noise is unlike a face, so it hardly affects the comparison.
-"""
+"""Telling a face from a picture of one, and from depth in another coding, by its shape."""
 
 import math
 from enum import Enum, auto
-from functools import cache
 
 import numpy as np
 
@@ -15,6 +9,14 @@ from rgbd_app.face.face import Face, Pose
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.posing import fit_mean_mesh, line_of_sight, rigid_points
 from rgbd_app.face.range_image import FACE_GRID, cloud_around, render
+from rgbd_app.face.relief import (
+    FACING,
+    MIN_READINGS,
+    Relief,
+    beyond_a_sheet,
+    mean_surface,
+    relief_under,
+)
 from rgbd_app.imaging.camera import Camera
 from rgbd_app.imaging.frame import Frame
 
@@ -29,9 +31,9 @@ _BACKGROUND_MM = 90.0  # behind where the face should be
 _MOST_BACKGROUND = 0.12  # of a face's readings; where colour and depth line up it is under 0.03
 _RIM, _MOST_MISMATCH_MM = 0.9, 9.5  # real faces that line up stay under 9.1 mm
 _IN_FRONT_MM = 350.0  # of the wall that a face seems to be on; a bent print comes less far
-_BEND_AXES = np.radians(np.arange(0, 180, 22.5))
 _OFF_FACE_MM = 45.0  # a reading this far from where the face should be is of something else
-_MIN_READINGS = 40
+_CLEAR_CORRELATION = 0.35  # with the mean face's relief; no simulated sheet has passed 0.31
+_MOST_RELIEF = 2.3  # of the mean face's: training faces have up to 1.9
 _NOISE_MM = 2.5  # the closest sheet comes this near to under half of a face
 
 
@@ -40,7 +42,9 @@ class Shape(Enum):
 
     FACE = auto()
     SHEET = auto()
-    WRONG_SIZE = auto()
+    WRONG_SIZE = auto()  # and without a face's relief
+    WRONG_SCALE = auto()  # a face's relief, at a size that no face has
+    HOLLOW = auto()  # the nose is farthest away, as it is in disparity
     BACKGROUND = auto()  # in part: the face's edge is not where the depth's is
     UNCLEAR = auto()  # neither this face nor a sheet
     UNSEEN = auto()
@@ -49,9 +53,47 @@ class Shape(Enum):
 def shape_under(frame: Frame, face: Face) -> Shape:
     if frame.depth_mm is None or face.pose is None or face.camera is None:
         return Shape.UNSEEN
+    shape = _shape_in_millimetres(frame, face)
+    if face.mesh is None or shape is Shape.UNSEEN:
+        return shape
+    relief = relief_under(face.mesh, frame.depth_mm)
+    is_sheet = shape in (Shape.SHEET, Shape.WRONG_SIZE)
+    if (relief.correlation if is_sheet else relief.overall_correlation) < -_CLEAR_CORRELATION:
+        return Shape.HOLLOW
+    return Shape.WRONG_SCALE if _is_scaled(frame, face, shape, relief) else shape
+
+
+def depth_scale_error(frame: Frame, face: Face) -> float:
+    """By what factor the depth is too large, for a face whose shape is `WRONG_SCALE`."""
+    assert frame.depth_mm is not None and face.mesh is not None
+    return (
+        real_size(face) if frame.camera else relief_under(face.mesh, frame.depth_mm).overall_ratio
+    )
+
+
+def _is_scaled(frame: Frame, face: Face, shape: Shape, relief: Relief) -> bool:
+    """Without intrinsics the face's width is unknown, so only its relief can show the scale."""
+    is_clear = relief.correlation > _CLEAR_CORRELATION
+    if frame.camera is None:
+        if is_clear:
+            return shape is Shape.SHEET or relief.ratio > _MOST_RELIEF
+        # A turned face's relief is never clear, but its tilt shows the scale too.
+        return (
+            relief.overall_correlation > 2 * _CLEAR_CORRELATION
+            and relief.overall_ratio > _MOST_RELIEF
+            and shape is not Shape.FACE
+        )
+    return shape is Shape.WRONG_SIZE and (
+        is_clear or relief.ratio > _MIN_RELIEF * real_size(face) > _MIN_RELIEF
+    )
+
+
+def _shape_in_millimetres(frame: Frame, face: Face) -> Shape:
+    """The shape if the depth holds distances in the unit that was assumed."""
+    assert face.camera is not None
     size = real_size(face)
     expected, pixels, depth = readings_on(frame, face, size)
-    if np.count_nonzero(depth) < _MIN_READINGS:
+    if np.count_nonzero(depth) < MIN_READINGS:
         return Shape.UNSEEN
     gap = depth - expected[:, 2]
     gap -= _middle(gap[depth > 0])
@@ -59,7 +101,7 @@ def shape_under(frame: Frame, face: Face) -> Shape:
     if frame.camera is not None and not SIZE_LIMITS[0] <= size <= SIZE_LIMITS[1]:
         is_doubtful = is_turned(face) and _TURNED_SIZE_LIMITS[0] < size < _TURNED_SIZE_LIMITS[1]
         return Shape.UNCLEAR if is_doubtful else Shape.WRONG_SIZE
-    if kept.sum() < _MIN_READINGS:
+    if kept.sum() < MIN_READINGS:
         return Shape.UNCLEAR
     x, y = pixels[kept].T
     across = face.camera.unproject(x, y, _middle(depth[kept]))[:, :2]
@@ -147,9 +189,9 @@ def readings_on(frame: Frame, face: Face, size: float) -> tuple[np.ndarray, np.n
     Only points that face the camera are given. The depth is 0 where there is no reading.
     """
     assert frame.depth_mm is not None and face.pose is not None and face.camera is not None
-    points, normals = _mean_surface()
+    points, normals = mean_surface()
     sight = line_of_sight(face.camera, face.pose.translation_mm)[:, 2]
-    facing = normals @ (face.pose.rotation.T @ sight) < -0.4
+    facing = normals @ (face.pose.rotation.T @ sight) < FACING
     expected = face.pose.to_camera(points[facing] * size)
     pixels = np.rint(face.camera.project(expected)).astype(int)
     inside = ((pixels >= 0) & (pixels < frame.shape[::-1])).all(axis=1)
@@ -161,7 +203,7 @@ def readings_on(frame: Frame, face: Face, size: float) -> tuple[np.ndarray, np.n
 def _relief(face: Face, across_mm: np.ndarray, depths_mm: np.ndarray) -> Shape:
     """From the measured and the expected depths (n, 2) at places (n, 2) across the view."""
     x, y = ((across_mm - across_mm.mean(axis=0)) / 50).T
-    measured, wanted = _beyond_a_sheet(x, y, depths_mm).T
+    measured, wanted = beyond_a_sheet(across_mm, depths_mm).T
     if measured @ wanted >= _MIN_RELIEF * (wanted @ wanted):
         return Shape.FACE
     terms = np.column_stack([x**i * y**j for i in range(5) for j in range(5 - i)])
@@ -180,28 +222,3 @@ def is_turned(face: Face) -> bool:
 def _middle(values: np.ndarray) -> np.ndarray:
     """A median that is one of the values, so that it never falls between two surfaces."""
     return np.sort(values)[len(values) // 2]
-
-
-def _beyond_a_sheet(x: np.ndarray, y: np.ndarray, depths_mm: np.ndarray) -> np.ndarray:
-    """What is left of depths (n, 2) by sheets bent about the axis that best suits the first."""
-    cos, sin = np.cos(_BEND_AXES)[:, None], np.sin(_BEND_AXES)[:, None]
-    u, v = cos * x + sin * y, cos * y - sin * x
-    square = u * u
-    # The terms in both u and v allow for perspective, and for axes between those tried.
-    terms = [np.ones_like(u), u, square, square * u, square * square, v, u * v, square * v]
-    basis = np.stack(terms, axis=1)
-    depths_mm = depths_mm - depths_mm.mean(axis=0)
-    gram = basis @ basis.mT + 1e-6 * np.eye(basis.shape[1])
-    left = depths_mm - basis.mT @ np.linalg.solve(gram, basis @ depths_mm)
-    return left[np.square(left[..., 0]).sum(axis=1).argmin()]
-
-
-@cache
-def _mean_surface() -> tuple[np.ndarray, np.ndarray]:
-    """Points 4 mm apart from forehead to chin, and their outward normals, in head coordinates."""
-    (x, y), z = FACE_GRID.coordinates_mm(), mean_face().surface_mm
-    down, across = np.gradient(z, FACE_GRID.pitch_mm)
-    normals = np.dstack([across, down, -np.ones_like(z)])
-    normals /= np.linalg.norm(normals, axis=2, keepdims=True)
-    inside = (np.hypot(x / 56, y / 70) < 1)[::2, ::2]
-    return np.dstack([x, y, z])[::2, ::2][inside], normals[::2, ::2][inside]

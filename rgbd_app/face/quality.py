@@ -23,6 +23,8 @@ class Flaw(StrEnum):
     DEPTH_MISSING = "depth missing"
     DEPTH_DROPPED = "depth dropped"
     MISALIGNED = "misaligned"
+    DEPTH_SCALE = "depth scale"
+    DISPARITY = "disparity"
     CUT_OFF = "cut off"
     COVERED = "covered"
     MASK = "mask"
@@ -32,6 +34,11 @@ class Flaw(StrEnum):
     @property
     def advice(self) -> str:
         return _ADVICE[self]
+
+    @property
+    def is_in_the_coding(self) -> bool:
+        """The depth's values are misread, so no view from this source would be any better."""
+        return self in (Flaw.DEPTH_SCALE, Flaw.DISPARITY)
 
     @property
     def hides_a_part(self) -> bool:
@@ -53,6 +60,15 @@ _ADVICE = {
     Flaw.MISALIGNED: (
         "The colour and the depth do not line up on this face; "
         "register the depth to the colour, or choose one of them alone."
+    ),
+    Flaw.DEPTH_SCALE: (
+        "Unless this is a model of a head, the depth's unit or the intrinsics are wrong; give the "
+        "millimetres per unit with --depth-scale or a manifest's depth_scale column "
+        "(0.125 for depth that is shifted by three bits)."
+    ),
+    Flaw.DISPARITY: (
+        "The face is hollow in the depth, which looks like disparity or inverse depth; "
+        "convert it to distances, or choose colour alone (--use rgb)."
     ),
     Flaw.CUT_OFF: "The face is partly outside the picture; move towards the middle.",
     Flaw.COVERED: "Something hides part of the face; show all of it to the camera.",

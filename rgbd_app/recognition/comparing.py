@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 
 from rgbd_app.errors import InputError
+from rgbd_app.face.checks import check_face
+from rgbd_app.face.face import Face
 from rgbd_app.face.quality import find_flaw
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.model import Model
@@ -35,10 +37,19 @@ def compare(
         if not faces:
             raise InputError(f"No face was found in the {place} picture; use one that shows one.")
         templates.append(model.encode(frame, faces[0]))
-        if flaw := find_flaw(replace(frame, depth_dropped=False), faces[0]):
-            doubts.append(f"The {place} picture: {flaw.advice}")
+        if advice := why_not_comparable(frame, faces[0]):
+            doubts.append(f"The {place} picture: {advice}")
     comparison = compare_templates(model, *templates, false_accept_rate=false_accept_rate)
     return replace(comparison, same=None, reason=" ".join(doubts)) if doubts else comparison
+
+
+def why_not_comparable(frame: Frame, face: Face) -> str | None:
+    """Advice for the user, if the view is too poor for a verdict or its depth is misread."""
+    checked = check_face(frame, face)
+    if checked.flaw and checked.flaw.is_in_the_coding:
+        return checked.advice
+    flaw = find_flaw(replace(frame, depth_dropped=False), face)
+    return flaw and flaw.advice
 
 
 def compare_templates(

@@ -185,7 +185,7 @@ class Scheduler:
         if record.breaks != track.breaks and not self._is_familiar(track):
             return False
         shape = self._shape(track) if record.result and record.result.name else None
-        if shape in (Shape.SHEET, Shape.WRONG_SIZE):
+        if shape in (Shape.SHEET, Shape.WRONG_SIZE, Shape.WRONG_SCALE, Shape.HOLLOW):
             return False
         return shape is None or self._tracker.now - record.live_at <= _GRACE_S
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from rgbd_app.face.checks import Checked, Liveness, check_face
 from rgbd_app.face.face import Face
-from rgbd_app.face.quality import Flaw, find_flaw
+from rgbd_app.face.quality import find_flaw
 from rgbd_app.gallery.gallery import Missing
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.template import Template
@@ -117,7 +117,7 @@ class Worker:
 
         candidates = self._candidates(job, evidence, template)
         best = candidates[0] if candidates else None
-        status, reason = self._status(evidence.spoof, flaw, best)
+        status, reason = self._status(evidence.spoof, checked, best)
         if status is Status.RECOGNIZED:
             evidence = replace(evidence, named=best)
         elif is_usable:
@@ -165,15 +165,16 @@ class Worker:
         return found
 
     def _status(
-        self, spoof: str | None, flaw: Flaw | None, best: Candidate | None
+        self, spoof: str | None, checked: Checked, best: Candidate | None
     ) -> tuple[Status, str | None]:
         if spoof:
             return Status.SPOOF, spoof
+        flaw = checked.flaw
         is_excused = flaw and flaw.hides_a_part and best and best.passes
         if is_excused and best and not self._is_covered(self._matcher.changes, best.capture_id):
             flaw = None
         if flaw:
-            return Status.LOW_QUALITY, flaw.advice
+            return Status.LOW_QUALITY, checked.advice
         if best is None:
             return Status.UNKNOWN, NO_BLOCK if len(
                 self._matcher.index

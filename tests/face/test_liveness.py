@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import cv2
@@ -42,12 +43,46 @@ def test_a_picture_on_a_sheet_is_a_spoof(find, shape, has_camera):
         assert "like a photograph" in spoof_reason(fake, find(fake))
 
 
-@pytest.mark.parametrize(("size", "is_spoof"), [(0.5, True), (0.82, False), (1.6, True)])
-def test_a_model_of_the_wrong_size_is_a_spoof_but_a_child_is_not(find, size, is_spoof):
+def checked_with(find, depth_of, *, has_camera=True, **pose):
+    frame = portrait(2, **pose)
+    frame = replace(frame, depth_mm=depth_of(frame.depth_mm))
+    frame = frame if has_camera else replace(frame, camera=None)
+    return check_faces(frame, [find(frame)])[0]
+
+
+@pytest.mark.parametrize("factor", [0.1, 0.25, 0.5, 1.6, 2, 4, 8, 10])
+def test_depth_in_the_wrong_unit_is_told_as_that_with_its_factor(find, factor):
+    checked = checked_with(find, lambda depth: depth * factor)
+    assert (checked.liveness, checked.flaw) == ("not_checked", Flaw.DEPTH_SCALE)
+    assert "--depth-scale" in checked.advice
+    assert float(re.search(r"about (\S+) times", checked.advice)[1]) == pytest.approx(factor, 0.2)
+
+
+@pytest.mark.parametrize("factor", [0.1, 4, 8])
+def test_the_relief_shows_a_wrong_unit_without_intrinsics(find, factor):
+    checked = checked_with(find, lambda depth: depth * factor, has_camera=False)
+    assert (checked.liveness, checked.flaw) == ("not_checked", Flaw.DEPTH_SCALE)
+
+
+def test_a_child_passes(find):
+    assert checked_with(find, lambda depth: depth * 0.82).liveness == "passed"
+
+
+@pytest.mark.parametrize("factor", [0.4, 3])
+def test_a_picture_of_the_wrong_size_is_still_a_spoof(find, factor):
     frame = portrait(2)
-    frame = replace(frame, depth_mm=frame.depth_mm * size)
-    reason = spoof_reason(frame, find(frame))
-    assert "of life size" in reason if is_spoof else reason is None
+    flat = on_a_sheet(frame, find(frame), "flat", np.random.default_rng(0)).depth_mm
+    assert "of life size" in checked_with(find, lambda _: flat * factor).spoof
+
+
+@pytest.mark.parametrize("yaw", [0, 35])
+@pytest.mark.parametrize("has_camera", [True, False])
+def test_disparity_is_told_as_that_and_never_passes(find, yaw, has_camera):
+    def inverse(depth):
+        return np.divide(1e6, depth, out=np.zeros_like(depth), where=depth > 0)
+
+    checked = checked_with(find, inverse, has_camera=has_camera, yaw=yaw)
+    assert (checked.liveness, checked.flaw) == ("not_checked", Flaw.DISPARITY)
 
 
 def test_without_intrinsics_the_size_is_not_judged(find):

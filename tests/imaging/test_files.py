@@ -183,3 +183,29 @@ def test_a_damaged_image_is_read_or_refused_by_name(folder, name, damage):
         assert np.isfinite(read(path)).all()
     except InputError as error:
         assert name in str(error)
+
+
+@pytest.mark.parametrize("suffix", [".pgm", ".png", ".npy"])
+@pytest.mark.parametrize("units", [1, 5, 8, 10])
+def test_depth_is_read_in_either_byte_order(folder, suffix, units):
+    depth = (np.random.default_rng(0).normal(800, 3, (48, 64)).round() * units).astype(np.uint16)
+    depth[:, :20], depth[:, 50:] = 0, 2500 * units
+    for stored in (depth, depth.byteswap()):
+        assert np.array_equal(read_depth(saved(folder / f"order{suffix}", stored)), depth)
+
+
+def test_a_name_that_differs_only_in_its_capitals_is_pointed_out(tmp_path):
+    (tmp_path / "Ann").mkdir()
+    write_color(tmp_path / "Ann/1_color.PNG", RGB)
+    if (tmp_path / "ann").exists():
+        pytest.skip("This file system ignores capitals.")
+    with pytest.raises(InputError, match=r"but there is .*Ann.1_color\.PNG; match its capitals"):
+        read_color(tmp_path / "ann/1_color.png")
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".tiff", ".webp", ".png"])
+def test_a_file_of_many_pictures_is_not_read_as_its_first(folder, suffix):
+    path = folder / f"many{suffix}"
+    Image.fromarray(RGB).save(path, save_all=True, append_images=[Image.fromarray(GREY)])
+    with pytest.raises(InputError, match="holds 2 pictures"):
+        read_color(path)

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from rgbd_app.face.canonical.inspection import difference
 from rgbd_app.face.canonical.relit import Step
-from rgbd_app.face.quality import find_flaw
 from rgbd_app.gui.inspect.head_view import HeadView
 from rgbd_app.gui.inspect.inspector import Inspector
 from rgbd_app.gui.inspect.study import Study
@@ -135,10 +134,10 @@ class ComparisonPage(QWidget):
 
 
 def _judge(pinned: Study, study: Study, model: Model, rate: float) -> Comparison:
-    from rgbd_app.recognition.comparing import compare_templates
+    from rgbd_app.recognition.comparing import compare_templates, why_not_comparable
 
     faces = [(each.seen.frame, each.seen.face) for each in (pinned, study)]
     first, second = (model.encode(*each) for each in faces)
     comparison = compare_templates(model, first, second, false_accept_rate=rate)
-    flaw = find_flaw(*faces[0]) or find_flaw(*faces[1])
-    return replace(comparison, same=None, reason=flaw.advice) if flaw else comparison
+    advice = why_not_comparable(*faces[0]) or why_not_comparable(*faces[1])
+    return replace(comparison, same=None, reason=advice) if advice else comparison
