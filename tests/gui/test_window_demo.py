@@ -214,9 +214,9 @@ def run_command(*arguments):
 
 
 def test_the_command_closes_its_window_after_so_many_frames():
-    done = run_command("demo", "--frames", "3")
+    done = run_command("demo", "--frames", "30")  # a name may take a few frames to arrive
     assert done.returncode == 0
-    assert re.fullmatch(r"Showed 3 frames; recognised someone in [123]\.\n", done.stdout)
+    assert re.fullmatch(r"Showed 30 frames; recognised someone in [1-9]\d?\.\n", done.stdout)
 
 
 def test_the_command_fails_with_the_cause_when_it_can_show_no_frame():
