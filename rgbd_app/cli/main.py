@@ -20,6 +20,7 @@ COMMANDS = {
     "compare": "say whether two sources show the same person",
     "inspect": "write each face's depth, normals, albedo and canonical image",
     "record": "save colour, depth and infrared as a manifest folder",
+    "manifest": "save how a folder is read, as a table that you can correct",
     "people": "list, rename, merge, delete, export or import people",
     "train": "learn a model from data sets",
     "features": "write each face's features and codes as .npz or .mat",

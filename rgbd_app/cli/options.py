@@ -113,6 +113,11 @@ def add_sensor(parser: ArgumentParser) -> None:
 def add_selection(parser: ArgumentParser) -> None:
     parser.add_argument("--session", help="take only this session of a data set")
     parser.add_argument("--condition", help="take only this condition of a data set")
+    add_corrections(parser)
+
+
+def add_corrections(parser: ArgumentParser) -> None:
+    """All that `corrections` reads."""
     folder = parser.add_argument_group("folders without a manifest")
     folder.add_argument(
         "--people",

@@ -7,21 +7,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rgbd_app.datasets.manifest import MANIFEST_NAME, RECORDED_FOLDERS, is_recorded
+from rgbd_app.datasets.table import WORKBOOK_SUFFIXES
 from rgbd_app.datasets.understanding import Reason
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.files import ARRAY_SUFFIXES, COLOR_SUFFIXES
 
 MAX_ENTRIES = 500_000  # so that opening a whole disk by mistake comes to an end
 IMAGE_SUFFIXES = (*COLOR_SUFFIXES, *ARRAY_SUFFIXES)
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar", ".r3d")
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm", ".mpg", ".mpeg", ".wmv", ".flv"),
     *(".3gp", ".mts", ".m2ts", ".ts", ".ogv", ".mjpeg", ".mjpg"),
 )
 _REASONS = {
     Reason.RECORDING: (*VIDEO_SUFFIXES, ".bag", ".db3"),
-    Reason.TABLE: (".csv", ".tsv"),
-    Reason.ARCHIVE: (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar", ".r3d"),
+    Reason.TABLE: (".csv", ".tsv", *WORKBOOK_SUFFIXES),
+    Reason.ARCHIVE: ARCHIVE_SUFFIXES,
     Reason.FORMAT: (
         *(".jxl", ".jp2", ".psd", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"),
         *(".npz", ".mat", ".h5", ".hdf5", ".pkl", ".pt", ".sens", ".oni", ".dpt", ".dat", ".depth"),

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from rgbd_app.datasets import ar, biwi, eurecom, lfw, texas, yale_b
 from rgbd_app.datasets.folder.reader import read_folder, read_single_image
-from rgbd_app.datasets.listing import IMAGE_SUFFIXES, TABLE_SUFFIXES, is_image, list_files
-from rgbd_app.datasets.manifest import MANIFEST_NAME, is_video, read_manifest
+from rgbd_app.datasets.listing import ARCHIVE_SUFFIXES, IMAGE_SUFFIXES, is_image, list_files
+from rgbd_app.datasets.manifest import TABLE_SUFFIXES, find_manifest, is_video, read_manifest
 from rgbd_app.datasets.recordings import read_recordings, split_recordings, unlisted
 from rgbd_app.datasets.sample import Dataset
-from rgbd_app.datasets.table import WORKBOOK_SUFFIXES
 from rgbd_app.datasets.understanding import Corrections, Reason, left_out_notes
 from rgbd_app.datasets.words import Kind, parse_name
 from rgbd_app.errors import InputError
@@ -61,10 +60,12 @@ def _read(path: Path, corrections: Corrections) -> Dataset:
         return _read_folder(path, corrections)
     if not path.exists():
         raise InputError(f"There is no file or folder {path}; check the path.")
-    if path.suffix.lower() in (*TABLE_SUFFIXES, *WORKBOOK_SUFFIXES):
+    if path.suffix.lower() in TABLE_SUFFIXES:
         return read_manifest(path)
     if path.suffix.lower() in (*IMAGE_SUFFIXES, ".raw"):
         return read_single_image(path, corrections)
+    if path.suffix.lower() in ARCHIVE_SUFFIXES:
+        raise InputError(f"{path} is an archive; unpack it, and open the folder that it gives.")
     raise InputError(
         f"{path} is not a kind of file that holds frames; open a manifest saved as CSV, "
         "a folder of images, an image or a video."
@@ -72,10 +73,13 @@ def _read(path: Path, corrections: Corrections) -> Dataset:
 
 
 def _read_folder(folder: Path, corrections: Corrections) -> Dataset:
-    for path in folder.iterdir():
-        if path.name.lower() == MANIFEST_NAME:
-            return _read_listed_folder(path)
+    if manifest := find_manifest(path.name for path in folder.iterdir()):
+        return _read_listed_folder(folder / manifest)
     listing = list_files(folder)
+    if listing.files and all(file.lower().endswith(ARCHIVE_SUFFIXES) for file in listing.files):
+        raise InputError(
+            f"{folder} holds only archives, such as {listing.files[0]}; unpack them first."
+        )
     recordings, loose = split_recordings(listing.files)
     dataset = _read_public_set(folder, loose) or read_folder(folder, loose, corrections)
     if recordings:
@@ -123,7 +127,7 @@ def _joined(recordings: Dataset, others: Dataset) -> Dataset:
         samples=[*recordings.samples, *others.samples],
         is_video=False,
         has_depth=recordings.has_depth or others.has_depth,
-        understanding=others.understanding,
+        understanding=others.understanding and replace(others.understanding, rows=()),
     )
 
 

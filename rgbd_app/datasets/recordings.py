@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from rgbd_app.datasets.folder.people import find_people
+from rgbd_app.datasets.folder.pictures import grouped
 from rgbd_app.datasets.listing import why_unread
-from rgbd_app.datasets.manifest import MANIFEST_NAME, listed_files, read_manifest
+from rgbd_app.datasets.manifest import MANIFEST_NAME, find_manifest, listed_files, read_manifest
 from rgbd_app.datasets.sample import Dataset
 from rgbd_app.datasets.understanding import (
     Corrections,
@@ -25,10 +26,11 @@ _MOST_NOTES = 5
 
 def split_recordings(files: Sequence[str]) -> tuple[dict[str, list[str]], list[str]]:
     """Each manifest with the other files under its folder, and the files that are under none."""
+    named = grouped((file for file in files if "manifest." in file.lower()), posixpath.dirname)
     manifests = {
-        posixpath.dirname(file): file
-        for file in files
-        if file[-len(MANIFEST_NAME) - 1 :].lower() in (MANIFEST_NAME, f"/{MANIFEST_NAME}")
+        folder: posixpath.join(folder, name)
+        for folder, own in named.items()
+        if (name := find_manifest(map(posixpath.basename, own)))
     }
     recordings: dict[str, list[str]] = {}
     loose = []

@@ -1,6 +1,6 @@
 """How a folder was understood, what was left out of it, and the user's corrections to that."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import PurePosixPath
@@ -10,7 +10,12 @@ from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.text import counted
 
 BY_FILES, NOBODY = "files", "none"
+SAVE_MANIFEST = (
+    "To correct this for good, save the folder's manifest and edit it: run `rgbd-app manifest "
+    "FOLDER`, or click Save Manifest under the info button."
+)
 _EXAMPLES = 3
+Cells = dict[str, str | float | None]  # a row of a manifest, by column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,9 +44,10 @@ class Group:
 
 @dataclass(frozen=True, kw_only=True)
 class Understanding:
-    """`people`, `intrinsics` and `depth_unit` say where each was taken from, or are empty.
+    """`people` and `intrinsics` say where each was taken from, and `depth_unit` what it is.
 
     levels: some folders' names at each level that could name the people.
+    rows: the manifest that the folder was read as, unless it holds manifests of its own.
     """
 
     groups: tuple[Group, ...] = ()
@@ -49,19 +55,21 @@ class Understanding:
     levels: tuple[str, ...] = ()
     intrinsics: str = ""
     depth_unit: str = ""
+    rows: Sequence[Cells] = field(default=(), repr=False)
 
 
 class Reason(Enum):
     """Why files are left out, with the remedy."""
 
     RECORDING = "open a video or a sensor's recording by itself"
-    TABLE = "a table is read as a manifest if you open it, or name it manifest.csv"
+    TABLE = 'a table is read if you save it as "CSV UTF-8" and open it, or name it manifest.csv'
     ARCHIVE = "unpack an archive first"
     FORMAT = "save pictures as PNG or JPEG, and depth as 16-bit PNG or .npy"
     NO_FRAME = "only colour, depth, infrared and their intrinsics are read"
     SECOND_COPY = "another file has the same frame, and is read instead"
     NO_PARTNER = "no colour frame was taken at that time"
     UNFIT_INTRINSICS = "those intrinsics are for pictures of another size"
+    OTHER_INTRINSICS = "other intrinsics are used for these pictures"
     NO_INTRINSICS = "it does not give fx, fy, cx and cy as numbers; correct it, or use --intrinsics"
     UNLISTED = "the manifest beside them has no row for them"
     NOT_OF_THE_SET = "the data set's reader does not use them"

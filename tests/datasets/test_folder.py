@@ -66,3 +66,28 @@ def test_too_many_files_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(listing, "MAX_ENTRIES", 2)
     with pytest.raises(InputError, match="over 2 files"):
         open_dataset(fill(tmp_path, "1.png", "2.png", "3.png"))
+
+
+@pytest.mark.parametrize("name", ["manifest.txt", "manifest.tsv", "Manifest.CSV"])
+def test_a_manifest_of_any_text_form_is_used_at_any_depth(tmp_path, name):
+    fill(tmp_path, "set/Ann/1.png")
+    (tmp_path / "set" / name).write_text("subject\tcolor\nBo\tAnn/1.png\n")
+    (tmp_path / "set/manifest.xlsx").touch()
+    assert contents(tmp_path / "set") == [("Bo", "Ann/1.png", Use.RGB)]
+    assert contents(tmp_path) == [("Bo", "set/Ann/1.png", Use.RGB)]
+
+
+@pytest.mark.parametrize("name", ["manifest.xlsx", "Manifest.xls", "manifest.ods"])
+def test_a_workbook_stops_the_folder_with_the_remedy(tmp_path, name):
+    (fill(tmp_path, "set/Ann/1.png") / "set" / name).touch()
+    for path in (tmp_path, tmp_path / "set", tmp_path / "set" / name):
+        with pytest.raises(InputError, match=r'"CSV UTF-8", named manifest\.csv'):
+            open_dataset(path)
+
+
+@pytest.mark.parametrize("name", ["a.zip", "a.tar", "a.tar.gz", "a.7z", "A.RAR"])
+def test_an_archive_must_be_unpacked(tmp_path, name):
+    (tmp_path / name).touch()
+    for path in (tmp_path, tmp_path / name):
+        with pytest.raises(InputError, match=r"archives?\b.*; unpack"):
+            open_dataset(path)

@@ -1,20 +1,41 @@
 """The folders that RGB-D tools write, and those that people arrange by hand."""
 
 import numpy as np
+import open3d as o3d
 import pytest
 
+from rgbd_app.datasets.folder.saving import save_manifest
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.understanding import Corrections
 from rgbd_app.datasets.words import Kind
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Use
-from tests.support.folders import numbers, pairs, put_color, put_depth, put_infrared, put_text
+from tests.support.folders import (
+    everything,
+    made,
+    numbers,
+    pairs,
+    put_color,
+    put_depth,
+    put_infrared,
+    put_text,
+)
 
 CAMERA = Pinhole(30, 31, 15.5, 11.5)
 MATRIX = "30 0 15.5 0\n0 31 11.5 0\n0 0 1 0\n0 0 0 1\n"
 BY_COLUMNS = [30, 0, 0, 0, 31, 0, 15.5, 11.5, 1]
 THREE = [(0, 0), (1, 1), (2, 2)]
+
+
+@pytest.fixture(autouse=True)
+def same_after_saving_its_manifest(tmp_path):
+    """Every layout here must open through its saved manifest just as it does without."""
+    yield
+    before = everything(tmp_path)
+    save_manifest(tmp_path)
+    assert open_dataset(tmp_path).layout == "manifest"
+    assert everything(tmp_path) == before
 
 
 def fill(folder, color, depth, count=3, **how):
@@ -173,7 +194,11 @@ def test_scannets_smaller_depth_is_scaled_and_alone_has_its_own_camera(tmp_path)
 
 def test_record3d_plays_at_its_rate(tmp_path):
     fill(tmp_path, "rgb/{n}.jpg", "depth/{n}.exr", size=(16, 12))
-    put_text(tmp_path / "metadata.json", {"w": 32, "h": 24, "K": BY_COLUMNS, "fps": 60})
+    put_text(
+        tmp_path / "metadata.json",
+        {"poses": [[0, 0, 0, 1, 0, 0, 0]] * 3, "dw": 16, "dh": 12}
+        | {"w": 32, "h": 24, "K": BY_COLUMNS, "fps": 60},
+    )
     dataset = open_dataset(tmp_path)
     assert dataset.is_video
     assert dataset.samples[2].timestamp == pytest.approx(1 / 30)
@@ -260,12 +285,128 @@ def test_every_file_that_is_not_used_is_reported_once(tmp_path):
         ("IMG_1 IMG_2 DSC0003", "None None None"),
         ("front left smile", "None None None"),
         ("a1 a2", "None None"),
+        ("student_2301017 student_2301018", "student_2301017 student_2301018"),
+        ("2301017 2301018_1 2301018_2", "2301017 2301018 2301018"),
+        ("2023010170 2023010171", "2023010170 2023010171"),
+        ("ab_20230101 ab_20230102 cd_20230103", "ab_20230101 ab_20230102 cd_20230103"),
+        ("cs_017 cs_018 ee_020", "cs_017 cs_018 ee_020"),
+        ("student_1_1 student_1_2 teacher_1", "student_1 student_1 teacher_1"),
+        ("s1_1 s1_2 s2_1", "s1 s1 s2"),
+        ("Ann_Lee_1 Ann_Lee_2 Ann_Wu_1", "Ann_Lee Ann_Lee Ann_Wu"),
+        ("Ann+Lee+(2) Ann+Lee+-+Copy Ann+Lee Ann+Wu", "Ann+Lee Ann+Lee Ann+Lee Ann+Wu"),
+        ("Ann+Light Ann+Near", "Ann+Light Ann+Near"),
+        ("Ann_Light Ann_Near Bo", "Ann_Light Ann_Near Bo"),
+        ("2024-05-01_Bo Ann_2024-05-01 Ann_20240502_101500", "Bo Ann Ann"),
+        ("Ann_IMG_4032 Bo_IMG_4033", "Ann Bo"),
+        ("李雷_1 李雷_2 韩梅_1", "李雷 李雷 韩梅"),
+        ("IMG_0001 IMG_0002", "None None"),
+        ("frame_000001 frame_000002", "None None"),
+        ("out0001 out0002", "None None"),
+        ("00001 00002", "None None"),
+        ("P1010001 P1010002", "None None"),
+        ("20240501_101500 20240501_101530", "None None"),
+        ("IMG-20240501-WA0001 PXL_20240501_101500123", "None None"),
+        ("3fa85f64-5717 c9bf9e57-1685", "None None"),
+        ("Oslo/Ann Oslo/Bo", "Ann Bo"),
+        ("Oslo/student_1 Oslo/student_2 Rome/student_3", "student_1 student_2 student_3"),
+        ("classA/2301017 classA/2301018 classB/2301019", "2301017 2301018 2301019"),
+        ("Ann/beach Ann/party Bo/beach", "Ann Ann Bo"),
+        ("Ann/P1010001 Ann/P1010002 Bo/P1010003", "Ann Ann Bo"),
+        ("Ann/Ann_0017 Ann/Ann_0018", "Ann Ann"),
     ],
 )
 def test_people_are_named_by_folders_or_files(tmp_path, files, people):
+    """A + stands for a space."""
+    for file in files.split():
+        put_color(tmp_path / f"{file.replace('+', ' ')}.jpg")
+    dataset = open_dataset(tmp_path)
+    assert [str(s.labels.subject).replace(" ", "+") for s in dataset.samples] == people.split()
+    assert not dataset.is_video
+
+
+@pytest.mark.parametrize(
+    ("files", "option"),
+    [
+        ("Ann_Lee_1 Ann_Wu_1", "--people none"),
+        ("Ann_1 Ann_2", "--people files"),
+        ("Oslo/Ann Oslo/Bo", "--people 1"),
+        ("Oslo/Ann Oslo/Bo Rome/Cy", "--people files"),
+        ("Oslo/Ann/1 Rome/Bo/1", "--people 2"),
+    ],
+)
+def test_a_doubt_about_people_names_the_other_reading_and_the_manifest(tmp_path, files, option):
     for file in files.split():
         put_color(tmp_path / f"{file}.jpg")
-    assert [str(s.labels.subject) for s in open_dataset(tmp_path).samples] == people.split()
+    assert option in told(tmp_path)
+    assert "rgbd-app manifest" in told(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        [2301017, 2301018, 2301019],
+        [2301010, 2301040, 2301070],
+        [2023010170010, 2023010170040, 2023010170070],
+        [1700000000000 + n * n * 7 for n in range(12)],
+        [1, 2, 3],
+    ],
+)
+def test_numbered_people_are_no_video_even_with_depth_and_a_stated_rate(tmp_path, ids):
+    for number in ids:
+        fill(tmp_path, f"rgb/student_{number}.png", f"depth/student_{number}.png", 1)
+    put_text(tmp_path / "camera.json", {"fps": 30})
+    dataset = open_dataset(tmp_path, corrections=Corrections(people="none"))
+    assert {(s.timestamp, s.labels.recording) for s in dataset.samples} == {(None, None)}
+    assert [s.labels.subject for s in open_dataset(tmp_path).samples] == [
+        f"student_{number}" for number in ids
+    ]
+
+
+@pytest.mark.parametrize(
+    ("color", "depth"),
+    [
+        ("Ann/{n}_rgb.png", "Bo/{n}_depth.png"),
+        ("rgb/student_23010{n}0.png", "depth/student_23010{n}1.png"),
+    ],
+)
+def test_one_persons_depth_never_joins_anothers_colour(tmp_path, color, depth):
+    samples = open_dataset(fill(tmp_path, color, depth)).samples
+    assert len(samples) == 6
+
+
+def test_each_persons_video_is_a_recording_of_its_own(tmp_path):
+    for name in ("Ann", "Bo"):
+        fill(tmp_path / name, "rgb/1700000000.{t}.png", "depth/1700000000.{u}.png")
+    put_color(tmp_path / "Cy/1.jpg")
+    dataset = open_dataset(tmp_path)
+    assert [s.labels.recording for s in dataset.samples] == [*["Ann"] * 3, *["Bo"] * 3, None]
+    assert not dataset.is_video
+    assert "--stills" in told(tmp_path)
+
+
+def test_rs_converts_files_play_with_the_advice_to_open_the_bag(tmp_path):
+    time = "1700000000{t}.53002929687500"
+    fill(tmp_path, f"_Color_{time}.png", f"_Depth_{time}.raw")
+    assert pairs(tmp_path) == THREE
+    assert open_dataset(tmp_path).is_video
+    assert "open the .bag itself" in told(tmp_path)
+
+
+def test_a_stills_missing_depth_and_odd_names_are_kept(tmp_path):
+    fill(tmp_path / '=Ann, "A";', " {n}_rgb.png", " {n}_depth.png", 4)
+    next(tmp_path.glob("*/ 3_depth.png")).unlink()
+    samples = open_dataset(tmp_path).samples
+    assert [s.load(Use.RGBD).depth_dropped for s in samples] == [False, False, False, True]
+    assert samples[0].labels.subject == '=Ann, "A";'
+
+
+def test_open3d_writes_a_folder_that_opens(tmp_path):
+    color = np.full((24, 32, 3), 20, np.uint8)
+    for name, pixels in (("color/0.jpg", color), ("depth/0.png", np.full((24, 32), 820, "u2"))):
+        o3d.io.write_image(str(made(tmp_path / name)), o3d.geometry.Image(pixels))
+    camera = o3d.camera.PinholeCameraIntrinsic(32, 24, 30, 31, 15.5, 11.5)
+    o3d.io.write_pinhole_camera_intrinsic(str(tmp_path / "camera_intrinsic.json"), camera)
+    assert (pairs(tmp_path), first(tmp_path).camera) == ([(2, 2)], CAMERA)
 
 
 def test_folders_give_sessions_and_conditions(tmp_path):

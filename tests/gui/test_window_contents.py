@@ -1,7 +1,8 @@
 """Seeing and correcting how a folder was understood, and rotating a source."""
 
+from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.imaging.frame import Use
-from tests.support.folders import put_color, put_depth
+from tests.support.folders import pairs, put_color, put_depth
 
 CONTENTS = "How this source was understood"
 
@@ -39,3 +40,21 @@ def test_unpaired_depth_is_shown_with_the_way_on(open_desk, user, tmp_path):
     assert "depth/scan7.png" in user.reads(user.dialog())
     user.answer("Use Colour Alone")
     assert user.wait(lambda: desk.session.update.frame).use is Use.RGB
+
+
+def test_saving_the_manifest_keeps_the_corrections(open_desk, user, tmp_path):
+    folder = tmp_path / "set"
+    for lab in ("Oslo", "Rome"):
+        put_color(folder / lab / "Ann/rgb/1.png")
+        put_depth(folder / lab / "Ann/ir/1.png", units=4)
+    desk = open_desk(str(folder))
+    desk.click(CONTENTS)
+    dialog = user.dialog()
+    dialog.people.setCurrentText("Folders at level 2: Ann")
+    desk.pick(dialog.kinds["ir/*.png"], "Depth")
+    user.type(dialog.depth_unit, "0.25")
+    user.answer("Save Manifest")
+    user.wait(lambda: (u := desk.session.update) and u.frame.use is Use.RGBD)
+    assert "manifest.csv" in user.reads(user.dialog())
+    assert [sample.labels.subject for sample in open_dataset(folder).samples] == ["Ann", "Ann"]
+    assert pairs(folder) == [(0, 0)] * 2

@@ -7,6 +7,7 @@ import OpenEXR
 from PIL import Image
 
 from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.errors import InputError
 from rgbd_app.imaging.files import write_depth, write_infrared
 from rgbd_app.imaging.frame import Use
 
@@ -58,3 +59,20 @@ def numbers(frame):
 
 def pairs(path, **options):
     return [numbers(sample.load(Use.RGBD)) for sample in open_dataset(path, **options).samples]
+
+
+def everything(path):
+    """All that a data set gives with each choice of pictures, in a form that can be compared."""
+
+    def loaded(sample, use):
+        try:
+            frame = sample.load(use)
+        except InputError as error:
+            return str(error)
+        images = (frame.color, frame.depth_mm, frame.infrared)
+        pixels = [None if each is None else (each.shape, each.tobytes()) for each in images]
+        return pixels, frame.camera, frame.timestamp, frame.depth_dropped
+
+    dataset = open_dataset(path)
+    samples = [(s.labels, s.timestamp, [loaded(s, use) for use in Use]) for s in dataset.samples]
+    return dataset.name, dataset.is_video, dataset.has_depth, dataset.refusal, samples

@@ -1,1 +1,1 @@
-"""Folders without a manifest, understood from the words, numbers and times in their names."""
+"""The rules that make a manifest for a folder that has none. docs/folders.md states them."""

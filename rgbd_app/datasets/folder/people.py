@@ -1,24 +1,32 @@
-"""Who each frame shows, and in which session and condition, from folders' and files' names."""
+"""Who each frame shows, and in which session and condition, from folders' and files' names.
+
+Where a name can be read in two ways, the rules split one person rather than merge two.
+"""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from rgbd_app.datasets.folder.pictures import grouped
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.datasets.understanding import BY_FILES, examples
 from rgbd_app.datasets.words import is_picture, parse_name, word_set
 
-_PARTS = word_set("train training test testing valid validation gallery probe query enrol enroll")
-_PARTS_AND_NAMES = word_set("val dev eval")
+Folders = tuple[str, ...]
+
+_PARTS = word_set(
+    "train training test testing val valid validation dev eval gallery probe query enrol enroll"
+)
 _CONTAINERS = word_set(
     "data dataset set db database people person subject user participant identity identities "
     "known unknown stranger all raw original crop cropped aligned export exported output out "
     "input capture recording recorded scan sample rgbd kinect realsense azure my new folder "
-    "study keyframe result downloads dcim enrolled enrolment enrollment"
+    "study keyframe result downloads dcim enrolled enrolment enrollment student staff employee"
 )
+_GROUPS = word_set("class group team cohort grade year")
 _SESSIONS = word_set(
     "session sess sitting day week visit take trial run round seq sequence scene clip video rec "
     "recording capture shot batch part fold split cam camera view"
@@ -32,13 +40,31 @@ _CONDITIONS = word_set(
 )
 _JOINING = word_set("no with without on off and of at")
 _CAMERA_WORDS = word_set(
-    "dsc dscn dscf pxl mvimg gopr dji win wa whatsapp screenshot snapshot snap selfie portrait "
-    "headshot untitled copy edited"
+    "dsc dscn dscf pxl mvimg gopr dji win wa whatsapp screenshot screen snapshot snap selfie "
+    "portrait headshot untitled copy edited"
 )
-_COUNTED_PEOPLE = word_set("p s id sub subj subject person user participant")
-_DATE = re.compile(r"(?<!\d)(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d")
-_COUNT = re.compile(r"(?:[\s_.-]+\d+|\s*\(\d+\))$")
-_LAST_WORD = re.compile(r"[\s_.-]+([^\W\d_]+)$")
+_PERSON = (
+    "sub|subj|subject|person|user|participant|student|pupil|teacher|staff|employee|emp|member|"
+    "patient|visitor|guest|volunteer|candidate|customer|actor|male|female|man|woman"
+)
+_NUMBERED_PERSON = re.compile(rf"(?i)(?:.*[\W_])?(?:{_PERSON}|id|^s|^p)[\W_]*\d+")
+_SURELY_A_PERSON = re.compile(rf"(?i:{_PERSON})[\W_]*\d+|[A-Z][a-z]+([ _][A-Z][a-z]+)+")
+_DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d"
+# Eight digits alone may be an ID, so a date counts only with separators or with a time of day.
+_WHEN = re.compile(
+    rf"(?<!\d)(?:{_DATE}(?:[-_T ]| at )\d\d?[-_.:h]?\d\d[-_.:m]?\d\d(?:[-_.]?\d+)?"
+    r"|(?:19|20)\d\d[-_.][01]\d[-_.][0-3]\d|[0-3]\d[-.][0-3]\d[-.](?:19|20)\d\d"
+    r"|\d+\.\d{3,}|\d{10}\.\d+|1\d{9}(?:\d{3}){1,3}|^1\d{9})(?!\d)"
+)
+# A condition must be in lower case, since Ann_Light and Ann_Near are two people.
+_ENDING = re.compile(
+    r"(?:\s*\(\d+\)|[\s_.-]+(?:(?i:copy|(?:img|image|frame|photo|pic|dsc|take|shot)[\s_-]*\d*)"
+    rf"|(?P<condition>{'|'.join(_CONDITIONS)}|Neutral|Smile)))$"
+)
+_PANASONIC = re.compile(r"P\d{7}")
+_NUMBERED = re.compile(r"(.*?[^\s_.-])(?:[\s_.-]+|(?<=[^\W\d_]{2}))(\d+)")
+_FIRST_COUNT_BELOW = 10  # a person's pictures are counted from about 1, and IDs start higher
+_ID = re.compile(r"[1-9]\d{4,}")
 
 
 class _Role(Enum):
@@ -47,7 +73,6 @@ class _Role(Enum):
     PART = auto()
     SESSION = auto()
     CONDITION = auto()
-    NAME_OR_SESSION = auto()  # s1 is a session of EURECOM, and a person of AT&T's set
 
 
 class People(NamedTuple):
@@ -56,117 +81,83 @@ class People(NamedTuple):
     labels: list[Labels]
     origin: str
     levels: tuple[str, ...]
-    doubt: str | None
+    doubt: str = ""
 
 
-def find_people(
-    frames: Sequence[tuple[tuple[str, ...], str]], choice: int | str | None = None
-) -> People:
+def find_people(frames: Sequence[tuple[Folders, str]], choice: int | str | None = None) -> People:
     """Each frame is given as its folders and its file's stem, without the words for its kind."""
     places = list(dict.fromkeys(place for place, _ in frames))
     depth = max(map(len, places), default=0)
     levels = tuple(examples(p[level] for p in places if p[level:]) for level in range(depth))
-    tree: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    for place in places:
-        for level, name in enumerate(place):
-            tree[place[:level]].add(name)
-    at: dict[tuple[str, ...], int | None] = dict.fromkeys(places)
+    level_of = _person_levels(places) if choice is None else {}
     if isinstance(choice, int):
-        at = {place: choice - 1 if len(place) >= choice else None for place in places}
-    elif choice is None:
-        at = _person_levels(places, tree)
-    by_place = {place: _labels(place, level) for place, level in at.items()}
-    labels = [by_place[place] for place, _ in frames]
-    found = sorted({level + 1 for level in at.values() if level is not None})
-    if found or not (choice is None or choice == BY_FILES):
-        origin = f"the folders at level {' and '.join(map(str, found))}" if found else ""
-        doubt = _doubt(at, labels) if choice is None else None
-        if choice is None and not doubt and len({each.subject for each in labels}) == 1:
-            named = _file_names([stem for _, stem in frames], insists=False)
-            if names := examples(name for name, _ in named if name):
-                doubt = (
-                    f"All the pictures are taken to be of {labels[0].subject}; if the files name "
-                    f"the people ({names}), give --people files."
-                )
-        return People(labels, origin, levels, doubt)
-    named = _file_names([stem for _, stem in frames], insists=choice == BY_FILES)
+        level_of = {place: choice - 1 for place in places if len(place) >= choice}
+    by_folders = [_folder_labels(place, level_of.get(place)) for place, _ in frames]
+    at = " and ".join(str(level + 1) for level in sorted(set(level_of.values())))
+    people = People(by_folders, at and f"the folders at level {at}", levels)
+    if choice not in (None, BY_FILES):
+        return people
+    by_files = _file_labels([stem for _, stem in frames], insists=choice == BY_FILES)
+    names = examples(each.subject for each in by_files if each.subject)
+    if not (choice or _files_name_people(by_folders, by_files)):
+        return people._replace(doubt=_doubt(level_of, by_folders, by_files))
+    around = [_folder_labels(place, None) for place, _ in frames]
     labels = [
-        Labels(subject=name, session=own.session, condition=own.condition or condition)
-        for own, (name, condition) in zip(labels, named, strict=True)
+        replace(own, session=other.session, condition=other.condition or own.condition)
+        for own, other in zip(by_files, around, strict=True)
     ]
-    if not (names := examples(name for name, _ in named if name)):
-        return People(labels, "", levels, None)
-    doubt = f"The files' names are taken as the people's ({names}); --people none undoes that."
-    return People(labels, "the files' names", levels, None if choice else doubt)
+    undo = min(level_of.values()) + 1 if level_of else "none"
+    doubt = f"The files' names are taken as the people's ({names}); --people {undo} undoes that."
+    return People(labels, "the files' names", levels, "" if choice else doubt)
 
 
-def _person_levels(
-    places: list[tuple[str, ...]], tree: dict[tuple[str, ...], set[str]]
-) -> dict[tuple[str, ...], int | None]:
+def is_id(stem: str) -> bool:
+    """Whether the name's number is a person's, and so does not count the frames of a video."""
+    return bool(_NUMBERED_PERSON.fullmatch(stem) or _ID.fullmatch(re.split(r"\D", stem)[-1]))
+
+
+def _person_levels(places: Sequence[Folders]) -> dict[Folders, int]:
     """The first folder of each place that is a name, below any that only wraps the others."""
-    top = 0
-    while places and all(place[top:] for place in places) and len(tree[places[0][:top]]) == 1:
-        below = tree[places[0][: top + 1]]
-        is_wrapper = len(below) == 1 and len(tree[(*places[0][: top + 1], *below)]) > 1
-        names = [name for name in below if _role(name) in (_Role.NAME, _Role.PART, _Role.CONTAINER)]
-        if not (len(names) > 1 or (is_wrapper and names)) or not all(p[top + 1 :] for p in places):
+    named = {place: _name_levels(place) for place in places}
+    while all(len(levels) > 1 for levels in named.values()):
+        names = [tuple(place[level] for level in levels) for place, levels in named.items()]
+        is_wrapper = len({each[0] for each in names}) == 1 and len(set(names)) > 1
+        if not is_wrapper or all(re.fullmatch(r"\d\d?", each[1]) for each in names):  # Ann/1, Ann/2
             break
-        if (
-            all(name.isdecimal() and len(name) < 3 for name in names)
-            and _role(places[0][top]) is _Role.NAME
-        ):
-            break  # Ann/1 and Ann/2
-        top += 1
-    roles = {above: {_role(name) for name in names} for above, names in tree.items()}
-
-    def level(place: tuple[str, ...]) -> int | None:
-        own = [_role(name) for name in place]
-        for at in range(top, len(place)):
-            deeper = [name for name in place[at + 1 :] if _role(name) is _Role.NAME]
-            beside = roles[place[:at]]
-            if own[at] is _Role.NAME:
-                if not (deeper and place[at].casefold() in _PARTS_AND_NAMES):
-                    return at
-            elif own[at] is _Role.NAME_OR_SESSION:
-                if all(name.isdecimal() for name in deeper):
-                    return at
-            elif not deeper and _Role.NAME in beside:
-                others = {name.casefold() for name in tree[place[:at]] if _role(name) is _Role.NAME}
-                if others - _PARTS_AND_NAMES:  # among people, Happy and Monday are people too
-                    return at
-        return None
-
-    return {place: level(place) for place in places}
-
-
-def _labels(place: tuple[str, ...], level: int | None) -> Labels:
-    others = [name for at, name in enumerate(place) if at != level]
-    sessions = [name for name in others if _role(name) in (_Role.SESSION, _Role.NAME_OR_SESSION)]
-    parts = [n for n in others if _role(n) is _Role.PART or n.casefold() in _PARTS_AND_NAMES]
-    return Labels(
-        subject=None if level is None else place[level],
-        session=next(iter(sessions + parts), None),
-        condition=next((name for name in others if _role(name) is _Role.CONDITION), None),
+        named = {place: levels[1:] for place, levels in named.items()}
+    found = {place: levels[0] for place, levels in named.items() if levels}
+    homes = {place[:level] for place, level in found.items()}
+    return (
+        {  # among people, Happy and Val are people too
+            place: level
+            for place in places
+            for level, name in enumerate(place)
+            if place[:level] in homes and name.isalpha() and name.istitle()
+            if _role(name) is not _Role.CONTAINER
+        }
+        | found
     )
 
 
-def _doubt(at: dict[tuple[str, ...], int | None], labels: list[Labels]) -> str | None:
-    """A sentence wherever another level of folders could as well be the people's."""
-    names = examples(each.subject for each in labels if each.subject)
-    rivals = {
-        other + 1: place[other]
-        for place, level in at.items()
-        if level is not None
-        for other in range(len(place))
-        if other != level and _role(place[other]) in (_Role.NAME, _Role.NAME_OR_SESSION)
-        if place[other].casefold() not in _PARTS_AND_NAMES
-    }
-    if not rivals:
-        return None
-    level, name = min(rivals.items())
-    return (
-        f"The people are taken to be {names}; if folders like {name} name them, "
-        f"give --people {level}."
+def _name_levels(place: Folders) -> list[int]:
+    """`s1` is a person of AT&T's set, but a session where a name lies beneath it."""
+    levels = [level for level, name in enumerate(place) if _role(name) is _Role.NAME]
+    plain = [level for level in levels if not re.fullmatch(r"(?i)s?\d+", place[level])]
+    return [at for at in levels if not (_is_s(place[at]) and plain and at < plain[-1])]
+
+
+def _is_s(name: str) -> bool:
+    return re.fullmatch(r"(?i)s\d+", name) is not None
+
+
+@lru_cache(maxsize=4096)
+def _folder_labels(place: Folders, level: int | None) -> Labels:
+    others = [name for at, name in enumerate(place) if at != level]
+    by_role = grouped(others, lambda name: _Role.SESSION if _is_s(name) else _role(name))
+    return Labels(
+        subject=None if level is None else place[level],
+        session=next(iter(by_role.get(_Role.SESSION) or by_role.get(_Role.PART, ())), None),
+        condition=next(iter(by_role.get(_Role.CONDITION, ())), None),
     )
 
 
@@ -179,76 +170,103 @@ def _role(folder: str) -> _Role:
     def among(*known: frozenset[str]) -> list[bool]:
         return [any({word, word.removesuffix("s")} & each for each in known) for word in words]
 
-    if _DATE.search(folder) and all(among(_SESSIONS, _CONTAINERS)):
+    if _NUMBERED_PERSON.fullmatch(folder):
+        return _Role.NAME
+    if re.search(rf"(?<!\d){_DATE}", folder) and all(among(_SESSIONS, _CONTAINERS)):
         return _Role.SESSION
     if not words:
         return _Role.CONTAINER if name.kind and not is_counted else _Role.NAME
-    if is_counted and words[0] in _COUNTED_PEOPLE:
-        return _Role.NAME_OR_SESSION if words == ["s"] else _Role.NAME
-    if (is_counted and all(among(_SESSIONS))) or all(among(_DAYS)):
-        return _Role.SESSION
-    if words[0] in ("session", "take") and all(len(word) == 1 for word in words[1:]):
+    is_lettered = words[0] in ("session", "take") and all(len(word) == 1 for word in words[1:])
+    if is_lettered or (is_counted and all(among(_SESSIONS))) or all(among(_DAYS)):
         return _Role.SESSION
     if all(among(_CONDITIONS)):
         return _Role.CONDITION
-    known = among(_PARTS, _CONTAINERS, _SESSIONS)
-    is_plain = [
-        is_known or is_picture(w) or bool(parse_name(w).kind)
-        for w, is_known in zip(words, known, strict=True)
-    ]
-    if all(is_plain) or "dataset" in words:
+    known = zip(words, among(_PARTS, _CONTAINERS, _SESSIONS), strict=True)
+    is_plain = all(is_known or is_picture(word) for word, is_known in known)
+    if is_plain or "dataset" in words or re.sub(r"[A-Z]$", "", folder).lower() in _GROUPS:
         return _Role.PART if any(among(_PARTS)) else _Role.CONTAINER
-    return _Role.NAME
+    return _Role.CONTAINER if words[0] in _GROUPS else _Role.NAME
 
 
-def _file_names(stems: list[str], *, insists: bool) -> list[tuple[str | None, str | None]]:
-    """The name and the condition in each stem, if the stems look like several people's."""
-    parts = [_name_and_condition(stem) for stem in stems]
-    names = {name for name, _ in parts}
-    bare = {name: name.rstrip("0123456789") for name in names}
-    if len(set(bare.values())) > 1 and all(len(each) > 1 for each in bare.values()):
-        kept = {n for n in names if bare[n].casefold() in _COUNTED_PEOPLE}
-        parts = [(name if name in kept else bare[name], condition) for name, condition in parts]
-    elif len(set(bare.values())) == 1 and not insists:
-        word = min(bare.values()).casefold().strip("_- ")
-        if word not in _COUNTED_PEOPLE:  # a1 and a2 count frames
-            return [(None, None)] * len(stems)
-    named = [(name if insists or _is_name(name) else None, each) for name, each in parts]
-    people = [name for name, _ in named if name]
-    first_words = {parse_name(name).words[:1] for name in people}
-    are_several = len(set(people)) > 1 and (
-        len(first_words) > 1 or all(any(map(str.isdigit, name)) for name in people)
-    )
-    if insists or (are_several and 2 * len(people) > len(stems)):
-        return [(name or None, condition) for name, condition in named]
-    return [(None, None)] * len(stems)
+def _file_labels(stems: Sequence[str], *, insists: bool) -> list[Labels]:
+    """`Ann_smile_02` is Ann, smiling. `subject_02` and `Ann_2301017` are names as they stand."""
+    texts = [stem if _NUMBERED_PERSON.fullmatch(stem) else _WHEN.sub("", stem) for stem in stems]
+    parts = [_without_endings(text.strip("_-. ")) for text in texts]
+    counts = {text: _count(text) for text, _ in parts}
+    lowest: dict[str, int] = {}
+    for name, _, number in filter(None, counts.values()):
+        lowest[name] = min(number, lowest.get(name, number))
+    labels = []
+    for stem, (name, condition) in zip(stems, parts, strict=True):
+        count = counts[name]
+        if count and lowest[count[0]] < _FIRST_COUNT_BELOW:
+            name, condition = count[0], condition or count[1]
+        if insists and not (_is_name(name) or name.isdecimal()):
+            name = stem
+        subject = name if insists or _is_name(name) else None
+        labels.append(Labels(subject=subject or None, condition=condition))
+    return labels
 
 
-def _name_and_condition(stem: str) -> tuple[str, str | None]:
-    """`Ann_smile_02` is Ann, smiling; `subject_02` is a name in itself."""
+def _count(text: str) -> tuple[str, str | None, int] | None:
+    """The name, the condition and the last number, unless that number is a person's."""
+    found = None if _NUMBERED_PERSON.fullmatch(text) else _NUMBERED.fullmatch(text)
+    return (*_without_endings(found[1]), int(found[2])) if found else None
+
+
+def _without_endings(text: str) -> tuple[str, str | None]:
     condition = None
-    while True:
-        if (count := _COUNT.search(stem)) and stem[
-            : count.start()
-        ].casefold() not in _COUNTED_PEOPLE:
-            stem = stem[: count.start()]
-        elif (
-            (last := _LAST_WORD.search(stem))
-            and last[1].casefold() in _CONDITIONS
-            and (" " not in last[0] or last[1].islower())
-        ):
-            stem, condition = stem[: last.start()], last[1]
-        elif last and is_picture(last[1].casefold()):
-            stem = stem[: last.start()]
-        else:
-            return stem, condition
+    while ending := _ENDING.search(text):
+        text, condition = (
+            text[: ending.start()],
+            ending["condition"] or condition,
+        )
+    return text, condition
 
 
 def _is_name(text: str) -> bool:
-    words = parse_name(text).words
-    if not words or words[0].isdecimal() or re.search(r"[0-9a-fA-F]{8}", text):
-        return False
-    letters = [word for word in words if not word.isdecimal()]
-    if letters[0] in _CAMERA_WORDS or is_picture(letters[0]):
-        return False
-    return _role(text) in (_Role.NAME, _Role.NAME_OR_SESSION)
+    if _ID.fullmatch(text) or _NUMBERED_PERSON.fullmatch(text):
+        return not _PANASONIC.fullmatch(text)
+    letters = [word for word in parse_name(text).words if not word.isdecimal()]
+    is_hash = re.search(r"(?i)(?<![a-z\d])(?=\d+[a-f]|[a-f]+\d+[a-f])[\da-f]{8}", text)
+    if is_hash or not letters or re.fullmatch(r"\d*[\W_]*[A-Za-z][\W_]*\d{0,4}", text):
+        return False  # a1 and a2 count frames
+    is_cameras = letters[0] in _CAMERA_WORDS or is_picture(letters[0])
+    return not is_cameras and _role(text) is _Role.NAME
+
+
+def _several_names(by_folders: Sequence[Labels], by_files: Sequence[Labels]) -> list[str]:
+    """The files' names, for the frames of each folder's person whose files give several."""
+    pairs = zip(by_folders, by_files, strict=True)
+    return [
+        name
+        for folder, own in grouped(pairs, lambda pair: pair[0].subject).items()
+        for names in [[each.subject for _, each in own if each.subject]]
+        for others in [[name for name in names if not (folder and folder in name)]]
+        if len(set(others)) > 1
+        for name in others
+    ]
+
+
+def _files_name_people(by_folders: Sequence[Labels], by_files: Sequence[Labels]) -> bool:
+    """Most files must give several names. To overrule several folders, those must be sure."""
+    names = _several_names(by_folders, by_files)
+    if len({each.subject for each in by_folders}) > 1:
+        names = list(filter(_SURELY_A_PERSON.fullmatch, names))
+    return 2 * len(names) > len(by_files)
+
+
+def _doubt(
+    level_of: dict[Folders, int], by_folders: Sequence[Labels], by_files: Sequence[Labels]
+) -> str:
+    """A sentence wherever other folders, or the files, could as well name the people."""
+    names = examples(each.subject for each in by_folders if each.subject)
+    taken = f"The people are taken to be {names}" if names else "Nobody is named"
+    for place, level in level_of.items():
+        for other, name in enumerate(place):
+            if other != level and _role(name) is _Role.NAME:
+                return f"{taken}; if folders like {name} name them, give --people {other + 1}."
+    rivals = _several_names(by_folders, by_files) if names else [e.subject or "" for e in by_files]
+    if len(by_files) > 1 and (shown := examples(filter(None, rivals))):
+        return f"{taken}; if the files name the people ({shown}), give --people files."
+    return ""

@@ -4,12 +4,14 @@ import json
 import math
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rgbd_app.datasets.folder.pictures import File, grouped
 from rgbd_app.datasets.typed_numbers import RANGES
 from rgbd_app.datasets.words import Kind, parse_name
 from rgbd_app.errors import InputError
@@ -43,17 +45,22 @@ class Stream(NamedTuple):
     size: Size | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sidecar:
-    """`streams` has None for a camera that is not said to be the colour's or the depth's."""
+    """`streams` has None for a camera that is not said to be the colour's or the depth's.
 
+    times: seconds for the pictures that the file lists, by their paths.
+    """
+
+    file: File
     streams: tuple[tuple[Kind | None, Stream], ...] = ()
     depth_scale: float | None = None
     fps: float | None = None
     is_bgr: bool = False
+    times: dict[str, float] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
-        return bool(self.streams or self.depth_scale or self.fps)
+        return bool(self.streams or self.depth_scale or self.fps or self.times)
 
 
 class _Entry(NamedTuple):
@@ -64,27 +71,35 @@ class _Entry(NamedTuple):
     kind: Kind | None
 
 
-def read_sidecar(path: Path, kind: Kind | None) -> tuple[Sidecar, dict[str, float]]:
-    """What the file says of the pictures of `kind`, and the times that it lists for any files."""
+def read_sidecars(root: Path, files: Sequence[File]) -> list[Sidecar]:
+    """Those that say something. A series, such as thousands of poses, ends at one that does not."""
+    texts = [file for file in files if file.suffix in SIDECAR_SUFFIXES]
+    return [
+        sidecar
+        for series in grouped(texts, lambda file: file.series).values()
+        for sidecar in takewhile(bool, (_read(root, file) for file in series))
+    ]
+
+
+def is_calibration(file: File) -> bool:
+    name = posixpath.basename(file.path)
+    return file.suffix in SIDECAR_SUFFIXES and bool(re.search(r"(?i)intrins|calib|cam", name))
+
+
+def _read(root: Path, file: File) -> Sidecar:
     try:
-        with reading(path, MAX_SIDECAR_MB):
-            text = path.read_text(encoding="utf-8-sig")
-            is_json = text.lstrip().startswith(("{", "[")) and path.suffix.lower() == ".json"
-            entries = list(_json_entries(json.loads(text), "", kind)) if is_json else None
+        with reading(root / file.path, MAX_SIDECAR_MB):
+            text = (root / file.path).read_text(encoding="utf-8-sig")
+            if file.suffix == ".json" and text.lstrip().startswith(("{", "[")):
+                return _sidecar(file, list(_json_entries(json.loads(text), "", file.kind)), text)
     except InputError:
-        return Sidecar(), {}
-    if entries is None:
-        is_list = path.suffix.lower() == ".txt" and (kind or "assoc" in path.name.lower())
-        if is_list and _LISTED.search(text, 0, _READ_CHARS):
-            listed = _LISTED.findall(text)
-            return Sidecar(), {posixpath.normpath(file): float(time) for time, file in listed}
-        entries = list(_text_entries(text[:_READ_CHARS], kind))
-    return _sidecar(entries, is_calibration(path.name), is_bgr="BGR" in text[:_READ_CHARS]), {}
-
-
-def is_calibration(name: str) -> bool:
-    is_text = name.lower().endswith(SIDECAR_SUFFIXES)
-    return is_text and re.search(r"(?i)intrins|calib|cam", name) is not None
+        return Sidecar(file)
+    is_list = file.suffix == ".txt" and (file.kind or "assoc" in file.stem.lower())
+    if is_list and _LISTED.search(text, 0, _READ_CHARS):
+        folder, listed = posixpath.dirname(file.path), _LISTED.findall(text)
+        times = {posixpath.normpath(posixpath.join(folder, p)): float(t) for t, p in listed}
+        return Sidecar(file, times=times)
+    return _sidecar(file, list(_text_entries(text[:_READ_CHARS], file.kind)), text)
 
 
 def _json_entries(value: Any, key: str, kind: Kind | None) -> Iterator[_Entry]:
@@ -124,7 +139,7 @@ def _text_entries(text: str, kind: Kind | None) -> Iterator[_Entry]:
         is_new_line = token[0] == "\n"
 
 
-def _sidecar(entries: list[_Entry], has_lists: bool, *, is_bgr: bool) -> Sidecar:
+def _sidecar(file: File, entries: list[_Entry], text: str) -> Sidecar:
     fields: dict[Kind | None, dict[str, float]] = {}
     for key, numbers, kind in entries:
         if not all(map(math.isfinite, numbers)):
@@ -134,14 +149,15 @@ def _sidecar(entries: list[_Entry], has_lists: bool, *, is_bgr: bool) -> Sidecar
         if len(numbers) == 1 and (name := _FIELDS.get("".join(words))):
             own.setdefault(name, numbers[0])
         elif len(numbers) > 1 and "fx" not in own:
-            own |= _camera_fields(numbers, has_lists or "intr" in key.lower())
+            own |= _camera_fields(numbers, is_calibration(file) or "intr" in key.lower())
     streams = [(kind, _stream(own, fields.get(None, {}))) for kind, own in fields.items()]
     fps = next((own["fps"] for own in fields.values() if 1 <= own.get("fps", 0) <= 250), None)
     return Sidecar(
+        file,
         tuple((kind, stream) for kind, stream in streams if any(stream)),
         _millimetres_per_unit(fields.get(Kind.DEPTH, {}).get("unit", 0)),
         fps,
-        is_bgr,
+        "BGR" in text[:_READ_CHARS],
     )
 
 

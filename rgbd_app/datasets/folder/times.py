@@ -1,14 +1,15 @@
-"""The times in files' names, and matching two streams by them."""
+"""The times of pictures, matching two streams by them, and whether they make a video."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import pairwise
 from statistics import median
 
-SLOWEST_VIDEO_S = 0.25  # pictures that lie farther apart are stills
+from rgbd_app.datasets.folder.pictures import File
+
 _DATE_AND_TIME = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]{0,2}(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)"
     r"(?:[-_.,s]?(\d{1,9}))?(?!\d)"
@@ -17,36 +18,53 @@ _DATE_AND_TIME = re.compile(
 _UNIX_TIME = re.compile(
     r"(?<![\d.])([12]\d{9})(?:((?:\d{3}){1,3})|_(?=\d{6}))?(?:\.?(?<!\d)(\d+))?(?!\d)"
 )
-_OWN_CLOCK = re.compile(r"\d+\.\d+|\d{7,}")
-_UNITS_S = (1, 1e-3, 1e-6, 1e-9)
+_OWN_CLOCK = re.compile(r"\d+\.\d{3,}")
+_TICKS = re.compile(r"\d{7,}")
+_UNITS_S = (1e-9, 1e-6, 1e-3, 1)
 _FASTEST_S = 0.004  # no sensor gives 250 frames a second
-_LEAST_TICKS = 10  # whole numbers that step by less count frames
+_SLOWEST_S = 0.25  # pictures that lie farther apart are stills
+_JITTER = 0.25  # of a frame period
+_LEAST_FRAMES = 3  # fewer show no steady rate
+_LEAST_FRAMES_OF_DIGITS = 10  # a few people's long ID numbers may lie evenly by chance
+_LEAST_TICKS = 10  # whole numbers that step by less count frames or people
 _REACH = 0.6  # of a frame period
 _REACH_S = 0.05  # where the period is long or unknown
 
 
-def times_in(stems: Sequence[str]) -> list[float] | None:
-    """Seconds for each of the names, if all have a time. They must share one clock."""
+def times_of(pictures: Sequence[File], listed: Mapping[str, float]) -> dict[File, float]:
+    """Seconds for each picture from a list or from its name, if one clock gives them all."""
+    if all(picture.path in listed for picture in pictures):
+        return {picture: listed[picture.path] for picture in pictures}
     for read in (_date_and_time, _unix_time):
-        if all(read(stem) is not None for stem in stems[:1]):
-            times = [time for stem in stems if (time := read(stem)) is not None]
-            if len(times) == len(stems):
-                return times
-    return None
+        if all(read(picture.stem) for picture in pictures):
+            return {picture: read(picture.stem) or 0 for picture in pictures}
+    return _clock(pictures, _OWN_CLOCK, 0)
 
 
-def ticks_in(streams: Sequence[Sequence[str]]) -> list[list[float]] | None:
-    """Seconds for each name of each stream, where they are stamped by a sensor's own clock."""
-    found = [[_OWN_CLOCK.findall(stem) for stem in stems] for stems in streams]
-    if not all(all(stream) for stream in found):
-        return None
-    texts = [[max(numbers, key=len) for numbers in stream] for stream in found]
-    ticks = [[float(text) for text in stream] for stream in texts]
-    step = max(map(period, ticks))
-    if not step or ("." not in texts[0][0] and step < _LEAST_TICKS):
-        return None
-    unit = next((unit for unit in reversed(_UNITS_S) if step * unit >= _FASTEST_S), 1)
-    return [[tick * unit for tick in stream] for stream in ticks]
+def ticks_in(pictures: Sequence[File]) -> dict[File, float]:
+    """Seconds from long whole numbers. These may as well be people's IDs, so they make no video."""
+    return _clock(pictures, _TICKS, _LEAST_TICKS)
+
+
+def video_times(
+    pictures: Sequence[File], listed: Mapping[str, float], fps: float | None
+) -> list[float]:
+    """Seconds from the first picture, if they are the frames of a video, and else nothing.
+
+    A list of times or a stated rate is believed. Times in names must also come at a steady rate.
+    """
+    times = list(times_of(pictures, listed).values())
+    times = [round(time - times[0], 6) for time in times]
+    is_stated = all(picture.path in listed for picture in pictures)
+    counts = [re.findall(r"\d+", picture.stem)[-1:] for picture in pictures]
+    if not times and fps and all(counts):
+        times, is_stated = [(int(count) - int(counts[0][0])) / fps for (count,) in counts], True
+    steps, usual = [later - earlier for earlier, later in pairwise(times)], period(times)
+    is_digits = re.search(r"\d{11}", pictures[0].stem) and "." not in pictures[0].stem
+    is_long = len(times) >= (_LEAST_FRAMES_OF_DIGITS if is_digits else _LEAST_FRAMES)
+    is_steady = 2 * sum(abs(step - usual) <= _JITTER * usual for step in steps) > len(steps)
+    plays = _FASTEST_S <= usual <= _SLOWEST_S and min(steps) > 0
+    return times if plays and (is_stated or (is_long and is_steady)) else []
 
 
 def period(times: Sequence[float]) -> float:
@@ -87,3 +105,14 @@ def _date_and_time(stem: str) -> float | None:
 def _unix_time(stem: str) -> float | None:
     found = _UNIX_TIME.search(stem)
     return float(f"{found[1]}.{found[2] or ''}{found[3] or ''}0") if found else None
+
+
+def _clock(pictures: Sequence[File], number: re.Pattern[str], least: int) -> dict[File, float]:
+    """By each name's longest such number, in the smallest unit that gives a possible rate."""
+    if not all(number.search(picture.stem) for picture in pictures):
+        return {}
+    ticks = {p: float(max(number.findall(p.stem), key=len)) for p in pictures}
+    kinds = {picture.kind for picture in pictures}
+    step = max(period([ticks[p] for p in pictures if p.kind is kind]) for kind in kinds)
+    unit = next((unit for unit in _UNITS_S if step * unit >= _FASTEST_S), 1)
+    return {picture: tick * unit for picture, tick in ticks.items()} if step > least else {}

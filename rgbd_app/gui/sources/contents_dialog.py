@@ -1,10 +1,12 @@
 """How the open file or folder was understood, and the user's corrections to that."""
 
 from dataclasses import astuple, replace
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QLineEdit, QScrollArea, QWidget
 
+from rgbd_app.datasets.folder.saving import save_manifest
 from rgbd_app.datasets.sample import Dataset
 from rgbd_app.datasets.typed_numbers import parse_depth_scale, parse_intrinsics
 from rgbd_app.datasets.understanding import BY_FILES, NOBODY, Corrections, Understanding, examples
@@ -12,7 +14,7 @@ from rgbd_app.datasets.words import Kind
 from rgbd_app.errors import InputError
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import button, column, row
-from rgbd_app.gui.widgets.dialogs import Dialog
+from rgbd_app.gui.widgets.dialogs import Dialog, tell
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.base import Replay
@@ -25,7 +27,10 @@ _WIDTH, _MOST_HEIGHT = 620, 400  # so that it fits a small screen
 
 
 class ContentsDialog(Dialog):
-    """Apply reopens the folder with the corrections. Other sources are only described."""
+    """Apply reopens the folder with the corrections, and Save Manifest makes them last.
+
+    Other sources are only described.
+    """
 
     def __init__(self, parent: QWidget, session: Session) -> None:
         assert session.replay
@@ -39,6 +44,8 @@ class ContentsDialog(Dialog):
         self.people, self.intrinsics, self.depth_unit = QComboBox(), QLineEdit(), QLineEdit()
         self.kinds: dict[str, QComboBox] = {}
         self.color_alone = button("Use Colour Alone", self._use_color)
+        self.save = button("Save Manifest", self._save)
+        self.save.setToolTip("Keep these choices in the folder as manifest.csv, which you can edit")
         refusal = dataset and dataset.refusal
         self.notes = [
             Label(n, "warning" if n == refusal else "muted", wrap=True) for n in source.notes
@@ -60,6 +67,7 @@ class ContentsDialog(Dialog):
             scroll,
             self._problem,
             action="Apply" if understanding else "",
+            others=[self.save] if understanding and understanding.rows else [],
         )
         body.ensurePolished()
         height = max(body.heightForWidth(_WIDTH - 20), body.minimumSizeHint().height())
@@ -135,12 +143,32 @@ class ContentsDialog(Dialog):
         except InputError as error:
             self._problem.setText(str(error))
         self._problem.setVisible(bool(self._problem.text()))
-        self.ok.setEnabled(not self._problem.text())
+        for action in (self.ok, self.save):
+            action.setEnabled(not self._problem.text())
 
     def _apply(self) -> None:
         if (corrections := self._corrections()) != self._before:
             options = replace(self._request.options, corrections=corrections)
             self._session.open(self._request.spec, options, self._request.stills)
+
+    def _save(self) -> None:
+        session, request, corrections = self._session, self._request, self._corrections()
+        folder, parent = Path(request.spec).expanduser(), self.parentWidget()
+        assert parent
+
+        def reopen(saved: tuple[Path, tuple[str, ...]]) -> None:
+            if session.request is request:
+                options = replace(request.options, corrections=None)
+                session.open(request.spec, options, request.stills)
+            text = f"The folder is now read by {saved[0]}. Correct it in a spreadsheet, or delete "
+            tell(parent, "Manifest Saved", text + "it to have the folder read by its names again.")
+
+        session.state.tasks.start(
+            lambda _: save_manifest(folder, corrections),
+            done=reopen,
+            failed=lambda message: tell(parent, "Manifest Not Saved", message),
+        )
+        self.reject()
 
     def _use_color(self) -> None:
         self._session.set_use(Use.RGB)

@@ -1,0 +1,28 @@
+"""Save how a folder of pictures is read as a manifest, which you can then correct."""
+
+from argparse import ArgumentParser, Namespace
+
+from rgbd_app.cli import console, options
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="FOLDER", type=options.path, help="a folder of pictures")
+    parser.add_argument(
+        "--out",
+        type=options.path,
+        metavar="FILE",
+        help="a new .csv file (default: manifest.csv in the folder)",
+    )
+    options.add_corrections(parser)
+
+
+def run(args: Namespace) -> int:
+    from rgbd_app.datasets.folder.saving import save_manifest
+    from rgbd_app.datasets.understanding import SAVE_MANIFEST
+
+    path, notes = save_manifest(args.folder, options.corrections(args), args.out)
+    for note in notes:
+        if note != SAVE_MANIFEST:
+            console.say(note)
+    console.show(f"Saved {path}. Correct it in a spreadsheet, and open {args.out or args.folder}.")
+    return 0

@@ -1,0 +1,180 @@
+"""A frame's intrinsics, depth unit and raw sizes, from the nearest text files that fit it."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_app.datasets.folder.pairing import Shot
+from rgbd_app.datasets.folder.pictures import File, grouped, header_of
+from rgbd_app.datasets.folder.sidecars import Sidecar, Stream
+from rgbd_app.datasets.manifest import PIXEL_BYTES
+from rgbd_app.datasets.understanding import Cells
+from rgbd_app.datasets.words import Kind
+from rgbd_app.errors import InputError
+from rgbd_app.imaging.camera import Pinhole
+from rgbd_app.imaging.files import read_depth
+from rgbd_app.imaging.raw_files import raw_size
+from rgbd_app.imaging.regridding import Size, have_one_shape, off_centre, resized_camera
+
+_ABOUT = re.compile(r"(?i)intrinsics?|calib(ration)?s?|meta(data)?|cam(era)?s?|info|params?|config")
+_TUM_NAME = re.compile(r"\d{10}\.\d{6}")
+_TUM_SCALE = 0.2  # 5,000 units to the metre
+_NEAREST_MM = 350  # no sensor of TUM's kind reads nearer
+_CENTRED = 0.15  # of the side
+_SAME_VIEW = 0.02  # of the side, at the picture's edge
+
+
+class Finding(NamedTuple):
+    """Some cells of a frame's row, the files that gave them, and any note for the user."""
+
+    cells: Cells
+    sources: Sequence[str] = ()
+    note: str = ""
+
+
+def covering(shots: Sequence[Shot], sidecars: Iterable[Sidecar]) -> list[tuple[Sidecar, ...]]:
+    """For each shot, the sidecars that are named like it, then its folder's, then those above."""
+
+    def plain(words: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(word for word in words if not _ABOUT.fullmatch(word))
+
+    by_key = grouped(sidecars, lambda each: (plain(each.file.folders), plain(each.file.words)))
+    owned = {picture.key for shot in shots for picture in shot.pictures.values() if picture.words}
+    shared = grouped((key for key in by_key if key not in owned), lambda key: key[0])
+
+    def nearest_first(shot: Shot) -> tuple[Sidecar, ...]:
+        keys, folders = [picture.key for picture in shot.pictures.values()], shot.first.folders
+        keys += [key for up in range(len(folders), -1, -1) for key in shared.get(folders[:up], ())]
+        return tuple(sidecar for key in dict.fromkeys(keys) for sidecar in by_key.get(key, ()))
+
+    return list(map(nearest_first, shots))
+
+
+def find_sizes(
+    root: Path, shot: Shot, sidecars: Sequence[Sidecar], copies: Sequence[File]
+) -> dict[Kind, Size]:
+    """A raw file has the size that its metadata, a copy, a partner or a sensor's mode fits."""
+    headers = {p: header_of(root, p) for p in (*copies, *shot.pictures.values())}
+    shown = {picture: header.size for picture, header in headers.items() if header}
+    sizes = {}
+    for kind, picture in shot.pictures.items():
+        sizes[kind] = shown.get(picture)
+        if picture.is_raw:
+            likely = [*(each.size for _, each in _streams(sidecars, kind, None)), *shown.values()]
+            sizes[kind] = raw_size(root / picture.path, PIXEL_BYTES[kind], likely)
+    return {kind: size for kind, size in sizes.items() if size}
+
+
+def raw_formats(shot: Shot, sidecars: Sequence[Sidecar], sizes: Mapping[Kind, Size]) -> Finding:
+    cells: Cells = {}
+    sources = []
+    for kind, size in sizes.items():
+        if shot.pictures[kind].is_raw:
+            stating = [each for each, own in _streams(sidecars, kind, None) if own.size == size][:1]
+            is_bgr = kind is Kind.COLOR and any(each.is_bgr for each in stating)
+            cells[f"{kind}_format"] = f"{size[0]}x{size[1]}" + " BGR" * is_bgr
+            sources += [each.file.path for each in stating]
+    return Finding(cells, sources)
+
+
+def infrared_view(sizes: Mapping[Kind, Size]) -> Finding:
+    if len({sizes[kind] for kind in sizes if kind is not Kind.DEPTH}) < 2:
+        return Finding({})
+    note = "The infrared is not on the colour's pixels, so it is read only with --use ir or ird."
+    return Finding({"infrared_apart": "yes"}, note=note)
+
+
+def intrinsics(shot: Shot, sidecars: Sequence[Sidecar], sizes: Mapping[Kind, Size]) -> Finding:
+    """Depth gets its own too, if it has another size or its own metadata, and another view."""
+    first = shot.first
+    if not (size := sizes.get(next(iter(shot.pictures)))):
+        return Finding({})
+    is_on_color = first.kind is Kind.DEPTH and first.is_aligned
+    kinds = (Kind.COLOR if is_on_color else first.kind, None, Kind.COLOR, Kind.DEPTH)
+    camera, source = _fitting(_streams(sidecars, *kinds), size, sizes.values())
+    found = Finding(dict(asdict(camera)), [source.path]) if camera and source else Finding({})
+    if first.kind is not Kind.COLOR or not (depth_size := sizes.get(Kind.DEPTH)):
+        return found
+    own, source = _fitting(_streams(sidecars, Kind.DEPTH), depth_size, ())
+    if camera and own and source:
+        found = found._replace(sources=[*found.sources, source.path])
+        is_apart = depth_size != size or bool(first.words and source.words[:-1] == first.words)
+        scaled = resized_camera(own, depth_size, size)
+        if is_apart and not (have_one_shape(size, depth_size) and _see_alike(camera, scaled, size)):
+            return found._replace(
+                cells=found.cells | {f"depth_{name}": n for name, n in asdict(own).items()},
+                note="The depth has another view than the colour, and is fitted to it by their "
+                "intrinsics alone; saving it aligned to the colour is more exact.",
+            )
+    if depth_size != size and have_one_shape(size, depth_size):
+        return found._replace(
+            note=f"The depth is scaled from {depth_size[0]}×{depth_size[1]} to the colour's "
+            f"{size[0]}×{size[1]}, as if they had the same view."
+        )
+    return found
+
+
+def depth_unit(root: Path, depth: File | None, sidecars: Sequence[Sidecar]) -> Finding:
+    """A sidecar's unit, else TUM's in TUM's layout. Floating-point metres need none."""
+    if not depth or depth.suffix in (".exr", ".pfm"):
+        return Finding({})
+    for each in sidecars:
+        if each.depth_scale and not _holds_metres(root, depth):
+            return Finding({"depth_scale": each.depth_scale}, [each.file.path])
+    is_listed = any(depth.path in each.times for each in sidecars)
+    if depth.suffix != ".png" or not (is_listed or _TUM_NAME.fullmatch(depth.stem)):
+        return Finding({})
+    values = _readings(root, depth, _TUM_SCALE)  # millimetres, read as TUM's units, come too near
+    is_tum = not values.size or np.percentile(values, 2) >= _NEAREST_MM
+    scale, other = (_TUM_SCALE, 1) if is_tum else (1, _TUM_SCALE)
+    note = f"Depth is read in units of {scale} mm; if that is wrong, give --depth-scale {other}."
+    return Finding({"depth_scale": scale}, note=note)
+
+
+def _streams(sidecars: Sequence[Sidecar], *kinds: Kind | None) -> list[tuple[Sidecar, Stream]]:
+    return [
+        (each, stream)
+        for kind in kinds
+        for each in sidecars
+        for own, stream in each.streams
+        if own is kind
+    ]
+
+
+def _fitting(
+    streams: list[tuple[Sidecar, Stream]], size: Size, others: Iterable[Size]
+) -> tuple[Pinhole | None, File | None]:
+    """The first camera that fits pictures of `size`, scaled to them, and its file."""
+    for each, (camera, stated) in streams:
+        if camera:
+            centred = [s for s in (size, *others) if off_centre(camera, s) <= _CENTRED]
+            made_for = stated or min(centred, key=partial(off_centre, camera), default=None)
+            if made_for and have_one_shape(made_for, size):
+                return resized_camera(camera, made_for, size), each.file
+    return None, None
+
+
+def _see_alike(one: Pinhole, other: Pinhole, size: Size) -> bool:
+    zoom = max(abs(one.fx / other.fx - 1), abs(one.fy / other.fy - 1)) / 2
+    shift = max(abs(one.cx - other.cx) / size[0], abs(one.cy - other.cy) / size[1])
+    return zoom + shift <= _SAME_VIEW
+
+
+def _readings(root: Path, depth: File, scale: float) -> np.ndarray:
+    with suppress(InputError):
+        values = read_depth(root / depth.path, scale)
+        return values[values > 0]
+    return np.empty(0)
+
+
+def _holds_metres(root: Path, depth: File) -> bool:
+    """Whether it was converted from the sensor's units already, which `read_depth` notices."""
+    if depth.suffix == ".png" or depth.is_raw:
+        return False
+    return not np.allclose(_readings(root, depth, 2)[:100], 2 * _readings(root, depth, 1)[:100])
