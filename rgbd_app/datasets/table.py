@@ -47,13 +47,14 @@ def read_table(
     """The table in `path` whose header is the first row to name a column in or like `keys`."""
     with reading(path, MAX_TABLE_MB):
         content = path.read_bytes()
+    not_utf_8 = InputError(f"{path} is a workbook, or text that is not UTF-8; {_SAVE_AS_CSV}.")
     try:
-        # An incremental decoder drops a last character that a crash cut in two.
-        text = codecs.getincrementaldecoder("utf-8-sig")().decode(content).rstrip("\0")
+        # Unlike `decode`, this allows a last character that a crash cut in two.
+        text, n_decoded = codecs.utf_8_decode(content)
     except UnicodeDecodeError:
-        raise InputError(
-            f"{path} is a workbook, or text that is not UTF-8; {_SAVE_AS_CSV}."
-        ) from None
+        raise not_utf_8 from None
+    ends_mid_character = n_decoded < len(content)
+    text = text.removeprefix("\ufeff").rstrip("\0") + "\ufffd" * ends_mid_character
     if max(text.count("\n"), text.count("\r")) > MAX_TABLE_LINES:
         raise InputError(f"{path} is over the limit of {MAX_TABLE_LINES:,} rows; split it.")
     headers = [
@@ -73,6 +74,8 @@ def read_table(
     except csv.Error as error:
         raise InputError(f"{path} cannot be read ({error}); look for an unclosed quote.") from error
     ends_in_newline = text.endswith(("\n", "\r"))
+    if ends_mid_character and rows and len(rows[-1].cells) >= len(header.cells):
+        raise not_utf_8  # a crash would have cut the row short too
     if rows and ends_in_newline and rows[-1].cells[-1].endswith(("\n", "\r")):
         raise InputError(f"{path} has a quote that is never closed; close or remove it.")
     rows = [row for row in rows if row.cells != header.cells]  # left by joining two files

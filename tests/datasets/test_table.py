@@ -17,6 +17,12 @@ def test_another_encoding_is_told_excels_name_for_the_right_one(tmp_path, encodi
         open_dataset(tmp_path)
 
 
+def test_an_accent_in_another_encoding_is_not_lost_at_the_very_end(tmp_path):
+    (tmp_path / "manifest.csv").write_text("color,subject\na.png,José", "cp1252")
+    with pytest.raises(InputError, match="CSV UTF-8"):
+        open_dataset(tmp_path)
+
+
 @pytest.mark.parametrize("suffix", [".xlsx", ".XLS", ".ods", ".csv"])
 @pytest.mark.parametrize("is_zip", [True, False])
 def test_a_workbook_under_any_name_is_told_to_be_saved_as_csv(tmp_path, suffix, is_zip):
