@@ -103,6 +103,17 @@ use_sface() {
     expect_right 0.5
 }
 
+# opencv-python brings a Qt of its own. Whichever OpenCV package is installed last provides cv2.
+use_beside_opencv_python() {
+    local package
+    for package in opencv-python opencv-python-headless; do
+        echo "  pip install $package"
+        venv/bin/pip install --quiet --no-compile --force-reinstall --no-deps "$package"
+        app demo --frames 30
+        grep -q '^Showed 30 frames; recognised someone in [1-9]' out || fail "the window: $(<out)"
+    done
+}
+
 # Frozen, the window's worker and the SDK's process are the program itself, started again.
 use_workers() {
     echo "  Models > Train, in the window"
@@ -165,6 +176,7 @@ check() {
     else
         echo "  SKIPPED the sface model: run installers/sface_test_setup.sh first"
     fi
+    [[ $1 != wheel ]] || use_beside_opencv_python
     echo "Passed: $1"
 }
 

@@ -144,10 +144,12 @@ def test_a_device_is_listed_while_it_is_plugged_in(attach):
     assert "  FIX device: No Azure Kinect is connected.\n      Plug in" in run("doctor").out
 
 
-def test_an_opencv_with_its_own_qt_is_found(pretend, tmp_path, monkeypatch):
+def test_any_opencv_5_serves_and_an_older_one_is_found(pretend, tmp_path, monkeypatch):
     pretend(sys.platform)
-    package = tmp_path / "opencv_python-4.10.dist-info"
+    package = tmp_path / "opencv_python-5.1.dist-info"
     package.mkdir()
-    (package / "METADATA").write_text("Name: opencv-python\nVersion: 4.10\n")
+    (package / "METADATA").write_text("Name: opencv-python\nVersion: 5.1\n")
     monkeypatch.syspath_prepend(tmp_path)
-    assert "pip uninstall opencv-python" in findings()["app", "OpenCV"]["remedy"]
+    assert findings()["app", "OpenCV"]["ok"]
+    monkeypatch.setattr(diagnosis.cv2, "getVersionMajor", lambda: 4)
+    assert "opencv-python>=5" in findings()["app", "OpenCV"]["remedy"]

@@ -31,7 +31,7 @@ _FREENECT2 = Binding(
 _ORBBEC = Binding(
     module="femto",
     package="pyorbbecsdk",
-    pip="--no-deps pyorbbecsdk2==2.1.2",  # its requirements would break PyAV and the window
+    pip="--no-deps pyorbbecsdk2==2.1.2",  # its requirements would downgrade PyAV
     sdk="Orbbec's package needs Python 3.13 or earlier.",
 )
 _REALSENSE = Binding(module="realsense", package="pyrealsense2", pip="pyrealsense2>=2.59")

@@ -5,8 +5,9 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
+
+import cv2
 
 from rgbd_app.sources.sensors import remedies
 from rgbd_app.sources.sensors.back_end import LINUX, MACOS, system
@@ -16,8 +17,6 @@ from rgbd_app.sources.sensors.sdk_client import SdkError
 
 UDEV_FOLDERS = tuple(Path(root, "udev/rules.d") for root in ("/etc", "/usr/lib", "/lib"))
 HOMEBREW_LIBUSB = Path("/opt/homebrew/opt/libusb/lib/libusb-1.0.0.dylib")
-
-_OPENCV_WITH_QT = ("opencv-python", "opencv-contrib-python")
 
 
 @dataclass(frozen=True)
@@ -96,14 +95,12 @@ def _egl(kind: str) -> Finding:
 
 
 def _opencv() -> Finding:
-    for name in _OPENCV_WITH_QT:
-        with suppress(metadata.PackageNotFoundError):
-            detail = f"{name} {metadata.version(name)} brings Qt plugins that crash the window."
-            remove = remedies.pip_command("uninstall", name)
-            headless = ("--force-reinstall", "--no-deps", "opencv-python-headless")
-            remedy = f"Run `{remove}`, then `{remedies.pip_command('install', *headless)}`."
-            return Finding("app", "OpenCV", False, detail, remedy)
-    return Finding("app", "OpenCV", True, "No build with its own Qt is installed.")
+    """OpenCV's packages all install as cv2, so pip lets an old one overwrite ours."""
+    detail = f"Version {cv2.__version__} is installed."
+    if cv2.getVersionMajor() >= 5:
+        return Finding("app", "OpenCV", True, detail)
+    upgrade = remedies.pip_command("install", "--force-reinstall", "--no-deps", "opencv-python>=5")
+    return Finding("app", "OpenCV", False, f"{detail} Our networks need 5.", f"Run `{upgrade}`.")
 
 
 def _xcb_cursor() -> Finding:
