@@ -96,15 +96,26 @@ def field_coded(number):
     return sequence + parameters + top + unit(0x61, 0, 7, 0, "0000", "11", "0", 0, *blocks)
 
 
-@pytest.mark.parametrize("name", ["a.ts", "a.mp4", "a.mkv"])
-def test_h264_with_a_packet_for_each_field_has_a_frame_for_each_pair(tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "stamped"), [("a.ts", 1), ("a.ts", 2), ("a.mp4", 2), ("a.mkv", 2)]
+)
+def test_h264_with_a_packet_for_each_field_has_a_frame_for_each_pair(tmp_path, name, stamped):
+    """`stamped` fields of each frame are given a time."""
     (raw := tmp_path / "a.h264").write_bytes(b"".join(map(field_coded, range(12))))
     with av.open(str(raw)) as fields, av.open(str(tmp_path / name), "w") as file:
         stream = file.add_stream_from_template(fields.streams.video[0])
         packets = [packet for packet in fields.demux() if packet.size]
         assert len(packets) == 24
+        if stamped == 1:
+            packets = [av.Packet(field_coded(number)) for number in range(12)]
         for count, packet in enumerate(packets):
-            packet.stream, packet.time_base = stream, Fraction(1, 50)
+            packet.stream, packet.time_base = stream, Fraction(1, 25 * stamped)
             packet.pts, packet.dts, packet.duration = count, count, 1
             file.mux(packet)
     played(tmp_path / name, np.arange(12) / 25)
+
+
+def test_interlaced_frames_that_share_a_stamp_are_all_played(tmp_path):
+    """A program stream stamps only the first frame in each of its packs."""
+    write_clip(tmp_path / "a.mpg", range(30), flags="+ildct", bf="0")
+    played(tmp_path / "a.mpg", np.arange(30) / 25)

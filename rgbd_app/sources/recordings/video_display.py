@@ -78,7 +78,8 @@ def _curve(expression: str) -> tuple[str, str]:
 def _upright(rgb: np.ndarray, picture: Any) -> np.ndarray:
     """The display matrix takes the pixel (x, y) to (ax + cy, bx + dy)."""
     # `picture.side_data` would make a cycle, which keeps the pixels until garbage is collected.
-    if (matrix := SideDataContainer(picture).get("DISPLAYMATRIX")) is None:
+    side_data: Any = SideDataContainer(picture)  # type: ignore[call-arg]
+    if (matrix := side_data.get("DISPLAYMATRIX")) is None:
         return rgb
     a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
     if abs(b) > abs(a):

@@ -53,7 +53,7 @@ class _Clip:
 
     stamps: when each packet is shown, in ticks; None if the file does not say.
     hidden: the places in `stamps` of packets that the file's edit list leaves out.
-    probed: the stamps of the first pictures, if they are interlaced H.264.
+    probed: the stamps of the first pictures, if they are interlaced H.264 and each has one.
     """
 
     is_probing: bool
@@ -65,9 +65,11 @@ class _Clip:
         """H.264 may have a packet for each field, and only decoding tells how long a frame is."""
         with suppress(av.InvalidDataError):
             for picture in decoder.decode(packet):
-                if (self.probed or picture.interlaced_frame) and picture.pts is not None:
-                    self.probed.append(picture.pts)
-                self.is_probing = 0 < len(self.probed) < _PROBED_PICTURES
+                if picture.pts is None or not (self.probed or picture.interlaced_frame):
+                    self.probed, self.is_probing = [], False
+                    return
+                self.probed.append(picture.pts)
+                self.is_probing = len(self.probed) < _PROBED_PICTURES
 
 
 def index_video(path: Path, stream: Any) -> VideoIndex:
@@ -79,12 +81,13 @@ def index_video(path: Path, stream: Any) -> VideoIndex:
     start_s = 0.0
     for clip in clips:
         shown = [stamp for at, stamp in enumerate(clip.stamps) if at not in clip.hidden]
-        if None in shown and not clip.probed:  # a second field needs no stamp of its own
-            index.is_counted = True
+        # In a transport stream a second field needs no stamp, but every frame has one.
+        if None in shown and not (clip.probed and stream.container.format.name == "mpegts"):
+            index.is_counted, least = True, 0.0
             stamps = [count * period_s / tick_s for count in range(len(shown))]
         else:
             stamps = sorted({stamp for stamp in shown if stamp is not None})
-        least = _SECOND_FIELD * min((b - a for a, b in pairwise(clip.probed)), default=0)
+            least = _SECOND_FIELD * min((b - a for a, b in pairwise(clip.probed)), default=0)
         starts: list[float] = []
         numbers: dict[float | None, int] = {}
         for stamp in stamps:
