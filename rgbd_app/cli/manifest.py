@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from rgbd_app.datasets.folder.saving import save_manifest
+    from rgbd_app.datasets.saving import save_manifest
     from rgbd_app.datasets.understanding import SAVE_MANIFEST
 
     path, notes = save_manifest(args.folder, options.corrections(args), args.out)

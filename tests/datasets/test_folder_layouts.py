@@ -4,8 +4,8 @@ import numpy as np
 import open3d as o3d
 import pytest
 
-from rgbd_app.datasets.folder.saving import save_manifest
 from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.datasets.saving import save_manifest
 from rgbd_app.datasets.understanding import Corrections
 from rgbd_app.datasets.words import Kind
 from rgbd_app.errors import InputError
@@ -308,6 +308,8 @@ def test_every_file_that_is_not_used_is_reported_once(tmp_path):
         ("IMG-20240501-WA0001 PXL_20240501_101500123", "None None"),
         ("3fa85f64-5717 c9bf9e57-1685", "None None"),
         ("Oslo/Ann Oslo/Bo", "Ann Bo"),
+        ("Bo/1 student_1 student_2", "Bo student_1 student_2"),
+        ("Team_Ann/1 Team_Bo/1", "Team_Ann Team_Bo"),
         ("Oslo/student_1 Oslo/student_2 Rome/student_3", "student_1 student_2 student_3"),
         ("classA/2301017 classA/2301018 classB/2301019", "2301017 2301018 2301019"),
         ("Ann/beach Ann/party Bo/beach", "Ann Ann Bo"),
@@ -366,7 +368,7 @@ def test_numbered_people_are_no_video_even_with_depth_and_a_stated_rate(tmp_path
     ("color", "depth"),
     [
         ("Ann/{n}_rgb.png", "Bo/{n}_depth.png"),
-        ("rgb/student_23010{n}0.png", "depth/student_23010{n}1.png"),
+        ("rgb/student_2301{n}00.png", "depth/student_2301{n}01.png"),
     ],
 )
 def test_one_persons_depth_never_joins_anothers_colour(tmp_path, color, depth):

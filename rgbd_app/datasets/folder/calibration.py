@@ -14,7 +14,7 @@ from rgbd_app.datasets.folder.pairing import Shot
 from rgbd_app.datasets.folder.pictures import File, grouped, header_of
 from rgbd_app.datasets.folder.sidecars import Sidecar, Stream
 from rgbd_app.datasets.manifest import PIXEL_BYTES
-from rgbd_app.datasets.understanding import Cells
+from rgbd_app.datasets.understanding import Cells, Corrections
 from rgbd_app.datasets.words import Kind
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
@@ -30,15 +30,15 @@ _CENTRED = 0.15  # of the side
 _SAME_VIEW = 0.02  # of the side, at the picture's edge
 
 
-class Finding(NamedTuple):
-    """Some cells of a frame's row, the files that gave them, and any note for the user."""
+class Calibration(NamedTuple):
+    """Some cells of a frame's row, the files that gave intrinsics, and notes for the user."""
 
     cells: Cells
-    sources: Sequence[str] = ()
-    note: str = ""
+    sources: tuple[File, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
-def covering(shots: Sequence[Shot], sidecars: Iterable[Sidecar]) -> list[tuple[Sidecar, ...]]:
+def covering(shots: Sequence[Shot], sidecars: Iterable[Sidecar]) -> dict[Shot, tuple[Sidecar, ...]]:
     """For each shot, the sidecars that are named like it, then its folder's, then those above."""
 
     def plain(words: tuple[str, ...]) -> tuple[str, ...]:
@@ -53,10 +53,33 @@ def covering(shots: Sequence[Shot], sidecars: Iterable[Sidecar]) -> list[tuple[S
         keys += [key for up in range(len(folders), -1, -1) for key in shared.get(folders[:up], ())]
         return tuple(sidecar for key in dict.fromkeys(keys) for sidecar in by_key.get(key, ()))
 
-    return list(map(nearest_first, shots))
+    return {shot: nearest_first(shot) for shot in shots}
 
 
-def find_sizes(
+def calibrate(
+    root: Path, shot: Shot, sidecars: Sequence[Sidecar], copies: Sequence[File], given: Corrections
+) -> Calibration:
+    """`copies` are other files of the shot's pictures. What the user has `given` comes first."""
+    is_bare = len(shot.pictures) == 1 and not (sidecars or shot.first.is_raw)
+    sizes = {} if is_bare else _sizes(root, shot, sidecars, copies)
+    cells, sources, notes = _intrinsics(shot, () if given.camera else sidecars, sizes)
+    cells |= asdict(given.camera) if given.camera else {}
+    if depth := shot.pictures.get(Kind.DEPTH):
+        scale, doubts = (
+            (given.depth_scale, ()) if given.depth_scale else _unit(root, depth, sidecars)
+        )
+        cells["depth_scale"], notes = scale, notes + doubts
+    for kind, (width, height) in sizes.items():
+        if shot.pictures[kind].is_raw:
+            is_bgr = kind is Kind.COLOR and any(each.is_bgr for each in sidecars)
+            cells[f"{kind}_format"] = f"{width}x{height}" + " BGR" * is_bgr
+    if len({size for kind, size in sizes.items() if kind is not Kind.DEPTH}) > 1:
+        cells["infrared_apart"] = "yes"
+        notes += ("The infrared is not on the colour's pixels; read it with --use ir or ird.",)
+    return Calibration(cells, sources, notes)
+
+
+def _sizes(
     root: Path, shot: Shot, sidecars: Sequence[Sidecar], copies: Sequence[File]
 ) -> dict[Kind, Size]:
     """A raw file has the size that its metadata, a copy, a partner or a sensor's mode fits."""
@@ -71,70 +94,52 @@ def find_sizes(
     return {kind: size for kind, size in sizes.items() if size}
 
 
-def raw_formats(shot: Shot, sidecars: Sequence[Sidecar], sizes: Mapping[Kind, Size]) -> Finding:
-    cells: Cells = {}
-    sources = []
-    for kind, size in sizes.items():
-        if shot.pictures[kind].is_raw:
-            stating = [each for each, own in _streams(sidecars, kind, None) if own.size == size][:1]
-            is_bgr = kind is Kind.COLOR and any(each.is_bgr for each in stating)
-            cells[f"{kind}_format"] = f"{size[0]}x{size[1]}" + " BGR" * is_bgr
-            sources += [each.file.path for each in stating]
-    return Finding(cells, sources)
-
-
-def infrared_view(sizes: Mapping[Kind, Size]) -> Finding:
-    if len({sizes[kind] for kind in sizes if kind is not Kind.DEPTH}) < 2:
-        return Finding({})
-    note = "The infrared is not on the colour's pixels, so it is read only with --use ir or ird."
-    return Finding({"infrared_apart": "yes"}, note=note)
-
-
-def intrinsics(shot: Shot, sidecars: Sequence[Sidecar], sizes: Mapping[Kind, Size]) -> Finding:
+def _intrinsics(shot: Shot, sidecars: Sequence[Sidecar], sizes: Mapping[Kind, Size]) -> Calibration:
     """Depth gets its own too, if it has another size or its own metadata, and another view."""
     first = shot.first
     if not (size := sizes.get(next(iter(shot.pictures)))):
-        return Finding({})
+        return Calibration({})
     is_on_color = first.kind is Kind.DEPTH and first.is_aligned
     kinds = (Kind.COLOR if is_on_color else first.kind, None, Kind.COLOR, Kind.DEPTH)
-    camera, source = _fitting(_streams(sidecars, *kinds), size, sizes.values())
-    found = Finding(dict(asdict(camera)), [source.path]) if camera and source else Finding({})
+    camera, sources = _fitting(_streams(sidecars, *kinds), size, sizes.values())
+    cells: Cells = asdict(camera) if camera else {}
     if first.kind is not Kind.COLOR or not (depth_size := sizes.get(Kind.DEPTH)):
-        return found
-    own, source = _fitting(_streams(sidecars, Kind.DEPTH), depth_size, ())
-    if camera and own and source:
-        found = found._replace(sources=[*found.sources, source.path])
-        is_apart = depth_size != size or bool(first.words and source.words[:-1] == first.words)
-        scaled = resized_camera(own, depth_size, size)
-        if is_apart and not (have_one_shape(size, depth_size) and _see_alike(camera, scaled, size)):
-            return found._replace(
-                cells=found.cells | {f"depth_{name}": n for name, n in asdict(own).items()},
-                note="The depth has another view than the colour, and is fitted to it by their "
-                "intrinsics alone; saving it aligned to the colour is more exact.",
-            )
-    if depth_size != size and have_one_shape(size, depth_size):
-        return found._replace(
-            note=f"The depth is scaled from {depth_size[0]}×{depth_size[1]} to the colour's "
-            f"{size[0]}×{size[1]}, as if they had the same view."
+        return Calibration(cells, sources)
+    own, own_sources = _fitting(_streams(sidecars, Kind.DEPTH), depth_size, ())
+    is_apart = depth_size != size or any(
+        each.words[:-1] == first.words != () for each in own_sources
+    )
+    is_alike = have_one_shape(size, depth_size)
+    note = ""
+    if (
+        camera
+        and own
+        and is_apart
+        and not (is_alike and _see_alike(camera, resized_camera(own, depth_size, size), size))
+    ):
+        cells |= {f"depth_{name}": number for name, number in asdict(own).items()}
+        note = (
+            "The depth has another view than the colour, and is fitted to it by their "
+            "intrinsics alone; saving it aligned to the colour is more exact."
         )
-    return found
+    elif depth_size != size and is_alike:
+        note = "The depth is scaled to the colour's size, as if they had the same view."
+    return Calibration(cells, sources + own_sources, (note,) if note else ())
 
 
-def depth_unit(root: Path, depth: File | None, sidecars: Sequence[Sidecar]) -> Finding:
-    """A sidecar's unit, else TUM's in TUM's layout. Floating-point metres need none."""
-    if not depth or depth.suffix in (".exr", ".pfm"):
-        return Finding({})
-    for each in sidecars:
-        if each.depth_scale and not _holds_metres(root, depth):
-            return Finding({"depth_scale": each.depth_scale}, [each.file.path])
+def _unit(
+    root: Path, depth: File, sidecars: Sequence[Sidecar]
+) -> tuple[float | None, tuple[str, ...]]:
+    """A sidecar's, else TUM's in TUM's layout, with a note. Floating-point metres need none."""
+    if stated := next((each.depth_scale for each in sidecars if each.depth_scale), None):
+        return None if _holds_metres(root, depth) else stated, ()
     is_listed = any(depth.path in each.times for each in sidecars)
     if depth.suffix != ".png" or not (is_listed or _TUM_NAME.fullmatch(depth.stem)):
-        return Finding({})
+        return None, ()
     values = _readings(root, depth, _TUM_SCALE)  # millimetres, read as TUM's units, come too near
     is_tum = not values.size or np.percentile(values, 2) >= _NEAREST_MM
     scale, other = (_TUM_SCALE, 1) if is_tum else (1, _TUM_SCALE)
-    note = f"Depth is read in units of {scale} mm; if that is wrong, give --depth-scale {other}."
-    return Finding({"depth_scale": scale}, note=note)
+    return scale, (f"Depth is read in units of {scale} mm; if not, give --depth-scale {other}.",)
 
 
 def _streams(sidecars: Sequence[Sidecar], *kinds: Kind | None) -> list[tuple[Sidecar, Stream]]:
@@ -149,15 +154,15 @@ def _streams(sidecars: Sequence[Sidecar], *kinds: Kind | None) -> list[tuple[Sid
 
 def _fitting(
     streams: list[tuple[Sidecar, Stream]], size: Size, others: Iterable[Size]
-) -> tuple[Pinhole | None, File | None]:
+) -> tuple[Pinhole | None, tuple[File, ...]]:
     """The first camera that fits pictures of `size`, scaled to them, and its file."""
     for each, (camera, stated) in streams:
         if camera:
             centred = [s for s in (size, *others) if off_centre(camera, s) <= _CENTRED]
             made_for = stated or min(centred, key=partial(off_centre, camera), default=None)
             if made_for and have_one_shape(made_for, size):
-                return resized_camera(camera, made_for, size), each.file
-    return None, None
+                return resized_camera(camera, made_for, size), (each.file,)
+    return None, ()
 
 
 def _see_alike(one: Pinhole, other: Pinhole, size: Size) -> bool:
@@ -175,6 +180,6 @@ def _readings(root: Path, depth: File, scale: float) -> np.ndarray:
 
 def _holds_metres(root: Path, depth: File) -> bool:
     """Whether it was converted from the sensor's units already, which `read_depth` notices."""
-    if depth.suffix == ".png" or depth.is_raw:
-        return False
+    if depth.suffix in (".exr", ".pfm"):
+        return True
     return not np.allclose(_readings(root, depth, 2)[:100], 2 * _readings(root, depth, 1)[:100])

@@ -52,13 +52,15 @@ def pair_up(pictures: Sequence[File], listed_times: Mapping[str, float]) -> list
     for kind in (Kind.COLOR, Kind.INFRARED, Kind.DEPTH):
         firsts, partners = list(shots), [picture for picture in pictures if picture.kind is kind]
         sure: dict[File, File] = {}
-        by_folder = grouped(partners, lambda picture: picture.folders)
+        unsure: dict[File, File] = {}
+        theirs = grouped(partners, lambda picture: picture.folders)
         for folders, own in grouped(firsts, lambda picture: picture.folders).items():
-            if folders in by_folder:
-                sure |= _by_time_or_name(own, by_folder[folders], listed_times)
-        pairs = sure or _by_what_varies(firsts, partners) or _by_ticks(firsts, partners)
+            if folders in theirs:
+                sure |= (found := _by_time_or_name(own, theirs[folders], listed_times))
+                unsure |= {} if found else _by_what_varies(own, theirs[folders])
+        pairs = sure | unsure or _by_what_varies(firsts, partners)
         for first, partner in pairs.items():
-            shots[first] = _joined(shots[first], kind, partner, is_sure=bool(sure))
+            shots[first] = _joined(shots[first], kind, partner, is_sure=first in sure)
         taken = set(pairs.values())
         shots |= {p: Shot({kind: p}, p.folders, p.stem) for p in partners if p not in taken}
     return [shots[picture] for picture in pictures if picture in shots]
@@ -72,11 +74,14 @@ def letters(picture: File) -> tuple[str, ...]:
 def _by_time_or_name(
     firsts: Sequence[File], partners: Sequence[File], listed: Mapping[str, float]
 ) -> dict[File, File]:
+    both = [*firsts, *partners]
+    if all(picture.path in listed for picture in both):
+        return _nearest(firsts, partners, times_of(both, listed))
     named = _matches(firsts, partners, _plain_words) | _matches(firsts, partners, lambda p: p.words)
-    if all(picture.path in listed for picture in (*firsts, *partners)):
-        return _nearest(firsts, partners, times_of([*firsts, *partners], listed))
-    are_all_named = len(named) == min(len(firsts), len(partners))
-    times = {} if are_all_named else times_of([*firsts, *partners], {})
+    if len(named) == min(len(firsts), len(partners)):
+        return named
+    may_be_ticks = not named and not any(map(letters, both))  # else the numbers may be IDs
+    times = times_of(both, {}) or (ticks_in(both) if may_be_ticks else {})
     return _nearest(firsts, partners, times) | named
 
 
@@ -90,16 +95,6 @@ def _by_what_varies(firsts: Sequence[File], partners: Sequence[File]) -> dict[Fi
         for first, partner in _matches(firsts, partners, keys.__getitem__).items()
         if first.is_guess or partner.is_guess or first.folders == partner.folders
     }
-
-
-def _by_ticks(firsts: Sequence[File], partners: Sequence[File]) -> dict[File, File]:
-    """By long numbers, taken as the ticks of a sensor's clock."""
-    pairs: dict[File, File] = {}
-    theirs = grouped(partners, lambda picture: picture.folders)
-    for folders, own in grouped(firsts, lambda picture: picture.folders).items():
-        if folders in theirs:
-            pairs |= _nearest(own, theirs[folders], ticks_in([*own, *theirs[folders]]))
-    return pairs
 
 
 def _matches(

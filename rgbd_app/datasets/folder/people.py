@@ -4,6 +4,7 @@ Where a name can be read in two ways, the rules split one person rather than mer
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
@@ -16,6 +17,7 @@ from rgbd_app.datasets.understanding import BY_FILES, examples
 from rgbd_app.datasets.words import is_picture, parse_name, word_set
 
 Folders = tuple[str, ...]
+_Rivals = dict[str | None, list[str]]
 
 _PARTS = word_set(
     "train training test testing val valid validation dev eval gallery probe query enrol enroll"
@@ -26,7 +28,7 @@ _CONTAINERS = word_set(
     "input capture recording recorded scan sample rgbd kinect realsense azure my new folder "
     "study keyframe result downloads dcim enrolled enrolment enrollment student staff employee"
 )
-_GROUPS = word_set("class group team cohort grade year")
+_GROUP = re.compile(r"(?i)(class|group|team|cohort|grade|year)[\W_]*\d*[a-z]?")
 _SESSIONS = word_set(
     "session sess sitting day week visit take trial run round seq sequence scene clip video rec "
     "recording capture shot batch part fold split cam camera view"
@@ -58,7 +60,7 @@ _WHEN = re.compile(
 )
 # A condition must be in lower case, since Ann_Light and Ann_Near are two people.
 _ENDING = re.compile(
-    r"(?:\s*\(\d+\)|[\s_.-]+(?:(?i:copy|(?:img|image|frame|photo|pic|dsc|take|shot)[\s_-]*\d*)"
+    r"(?:\s*\(\d+\)|[\s_.-]+(?:(?i:copy|(?:img|image|frame|photo|pic|face|crop|dsc|take|shot)[\s_-]*\d*)"
     rf"|(?P<condition>{'|'.join(_CONDITIONS)}|Neutral|Smile)))$"
 )
 _PANASONIC = re.compile(r"P\d{7}")
@@ -98,14 +100,18 @@ def find_people(frames: Sequence[tuple[Folders, str]], choice: int | str | None 
     if choice not in (None, BY_FILES):
         return people
     by_files = _file_labels([stem for _, stem in frames], insists=choice == BY_FILES)
-    names = examples(each.subject for each in by_files if each.subject)
-    if not (choice or _files_name_people(by_folders, by_files)):
-        return people._replace(doubt=_doubt(level_of, by_folders, by_files))
-    around = [_folder_labels(place, None) for place, _ in frames]
-    labels = [
-        replace(own, session=other.session, condition=other.condition or own.condition)
-        for own, other in zip(by_files, around, strict=True)
-    ]
+    rivals = _rivals(by_folders, by_files)
+    overruled = {each.subject for each in by_folders} if choice else _overruled(by_folders, rivals)
+    if not overruled:
+        return people._replace(doubt=_doubt(level_of, by_folders, by_files, rivals))
+    labels = list(by_folders)
+    for row, ((place, _), own) in enumerate(zip(frames, by_files, strict=True)):
+        if labels[row].subject in overruled:
+            around = _folder_labels(place, None)
+            labels[row] = replace(
+                around, subject=own.subject, condition=around.condition or own.condition
+            )
+    names = examples(name for subject in rivals if subject in overruled for name in rivals[subject])
     undo = min(level_of.values()) + 1 if level_of else "none"
     doubt = f"The files' names are taken as the people's ({names}); --people {undo} undoes that."
     return People(labels, "the files' names", levels, "" if choice else doubt)
@@ -156,7 +162,7 @@ def _folder_labels(place: Folders, level: int | None) -> Labels:
     by_role = grouped(others, lambda name: _Role.SESSION if _is_s(name) else _role(name))
     return Labels(
         subject=None if level is None else place[level],
-        session=next(iter(by_role.get(_Role.SESSION) or by_role.get(_Role.PART, ())), None),
+        session=next(iter(by_role.get(_Role.SESSION) or by_role.get(_Role.PART, [])), None),
         condition=next(iter(by_role.get(_Role.CONDITION, ())), None),
     )
 
@@ -183,9 +189,9 @@ def _role(folder: str) -> _Role:
         return _Role.CONDITION
     known = zip(words, among(_PARTS, _CONTAINERS, _SESSIONS), strict=True)
     is_plain = all(is_known or is_picture(word) for word, is_known in known)
-    if is_plain or "dataset" in words or re.sub(r"[A-Z]$", "", folder).lower() in _GROUPS:
+    if is_plain or "dataset" in words or _GROUP.fullmatch(folder):
         return _Role.PART if any(among(_PARTS)) else _Role.CONTAINER
-    return _Role.CONTAINER if words[0] in _GROUPS else _Role.NAME
+    return _Role.NAME
 
 
 def _file_labels(stems: Sequence[str], *, insists: bool) -> list[Labels]:
@@ -235,29 +241,31 @@ def _is_name(text: str) -> bool:
     return not is_cameras and _role(text) is _Role.NAME
 
 
-def _several_names(by_folders: Sequence[Labels], by_files: Sequence[Labels]) -> list[str]:
-    """The files' names, for the frames of each folder's person whose files give several."""
-    pairs = zip(by_folders, by_files, strict=True)
-    return [
-        name
-        for folder, own in grouped(pairs, lambda pair: pair[0].subject).items()
-        for names in [[each.subject for _, each in own if each.subject]]
-        for others in [[name for name in names if not (folder and folder in name)]]
-        if len(set(others)) > 1
-        for name in others
-    ]
+def _rivals(by_folders: Sequence[Labels], by_files: Sequence[Labels]) -> _Rivals:
+    """For each folder's person whose files give several other names, those names."""
+    found: _Rivals = {}
+    for folder, file in zip(by_folders, by_files, strict=True):
+        if file.subject and not (folder.subject and folder.subject in file.subject):
+            found.setdefault(folder.subject, []).append(file.subject)
+    return {subject: names for subject, names in found.items() if len(set(names)) > 1}
 
 
-def _files_name_people(by_folders: Sequence[Labels], by_files: Sequence[Labels]) -> bool:
-    """Most files must give several names. To overrule several folders, those must be sure."""
-    names = _several_names(by_folders, by_files)
-    if len({each.subject for each in by_folders}) > 1:
-        names = list(filter(_SURELY_A_PERSON.fullmatch, names))
-    return 2 * len(names) > len(by_files)
+def _overruled(by_folders: Sequence[Labels], rivals: _Rivals) -> set[str | None]:
+    """Files name the people if most give names. To overrule several folders, those must be sure."""
+    frames = Counter(each.subject for each in by_folders)
+    loose: set[str | None] = (
+        {None} if 2 * len(rivals.get(None, ())) > frames.pop(None, 0) else set()
+    )
+    names = [name for subject in frames for name in rivals.get(subject, ())]
+    sure = [name for name in names if len(frames) == 1 or _SURELY_A_PERSON.fullmatch(name)]
+    return loose | (set(frames) if 2 * len(sure) > frames.total() else set())
 
 
 def _doubt(
-    level_of: dict[Folders, int], by_folders: Sequence[Labels], by_files: Sequence[Labels]
+    level_of: dict[Folders, int],
+    by_folders: Sequence[Labels],
+    by_files: Sequence[Labels],
+    rivals: _Rivals,
 ) -> str:
     """A sentence wherever other folders, or the files, could as well name the people."""
     names = examples(each.subject for each in by_folders if each.subject)
@@ -266,7 +274,7 @@ def _doubt(
         for other, name in enumerate(place):
             if other != level and _role(name) is _Role.NAME:
                 return f"{taken}; if folders like {name} name them, give --people {other + 1}."
-    rivals = _several_names(by_folders, by_files) if names else [e.subject or "" for e in by_files]
-    if len(by_files) > 1 and (shown := examples(filter(None, rivals))):
+    others = next(iter(rivals.values()), []) if names else [each.subject for each in by_files]
+    if len(by_files) > 1 and (shown := examples(filter(None, others))):
         return f"{taken}; if the files name the people ({shown}), give --people files."
     return ""

@@ -19,6 +19,7 @@ from rgbd_app.imaging.raw_files import RAW_SUFFIXES
 _MAY_BE_WIDE = (".png", ".tif", ".tiff", ".pgm", ".pnm", *ARRAY_SUFFIXES)
 _DISTANCES_BELOW = 2**14  # the middle value of a 16-bit photograph lies above this
 _LEAST_ARRAY_PX = 16  # a smaller array is a matrix or a list of points
+Key = tuple[tuple[str, ...], tuple[str, ...]]
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -42,7 +43,7 @@ class File:
     is_guess: bool = False
 
     @property
-    def key(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    def key(self) -> Key:
         """What the files of one frame have in common."""
         return self.folders, self.words
 
@@ -136,7 +137,7 @@ def _parse_folders(paths: set[str]) -> dict[str, _Folder]:
             inside[path].add(text)
     folders = {"": _Folder()}
     for path in sorted(inside):  # a folder comes before those inside it
-        names = {text: parse_name(_with_kind(text)) for text in inside[path]}
+        names = {text: parse_name(text) for text in inside[path]}
         by_kind, above = grouped(names.values(), lambda name: name.kind), folders[path]
         for text, name in names.items():
             if is_plain_folder(text):
@@ -152,14 +153,7 @@ def _parse_folders(paths: set[str]) -> dict[str, _Folder]:
     return folders
 
 
-def _with_kind(folder: str) -> str:
-    """`Ann_images` is to `Ann_depth` as `Ann_color` is."""
-    name = parse_name(folder)
-    holds_images = not name.kind and len(name.words) > 1 and is_plain_folder(name.words[-1])
-    return f"{folder}_color" if holds_images else folder
-
-
-def _in_context(picture: File, by_key: Mapping[Hashable, list[File]]) -> File:
+def _in_context(picture: File, by_key: Mapping[Key, list[File]]) -> File:
     """`mask/1.png` is a mask only beside `rgb/1.png`. A lone `depth of field.jpg` is no depth."""
     folders, words = picture.key
     if picture.kind:
@@ -184,7 +178,7 @@ def _in_context(picture: File, by_key: Mapping[Hashable, list[File]]) -> File:
 
 def _guess_kinds(root: Path, pictures: Sequence[File]) -> dict[File, Kind]:
     """A series is of one kind if its first two pictures and its last are, so few are opened."""
-    kinds = {}
+    kinds: dict[File, Kind] = {}
     for series in grouped(pictures, lambda picture: picture.series).values():
         some = {picture: _guess_kind(root, picture) for picture in (*series[:2], series[-1])}
         are_alike = len(set(some.values())) == 1

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
-from itertools import takewhile
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from rgbd_app.datasets.folder import calibration
-from rgbd_app.datasets.folder.calibration import Finding
+from rgbd_app.datasets.folder.calibration import Calibration, calibrate, covering
+from rgbd_app.datasets.folder.missing_depth import with_dropped_depth, with_unpaired_depth
 from rgbd_app.datasets.folder.pairing import Shot, letters, pair_up, second_copies
 from rgbd_app.datasets.folder.people import find_people, is_id
 from rgbd_app.datasets.folder.pictures import File, find_pictures, grouped, parse_paths
@@ -37,91 +37,88 @@ from rgbd_app.datasets.words import Kind, is_plain_folder, parse_name
 from rgbd_app.errors import InputError
 from rgbd_app.text import counted
 
-_MOSTLY = 0.75  # of a series of stills: where so many have depth, the others have dropped theirs
 _LEAST_DEPTH_TEXT_BYTES = 20_000  # a smaller text file is about depth, and is not depth
 _RS_CONVERT = re.compile(r"_(Color|Depth|Infrared( \d)?)_\d+\.\d{14}\.\w+$")
-_Near = Mapping[Shot, tuple[Sidecar, ...]]
+
+
+class _Contents(NamedTuple):
+    """`shots` has the sidecars of each, the nearest first. `unread_depth` is of other formats."""
+
+    pictures: list[File]
+    copies: set[File]
+    others: list[File]
+    unread_depth: list[File]
+    shots: dict[Shot, tuple[Sidecar, ...]]
 
 
 def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> Dataset:
     """`paths` are relative to `root`."""
-    pictures, others, copies, sidecars, shots = _sort_out(root, paths, corrections)
-    near = dict(zip(shots, calibration.covering(shots, sidecars), strict=True))
-    videos = _videos(shots, near)
-    between = _between_frames(shots, videos)
-    shots = [shot for shot in shots if shot not in between]
+    contents = _contents(root, paths, corrections)
+    videos = _videos(contents)
+    partners = {(shot.folders, kind) for shot in videos for kind in list(shot.pictures)[1:]}
+    # A video's depth or infrared that was taken between its colour frames is no frame.
+    shots = [shot for shot in contents.shots if (shot.folders, shot.first.kind) not in partners]
     people = find_people([(shot.folders, shot.stem) for shot in shots], corrections.people)
-    subjects = {shot: labels.subject for shot, labels in zip(shots, people.labels, strict=True)}
-    dropped = _with_dropped_depth(shots, videos)
-    unpaired = _unpaired(subjects, dropped, _unread_depth(root, others, sidecars))
-    findings = _calibrate(root, shots, near, copies, corrections)
-
-    rows = {
-        shot: _row(shot, findings[shot], corrections)
-        | {"subject": labels.subject, "condition": labels.condition, "session": labels.session}
-        | videos.get(shot, {})
-        | {"depth_dropped": "yes" if shot in dropped else None, "unpaired": unpaired.get(shot)}
-        for shot, labels in zip(shots, people.labels, strict=True)
-    }
+    labels = dict(zip(shots, people.labels, strict=True))
+    dropped = with_dropped_depth(shots, videos)
+    subjects = {shot: own.subject for shot, own in labels.items()}
+    unpaired = with_unpaired_depth(subjects, dropped, contents.unread_depth)
+    calibrations = _calibrations(root, shots, contents, corrections)
     # Unpaired depth comes last, so that colour alone, once chosen, has something to show.
-    in_order = sorted(rows.values(), key=lambda row: bool(row["unpaired"] and "depth" in row))
-    dataset = read_rows(root, in_order)
+    shots.sort(key=lambda shot: shot in unpaired and shot.first.kind is Kind.DEPTH)
+    rows = [
+        _row(shot, calibrations[shot], dropped)
+        | videos.get(shot, {})
+        | {"subject": own.subject, "condition": own.condition, "session": own.session}
+        | {"unpaired": unpaired.get(shot)}
+        for shot in shots
+        for own in [labels[shot]]
+    ]
+    dataset = read_rows(root, rows)
 
-    cameras = _sources(found["intrinsics"] for found in findings.values())
-    used = {picture.path for shot in shots for picture in shot.pictures.values()}
-    used |= {*_sources(each for found in findings.values() for each in found.values())}
-    used |= {each.file.path for shot in videos for each in near[shot] if each.fps}
-    used |= {each.file.path for each in sidecars if each.times}
-    left_out = {path: why_unread(path) for path in paths if path not in used}
-    left_out |= _why_no_frame(pictures, copies, between, corrections)
-    left_out |= _why_no_intrinsics(others, sidecars, used, bool(cameras or corrections.camera))
-    doubts = [*filter(None, [people.doubt]), *_doubts(shots, videos, near)]
+    cameras = dict.fromkeys(file.path for each in calibrations.values() for file in each.sources)
+    refusal = dataset.notes[:1] if unpaired else ()
+    doubts = [*refusal, *filter(None, [people.doubt]), *_doubts(shots, videos, contents)]
     notes = (
-        *dataset.notes[: bool(unpaired)],
         *doubts,
-        *[SAVE_MANIFEST] * bool(doubts or unpaired),
+        *[SAVE_MANIFEST] * bool(doubts),
         *([] if unpaired else _incomplete(shots, dropped)),
-        *left_out_notes(left_out),
-        *_notes(findings.values()),
+        *left_out_notes(_left_out(contents, shots, cameras, corrections)),
+        *(note for each in calibrations.values() for note in each.notes),
+        *dataset.notes,
     )
-    counts = Counter((picture.pattern, picture.kind or Kind.OTHER) for picture in pictures)
+    counts = Counter((each.pattern, each.kind or Kind.OTHER) for each in contents.pictures)
     understanding = Understanding(
         groups=tuple(Group(*group, count) for group, count in counts.items()),
         people=people.origin,
         levels=people.levels,
         intrinsics=examples(cameras),
-        depth_unit=examples(f"{row['depth_scale']:g}" for row in in_order if "depth_scale" in row),
-        rows=in_order,
+        depth_unit=examples(f"{row['depth_scale']:g}" for row in rows if row.get("depth_scale")),
+        rows=rows,
     )
-    return replace(
-        dataset, notes=tuple(dict.fromkeys(notes + dataset.notes)), understanding=understanding
-    )
+    return replace(dataset, notes=tuple(dict.fromkeys(notes)), understanding=understanding)
 
 
 def read_single_image(path: Path, corrections: Corrections) -> Dataset:
     """One image, with the other pictures of its frame and their intrinsics, if those lie near."""
     root, file, paths = _surroundings(path)
-    pictures, others, copies, sidecars, shots = _sort_out(root, paths, corrections)
-    asked = next(picture for picture in pictures if picture.path == file)
+    contents = _contents(root, paths, corrections)
+    shots, asked = list(contents.shots), next(p for p in contents.pictures if p.path == file)
     own = [shot for shot in shots if asked in shot.pictures.values()]
     own = own or [shot for shot in shots if asked.key in (p.key for p in shot.pictures.values())]
     if not own:
         raise InputError(f"{path} is left out: {Reason.NO_FRAME.value}.")
-    near = dict(zip(shots, calibration.covering(shots, sidecars), strict=True))
-    shot, dropped = own[0], _with_dropped_depth(shots, {})
-    found = _calibrate(root, [shot], near, copies, corrections)[shot]
-    row = _row(shot, found, corrections) | {"depth_dropped": "yes" if shot in dropped else None}
-    dataset, notes = read_rows(root, [row]), [*_doubts([shot], {}, near), *_notes([found])]
-    unpaired = _unpaired(dict.fromkeys(shots), dropped, _unread_depth(root, others, sidecars))
+    shot, dropped = own[0], with_dropped_depth(shots, ())
+    calibration = _calibrations(root, [shot], contents, corrections)[shot]
+    dataset = read_rows(root, [_row(shot, calibration, dropped)])
+    notes = [*_doubts([shot], (), contents), *calibration.notes, *dataset.notes]
+    unpaired = with_unpaired_depth(dict.fromkeys(shots), dropped, contents.unread_depth)
     if shot in unpaired and Kind.DEPTH not in shot.pictures:
         notes.append(f"{unpaired[shot]} cannot be read with {file}, so liveness is not checked.")
-    return replace(dataset, name=path.name, notes=(*notes, *dataset.notes))
+    return replace(dataset, name=path.name, notes=tuple(notes))
 
 
-def _sort_out(
-    root: Path, paths: Sequence[str], corrections: Corrections
-) -> tuple[list[File], list[File], set[File], list[Sidecar], list[Shot]]:
-    """The pictures, the other files, the second copies, the sidecars and the shots."""
+def _contents(root: Path, paths: Sequence[str], corrections: Corrections) -> _Contents:
     files = parse_paths(paths)
     pictures = find_pictures(root, files, corrections.kinds)
     taken = {picture.path for picture in pictures}
@@ -129,7 +126,15 @@ def _sort_out(
     copies, sidecars = second_copies(root, pictures), read_sidecars(root, others)
     listed = {path: time for sidecar in sidecars for path, time in sidecar.times.items()}
     shots = pair_up([picture for picture in pictures if picture not in copies], listed)
-    return pictures, others, copies, sidecars, shots
+    read = {sidecar.file for sidecar in sidecars}
+    unread_depth = [
+        file
+        for file in others
+        if file.kind is Kind.DEPTH and file not in read and (root / file.path).is_file()
+        if file.suffix not in SIDECAR_SUFFIXES
+        or (root / file.path).stat().st_size > _LEAST_DEPTH_TEXT_BYTES
+    ]
+    return _Contents(pictures, copies, others, unread_depth, covering(shots, sidecars))
 
 
 def _surroundings(path: Path) -> tuple[Path, str, list[str]]:
@@ -154,12 +159,14 @@ def _surroundings(path: Path) -> tuple[Path, str, list[str]]:
     return root, file, paths if file in paths else [*paths, file]
 
 
-def _videos(shots: Sequence[Shot], near: _Near) -> dict[Shot, Cells]:
+def _videos(contents: _Contents) -> dict[Shot, Cells]:
     """The recording and the timestamp of each shot that is a frame of a video."""
     cells: dict[Shot, Cells] = {}
-    takes = grouped(shots, lambda shot: (shot.folders, letters(shot.first), shot.first.kind))
+    takes = grouped(
+        contents.shots, lambda shot: (shot.folders, letters(shot.first), shot.first.kind)
+    )
     for (folders, words, _), frames in takes.items():
-        sidecars = near[frames[0]]
+        sidecars = contents.shots[frames[0]]
         fps = next((each.fps for each in sidecars if each.fps and not is_id(frames[0].stem)), None)
         listed = next((each.times for each in sidecars if frames[0].first.path in each.times), {})
         times = video_times([shot.first for shot in frames], listed, fps)
@@ -169,128 +176,54 @@ def _videos(shots: Sequence[Shot], near: _Near) -> dict[Shot, Cells]:
     return cells
 
 
-def _between_frames(shots: Sequence[Shot], videos: Iterable[Shot]) -> set[Shot]:
-    """The depth or infrared of a video that was taken when no colour frame was."""
-    partners = {(shot.folders, kind) for shot in videos for kind in list(shot.pictures)[1:]}
-    return {shot for shot in shots if (shot.folders, shot.first.kind) in partners}
-
-
-def _with_dropped_depth(shots: Sequence[Shot], videos: Mapping[Shot, Cells]) -> set[Shot]:
-    dropped: set[Shot] = set()
-    for series in grouped(shots, lambda shot: shot.first.series).values():
-        bare = [shot for shot in series if Kind.DEPTH not in shot.pictures]
-        most = len(series) - 1 if series[0] in videos else (1 - _MOSTLY) * len(series)
-        dropped.update(bare if len(bare) <= most else ())
-    return dropped
-
-
-def _unread_depth(root: Path, others: Sequence[File], sidecars: Sequence[Sidecar]) -> list[File]:
-    """Files that are named as depth, but are of a format that is not read."""
-    read = {each.file for each in sidecars}
-    return [
-        file
-        for file in others
-        if file.kind is Kind.DEPTH and file not in read and (root / file.path).is_file()
-        if file.suffix not in SIDECAR_SUFFIXES
-        or (root / file.path).stat().st_size > _LEAST_DEPTH_TEXT_BYTES
-    ]
-
-
-def _unpaired(
-    subjects: Mapping[Shot, str | None], dropped: set[Shot], unread: Sequence[File]
-) -> dict[Shot, str]:
-    """For each picture that lone depth may belong with, and for that depth, the depth's path.
-
-    Depth inside a person's folder may be only theirs. Any other may be anybody's.
-    """
-    people = set(subjects.values())
-
-    def owner(depth: File) -> str | None:
-        above = takewhile(lambda name: not parse_name(name).kind, depth.path.split("/")[:-1])
-        return next((name for name in above if name in people and not depth.is_guess), None)
-
-    lone = [shot for shot in subjects if shot.first.kind is Kind.DEPTH]
-    strays = {owner(file): file.path for file in [*(shot.first for shot in lone), *unread][::-1]}
-    held = {
-        shot: stray
-        for shot, subject in subjects.items()
-        if Kind.DEPTH not in shot.pictures and shot not in dropped
-        if (stray := strays.get(subject) or strays.get(None))
-    }
-    concerned = {None, *(subjects[shot] for shot in held)} if held else set()
-    return held | {shot: shot.first.path for shot in lone if owner(shot.first) in concerned}
-
-
-def _calibrate(
-    root: Path, shots: Sequence[Shot], near: _Near, copies: set[File], corrections: Corrections
-) -> dict[Shot, dict[str, Finding]]:
+def _calibrations(
+    root: Path, shots: Sequence[Shot], contents: _Contents, corrections: Corrections
+) -> dict[Shot, Calibration]:
     """Shots of the same series and sidecars are taken to be alike, so only the first is opened."""
-    copies_of, findings = grouped(copies, lambda picture: picture.key), {}
+    copies, near = grouped(contents.copies, lambda picture: picture.key), contents.shots
     alike = grouped(shots, lambda shot: (*(p.series for p in shot.pictures.values()), *near[shot]))
-    for shot, *rest in alike.values():
-        sidecars, pictures = near[shot], shot.pictures.values()
-        own_copies = [copy for picture in pictures for copy in copies_of.get(picture.key, ())]
-        needs_sizes = sidecars or len(pictures) > 1 or shot.first.is_raw
-        sizes = calibration.find_sizes(root, shot, sidecars, own_copies) if needs_sizes else {}
-        depth = None if corrections.depth_scale else shot.pictures.get(Kind.DEPTH)
-        found = {
-            "formats": calibration.raw_formats(shot, sidecars, sizes),
-            "infrared": calibration.infrared_view(sizes),
-            "intrinsics": calibration.intrinsics(
-                shot, () if corrections.camera else sidecars, sizes
-            ),
-            "unit": calibration.depth_unit(root, depth, sidecars),
-        }
-        findings |= dict.fromkeys([shot, *rest], found)
-    return findings
-
-
-def _row(shot: Shot, found: Mapping[str, Finding], corrections: Corrections) -> Cells:
-    row: Cells = {kind.value: picture.path for kind, picture in shot.pictures.items()}
-    for finding in found.values():
-        row |= finding.cells
-    if corrections.depth_scale:
-        row["depth_scale"] = corrections.depth_scale
-    return row | (asdict(corrections.camera) if corrections.camera else {})
-
-
-def _sources(findings: Iterable[Finding]) -> list[str]:
-    return list(dict.fromkeys(path for finding in findings for path in finding.sources))
-
-
-def _notes(findings: Iterable[Mapping[str, Finding]]) -> list[str]:
-    """One note on each topic."""
-    notes = {topic: each.note for found in findings for topic, each in found.items() if each.note}
-    return list(notes.values())
-
-
-def _why_no_frame(
-    pictures: Sequence[File], copies: set[File], between: set[Shot], corrections: Corrections
-) -> dict[str, Reason]:
-    late = {picture for shot in between for picture in shot.pictures.values()}
-    return {
-        picture.path: reason
-        for picture in pictures
-        for reason, holds in (
-            (Reason.CHOSEN, corrections.kinds.get(picture.pattern) is Kind.OTHER),
-            (Reason.SECOND_COPY, picture in copies),
-            (Reason.NO_PARTNER, picture in late),
+    found: dict[Shot, Calibration] = {}
+    for first, *rest in alike.values():
+        own = [copy for picture in first.pictures.values() for copy in copies.get(picture.key, ())]
+        found |= dict.fromkeys(
+            [first, *rest], calibrate(root, first, near[first], own, corrections)
         )
-        if holds
+    return found
+
+
+def _row(shot: Shot, calibration: Calibration, dropped: set[Shot]) -> Cells:
+    paths: Cells = {kind.value: picture.path for kind, picture in shot.pictures.items()}
+    return paths | calibration.cells | {"depth_dropped": "yes" if shot in dropped else None}
+
+
+def _left_out(
+    contents: _Contents, shots: Sequence[Shot], cameras: Collection[str], corrections: Corrections
+) -> dict[str, Reason]:
+    """`cameras` are the files whose intrinsics are used."""
+    used = {picture for shot in shots for picture in shot.pictures.values()}
+    sidecars = {each.file: each for near in set(contents.shots.values()) for each in near}
+    has_camera = bool(cameras or corrections.camera)
+
+    def reason(file: File) -> Reason | None:
+        if file in sidecars and any(stream.camera for _, stream in sidecars[file].streams):
+            return Reason.OTHER_INTRINSICS if has_camera else Reason.UNFIT_INTRINSICS
+        if is_calibration(file) and not has_camera:
+            return Reason.NO_INTRINSICS
+        return None if file in sidecars else why_unread(file.path)
+
+    def picture_reason(picture: File) -> Reason:
+        if picture.kind is Kind.OTHER:
+            return Reason.CHOSEN if picture.pattern in corrections.kinds else Reason.NO_FRAME
+        return Reason.SECOND_COPY if picture in contents.copies else Reason.NO_PARTNER
+
+    return {p.path: picture_reason(p) for p in contents.pictures if p not in used} | {
+        file.path: why
+        for file in contents.others
+        if file.path not in cameras and (why := reason(file))
     }
 
 
-def _why_no_intrinsics(
-    others: Sequence[File], sidecars: Sequence[Sidecar], used: set[str], has_intrinsics: bool
-) -> dict[str, Reason]:
-    cameras = [each.file for each in sidecars if any(own.camera for _, own in each.streams)]
-    if has_intrinsics:
-        return {file.path: Reason.OTHER_INTRINSICS for file in cameras if file.path not in used}
-    reasons = {file.path: Reason.NO_INTRINSICS for file in others if is_calibration(file)}
-    return reasons | {file.path: Reason.UNFIT_INTRINSICS for file in cameras}
-
-
-def _doubts(shots: Sequence[Shot], videos: Iterable[Shot], near: _Near) -> list[str]:
+def _doubts(shots: Sequence[Shot], videos: Iterable[Shot], contents: _Contents) -> list[str]:
     """A sentence for each guess at kinds, pairs and video that may be wrong."""
     pictures = [picture for shot in shots for picture in shot.pictures.values()]
     grey = grouped((p for p in pictures if p.pattern.endswith("(16-bit)")), lambda p: p.kind)
@@ -308,7 +241,7 @@ def _doubts(shots: Sequence[Shot], videos: Iterable[Shot], near: _Near) -> list[
     notes += [
         f"Names such as {shot.first.path} are taken as the times of a video; --stills undoes that."
         for shot in videos
-        if not any(each.times or each.fps for each in near[shot])
+        if not any(each.times or each.fps for each in contents.shots[shot])
     ][:1]
     if any(_RS_CONVERT.search(picture.path) for picture in pictures):
         notes.append(

@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QLineEdit, QScrollArea, QWidget
 
-from rgbd_app.datasets.folder.saving import save_manifest
 from rgbd_app.datasets.sample import Dataset
+from rgbd_app.datasets.saving import save_manifest
 from rgbd_app.datasets.typed_numbers import parse_depth_scale, parse_intrinsics
 from rgbd_app.datasets.understanding import BY_FILES, NOBODY, Corrections, Understanding, examples
 from rgbd_app.datasets.words import Kind
