@@ -22,7 +22,7 @@ from rgbd_app import Enroller, Frame, Gallery, Pinhole, Recognizer, Use, open_mo
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.face.canonical.canonical_face import canonical_face
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.gui.inspect.study import Seen, study
+from rgbd_app.gui.inspect.inspection import SourceFace, study
 from rgbd_app.imaging.grid_surface import dot, sample, unit
 from rgbd_app.imaging.raster import rasterise
 from rgbd_app.live.pictures import PictureMaker
@@ -105,7 +105,9 @@ def cpu_times(spec: str) -> None:
         frames = (reading.frame for reading in source if reading.frame is not None)
         for frame in islice(frames, N_FRAMES):
             face = seen and finder.follow(frame, seen[-1].face)
-            seen += [Seen(frame, each) for each in ([face] if face else finder.find(frame)[:1])]
+            seen += [
+                SourceFace(frame, each) for each in ([face] if face else finder.find(frame)[:1])
+            ]
     model = open_model("sface")
     study(seen[0], model, steady=False)  # loads the networks and the compiled code
     start = time.process_time()

@@ -20,7 +20,7 @@ _SHEET_MARK = rb"Keywords(?:\x00|\s\()rgbd-app faces;([^;]*);([^;]*);"
 
 
 @dataclass(frozen=True)
-class Kind:
+class OutputKind:
     """`name` is for messages. `recognises` is given only ordinary files that are not empty."""
 
     name: str
@@ -48,7 +48,7 @@ class Kind:
             yield stream
 
 
-class ArrayKind(Kind):
+class ArrayKind(OutputKind):
     """A .npz or .mat file of array_files.py, whose `header` names this `format`."""
 
     def __init__(self, name: str, format: str) -> None:
@@ -126,26 +126,38 @@ def has_header(format_name: str) -> Callable[[Path], bool]:
     return recognises
 
 
-REPORT = Kind("a report", starts_with(rb"\s*<!doctype html>.*Made by rgbd-app [^<]*</footer>"))
-SCORES = Kind("a table of scores", has_columns("method,task,run,gallery,probe,subject,enrolled,"))
-ANSWERS = Kind("a table of answers", has_columns("method,task,file,subject,session,condition,"))
-VISITS = Kind("a table of visits", has_columns("name,start,end,score,source,liveness"))
-LOG = Kind("a recognition log", has_columns("time,name,score,source,frame,liveness"))  # 0.2's
-PROBES = Kind("a table of probes", has_columns("frame,file,subject,session,condition,outcome,"))
-MODEL = Kind("a model", has_header("rgbd-app model"))
-MESH = Kind("a mesh", starts_with(rb"ply\n[^\n]*\ncomment millimetres; x right, y up, z towards"))
+REPORT = OutputKind(
+    "a report", starts_with(rb"\s*<!doctype html>.*Made by rgbd-app [^<]*</footer>")
+)
+SCORES = OutputKind(
+    "a table of scores", has_columns("method,task,run,gallery,probe,subject,enrolled,")
+)
+ANSWERS = OutputKind(
+    "a table of answers", has_columns("method,task,file,subject,session,condition,")
+)
+VISITS = OutputKind("a table of visits", has_columns("name,start,end,score,source,liveness"))
+LOG = OutputKind("a recognition log", has_columns("time,name,score,source,frame,liveness"))  # 0.2's
+PROBES = OutputKind(
+    "a table of probes", has_columns("frame,file,subject,session,condition,outcome,")
+)
+MODEL = OutputKind("a model", has_header("rgbd-app model"))
+MESH = OutputKind(
+    "a mesh", starts_with(rb"ply\n[^\n]*\ncomment millimetres; x right, y up, z towards")
+)
 FEATURES = ArrayKind("a file of features", "rgbd-app features")
 SCORE_MATRICES = ArrayKind("a file of scores", "rgbd-app scores")
-TABLE_CSV = Kind("a report's table", has_columns("rgbd-app table,"))
-TABLE_TEX = Kind("a report's table", starts_with(rb"% A table made by rgbd-app\."))
-PLOT_SVG = Kind("a plot", starts_with(rb"<\?xml.{0,2000}<dc:title>rgbd-app</dc:title>"))
-PLOT_PDF = Kind("a plot", starts_with(rb"%PDF-.*/Creator \(rgbd-app\)\s+/Producer \(Matplotlib"))
-SHEET = Kind("a figure of faces", starts_with(rb"(?:\x89PNG.{0,500}|%PDF-.*)" + _SHEET_MARK))
+TABLE_CSV = OutputKind("a report's table", has_columns("rgbd-app table,"))
+TABLE_TEX = OutputKind("a report's table", starts_with(rb"% A table made by rgbd-app\."))
+PLOT_SVG = OutputKind("a plot", starts_with(rb"<\?xml.{0,2000}<dc:title>rgbd-app</dc:title>"))
+PLOT_PDF = OutputKind(
+    "a plot", starts_with(rb"%PDF-.*/Creator \(rgbd-app\)\s+/Producer \(Matplotlib")
+)
+SHEET = OutputKind("a figure of faces", starts_with(rb"(?:\x89PNG.{0,500}|%PDF-.*)" + _SHEET_MARK))
 KINDS = (
     *(REPORT, SCORES, ANSWERS, VISITS, LOG, PROBES, MODEL, MESH, FEATURES, SCORE_MATRICES),
     *(TABLE_CSV, TABLE_TEX, PLOT_SVG, PLOT_PDF, SHEET),
 )
 
 
-def kind_of(path: Path) -> Kind | None:
+def kind_of(path: Path) -> OutputKind | None:
     return next((kind for kind in KINDS if kind.holds(path)), None)

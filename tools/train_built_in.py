@@ -22,7 +22,7 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.learning.s2cdl import S2CDL
 from rgbd_app.model import training
 from rgbd_app.model.blocks import equal_weights
-from rgbd_app.model.calibrating import Group, fit_scoring
+from rgbd_app.model.calibrating import HeldOutSet, fit_scoring
 from rgbd_app.model.encoder import Encoder, Projection
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.file import save_model
@@ -80,10 +80,10 @@ def with_sface(dense: Model) -> Model:
     return replace(dense, name=recipe.name, recipe=recipe, encoders=encoders, weights=weights)
 
 
-def scored(model: Model, folds: Sequence[Group], photos: Sequence[Extracted]) -> Model:
+def scored(model: Model, folds: Sequence[HeldOutSet], photos: Sequence[Extracted]) -> Model:
     found = [each for each in photos if each.rgb]
     groups = [
-        Group(model, [model.template(e.rgb) for e in part], [e.labels.subject for e in part])
+        HeldOutSet(model, [model.template(e.rgb) for e in part], [e.labels.subject for e in part])
         for start in range(0, len(found), PHOTOS_IN_A_GROUP)
         if (part := found[start : start + PHOTOS_IN_A_GROUP])
     ]
@@ -98,7 +98,7 @@ def main() -> None:
     args = parser.parse_args()
     samples, photos = samples_of(args.paired, args.depth_set), photographs(args.lfw)
 
-    def save(model: Model, folds: list[Group]) -> None:
+    def save(model: Model, folds: list[HeldOutSet]) -> None:
         path = resource(f"models/{model.name}.npz")
         save_model(scored(model, folds, extract(photos, model.recipe)), path)
         path.chmod(0o644)

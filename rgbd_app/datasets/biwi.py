@@ -38,12 +38,12 @@ def read_biwi(root: Path, images: list[Path]) -> Dataset:
                 subject=_SAME_PERSON.get(sequence, sequence),
                 session=sequence,
             )
-            samples.append(Sample(labels, _Capture(path.absolute(), timestamp), timestamp))
+            samples.append(Sample(labels, _BiwiCapture(path.absolute(), timestamp), timestamp))
     return Dataset(root.absolute().name, "biwi", samples, is_video(samples))
 
 
 @dataclass(frozen=True)
-class _Capture:
+class _BiwiCapture:
     color: Path
     timestamp: float
 

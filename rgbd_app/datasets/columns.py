@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rgbd_app.datasets.table import Table
-from rgbd_app.datasets.words import DOUBTFUL_KINDS, Kind, is_picture, parse_name
+from rgbd_app.datasets.table import TextTable
+from rgbd_app.datasets.words import DOUBTFUL_KINDS, PictureKind, is_picture, parse_name
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.files import ARRAY_SUFFIXES, COLOR_SUFFIXES, read_header
 from rgbd_app.imaging.raw_files import RAW_SUFFIXES
@@ -51,7 +51,7 @@ def names_images(heading: str) -> bool:
     return is_plain and bool(name.kind or set(words) - {"name", "face"})
 
 
-def find_columns(path: Path, table: Table) -> Columns:
+def find_columns(path: Path, table: TextTable) -> Columns:
     """A column under its own name comes before one that is only recognised."""
     places = {}
     for name in (*TEXTS, *NUMBERS):
@@ -85,7 +85,7 @@ def find_columns(path: Path, table: Table) -> Columns:
     return Columns(places, tuple(notes))
 
 
-def _first_cell(table: Table, place: int) -> str:
+def _first_cell(table: TextTable, place: int) -> str:
     cells = (row.cells[place].strip() for row in table.rows if place < len(row.cells))
     return next(filter(None, cells), "")
 
@@ -101,14 +101,14 @@ def _meaning(heading: str, cell: str, folder: Path) -> str | None:
         plain = _USUAL_UNIT.sub("", heading)
         return plain if plain in NUMBERS else _ALIASES.get(plain)
     name, file = parse_name(heading), cell.replace("\\", "/")
-    if name.kind or any(DOUBTFUL_KINDS.get(word) is Kind.OTHER for word in name.words):
-        return None if name.kind is Kind.OTHER else name.kind
+    if name.kind or any(DOUBTFUL_KINDS.get(word) is PictureKind.OTHER for word in name.words):
+        return None if name.kind is PictureKind.OTHER else name.kind
     kinds = (parse_name(part).kind for part in reversed(file.rpartition(".")[0].split("/")[-2:]))
     if kind := next(filter(None, [*map(DOUBTFUL_KINDS.get, name.words), *kinds]), None):
-        return None if kind is Kind.OTHER else kind
+        return None if kind is PictureKind.OTHER else kind
     with suppress(InputError):
-        return Kind.DEPTH if read_header(folder / file).is_wide else Kind.COLOR
-    return Kind.COLOR if names_images(heading) else None
+        return PictureKind.DEPTH if read_header(folder / file).is_wide else PictureKind.COLOR
+    return PictureKind.COLOR if names_images(heading) else None
 
 
 def _may_be_picture(cell: str) -> bool:

@@ -25,12 +25,12 @@ def read_eurecom(root: Path, images: list[Path]) -> Dataset:
             subject, session, state = name.groups()
             file = path.relative_to(root).as_posix()
             labels = Labels(file=file, subject=subject, session=session, condition=state)
-            samples.append(Sample(labels, _Capture(path)))
+            samples.append(Sample(labels, _EurecomCapture(path)))
     return Dataset(root.absolute().name, "eurecom", samples)
 
 
 @dataclass(frozen=True)
-class _Capture:
+class _EurecomCapture:
     color: Path
 
     def __call__(self, use: Use = Use.RGBD) -> Frame:

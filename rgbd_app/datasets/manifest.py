@@ -16,8 +16,8 @@ from rgbd_app.datasets.frame_files import FrameFiles
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.datasets.table import (
     WORKBOOK_SUFFIXES,
-    Row,
-    Table,
+    TableRow,
+    TextTable,
     decimal_marks,
     is_plain_number,
     parse_number,
@@ -104,7 +104,9 @@ def read_manifest(path: Path, within: str = "") -> Dataset:
 def read_rows(folder: Path, rows: Sequence[Cells]) -> Dataset:
     """What `read_manifest` gives once `manifest_text(rows)` is saved in `folder`."""
     header, *lines = _as_cells(rows)
-    table = Table(header, [Row(*each) for each in enumerate(lines, 2)], ",", ends_in_newline=True)
+    table = TextTable(
+        header, [TableRow(*each) for each in enumerate(lines, 2)], ",", ends_in_newline=True
+    )
     return replace(_dataset(folder / MANIFEST_NAME, table, ""), layout="folder")
 
 
@@ -127,7 +129,7 @@ def _as_cells(rows: Sequence[Cells]) -> list[list[str]]:
     return [header, *([cell(name, row.get(name)) for name in header] for row in rows)]
 
 
-def _dataset(path: Path, table: Table, within: str) -> Dataset:
+def _dataset(path: Path, table: TextTable, within: str) -> Dataset:
     places, notes = _find_places(path, table)
     if _was_cut_short(table):
         table.rows.pop()
@@ -186,12 +188,14 @@ def _dataset(path: Path, table: Table, within: str) -> Dataset:
     return Dataset(name, "manifest", samples, plays, notes, any(depths), refusal)
 
 
-def _find_places(path: Path, table: Table) -> Columns:
+def _find_places(path: Path, table: TextTable) -> Columns:
     """The columns that folders need count only under their own names."""
     own = {name: table.columns.index(name) for name in _FOLDER_COLUMNS if name in table.columns}
     if own:
         rows = [
-            Row(line, ["" if place in own.values() else cell for place, cell in enumerate(cells)])
+            TableRow(
+                line, ["" if place in own.values() else cell for place, cell in enumerate(cells)]
+            )
             for line, cells in table.rows
         ]
         table = replace(table, rows=rows)
@@ -249,7 +253,7 @@ def _is_video(times: Sequence[float | None], subjects: Iterable[str | None]) -> 
     )
 
 
-def _was_cut_short(table: Table) -> bool:
+def _was_cut_short(table: TextTable) -> bool:
     ours = tuple(table.columns) in (_COLUMNS, _FIRST_COLUMNS)
     if not (ours and table.rows) or table.ends_in_newline:
         return False
@@ -272,7 +276,7 @@ class _Sheet:
     """What all the rows of one manifest share."""
 
     path: Path
-    table: Table
+    table: TextTable
     places: dict[str, int]
     expects_depth: bool = False
     refusal: str = ""

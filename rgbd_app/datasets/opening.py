@@ -11,7 +11,7 @@ from rgbd_app.datasets.manifest import TABLE_SUFFIXES, find_manifest, is_video, 
 from rgbd_app.datasets.recordings import read_recordings, split_recordings, unlisted
 from rgbd_app.datasets.sample import Dataset
 from rgbd_app.datasets.understanding import Corrections, Reason, left_out_notes
-from rgbd_app.datasets.words import Kind, parse_name
+from rgbd_app.datasets.words import PictureKind, parse_name
 from rgbd_app.errors import InputError
 
 _READERS = (
@@ -110,7 +110,9 @@ def _read_public_set(folder: Path, files: list[str]) -> Dataset | None:
                 name
                 for name in names
                 if name not in read_files
-                if not (has_depth and (parse_name(name).kind is Kind.DEPTH or "_Range" in name))
+                if not (
+                    has_depth and (parse_name(name).kind is PictureKind.DEPTH or "_Range" in name)
+                )
             ]
             dataset = replace(dataset, has_depth=has_depth)
             return _noting(dataset, dict.fromkeys(stray, Reason.NOT_OF_THE_SET))

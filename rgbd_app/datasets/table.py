@@ -26,24 +26,24 @@ _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _PLAIN_NUMBER = re.compile(r"0\.\d+|\d{1,18}(\.(\d{1,2}|\d{4,}))?|\d{4,18}\.\d{3}")
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """`columns` are folded by `_column_name`. `rows` leaves out the header and empty rows."""
 
     columns: list[str]
-    rows: list[Row]
+    rows: list[TableRow]
     delimiter: str
     ends_in_newline: bool
 
 
 def read_table(
     path: Path, keys: Collection[str], is_like_key: Callable[[str], bool] = lambda _: False
-) -> Table:
+) -> TextTable:
     """The table in `path` whose header is the first row to name a column in or like `keys`."""
     with reading(path, MAX_TABLE_MB):
         content = path.read_bytes()
@@ -79,15 +79,17 @@ def read_table(
     if rows and ends_in_newline and rows[-1].cells[-1].endswith(("\n", "\r")):
         raise InputError(f"{path} has a quote that is never closed; close or remove it.")
     rows = [row for row in rows if row.cells != header.cells]  # left by joining two files
-    return Table(list(map(_column_name, header.cells)), rows, delimiter, ends_in_newline)
+    return TextTable(list(map(_column_name, header.cells)), rows, delimiter, ends_in_newline)
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
+def _rows(text: str, delimiter: str) -> Iterator[TableRow]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    return (Row(reader.line_num, cells) for cells in reader if "".join(cells).strip())
+    return (TableRow(reader.line_num, cells) for cells in reader if "".join(cells).strip())
 
 
-def _headers(text: str, delimiter: str, is_key: Callable[[str], bool]) -> Iterator[tuple[str, Row]]:
+def _headers(
+    text: str, delimiter: str, is_key: Callable[[str], bool]
+) -> Iterator[tuple[str, TableRow]]:
     for row in islice(_rows(text[:_MAX_HEADING_CHARS], delimiter), _MAX_TITLE_ROWS):
         if any(is_key(_column_name(cell)) for cell in row.cells):
             yield delimiter, row

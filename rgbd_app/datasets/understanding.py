@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import PurePosixPath
 
-from rgbd_app.datasets.words import Kind
+from rgbd_app.datasets.words import PictureKind
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.text import counted
 
@@ -24,21 +24,21 @@ class Corrections:
 
     people: the level of folders that names them, from 1; or `BY_FILES`, or `NOBODY`.
     depth_scale: millimetres per stored unit.
-    kinds: what the pictures of a `Group` hold, by its pattern.
+    kinds: what the pictures of a `PictureGroup` hold, by its pattern.
     """
 
     people: int | str | None = None
     depth_scale: float | None = None
     camera: Pinhole | None = None
-    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    kinds: Mapping[str, PictureKind] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Group:
+class PictureGroup:
     """Pictures that are named alike, such as `depth/*.png`."""
 
     pattern: str
-    kind: Kind
+    kind: PictureKind
     count: int
 
 
@@ -50,7 +50,7 @@ class Understanding:
     rows: the manifest that the folder was read as, unless it holds manifests of its own.
     """
 
-    groups: tuple[Group, ...] = ()
+    groups: tuple[PictureGroup, ...] = ()
     people: str = ""
     levels: tuple[str, ...] = ()
     intrinsics: str = ""

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 
-class Kind(StrEnum):
+class PictureKind(StrEnum):
     """What a picture holds. The first three are also the manifest's columns."""
 
     COLOR = "color"
@@ -18,31 +18,31 @@ class Kind(StrEnum):
 
     @property
     def label(self) -> str:
-        return "colour" if self is Kind.COLOR else self.value
+        return "colour" if self is PictureKind.COLOR else self.value
 
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _by_word(words: dict[Kind, str]) -> dict[str, Kind]:
+def _by_word(words: dict[PictureKind, str]) -> dict[str, PictureKind]:
     return {word: kind for kind, text in words.items() for word in text.split()}
 
 
 _KINDS = _by_word(
     {
-        Kind.COLOR: "rgb rgba bgr bgra color colour couleur farbe 彩色",
-        Kind.DEPTH: "depth profondeur profundidad profundidade tiefe 深度",
-        Kind.INFRARED: "ir nir infrared infra infrarot infrarouge 红外",
-        Kind.OTHER: "conf confidence",
+        PictureKind.COLOR: "rgb rgba bgr bgra color colour couleur farbe 彩色",
+        PictureKind.DEPTH: "depth profondeur profundidad profundidade tiefe 深度",
+        PictureKind.INFRARED: "ir nir infrared infra infrarot infrarouge 红外",
+        PictureKind.OTHER: "conf confidence",
     }
 )
 # These are also names and conditions, so they count only beside a picture that lacks them.
 DOUBTFUL_KINDS = _by_word(
     {
-        Kind.DEPTH: "dep dpt dmap zmap zbuffer range dist distance disparity disp",
-        Kind.INFRARED: "ir nir amplitude intensity",
-        Kind.OTHER: "mask masks label labels instance seg segmentation semantic "
+        PictureKind.DEPTH: "dep dpt dmap zmap zbuffer range dist distance disparity disp",
+        PictureKind.INFRARED: "ir nir amplitude intensity",
+        PictureKind.OTHER: "mask masks label labels instance seg segmentation semantic "
         "normal normals thermal thumb thumbs thumbnail thumbnails preview xyz flow",
     }
 )
@@ -73,7 +73,7 @@ _GLUED = re.compile(rf"(?:{_GLUE})*({'|'.join(_KINDS)})(?:{_GLUE})*s?")
 class Name(NamedTuple):
     """A name without its word for a kind: `words` in lower case, and `rest` as it was written."""
 
-    kind: Kind | None
+    kind: PictureKind | None
     words: tuple[str, ...]
     rest: str
     is_aligned: bool = False
@@ -138,11 +138,11 @@ def _is_a_name(text: str, start: int, end: int) -> bool:
     )
 
 
-def _own_kind(marks: dict[int, Kind], words: list[str]) -> tuple[Kind, set[int]]:
+def _own_kind(marks: dict[int, PictureKind], words: list[str]) -> tuple[PictureKind, set[int]]:
     """Which of several words for a kind is the picture's, and the places of those that go."""
     *earlier, last = marks
-    if Kind.OTHER in marks.values():
-        return Kind.OTHER, set(marks)
+    if PictureKind.OTHER in marks.values():
+        return PictureKind.OTHER, set(marks)
     if earlier and words[earlier[-1] + 1 : last] in (["to"], ["2"], ["aligned", "to"], ["in"]):
         return marks[earlier[-1]], set(range(earlier[-1], last + 1))
     if last - 1 in marks and words[last] in ("color", "colour"):  # depth_color is a picture of it
@@ -150,7 +150,7 @@ def _own_kind(marks: dict[int, Kind], words: list[str]) -> tuple[Kind, set[int]]
     return marks[last], {last}
 
 
-def _qualifies(word: str, kind: Kind) -> bool:
-    if kind is Kind.INFRARED and word in ("near", "red", "active"):
+def _qualifies(word: str, kind: PictureKind) -> bool:
+    if kind is PictureKind.INFRARED and word in ("near", "red", "active"):
         return True
     return word in _QUALIFIERS or word.removesuffix("s") in _QUALIFIERS or is_picture(word)

@@ -25,7 +25,7 @@ PATIENCE_S = 20.0
 _ENOUGH_VIEWS = 3  # a video that gave this many leaves nothing to complain of
 
 
-class Enrolled(NamedTuple):
+class EnrolledPerson(NamedTuple):
     """Someone in the gallery, with a picture to set beside the new face."""
 
     name: str
@@ -39,8 +39,8 @@ class Review:
     """
 
     warnings: list[str] = field(default_factory=list)
-    unlike: Enrolled | None = None
-    lookalike: Enrolled | None = None
+    unlike: EnrolledPerson | None = None
+    lookalike: EnrolledPerson | None = None
 
 
 class EnrolmentSession:
@@ -100,12 +100,14 @@ class EnrolmentSession:
         warnings, picture = enroller.warnings(name, views), enroller.gallery.thumbnail
         if self._is_video and len(views) < _ENOUGH_VIEWS:
             warnings.append(f"Only {counted(len(views), 'good view')} came: {collector.problem}")
-        others = (Enrolled(c.name, picture(c.capture_id)) for c in enroller.lookalikes(name, views))
+        others = (
+            EnrolledPerson(c.name, picture(c.capture_id)) for c in enroller.lookalikes(name, views)
+        )
         lookalike = next(others, None)
         try:
             enroller.check(name, views)
         except Unlike as refusal:
-            unlike = Enrolled(name, picture(refusal.capture_id))
+            unlike = EnrolledPerson(name, picture(refusal.capture_id))
             return Review([str(refusal), *warnings], unlike, lookalike)
         return Review(warnings, lookalike=lookalike)
 

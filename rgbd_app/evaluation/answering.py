@@ -43,7 +43,7 @@ class Scored(NamedTuple):
     scores: Mapping[str, float] = {}
 
 
-class Enrolled(NamedTuple):
+class EnrolledSet(NamedTuple):
     """`people` are all who were meant to be in the gallery. `sources` are its captures' labels."""
 
     gallery: Gallery
@@ -61,7 +61,7 @@ class _Seen(NamedTuple):
 class Identifier:
     """Answers probes against one gallery, on one thread."""
 
-    def __init__(self, model: Model, enrolled: Enrolled, rate: float) -> None:
+    def __init__(self, model: Model, enrolled: EnrolledSet, rate: float) -> None:
         self._enrolled, top = enrolled, max(len(enrolled.people), 1)
         self._recognizer = Recognizer(
             model, enrolled.gallery, false_accept_rate=rate, top=top, reencodes=False
@@ -229,13 +229,13 @@ def answer_probes(
     local, refused = threading.local(), dict[str, str]()
     people = sorted({sample.labels.subject or "" for sample in enrolled})
 
-    def enrol(use: Use, path: Path) -> Enrolled:
+    def enrol(use: Use, path: Path) -> EnrolledSet:
         gallery, title = Gallery(path), f"{model.name}: enrolling in {use.label}"
         enroller = Enroller(model, gallery, force=options.force)
         summary = enrol_all(enroller, readings(enrolled, use, title, options.progress))
         refused.update(summary.refused)
         rows = origins(gallery, enrolled)
-        return Enrolled(gallery, people, {n: enrolled[row].labels for n, row in rows.items()})
+        return EnrolledSet(gallery, people, {n: enrolled[row].labels for n, row in rows.items()})
 
     def work(rows: Sequence[int]) -> list[Scored]:
         if not hasattr(local, "by_use"):

@@ -14,7 +14,7 @@ from rgbd_app.errors import InputError
 from rgbd_app.evaluation import model_evaluation, notes, published
 from rgbd_app.evaluation.bench import Bench, Target, tune, tuning_benches
 from rgbd_app.evaluation.evaluation import Evaluation
-from rgbd_app.evaluation.features_file import Row
+from rgbd_app.evaluation.features_file import FeatureRow
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.paper_protocols import PAPER_PROTOCOLS
 from rgbd_app.evaluation.results import Identification, Variant
@@ -53,7 +53,7 @@ _RANDOM_SPLITS = 5
 _INFRARED_FOR = {Use.DEPTH: (HIDDEN[1], *CROSS_MODAL), Use.RGB: CROSS_MODAL}
 
 
-class _Entry(NamedTuple):
+class _MethodEntry(NamedTuple):
     """A row of the results. The full model has no `method`."""
 
     method: Method | None
@@ -129,7 +129,10 @@ def _compare(
     features: str,
     options: Options,
 ) -> Evaluation:
-    labels, rows = [each.labels for each in samples], [s for s in samples if isinstance(s, Row)]
+    labels, rows = (
+        [each.labels for each in samples],
+        [s for s in samples if isinstance(s, FeatureRow)],
+    )
     entries = _entries(options, has_pictures=not rows)
     every_split = [split for run in runs for split in run]
     # The paper's features get the paper's target.
@@ -192,14 +195,14 @@ def _tested(test: Sequence[Extracted], split: Split) -> list[Extracted]:
     return [each if row in rows else Extracted(each.labels) for row, each in enumerate(test)]
 
 
-def _entries(options: Options, *, has_pictures: bool) -> dict[str, _Entry]:
+def _entries(options: Options, *, has_pictures: bool) -> dict[str, _MethodEntry]:
     """By their results' names. With settings and no methods, S²CDL or the full model runs."""
     if options.sweep.values and not options.methods:
         default = FULL_MODEL if "blocks" in options.sweep.values else "s2cdl"
         options = replace(options, methods=[(None, default)])
     available = {name: each for name, each in METHODS.items() if has_pictures or name != FULL_MODEL}
     entries = {
-        name: _Entry(method, variant)
+        name: _MethodEntry(method, variant)
         for label, method in options.chosen(available, as_method).items()
         for name, variant in options.sweep.variants(
             label, method.settable if method else options.sweep.values
@@ -215,7 +218,7 @@ def _entries(options: Options, *, has_pictures: bool) -> dict[str, _Entry]:
     return entries
 
 
-def _check_alike(rows: Sequence[Row], n_samples: int) -> None:
+def _check_alike(rows: Sequence[FeatureRow], n_samples: int) -> None:
     if len(rows) < n_samples:
         raise InputError("Give features files for all of the data sets, or for none of them.")
     described = [row.features for row in rows]
@@ -318,7 +321,7 @@ def _with_infrared_for(part: Use, each: Extracted) -> Extracted:
 class _Runner:
     """Trains and scores every entry on one split. `stage` begins its reports of progress."""
 
-    entries: Mapping[str, _Entry]
+    entries: Mapping[str, _MethodEntry]
     features: str
     target: Target
     options: Options

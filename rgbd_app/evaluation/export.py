@@ -14,7 +14,7 @@ from rgbd_app.array_files import SUFFIXES, check_array_path, write_arrays
 from rgbd_app.evaluation.breakdown import ASPECTS, groups, tally
 from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.paired import paired_tests
-from rgbd_app.evaluation.results import Comparison, Identification, Result, Verification
+from rgbd_app.evaluation.results import Identification, Result, ScoreRow, Verification
 from rgbd_app.evaluation.vocabulary import DECISIONS
 from rgbd_app.outputs import ANSWERS, SCORE_MATRICES, SCORES
 from rgbd_app.text import spreadsheet_cell
@@ -97,7 +97,7 @@ def _write_comparisons(evaluation: Evaluation, path: Path) -> None:
     """One row for each comparison. The score is empty where a face was not found."""
     with SCORES.writing(path) as stream:
         writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
-        writer.writerow(["method", "task", *Comparison._fields])
+        writer.writerow(["method", "task", *ScoreRow._fields])
         for result in evaluation.results:
             start = spreadsheet_cell(result.method), result.task
             for each in result.comparisons():

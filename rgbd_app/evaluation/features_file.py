@@ -26,7 +26,7 @@ _NO_CANONICAL = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row(Sample):
+class FeatureRow(Sample):
     """A sample that is already described. `has_target` is whether its file has `canonical`."""
 
     features: Extracted = field(repr=False)
@@ -60,7 +60,7 @@ def open_features(path: Path) -> Dataset:
             depth=None if depth is None else Features(None, depth),
             canonical=None if color is None or depth is None else target,
         )
-        rows.append(Row(own, load, features=features, has_target=has_target))
+        rows.append(FeatureRow(own, load, features=features, has_target=has_target))
     notes = (_AS_GIVEN,) if has_target else (_AS_GIVEN, _NO_CANONICAL.format(path.name))
     return Dataset(path.stem, FEATURES_FILE, rows, notes=notes, has_depth=True)
 

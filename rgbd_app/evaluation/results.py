@@ -26,7 +26,7 @@ def take_of(probe: Labels) -> Hashable:
     return (probe.subject, probe.recording) if probe.recording else probe
 
 
-class Comparison(NamedTuple):
+class ScoreRow(NamedTuple):
     """One score. `run` is the split or fold; `enrolled` a person, or a pair's other picture."""
 
     run: int
@@ -38,7 +38,7 @@ class Comparison(NamedTuple):
     score: float
 
 
-class Verdict(NamedTuple):
+class ProbeOutcome(NamedTuple):
     """Whether a probe or pair was answered rightly. `group` is its person, or its fold."""
 
     group: str
@@ -94,7 +94,7 @@ class Result(ABC):
         return None
 
     @abstractmethod
-    def verdicts(self, measure: str) -> dict[Hashable, Verdict]:
+    def verdicts(self, measure: str) -> dict[Hashable, ProbeOutcome]:
         """What the rate `measure` counts, under keys that are alike for the same probe."""
 
     @property
@@ -112,7 +112,7 @@ class Result(ABC):
         """The share of probes within rank 1, 2, and so on. Pairs have none."""
 
     @abstractmethod
-    def comparisons(self) -> Iterator[Comparison]: ...
+    def comparisons(self) -> Iterator[ScoreRow]: ...
 
     @property
     @abstractmethod
@@ -224,14 +224,14 @@ class Identification(Result):
         trials = [trial.by_frame for trial in self.trials if trial.by_frame]
         return replace(self, trials=trials) if trials else None
 
-    def verdicts(self, measure: str) -> dict[Hashable, Verdict]:
-        found: dict[Hashable, Verdict] = {}
+    def verdicts(self, measure: str) -> dict[Hashable, ProbeOutcome]:
+        found: dict[Hashable, ProbeOutcome] = {}
         for number, trial in enumerate(self.trials):
             for row, rank in zip(np.flatnonzero(trial.known).tolist(), trial.ranks, strict=True):
                 probe = trial.probes[row]
                 is_named = bool(trial.answers) and trial.answers[row].name == probe.subject
                 right = is_named if measure == "named" else rank == 1
-                found[number, row, take_of(probe)] = Verdict(probe.subject or "", bool(right))
+                found[number, row, take_of(probe)] = ProbeOutcome(probe.subject or "", bool(right))
         return found
 
     @cached_property
@@ -275,12 +275,12 @@ class Identification(Result):
     def cmc(self) -> np.ndarray:
         return error_rates.cmc(self._ranks, max(len(trial.people) for trial in self.trials))
 
-    def comparisons(self) -> Iterator[Comparison]:
+    def comparisons(self) -> Iterator[ScoreRow]:
         for trial in self.trials:
             for probe, row in zip(trial.probes, trial.scores.tolist(), strict=True):
                 start = trial.run, trial.gallery, probe.file or "", probe.subject or ""
                 for person, score in zip(trial.people, row, strict=True):
-                    yield Comparison(*start, person, person == probe.subject, score)
+                    yield ScoreRow(*start, person, person == probe.subject, score)
 
     def _share_named(self, *, known: bool, rightly: bool) -> Rate | None:
         trial = self.trials[0]
@@ -338,9 +338,9 @@ class Verification(Result):
     def tested(self) -> set[Labels]:
         return {picture for pair in self.pairs for picture in pair}
 
-    def verdicts(self, measure: str) -> dict[Hashable, Verdict]:
+    def verdicts(self, measure: str) -> dict[Hashable, ProbeOutcome]:
         rows = enumerate(zip(self.pairs, self.folds, self._right.tolist(), strict=True))
-        return {(row, pair): Verdict(str(fold), right) for row, (pair, fold, right) in rows}
+        return {(row, pair): ProbeOutcome(str(fold), right) for row, (pair, fold, right) in rows}
 
     @cached_property
     def accuracy(self) -> Rate:
@@ -356,11 +356,11 @@ class Verification(Result):
     def cmc(self) -> np.ndarray:
         return np.empty(0)
 
-    def comparisons(self) -> Iterator[Comparison]:
+    def comparisons(self) -> Iterator[ScoreRow]:
         rows = self.pairs, self.folds.tolist(), self.same.tolist(), self.scores.tolist()
         for (first, second), fold, same, score in zip(*rows, strict=True):
             names = first.file or "", first.subject or "", second.file or ""
-            yield Comparison(fold, "", *names, same, score)
+            yield ScoreRow(fold, "", *names, same, score)
 
     @cached_property
     def _right(self) -> np.ndarray:

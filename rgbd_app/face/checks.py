@@ -26,7 +26,7 @@ class Liveness(StrEnum):
 
 
 @dataclass(frozen=True)
-class Checked:
+class FaceCheck:
     """`spoof` says why liveness failed. In a frame with depth, an unchecked face has a flaw.
 
     `measured` is a sentence that goes before the flaw's advice.
@@ -42,25 +42,25 @@ class Checked:
         return self.flaw and f"{self.measured} {self.flaw.advice}".lstrip()
 
 
-def check_faces(frame: Frame, faces: Sequence[Face], *, enrolling: bool = False) -> list[Checked]:
+def check_faces(frame: Frame, faces: Sequence[Face], *, enrolling: bool = False) -> list[FaceCheck]:
     return [check_face(frame, face, faces, enrolling=enrolling) for face in faces]
 
 
 def check_face(
     frame: Frame, face: Face, others: Sequence[Face] = (), *, enrolling: bool = False
-) -> Checked:
+) -> FaceCheck:
     """A real face among the frame's `others` shows that its colour and its depth line up."""
     shape, flaw = shape_under(frame, face), find_flaw(frame, face, enrolling=enrolling)
     in_depth_alone = face.mesh is None
     match shape:
         case Shape.FACE:
-            return Checked(Liveness.PASSED, flaw)
+            return FaceCheck(Liveness.PASSED, flaw)
         case Shape.HOLLOW:
             flaw = Flaw.DISPARITY
         case Shape.WRONG_SCALE:
             error = depth_scale_error(frame, face)
             measured = f"The depth makes this face about {error:.2g} times life size."
-            return Checked(Liveness.NOT_CHECKED, Flaw.DEPTH_SCALE, measured=measured)
+            return FaceCheck(Liveness.NOT_CHECKED, Flaw.DEPTH_SCALE, measured=measured)
         case Shape.UNSEEN if frame.depth_mm is None:
             pass
         case Shape.UNSEEN:
@@ -80,8 +80,8 @@ def check_face(
                 f"The face is {real_size(face):.0%} of life size, like a picture. "
                 "If it is a person, check the depth's unit (--depth-scale) and the intrinsics."
             )
-            return Checked(Liveness.FAILED, flaw, reason)
+            return FaceCheck(Liveness.FAILED, flaw, reason)
         case Shape.SHEET:
             reason = "The face is flat or evenly bent, like a photograph or a screen."
-            return Checked(Liveness.FAILED, flaw, reason)
-    return Checked(Liveness.NOT_CHECKED, flaw)
+            return FaceCheck(Liveness.FAILED, flaw, reason)
+    return FaceCheck(Liveness.NOT_CHECKED, flaw)

@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     capture_id: int
 
 
-class Kind(NamedTuple):
+class TemplateKind(NamedTuple):
     """What a shelf holds. A capture with colour and infrared has a template on each of two."""
 
     use: Use
@@ -34,7 +34,7 @@ class Kind(NamedTuple):
         return not self.is_one_of_two or self.use.has_infrared == probe.has_infrared
 
 
-class Shelf:
+class TemplateMatrix:
     """The templates of one kind, as the rows of a matrix that has room to grow.
 
     A search is bound by the speed of memory. So the numbers are 16-bit integers whose high and low
@@ -117,7 +117,7 @@ class Index:
     """One model's templates of one gallery, on a shelf for each kind."""
 
     def __init__(self, gallery: Gallery, fingerprint: str) -> None:
-        self.shelves: dict[Kind, Shelf] = {}
+        self.shelves: dict[TemplateKind, TemplateMatrix] = {}
         self._gallery, self._fingerprint = gallery, fingerprint
         self._revision = Revision(b"", 0)
         self._is_complete = False
@@ -128,7 +128,7 @@ class Index:
         """The number of captures."""
         return sum(len(shelf.entries) for _, shelf in self.serving(Use.RGBD))
 
-    def serving(self, probe: Use) -> list[tuple[Use, Shelf]]:
+    def serving(self, probe: Use) -> list[tuple[Use, TemplateMatrix]]:
         """The shelves to search for such a probe. Each capture is on one of them."""
         return [(kind.use, shelf) for kind, shelf in self.shelves.items() if kind.serves(probe)]
 
@@ -192,11 +192,11 @@ class Index:
         for template_id, name, capture_id, uses, checksum, data in rows:
             if zlib.crc32(data) != checksum:
                 raise damaged(self._gallery.path)
-            kinds = [Kind(Use(use), "+" in uses) for use in uses.split("+")]
+            kinds = [TemplateKind(Use(use), "+" in uses) for use in uses.split("+")]
             vectors = np.frombuffer(data, "<f4").reshape(len(kinds), -1)
             for kind, vector in zip(kinds, vectors, strict=True):
                 if kind not in self.shelves:
-                    self.shelves[kind] = Shelf(len(vector))
+                    self.shelves[kind] = TemplateMatrix(len(vector))
                 self.shelves[kind].append(Entry(name, capture_id), vector)
             self._last_template = template_id
         return len(rows) < _ROWS_AT_ONCE

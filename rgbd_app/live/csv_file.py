@@ -5,12 +5,12 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rgbd_app.outputs import Kind
+from rgbd_app.outputs import OutputKind
 from rgbd_app.text import spreadsheet_cell
 
 
 def write_csv(
-    kind: Kind, path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]
+    kind: OutputKind, path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]
 ) -> None:
     """Text is never taken for a formula, a float has three decimals, and None is empty."""
     text = io.StringIO()

@@ -21,7 +21,7 @@ from rgbd_app.live.recognising import LiveRecognizer
 from rgbd_app.live.scene import Scene, infrared_scene
 from rgbd_app.recognition.result import FaceResult
 from rgbd_app.sources.playback.feed import Delivery, Feed
-from rgbd_app.sources.playback.slot import Slot
+from rgbd_app.sources.playback.mailbox import Mailbox
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class LiveLoop:
         self._recognizer = LiveRecognizer(self._revise, explain, marks=not feed.source.is_synthetic)
         self._fitter = ThreadPoolExecutor(1, "fitter")
         self._picture_maker = PictureMaker(self._fitter)
-        self._out: Slot[Update] = Slot()
+        self._out: Mailbox[Update] = Mailbox()
         self._shown: Update | None = None  # None while the next frame is being analysed
         self._showing = threading.Lock()
         self._threads = [

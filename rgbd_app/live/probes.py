@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.evaluation import answering
-from rgbd_app.evaluation.answering import Enrolled, Identifier, Scored
+from rgbd_app.evaluation.answering import EnrolledSet, Identifier, Scored
 from rgbd_app.evaluation.results import Trial
 from rgbd_app.evaluation.splits import default_gallery
 from rgbd_app.gallery.gallery import Gallery
@@ -63,7 +63,7 @@ class Prober:
         meant = {samples[row].labels.subject or "" for row in chosen}
         self.people = sorted({person.name for person in gallery.people()} | meant)
         sources = {capture: samples[row].labels for capture, row in origins.items()}
-        self._identifier = Identifier(model, Enrolled(gallery, self.people, sources), rate)
+        self._identifier = Identifier(model, EnrolledSet(gallery, self.people, sources), rate)
         others = (row for row in range(len(samples)) if row not in chosen)
         groups = sorted(chosen), others
         self.takes = sorted(

@@ -10,7 +10,7 @@ from rgbd_app.imaging.frame import Frame
 from rgbd_app.live.answering import Answers, Settings, explained
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult
-from rgbd_app.recognition.scheduling import Ticket
+from rgbd_app.recognition.scheduling import ScheduledJob
 from rgbd_app.sources.playback.feed import Delivery
 
 _RETRY_S = 0.5  # after the worker has failed
@@ -112,7 +112,7 @@ class LiveRecognizer:
         recognizer.thorough = settings.enrolling
         return recognizer
 
-    def _ticket(self) -> Ticket | None:
+    def _ticket(self) -> ScheduledJob | None:
         return self._recognizer.next_ticket() if self._recognizer and not self._is_stopped else None
 
     def _run_next(self) -> bool:
@@ -129,7 +129,7 @@ class LiveRecognizer:
                 self._error = self._explain(error)
             return True
 
-    def _run(self, recognizer: Recognizer, ticket: Ticket, asked: Answers) -> None:
+    def _run(self, recognizer: Recognizer, ticket: ScheduledJob, asked: Answers) -> None:
         verdict = recognizer.worker.run(ticket.job)
         chosen, answers = asked.results[0].face.box, None
         if ticket.job.face.box.overlap(chosen) > _SAME_FACE:

@@ -21,7 +21,7 @@ _GENUINE_SHARE = 0.2  # of the genuine scores' variance that counts; the imposto
 _RIDGE = 0.1  # times the mean variance
 
 
-class Group(NamedTuple):
+class HeldOutSet(NamedTuple):
     """Templates of people whom `model` has not seen. Enrolment would refuse `only_probes`."""
 
     model: Model
@@ -41,7 +41,7 @@ class _Comparisons(NamedTuple):
         return _Comparisons(self.genuine @ weights, self.impostor @ weights, self.n_person_pairs)
 
 
-def fit_scoring(model: Model, data_sets: Sequence[Sequence[Group]]) -> Model:
+def fit_scoring(model: Model, data_sets: Sequence[Sequence[HeldOutSet]]) -> Model:
     """`model` with the terms of its weights fitted, and with the statistics of those scores.
 
     A pairing of single modalities weighs its blocks. Any other then weighs those pairings.
@@ -69,7 +69,7 @@ def calibrate(model: Model, templates: Sequence[Template], people: Sequence[str]
     """The statistics of each pairing that a gallery has enough people to show."""
     own = {}
     for pairing, weights in model.weights.items():
-        found = _compare([Group(model, templates, people)], pairing, list(weights))
+        found = _compare([HeldOutSet(model, templates, people)], pairing, list(weights))
         if statistics := _statistics([found.scored(np.array(list(weights.values())))]):
             own[pairing] = statistics
     if not own:
@@ -107,7 +107,7 @@ def _statistics(data_sets: Sequence[_Comparisons]) -> ScoreStatistics | None:
     return ScoreStatistics(max(means), max(deviations), min(lows), max(highs))
 
 
-def _compare(groups: Sequence[Group], pairing: Pairing, terms: Sequence[Term]) -> _Comparisons:
+def _compare(groups: Sequence[HeldOutSet], pairing: Pairing, terms: Sequence[Term]) -> _Comparisons:
     """Every capture that could be enrolled, against every other one of its group."""
     nothing = np.empty((0, len(terms)), np.float32)
     genuine, impostor, n_person_pairs = [nothing], [nothing], 0

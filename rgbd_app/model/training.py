@@ -15,7 +15,7 @@ from rgbd_app.face.features.recipes import Features, Recipe, recipe_named, recip
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.s2cdl import S2CDL, OnIteration
 from rgbd_app.model.blocks import blocks_of, check_blocks, equal_weights
-from rgbd_app.model.calibrating import Group, fit_scoring
+from rgbd_app.model.calibrating import HeldOutSet, fit_scoring
 from rgbd_app.model.encoder import Encoder, Projection, feature_parts
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.model import Model
@@ -284,7 +284,7 @@ def _for_infrared(color: Encoder, shift: np.ndarray, data: TrainingSet, learner:
 
 def unseen_folds(
     data: TrainingSet, recipe: Recipe, learner: S2CDL, progress: Progress, variants: Variants | None
-) -> Iterator[Group]:
+) -> Iterator[HeldOutSet]:
     """Each fold of people, encoded by a model that was fitted on the others."""
     folds = np.unique(data.people, return_inverse=True)[1] % N_FOLDS
     for fold in range(N_FOLDS):
@@ -299,11 +299,11 @@ def unseen_folds(
         yield encoded_fold(model, data.subset(folds == fold))
 
 
-def encoded_fold(model: Model, unseen: TrainingSet) -> Group:
+def encoded_fold(model: Model, unseen: TrainingSet) -> HeldOutSet:
     pairs = zip(unseen.color, unseen.depth, strict=True)
     templates = [model.template(Features(*pair)) for pair in pairs]
     for row in unseen.infrared_rows if model.knows_infrared else ():
         dark = model.template(Features(None, unseen.depth[row], unseen.infrared[row]))
         templates[row] = replace(templates[row], in_infrared=dark)
     turned = set(np.flatnonzero(unseen.turn_degrees > ENROLLED_WITHIN_DEGREES).tolist())
-    return Group(model, templates, unseen.people.tolist(), turned)
+    return HeldOutSet(model, templates, unseen.people.tolist(), turned)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rgbd_app.errors import InputError
-from rgbd_app.face.checks import Checked
+from rgbd_app.face.checks import FaceCheck
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.model import Model
@@ -11,7 +11,7 @@ from rgbd_app.recognition.audit import gallery_warning
 from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE
 from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
-from rgbd_app.recognition.scheduling import Scheduler, Ticket
+from rgbd_app.recognition.scheduling import ScheduledJob, Scheduler
 from rgbd_app.recognition.worker import Job, Worker
 
 
@@ -75,14 +75,14 @@ class Recognizer:
             self.scheduler.accept(ticket, self.worker.run(ticket.job))
         return [self._completed(frame, result) for result in self.scheduler.results()]
 
-    def next_ticket(self) -> Ticket | None:
+    def next_ticket(self) -> ScheduledJob | None:
         return self.scheduler.next_ticket(self.false_accept_rate, self.top, thorough=self.thorough)
 
     def reconsider(self, frame: Frame, result: FaceResult) -> FaceResult:
         """This gallery's answer for a still's face that the same model has encoded already."""
         assert result.template is not None
         spoof = result.reason if result.status is Status.SPOOF else None
-        checked = Checked(result.liveness, result.flaw, spoof)
+        checked = FaceCheck(result.liveness, result.flaw, spoof)
         job = Job(
             frame=frame, face=result.face, false_accept_rate=self.false_accept_rate, top=self.top
         )

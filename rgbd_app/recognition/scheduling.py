@@ -14,7 +14,7 @@ from rgbd_app.face.liveness import Shape, is_same_relief, relief_mm, shape_under
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.recognition.result import FaceResult, Status
 from rgbd_app.recognition.tracking import Track, Tracker
-from rgbd_app.recognition.worker import Evidence, Job, Verdict
+from rgbd_app.recognition.worker import Evidence, Job, JobResult
 
 # Seconds of video between a face's jobs. An unnamed face's grow from the least to the most.
 _NAMED_S, _LEAST_UNNAMED_S, _MOST_UNNAMED_S = 1.0, 0.1, 0.5
@@ -44,7 +44,7 @@ class _Record:
     flawed_at: float = math.inf
 
 
-class Ticket(NamedTuple):
+class ScheduledJob(NamedTuple):
     """A job, and how its track stood when it was handed out."""
 
     job: Job
@@ -92,7 +92,9 @@ class Scheduler:
             for track in self._tracker.tracks + self._tracker.lost
         }
 
-    def next_ticket(self, false_accept_rate: float, top: int, *, thorough: bool) -> Ticket | None:
+    def next_ticket(
+        self, false_accept_rate: float, top: int, *, thorough: bool
+    ) -> ScheduledJob | None:
         """The most urgent job in the present frame, if any is due.
 
         thorough: the largest face is judged in every frame and all modalities, for enrolment.
@@ -117,9 +119,9 @@ class Scheduler:
             is_steady=self._records[track].breaks == track.breaks,
             is_thorough=thorough,
         )
-        return Ticket(job, track, track.patch, track.breaks, now, self._edition)
+        return ScheduledJob(job, track, track.patch, track.breaks, now, self._edition)
 
-    def accept(self, ticket: Ticket, verdict: Verdict) -> FaceResult | None:
+    def accept(self, ticket: ScheduledJob, verdict: JobResult) -> FaceResult | None:
         """Returns the result with its track's number, or None if it has come too late to count."""
         record, result = self._records.get(ticket.track), verdict.result
         if record is None or ticket.edition != self._edition:

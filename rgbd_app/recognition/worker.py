@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from rgbd_app.face.checks import Checked, Liveness, check_face
+from rgbd_app.face.checks import FaceCheck, Liveness, check_face
 from rgbd_app.face.face import Face
 from rgbd_app.face.quality import find_flaw
 from rgbd_app.gallery.gallery import Missing
@@ -67,7 +67,7 @@ class Job:
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class JobResult:
     """A job's result, and the evidence that it leaves. `is_another`: the face has changed."""
 
     result: FaceResult
@@ -87,7 +87,7 @@ class Worker:
         )
         self._is_covered = lru_cache(_CACHED)(lambda _, number: self._has_covering(number))
 
-    def run(self, job: Job) -> Verdict:
+    def run(self, job: Job) -> JobResult:
         frame, face, named = job.frame, job.face, job.evidence.named
         has_same_picture = named and named.use.picture and named.use.picture is face.use.picture
         if has_same_picture and job.is_steady and not job.is_thorough:
@@ -101,7 +101,7 @@ class Worker:
         checked = check_face(frame, face, job.others)
         return self.judge(replace(job, face=face), self._model.encode(frame, face), checked)
 
-    def judge(self, job: Job, template: Template, checked: Checked) -> Verdict:
+    def judge(self, job: Job, template: Template, checked: FaceCheck) -> JobResult:
         """Add a described and checked face to its evidence, and answer from all of that."""
         evidence, flaw = job.evidence, checked.flaw
         is_usable = flaw is None or flaw.hides_a_part
@@ -133,7 +133,7 @@ class Worker:
             is_enrolled_capture=self.is_enrolled_capture(job.frame, candidates),
             liveness=Liveness.FAILED if status is Status.SPOOF else checked.liveness,
         )
-        return Verdict(result, evidence, is_another)
+        return JobResult(result, evidence, is_another)
 
     def is_enrolled_capture(self, frame: Frame, candidates: Sequence[Candidate]) -> bool:
         """Whether the best capture, or one of the same person's newest, was cut from `frame`."""
@@ -165,7 +165,7 @@ class Worker:
         return found
 
     def _status(
-        self, spoof: str | None, checked: Checked, best: Candidate | None
+        self, spoof: str | None, checked: FaceCheck, best: Candidate | None
     ) -> tuple[Status, str | None]:
         if spoof:
             return Status.SPOOF, spoof

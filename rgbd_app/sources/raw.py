@@ -8,7 +8,7 @@ from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.registration import Registration
 
 
-class Track(StrEnum):
+class StreamKind(StrEnum):
     COLOR = "colour"
     DEPTH = "depth"
     INFRARED = "infrared"
@@ -16,15 +16,15 @@ class Track(StrEnum):
 
 # The formats with one 16-bit number a pixel: what they hold, and their byte order.
 PLANE_FORMATS = {
-    "Z16": (Track.DEPTH, "<u2"),
-    "Z16_BE": (Track.DEPTH, ">u2"),
-    "Y16": (Track.INFRARED, "<u2"),
-    "Y16_BE": (Track.INFRARED, ">u2"),
+    "Z16": (StreamKind.DEPTH, "<u2"),
+    "Z16_BE": (StreamKind.DEPTH, ">u2"),
+    "Y16": (StreamKind.INFRARED, "<u2"),
+    "Y16_BE": (StreamKind.INFRARED, ">u2"),
 }
 
 
-def track_of(image_format: str) -> Track:
-    return PLANE_FORMATS[image_format][0] if image_format in PLANE_FORMATS else Track.COLOR
+def track_of(image_format: str) -> StreamKind:
+    return PLANE_FORMATS[image_format][0] if image_format in PLANE_FORMATS else StreamKind.COLOR
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class RawImage:
     data: Any
 
     @property
-    def track(self) -> Track:
+    def track(self) -> StreamKind:
         return track_of(self.format)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_app.enrolment.enroller import Enroller, Unlike
-from rgbd_app.enrolment.session import Enrolled
+from rgbd_app.enrolment.session import EnrolledPerson
 from rgbd_app.errors import InputError
 from rgbd_app.gallery.capture import View
 from rgbd_app.gallery.gallery import Gallery
@@ -34,7 +34,7 @@ class Doubt:
 
     reason: str
     face: np.ndarray
-    other: Enrolled
+    other: EnrolledPerson
     likely: str | None = None
 
 
@@ -60,12 +60,12 @@ def check_take(
     results = Recognizer(model, gallery).identify(view.capture.frame)[:1]
     named = [each.candidates[0] for each in results if each.name not in (None, key)]
     if best := next(iter(named or enroller.lookalikes(key, [view])), None):
-        other = Enrolled(names[label_key(best.name)], gallery.thumbnail(best.capture_id))
+        other = EnrolledPerson(names[label_key(best.name)], gallery.thumbnail(best.capture_id))
         return Doubt(f"The take for {name} looks like {other.name}.", face, other, other.name)
     try:
         enroller.check(key, [view])
     except Unlike as refusal:
-        own = Enrolled(name, gallery.thumbnail(refusal.capture_id))
+        own = EnrolledPerson(name, gallery.thumbnail(refusal.capture_id))
         return Doubt(f"The take does not look like the other takes of {name}.", face, own)
     return None
 

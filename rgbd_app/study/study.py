@@ -30,7 +30,14 @@ from rgbd_app.study.plan import (
     read_plan,
     write_plan,
 )
-from rgbd_app.study.takes import Slot, Take, erase_folder, read_take, read_takes, relabel_take
+from rgbd_app.study.takes import (
+    PlannedTake,
+    Take,
+    erase_folder,
+    read_take,
+    read_takes,
+    relabel_take,
+)
 
 
 @dataclass(frozen=True)
@@ -89,16 +96,16 @@ class Study:
     def takes_of(self, name: str) -> list[Take]:
         return self._by_person.get(label_key(name), [])
 
-    def slots(self, name: str) -> list[Slot]:
+    def slots(self, name: str) -> list[PlannedTake]:
         """What the plan asks of one participant, in the order of capture."""
         pairs = product(self.plan.sessions, self.plan.conditions)
-        return [Slot(name, session, condition.name) for session, condition in pairs]
+        return [PlannedTake(name, session, condition.name) for session, condition in pairs]
 
-    def missing(self, name: str) -> list[Slot]:
+    def missing(self, name: str) -> list[PlannedTake]:
         filled = {take.slot.key for take in self.takes_of(name)}
         return [slot for slot in self.slots(name) if slot.key not in filled]
 
-    def next_slot(self, after: Slot) -> Slot | None:
+    def next_slot(self, after: PlannedTake) -> PlannedTake | None:
         """The next gap in the same session: this participant's, or else another's."""
         gaps = (slot for name in [after.participant, *self.names] for slot in self.missing(name))
         return next((slot for slot in gaps if slot.key.session == after.key.session), None)
@@ -154,7 +161,7 @@ class Study:
         changed = people | {label_key(name): person}
         return self._saved(replace(plan, participants=tuple(filter(None, changed.values()))))
 
-    def begin_take(self, slot: Slot) -> Recorder:
+    def begin_take(self, slot: PlannedTake) -> Recorder:
         """A recorder to give frames to, close, and hand to `keep_take`."""
         self._check_consent(slot.participant)
         erase_folder(self.unfinished)
@@ -180,7 +187,7 @@ class Study:
             study = study.erase_take(take)
         return study
 
-    def relabel(self, take: Take, slot: Slot) -> "Study":
+    def relabel(self, take: Take, slot: PlannedTake) -> "Study":
         if slot.key.participant == take.slot.key.participant:
             return self._relabelled(take, slot)
         self._check_consent(slot.participant)
@@ -247,7 +254,7 @@ class Study:
         write_plan(self.folder, plan)
         return replace(self, plan=plan)
 
-    def _relabelled(self, take: Take, slot: Slot) -> "Study":
+    def _relabelled(self, take: Take, slot: PlannedTake) -> "Study":
         changed = relabel_take(take, slot)
         study = replace(self, takes=tuple(changed if each == take else each for each in self.takes))
         study.prune_faces()

@@ -26,10 +26,10 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.study.plan import label_key
 from rgbd_app.text import from_spreadsheet_cell, spreadsheet_cell
 
-_COLUMNS = ("subject", "session", "condition")  # a manifest's, in the order of a `Slot`
+_COLUMNS = ("subject", "session", "condition")  # a manifest's, in the order of a `PlannedTake`
 
 
-class Slot(NamedTuple):
+class PlannedTake(NamedTuple):
     """A place in the plan, which one take fills."""
 
     participant: str
@@ -37,8 +37,8 @@ class Slot(NamedTuple):
     condition: str
 
     @property
-    def key(self) -> "Slot":
-        return Slot(*map(label_key, self))
+    def key(self) -> "PlannedTake":
+        return PlannedTake(*map(label_key, self))
 
     @property
     def title(self) -> str:
@@ -48,7 +48,7 @@ class Slot(NamedTuple):
 @dataclass(frozen=True)
 class Take:
     folder: Path
-    slot: Slot
+    slot: PlannedTake
     n_frames: int
 
     def samples(self) -> list[Sample]:
@@ -66,7 +66,9 @@ def read_take(folder: Path) -> Take:
     if len({slot.participant for slot in slots}) != 1 or not next(iter(slots)).participant:
         raise InputError(f"{folder} does not name one person; name them, or move it elsewhere.")
     # A recording that was brought in may run through several sessions or conditions.
-    slot = Slot(*(each[0] if len(set(each)) == 1 else "" for each in zip(*slots, strict=True)))
+    slot = PlannedTake(
+        *(each[0] if len(set(each)) == 1 else "" for each in zip(*slots, strict=True))
+    )
     return Take(folder, slot, slots.total())
 
 
@@ -84,7 +86,7 @@ def read_takes(root: Path) -> tuple[list[Take], list[str]]:
     return takes, problems
 
 
-def _slots(manifest: Path) -> Counter[Slot]:
+def _slots(manifest: Path) -> Counter[PlannedTake]:
     """The frames of each. A study has thousands of manifests, so ours are read for labels alone."""
     with suppress(OSError, UnicodeError, csv.Error):
         text = manifest.read_text(encoding="utf-8")
@@ -92,12 +94,16 @@ def _slots(manifest: Path) -> Counter[Slot]:
             header, *rows = csv.reader(text.splitlines(keepends=True))
             if all(len(row) == len(header) for row in rows):
                 counts = Counter(map(itemgetter(*map(header.index, _COLUMNS)), rows))
-                return Counter({Slot(*map(from_spreadsheet_cell, k)): n for k, n in counts.items()})
+                return Counter(
+                    {PlannedTake(*map(from_spreadsheet_cell, k)): n for k, n in counts.items()}
+                )
     labels = (sample.labels for sample in read_manifest(manifest).samples)
-    return Counter(Slot(*(getattr(each, name) or "" for name in _COLUMNS)) for each in labels)
+    return Counter(
+        PlannedTake(*(getattr(each, name) or "" for name in _COLUMNS)) for each in labels
+    )
 
 
-def relabel_take(take: Take, slot: Slot) -> Take:
+def relabel_take(take: Take, slot: PlannedTake) -> Take:
     """Write the slot's labels into every row, and keep the rest. An empty label changes nothing."""
     path = take.folder / MANIFEST_NAME
     table = read_table(path, ("color", "depth", "infrared"))

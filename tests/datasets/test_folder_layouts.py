@@ -7,7 +7,7 @@ import pytest
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.saving import save_manifest
 from rgbd_app.datasets.understanding import Corrections
-from rgbd_app.datasets.words import Kind
+from rgbd_app.datasets.words import PictureKind
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Use
@@ -423,7 +423,7 @@ def test_corrections_overrule_every_guess(tmp_path):
         fill(tmp_path / lab / "Ann", "rgb/{n}.png", "ir/{n}.png", 1, units=4)
     assert "--people 2" in told(tmp_path)
     corrections = Corrections(
-        people=2, depth_scale=0.25, camera=CAMERA, kinds={"ir/*.png": Kind.DEPTH}
+        people=2, depth_scale=0.25, camera=CAMERA, kinds={"ir/*.png": PictureKind.DEPTH}
     )
     dataset = open_dataset(tmp_path, corrections=corrections)
     assert [sample.labels.subject for sample in dataset.samples] == ["Ann", "Ann"]

@@ -11,7 +11,7 @@ from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import RGBD_USES, Frame, Use
 from rgbd_app.sources.demo import ENROLLED, assets
 from rgbd_app.sources.demo.noise import noisy_depth
-from rgbd_app.sources.demo.rendering import Canvas, Light, Stance
+from rgbd_app.sources.demo.rendering import Canvas, Lamp, Stance
 from rgbd_app.sources.opening import open_source
 from tests.support.covered import masked
 from tests.support.portraits import portrait, seen
@@ -30,7 +30,7 @@ def scene(*stances, size=(1280, 720), focal=610):
         Pinhole(focal, focal, (width - 1) / 2, (height - 1) / 2),
     )
     for name, stance in zip(ENROLLED, stances, strict=False):
-        canvas.draw(assets.figure(name), stance, Light(0))
+        canvas.draw(assets.figure(name), stance, Lamp(0))
     return Frame(canvas.color, noisy_depth(canvas.depth_mm, 0), canvas.camera)
 
 

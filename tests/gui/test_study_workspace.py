@@ -13,7 +13,7 @@ from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.base import Reading
 from rgbd_app.sources.recordings.recorder import Recorder
 from rgbd_app.study.study import Study
-from rgbd_app.study.takes import Slot
+from rgbd_app.study.takes import PlannedTake
 from tests.support.portraits import portrait
 from tests.support.studies import PLAN, bytes_of, files_holding, study_of
 
@@ -176,7 +176,7 @@ def test_space_takes_the_next_step_whatever_live_matches_with(operator, user, tm
         if n_takes == 1:
             page.takes.table.setFocus()
         else:
-            page.takes.select(Slot("Ann", "2", "neutral"))
+            page.takes.select(PlannedTake("Ann", "2", "neutral"))
         desk.press("Space")
         user.wait(lambda n=n_takes: len(operator.study.takes) == n)
     assert [next(take.frames()).use for take in operator.study.takes] == [Use.RGBD] * 2
@@ -204,7 +204,7 @@ def test_a_refused_form_keeps_what_was_typed_and_a_whole_retake_replaces(operato
     user.answer("Cancel")
 
     assert not user.button(page, "Retake").isEnabled()  # there is no source
-    page.takes.select(Slot("Ann", "2", "neutral"))
+    page.takes.select(PlannedTake("Ann", "2", "neutral"))
     operator.capture(0, 2, "Retake")
     after = Study.open(before.folder).takes
     assert len(after) == 2 and set(before.takes) & set(after) == {before.takes[0]}

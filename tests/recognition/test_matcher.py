@@ -44,7 +44,7 @@ def test_one_person_with_many_good_captures_does_not_crowd_out_the_rest():
 def test_small_and_large_shelves_score_as_floats_do(rows, shared):
     noise = np.random.default_rng(0).normal(size=(rows, 101))
     vectors = unit_rows(noise + shared).astype(np.float32)
-    shelf, exact = index.Shelf(101), vectors @ vectors[7]
+    shelf, exact = index.TemplateMatrix(101), vectors @ vectors[7]
     for row, vector in enumerate(vectors):
         shelf.append(index.Entry(str(row), row), vector)
     entries, scores = zip(*shelf.best(vectors[7], 5), strict=True)
@@ -85,12 +85,14 @@ def test_a_gallery_whose_people_pass_for_each_other_is_warned_of():
 
 def test_changes_never_reload_the_other_templates(monkeypatch):
     monkeypatch.setattr(index, "_ROWS_AT_ONCE", 4)
-    gallery, loaded, append = Gallery(), [], index.Shelf.append
+    gallery, loaded, append = Gallery(), [], index.TemplateMatrix.append
     gallery.add("Ada", [noise_view(seed) for seed in range(9)], MODEL)
     matcher = Matcher(MODEL, gallery)
     matcher.refresh()
     assert len(matcher.index) == 9
-    monkeypatch.setattr(index.Shelf, "append", lambda *row: (loaded.append(row[1]), append(*row)))
+    monkeypatch.setattr(
+        index.TemplateMatrix, "append", lambda *row: (loaded.append(row[1]), append(*row))
+    )
     gallery.add("Bo", [noise_view(1000)], MODEL)
     gallery.rename("Ada", "Cy")
     assert names(matcher.search(PROBE)) == ["Bo", "Cy"]

@@ -14,7 +14,7 @@ from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import Status
 from rgbd_app.sources.demo import ENROLLED, STRANGER, DemoSource, assets, enrolment_captures, script
 from rgbd_app.sources.demo.noise import noisy_depth
-from rgbd_app.sources.demo.rendering import Canvas, Light, Stance
+from rgbd_app.sources.demo.rendering import Canvas, Lamp, Stance
 from rgbd_app.sources.demo.source import photograph
 from tests.support.embedding import install_test_embedding
 
@@ -27,7 +27,7 @@ def names(index):
 
 
 def alone(stance, azimuth=0.0):
-    return photograph(script.Shot([(ENROLLED[1], stance)], Light(azimuth)), 0)
+    return photograph(script.ScriptedScene([(ENROLLED[1], stance)], Lamp(azimuth)), 0)
 
 
 def test_a_frame_is_the_same_whenever_it_is_read():
@@ -79,7 +79,7 @@ def test_a_person_past_the_edge_is_cut_off_there(neck_mm):
         size = (assets.HEIGHT + 2 * margin, assets.WIDTH + 2 * margin)
         camera = assets.CAMERA.cropped(-margin, -margin)
         canvas = Canvas(np.zeros((*size, 3), np.uint8), np.zeros(size, np.float32), camera)
-        canvas.draw(assets.figure(STRANGER), Stance(neck_mm), Light())
+        canvas.draw(assets.figure(STRANGER), Stance(neck_mm), Lamp())
         return canvas.depth_mm[margin : margin + assets.HEIGHT, margin : margin + assets.WIDTH]
 
     assert np.mean(abs(drawn(0) - drawn(300)) > 1) < 0.001

@@ -6,11 +6,11 @@ import pytest
 
 from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.playback.feed import ReplayFeed, SensorFeed
-from rgbd_app.sources.playback.slot import Slot
+from rgbd_app.sources.playback.mailbox import Mailbox
 from tests.support.feeds import HandSensor, ListReplay, grey
 
 
-class EverySlot(Slot):
+class EverySlot(Mailbox):
     """Replaces nothing, so that a test sees all that the feed sends."""
 
     def put(self, item, *, keep=False):
@@ -40,7 +40,7 @@ def replay(length=10, **options):
 
 
 def test_a_newer_item_replaces_a_waiting_one():
-    slot = Slot()
+    slot = Mailbox()
     assert [slot.put(1), slot.put(2), slot.take(), slot.take(wait=False)] == [None, 1, 2, None]
 
 

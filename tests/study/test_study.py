@@ -10,7 +10,7 @@ from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.model.store import open_model
 from rgbd_app.study.plan import PLAN_NAME, Condition
 from rgbd_app.study.study import Study
-from rgbd_app.study.takes import Slot
+from rgbd_app.study.takes import PlannedTake
 from tests.support.command import ROOT
 from tests.support.studies import PLAN, capture, files_holding, study_of
 
@@ -37,14 +37,16 @@ def test_a_study_opens_as_it_was_left_and_as_one_data_set(study):
 def test_what_is_missing_comes_in_the_order_of_capture(study):
     smile = Condition("smile")
     study = study.with_plan(replace(PLAN, conditions=(*PLAN.conditions, smile)))
-    assert study.missing(NAMES[0]) == [Slot(NAMES[0], session, "smile") for session in "12"]
-    assert study.next_slot(Slot(NAMES[1], "2", "neutral")) == Slot(NAMES[1], "2", "smile")
+    assert study.missing(NAMES[0]) == [PlannedTake(NAMES[0], session, "smile") for session in "12"]
+    assert study.next_slot(PlannedTake(NAMES[1], "2", "neutral")) == PlannedTake(
+        NAMES[1], "2", "smile"
+    )
 
 
 def test_a_new_consent_text_must_be_agreed_to_and_the_old_consent_is_kept(study):
     study = study.with_plan(replace(PLAN, consent_text="I agree to more."))
     with pytest.raises(InputError, match="has not agreed"):
-        study.begin_take(Slot(NAMES[0], "1", "neutral"))
+        study.begin_take(PlannedTake(NAMES[0], "1", "neutral"))
     capture(study.record_consent(NAMES[0]), NAMES[0], "1", 0, 2)
     consents = Study.open(study.folder).plan.participant(NAMES[0]).consents
     assert [each.text for each in consents] == ["I agree.", "I agree to more."]
@@ -69,9 +71,9 @@ def test_a_retake_replaces_a_take_but_one_that_fails_does_not(study):
 
 def test_a_corrected_label_holds_everywhere_and_leaves_no_wrong_capture_enrolled(study):
     study.enrol(open_model("dense"), "1")
-    study = study.relabel(study.takes[0], Slot(NAMES[1], "2", "neutral"))
+    study = study.relabel(study.takes[0], PlannedTake(NAMES[1], "2", "neutral"))
     assert labels(study).count((NAMES[1], "2")) == 2
-    assert study.missing(NAMES[0]) == [Slot(NAMES[0], "1", "neutral")]
+    assert study.missing(NAMES[0]) == [PlannedTake(NAMES[0], "1", "neutral")]
     assert Gallery(study.gallery_path).people() == [(NAMES[1], 1)]
 
 

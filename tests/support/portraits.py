@@ -12,7 +12,7 @@ from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.sources.demo import ENROLLED, STRANGER, assets
 from rgbd_app.sources.demo.noise import noisy_depth
-from rgbd_app.sources.demo.rendering import Canvas, Light, Stance
+from rgbd_app.sources.demo.rendering import Canvas, Lamp, Stance
 
 NAMES = (*ENROLLED, STRANGER)
 WALL_MM = 2000
@@ -29,7 +29,7 @@ def portrait(person, view=0, *, size=(160, 192), focal=420, distance_mm=850, yaw
         Pinhole(focal, focal, (width - 1) / 2, (height - 1) / 2),
     )
     stance = Stance((0, 110, distance_mm), turn if yaw is None else yaw, pitch, roll)
-    canvas.draw(_figure(person), stance, Light(azimuth if lamp is None else lamp))
+    canvas.draw(_figure(person), stance, Lamp(azimuth if lamp is None else lamp))
     return Frame(canvas.color, noisy_depth(canvas.depth_mm, view), canvas.camera)
 
 
@@ -52,7 +52,7 @@ def _figure(person):
 
     radius = warped(base.head.shape_mm) + spread(swell, base.head.shape_mm)
     views = np.array([cv2.transform(warped(view), tint) for view in base.head.views])
-    return assets.Figure(assets.Surface(radius.astype(np.float32), views), base.torso)
+    return assets.Figure(assets.BodyPart(radius.astype(np.float32), views), base.torso)
 
 
 class Seen(NamedTuple):

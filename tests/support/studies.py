@@ -5,14 +5,14 @@ from dataclasses import replace
 from rgbd_app.sources.base import Reading
 from rgbd_app.study.plan import Condition, Plan
 from rgbd_app.study.study import Study
-from rgbd_app.study.takes import Slot
+from rgbd_app.study.takes import PlannedTake
 from tests.support.portraits import portrait
 
 PLAN = Plan(consent_text="I agree.", conditions=(Condition("neutral", "Look ahead."),), frames=1)
 
 
 def capture(study, name, session, person, view, **options):
-    recorder = study.begin_take(Slot(name, session, "neutral"))
+    recorder = study.begin_take(PlannedTake(name, session, "neutral"))
     with recorder:
         recorder.add(Reading(0, replace(portrait(person, view), timestamp=0.0)), wait=True)
     return study.keep_take(recorder, **options)

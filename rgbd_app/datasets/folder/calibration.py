@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_app.datasets.folder.pairing import Shot
+from rgbd_app.datasets.folder.pairing import FramePictures
 from rgbd_app.datasets.folder.pictures import File, grouped, header_of
 from rgbd_app.datasets.folder.sidecars import Sidecar, Stream
 from rgbd_app.datasets.manifest import PIXEL_BYTES
 from rgbd_app.datasets.understanding import Cells, Corrections
-from rgbd_app.datasets.words import Kind
+from rgbd_app.datasets.words import PictureKind
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.files import read_depth
@@ -38,7 +38,9 @@ class Calibration(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def covering(shots: Sequence[Shot], sidecars: Iterable[Sidecar]) -> dict[Shot, tuple[Sidecar, ...]]:
+def covering(
+    shots: Sequence[FramePictures], sidecars: Iterable[Sidecar]
+) -> dict[FramePictures, tuple[Sidecar, ...]]:
     """For each shot, the sidecars that are named like it, then its folder's, then those above."""
 
     def plain(words: tuple[str, ...]) -> tuple[str, ...]:
@@ -48,7 +50,7 @@ def covering(shots: Sequence[Shot], sidecars: Iterable[Sidecar]) -> dict[Shot, t
     owned = {picture.key for shot in shots for picture in shot.pictures.values() if picture.words}
     shared = grouped((key for key in by_key if key not in owned), lambda key: key[0])
 
-    def nearest_first(shot: Shot) -> tuple[Sidecar, ...]:
+    def nearest_first(shot: FramePictures) -> tuple[Sidecar, ...]:
         keys, folders = [picture.key for picture in shot.pictures.values()], shot.first.folders
         keys += [key for up in range(len(folders), -1, -1) for key in shared.get(folders[:up], ())]
         return tuple(sidecar for key in dict.fromkeys(keys) for sidecar in by_key.get(key, ()))
@@ -57,31 +59,35 @@ def covering(shots: Sequence[Shot], sidecars: Iterable[Sidecar]) -> dict[Shot, t
 
 
 def calibrate(
-    root: Path, shot: Shot, sidecars: Sequence[Sidecar], copies: Sequence[File], given: Corrections
+    root: Path,
+    shot: FramePictures,
+    sidecars: Sequence[Sidecar],
+    copies: Sequence[File],
+    given: Corrections,
 ) -> Calibration:
     """`copies` are other files of the shot's pictures. What the user has `given` comes first."""
     is_bare = len(shot.pictures) == 1 and not (sidecars or shot.first.is_raw)
     sizes = {} if is_bare else _sizes(root, shot, sidecars, copies)
     cells, sources, notes = _intrinsics(shot, () if given.camera else sidecars, sizes)
     cells |= asdict(given.camera) if given.camera else {}
-    if depth := shot.pictures.get(Kind.DEPTH):
+    if depth := shot.pictures.get(PictureKind.DEPTH):
         scale, doubts = (
             (given.depth_scale, ()) if given.depth_scale else _unit(root, depth, sidecars)
         )
         cells["depth_scale"], notes = scale, notes + doubts
     for kind, (width, height) in sizes.items():
         if shot.pictures[kind].is_raw:
-            is_bgr = kind is Kind.COLOR and any(each.is_bgr for each in sidecars)
+            is_bgr = kind is PictureKind.COLOR and any(each.is_bgr for each in sidecars)
             cells[f"{kind}_format"] = f"{width}x{height}" + " BGR" * is_bgr
-    if len({size for kind, size in sizes.items() if kind is not Kind.DEPTH}) > 1:
+    if len({size for kind, size in sizes.items() if kind is not PictureKind.DEPTH}) > 1:
         cells["infrared_apart"] = "yes"
         notes += ("The infrared is not on the colour's pixels; read it with --use ir or ird.",)
     return Calibration(cells, sources, notes)
 
 
 def _sizes(
-    root: Path, shot: Shot, sidecars: Sequence[Sidecar], copies: Sequence[File]
-) -> dict[Kind, Size]:
+    root: Path, shot: FramePictures, sidecars: Sequence[Sidecar], copies: Sequence[File]
+) -> dict[PictureKind, Size]:
     """A raw file has the size that its metadata, a copy, a partner or a sensor's mode fits."""
     headers = {p: header_of(root, p) for p in (*copies, *shot.pictures.values())}
     shown = {picture: header.size for picture, header in headers.items() if header}
@@ -94,18 +100,25 @@ def _sizes(
     return {kind: size for kind, size in sizes.items() if size}
 
 
-def _intrinsics(shot: Shot, sidecars: Sequence[Sidecar], sizes: Mapping[Kind, Size]) -> Calibration:
+def _intrinsics(
+    shot: FramePictures, sidecars: Sequence[Sidecar], sizes: Mapping[PictureKind, Size]
+) -> Calibration:
     """Depth gets its own too, if it has another size or its own metadata, and another view."""
     first = shot.first
     if not (size := sizes.get(next(iter(shot.pictures)))):
         return Calibration({})
-    is_on_color = first.kind is Kind.DEPTH and first.is_aligned
-    kinds = (Kind.COLOR if is_on_color else first.kind, None, Kind.COLOR, Kind.DEPTH)
+    is_on_color = first.kind is PictureKind.DEPTH and first.is_aligned
+    kinds = (
+        PictureKind.COLOR if is_on_color else first.kind,
+        None,
+        PictureKind.COLOR,
+        PictureKind.DEPTH,
+    )
     camera, sources = _fitting(_streams(sidecars, *kinds), size, sizes.values())
     cells: Cells = asdict(camera) if camera else {}
-    if first.kind is not Kind.COLOR or not (depth_size := sizes.get(Kind.DEPTH)):
+    if first.kind is not PictureKind.COLOR or not (depth_size := sizes.get(PictureKind.DEPTH)):
         return Calibration(cells, sources)
-    own, own_sources = _fitting(_streams(sidecars, Kind.DEPTH), depth_size, ())
+    own, own_sources = _fitting(_streams(sidecars, PictureKind.DEPTH), depth_size, ())
     is_apart = depth_size != size or any(
         each.words[:-1] == first.words != () for each in own_sources
     )
@@ -142,7 +155,9 @@ def _unit(
     return scale, (f"Depth is read in units of {scale} mm; if not, give --depth-scale {other}.",)
 
 
-def _streams(sidecars: Sequence[Sidecar], *kinds: Kind | None) -> list[tuple[Sidecar, Stream]]:
+def _streams(
+    sidecars: Sequence[Sidecar], *kinds: PictureKind | None
+) -> list[tuple[Sidecar, Stream]]:
     return [
         (each, stream)
         for kind in kinds

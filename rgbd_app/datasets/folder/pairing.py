@@ -8,18 +8,18 @@ from pathlib import Path
 
 from rgbd_app.datasets.folder.pictures import File, grouped, is_wide
 from rgbd_app.datasets.folder.times import nearest_pairs, ticks_in, times_of
-from rgbd_app.datasets.words import Kind, is_picture, parse_name
+from rgbd_app.datasets.words import PictureKind, is_picture, parse_name
 from rgbd_app.imaging.files import ARRAY_SUFFIXES
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class FramePictures:
     """The pictures of one frame, by kind, with the folders and the stem that they share.
 
     guessed: a picture that was paired by a rule that is unsure.
     """
 
-    pictures: Mapping[Kind, File]
+    pictures: Mapping[PictureKind, File]
     folders: tuple[str, ...]
     stem: str
     guessed: File | None = None
@@ -33,23 +33,23 @@ def second_copies(root: Path, pictures: Sequence[File]) -> set[File]:
     """Of a picture that was saved in several ways, all but the best. Equal colours all stay."""
 
     def worth(picture: File) -> tuple[bool, ...]:
-        if picture.kind is not Kind.DEPTH:
+        if picture.kind is not PictureKind.DEPTH:
             return not picture.is_raw, picture.is_aligned
         is_array = picture.suffix in ARRAY_SUFFIXES
         return is_wide(root, picture), not picture.is_guess, picture.is_aligned, is_array
 
     worse: set[File] = set()
     for (kind, _), copies in grouped(pictures, lambda each: (each.kind, each.key)).items():
-        if len(copies) > 1 and kind is not Kind.OTHER:
+        if len(copies) > 1 and kind is not PictureKind.OTHER:
             best, *rest = sorted(copies, key=worth, reverse=True)
-            worse.update(p for p in rest if kind is not Kind.COLOR or worth(p) < worth(best))
+            worse.update(p for p in rest if kind is not PictureKind.COLOR or worth(p) < worth(best))
     return worse
 
 
-def pair_up(pictures: Sequence[File], listed_times: Mapping[str, float]) -> list[Shot]:
+def pair_up(pictures: Sequence[File], listed_times: Mapping[str, float]) -> list[FramePictures]:
     """A shot for each colour picture, and for each other that joins none, in the same order."""
-    shots: dict[File, Shot] = {}
-    for kind in (Kind.COLOR, Kind.INFRARED, Kind.DEPTH):
+    shots: dict[File, FramePictures] = {}
+    for kind in (PictureKind.COLOR, PictureKind.INFRARED, PictureKind.DEPTH):
         firsts, partners = list(shots), [picture for picture in pictures if picture.kind is kind]
         sure: dict[File, File] = {}
         unsure: dict[File, File] = {}
@@ -62,7 +62,9 @@ def pair_up(pictures: Sequence[File], listed_times: Mapping[str, float]) -> list
         for first, partner in pairs.items():
             shots[first] = _joined(shots[first], kind, partner, is_sure=first in sure)
         taken = set(pairs.values())
-        shots |= {p: Shot({kind: p}, p.folders, p.stem) for p in partners if p not in taken}
+        shots |= {
+            p: FramePictures({kind: p}, p.folders, p.stem) for p in partners if p not in taken
+        }
     return [shots[picture] for picture in pictures if picture in shots]
 
 
@@ -145,11 +147,13 @@ def _varying_words(stream: Sequence[File]) -> dict[File, Hashable]:
     }
 
 
-def _joined(shot: Shot, kind: Kind, partner: File, *, is_sure: bool) -> Shot:
+def _joined(
+    shot: FramePictures, kind: PictureKind, partner: File, *, is_sure: bool
+) -> FramePictures:
     """What only one of the paths has, such as `cam0` or `_c`, stands for its kind, and goes."""
     pictures = {**shot.pictures, kind: partner}
     if is_sure:
-        return Shot(pictures, shot.folders, shot.stem, shot.guessed)
+        return FramePictures(pictures, shot.folders, shot.stem, shot.guessed)
     shared = (
         name
         if name in partner.folders
@@ -157,7 +161,7 @@ def _joined(shot: Shot, kind: Kind, partner: File, *, is_sure: bool) -> Shot:
         for level, name in enumerate(shot.folders)
     )
     stem = _shared_start(shot.stem, partner.stem) or shot.stem
-    return Shot(pictures, tuple(filter(None, shared)), stem, partner)
+    return FramePictures(pictures, tuple(filter(None, shared)), stem, partner)
 
 
 def _shared_start(text: str, other: str) -> str:

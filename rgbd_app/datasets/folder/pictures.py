@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from rgbd_app.datasets.listing import is_image
-from rgbd_app.datasets.words import DOUBTFUL_KINDS, Kind, is_plain_folder, parse_name
+from rgbd_app.datasets.words import DOUBTFUL_KINDS, PictureKind, is_plain_folder, parse_name
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.files import ARRAY_SUFFIXES, Header, read_depth, read_header
 from rgbd_app.imaging.raw_files import RAW_SUFFIXES
@@ -37,7 +37,7 @@ class File:
     folders: tuple[str, ...]
     stem: str
     words: tuple[str, ...]
-    kind: Kind | None
+    kind: PictureKind | None
     pattern: str
     is_aligned: bool
     is_guess: bool = False
@@ -60,7 +60,7 @@ class File:
 
 class _Folder(NamedTuple):
     names: tuple[str, ...] = ()
-    kind: Kind | None = None
+    kind: PictureKind | None = None
     kind_folder: str = ""
 
 
@@ -88,23 +88,30 @@ def parse_paths(paths: Sequence[str]) -> list[File]:
     return files
 
 
-def find_pictures(root: Path, files: Sequence[File], chosen: Mapping[str, Kind]) -> list[File]:
+def find_pictures(
+    root: Path, files: Sequence[File], chosen: Mapping[str, PictureKind]
+) -> list[File]:
     """The pictures among `files`, each with its kind, which `chosen` overrules by pattern."""
     pictures = [f for f in files if is_image(f.path) or f.suffix == ".raw" or (f.is_raw and f.kind)]
     by_key = grouped(pictures, lambda picture: picture.key)
     pictures = [_in_context(picture, by_key) for picture in pictures]
     guesses = _guess_kinds(root, [picture for picture in pictures if not picture.kind])
-    has_picture = {Kind.COLOR, Kind.INFRARED} & {*guesses.values(), *(p.kind for p in pictures)}
+    has_picture = {PictureKind.COLOR, PictureKind.INFRARED} & {
+        *guesses.values(),
+        *(p.kind for p in pictures),
+    }
     root_kind = _root_kind(root)
 
     def settled(picture: File) -> File:
         if guess := guesses.get(picture):
-            is_grey = guess is Kind.DEPTH and is_plain_image(picture) and guess is not root_kind
+            is_grey = (
+                guess is PictureKind.DEPTH and is_plain_image(picture) and guess is not root_kind
+            )
             pattern = picture.pattern + " (16-bit)" * is_grey
-            kind = Kind.COLOR if is_grey and not has_picture else guess
+            kind = PictureKind.COLOR if is_grey and not has_picture else guess
             picture = replace(picture, kind=kind, pattern=pattern, is_guess=guess is not root_kind)
-        if picture.kind is Kind.COLOR and picture.suffix in ARRAY_SUFFIXES:
-            picture = replace(picture, kind=Kind.OTHER)  # it has no set brightness
+        if picture.kind is PictureKind.COLOR and picture.suffix in ARRAY_SUFFIXES:
+            picture = replace(picture, kind=PictureKind.OTHER)  # it has no set brightness
         return (
             replace(picture, kind=chosen[picture.pattern]) if picture.pattern in chosen else picture
         )
@@ -160,7 +167,7 @@ def _in_context(picture: File, by_key: Mapping[Key, list[File]]) -> File:
         is_prose = " " in picture.stem and sum(map(str.isalpha, words)) > 1
         is_title = is_prose and picture.suffix not in _MAY_BE_WIDE and not picture.is_raw
         is_lone = len(by_key[picture.key]) == 1
-        return replace(picture, kind=Kind.COLOR) if is_title and is_lone else picture
+        return replace(picture, kind=PictureKind.COLOR) if is_title and is_lone else picture
     readings = [(word, folders, words[:-1]) for word in words[-1:]]
     readings += [(word, folders, words[1:]) for word in words[:1]]
     for level, folder in enumerate(folders):
@@ -176,9 +183,9 @@ def _in_context(picture: File, by_key: Mapping[Key, list[File]]) -> File:
     return picture
 
 
-def _guess_kinds(root: Path, pictures: Sequence[File]) -> dict[File, Kind]:
+def _guess_kinds(root: Path, pictures: Sequence[File]) -> dict[File, PictureKind]:
     """A series is of one kind if its first two pictures and its last are, so few are opened."""
-    kinds: dict[File, Kind] = {}
+    kinds: dict[File, PictureKind] = {}
     for series in grouped(pictures, lambda picture: picture.series).values():
         some = {picture: _guess_kind(root, picture) for picture in (*series[:2], series[-1])}
         are_alike = len(set(some.values())) == 1
@@ -186,22 +193,29 @@ def _guess_kinds(root: Path, pictures: Sequence[File]) -> dict[File, Kind]:
     return kinds
 
 
-def _guess_kind(root: Path, picture: File) -> Kind:
-    if Kind.INFRARED in (_root_kind(root), *(parse_name(name).kind for name in picture.folders)):
-        return Kind.INFRARED
+def _guess_kind(root: Path, picture: File) -> PictureKind:
+    if PictureKind.INFRARED in (
+        _root_kind(root),
+        *(parse_name(name).kind for name in picture.folders),
+    ):
+        return PictureKind.INFRARED
     if picture.suffix == ".npy":
         header = header_of(root, picture)
-        return Kind.DEPTH if header and min(header.size) >= _LEAST_ARRAY_PX else Kind.OTHER
+        return (
+            PictureKind.DEPTH
+            if header and min(header.size) >= _LEAST_ARRAY_PX
+            else PictureKind.OTHER
+        )
     if not is_plain_image(picture):
-        return Kind.DEPTH
+        return PictureKind.DEPTH
     if is_wide(root, picture):
         with suppress(InputError):
             values = read_depth(root / picture.path)[::4, ::4]
             if not values.any() or np.median(values[values > 0]) < _DISTANCES_BELOW:
-                return Kind.DEPTH
-    return Kind.COLOR
+                return PictureKind.DEPTH
+    return PictureKind.COLOR
 
 
-def _root_kind(root: Path) -> Kind | None:
+def _root_kind(root: Path) -> PictureKind | None:
     name = parse_name(root.absolute().name)
     return name.kind if name.is_only_kind else None

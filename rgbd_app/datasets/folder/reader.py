@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rgbd_app.datasets.folder.calibration import Calibration, calibrate, covering
 from rgbd_app.datasets.folder.missing_depth import with_dropped_depth, with_unpaired_depth
-from rgbd_app.datasets.folder.pairing import Shot, letters, pair_up, second_copies
+from rgbd_app.datasets.folder.pairing import FramePictures, letters, pair_up, second_copies
 from rgbd_app.datasets.folder.people import find_people, is_id
 from rgbd_app.datasets.folder.pictures import File, find_pictures, grouped, parse_paths
 from rgbd_app.datasets.folder.sidecars import (
@@ -26,14 +26,14 @@ from rgbd_app.datasets.understanding import (
     SAVE_MANIFEST,
     Cells,
     Corrections,
-    Group,
+    PictureGroup,
     Reason,
     Understanding,
     examples,
     file_examples,
     left_out_notes,
 )
-from rgbd_app.datasets.words import Kind, is_plain_folder, parse_name
+from rgbd_app.datasets.words import PictureKind, is_plain_folder, parse_name
 from rgbd_app.errors import InputError
 from rgbd_app.text import counted
 
@@ -48,7 +48,7 @@ class _Contents(NamedTuple):
     copies: set[File]
     others: list[File]
     unread_depth: list[File]
-    shots: dict[Shot, tuple[Sidecar, ...]]
+    shots: dict[FramePictures, tuple[Sidecar, ...]]
 
 
 def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> Dataset:
@@ -65,7 +65,7 @@ def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> D
     unpaired = with_unpaired_depth(subjects, dropped, contents.unread_depth)
     calibrations = _calibrations(root, shots, contents, corrections)
     # Unpaired depth comes last, so that colour alone, once chosen, has something to show.
-    shots.sort(key=lambda shot: shot in unpaired and shot.first.kind is Kind.DEPTH)
+    shots.sort(key=lambda shot: shot in unpaired and shot.first.kind is PictureKind.DEPTH)
     rows = [
         _row(shot, calibrations[shot], dropped)
         | videos.get(shot, {})
@@ -87,9 +87,9 @@ def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> D
         *(note for each in calibrations.values() for note in each.notes),
         *dataset.notes,
     )
-    counts = Counter((each.pattern, each.kind or Kind.OTHER) for each in contents.pictures)
+    counts = Counter((each.pattern, each.kind or PictureKind.OTHER) for each in contents.pictures)
     understanding = Understanding(
-        groups=tuple(Group(*group, count) for group, count in counts.items()),
+        groups=tuple(PictureGroup(*group, count) for group, count in counts.items()),
         people=people.origin,
         levels=people.levels,
         intrinsics=examples(cameras),
@@ -113,7 +113,7 @@ def read_single_image(path: Path, corrections: Corrections) -> Dataset:
     dataset = read_rows(root, [_row(shot, calibration, dropped)])
     notes = [*_doubts([shot], (), contents), *calibration.notes, *dataset.notes]
     unpaired = with_unpaired_depth(dict.fromkeys(shots), dropped, contents.unread_depth)
-    if shot in unpaired and Kind.DEPTH not in shot.pictures:
+    if shot in unpaired and PictureKind.DEPTH not in shot.pictures:
         notes.append(f"{unpaired[shot]} cannot be read with {file}, so liveness is not checked.")
     return replace(dataset, name=path.name, notes=tuple(notes))
 
@@ -130,7 +130,7 @@ def _contents(root: Path, paths: Sequence[str], corrections: Corrections) -> _Co
     unread_depth = [
         file
         for file in others
-        if file.kind is Kind.DEPTH and file not in read and (root / file.path).is_file()
+        if file.kind is PictureKind.DEPTH and file not in read and (root / file.path).is_file()
         if file.suffix not in SIDECAR_SUFFIXES
         or (root / file.path).stat().st_size > _LEAST_DEPTH_TEXT_BYTES
     ]
@@ -159,9 +159,9 @@ def _surroundings(path: Path) -> tuple[Path, str, list[str]]:
     return root, file, paths if file in paths else [*paths, file]
 
 
-def _videos(contents: _Contents) -> dict[Shot, Cells]:
+def _videos(contents: _Contents) -> dict[FramePictures, Cells]:
     """The recording and the timestamp of each shot that is a frame of a video."""
-    cells: dict[Shot, Cells] = {}
+    cells: dict[FramePictures, Cells] = {}
     takes = grouped(
         contents.shots, lambda shot: (shot.folders, letters(shot.first), shot.first.kind)
     )
@@ -177,12 +177,12 @@ def _videos(contents: _Contents) -> dict[Shot, Cells]:
 
 
 def _calibrations(
-    root: Path, shots: Sequence[Shot], contents: _Contents, corrections: Corrections
-) -> dict[Shot, Calibration]:
+    root: Path, shots: Sequence[FramePictures], contents: _Contents, corrections: Corrections
+) -> dict[FramePictures, Calibration]:
     """Shots of the same series and sidecars are taken to be alike, so only the first is opened."""
     copies, near = grouped(contents.copies, lambda picture: picture.key), contents.shots
     alike = grouped(shots, lambda shot: (*(p.series for p in shot.pictures.values()), *near[shot]))
-    found: dict[Shot, Calibration] = {}
+    found: dict[FramePictures, Calibration] = {}
     for first, *rest in alike.values():
         own = [copy for picture in first.pictures.values() for copy in copies.get(picture.key, ())]
         found |= dict.fromkeys(
@@ -191,13 +191,16 @@ def _calibrations(
     return found
 
 
-def _row(shot: Shot, calibration: Calibration, dropped: set[Shot]) -> Cells:
+def _row(shot: FramePictures, calibration: Calibration, dropped: set[FramePictures]) -> Cells:
     paths: Cells = {kind.value: picture.path for kind, picture in shot.pictures.items()}
     return paths | calibration.cells | {"depth_dropped": "yes" if shot in dropped else None}
 
 
 def _left_out(
-    contents: _Contents, shots: Sequence[Shot], cameras: Collection[str], corrections: Corrections
+    contents: _Contents,
+    shots: Sequence[FramePictures],
+    cameras: Collection[str],
+    corrections: Corrections,
 ) -> dict[str, Reason]:
     """`cameras` are the files whose intrinsics are used."""
     used = {picture for shot in shots for picture in shot.pictures.values()}
@@ -212,7 +215,7 @@ def _left_out(
         return None if file in sidecars else why_unread(file.path)
 
     def picture_reason(picture: File) -> Reason:
-        if picture.kind is Kind.OTHER:
+        if picture.kind is PictureKind.OTHER:
             return Reason.CHOSEN if picture.pattern in corrections.kinds else Reason.NO_FRAME
         return Reason.SECOND_COPY if picture in contents.copies else Reason.NO_PARTNER
 
@@ -223,7 +226,9 @@ def _left_out(
     }
 
 
-def _doubts(shots: Sequence[Shot], videos: Iterable[Shot], contents: _Contents) -> list[str]:
+def _doubts(
+    shots: Sequence[FramePictures], videos: Iterable[FramePictures], contents: _Contents
+) -> list[str]:
     """A sentence for each guess at kinds, pairs and video that may be wrong."""
     pictures = [picture for shot in shots for picture in shot.pictures.values()]
     grey = grouped((p for p in pictures if p.pattern.endswith("(16-bit)")), lambda p: p.kind)
@@ -251,12 +256,14 @@ def _doubts(shots: Sequence[Shot], videos: Iterable[Shot], contents: _Contents) 
     return notes
 
 
-def _incomplete(shots: Sequence[Shot], dropped: set[Shot]) -> list[str]:
+def _incomplete(shots: Sequence[FramePictures], dropped: set[FramePictures]) -> list[str]:
     """Sentences on the frames that lack what others have."""
 
-    def lack(shot: Shot) -> str:
-        if Kind.DEPTH in shot.pictures:
-            return "no picture, so depth is used alone" if shot.first.kind is Kind.DEPTH else ""
+    def lack(shot: FramePictures) -> str:
+        if PictureKind.DEPTH in shot.pictures:
+            return (
+                "no picture, so depth is used alone" if shot.first.kind is PictureKind.DEPTH else ""
+            )
         return f"no depth, so {'nobody is named' if shot in dropped else 'liveness is not checked'}"
 
     lacking = grouped(shots, lack)

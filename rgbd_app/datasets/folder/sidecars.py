@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from rgbd_app.datasets.folder.pictures import File, grouped
 from rgbd_app.datasets.typed_numbers import RANGES
-from rgbd_app.datasets.words import Kind, parse_name
+from rgbd_app.datasets.words import PictureKind, parse_name
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.files import reading
@@ -53,7 +53,7 @@ class Sidecar:
     """
 
     file: File
-    streams: tuple[tuple[Kind | None, Stream], ...] = ()
+    streams: tuple[tuple[PictureKind | None, Stream], ...] = ()
     depth_scale: float | None = None
     fps: float | None = None
     is_bgr: bool = False
@@ -68,7 +68,7 @@ class _Entry(NamedTuple):
 
     key: str
     numbers: list[float]
-    kind: Kind | None
+    kind: PictureKind | None
 
 
 def read_sidecars(root: Path, files: Sequence[File]) -> list[Sidecar]:
@@ -102,7 +102,7 @@ def _read(root: Path, file: File) -> Sidecar:
     return _sidecar(file, list(_text_entries(text[:_READ_CHARS], file.kind)), text)
 
 
-def _json_entries(value: Any, key: str, kind: Kind | None) -> Iterator[_Entry]:
+def _json_entries(value: Any, key: str, kind: PictureKind | None) -> Iterator[_Entry]:
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _json_entries(inner, name, parse_name(name).kind or kind)
@@ -115,7 +115,7 @@ def _json_entries(value: Any, key: str, kind: Kind | None) -> Iterator[_Entry]:
             yield _Entry(key, [float(each) for each in flat], kind)
 
 
-def _text_entries(text: str, kind: Kind | None) -> Iterator[_Entry]:
+def _text_entries(text: str, kind: PictureKind | None) -> Iterator[_Entry]:
     """From `key: numbers` in any spelling, a bare matrix, or a row of keys above their numbers."""
     words: list[str] = []
     numbers: list[float] = []
@@ -140,7 +140,7 @@ def _text_entries(text: str, kind: Kind | None) -> Iterator[_Entry]:
 
 
 def _sidecar(file: File, entries: list[_Entry], text: str) -> Sidecar:
-    fields: dict[Kind | None, dict[str, float]] = {}
+    fields: dict[PictureKind | None, dict[str, float]] = {}
     for key, numbers, kind in entries:
         if not all(map(math.isfinite, numbers)):
             continue
@@ -155,7 +155,7 @@ def _sidecar(file: File, entries: list[_Entry], text: str) -> Sidecar:
     return Sidecar(
         file,
         tuple((kind, stream) for kind, stream in streams if any(stream)),
-        _millimetres_per_unit(fields.get(Kind.DEPTH, {}).get("unit", 0)),
+        _millimetres_per_unit(fields.get(PictureKind.DEPTH, {}).get("unit", 0)),
         fps,
         "BGR" in text[:_READ_CHARS],
     )

@@ -22,7 +22,7 @@ from rgbd_app.paths import data_home
 HUB = "https://huggingface.co/"
 
 
-class Crop(NamedTuple):
+class Alignment(NamedTuple):
     """A square of `side` pixels, in which each group of mesh points is centred on its place."""
 
     side: int
@@ -37,13 +37,13 @@ class Crop(NamedTuple):
 
 
 # The centres of the eyes, the tip of the nose and the corners of the mouth.
-ARCFACE_CROP = Crop(
+ARCFACE_CROP = Alignment(
     112,
     ((33, 133), (362, 263), (1,), (61,), (291,)),
     ((38.29, 51.70), (73.53, 51.50), (56.03, 71.74), (41.55, 92.37), (70.73, 92.20)),
 )
 # The corners of the eyes and the base of the nose.
-DLIB_CROP = Crop(
+DLIB_CROP = Alignment(
     150,
     ((263,), (362,), (33,), (133,), (2,)),
     ((112, 48), (89, 48), (35, 47), (59, 48), (75, 86)),
@@ -90,7 +90,7 @@ class Embedding:
     sha256: str
     length: int
     input: str
-    crop: Crop = ARCFACE_CROP
+    crop: Alignment = ARCFACE_CROP
     population: str | None = None
     source: str | None = None
     mirrors: tuple[str, ...] = ()

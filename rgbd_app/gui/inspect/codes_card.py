@@ -5,7 +5,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from rgbd_app.gui.inspect.study import Study
+from rgbd_app.gui.inspect.inspection import Inspection
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card
 from rgbd_app.gui.widgets.text import Label, tooltip
@@ -49,22 +49,22 @@ class CodeBars(QWidget):
         return int(event.position().x() / self.width() * len(self.code))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look, code, line = theme.colors(), self.code, self.fontMetrics().height()
+        colors, code, line = theme.colors(), self.code, self.fontMetrics().height()
         with QPainter(self) as painter:
-            painter.setPen(QColor(look.text))
+            painter.setPen(QColor(colors.text))
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignLeft, self.title)
-            painter.setPen(QColor(look.muted))
+            painter.setPen(QColor(colors.muted))
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignRight, self._note)
             reach = (self.height() - line - 2) / 2
             zero = self.height() - reach
-            painter.fillRect(QRectF(0, zero, self.width(), 1), QColor(look.border))
+            painter.fillRect(QRectF(0, zero, self.width(), 1), QColor(colors.border))
             if code is None or not code.any():
                 return
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             width = self.width() / len(code)
             for atom, height in enumerate(code / abs(code).max() * reach):
                 bar = QRectF(atom * width, zero, max(width - 1, 1), -height).normalized()
-                painter.fillRect(bar, QColor(look.accent if height > 0 else look.warning))
+                painter.fillRect(bar, QColor(colors.accent if height > 0 else colors.warning))
 
 
 class CodesCard(Card):
@@ -75,7 +75,7 @@ class CodesCard(Card):
         explanation = Label(_EXPLANATION, "muted", wrap=True)
         super().__init__("Sparse codes", explanation, *self.bars, self.agreement, self.summary)
 
-    def show_study(self, study: Study | None) -> None:
+    def show_study(self, study: Inspection | None) -> None:
         codes = study.codes if study else None
         absence = "not in this capture" if codes else "no model"
         for bars, code in zip(self.bars, codes or (None,) * 3, strict=True):

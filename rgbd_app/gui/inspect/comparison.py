@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from rgbd_app.face.canonical.inspection import difference
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.gui.inspect.head_view import HeadView
+from rgbd_app.gui.inspect.inspection import Inspection
 from rgbd_app.gui.inspect.inspector import Inspector
-from rgbd_app.gui.inspect.study import Study
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.widgets.controls import Scroller, button, column, row
@@ -39,7 +39,7 @@ class _FaceViews:
         self.name = ElidedLabel("", "heading")
         self.views = [HeadView(caption) for caption in ("As captured", "Canonical", "Frontal")]
 
-    def show(self, study: Study | None, name: str, otherwise: str = "") -> None:
+    def show(self, study: Inspection | None, name: str, otherwise: str = "") -> None:
         self.name.setText(name)
         images: list[np.ndarray | None] = [None] * 3
         if study:
@@ -60,7 +60,7 @@ class ComparisonPage(QWidget):
         super().__init__()
         self._state, self._inspector = state, inspector
         self._judging = Latest(state.tasks)
-        self._asked: tuple[Study, Study, Model, float] | None = None
+        self._asked: tuple[Inspection, Inspection, Model, float] | None = None
         self.pinned, self.current = _FaceViews(), _FaceViews()
         self.difference = HeadView("Difference")
         self.verdict, self.figures = Label("", "good"), Label("", "muted", wrap=True)
@@ -84,7 +84,7 @@ class ComparisonPage(QWidget):
         grid.setColumnStretch(3, 5)
         self.setLayout(column(grid))
 
-    def show_study(self, study: Study | None) -> None:
+    def show_study(self, study: Inspection | None) -> None:
         inspector, model = self._inspector, self._state.model
         pinned = inspector.pinned
         self._unpin.setEnabled(pinned is not None)
@@ -133,7 +133,7 @@ class ComparisonPage(QWidget):
         self.figures.setText("\n".join(filter(None, lines)))
 
 
-def _judge(pinned: Study, study: Study, model: Model, rate: float) -> Comparison:
+def _judge(pinned: Inspection, study: Inspection, model: Model, rate: float) -> Comparison:
     from rgbd_app.recognition.comparing import compare_templates, why_not_comparable
 
     faces = [(each.seen.frame, each.seen.face) for each in (pinned, study)]

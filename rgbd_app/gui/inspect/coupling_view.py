@@ -38,9 +38,9 @@ class CouplingView(QWidget):
         if atlas is None:
             return
         people, places, matched = atlas.code_map()
-        look, chosen = theme.colors(), people.index(atlas.people[face])
-        self.map.plot(places.swapaxes(0, 1).reshape(-1, 2), connect="pairs", pen=look.disabled)
-        self.map.curve(places[:, chosen, 0], places[:, chosen, 1], look.text, width=3)
+        colors, chosen = theme.colors(), people.index(atlas.people[face])
+        self.map.plot(places.swapaxes(0, 1).reshape(-1, 2), connect="pairs", pen=colors.disabled)
+        self.map.curve(places[:, chosen, 0], places[:, chosen, 1], colors.text, width=3)
         for use, points, color, symbol in zip(SENSED, places, SERIES, "ot", strict=False):
             name, transform = DICTIONARIES[use], atlas.coders[use].transform
             self._titles[use].setText(f"T of {name.lower()}, up to ±{abs(transform).max():.2f}")

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
 from rgbd_app.face.canonical.canonical_face import SIZE, SIZES
 from rgbd_app.face.canonical.export import Export
-from rgbd_app.gui.inspect.study import Study
+from rgbd_app.gui.inspect.inspection import Inspection
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import Segments, row
 from rgbd_app.gui.widgets.dialogs import Dialog, choose_folder
@@ -18,7 +18,9 @@ from rgbd_app.imaging.pictures import BACKGROUNDS, Background
 from rgbd_app.text import file_stem
 
 
-def ask_export(parent: QWidget, state: AppState, study: Study, name: str, steps: list[str]) -> None:
+def ask_export(
+    parent: QWidget, state: AppState, study: Inspection, name: str, steps: list[str]
+) -> None:
     """steps: the pictures of the Steps view, which are also saved as one figure."""
     size = QSpinBox(minimum=SIZES[0], maximum=SIZES[-1], value=SIZE, suffix=" px", singleStep=128)
     size.setAccessibleName("Size")
@@ -55,7 +57,7 @@ def ask_export(parent: QWidget, state: AppState, study: Study, name: str, steps:
     dialog.open()
 
 
-def _save(study: Study, export: Export, name: str, size: int, steps: list[str]) -> None:
+def _save(study: Inspection, export: Export, name: str, size: int, steps: list[str]) -> None:
     stem = export.reserve(f"{name}_{number}" for number in count(1))
     export.face(replace(study.canonical, size=size), stem)
     export.steps(study.canonical, steps, stem)

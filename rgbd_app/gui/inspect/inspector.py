@@ -3,7 +3,14 @@
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from rgbd_app.datasets.sample import Labels
-from rgbd_app.gui.inspect.study import Enrolled, Seen, Study, Subject, study, with_fused_head
+from rgbd_app.gui.inspect.inspection import (
+    EnrolledCapture,
+    Inspection,
+    SourceFace,
+    Subject,
+    study,
+    with_fused_head,
+)
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.work.tasks import Latest, Task
 
@@ -23,8 +30,8 @@ class Inspector(QObject):
     def __init__(self, state: AppState, parent: QObject) -> None:
         super().__init__(parent)
         self.subject: Subject | None = None
-        self.study: Study | None = None
-        self.pinned: Study | None = None
+        self.study: Inspection | None = None
+        self.pinned: Inspection | None = None
         self.problem = self.owner = self.pinned_name = ""
         self.face_index = 0
         self.held = self.steady = self.active = False
@@ -43,7 +50,7 @@ class Inspector(QObject):
     def name(self) -> str:
         """Whose face is being studied, or failing that where it is from."""
         subject = self.study.subject if self.study else None
-        if isinstance(subject, Seen):
+        if isinstance(subject, SourceFace):
             return subject.name or "Unnamed face"
         return self.owner
 
@@ -69,10 +76,10 @@ class Inspector(QObject):
 
     def choose_capture(self, capture_id: int) -> None:
         self.held = False
-        self._choose(Enrolled(self._state.gallery, capture_id))
+        self._choose(EnrolledCapture(self._state.gallery, capture_id))
         self._check_gallery()
 
-    def pin(self, made: Study | None) -> None:
+    def pin(self, made: Inspection | None) -> None:
         self.pinned, self.pinned_name = made, self.name if made else ""
         self._check_gallery()
         self.changed.emit()
@@ -81,10 +88,10 @@ class Inspector(QObject):
         """Hold the face, and give its study a head made of every view that there is of it."""
         if (made := self.study) is None:
             return
-        self.set_held(isinstance(made.subject, Seen))
+        self.set_held(isinstance(made.subject, SourceFace))
         self._stale = False
 
-        def show(fused: Study) -> None:
+        def show(fused: Inspection) -> None:
             if fused.head.views == 1:
                 self._state.notify("There is one view only; play video, or enrol more captures.")
             if self.study is made:
@@ -95,7 +102,7 @@ class Inspector(QObject):
             lambda task: with_fused_head(made, task.progress), title="Fusing views", done=show
         )
 
-    def _in_frame(self) -> Seen | None:
+    def _in_frame(self) -> SourceFace | None:
         state = self._state
         if state.frame is None or not state.results:
             return None
@@ -104,10 +111,10 @@ class Inspector(QObject):
         labels = state.labels or Labels()
         label = labels.subject if result is state.results[0] else None
         file = labels.file or (state.source_path.name if state.source_path else None)
-        return Seen(state.frame, result.face, tuple(frames)[:-1], result.name, label, file)
+        return SourceFace(state.frame, result.face, tuple(frames)[:-1], result.name, label, file)
 
     def _follow(self) -> None:
-        if not self.active or self.held or isinstance(self.subject, Enrolled):
+        if not self.active or self.held or isinstance(self.subject, EnrolledCapture):
             return
         seen = self._in_frame()
         if seen and self.subject:  # the last study stays on show until the next is ready
@@ -120,7 +127,9 @@ class Inspector(QObject):
         subjects = self.subject, self.pinned.subject if self.pinned else None
         names, gallery = (self.owner, self.pinned_name), self._state.gallery
         asked = {
-            s: name for s, name in zip(subjects, names, strict=True) if isinstance(s, Enrolled)
+            s: name
+            for s, name in zip(subjects, names, strict=True)
+            if isinstance(s, EnrolledCapture)
         }
         if asked:
             self._naming.start(
@@ -148,7 +157,11 @@ class Inspector(QObject):
             self.changed.emit()
 
     def _forget(self, names: list[str]) -> None:
-        if self.pinned and isinstance(self.pinned.subject, Seen) and self.pinned_name in names:
+        if (
+            self.pinned
+            and isinstance(self.pinned.subject, SourceFace)
+            and self.pinned_name in names
+        ):
             self.pin(None)
 
     def _choose(self, subject: Subject | None) -> None:
@@ -172,7 +185,7 @@ class Inspector(QObject):
             failed=lambda problem: self._finish(task, None, problem),
         )
 
-    def _finish(self, task: Task, made: Study | None, problem: str) -> None:
+    def _finish(self, task: Task, made: Inspection | None, problem: str) -> None:
         if task is self._task:
             self._task, self.study, self.problem = None, made, problem
             self._rest.start()

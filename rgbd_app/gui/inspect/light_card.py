@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rgbd_app.gui.inspect.study import Study
+from rgbd_app.gui.inspect.inspection import Inspection
 from rgbd_app.gui.widgets.controls import Card
 from rgbd_app.gui.widgets.image_view import ImageView
 from rgbd_app.gui.widgets.text import Label, tooltip
@@ -28,7 +28,7 @@ class LightCard(Card):
         self.sphere.setMinimumHeight(80)
         self.sphere.setAccessibleName("A sphere under the estimated light")
 
-    def show_study(self, study: Study | None) -> None:
+    def show_study(self, study: Inspection | None) -> None:
         light = study.canonical.light if study else None
         if light is None:
             self.sphere.set_image(None, study.lack if study else "")

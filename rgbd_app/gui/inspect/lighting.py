@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.gui.inspect.head_view import HeadView
+from rgbd_app.gui.inspect.inspection import Inspection
 from rgbd_app.gui.inspect.light_card import direction_text
-from rgbd_app.gui.inspect.study import Study
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import row
 from rgbd_app.gui.widgets.image_view import draw_tag, tag_size, to_qimage
@@ -113,12 +113,12 @@ class LightingPage(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._study: Study | None = None
+        self._study: Inspection | None = None
         self.wipe, self.lamp = WipeView(), LampView()
         self.lamp.moved.connect(self._shine)
         self.setLayout(row(self.wipe, self.lamp, gap=4))
 
-    def show_study(self, study: Study | None) -> None:
+    def show_study(self, study: Inspection | None) -> None:
         self._study = study
         after = study.pictures.get(Step.CANONICAL) if study else None
         before = study.pictures[Step.COLOR] if study and after is not None else None

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from rgbd_app.gui.inspect.head_view import HeadView
-from rgbd_app.gui.inspect.study import Study
+from rgbd_app.gui.inspect.inspection import Inspection
 from rgbd_app.gui.widgets.controls import Segments, button, column, row
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.imaging.relighting import direction
@@ -30,7 +30,7 @@ class ShapePage(QWidget):
         super().__init__()
         self.views = [HeadView("Shape"), HeadView("With canonical colour")]
         self.yaw, self.pitch, self.zoom = _START
-        self._study: Study | None = None
+        self._study: Inspection | None = None
         self._grabbed = QPointF()
         self._light = Segments("Light", {name: name for name in _LIGHTS})
         self._light.chosen.connect(self._draw)
@@ -42,7 +42,7 @@ class ShapePage(QWidget):
             view.setCursor(Qt.CursorShape.OpenHandCursor)
         self.setLayout(column(row(*self.views, gap=4), controls, gap=4))
 
-    def show_study(self, study: Study | None) -> None:
+    def show_study(self, study: Inspection | None) -> None:
         self._study = study
         if study:
             source = "estimated from" if study.canonical.estimated else "fitted to"

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from rgbd_app.face.canonical.inspection import picture_of
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.gui.inspect.head_view import HeadView
-from rgbd_app.gui.inspect.study import Study
+from rgbd_app.gui.inspect.inspection import Inspection
 from rgbd_app.gui.widgets.controls import Segments, column, row
 from rgbd_app.gui.widgets.image_view import draw_tag, tag_size
 from rgbd_app.gui.widgets.keys import DepthView, NormalsView
@@ -127,7 +127,7 @@ class StepsPage(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._study: Study | None = None
+        self._study: Inspection | None = None
         self._depth = _LinkedDepth("2  Depth")
         self.views: dict[Step, LinkedView] = {
             Step.COLOR: LinkedView("1  As captured"),
@@ -154,7 +154,7 @@ class StepsPage(QWidget):
         controls = row(Label("Normals"), self._normals, self._filled, None)
         self.setLayout(column(grid, controls, gap=4))
 
-    def show_study(self, study: Study | None) -> None:
+    def show_study(self, study: Inspection | None) -> None:
         self._study, lack = study, study.lack if study else ""
         shown, frontal = dict(study.pictures) if study else {}, study.frontal if study else None
         if study:
@@ -180,7 +180,7 @@ class StepsPage(QWidget):
         self._depth.range_mm = study.canonical.depth_range_mm if study and has_depth else None
         self._show_values()
 
-    def chosen_steps(self, study: Study) -> list[str]:
+    def chosen_steps(self, study: Inspection) -> list[str]:
         """The names of the pictures that this page shows of a study, in their order."""
         face = study.canonical
         measured = self._normals.current == "measured" and not face.estimated
@@ -189,7 +189,7 @@ class StepsPage(QWidget):
         results = ["filled", "frontal_filled"] if marked else ["canonical", "frontal"]
         return ["color", "depth", normals, "shading", "albedo", *results, "paper"]
 
-    def _chosen_normals(self, study: Study) -> np.ndarray:
+    def _chosen_normals(self, study: Inspection) -> np.ndarray:
         face = study.canonical
         measured = face.measured_normals if self._normals.current == "measured" else None
         return face.normals if measured is None else measured
@@ -201,7 +201,7 @@ class StepsPage(QWidget):
             view.update()
         self.paper.update()
 
-    def _value(self, study: Study, step: Step, place: QPointF) -> str:
+    def _value(self, study: Inspection, step: Step, place: QPointF) -> str:
         face = study.canonical
         pixel = int(place.y() * face.shape[0]), int(place.x() * face.shape[1])
         if step not in study.pictures or not face.mask[pixel]:

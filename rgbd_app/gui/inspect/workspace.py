@@ -12,13 +12,13 @@ from rgbd_app.gui.inspect.capture_picker import pick_capture
 from rgbd_app.gui.inspect.codes_card import CodesCard
 from rgbd_app.gui.inspect.comparison import ComparisonPage
 from rgbd_app.gui.inspect.exporting import ask_export
+from rgbd_app.gui.inspect.inspection import EnrolledCapture, SourceFace
 from rgbd_app.gui.inspect.inspector import Inspector
 from rgbd_app.gui.inspect.light_card import LightCard
 from rgbd_app.gui.inspect.lighting import LightingPage
 from rgbd_app.gui.inspect.model_page import ModelPage
 from rgbd_app.gui.inspect.shape import ShapePage
 from rgbd_app.gui.inspect.steps import StepsPage
-from rgbd_app.gui.inspect.study import Enrolled, Seen
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import GAP, Pages, Scroller, Segments, button, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
@@ -146,7 +146,7 @@ class InspectWorkspace(QWidget):
 
     def _show_controls(self) -> None:
         inspector, subject, study = self.inspector, self.inspector.subject, self.inspector.study
-        enrolled, faces = isinstance(subject, Enrolled), len(self._state.results)
+        enrolled, faces = isinstance(subject, EnrolledCapture), len(self._state.results)
         if not inspector.held and self._faces.count() != faces:
             self._faces.clear()
             self._faces.addItems([f"Face {number + 1}" for number in range(faces)])
@@ -160,7 +160,7 @@ class InspectWorkspace(QWidget):
         self._steady.setEnabled(subject is not None)
         self._export.setEnabled(study is not None)
         seen, caption = study.subject if study else subject, inspector.owner
-        if isinstance(seen, Seen):
+        if isinstance(seen, SourceFace):
             caption = ", ".join(filter(None, [seen.label, seen.file]))
             caption = caption or ("Held frame" if inspector.held else "Current frame")
         if study and study.frames > 1:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from rgbd_app.gui.live.analysis import Analysis
 from rgbd_app.gui.live.browser import Browser
 from rgbd_app.gui.live.miss_view import MissDialog
-from rgbd_app.gui.live.summary import Summary, tally_line
+from rgbd_app.gui.live.summary import SummaryPanel, tally_line
 from rgbd_app.gui.live.wording import tone
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import button, row
@@ -73,7 +73,7 @@ class MarkingBar(QWidget):
         self.refresh()
 
     def _summarise(self) -> None:
-        summary = Summary(self, self._analysis)
+        summary = SummaryPanel(self, self._analysis)
         summary.picked.connect(self._browser.narrow)
         summary.open()
 

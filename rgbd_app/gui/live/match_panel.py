@@ -46,7 +46,7 @@ class CandidateBars(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look, metrics = theme.colors(), self.fontMetrics()
+        colors, metrics = theme.colors(), self.fontMetrics()
         height, names = self.height() / _ROWS, self.width() // 3
         length = self.width() - names - metrics.horizontalAdvance("-0.00") - 12
         middle = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
@@ -55,7 +55,7 @@ class CandidateBars(QWidget):
             for rank, candidate in enumerate(self.candidates):
                 line = QRectF(0, rank * height, self.width(), height)
                 named = candidate.name == self._named
-                painter.setPen(QColor(look.text if named else look.muted))
+                painter.setPen(QColor(colors.text if named else colors.muted))
                 name = metrics.elidedText(candidate.name, Qt.TextElideMode.ElideRight, names)
                 painter.drawText(line, middle, name)
                 painter.drawText(
@@ -63,14 +63,16 @@ class CandidateBars(QWidget):
                 )
                 bar = QRectF(names + 6, line.center().y() - 4, length, 8)
                 painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(look.hover))
+                painter.setBrush(QColor(colors.hover))
                 painter.drawRoundedRect(bar, 3, 3)
                 bar.setWidth(length * min(max(candidate.score, 0), 1))
-                painter.setBrush(QColor(look.good if named else look.disabled))
+                painter.setBrush(QColor(colors.good if named else colors.disabled))
                 painter.drawRoundedRect(bar, 3, 3)
                 if candidate.threshold is not None:
                     x = bar.left() + length * min(max(candidate.threshold, 0), 1)
-                    painter.fillRect(QRectF(round(x) - 1, bar.top() - 4, 2, 16), QColor(look.text))
+                    painter.fillRect(
+                        QRectF(round(x) - 1, bar.top() - 4, 2, 16), QColor(colors.text)
+                    )
 
 
 class MatchPanel(Card):

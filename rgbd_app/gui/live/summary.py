@@ -37,7 +37,7 @@ def _rank_1(trial: Trial) -> str:
     )
 
 
-class Summary(dialogs.Dialog):
+class SummaryPanel(dialogs.Dialog):
     """A click on a row asks for its pictures: with a person or None, and an outcome or None."""
 
     picked = Signal(object, object)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from rgbd_app.evaluation.vocabulary import SERIES
 from rgbd_app.gui.models.plot import Plot
-from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.models.table import TableView
 from rgbd_app.gui.widgets.controls import column, row
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.model.model import Model
@@ -52,7 +52,7 @@ def measure_model(model: Model) -> list[Statistics]:
 class DictionaryView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.table = Table("Dictionaries", _COLUMNS)
+        self.table = TableView("Dictionaries", _COLUMNS)
         self._energy = Plot("Spectrum", "Directions", "Energy (%)")
         self._likeness = Plot("Nearest other atom", "|Cosine|", "Atoms (%)")
         layout = column(self.table, row(self._energy, self._likeness))

@@ -15,7 +15,7 @@ from rgbd_app.evaluation.roles import Roles
 from rgbd_app.evaluation.tables import tables
 from rgbd_app.gui.models import work
 from rgbd_app.gui.models.evaluation_dialog import Choices, EvaluationDialog, read_choices
-from rgbd_app.gui.models.job import Job
+from rgbd_app.gui.models.progress_panel import ProgressPanel
 from rgbd_app.gui.models.run_view import RunView
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
@@ -35,7 +35,7 @@ class Evaluator(QWidget):
         self._runs: list[runs.Run] = []
         self._shown: tuple[Path, Evaluation] | None = None
         self._listing, self._opening = Latest(state.tasks), Latest(state.tasks)
-        self.job, self.view, self.runs = Job(state), RunView(state), QComboBox()
+        self.job, self.view, self.runs = ProgressPanel(state), RunView(state), QComboBox()
         self.runs.setAccessibleName("Kept runs")
         self.runs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._save = button("Save Report…", self._ask_for_report, tip="One HTML page")

@@ -15,7 +15,7 @@ from rgbd_app.evaluation.results import Identification, Result
 from rgbd_app.evaluation.tables import distinct
 from rgbd_app.gui.live.miss_view import MissDialog
 from rgbd_app.gui.models.model_list import read_models
-from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.models.table import TableView
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import button, column, row
 from rgbd_app.gui.widgets.text import ElidedLabel
@@ -42,7 +42,7 @@ class Mistakes(QWidget):
         self._state = state
         self._shown: tuple[Evaluation, Result] | None = None
         self._rows: list[tuple[Labels, Answer]] = []
-        self.table = Table("Mistakes", _COLUMNS, selectable=True, scrolls=True)
+        self.table = TableView("Mistakes", _COLUMNS, selectable=True, scrolls=True)
         self._count = ElidedLabel(role="muted")
         self._open = button("Open Mistake", self._open_selected)
         foot = row(self._count, self._open)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from rgbd_app.errors import ModelError
 from rgbd_app.face.features.embedding import Embedding
-from rgbd_app.gui.models.job import Job
+from rgbd_app.gui.models.progress_panel import ProgressPanel
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import Card, button, column, icon_button, row
@@ -55,7 +55,7 @@ class ModelList(QWidget):
         self._listed: list[Listed] = []
         self._wanted: Path | None = None
         self._readings = 0
-        self.list, self.job = QListWidget(), Job(state)
+        self.list, self.job = QListWidget(), ProgressPanel(state)
         self.list.setAccessibleName("Models")
         self.list.setStyleSheet(
             "QListView { outline: 0; } QListView::item { border-radius: 5px; }"

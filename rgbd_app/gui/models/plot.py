@@ -59,12 +59,14 @@ class Plot(pg.PlotWidget):
         super().changeEvent(event)
 
     def _restyle(self) -> None:
-        look = theme.colors()
-        self.setBackground(look.panel)
-        self.setTitle(self._title, color=look.text, bold=True, size=f"{self.font().pointSize()}pt")
+        colors = theme.colors()
+        self.setBackground(colors.panel)
+        self.setTitle(
+            self._title, color=colors.text, bold=True, size=f"{self.font().pointSize()}pt"
+        )
         for axis in map(self.getAxis, ("bottom", "left")):
-            axis.setPen(look.disabled)
-            axis.setTextPen(look.muted)
+            axis.setPen(colors.disabled)
+            axis.setTextPen(colors.muted)
         self._write_key()
 
     def _write_key(self) -> None:

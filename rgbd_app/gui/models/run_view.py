@@ -10,7 +10,7 @@ from rgbd_app.evaluation.results import Result
 from rgbd_app.evaluation.vocabulary import PAIRING
 from rgbd_app.gui.models.mistakes import Mistakes
 from rgbd_app.gui.models.score_plots import ScorePlots
-from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.models.table import TableView
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import Segments, column, row
 from rgbd_app.gui.widgets.text import Label
@@ -26,10 +26,10 @@ class RunView(QWidget):
         self._results: list[Result] = []
         self._warning = Label(role="badge", wrap=True)
         self._warning.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.figures = Table("Figures", {}, selectable=True, scrolls=True)
-        self.breakdown = Table("Breakdown", {}, scrolls=True)
-        self.differences = Table("Differences", {}, scrolls=True)
-        self.by_frame = Table("Figures frame by frame", {}, scrolls=True)
+        self.figures = TableView("Figures", {}, selectable=True, scrolls=True)
+        self.breakdown = TableView("Breakdown", {}, scrolls=True)
+        self.differences = TableView("Differences", {}, scrolls=True)
+        self.by_frame = TableView("Figures frame by frame", {}, scrolls=True)
         self.basis = Label(role="muted", wrap=True)
         self._bases: dict[QWidget, str] = {}
         self.plots, self.mistakes = ScorePlots(), Mistakes(state)
@@ -113,7 +113,7 @@ class RunView(QWidget):
         self.tabs.buttons["Notes"].setText(f"Notes{count}")
         self._fill()
 
-    def _show_table(self, tab: str, page: Table, table: tables.Table) -> None:
+    def _show_table(self, tab: str, page: TableView, table: tables.Table) -> None:
         """A table without rows has no tab."""
         page.set_columns(dict.fromkeys(table.header, ""))
         page.set_rows(table.rows)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 from rgbd_app.gui.widgets.text import tooltip
 
 
-class Table(QTreeWidget):
+class TableView(QTreeWidget):
     """`columns` maps each heading to the tooltip that explains it.
 
     It is as tall as its rows and as wide as its place, unless it `scrolls`.

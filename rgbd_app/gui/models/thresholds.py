@@ -4,8 +4,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from rgbd_app.gallery.reencoding import recalibrate
-from rgbd_app.gui.models.job import Job
-from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.models.progress_panel import ProgressPanel
+from rgbd_app.gui.models.table import TableView
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.widgets.controls import button, column, row
@@ -28,7 +28,7 @@ class Thresholds(QWidget):
         self._state = state
         self._model: Model | None = None
         self._usable, self._reading = False, Latest(state.tasks)
-        self.table, self.job = Table("Thresholds", {}), Job(state)
+        self.table, self.job = TableView("Thresholds", {}), ProgressPanel(state)
         self._origin = Label(role="muted", wrap=True)
         self._warning = Label("This model has none, so it names nobody.", "warning", wrap=True)
         self._recalibrate = button(

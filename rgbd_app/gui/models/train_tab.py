@@ -19,8 +19,8 @@ from rgbd_app.errors import RgbdError
 from rgbd_app.face.features.recipes import OWN_EMBEDDING, RECIPES
 from rgbd_app.gui.models import work
 from rgbd_app.gui.models.data_field import DataField, NetworkField
-from rgbd_app.gui.models.job import Job
 from rgbd_app.gui.models.objective_plot import ObjectivePlot
+from rgbd_app.gui.models.progress_panel import ProgressPanel
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import GAP, Card, Scroller, Segments, button, column, row
@@ -101,7 +101,7 @@ class TrainTab(QWidget):
         settings = Card("", Scroller(self._form), row(self._tune, self._start))
         settings.setFixedWidth(280)
 
-        self.job, self.plot = Job(state), ObjectivePlot()
+        self.job, self.plot = ProgressPanel(state), ObjectivePlot()
         self._use = button("Use the New Model", lambda: self.use_requested.emit(self._saved))
         self._use.hide()
         self._pages = QStackedWidget()

@@ -144,7 +144,7 @@ class _TilePainter(QStyledItemDelegate):
         return grid.gridSize()
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        look, tile = theme.colors(), self._model.tiles[index.row()]
+        colors, tile = theme.colors(), self._model.tiles[index.row()]
         area = option.rect.adjusted(2, 2, -2, -2)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -152,14 +152,14 @@ class _TilePainter(QStyledItemDelegate):
         selected = option.state & QStyle.StateFlag.State_Selected
         if selected or option.state & QStyle.StateFlag.State_MouseOver:
             focused = option.state & QStyle.StateFlag.State_HasFocus
-            edge = QPen(QColor(look.accent), 2 if focused else 1)
+            edge = QPen(QColor(colors.accent), 2 if focused else 1)
             painter.setPen(edge if selected else Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(look.hover if selected else look.control))
+            painter.setBrush(QColor(colors.hover if selected else colors.control))
             painter.drawRoundedRect(area, 6, 6)
 
         square = QRect(area.center().x() - _PICTURE // 2 + 1, area.top() + 6, _PICTURE, _PICTURE)
         pixmap = self._pictures.get(tile.key)
-        fill = QBrush(QColor(look.canvas)) if pixmap is None else QBrush(pixmap)
+        fill = QBrush(QColor(colors.canvas)) if pixmap is None else QBrush(pixmap)
         fill.setTransform(QTransform.fromTranslate(square.left(), square.top()))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(fill)
@@ -167,8 +167,8 @@ class _TilePainter(QStyledItemDelegate):
 
         metrics = option.fontMetrics
         line = QRect(area.left() + 4, square.bottom() + 5, area.width() - 8, metrics.height())
-        tone = look.warning if tile.problem else look.muted
-        for text, color in [(tile.title, look.text), (tile.detail, tone)]:
+        tone = colors.warning if tile.problem else colors.muted
+        for text, color in [(tile.title, colors.text), (tile.detail, tone)]:
             painter.setPen(QColor(color))
             text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, line.width())
             painter.drawText(line, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)

@@ -10,7 +10,7 @@ from rgbd_app.datasets.sample import Dataset
 from rgbd_app.datasets.saving import save_manifest
 from rgbd_app.datasets.typed_numbers import parse_depth_scale, parse_intrinsics
 from rgbd_app.datasets.understanding import BY_FILES, NOBODY, Corrections, Understanding, examples
-from rgbd_app.datasets.words import Kind
+from rgbd_app.datasets.words import PictureKind
 from rgbd_app.errors import InputError
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import button, column, row
@@ -21,7 +21,10 @@ from rgbd_app.sources.base import Replay
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 from rgbd_app.text import counted
 
-_KINDS = {kind: "Leave out" if kind is Kind.OTHER else kind.label.capitalize() for kind in Kind}
+_KINDS = {
+    kind: "Leave out" if kind is PictureKind.OTHER else kind.label.capitalize()
+    for kind in PictureKind
+}
 _MOST_GROUPS = 40
 _WIDTH, _MOST_HEIGHT = 620, 400  # so that it fits a small screen
 
@@ -123,11 +126,13 @@ class ContentsDialog(Dialog):
     def _corrections(self) -> Corrections:
         intrinsics, unit = self.intrinsics.text().strip(), self.depth_unit.text().strip()
         changed = {
-            pattern: Kind(choice.currentData())
+            pattern: PictureKind(choice.currentData())
             for pattern, choice in self.kinds.items()
             if choice.currentData() != choice.property("found")
         }
-        if self.kinds and all(each.currentData() == Kind.OTHER for each in self.kinds.values()):
+        if self.kinds and all(
+            each.currentData() == PictureKind.OTHER for each in self.kinds.values()
+        ):
             raise InputError("Every picture is left out; keep some.")
         return Corrections(
             people=self.people.currentData(),

@@ -117,14 +117,14 @@ def check_setup(parent: QWidget, state: AppState) -> None:
 
 def _report(findings: list[Finding]) -> str:
     """An HTML table, with each remedy under its finding."""
-    look, rows = theme.colors(), []
+    colors, rows = theme.colors(), []
     for kind, found in groupby(findings, lambda finding: finding.back_end):
         heading = BACK_ENDS[kind].title if kind in BACK_ENDS else "This program"
         rows.append(f"<tr><th colspan=3 align=left style='padding-top:8px'>{heading}</th></tr>")
         for each in found:
-            sign, color = ("✓", look.good) if each.ok else ("✗", look.bad)
+            sign, color = ("✓", colors.good) if each.ok else ("✗", colors.bad)
             remedy = (
-                f"<br><font color={look.muted}>{_marked_up(each.remedy)}</font>"
+                f"<br><font color={colors.muted}>{_marked_up(each.remedy)}</font>"
                 if each.remedy
                 else ""
             )

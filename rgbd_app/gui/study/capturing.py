@@ -20,7 +20,7 @@ from rgbd_app.recognition.result import Status
 from rgbd_app.sources.recordings.recorder import Recorder
 from rgbd_app.study.plan import label_key
 from rgbd_app.study.study import Study
-from rgbd_app.study.takes import Slot, Take, erase_folder, read_take, relabel_take
+from rgbd_app.study.takes import PlannedTake, Take, erase_folder, read_take, relabel_take
 from rgbd_app.text import counted
 
 
@@ -34,7 +34,7 @@ class Capturing(QWidget):
     def __init__(self, session: Session, opened: OpenStudy) -> None:
         super().__init__()
         self._session, self._opened = session, opened
-        self._selected: tuple[Slot, Take | None] | None = None
+        self._selected: tuple[PlannedTake, Take | None] | None = None
         self._act: Callable[[], object] = self._capture
         self._is_cancelled = False
         self.scene = SceneView()
@@ -52,7 +52,7 @@ class Capturing(QWidget):
         session.recording.changed.connect(self._follow_recording)
         session.state.frame_changed.connect(self._show_frame)
 
-    def show_slot(self, selected: tuple[Slot, Take | None] | None) -> None:
+    def show_slot(self, selected: tuple[PlannedTake, Take | None] | None) -> None:
         self._selected = selected
         self._update()
 

@@ -25,7 +25,7 @@ from rgbd_app.gui.widgets.controls import button, icon_button, row
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.study.plan import MOST_FRAMES, PRINT_TEXT, Condition, Participant, Plan, label_key
 from rgbd_app.study.study import Study
-from rgbd_app.study.takes import Slot, Take
+from rgbd_app.study.takes import PlannedTake, Take
 
 SUGGESTED_CONSENT = (
     "I agree that colour, depth and infrared pictures of my face are recorded for this study, kept "
@@ -206,7 +206,7 @@ def ask_labels(parent: QWidget, opened: OpenStudy, take: Take) -> None:
     assert opened.study is not None
     plan, form, boxes = opened.study.plan, QFormLayout(), []
     offered = opened.study.names, plan.sessions, [each.name for each in plan.conditions]
-    for label, names, own in zip(Slot._fields, offered, take.slot, strict=True):
+    for label, names, own in zip(PlannedTake._fields, offered, take.slot, strict=True):
         choices = {label_key(each): each for each in names}
         box = QComboBox()
         box.addItems([*choices.values(), *([] if label_key(own) in choices else [own])])
@@ -217,7 +217,7 @@ def ask_labels(parent: QWidget, opened: OpenStudy, take: Take) -> None:
         boxes.append(box)
 
     def read() -> Change:
-        slot = Slot(*(box.currentText() for box in boxes))
+        slot = PlannedTake(*(box.currentText() for box in boxes))
         return lambda study: study.relabel(take, slot)
 
     def play() -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView
 
-from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.models.table import TableView
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.study import forms
 from rgbd_app.gui.study.open_study import OpenStudy
@@ -25,7 +25,7 @@ class Participants(Card):
         self._shown: Study | None = None
         self._names: list[str] = []
         columns = {"Participant": "", "Takes": "Captured, of those that the plan asks for"}
-        self.table = Table("Participants", columns, selectable=True, scrolls=True)
+        self.table = TableView("Participants", columns, selectable=True, scrolls=True)
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)

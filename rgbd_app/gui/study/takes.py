@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QColor, QIcon
 
-from rgbd_app.gui.models.table import Table
+from rgbd_app.gui.models.table import TableView
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.study import forms
 from rgbd_app.gui.study.open_study import OpenStudy
@@ -16,7 +16,7 @@ from rgbd_app.gui.widgets.image_view import to_pixmap
 from rgbd_app.gui.widgets.text import tooltip
 from rgbd_app.gui.work.tasks import Latest, Task
 from rgbd_app.study.glance import Glance, glance
-from rgbd_app.study.takes import Slot, Take
+from rgbd_app.study.takes import PlannedTake, Take
 from rgbd_app.text import counted
 
 _THUMBNAIL = QSize(36, 36)
@@ -28,10 +28,10 @@ class Takes(Card):
     def __init__(self, state: AppState, opened: OpenStudy) -> None:
         super().__init__()
         self._state, self._opened, self._looking = state, opened, Latest(state.tasks)
-        self._rows: list[tuple[Slot, Take | None]] = []
+        self._rows: list[tuple[PlannedTake, Take | None]] = []
         self._glances: dict[Path, Glance] = {}
         columns = {"Session": "", "Condition": "", "Take": ""}
-        self.table = Table("Takes", columns, selectable=True, scrolls=True)
+        self.table = TableView("Takes", columns, selectable=True, scrolls=True)
         self.table.setIconSize(_THUMBNAIL)
         self.table.setStyleSheet(f"QTreeView::item {{ height: {_THUMBNAIL.height() + 2}px; }}")
         self._edits = [
@@ -48,7 +48,7 @@ class Takes(Card):
         opened.changed.connect(self._update)
 
     @property
-    def selected(self) -> tuple[Slot, Take | None] | None:
+    def selected(self) -> tuple[PlannedTake, Take | None] | None:
         index = self.table.currentIndex().row()
         return self._rows[index] if index >= 0 else None
 
@@ -71,7 +71,7 @@ class Takes(Card):
         self.select(before[0] if before and before[0] in dict(rows) else next(gaps, None))
         self._look()
 
-    def select(self, slot: Slot | None) -> None:
+    def select(self, slot: PlannedTake | None) -> None:
         index = next((n for n, (each, _) in enumerate(self._rows) if each == slot), 0)
         self.table.setCurrentIndex(self.table.model().index(index, 0))
         self.chosen.emit()

@@ -30,7 +30,7 @@ from rgbd_app.gui.widgets.controls import (
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
 from rgbd_app.study.study import Study
-from rgbd_app.study.takes import Slot
+from rgbd_app.study.takes import PlannedTake
 from rgbd_app.text import counted
 
 _LAST = "study/last"
@@ -166,7 +166,7 @@ class StudyWorkspace(QStackedWidget):
         self._state.settings.remove(_LAST)
         self._state.notify(why, "warning")
 
-    def _go_to(self, slot: Slot) -> None:
+    def _go_to(self, slot: PlannedTake) -> None:
         self.participants.select(slot.participant)
         self.takes.select(slot)
 

@@ -22,16 +22,16 @@ class Portrait(ImageView):
         if self.image is not None:
             super().paintEvent(event)
             return
-        look, margin = theme.colors(), self.width() * 3 // 10
+        colors, margin = theme.colors(), self.width() * 3 // 10
         with QPainter(self) as painter:
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(look.control))
+            painter.setBrush(QColor(colors.control))
             painter.drawRoundedRect(self.rect(), 4, 4)
             inside = self.rect().adjusted(margin, margin, -margin, -margin)
-            painter.drawPixmap(inside, theme.glyph_pixmap("face", look.disabled))
+            painter.drawPixmap(inside, theme.glyph_pixmap("face", colors.disabled))
 
 
 class FacePair(QWidget):

@@ -86,14 +86,14 @@ class ImageView(QWidget):
         """Called after a picture is drawn, in the widget's coordinates."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look = theme.colors()
+        colors = theme.colors()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(look.canvas))
+            painter.setBrush(QColor(colors.canvas))
             painter.drawRoundedRect(self.rect(), 4, 4)
             if self.image is None:
-                painter.setPen(QColor(look.on_canvas))
+                painter.setPen(QColor(colors.on_canvas))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(8, 8, -8, -8), flags, self.placeholder)
             else:

@@ -99,20 +99,20 @@ def glyph_pixmap(glyph: str, color: str, size: int = 64, *, gap: int = 0) -> QPi
     return pixmap
 
 
-def _palette(look: Colors) -> QPalette:
+def _palette(colors: Colors) -> QPalette:
     role = QPalette.ColorRole
-    palette = QPalette(QColor(look.control), QColor(look.window))
+    palette = QPalette(QColor(colors.control), QColor(colors.window))
     for color, roles in [
-        (look.text, [role.WindowText, role.Text, role.ButtonText, role.ToolTipText]),
-        (look.panel, [role.Base, role.ToolTipBase]),
-        (look.control, [role.AlternateBase]),
-        (look.border, [role.Mid]),
-        (look.muted, [role.PlaceholderText]),
-        (look.accent, [role.Highlight, role.Link, role.Accent]),
-        (look.on_accent, [role.HighlightedText]),
+        (colors.text, [role.WindowText, role.Text, role.ButtonText, role.ToolTipText]),
+        (colors.panel, [role.Base, role.ToolTipBase]),
+        (colors.control, [role.AlternateBase]),
+        (colors.border, [role.Mid]),
+        (colors.muted, [role.PlaceholderText]),
+        (colors.accent, [role.Highlight, role.Link, role.Accent]),
+        (colors.on_accent, [role.HighlightedText]),
     ]:
         for each in roles:
             palette.setColor(each, QColor(color))
     for each in [role.WindowText, role.Text, role.ButtonText]:
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(look.disabled))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colors.disabled))
     return palette

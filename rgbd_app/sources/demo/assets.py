@@ -23,7 +23,7 @@ _MAX_GAP_MM = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class BodyPart:
     """A shape map, and RGB views (n, rows, columns, 3) of it under a lamp that moves across."""
 
     shape_mm: np.ndarray
@@ -43,8 +43,8 @@ class Surface:
 class Figure:
     """One person. The head is on the capsule map, and the torso is seen from the front."""
 
-    head: Surface
-    torso: Surface
+    head: BodyPart
+    torso: BodyPart
 
     @cached_property
     def points_mm(self) -> np.ndarray:
@@ -53,7 +53,7 @@ class Figure:
 
 
 @cache
-def room() -> Surface:
+def room() -> BodyPart:
     return _surface("room", 1.0, n_views=2)
 
 
@@ -66,9 +66,9 @@ def figure(name: str) -> Figure:
     return Figure(head, torso)
 
 
-def _surface(stem: str, unit_mm: float, n_views: int) -> Surface:
+def _surface(stem: str, unit_mm: float, n_views: int) -> BodyPart:
     views = np.stack(np.vsplit(read_color(resource(f"demo/{stem}.jpg")), n_views))
-    return Surface(read_depth(resource(f"demo/{stem}.png"), unit_mm), views)
+    return BodyPart(read_depth(resource(f"demo/{stem}.png"), unit_mm), views)
 
 
 def _dense_points(grid: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ _TO_CAMERA = np.diag([1.0, -1.0, -1.0])  # a figure has y up and z towards the c
 
 
 @dataclass(frozen=True)
-class Light:
+class Lamp:
     """A lamp `azimuth` degrees to the image's right, and the RGB gain of the whole picture."""
 
     azimuth: float = 0.0
@@ -62,11 +62,11 @@ class Canvas:
     depth_mm: np.ndarray
     camera: Pinhole
 
-    def draw(self, figure: Figure, stance: Stance, light: Light) -> None:
+    def draw(self, figure: Figure, stance: Stance, light: Lamp) -> None:
         self._draw_head(figure, stance, light)
         self._draw_torso(figure, stance, light)
 
-    def _draw_head(self, figure: Figure, stance: Stance, light: Light) -> None:
+    def _draw_head(self, figure: Figure, stance: Stance, light: Lamp) -> None:
         """Scatters points to get the depth, then looks up the skin at the point each pixel sees."""
         rotation = stance.rotation
         origin = np.array(stance.neck_mm, np.float32) - rotation @ NECK_MM
@@ -93,7 +93,7 @@ class Canvas:
         skin = figure.head.lit(light.azimuth - stance.heading, light.gain)
         self._paste(left, top, capsule.look_up(skin, *on_head), depth, alpha.clip(0, 1))
 
-    def _draw_torso(self, figure: Figure, stance: Stance, light: Light) -> None:
+    def _draw_torso(self, figure: Figure, stance: Stance, light: Lamp) -> None:
         """The torso never turns, so it is a relief that is only moved and scaled."""
         relief = figure.torso.shape_mm
         x, y, z = stance.neck_mm

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_app.sources.demo.rendering import Light, Stance
+from rgbd_app.sources.demo.rendering import Lamp, Stance
 
 ENROLLED = ("Demo Amber", "Demo Basalt", "Demo Cedar", "Demo Dune")
 STRANGER = "Demo Stranger"
@@ -15,9 +15,9 @@ SCENE_FRAMES = 90
 Cast = list[tuple[str, Stance]]
 
 
-class Shot(NamedTuple):
+class ScriptedScene(NamedTuple):
     people: Cast
-    light: Light
+    light: Lamp
     has_infrared: bool = False  # even when it is not asked for
 
 
@@ -29,14 +29,14 @@ _BLACKOUT = np.array([(0, 1), (40, 1), (46, 0.02), (136, 0.02), (142, 1), (180, 
 N_FRAMES = LIT_FRAMES + int(_BLACKOUT[-1, 0])
 
 
-def shot(index: int) -> Shot:
+def shot(index: int) -> ScriptedScene:
     """Frame `index` of the pass. The lamp ends where it began, so that the pass can loop."""
     if index >= LIT_FRAMES:
         people, light, _ = shot(0)
         people = [(name, _swaying(0.0, 800.0, index / FPS)) for name, _ in people]
         level = float(np.interp(index - LIT_FRAMES, *_BLACKOUT.T))
         red, green, blue = (level * each for each in light.gain)
-        return Shot(people, Light(light.azimuth, (red, green, blue)), has_infrared=True)
+        return ScriptedScene(people, Lamp(light.azimuth, (red, green, blue)), has_infrared=True)
     seconds = index / FPS
     names = _SCENES[index // SCENE_FRAMES]
     places = [(0.0, 800.0)] if len(names) == 1 else [(-190.0, 1040.0), (185.0, 980.0)]
@@ -47,15 +47,17 @@ def shot(index: int) -> Shot:
     lap = 2 * math.pi * index / LIT_FRAMES
     level, warmth = 0.95 + 0.07 * math.cos(2 * lap), 0.04 * math.sin(3 * lap)
     gain = (level * (1 + warmth), level, level * (1 - warmth))
-    return Shot(people, Light(48 * math.sin(4 * lap - 0.9), gain))
+    return ScriptedScene(people, Lamp(48 * math.sin(4 * lap - 0.9), gain))
 
 
-def enrolment_shots(name: str) -> list[Shot]:
+def enrolment_shots(name: str) -> list[ScriptedScene]:
     """Nearer than in the pass, and under a brighter, cooler lamp."""
     gain = (1.0, 1.04, 1.08)
     views = ((0, 0, 0), (-13, 4, 20), (13, -4, -20))
     return [
-        Shot([(name, Stance((0, 100, 740), yaw, pitch))], Light(azimuth, gain), has_infrared=True)
+        ScriptedScene(
+            [(name, Stance((0, 100, 740), yaw, pitch))], Lamp(azimuth, gain), has_infrared=True
+        )
         for yaw, pitch, azimuth in views
     ]
 

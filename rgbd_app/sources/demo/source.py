@@ -7,7 +7,7 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.sources.base import Reading, Replay
 from rgbd_app.sources.demo import assets, script
 from rgbd_app.sources.demo.noise import noisy_color, noisy_depth, noisy_infrared
-from rgbd_app.sources.demo.rendering import Canvas, Light
+from rgbd_app.sources.demo.rendering import Canvas, Lamp
 
 
 class DemoSource(Replay):
@@ -41,13 +41,13 @@ def enrolment_captures() -> Iterator[tuple[str, Frame]]:
 
 
 def photograph(
-    shot: script.Shot, seed: int, use: Use = Use.RGBD, *, timestamp: float | None = None
+    shot: script.ScriptedScene, seed: int, use: Use = Use.RGBD, *, timestamp: float | None = None
 ) -> Frame:
     """`shot` as the demo's sensor sees it. `seed` picks the noise."""
     canvas = _drawn(shot.people, shot.light)
     infrared = None
     if use.has_infrared or (use.reads_infrared and shot.has_infrared):
-        infrared = noisy_infrared(_drawn(shot.people, Light()).color, canvas.depth_mm, seed)
+        infrared = noisy_infrared(_drawn(shot.people, Lamp()).color, canvas.depth_mm, seed)
     return Frame(
         color=noisy_color(canvas.color, seed) if use.has_color else None,
         depth_mm=noisy_depth(canvas.depth_mm, seed) if use.has_depth else None,
@@ -57,7 +57,7 @@ def photograph(
     )
 
 
-def _drawn(people: script.Cast, light: Light) -> Canvas:
+def _drawn(people: script.Cast, light: Lamp) -> Canvas:
     room = assets.room()
     canvas = Canvas(room.lit(light.azimuth, light.gain), room.shape_mm.copy(), assets.CAMERA)
     for name, stance in people:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.base import Reading, Replay, Sensor, SensorState, Source
-from rgbd_app.sources.playback.slot import Slot
+from rgbd_app.sources.playback.mailbox import Mailbox
 
 if TYPE_CHECKING:
     from rgbd_app.sources.recordings.recorder import Recorder
@@ -53,7 +53,7 @@ class Feed(ABC):
     is_video: bool
 
     def __init__(self, use: Use, *, playing: bool) -> None:
-        self.out: Slot[Delivery] = Slot()
+        self.out: Mailbox[Delivery] = Mailbox()
         self.use, self.playing = use, playing
         self.recorder: Recorder | None = None
         self.dropped = 0  # frames that were due but never analysed

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import av
 
 from rgbd_app.errors import SourceError
-from rgbd_app.sources.raw import RawImage, Rig, Track, track_of
+from rgbd_app.sources.raw import RawImage, Rig, StreamKind, track_of
 from rgbd_app.sources.recordings.timeline import TimelineReplay, check_signature
 from rgbd_app.sources.sensors.azure_calibration import (
     COLOR_MODES,
@@ -112,7 +112,7 @@ class MkvReplay(TimelineReplay):
         if not 1 <= fps <= 120:
             raise ValueError("no sensor's frame rate")
         modes = {track_of(each.format): each.mode for each in self._by_stream.values()}
-        depth, color = modes.get(Track.DEPTH), modes.get(Track.COLOR)
+        depth, color = modes.get(StreamKind.DEPTH), modes.get(StreamKind.COLOR)
         for attachment in container.streams.attachments:
             if attachment.name == "calibration.json":
                 any_depth = depth or DEPTH_MODES["nfov"]
@@ -148,7 +148,7 @@ class MkvReplay(TimelineReplay):
             header_end, end = content.find(_CLUSTER, 0, _LARGEST_CLUSTER), len(content)
             for _ in range(_LAST_CLUSTERS):
                 start = content.rfind(_CLUSTER, 0, end)
-                if min(start, header_end) < 0 or any(i.track is Track.DEPTH for i in images):
+                if min(start, header_end) < 0 or any(i.track is StreamKind.DEPTH for i in images):
                     break
                 piece = content[:header_end] + content[start : min(end, start + _LARGEST_CLUSTER)]
                 with _open(io.BytesIO(piece)) as container:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rgbd_app.errors import SourceError
-from rgbd_app.sources.raw import RawImage, Track
+from rgbd_app.sources.raw import RawImage, StreamKind
 from rgbd_app.sources.recordings.timeline import TimelineReplay, check_signature
 from rgbd_app.sources.sensors.sdk_client import SdkClient, SdkError
 
@@ -15,7 +15,7 @@ _ORBBEC_TOPIC = b"topic=/cam/"
 _INDEX_BYTES = 1 << 20
 _PATIENCE_S = 30.0
 _SEEK_EARLY_S = 1.0  # the SDK seeks by time of arrival, and loses an image as it lands
-_BOTH = {Track.COLOR, Track.DEPTH}
+_BOTH = {StreamKind.COLOR, StreamKind.DEPTH}
 _OTHER_CLOCK_S = 5.0  # streams that begin this far apart were stamped by different clocks
 
 
@@ -32,7 +32,7 @@ class SdkReplay(TimelineReplay):
             remedy = "It may be damaged." if error.item == "device" else "Run `rgbd-app doctor`."
             raise SourceError(f"{path} cannot be played. {error} {remedy}") from None
         starts = {image.track: image.timestamp for image in reversed(first)}
-        apart_s = starts[Track.DEPTH] - starts[Track.COLOR] if {*starts} >= _BOTH else 0.0
+        apart_s = starts[StreamKind.DEPTH] - starts[StreamKind.COLOR] if {*starts} >= _BOTH else 0.0
         self._color_shift_s = apart_s if abs(apart_s) > _OTHER_CLOCK_S else 0.0
         super().__init__(path, rig, first, last)
 
@@ -40,7 +40,7 @@ class SdkReplay(TimelineReplay):
         start_s = seconds - self._start_s - _SEEK_EARLY_S
         with SdkClient(self._kind, "play", path=self._path, start_s=start_s) as sdk:
             while image := sdk.receive(_PATIENCE_S):
-                shift_s = self._color_shift_s if image.track is Track.COLOR else 0.0
+                shift_s = self._color_shift_s if image.track is StreamKind.COLOR else 0.0
                 yield replace(image, timestamp=image.timestamp + shift_s)
 
 

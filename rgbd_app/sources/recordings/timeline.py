@@ -10,7 +10,7 @@ from rgbd_app.errors import InputError, SourceError
 from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.base import Reading, Replay
 from rgbd_app.sources.decoding import decode
-from rgbd_app.sources.raw import RawCapture, RawImage, Rig, Track
+from rgbd_app.sources.raw import RawCapture, RawImage, Rig, StreamKind
 
 # In frame periods. Over a half, so that a drifting clock leaves no frame empty; under one, so that
 # a dropped frame is not filled by its neighbour.
@@ -35,7 +35,7 @@ class TimelineReplay(Replay):
             raise SourceError(f"{path} holds no whole frame; the recording ended as it began.")
         self._tracks = {image.track for image in (*first, *last)}
         self.name, self.fps = path.name, rig.fps
-        self._rig = replace(rig, has_depth=Track.DEPTH in self._tracks)
+        self._rig = replace(rig, has_depth=StreamKind.DEPTH in self._tracks)
         self._start_s, self._end_s = min(_beats(first)), max(_beats([*first, *last]))
         self._images: Generator[RawImage, None, None] | None = None
         self._held: list[RawImage] = []
@@ -75,15 +75,15 @@ class TimelineReplay(Replay):
     def _capture_at(self, seconds: float) -> RawCapture:
         reach_s, pairing_s = _REACH / self.fps, self.pairing / self.fps
         self._hold(seconds - reach_s - pairing_s, seconds + reach_s)
-        depth = self._nearest(Track.DEPTH, seconds, reach_s)
+        depth = self._nearest(StreamKind.DEPTH, seconds, reach_s)
         around = (depth.timestamp, pairing_s) if depth else (seconds, reach_s)
-        color = self._nearest(Track.COLOR, *around)
+        color = self._nearest(StreamKind.COLOR, *around)
         if not (image := depth or color):
             raise InputError("The recording has no image at this moment: the frame was dropped.")
-        infrared = self._nearest(Track.INFRARED, image.timestamp, 0.5 / self.fps)
+        infrared = self._nearest(StreamKind.INFRARED, image.timestamp, 0.5 / self.fps)
         return RawCapture(image.timestamp, color, depth, infrared)
 
-    def _nearest(self, track: Track, seconds: float, within_s: float) -> RawImage | None:
+    def _nearest(self, track: StreamKind, seconds: float, within_s: float) -> RawImage | None:
         near = [
             i for i in self._held if i.track is track and abs(i.timestamp - seconds) <= within_s
         ]
@@ -122,4 +122,6 @@ def check_signature(path: Path, signatures: tuple[bytes, ...], kind: str) -> Non
 
 def _beats(images: Sequence[RawImage]) -> list[float]:
     """The times that frames are counted by: depth's, where there is any."""
-    return [i.timestamp for i in images if i.track is Track.DEPTH] or [i.timestamp for i in images]
+    return [i.timestamp for i in images if i.track is StreamKind.DEPTH] or [
+        i.timestamp for i in images
+    ]

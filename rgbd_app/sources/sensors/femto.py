@@ -18,16 +18,16 @@ from rgbd_app.errors import SourceError
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.lens import Lens
 from rgbd_app.imaging.registration import Registration
-from rgbd_app.sources.raw import RawCapture, RawImage, Rig, Track
+from rgbd_app.sources.raw import RawCapture, RawImage, Rig, StreamKind
 from rgbd_app.sources.sensors.azure_calibration import COLOR_MODES, DEPTH_MODES
 from rgbd_app.sources.sensors.back_ends import require_device
 
 _FEMTOS = (0x066B, 0x0669)  # USB products: the Bolt and the Mega
 _SETTINGS = {"Device/EnumerateNetDevice": "false", "Log/FileLogLevel": "5"}  # 5: no log folder
 _SENSORS = {
-    Track.COLOR: ob.OBSensorType.COLOR_SENSOR,
-    Track.DEPTH: ob.OBSensorType.DEPTH_SENSOR,
-    Track.INFRARED: ob.OBSensorType.IR_SENSOR,
+    StreamKind.COLOR: ob.OBSensorType.COLOR_SENSOR,
+    StreamKind.DEPTH: ob.OBSensorType.DEPTH_SENSOR,
+    StreamKind.INFRARED: ob.OBSensorType.IR_SENSOR,
 }
 _FORMATS = {"YUYV": "YUY2", "RGB": "RGB8", "BGR": "BGR8", "RGBA": "RGBA8", "BGRA": "BGRA8"}
 _POWERLINE = {50: 1, 60: 2}
@@ -60,9 +60,9 @@ def stream(
     require_device("femto", index, len(femtos))
     device = listed.get_device_by_index(femtos[index])
     pipeline, config = ob.Pipeline(device), ob.Config()
-    color = _profile(pipeline, Track.COLOR, COLOR_MODES[resolution].size, fps)
-    depth = _profile(pipeline, Track.DEPTH, DEPTH_MODES[depth_mode].size, fps)
-    infrared = _profile(pipeline, Track.INFRARED, DEPTH_MODES[depth_mode].size, fps)
+    color = _profile(pipeline, StreamKind.COLOR, COLOR_MODES[resolution].size, fps)
+    depth = _profile(pipeline, StreamKind.DEPTH, DEPTH_MODES[depth_mode].size, fps)
+    infrared = _profile(pipeline, StreamKind.INFRARED, DEPTH_MODES[depth_mode].size, fps)
     for profile in (color, depth, infrared):
         config.enable_stream(profile)
     config.set_frame_aggregate_output_mode(ob.OBFrameAggregateOutputMode.FULL_FRAME_REQUIRE)
@@ -83,19 +83,19 @@ def stream(
 
 def describe(path: str) -> Iterator[Rig | list[RawImage]]:
     """A recording's rig, then its first images and its last, both without their pixels."""
-    first = _Playback(path)
-    yield _rig(first.profiles.get(Track.DEPTH), first.profiles.get(Track.COLOR))
+    first = _FemtoPlayback(path)
+    yield _rig(first.profiles.get(StreamKind.DEPTH), first.profiles.get(StreamKind.COLOR))
     yield list(islice(first.images(0, pixels=False), _FIRST_IMAGES))
-    last = _Playback(path)
+    last = _FemtoPlayback(path)
     yield list(last.images(last.device.get_duration() - _LAST_MS, pixels=False))
 
 
 def play(path: str, start_s: float) -> Iterator[RawImage]:
     """A recording's images, from about `start_s` into it."""
-    yield from _Playback(path).images(round(1000 * start_s), pixels=True)
+    yield from _FemtoPlayback(path).images(round(1000 * start_s), pixels=True)
 
 
-class _Playback:
+class _FemtoPlayback:
     """One pass over a file. The SDK plays by the clock, so it is paused while nobody reads."""
 
     def __init__(self, path: str) -> None:
@@ -107,12 +107,12 @@ class _Playback:
         kinds = [listed.get_type_by_index(at) for at in range(listed.get_count())]
         self._sensors = {t: self.device.get_sensor(k) for t, k in _SENSORS.items() if k in kinds}
         if self.device.get_device_info().get_pid() not in _FEMTOS:  # the others project dots
-            self._sensors.pop(Track.INFRARED, None)
+            self._sensors.pop(StreamKind.INFRARED, None)
         self.profiles = {
             track: sensor.get_stream_profile_list().get_default_video_stream_profile()
             for track, sensor in self._sensors.items()
         }
-        if not {Track.COLOR, Track.DEPTH} & {*self.profiles}:
+        if not {StreamKind.COLOR, StreamKind.DEPTH} & {*self.profiles}:
             raise SourceError("It has neither colour nor depth.")
 
     def images(self, start_ms: int, *, pixels: bool) -> Iterator[RawImage]:
@@ -171,13 +171,14 @@ def _attached() -> tuple[Any, list[int]]:
     return listed, [at for at, product in enumerate(products) if product in _FEMTOS]
 
 
-def _profile(pipeline: Any, track: Track, size: tuple[int, int], fps: int) -> Any:
+def _profile(pipeline: Any, track: StreamKind, size: tuple[int, int], fps: int) -> Any:
     listed = pipeline.get_stream_profile_list(_SENSORS[track])
     profiles = map(listed.get_stream_profile_by_index, range(listed.get_count()))
     modes = {
         (video.get_width(), video.get_height(), video.get_fps()): video
         for video in (profile.as_video_stream_profile() for profile in profiles)
-        if video.get_format() == (ob.OBFormat.MJPG if track is Track.COLOR else ob.OBFormat.Y16)
+        if video.get_format()
+        == (ob.OBFormat.MJPG if track is StreamKind.COLOR else ob.OBFormat.Y16)
     }
     if (*size, fps) not in modes:
         offered = ", ".join("{} × {} at {}".format(*mode) for mode in sorted(modes)) or "none"

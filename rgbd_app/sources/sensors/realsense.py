@@ -69,21 +69,21 @@ def stream(
 
 def describe(path: str) -> Iterator[Rig | list[RawImage]]:
     """A recording's rig, then its first images and its last, both without their pixels."""
-    with closing(_Playback(path)) as playback:
+    with closing(_RealSensePlayback(path)) as playback:
         yield _rig(playback.device, playback.depth, playback.color)
         yield list(islice(playback.images(0, pixels=False), _ENDS_IMAGES))
-    with closing(_Playback(path)) as playback:
+    with closing(_RealSensePlayback(path)) as playback:
         near_end = playback.device.get_duration().total_seconds() - _ENDS_S
         yield list(playback.images(near_end, pixels=False))
 
 
 def play(path: str, start_s: float) -> Iterator[RawImage]:
     """A recording's colour and depth images, from about `start_s` into it."""
-    with closing(_Playback(path)) as playback:
+    with closing(_RealSensePlayback(path)) as playback:
         yield from playback.images(start_s, pixels=True)
 
 
-class _Playback:
+class _RealSensePlayback:
     """One pass over a file. It goes round the SDK's pipeline, whose pairing does not repeat."""
 
     def __init__(self, path: str) -> None:

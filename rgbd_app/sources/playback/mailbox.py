@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item")
 
 
-class Slot(Generic[Item]):
+class Mailbox(Generic[Item]):
     """Holds one item. A newer one takes its place, unless it was put with `keep`."""
 
     def __init__(self) -> None:

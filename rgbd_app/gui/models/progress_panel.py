@@ -12,7 +12,7 @@ from rgbd_app.gui.widgets.text import Label, set_role
 from rgbd_app.gui.work.tasks import Task
 
 
-class Job(QWidget):
+class ProgressPanel(QWidget):
     """Runs one task at a time. It takes no room until it has something to say."""
 
     busy_changed = Signal()

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
+class SourceFace:
     """A face in the source's current frame. `earlier` are the frames of video before it.
 
     name: whom it was recognised as, if anyone.
@@ -42,7 +42,7 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Enrolled:
+class EnrolledCapture:
     gallery: Gallery
     capture_id: int
 
@@ -55,11 +55,11 @@ class Enrolled:
         return None
 
 
-Subject = Seen | Enrolled
+Subject = SourceFace | EnrolledCapture
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Inspection:
     """`codes` is None without a model.
 
     pictures: RGB uint8, for the steps that this face has.
@@ -70,7 +70,7 @@ class Study:
     """
 
     subject: Subject
-    seen: Seen
+    seen: SourceFace
     canonical: CanonicalFace
     pictures: dict[Step, np.ndarray]
     frontal: Cutout | None
@@ -91,8 +91,8 @@ class Study:
         return self.canonical.why_no_frontal or ""
 
 
-def study(subject: Subject, model: Model | None, *, steady: bool) -> Study:
-    seen = subject if isinstance(subject, Seen) else _found_again(subject)
+def study(subject: Subject, model: Model | None, *, steady: bool) -> Inspection:
+    seen = subject if isinstance(subject, SourceFace) else _found_again(subject)
     if seen is None:
         raise InputError("No face is found in that capture; choose another, or enrol it again.")
     codes, in_common = model.codes(seen.frame, seen.face) if model else None, None
@@ -102,18 +102,20 @@ def study(subject: Subject, model: Model | None, *, steady: bool) -> Study:
     canonical, frames = inspect_face(seen.frame, seen.face, seen.earlier if steady else ())
     pictures = {step: image for step in Step if (image := canonical.picture(step)) is not None}
     frontal, head, paper = canonical.frontal_cutout, canonical.head, papers_version(canonical)
-    return Study(subject, seen, canonical, pictures, frontal, paper, head, codes, in_common, frames)
+    return Inspection(
+        subject, seen, canonical, pictures, frontal, paper, head, codes, in_common, frames
+    )
 
 
-def with_fused_head(made: Study, progress: Progress) -> Study:
+def with_fused_head(made: Inspection, progress: Progress) -> Inspection:
     """From all of an enrolled person's captures, or the frames of video that led to a face."""
     subject, faces = made.subject, [made.canonical]
-    if isinstance(subject, Enrolled):
+    if isinstance(subject, EnrolledCapture):
         name = subject.owner()
         others = [i.id for i in subject.gallery.captures(name) if i.id != subject.capture_id]
         for done, other in enumerate(others if name else []):
             progress("Fusing views", done, len(others))
-            if seen := _found_again(Enrolled(subject.gallery, other)):
+            if seen := _found_again(EnrolledCapture(subject.gallery, other)):
                 faces.append(canonical_face(seen.frame, seen.face))
     else:
         finder = FaceFinder()
@@ -125,7 +127,7 @@ def with_fused_head(made: Study, progress: Progress) -> Study:
     return replace(made, head=fuse_heads(faces))
 
 
-def _found_again(enrolled: Enrolled) -> Seen | None:
+def _found_again(enrolled: EnrolledCapture) -> SourceFace | None:
     capture = enrolled.gallery.capture(enrolled.capture_id)
     face = capture.find_face(FaceFinder())
-    return Seen(capture.frame, face) if face else None
+    return SourceFace(capture.frame, face) if face else None
