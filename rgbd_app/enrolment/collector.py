@@ -33,10 +33,10 @@ _TURNS = (
 
 
 class Collector:
-    """Offer it each frame with its recognised faces, until it is `done`.
+    """Collects the views of one person. `offer` it each frame and its results until it is `done`.
 
-    Time is the frames' own, so the same video always gives the same views. `force` accepts views
-    that fail the quality and liveness checks, but never a second person.
+    It measures time by the frames' timestamps, so the same video always gives the same views.
+    `force` accepts views that fail the quality and liveness checks, but never a second person.
     """
 
     def __init__(
@@ -61,19 +61,19 @@ class Collector:
 
     @property
     def problem(self) -> str | None:
-        """While there are too few views: what has most often stood in the way of the next."""
+        """What has most often stood in the way of the next view, or None if there are enough."""
         if len(self.views) >= self.wanted:
             return None
         commonest = [obstacle for obstacle, _ in self._obstacles.most_common()]
-        commonest.sort(key=lambda obstacle: obstacle == _NO_FACE)  # any other says more
+        commonest.sort(key=lambda obstacle: obstacle == _NO_FACE)  # any other is more useful
         return commonest[0] if commonest else self.guidance
 
     def offer(self, frame: Frame, results: Sequence[FaceResult]) -> bool:
-        """Returns whether the frame was kept as a view."""
+        """Consider the next frame, and return whether it was kept as a view."""
         if self.done:
             return False
         self._advance_clock(frame.timestamp)
-        if not self.force:  # a poster is nobody
+        if not self.force:  # a poster on the wall is not a second person
             results = [each for each in results if each.status is not Status.SPOOF] or results
         if results and results[0].is_repeated:
             return False
@@ -82,7 +82,7 @@ class Collector:
             self._obstacles[obstacle] += 1
             return False
         result = results[0]
-        if self._has_more(result.face.use):
+        if self._has_more_modalities(result.face.use):
             self.views.clear()
         self.views.append(View(Capture.of(frame, result.face), result.template, result.face.angles))
         self._track = result.track
@@ -115,7 +115,7 @@ class Collector:
             if flaw := find_flaw(frame, result.face, enrolling=True) or result.flaw:
                 return flaw.advice
         use = result.face.use
-        if not self.views or self._has_more(use):
+        if not self.views or self._has_more_modalities(use):
             if self.views and not self._is_the_same_person(result):
                 return _SOMEONE_ELSE
             is_frontal = math.hypot(angles.yaw, angles.pitch) <= _FRONTAL_DEGREES
@@ -128,12 +128,12 @@ class Collector:
             return self._next_turn()
         return None
 
-    def _has_more(self, use: Use) -> bool:
-        """A sensor's first frames may lack a modality. Views from those give way to whole ones."""
+    def _has_more_modalities(self, use: Use) -> bool:
+        """Whether `use` has more modalities than the views, as a sensor's first may lack one."""
         return bool(self.views) and len(use.parts) > len(self.views[0].capture.use.parts)
 
     def _is_the_same_person(self, result: FaceResult) -> bool:
-        """Followed without a break since the last view, or else very like one of the views."""
+        """Whether the face was tracked since the last view, or is very like one of the views."""
         if result.track is not None and result.track == self._track:
             return True
         probe = result.template
@@ -154,9 +154,8 @@ class Collector:
     def _next_turn(self) -> str:
         """Ask for the direction that the views cover least."""
         first = self._angles()[0]
-        return max(
-            _TURNS,
-            key=lambda turn: round(
-                self._distance_to_views(first.yaw + turn[0][0], first.pitch + turn[0][1])
-            ),
-        )[1]
+        gaps = {
+            request: round(self._distance_to_views(first.yaw + yaw, first.pitch + pitch))
+            for (yaw, pitch), request in _TURNS
+        }
+        return max(gaps, key=gaps.__getitem__)

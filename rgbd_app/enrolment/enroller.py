@@ -24,7 +24,7 @@ from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 from rgbd_app.text import counted
 
 _BYSTANDER_AREA = 0.25  # a face under half as wide as the largest is in the background
-_MERGING_RATE = 1e-4  # of newcomers wrongly advised to merge
+_MERGING_RATE = 1e-4  # the share of newcomers who may wrongly be advised to merge
 
 
 class Refused(InputError):
@@ -36,7 +36,7 @@ class Refused(InputError):
 
 
 class Unlike(Refused):
-    """A face is clearly not that of the person's other captures, of which `capture_id` is one."""
+    """A face is clearly unlike the person's other captures. `capture_id` is one of those."""
 
     def __init__(self, name: str, capture_id: int) -> None:
         super().__init__(
@@ -58,7 +58,7 @@ class Summary:
     can_force: bool = False
 
     def so_far(self) -> str:
-        """For a batch that was stopped."""
+        """A sentence that says what was enrolled before the batch was stopped."""
         if not self.added:
             return "Nothing was enrolled."
         return (
@@ -74,7 +74,10 @@ def is_crowded(faces: Sequence[Face]) -> bool:
 
 
 class Enroller:
-    """Adds captures to a gallery. `force` skips the quality and liveness checks. One per thread."""
+    """Adds captures to a gallery. Use one per thread.
+
+    `force` skips the checks of quality, of liveness, and of likeness to the person's captures.
+    """
 
     def __init__(self, model: Model, gallery: Gallery, *, force: bool = False) -> None:
         self.model, self.gallery, self.force = model, gallery, force
@@ -82,7 +85,7 @@ class Enroller:
         self._matcher = Matcher(model, gallery)
 
     def enrol(self, name: str, frame: Frame) -> int:
-        """Enrol the largest face of a still: 1, or 0 if it is there already. Raises `Refused`."""
+        """Enrol a still's largest face. Returns 1, or 0 if it is stored. Raises `Refused`."""
         return self.save(name, [self.view(frame)])
 
     def view(self, frame: Frame, labels: Labels | None = None) -> View:
@@ -94,7 +97,7 @@ class Enroller:
         if not self.force:
             checks = check_faces(frame, faces, enrolling=True)
             real = [f for f, checked in zip(faces, checks, strict=True) if not checked.spoof]
-            face = real[0] if real else face  # a poster is nobody
+            face = real[0] if real else face  # a poster on the wall is passed over
             checked = checks[faces.index(face)]
             if is_crowded(real):
                 raise Refused(Flaw.SEVERAL_FACES.advice, can_force=True)

@@ -22,7 +22,7 @@ from rgbd_app.text import counted, lost_zeros
 
 WANTED_VIEWS = 5
 PATIENCE_S = 20.0
-_ENOUGH_VIEWS = 3  # a video that gave this many leaves nothing to complain of
+_ENOUGH_VIEWS = 3  # with fewer views from a video, the user is warned
 
 
 class EnrolledPerson(NamedTuple):
@@ -34,8 +34,10 @@ class EnrolledPerson(NamedTuple):
 
 @dataclass(frozen=True)
 class Review:
-    """unlike: the name's owner, if the views are of someone else; saving then needs `force`.
-    lookalike: another person, whom the views very likely show.
+    """What the user should know before the views are saved under a name.
+
+    unlike: the person of that name, if the views are of someone else. Saving then needs `force`.
+    lookalike: another enrolled person, whom the views very likely show.
     """
 
     warnings: list[str] = field(default_factory=list)
@@ -44,9 +46,10 @@ class Review:
 
 
 class EnrolmentSession:
-    """Nothing is stored before `save`. It, `take` and `review` may wait for the gallery.
+    """Gathers one person's views from video or stills. Nothing is stored before `save`.
 
-    Those three call `enroller` for one that their thread may use.
+    `take`, `review` and `save` may wait for the gallery, so the window runs them in the background.
+    They call `enroller` to get an `Enroller` that their thread may use.
     """
 
     def __init__(
@@ -112,7 +115,7 @@ class EnrolmentSession:
         return Review(warnings, lookalike=lookalike)
 
     def save(self, name: str, *, force: bool = False) -> Summary:
-        """`force` overrules the review's `unlike`."""
+        """Store the views. With `force`, they are stored even if they are unlike the person."""
         enroller, views = self._enroller(), list(self.views)
         if force:
             enroller = Enroller(self._model, enroller.gallery, force=True)
@@ -127,7 +130,7 @@ def enrol_video(
     name: str,
     watch: Callable[[EnrolmentSession, bool], object] | None = None,
 ) -> Summary:
-    """A whole session with nobody to ask. `watch` hears of each frame, and if it was kept."""
+    """Enrol from a video without asking. `watch` is told whether each frame was kept."""
     session = EnrolmentSession(enroller.model, lambda: enroller, force=enroller.force)
     unreadable, has_frames = None, False
     recognizer.reset()

@@ -1,4 +1,4 @@
-"""What is kept of an enrolled face: the pixels around it, so that any model can encode it."""
+"""A capture: the pixels around an enrolled face, kept so that any model can encode them."""
 
 import hashlib
 from dataclasses import dataclass, field, replace
@@ -43,8 +43,8 @@ class Digests(NamedTuple):
     def hex(self) -> list[str]:
         return [digest.hex() for digest in self]
 
-    def describe(self, frame: Frame, part: tuple[slice, slice]) -> bool:
-        """Whether `frame` shares a modality with these, and `part` is the same in all it shares."""
+    def match(self, frame: Frame, part: tuple[slice, slice]) -> bool:
+        """Whether that part of `frame` has these hashes, in every modality that both have."""
         pairs = zip(_hashed(frame), self, strict=True)
         shared = [(image, digest) for image, digest in pairs if image is not None and digest]
         return bool(shared) and all(_digest(image[part]) == digest for image, digest in shared)
@@ -52,8 +52,10 @@ class Digests(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    """A lossless crop. `box` is the face in it; `corner` is its x, y in the frame it came from.
+    """A lossless crop around one face.
 
+    box: the face, in the crop's pixels.
+    corner: the crop's x and y in the frame that it came from.
     original: the digests of the crop as it was cut, if bystanders have since been blanked.
     whole: the frame that it came from, until it is stored.
     source_digests: that frame's hashes, which show whether a model was trained on it.
@@ -73,7 +75,7 @@ class Capture:
     def of(frame: Frame, face: Face, labels: Labels | None = None) -> "Capture":
         """The part of `frame` around `face`, in the modalities in which the face was found.
 
-        Infrared is kept with colour, for the dark.
+        Infrared is kept beside colour, so that the person can be recognised in the dark.
         """
         around = _square(face.box, MARGIN)
         rows, columns = around.slices(frame.shape)
@@ -91,7 +93,10 @@ class Capture:
         )
 
     def without_bystanders(self, finder: FaceFinder) -> "Capture":
-        """This with other faces blanked. The whole frame shows those that the crop's edge cuts."""
+        """A copy in which other people's faces are blanked.
+
+        They are sought in the whole frame if possible, as the crop's edge may cut one in half.
+        """
         whole, (x, y) = (self.whole, self.corner) if self.whole else (self.frame, (0, 0))
         face = self.box._replace(x=self.box.x + x, y=self.box.y + y)
         blanked = without_bystanders(whole, face, finder)
@@ -110,7 +115,7 @@ class Capture:
 
     @cached_property
     def digests(self) -> Digests:
-        """They identify the capture, so blanking does not change them."""
+        """The hashes that identify the capture. Blanking bystanders does not change them."""
         return self.original or Digests.of(self.frame)
 
     def find_face(self, finder: FaceFinder, use: Use = Use.RGBD) -> Face | None:

@@ -14,7 +14,10 @@ _CAMERAS = {"pinhole": Pinhole, "orthographic": Orthographic}
 
 
 class Record(NamedTuple):
-    """`details` is JSON. The images are PNGs; depth's four channels are the bytes of a float32."""
+    """A capture's stored columns.
+
+    `details` is JSON, and the images are PNGs. The depth's four channels are a float32's bytes.
+    """
 
     details: str
     thumbnail: bytes
@@ -49,7 +52,7 @@ def pack(capture: Capture) -> Record:
 
 
 def unpack(record: Record) -> Capture:
-    """Raises KeyError, TypeError or ValueError if the record is damaged."""
+    """The capture that was packed. A damaged record raises KeyError, TypeError or ValueError."""
     details = json.loads(record.details)
     color = None if record.color is None else unpack_image(record.color)
     depth = None if record.depth is None else unpack_image(record.depth).view("<f4")[..., 0]
@@ -80,7 +83,7 @@ def is_cut_from(frame: Frame, details: str, digests: Digests) -> bool:
     if frame.shape == (height, width):
         x = y = 0
     known = [digests, Digests.from_hex(place["blanked"])] if "blanked" in place else [digests]
-    return any(each.describe(frame, np.s_[y : y + height, x : x + width]) for each in known)
+    return any(each.match(frame, np.s_[y : y + height, x : x + width]) for each in known)
 
 
 def _png(image: np.ndarray) -> bytes:

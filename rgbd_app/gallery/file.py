@@ -45,7 +45,7 @@ CREATE TABLE templates (
     model TEXT NOT NULL, use TEXT, checksum INTEGER, {_PADDING}, vector BLOB,
     UNIQUE (capture, model))
 """
-# Infrared, and a list of the captures that were removed or renamed, so that an index can catch up.
+# Version 2 adds infrared, and lists removed and renamed captures so that an index can catch up.
 _VERSION_2 = f"""
 CREATE TABLE infrared (
     capture INTEGER PRIMARY KEY REFERENCES captures ON DELETE CASCADE, {_PADDING}, picture BLOB);
@@ -57,7 +57,7 @@ CREATE TRIGGER moved AFTER UPDATE ON captures
 CREATE TRIGGER renamed AFTER UPDATE ON people
     BEGIN INSERT INTO edits (capture) SELECT id FROM captures WHERE person = old.id; END
 """
-# Each takes a file to the next version, with a statement to each line that ends in a semicolon.
+# Each script takes a file to the next version. A semicolon at a line's end separates statements.
 _MIGRATIONS = (_VERSION_1, _VERSION_2)
 SCHEMA_VERSION = len(_MIGRATIONS)
 
@@ -69,9 +69,9 @@ _temporary: dict[Path, tuple[sqlite3.Connection, threading.RLock]] = {}
 
 @contextmanager
 def temporary() -> Iterator[Path]:
-    """The path of a gallery that ends with the block or the process, however that is killed.
+    """Give the path of a gallery that vanishes when the block ends or the process is killed.
 
-    No file has that path. What outgrows the memory allowed goes to a file that has no name.
+    No file has that path. The gallery is kept in memory, and spills into a file that has no name.
     """
     path = Path(f"temporary-{uuid.uuid4().hex}").absolute()
     with closing(sqlite3.connect("", isolation_level=None, check_same_thread=False)) as database:
@@ -88,7 +88,7 @@ def temporary() -> Iterator[Path]:
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """One consistent look at the gallery. A file that is not there yet reads as empty."""
+    """A connection that sees one consistent state. A file that is not there yet reads as empty."""
     with _explained(path):
         if path in _temporary:
             database, lock = _temporary[path]
@@ -110,10 +110,10 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def writing(path: Path, *, edits: bool = False) -> Iterator[sqlite3.Connection]:
-    """One transaction, on disk when the block ends.
+    """A connection in one transaction, which is on the disk when the block ends.
 
-    `edits` says that it removes or renames something. That starts a new edition, which tells
-    readers that fetching the new rows is not enough.
+    Set `edits` if the transaction removes or renames something. That changes the file's edition,
+    which tells readers that fetching the new rows is not enough.
     """
     with _explained(path), _transaction(path) as database:
         yield database
@@ -167,7 +167,7 @@ def check(path: Path) -> None:
 
 @contextmanager
 def decoding(path: Path) -> Iterator[None]:
-    """For making sense of stored values, whose damage SQLite cannot see."""
+    """Report a stored value that the block cannot decode as damage. SQLite cannot see that."""
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -189,26 +189,26 @@ def _connect(path: Path, wait_s: float | None = None) -> sqlite3.Connection:
 
 
 def _statements(version: int) -> list[str]:
-    """What a file of `version` lacks, one by one: `executescript` would commit first."""
+    """The statements that migrate a file of `version`, singly, as `executescript` would commit."""
     return [each.strip() for step in _MIGRATIONS[version:] for each in step.split(";\n")]
 
 
 def _migrate(database: sqlite3.Connection, version: int) -> None:
-    """Within the caller's transaction, so that a crash leaves the old version whole."""
+    """Migrate within the caller's transaction, so that a crash leaves the old version whole."""
     if version < SCHEMA_VERSION:
         for statement in [*_statements(version), f"PRAGMA user_version = {SCHEMA_VERSION}"]:
             database.execute(statement)
 
 
 def _pretend_migrated(database: sqlite3.Connection, version: int) -> None:
-    """Reading never changes a file, which may be read-only. Its missing tables read as empty."""
+    """Make the tables that an older file lacks read as empty, without changing the file."""
     for statement in _statements(version):
         if statement.startswith("CREATE TABLE"):
             database.execute(statement.replace("CREATE", "CREATE TEMP", 1))
 
 
 def _version(database: sqlite3.Connection, path: Path) -> int:
-    """A gallery's, or 0 for an empty file. Anything else is refused."""
+    """The gallery's schema version, or 0 for an empty file. Any other file is refused."""
     (application,) = database.execute("PRAGMA application_id").fetchone()
     (version,) = database.execute("PRAGMA user_version").fetchone()
     size = path.stat().st_size

@@ -2,9 +2,7 @@
 
 import json
 import sqlite3
-import time
 import unicodedata
-import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -17,10 +15,11 @@ from rgbd_app import paths, traces
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import GalleryError, InputError
-from rgbd_app.gallery import capture_record
+from rgbd_app.gallery import capture_record, statements
 from rgbd_app.gallery.capture import Capture, Digests, View
 from rgbd_app.gallery.file import check, decoding, is_locked, reading, writing
 from rgbd_app.gallery.names import clean_name, spellings, stored_name
+from rgbd_app.gallery.statements import NotInGallery
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.calibration import Calibration, calibration_from_json, calibration_to_json
 from rgbd_app.model.model import Model
@@ -32,11 +31,6 @@ LEFT_AFTER_DELETE = (
 )
 NO_FACE = "This model finds no face in the stored capture; enrol the person again."
 _DELETE_EMPTY_PEOPLE = "DELETE FROM people WHERE id NOT IN (SELECT person FROM captures)"
-_EARLIER = "earlier_names"  # in a capture's details: those that it had before merges, oldest first
-
-
-class Missing(GalleryError):
-    """The person or capture is not in the gallery, or is there no longer."""
 
 
 class Person(NamedTuple):
@@ -45,7 +39,10 @@ class Person(NamedTuple):
 
 
 class CaptureInfo(NamedTuple):
-    """`created` is in Unix seconds. `problem` says why a model could not encode the capture."""
+    """A capture as it is listed, without its pixels.
+
+    `created` is in Unix seconds. `problem` says why a model could not encode the capture.
+    """
 
     id: int
     name: str
@@ -55,14 +52,17 @@ class CaptureInfo(NamedTuple):
 
 
 class Revision(NamedTuple):
-    """`writes` counts every change; `edition` differs once anything is removed or renamed."""
+    """The state of a gallery's file, by which a reader can tell what it must read again.
+
+    `writes` counts every change. `edition` changes only when something is removed or renamed.
+    """
 
     edition: bytes
     writes: int
 
 
 class Gallery:
-    """One gallery file; by default the user's own. The first write makes it.
+    """A file of enrolled people, by default the user's own. The first write creates the file.
 
     There is nothing to close. Each method is one transaction, safe from any thread or process.
     With `waits` false, a file that another program has locked is not checked for damage first.
@@ -107,14 +107,14 @@ class Gallery:
             ]
 
     def capture(self, capture_id: int) -> Capture:
-        """Raises `Missing` if it has been deleted."""
+        """Raises `NotInGallery` if it has been deleted."""
         rows = self._rows(
             "SELECT details, thumbnail, color, depth, picture FROM pictures"
             " LEFT JOIN infrared USING (capture) WHERE capture = ?",
             capture_id,
         )
         if not rows:
-            raise Missing("That capture has been deleted from the gallery; choose another.")
+            raise NotInGallery("That capture has been deleted from the gallery; choose another.")
         with decoding(self.path):
             return capture_record.unpack(capture_record.Record(*rows[0]))
 
@@ -154,7 +154,7 @@ class Gallery:
         return self.origin_test(capture_id)(frame)
 
     def origin_test(self, capture_id: int) -> Callable[[Frame], bool]:
-        """`is_cut_from` for many frames, which reads the gallery only once."""
+        """A function that does `is_cut_from` for any frame without reading the gallery again."""
         rows = self._rows(
             "SELECT details, color_digest, depth_digest FROM pictures"
             " JOIN captures ON id = capture WHERE id = ?",
@@ -168,20 +168,23 @@ class Gallery:
         return test
 
     def add(self, name: str, views: Sequence[View], model: Model) -> int:
-        """Store the views that are not stored yet, under a new or known name. Returns how many."""
+        """Store the views under a new or known name, and return how many were not there before."""
         return self.add_all([(name, view) for view in views], model)
 
     def add_all(self, views: Iterable[tuple[str, View]], model: Model) -> int:
-        """`add` for views of several people, each with its name: all are stored, or none."""
+        """Do `add` for pairs of a name and a view. Either all of them are stored, or none."""
         with writing(self.path) as database:
-            return sum(_insert(database, stored_name(name), view, model) for name, view in views)
+            return sum(
+                statements.insert_view(database, stored_name(name), view, model)
+                for name, view in views
+            )
 
     def rename(self, old: str, new: str) -> Traces:
-        """The person's kept runs hold the old name, so they are removed."""
+        """Rename a person. Their kept evaluations hold the old name, so those are deleted."""
         old, new = self._stored(old), clean_name(new)
         found = self._traces({old: [old]}) if old != new else Traces()
         with writing(self.path, edits=True) as database:
-            person = _person(database, old)
+            person = statements.person_id(database, old)
             try:
                 database.execute("UPDATE people SET name = ? WHERE id = ?", (new, person))
             except sqlite3.IntegrityError as error:
@@ -192,27 +195,35 @@ class Gallery:
         return found
 
     def merge(self, name: str, into: str) -> None:
-        """Give all of one person's captures to another. They remember the name, for `unmerge`."""
+        """Give all of one person's captures to another, in a way that `unmerge` can undo."""
         name, into = self._stored(name), self._stored(into)
         with writing(self.path, edits=True) as database, decoding(self.path):
-            if _person(database, name) == _person(database, into):
+            if statements.person_id(database, name) == statements.person_id(database, into):
                 raise GalleryError("A person cannot be merged into themselves; name two people.")
-            for number, details in _details(database, name).items():
-                _move(database, number, into, details, [*details.get(_EARLIER, []), name])
+            for number, details in statements.capture_details(database, name).items():
+                statements.move_capture(
+                    database,
+                    number,
+                    into,
+                    details,
+                    [*details.get(statements.EARLIER_NAMES, []), name],
+                )
             database.execute("DELETE FROM people WHERE name = ?", (name,))
 
     def merged_into(self, name: str) -> list[str]:
         """The people whom `unmerge` can take out of this one."""
         with reading(self.path) as database, decoding(self.path):
-            details = _details(database, self._stored(name)).values()
-            return sorted({earlier for each in details for earlier in each.get(_EARLIER, [])})
+            details = statements.capture_details(database, self._stored(name)).values()
+            return sorted(
+                {earlier for each in details for earlier in each.get(statements.EARLIER_NAMES, [])}
+            )
 
     def unmerge(self, name: str, out_of: str) -> None:
         """Undo a merge: the captures that `name` had are theirs again."""
         out_of, merged = self._stored(out_of), self.merged_into(out_of)
         name = next((each for each in spellings(name) if each in merged), name)
         if name not in merged:
-            raise Missing(f"Nobody called {name} was merged into {out_of}; check both names.")
+            raise NotInGallery(f"Nobody called {name} was merged into {out_of}; check both names.")
         with writing(self.path, edits=True) as database, decoding(self.path):
             try:
                 database.execute("INSERT INTO people (name) VALUES (?)", (name,))
@@ -220,23 +231,25 @@ class Gallery:
                 raise GalleryError(
                     f"Someone called {name} is in the gallery again; rename that person first."
                 ) from error
-            for number, details in _details(database, out_of).items():
-                if name in (earlier := details.get(_EARLIER, [])):
-                    _move(database, number, name, details, earlier[: earlier.index(name)])
+            for number, details in statements.capture_details(database, out_of).items():
+                if name in (earlier := details.get(statements.EARLIER_NAMES, [])):
+                    statements.move_capture(
+                        database, number, name, details, earlier[: earlier.index(name)]
+                    )
             database.execute(_DELETE_EMPTY_PEOPLE)
 
     def delete(self, *names: str) -> Traces:
-        """Erase people from the file's bytes, with their kept runs and the feature cache."""
+        """Erase people from the file's bytes, with their kept evaluations and cached features."""
         names = tuple(map(self._stored, names))
         found = self._traces({name: [name, *self.merged_into(name)] for name in names})
         with writing(self.path, edits=True) as database:
-            people = [(_person(database, name),) for name in names]
+            people = [(statements.person_id(database, name),) for name in names]
             database.executemany("DELETE FROM people WHERE id = ?", people)
             found.erase(features=True)
         return found
 
     def delete_capture(self, capture_id: int) -> Traces:
-        """Erase one capture, and the feature cache. A person goes with their last one."""
+        """Erase one capture and the cached features. Erasing a person's last deletes them."""
         last = self._rows(
             "SELECT name FROM people JOIN captures ON people.id = person WHERE person ="
             " (SELECT person FROM captures WHERE id = ?) GROUP BY person HAVING count(*) = 1",
@@ -265,7 +278,7 @@ class Gallery:
         """Store templates by capture. None records that the model found no face."""
         with writing(self.path) as database:
             for number, template in templates.items():
-                _insert_template(database, number, model, template)
+                statements.insert_template(database, number, model, template)
 
     def calibration(self, model: Model) -> Calibration | None:
         """The thresholds that were measured on this gallery for `model`, if any."""
@@ -294,9 +307,10 @@ class Gallery:
         return next(filter(is_there, [first, *others]), first) if others else first
 
     def _traces(self, people: Mapping[str, Sequence[str]]) -> Traces:
-        """The kept runs that hold any of the names under which each of `people` was enrolled.
+        """The kept evaluations that concern `people`, which gives each person's names so far.
 
-        A run is theirs if one of their captures was cut from its data, under such a name.
+        An evaluation concerns a person if one of their captures was cut from a sample of its
+        data set that is labelled with one of those names.
         """
         owners = {name.casefold(): person for person, names in people.items() for name in names}
 
@@ -311,7 +325,7 @@ class Gallery:
         def is_theirs(data: Path) -> bool:
             try:
                 return any(map(is_enrolled, open_dataset(data).samples))
-            except InputError:  # the run is reported as one that stays
+            except InputError:  # the data has moved, so the user is told that the evaluation stays
                 return False
 
         return traces.find(owners, is_theirs)
@@ -327,68 +341,3 @@ class Gallery:
 
     def _frame(self, capture_id: int, use: Use) -> Frame:
         return self.capture(capture_id).frame.only(use)
-
-
-def _person(database: sqlite3.Connection, name: str) -> int:
-    row = database.execute("SELECT id FROM people WHERE name = ?", (name,)).fetchone()
-    if row is None:
-        raise Missing(f"Nobody called {name} is in the gallery; check the list of people.")
-    return row[0]
-
-
-def _details(database: sqlite3.Connection, name: str) -> dict[int, dict]:
-    """Those of each of a person's captures."""
-    rows = database.execute(
-        "SELECT capture, details FROM pictures JOIN captures ON captures.id = capture"
-        " JOIN people ON people.id = person WHERE name = ?",
-        (name,),
-    )
-    return {number: json.loads(details) for number, details in rows}
-
-
-def _move(
-    database: sqlite3.Connection, capture_id: int, name: str, details: dict, earlier: list[str]
-) -> None:
-    person, text = _person(database, name), json.dumps(details | {_EARLIER: earlier})
-    database.execute("UPDATE captures SET person = ? WHERE id = ?", (person, capture_id))
-    database.execute("UPDATE pictures SET details = ? WHERE capture = ?", (text, capture_id))
-
-
-def _insert(database: sqlite3.Connection, name: str, view: View, model: Model) -> bool:
-    """Returns False if the capture is stored already."""
-    digests = view.capture.digests
-    stored = "SELECT 1 FROM captures WHERE color_digest = ? AND depth_digest = ?"
-    if database.execute(stored, digests).fetchone():
-        return False
-    record = capture_record.pack(view.capture)
-    database.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", (name,))
-    number = database.execute(
-        "INSERT INTO captures (person, use, created, color_digest, depth_digest)"
-        " VALUES (?, ?, ?, ?, ?)",
-        (_person(database, name), view.capture.use, time.time(), *digests),
-    ).lastrowid
-    assert number is not None
-    database.execute(
-        "INSERT INTO pictures (capture, details, thumbnail, color, depth) VALUES (?, ?, ?, ?, ?)",
-        (number, *record[:4]),
-    )
-    if record.infrared:
-        insert = "INSERT INTO infrared (capture, picture) VALUES (?, ?)"
-        database.execute(insert, (number, record.infrared))
-    if view.template is not None:
-        _insert_template(database, number, model, view.template)
-    return True
-
-
-def _insert_template(
-    database: sqlite3.Connection, capture_id: int, model: Model, template: Template | None
-) -> None:
-    """Does nothing if another process has encoded or deleted the capture meanwhile."""
-    both = [each for each in (template, template and template.in_infrared) if each]
-    vector = b"".join(each.vector.astype("<f4").tobytes() for each in both)
-    uses = "+".join(each.use for each in both) or None  # two are equally long
-    database.execute(
-        "INSERT OR IGNORE INTO templates (capture, model, use, checksum, vector)"
-        " SELECT id, ?, ?, ?, ? FROM captures WHERE id = ?",
-        (model.fingerprint, uses, zlib.crc32(vector), vector, capture_id),
-    )

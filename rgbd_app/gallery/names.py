@@ -7,7 +7,7 @@ from contextlib import suppress
 from rgbd_app.errors import InputError
 
 LONGEST_NAME = 200
-# Pasting brings these along unseen: spaces of no width, soft hyphens and marks of direction.
+# Pasted text often carries invisible zero-width spaces, soft hyphens and direction marks.
 _STRAYS = re.compile("[\u00ad\u061c\u180e\u200b\u200e\u200f\u202a-\u202c\u2060-\u2069\ufeff]")
 _JOINERS = "\u200c\u200d"  # Persian, the Indic scripts and emoji are spelled with them
 _LOOSE_JOINERS = re.compile(rf"(?<![^\x00-\u052f])[{_JOINERS}]+|[{_JOINERS}]+$")
@@ -17,21 +17,21 @@ _FLAG_TAGS = range(0xE0020, 0xE0080)  # they spell an emoji's flag
 
 
 def clean_name(text: str) -> str:
-    """A new name as it is stored. Two that look the same are the same, and none is invisible."""
+    """A new name as it will be stored, without the invisible characters that it may have."""
     name = stored_name(_LOOSE_JOINERS.sub("", _STRAYS.sub("", text).strip()) or text)
     name = "".join(" " if unicodedata.category(letter) == "Zs" else letter for letter in name)
     if all(unicodedata.category(each)[0] in "CMZ" or each in _BLANK_LETTERS for each in name):
         raise InputError("A name must have a character that can be seen.")
-    if hidden := next(filter(lambda letter: _is_hidden(letter, name), name), None):
+    if hidden := [letter for letter in name if _is_hidden(letter, name)]:
         raise InputError(
-            f"A name must be one line of visible text, and this holds U+{ord(hidden):04X}; "
+            f"A name must be one line of visible text, and this holds U+{ord(hidden[0]):04X}; "
             "type it again instead of pasting it."
         )
     return name
 
 
 def stored_name(text: str) -> str:
-    """A name to look up as it stands. A gallery may hold one that `clean_name` would refuse."""
+    """A name with its invisible characters kept, because a gallery of 0.2 may hold such names."""
     name = unicodedata.normalize("NFC", text).strip()
     if not 0 < len(name) <= LONGEST_NAME:
         raise InputError(f"A name must have 1 to {LONGEST_NAME} characters, not {len(name):,}.")
@@ -51,7 +51,7 @@ def spellings(text: str) -> tuple[str, ...]:
 
 
 def shown(name: str) -> str:
-    """A stored name with what cannot be seen in it spelled out. `spellings` reads that back."""
+    """A name with its invisible characters written as <U+XXXX>, which `spellings` reads back."""
     return "".join(f"<U+{ord(each):04X}>" if _is_hidden(each, name) else each for each in name)
 
 

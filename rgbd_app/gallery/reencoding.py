@@ -1,12 +1,13 @@
-"""Keeping a gallery fit for a model: re-encoding its captures, and measuring its thresholds."""
+"""Encoding a gallery's captures for a model, and measuring the model's thresholds on them."""
 
 from dataclasses import replace
 
 from rgbd_app.errors import ModelError
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.capture import Capture
-from rgbd_app.gallery.gallery import CaptureInfo, Gallery, Missing
+from rgbd_app.gallery.gallery import CaptureInfo, Gallery
 from rgbd_app.gallery.index import Index
+from rgbd_app.gallery.statements import NotInGallery
 from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.calibrating import calibrate
@@ -43,21 +44,15 @@ def recalibrate(gallery: Gallery, model: Model, progress: Progress = no_progress
     by the hashes of their pictures. Returns a sentence that says who was measured.
     """
     reencode(gallery, model, progress)
-    trained_on, captures, seen = (
-        set(model.info.get("capture_digests", ())),
-        gallery.captures(),
-        set(),
-    )
-    for done, each in enumerate(captures if trained_on else ()):
-        progress("Looking for training people", done, len(captures))
-        capture = gallery.capture(each.id)
-        if not trained_on.isdisjoint({*capture.source_digests, *frame_digests(capture.frame)}):
-            seen.add(each.name)
+    seen = _training_people(gallery, model, progress)
     progress("Calibrating", 0, 1)
     index = Index(gallery, model.fingerprint)
     index.refresh()
     entries = [
-        e for _, shelf in index.serving(Use.RGBD) for e in shelf.entries if e.name not in seen
+        e
+        for _, matrix in index.matrices_for(Use.RGBD)
+        for e in matrix.entries
+        if e.name not in seen
     ]
     people = [entry.name for entry in entries]
     left_out = f"Left out {counted(len(seen), 'person', 'people')} whom the model was trained on."
@@ -75,7 +70,7 @@ def recalibrate(gallery: Gallery, model: Model, progress: Progress = no_progress
 def with_infrared(
     template: Template, capture: Capture, model: Model, finder: FaceFinder
 ) -> Template:
-    """A capture's template in colour, with that of its infrared if the face shows there too."""
+    """Add the template of a capture's infrared to that of its colour, if the face shows there."""
     if capture.frame.infrared is None or not (template.use.has_color and model.knows_infrared):
         return template
     use = Use.IRD if template.use.has_depth else Use.IR
@@ -85,10 +80,22 @@ def with_infrared(
     return replace(template, in_infrared=model.encode(capture.frame, face))
 
 
+def _training_people(gallery: Gallery, model: Model, progress: Progress) -> set[str]:
+    """The people who have a capture from a picture that the model was trained on."""
+    trained_on, names = set(model.info.get("capture_digests", ())), set()
+    captures = gallery.captures() if trained_on else []
+    for done, each in enumerate(captures):
+        progress("Looking for training people", done, len(captures))
+        capture = gallery.capture(each.id)
+        if trained_on & {*capture.source_digests, *frame_digests(capture.frame)}:
+            names.add(each.name)
+    return names
+
+
 def _encode(gallery: Gallery, capture_id: int, model: Model, finder: FaceFinder) -> Template | None:
     try:
         capture = gallery.capture(capture_id)
-    except Missing:  # deleted meanwhile
+    except NotInGallery:  # deleted meanwhile
         return None
     face = capture.find_face(finder)
     return (

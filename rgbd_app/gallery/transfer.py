@@ -1,8 +1,8 @@
 """Export and import of people.
 
-An export is a manifest data set, so it also replays, trains and evaluates. export.json, written
-last, gives its version and, for each row, where the face is and the hashes of its pixels: as they
-are, and as they were before bystanders were blanked.
+An export is a manifest data set, so it also replays, trains and evaluates. Its export.json is
+written last. That file gives the format's version and, for each row, the face's box and the hashes
+of the pixels, both before and after bystanders were blanked.
 """
 
 import json
@@ -65,7 +65,7 @@ def export_gallery(
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise GalleryError(f"{folder} exists and is not an empty folder; export to a new one.")
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        # The slow part goes to a file with no name, which the system erases however we end.
+        # The slow work goes into a file with no name, which vanishes if the process is killed.
         with tempfile.TemporaryFile(dir=folder) as draft:
             with ZipFile(draft, "w") as archive:
                 contents = _write(gallery, captures, archive, progress)
@@ -125,7 +125,8 @@ def erase_unfinished_exports() -> list[Path]:
     for note in notes:
         with suppress(OSError):  # a disk that is away is tried again next time
             folder = Path(os.fsdecode(note.read_bytes()))
-            erased += [folder] * _erase_unfinished(folder)
+            if _erase_unfinished(folder):
+                erased.append(folder)
             if folder.parent.exists():
                 note.unlink()
     return erased
@@ -133,7 +134,7 @@ def erase_unfinished_exports() -> list[Path]:
 
 @contextmanager
 def _erased_unless_finished(folder: Path) -> Iterator[None]:
-    """A note in the data folder lets a later run do the erasing, if this one is killed."""
+    """Erase the export if the block fails. If it is killed, a note lets a later run do that."""
     note = data_home() / _UNFINISHED / uuid.uuid4().hex
     try:
         with suppress(OSError), replacing(note) as stream:
@@ -149,7 +150,7 @@ def _erased_unless_finished(folder: Path) -> Iterator[None]:
 
 
 def _erase_unfinished(folder: Path) -> bool:
-    """Only a folder that still has our mark is touched."""
+    """Erase an export that is marked as unfinished, and return whether there was one."""
     is_unfinished = (folder / _MARK).exists() and not (folder / CONTENTS_NAME).exists()
     if is_unfinished:
         with suppress(FileNotFoundError):
@@ -168,12 +169,13 @@ def _write(
     finder = FaceFinder()
     for done, info in enumerate(captures):
         progress("Exporting", done, len(captures))
-        capture = gallery.capture(info.id).without_bystanders(finder)  # 0.2 stored them
+        capture = gallery.capture(info.id).without_bystanders(finder)  # 0.2 did not blank them
         files = {}
         for column, suffix, content in _encoded(capture.frame):
             files[column] = f"{_IMAGES}/{done + 1:06}_{column}{suffix}"
             archive.writestr(files[column], content)
-        version = VERSION if "infrared" in files else version
+        if "infrared" in files:
+            version = VERSION
         labels = Labels(subject=info.name, condition=capture.condition, session=capture.session)
         lines.append(manifest_line(labels, camera=capture.frame.camera, timestamp=None, **files))
         entries[next(iter(files.values()))] = {

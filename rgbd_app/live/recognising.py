@@ -113,7 +113,7 @@ class LiveRecognizer:
         return recognizer
 
     def _ticket(self) -> ScheduledJob | None:
-        return self._recognizer.next_ticket() if self._recognizer and not self._is_stopped else None
+        return self._recognizer.next_job() if self._recognizer and not self._is_stopped else None
 
     def _run_next(self) -> bool:
         """Do the most urgent job, and say whether there was one."""

@@ -1,8 +1,9 @@
 """Trying a gallery's own people as probes, to see its thresholds and whether they hold."""
 
-import math
 from collections.abc import Iterator
 from itertools import islice
+
+from scipy.special import pdtrc
 
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.template import ALL_PAIRINGS, Pairing, Template
@@ -11,22 +12,19 @@ from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.text import counted
 
 _MOST_TRIED = 200
-_MOST_COMPARISONS = 300_000  # some 30 ms, after each change to the gallery
-_BY_CHANCE = 0.02  # how often a gallery for which the rate holds may be warned of
+_MOST_COMPARISONS = 300_000  # they take about 30 ms, after every change to the gallery
+_SIGNIFICANCE = 0.02  # the chance of a warning about a gallery for which the rate does hold
 
 
 def gallery_warning(matcher: Matcher, rate: float) -> str | None:
-    """A sentence if the enrolled pass for each other more often than the false-accept rate."""
+    """A warning, if enrolled people are named as each other more often than the rate allows."""
     tried, pairs = list(_first_captures(matcher)), []
     for name, probe in tried:
         found = matcher.ranking(probe, 1, rate, without=name)
         pairs += [(name, best.name) for best in found if best.passes]
     # One pair of look-alikes shows twice, so it is counted once.
     mistakes, expected = len(set(map(frozenset, pairs))), rate * len(tried)
-    fewer = sum(
-        math.exp(-expected) * expected**n / math.factorial(n) for n in range(min(mistakes, 100))
-    )
-    if 1 - fewer > _BY_CHANCE:
+    if not mistakes or pdtrc(mistakes - 1, expected) > _SIGNIFICANCE:  # the Poisson tail
         return None
     return (
         f"The {rate * 100:g}% false-accept rate does not hold for this gallery: of "
@@ -48,20 +46,24 @@ def usual_decisions(matcher: Matcher, rate: float) -> dict[Pairing, Decision]:
             for best in matcher.ranking(probe, 1, rate):
                 shown.setdefault(Pairing(best.use, probe.use), []).append(best.decision)
     size = max(matcher.gallery.count_captures(), 1)
-    return {
-        pairing: sorted(shown[pairing], key=lambda each: each.expected)[len(shown[pairing]) // 2]
-        if pairing in shown
-        else decide(0, matcher.calibration.get(pairing), false_accept_rate=rate, n_templates=size)
+    usual = {
+        pairing: decide(
+            0, matcher.calibration.get(pairing), false_accept_rate=rate, n_templates=size
+        )
         for pairing in ALL_PAIRINGS
     }
+    for pairing in usual.keys() & shown.keys():
+        decisions = sorted(shown[pairing], key=lambda each: each.expected)
+        usual[pairing] = decisions[len(decisions) // 2]
+    return usual
 
 
 def _first_captures(matcher: Matcher) -> Iterator[tuple[str, Template]]:
     """A name and a template for as many people as can be tried quickly."""
     firsts = {
         name: min(captures)
-        for _, shelf in matcher.index.serving(Use.RGBD)
-        for name, captures in islice(shelf.captures_of.items(), _MOST_TRIED)
+        for _, matrix in matcher.index.matrices_for(Use.RGBD)
+        for name, captures in islice(matrix.captures_of.items(), _MOST_TRIED)
     }
     n_tried = min(_MOST_TRIED, _MOST_COMPARISONS // max(len(matcher.index), 1))
     for name, capture_id in islice(firsts.items(), n_tried):

@@ -14,7 +14,11 @@ from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE, NO_BLOCK, c
 
 @dataclass(frozen=True)
 class Comparison:
-    """`parts` sum to `score`. `same` is None where there is no verdict, and `reason` says why."""
+    """Whether two faces are of one person.
+
+    `parts` are the terms that sum to `score`. If there is no verdict, `same` is None and `reason`
+    says why.
+    """
 
     score: float
     threshold: float | None
@@ -30,7 +34,7 @@ def compare(
     *,
     false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
 ) -> Comparison:
-    """The largest face of each frame. It does not check liveness."""
+    """Compare the largest face of each frame. Liveness is not checked."""
     finder, templates, doubts = model.finder(), [], []
     for place, frame in (("first", first), ("second", second)):
         faces = finder.find(frame)
@@ -59,7 +63,7 @@ def compare_templates(
     *,
     false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
 ) -> Comparison:
-    """As if `first` were the one capture of a gallery, and `second` the probe."""
+    """Compare as if `first` were a gallery's only capture, and `second` the probe."""
     if not model.compares(first.use, second.use):
         return Comparison(0.0, None, None, {}, NO_BLOCK)
     parts = model.parts(first, second)

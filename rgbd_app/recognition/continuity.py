@@ -7,8 +7,9 @@ from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
 from rgbd_app.recognition.decision import decide
 
-_MISTAKEN_RATE = 1e-4  # of comparisons between two different people
-_MISTAKEN_RATE_ACROSS = 1e-2  # when the light fails or returns, and one face scores far less
+# The share of comparisons between two different people that may be taken for one face. It is
+# higher across modalities, as when the light fails, because one face then scores far less.
+_MISTAKEN_RATE, _MISTAKEN_RATE_ACROSS = 1e-4, 1e-2
 _UNCALIBRATED = ScoreStatistics(mean=0.15, deviation=0.12, genuine_low=0, genuine_high=1)
 
 

@@ -2,12 +2,12 @@
 
     threshold = the impostor score to expect of this probe + a margin for the false-accept rate
 
-People who share a camera or a look all score higher against each other. So the score to expect is
+People who share a camera or resemble each other all score higher. So the score to expect is
 read from the probe's *cohort*, the enrolled people who rank next after the best one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from statistics import NormalDist
 
@@ -21,8 +21,8 @@ from rgbd_app.model.template import Pairing, Template
 
 DEFAULT_FALSE_ACCEPT_RATE = 0.01
 COHORT_SIZE = 3  # few enough to show a small group of look-alikes within a large gallery
-_NEW_CAMERA_DEVIATIONS = 1.3  # what an unknown camera may add to every score
-_SCORE_PER_CONDITION = 0.4  # what shared conditions add, where the pictures tell of them
+_NEW_CAMERA_DEVIATIONS = 1.3  # how much an unknown camera may add to every impostor score
+_SCORE_PER_CONDITION = 0.4  # how much is added when two pictures share their camera and light
 _JUDGED_GALLERY_SIZE = 20  # a pairing that is useful at this size keeps a threshold at any size
 
 _normal_quantile = NormalDist().inv_cdf
@@ -32,11 +32,11 @@ _normal_quantile = NormalDist().inv_cdf
 class Decision:
     """Whether a score is enough, and why.
 
-    rank: 1 for the best of the people compared. No other is accepted.
+    rank: 1 for the best of the people compared. No other rank is accepted.
     threshold: `expected` + `margin`. It is None where the model gives candidates only.
     expected: the score to expect between this probe and a stranger.
     margin: how far above that a stranger's best score reaches, at the false-accept rate.
-    z_score: deviations above `expected`. Unlike scores, these compare across pairings.
+    z_score: standard deviations above `expected`. These can be compared across pairings.
     reason: why the score is not accepted, or None if it is.
     """
 
@@ -52,13 +52,18 @@ class Decision:
     def accepted(self) -> bool:
         return self.reason is None
 
+    def at_rank(self, rank: int) -> "Decision":
+        """This decision for a person who has that place among the candidates."""
+        is_outranked = rank > 1 and self.threshold is not None
+        reason = "Someone else matches better." if is_outranked else self.reason
+        return replace(self, rank=rank, reason=reason)
+
 
 def decide(
     score: float,
     statistics: ScoreStatistics | None,
     *,
     false_accept_rate: float,
-    rank: int = 1,
     cohort: Sequence[float] = (),
     n_people: int = 1,
     n_templates: int = 1,
@@ -67,15 +72,15 @@ def decide(
 ) -> Decision:
     """Judge one score among `n_people`, who have `n_templates` captures in all.
 
-    statistics: the pairing's, or None if it is not calibrated.
-    cohort: the scores of the people after the best one, falling.
+    statistics: the model's score statistics for the pairing, or None if it has none.
+    cohort: the scores of the people after the best one, highest first.
     n_attempts: how many chances this face has had to be named, which share the rate.
-    camera_bias: see the function of that name.
+    camera_bias: the most that an unfamiliar camera may add to an impostor score.
     """
     if not 0 < false_accept_rate < 1:
         raise InputError(f"A false-accept rate is between 0 and 1, not {false_accept_rate}.")
     if statistics is None:
-        return Decision(score, rank, None, 0, 0, score, _NOT_CALIBRATED)
+        return Decision(score, 1, None, 0, 0, score, _NOT_CALIBRATED)
     expected = float(expected_score(statistics, np.array(cohort), n_people, camera_bias))
     above = margin(statistics, false_accept_rate / n_attempts, n_templates)
     threshold: float | None = expected + above
@@ -83,14 +88,12 @@ def decide(
         threshold, reason = None, _TOO_WEAK
     elif expected + above >= 1:
         threshold, reason = None, _TOO_FEW
-    elif rank > 1:
-        reason = "Someone else matches better."
     elif score < expected + above:
         reason = f"The best match scores {score:.2f}, under the threshold of {threshold:.2f}."
     else:
         reason = None
     z_score = (score - expected) / statistics.deviation
-    return Decision(score, rank, threshold, expected, above, z_score, reason)
+    return Decision(score, 1, threshold, expected, above, z_score, reason)
 
 
 NO_BLOCK = "This model has no block that compares these modalities; use another model."
@@ -110,24 +113,29 @@ def expected_score(
 ) -> np.ndarray:
     """The mean impostor score of a probe. Leading axes of `cohort` are for several probes.
 
-    The best of many score high by chance alone, and that much is taken off. Few people show
-    little, so the worst that the camera may do counts as one of them.
+    The cohort are the best of many people, so they score high partly by chance, and that part is
+    subtracted. A small gallery says little about the camera, so the worst bias that a camera may
+    have is mixed in, with the weight of one person.
     """
     by_chance = statistics.deviation * _highest_normals(n_people - 1)
-    shown = np.full(cohort.shape[:-1], statistics.mean)
+    observed = np.full(cohort.shape[:-1], statistics.mean)
     if len(by_chance):
-        shown = (cohort[..., : len(by_chance)] - by_chance).mean(axis=-1)
-        shown = shown.clip(statistics.mean - statistics.deviation)  # any lower is chance too
-    return shown + np.maximum(statistics.mean + np.asarray(camera_bias) - shown, 0) / n_people
+        observed = (cohort[..., : len(by_chance)] - by_chance).mean(axis=-1)
+        observed = observed.clip(statistics.mean - statistics.deviation)  # any lower is chance too
+    worst = statistics.mean + np.asarray(camera_bias)
+    return observed + np.maximum(worst - observed, 0) / n_people
 
 
 def margin(statistics: ScoreStatistics, false_accept_rate: float, n_templates: int) -> float:
-    """The rate is shared among the templates, which holds however they are correlated."""
+    """How far above the expected impostor score the threshold lies.
+
+    The rate is divided among the templates (Bonferroni), which is safe however alike they are.
+    """
     return -statistics.deviation * _normal_quantile(false_accept_rate / n_templates)
 
 
 def only_ranks(statistics: ScoreStatistics, false_accept_rate: float, n_templates: int) -> bool:
-    """Whether even a good genuine score would fall short."""
+    """Whether a pairing is too weak to name people: even a good genuine score would fail."""
     above = margin(statistics, false_accept_rate, min(n_templates, _JUDGED_GALLERY_SIZE))
     return statistics.mean + above > statistics.genuine_high
 

@@ -18,13 +18,13 @@ from rgbd_app.recognition.decision import (
 )
 from rgbd_app.recognition.result import Candidate
 
-_MISLABELLED_RATE = 0.01  # of other people's captures, that may be accepted under a known name
+_MISLABELLED_RATE = 0.01  # the share of wrongly named captures that enrolment may accept
 
 
 class Matcher:
     """Searches one gallery with one model. Not thread-safe.
 
-    It sees the captures that the model has encoded. With `reencodes`, it encodes the rest first.
+    It searches the captures that the model has encoded. `reencodes` makes it encode the others.
     `changes` counts the times that it has found the gallery changed.
     """
 
@@ -40,12 +40,12 @@ class Matcher:
         return self.model.calibration | self.recalibration
 
     def refresh(self) -> None:
-        """Catch up with the gallery. Every search does."""
+        """Take in any changes to the gallery. `search` does this by itself."""
         self._is_behind |= self.index.refresh()  # stays set if what follows fails
         if not self._is_behind:
             return
         self.changes += 1
-        has_all = len(self.index) == self.gallery.count_captures()  # which is quick to ask
+        has_all = len(self.index) == self.gallery.count_captures()  # far quicker than `unencoded`
         if self._reencodes and not has_all and self.gallery.unencoded(self.model):
             reencode(self.gallery, self.model)
         self.recalibration = self.gallery.calibration(self.model) or {}
@@ -73,70 +73,72 @@ class Matcher:
         n_attempts: float = 1,
         without: str | None = None,
     ) -> list[Candidate]:
-        """`search` in the gallery as last seen.
+        """Do `search` without checking the gallery for changes first.
 
         People who were enrolled in different modalities are scored apart, and merged by z-score.
         """
-        ranked = []
-        for use, shelf in self.index.serving(probe.use):
-            found = shelf.best(self.model.query(probe, use), max(top, COHORT_SIZE + 1) + 1)
+        scored = []
+        for use, matrix in self.index.matrices_for(probe.use):
+            found = matrix.best(self.model.query(probe, use), max(top, COHORT_SIZE + 1) + 1)
             best = [(entry, score) for entry, score in found if entry.name != without]
             if not (best and self.model.compares(use, probe.use)):
                 continue
-            first = Template(use, shelf.vectors([best[0][0].capture_id])[0])
-            judge = partial(
+            first = Template(use, matrix.vectors([best[0][0].capture_id])[0])
+            decide_on = partial(
                 decide,
                 statistics=self.calibration.get(Pairing(use, probe.use)),
                 false_accept_rate=false_accept_rate,
                 cohort=[score for _, score in best[1:]],
-                n_people=len(shelf.captures_of) - (without in shelf.captures_of),
+                n_people=len(matrix.captures_of) - (without in matrix.captures_of),
                 n_templates=len(self.index),
                 n_attempts=n_attempts,
                 camera_bias=self._camera_bias(first, probe),
             )
-            ranked += [(entry, use, partial(judge, score)) for entry, score in best[:top]]
+            scored += [(entry, use, decide_on(score)) for entry, score in best[:top]]
         people: dict[str, Candidate] = {}
-        for entry, use, judge in sorted(ranked, key=lambda each: -each[2]().z_score):
+        for entry, use, decision in sorted(scored, key=lambda each: -each[2].z_score):
             if entry.name not in people:
-                decision = judge(rank=len(people) + 1)
-                people[entry.name] = Candidate(entry.name, entry.capture_id, use, decision)
+                ranked = decision.at_rank(len(people) + 1)
+                people[entry.name] = Candidate(entry.name, entry.capture_id, use, ranked)
         return list(people.values())[:top]
 
     def contradiction(self, name: str, probes: Sequence[Template]) -> int | None:
-        """A capture of `name`, if the probes are clearly unlike every one that can tell.
+        """Check that the probes may be of `name`. If they clearly are not, give a capture's id.
 
-        A probe must stand out both from strangers at large and from the others who are enrolled.
+        A probe may be of that person if it scores higher with their captures than a stranger
+        would, and higher than it does with the other enrolled people.
         """
         self.refresh()
         unlike = None
         for probe in probes:
-            for use, shelf in self.index.serving(probe.use):
-                captures = sorted(shelf.captures_of.get(name, ()))
+            for use, matrix in self.index.matrices_for(probe.use):
+                captures = sorted(matrix.captures_of.get(name, ()))
                 statistics = self.calibration.get(Pairing(use, probe.use))
                 if not (captures and statistics and set(use.parts) & set(probe.use.parts)):
                     continue
                 query, rate = self.model.query(probe, use), _mislabelled_rate(statistics)
-                scores = shelf.vectors(captures) @ query
+                scores = matrix.vectors(captures) @ query
                 cohort = [
-                    s for other, s in shelf.best(query, COHORT_SIZE + 1) if other.name != name
+                    s for other, s in matrix.best(query, COHORT_SIZE + 1) if other.name != name
                 ]
                 judge = partial(decide, float(scores.max()), statistics, false_accept_rate=rate)
-                decisions = judge(), judge(cohort=cohort, n_people=len(shelf.captures_of))
+                decisions = judge(), judge(cohort=cohort, n_people=len(matrix.captures_of))
                 if all(each.accepted or each.threshold is None for each in decisions):
                     return None
                 unlike = captures[scores.argmax()]
         return unlike
 
     def _camera_bias(self, enrolled: Template, probe: Template) -> float:
-        """A pairing that was recalibrated on the gallery has seen its camera."""
+        """There is none if the pairing was recalibrated on this gallery, and so on its camera."""
         is_seen = Pairing(enrolled.use, probe.use) in self.recalibration
         return 0.0 if is_seen else float(camera_bias(self.model, enrolled, probe))
 
 
 def _mislabelled_rate(statistics: ScoreStatistics) -> float:
-    """A weak model needs a looser rate to accept people's own captures.
+    """The false-accept rate at which a new capture is checked against its person's others.
 
-    What it needs beyond the aim is doubled, as it does worse still on unfamiliar photographs.
+    A weak model needs a higher rate than the usual one to accept people's own captures. The excess
+    is doubled, because such a model does worse still on unfamiliar photographs.
     """
     needed = 1 - NormalDist(statistics.mean, statistics.deviation).cdf(statistics.genuine_low)
     return min(_MISLABELLED_RATE + 2 * max(needed - _MISLABELLED_RATE, 0), 0.5)

@@ -16,7 +16,7 @@ _TURNED_DEGREES = 20  # a person's first view is enrolled within this
 
 
 class Outcome(StrEnum):
-    """The values are what exports hold."""
+    """How an answer compares with the truth. Exported tables hold these values."""
 
     NAMED = "named"
     RANKED_FIRST = "ranked_first"  # where the pairing of modalities only ranks
@@ -67,7 +67,7 @@ _LABELS = {
 
 
 def outcome(results: Sequence[FaceResult], subject: str, *, is_enrolled: bool) -> Outcome:
-    """That of the largest face. Where no threshold names anyone, the first candidate counts."""
+    """The outcome for the largest face. If the pairing only ranks, its first candidate counts."""
     if not results:
         return Outcome.NO_FACE
     result = results[0]
@@ -89,7 +89,7 @@ def outcome(results: Sequence[FaceResult], subject: str, *, is_enrolled: bool) -
 
 
 def hindrance(frame: Frame, face: Face) -> Flaw | None:
-    """What makes the view harder to recognise, even if recognition does not refuse it."""
+    """A flaw that makes the face harder to recognise, even one that recognition tolerates."""
     is_turned = math.hypot(face.angles.yaw, face.angles.pitch) > _TURNED_DEGREES
     return find_flaw(frame, face, enrolling=True) or (Flaw.TURNED_AWAY if is_turned else None)
 

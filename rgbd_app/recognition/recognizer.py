@@ -16,7 +16,7 @@ from rgbd_app.recognition.worker import Job, Worker
 
 
 class Recognizer:
-    """Finds, judges and names faces. It sees changes to the gallery by itself. One per thread.
+    """Finds, checks and names faces. It notices changes to the gallery. Use one per thread.
 
     `identify` runs the scheduler's jobs in line, so the same frames give the same answers. Live
     runs the same `scheduler` and `worker` on two threads.
@@ -25,9 +25,10 @@ class Recognizer:
     tracking: true for video, where evidence adds up; false for stills, judged one by one.
     top: how many candidates to give.
     thorough: describe the largest face afresh in every frame, as enrolment needs.
-        These four may be changed between frames.
     reencodes: whether to stop and encode captures that were enrolled with another model. If it
         is false, nobody is recognised by those until something else has encoded them.
+
+    All but `reencodes` may be changed between frames.
     """
 
     def __init__(
@@ -56,7 +57,8 @@ class Recognizer:
     def warning(self) -> str | None:
         """A sentence for the user when the gallery gives cause to doubt the false-accept rate."""
         self.matcher.refresh()
-        if self._warning[0] != (state := (self.matcher.changes, self.false_accept_rate)):
+        state = self.matcher.changes, self.false_accept_rate
+        if self._warning[0] != state:
             self._warning = state, gallery_warning(self.matcher, self.false_accept_rate)
         return self._warning[1]
 
@@ -65,21 +67,20 @@ class Recognizer:
         if not self.tracking:
             self.reset()
         self.matcher.refresh()
-        if self._answered_for != (
-            state := (self.matcher.changes, self.false_accept_rate, self.top)
-        ):
+        state = self.matcher.changes, self.false_accept_rate, self.top
+        if self._answered_for != state:
             self._answered_for = state
             self.scheduler.outdate()
         self.scheduler.update(frame)
-        while ticket := self.next_ticket():
-            self.scheduler.accept(ticket, self.worker.run(ticket.job))
+        while scheduled := self.next_job():
+            self.scheduler.accept(scheduled, self.worker.run(scheduled.job))
         return [self._completed(frame, result) for result in self.scheduler.results()]
 
-    def next_ticket(self) -> ScheduledJob | None:
-        return self.scheduler.next_ticket(self.false_accept_rate, self.top, thorough=self.thorough)
+    def next_job(self) -> ScheduledJob | None:
+        return self.scheduler.next_job(self.false_accept_rate, self.top, thorough=self.thorough)
 
     def reconsider(self, frame: Frame, result: FaceResult) -> FaceResult:
-        """This gallery's answer for a still's face that the same model has encoded already."""
+        """Answer again for a still's face that this model has encoded, using this gallery."""
         assert result.template is not None
         spoof = result.reason if result.status is Status.SPOOF else None
         checked = FaceCheck(result.liveness, result.flaw, spoof)

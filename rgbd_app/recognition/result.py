@@ -46,13 +46,14 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class FaceResult:
-    """`name` is set only when `status` is RECOGNIZED; otherwise `reason` says why not.
+    """Who one face is, or why that cannot be said.
 
+    name: set only when `status` is RECOGNIZED. Otherwise `reason` says why there is none.
     candidates: best first, one per person, whatever the status.
     track: the same number for as long as one face is followed; None for stills.
     is_enrolled_capture: the frame is the very one that was enrolled, so a match proves nothing.
     liveness: whether this frame's depth showed a real face, a picture, or nothing either way.
-    is_repeated: the face was followed here, so the template and the scores are an earlier frame's.
+    is_repeated: the face was only tracked in this frame, so its scores are an earlier frame's.
     is_pending: Live has not judged this face yet.
     """
 

@@ -1,7 +1,8 @@
-"""Between the tracker and the worker: which face is judged next, and what each shows meanwhile."""
+"""Chooses which tracked face the worker judges next, and what each face shows until then."""
 
 import math
 from dataclasses import dataclass, field, replace
+from enum import IntEnum, auto
 from itertools import count
 from typing import NamedTuple
 
@@ -16,21 +17,31 @@ from rgbd_app.recognition.result import FaceResult, Status
 from rgbd_app.recognition.tracking import Track, Tracker
 from rgbd_app.recognition.worker import Evidence, Job, JobResult
 
-# Seconds of video between a face's jobs. An unnamed face's grow from the least to the most.
+# Seconds of video between one face's jobs. An unnamed face waits longer after each failure.
 _NAMED_S, _LEAST_UNNAMED_S, _MOST_UNNAMED_S = 1.0, 0.1, 0.5
 _GRACE_S = 0.2  # a blink of blur, or a moment without depth, does not take a name away
 _REMEMBERED_PATCHES = 8
 _DRIFT = 0.1  # the correlation that a steadily followed face may lose before it is judged again
 
 
+class _Urgency(IntEnum):
+    """Jobs are done in this order."""
+
+    NO_ANSWER = auto()
+    IN_DOUBT = auto()  # the face is unnamed, or may have changed
+    NAMED = auto()
+
+
 @dataclass(eq=False)
-class _Record:
+class _TrackState:
     """What is known of one track. Times are the video's seconds.
 
-    result: the last verdict's, or the last named one during the grace. None when it is outdated.
-    patches: how the face looked in its last jobs. `breaks` is the track's count at the last one.
-    live_at: when its depth last showed a real face. `live_relief_mm` is from the last full check.
-    flawed_at: when it ceased to be fit to name.
+    result: the last job's answer, or None if that is outdated. A name outlasts a brief flaw.
+    patches: the face's appearance in its last few jobs.
+    breaks: the track's count of abrupt changes at its last job.
+    live_at: when the depth last showed a real face.
+    live_relief_mm: the depth under the face when it last passed a full liveness check.
+    flawed_at: when a flaw began to stand in the way of its name.
     """
 
     number: int
@@ -45,7 +56,7 @@ class _Record:
 
 
 class ScheduledJob(NamedTuple):
-    """A job, and how its track stood when it was handed out."""
+    """A job for the worker, with its track's state at the time when it was handed out."""
 
     job: Job
     track: Track
@@ -56,14 +67,15 @@ class ScheduledJob(NamedTuple):
 
 
 class Scheduler:
-    """Call `update` with each frame, and `accept` with the verdict on each of `next_ticket`.
+    """Keeps an answer for every face of a video, and hands out the jobs that renew them.
 
-    None of its methods is slow, reads the gallery, or is thread-safe.
+    Call `update` with each frame. Then give the worker each `next_job`, and pass its result to
+    `accept`. These methods are quick and do not read the gallery. They are not thread-safe.
     """
 
     def __init__(self, finder: FaceFinder) -> None:
         self._tracker = Tracker(finder)
-        self._records: dict[Track, _Record] = {}
+        self._states: dict[Track, _TrackState] = {}
         self._shapes: dict[Track, Shape] = {}
         self._numbers, self._edition = count(1), 0
         self._frame: Frame | None = None
@@ -72,27 +84,27 @@ class Scheduler:
     def reset(self) -> None:
         """Forget the faces being followed, as after a seek."""
         self._tracker.reset()
-        self._records, self._frame, self._has_depth = {}, None, False
+        self._states, self._frame, self._has_depth = {}, None, False
 
     def outdate(self) -> None:
         """Drop every answer, as when the gallery has changed. The tracks and evidence stay."""
         self._edition += 1
-        for record in self._records.values():
-            record.result, record.evidence = None, replace(record.evidence, named=None)
+        for state in self._states.values():
+            state.result, state.evidence = None, replace(state.evidence, named=None)
 
     def update(self, frame: Frame, *, skipped: int = 0) -> None:
-        """Follow the faces to `frame`. Video that has had depth is expected to go on having it."""
+        """Follow the faces to `frame`. Once a video has had depth, a frame without it is flawed."""
         self._has_depth |= frame.use.has_depth
         if self._has_depth and not frame.use.has_depth:
             frame = replace(frame, depth_dropped=True)
         self._frame, self._shapes = frame, {}
         self._tracker.update(frame, skipped=skipped)
-        self._records = {
-            track: self._records.get(track) or _Record(next(self._numbers))
+        self._states = {
+            track: self._states.get(track) or _TrackState(next(self._numbers))
             for track in self._tracker.tracks + self._tracker.lost
         }
 
-    def next_ticket(
+    def next_job(
         self, false_accept_rate: float, top: int, *, thorough: bool
     ) -> ScheduledJob | None:
         """The most urgent job in the present frame, if any is due.
@@ -101,7 +113,7 @@ class Scheduler:
         """
         tracks, now = self._tracker.tracks, self._tracker.now
         due = [
-            (urgency, self._records[track].judged_at, place)
+            (urgency, self._states[track].judged_at, place)
             for place, track in enumerate(tracks)
             if (urgency := self._urgency(track, thorough and not place)) is not None
         ]
@@ -114,85 +126,83 @@ class Scheduler:
             false_accept_rate=false_accept_rate,
             top=top,
             others=[other.face for other in tracks if other is not track],
-            evidence=self._records[track].evidence,
+            evidence=self._states[track].evidence,
             is_exact=track.is_exact,
-            is_steady=self._records[track].breaks == track.breaks,
+            is_steady=self._states[track].breaks == track.breaks,
             is_thorough=thorough,
         )
         return ScheduledJob(job, track, track.patch, track.breaks, now, self._edition)
 
-    def accept(self, ticket: ScheduledJob, verdict: JobResult) -> FaceResult | None:
-        """Returns the result with its track's number, or None if it has come too late to count."""
-        record, result = self._records.get(ticket.track), verdict.result
-        if record is None or ticket.edition != self._edition:
+    def accept(self, scheduled: ScheduledJob, done: JobResult) -> FaceResult | None:
+        """Store a job's result, and return it with its track's number, or None if it is stale."""
+        state, result = self._states.get(scheduled.track), done.result
+        if state is None or scheduled.edition != self._edition:
             return None
-        if verdict.is_another:
-            record = self._records[ticket.track] = _Record(next(self._numbers))
-        is_blocked = result.status is Status.LOW_QUALITY and verdict.evidence.named
-        record.flawed_at = min(record.flawed_at, ticket.time) if is_blocked else math.inf
-        if is_blocked and record.result and ticket.time - record.flawed_at < _GRACE_S:
+        if done.is_another:
+            state = self._states[scheduled.track] = _TrackState(next(self._numbers))
+        is_blocked = result.status is Status.LOW_QUALITY and done.evidence.named
+        state.flawed_at = min(state.flawed_at, scheduled.time) if is_blocked else math.inf
+        if is_blocked and state.result and scheduled.time - state.flawed_at < _GRACE_S:
             result = replace(
-                record.result, face=result.face, liveness=result.liveness, flaw=result.flaw
+                state.result, face=result.face, liveness=result.liveness, flaw=result.flaw
             )
         if result.liveness is Liveness.PASSED:
-            record.live_at = max(record.live_at, ticket.time)
-        patches = record.patches if ticket.job.is_steady else ()
-        record.patches = (*patches, ticket.patch)[-_REMEMBERED_PATCHES:]
-        record.evidence, record.breaks = verdict.evidence, ticket.breaks
-        record.result, record.judged_at = replace(result, track=record.number), ticket.time
-        return record.result
+            state.live_at = max(state.live_at, scheduled.time)
+        patches = state.patches if scheduled.job.is_steady else ()
+        state.patches = (*patches, scheduled.patch)[-_REMEMBERED_PATCHES:]
+        state.evidence, state.breaks = done.evidence, scheduled.breaks
+        state.result, state.judged_at = replace(result, track=state.number), scheduled.time
+        return state.result
 
     def results(self) -> list[FaceResult]:
         """One for each face of the present frame, largest first."""
         return _one_face_for_each_name([self._result(track) for track in self._tracker.tracks])
 
-    def _urgency(self, track: Track, is_wanted: bool) -> int | None:
-        """0 with nothing to show, 1 if unnamed or in doubt, 2 if named, or None if not due."""
-        record = self._records[track]
-        age_s = self._tracker.now - record.judged_at
-        if record.result is None:
-            return 0
-        if not age_s:
+    def _urgency(self, track: Track, is_wanted: bool) -> _Urgency | None:
+        """How soon a face needs a job, or None if it needs none yet."""
+        state = self._states[track]
+        age_s = self._tracker.now - state.judged_at
+        if state.result is None:
+            return _Urgency.NO_ANSWER
+        if age_s == 0:  # it has been judged in this very frame
             return None
-        if not self._is_shown(track):
-            return 0
-        is_wanted |= track.face.use is not record.result.face.use
-        if is_wanted or record.result.name is None or record.flawed_at < math.inf:
-            wait_s = min(_LEAST_UNNAMED_S * max(record.evidence.failures, 1), _MOST_UNNAMED_S)
-            return 1 if is_wanted or age_s >= wait_s else None
-        has_changed = record.breaks != track.breaks or not self._is_familiar(track, _DRIFT)
+        if not self._answer_holds(track):
+            return _Urgency.NO_ANSWER
+        is_wanted |= track.face.use is not state.result.face.use
+        if is_wanted or state.result.name is None or state.flawed_at < math.inf:
+            wait_s = min(_LEAST_UNNAMED_S * max(state.evidence.failures, 1), _MOST_UNNAMED_S)
+            return _Urgency.IN_DOUBT if is_wanted or age_s >= wait_s else None
+        has_changed = state.breaks != track.breaks or not self._is_familiar(track, _DRIFT)
         if has_changed or self._shape(track) not in (None, Shape.FACE):
-            return 1
-        return 2 if age_s >= _NAMED_S else None
+            return _Urgency.IN_DOUBT
+        return _Urgency.NAMED if age_s >= _NAMED_S else None
 
     def _result(self, track: Track) -> FaceResult:
-        record = self._records[track]
-        if record.result and record.judged_at == self._tracker.now:
-            return record.result
-        if record.result is None or (record.result.name and not self._is_shown(track)):
+        state = self._states[track]
+        if state.result and state.judged_at == self._tracker.now:
+            return state.result
+        if state.result is None or (state.result.name and not self._answer_holds(track)):
             return FaceResult(
-                track.face, reason="Identifying…", track=record.number, is_pending=True
+                track.face, reason="Identifying…", track=state.number, is_pending=True
             )
-        result = replace(
-            record.result, face=track.face, is_repeated=True, is_enrolled_capture=False
-        )
+        result = replace(state.result, face=track.face, is_repeated=True, is_enrolled_capture=False)
         if result.name and (shape := self._shape(track)):
             liveness = Liveness.PASSED if shape is Shape.FACE else Liveness.NOT_CHECKED
             return replace(result, liveness=liveness)
         return result
 
-    def _is_shown(self, track: Track) -> bool:
-        """Whether the last verdict still stands: for the same face and, if named, a live one."""
-        record = self._records[track]
-        if record.breaks != track.breaks and not self._is_familiar(track):
+    def _answer_holds(self, track: Track) -> bool:
+        """Whether the last answer still holds: it is the same face and, if named, still live."""
+        state = self._states[track]
+        if state.breaks != track.breaks and not self._is_familiar(track):
             return False
-        shape = self._shape(track) if record.result and record.result.name else None
+        shape = self._shape(track) if state.result and state.result.name else None
         if shape in (Shape.SHEET, Shape.WRONG_SIZE, Shape.WRONG_SCALE, Shape.HOLLOW):
             return False
-        return shape is None or self._tracker.now - record.live_at <= _GRACE_S
+        return shape is None or self._tracker.now - state.live_at <= _GRACE_S
 
     def _is_familiar(self, track: Track, slack: float = 0) -> bool:
-        patches = reversed(self._records[track].patches)
+        patches = reversed(self._states[track].patches)
         return any(track.patch.is_like(each, slack=slack) for each in patches)
 
     def _shape(self, track: Track) -> Shape | None:
@@ -201,14 +211,14 @@ class Scheduler:
         if frame is None or not (frame.use.has_depth or frame.depth_dropped):
             return None
         if track not in self._shapes:
-            record, relief = self._records[track], relief_mm(frame, track.face)
-            if is_same_relief(relief, record.live_relief_mm):
+            state, relief = self._states[track], relief_mm(frame, track.face)
+            if is_same_relief(relief, state.live_relief_mm):
                 self._shapes[track] = Shape.FACE
             else:
                 self._shapes[track] = shape_under(frame, track.face)
-                record.live_relief_mm = relief if self._shapes[track] is Shape.FACE else None
+                state.live_relief_mm = relief if self._shapes[track] is Shape.FACE else None
             if self._shapes[track] is Shape.FACE:
-                record.live_at = self._tracker.now
+                state.live_at = self._tracker.now
         return self._shapes[track]
 
 

@@ -11,10 +11,10 @@ from rgbd_app.face.finding.patches import Patch
 from rgbd_app.face.finding.search import Search
 from rgbd_app.imaging.frame import Frame
 
-LONGEST_GAP_S = 1.0  # after this, nothing says that the same people are in view
+LONGEST_GAP_S = 1.0  # after a longer gap in the video, every face is treated as new
 _FRAME_S = 1 / 30  # assumed where frames carry no time
 _MESH_S = 0.25  # the longest that a mesh is only moved along with its face, and not fitted again
-_SOUGHT_S, _LOST_S = 0.1, 0.5  # a face that has gone is sought in its place, and then remembered
+_SOUGHT_S, _LOST_S = 0.1, 0.5  # how long a vanished face is sought, and how long it is remembered
 _SAME_PLACE = 0.3  # overlap of boxes
 
 
@@ -22,8 +22,8 @@ _SAME_PLACE = 0.3  # overlap of boxes
 class Track:
     """One face through time. Times are the video's seconds.
 
-    patch: how it looked when its mesh was last fitted. It has looked just the same since.
-    breaks: how often it has changed abruptly. After each time, it may be someone else.
+    patch: its appearance when the mesh was last fitted, by which it is followed between fits.
+    breaks: how many times it has changed abruptly. After each time it may be someone else.
     is_exact: the face was found in this frame, with its exact pose, rather than followed to it.
     velocity: x and y in pixels a second.
     """
@@ -47,7 +47,7 @@ class _Move(NamedTuple):
 
 
 class Tracker:
-    """The same frames give the same tracks. `tracks` are those in view, largest first."""
+    """Follows faces through a video. `tracks` are those in view, largest first."""
 
     def __init__(self, finder: FaceFinder) -> None:
         self._finder = finder
@@ -83,7 +83,7 @@ class Tracker:
         self._previous = frame
 
     def _follow(self, frame: Frame) -> bool:
-        """Returns whether a face that was in the last frame has gone."""
+        """Move each track to `frame`, and return whether a face of the last frame has gone."""
         before = self.tracks
         self.lost = before + [each for each in self.lost if self.now - each.seen_at <= _LOST_S]
         sought = (t for t in self.lost if t in before or self.now - t.seen_at <= _SOUGHT_S)
@@ -110,7 +110,7 @@ class Tracker:
         return self._previous is not None and self._previous.use is frame.use
 
     def _add(self, frame: Frame, face: Face) -> None:
-        """A face that is found in a lost track's place continues it, as does a better view."""
+        """Start a track, or continue the one in that place if it was lost or had no colour."""
         track = next((t for t in self.tracks + self.lost if _together(face, t.face)), None)
         patch = Patch.of(frame, face)
         if track is None:

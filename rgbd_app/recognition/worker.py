@@ -7,7 +7,7 @@ from functools import lru_cache
 from rgbd_app.face.checks import FaceCheck, Liveness, check_face
 from rgbd_app.face.face import Face
 from rgbd_app.face.quality import find_flaw
-from rgbd_app.gallery.gallery import Missing
+from rgbd_app.gallery.statements import NotInGallery
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.template import Template
 from rgbd_app.recognition.continuity import is_same_face
@@ -15,21 +15,21 @@ from rgbd_app.recognition.decision import NO_BLOCK
 from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
 
-_REMEMBERED = 8  # of a face's templates, and of its liveness checks
-# Each further attempt at a stranger is another chance to name them, so the rate is divided among
-# the attempts. Those are much alike, so even endless ones count as no more than this many.
+_REMEMBERED = 8  # how many of a track's templates and liveness checks are kept
+# Each attempt to name a stranger is another chance of a false accept, so the rate is divided among
+# the attempts. A video's frames are much alike, so three count as one, and all as twenty at most.
 _ATTEMPTS_ALIKE, _MOST_ATTEMPTS = 3, 20
 _CACHED, _NEWEST_CAPTURES = 256, 5  # one enrolment from video keeps five captures
-_HOLDING_FACTOR = 10  # against flicker, a name is kept down to this many times the rate
+_HOLDING_FACTOR = 10  # so that it does not flicker, a name stays at this multiple of the rate
 
 
 @dataclass(frozen=True)
 class Evidence:
     """What the earlier frames of one face have shown. The newest comes last.
 
-    spoofs: for each liveness check that could tell, why it failed, or None.
-    failures: the attempts that have not named the face.
-    named: the candidate whose name it has.
+    spoofs: for each liveness check that had a result, why it failed, or None if it passed.
+    failures: how many attempts have not named the face.
+    named: the candidate whose name the face has now.
     """
 
     templates: tuple[Template, ...] = ()
@@ -39,7 +39,7 @@ class Evidence:
 
     @property
     def spoof(self) -> str | None:
-        """Why it is no real face: by the last check, or by half of them."""
+        """Why the face is a spoof, if the last liveness check or half of them failed."""
         reasons = [reason for reason in self.spoofs if reason]
         is_spoof = reasons and (self.spoofs[-1] or 2 * len(reasons) >= len(self.spoofs))
         return reasons[-1] if is_spoof else None
@@ -68,7 +68,10 @@ class Job:
 
 @dataclass(frozen=True, eq=False)
 class JobResult:
-    """A job's result, and the evidence that it leaves. `is_another`: the face has changed."""
+    """A job's answer, and the track's evidence with this frame added.
+
+    `is_another` says that the track now shows someone else, so its evidence has started afresh.
+    """
 
     result: FaceResult
     evidence: Evidence
@@ -76,12 +79,12 @@ class JobResult:
 
 
 class Worker:
-    """It keeps nothing of a face between jobs. One thread at a time may use it."""
+    """Runs jobs, and keeps nothing of a face between them. One thread at a time may use it."""
 
     def __init__(self, matcher: Matcher) -> None:
         self._matcher, self._model = matcher, matcher.model
         self._finder = matcher.model.finder()
-        # A capture never changes, so these are kept by its number until the gallery does.
+        # These facts about a capture are cached by its id and the count of the gallery's changes.
         self._origin_test = lru_cache(_CACHED)(
             lambda _, number: matcher.gallery.origin_test(number)
         )
@@ -91,7 +94,7 @@ class Worker:
         frame, face, named = job.frame, job.face, job.evidence.named
         has_same_picture = named and named.use.picture and named.use.picture is face.use.picture
         if has_same_picture and job.is_steady and not job.is_thorough:
-            # A name needs only confirming. Its picture alone does that at half of the cost.
+            # The face has a name already. The picture without depth confirms it at half the cost.
             checked = check_face(frame, face, job.others)
             if not (checked.flaw or checked.spoof):
                 picture = replace(face, pose=None, camera=None)
@@ -148,7 +151,7 @@ class Worker:
         return any(not is_same_face(self._model, each, template) for each in recent)
 
     def _candidates(self, job: Job, evidence: Evidence, newest: Template) -> list[Candidate]:
-        """For the mean of the templates, in the modalities of the newest."""
+        """Search with the mean of the track's templates, in the modalities of the newest."""
         parts = filter(None, (self._model.only(each, newest.use) for each in evidence.templates))
         probe = Template.mean(list(parts) or [newest])
 
@@ -176,16 +179,15 @@ class Worker:
         if flaw:
             return Status.LOW_QUALITY, checked.advice
         if best is None:
-            return Status.UNKNOWN, NO_BLOCK if len(
-                self._matcher.index
-            ) else "Nobody is enrolled yet."
+            reason = NO_BLOCK if len(self._matcher.index) else "Nobody is enrolled yet."
+            return Status.UNKNOWN, reason
         return (Status.RECOGNIZED if best.passes else Status.UNKNOWN), best.decision.reason
 
     def _has_covering(self, capture_id: int) -> bool:
-        """A capture may have been forced in with a covering, which any other would match."""
+        """Whether a capture was forced in with a covering. Any covered face would match it."""
         try:
             capture = self._matcher.gallery.capture(capture_id)
-        except Missing:
+        except NotInGallery:
             return True
         face = capture.find_face(self._finder)
         flaw = face and find_flaw(capture.frame, face)

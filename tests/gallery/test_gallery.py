@@ -6,7 +6,8 @@ import pytest
 
 from rgbd_app.errors import GalleryError, InputError
 from rgbd_app.gallery.capture import Capture, View
-from rgbd_app.gallery.gallery import Gallery, Missing
+from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gallery.statements import NotInGallery
 from rgbd_app.imaging.camera import Orthographic
 from rgbd_app.imaging.frame import RGBD_USES, Frame, Use
 from tests.support.galleries import AWKWARD_NAMES, noise_view, toy_model
@@ -102,7 +103,7 @@ def test_merging_a_person_into_themselves_loses_nothing(gallery):
 
 
 def test_several_people_are_deleted_together_or_not_at_all(gallery):
-    with pytest.raises(Missing, match="Cy"):
+    with pytest.raises(NotInGallery, match="Cy"):
         gallery.delete("Ada", "Cy")
     assert len(gallery.people()) == 2
     gallery.delete("Ada", "bo")
@@ -114,7 +115,7 @@ def test_a_person_goes_with_their_last_capture(gallery):
     gallery.delete_capture(last.id)
     assert "bo" not in gallery
     assert gallery.thumbnail(last.id) is gallery.portrait("bo") is None
-    with pytest.raises(Missing):
+    with pytest.raises(NotInGallery):
         gallery.capture(last.id)
 
 

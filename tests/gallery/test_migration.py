@@ -61,5 +61,5 @@ def test_an_index_follows_its_gallery_through_the_migration(gallery):
     gallery.delete("Demo Amber")
     gallery.rename("Demo Cedar", "Cy")
     matcher.refresh()
-    shelves = matcher.index.shelves.values()
-    assert {entry.name for shelf in shelves for entry in shelf.entries} == {"Demo Basalt", "Cy"}
+    matrices = matcher.index.matrices.values()
+    assert {entry.name for matrix in matrices for entry in matrix.entries} == {"Demo Basalt", "Cy"}

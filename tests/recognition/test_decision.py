@@ -48,7 +48,7 @@ def test_a_decision_says_what_made_its_threshold():
 
 
 def test_only_the_best_person_is_accepted():
-    first, second = (decide(0.9, statistics(), false_accept_rate=0.01, rank=r) for r in (1, 2))
+    first, second = (decide(0.9, statistics(), false_accept_rate=0.01).at_rank(r) for r in (1, 2))
     assert (first.accepted, second.accepted) == (True, False)
 
 

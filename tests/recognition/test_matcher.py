@@ -12,6 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from rgbd_app.errors import GalleryError
 from rgbd_app.gallery import index
 from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gallery.template_matrix import Entry, TemplateMatrix
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.model.template import Pairing
@@ -39,17 +40,14 @@ def test_one_person_with_many_good_captures_does_not_crowd_out_the_rest():
     ]
 
 
-@pytest.mark.parametrize("shared", [0, 6], ids=["strangers", "look-alikes"])
-@pytest.mark.parametrize("rows", [50, 1500])
-def test_small_and_large_shelves_score_as_floats_do(rows, shared):
-    noise = np.random.default_rng(0).normal(size=(rows, 101))
-    vectors = unit_rows(noise + shared).astype(np.float32)
-    shelf, exact = index.TemplateMatrix(101), vectors @ vectors[7]
+def test_a_matrix_that_has_grown_ranks_every_row():
+    vectors = unit_rows(np.random.default_rng(0).normal(size=(300, 101))).astype(np.float32)
+    matrix, exact = TemplateMatrix(101), vectors @ vectors[7]
     for row, vector in enumerate(vectors):
-        shelf.append(index.Entry(str(row), row), vector)
-    entries, scores = zip(*shelf.best(vectors[7], 5), strict=True)
+        matrix.append(Entry(str(row), row), vector)
+    entries, scores = zip(*matrix.best(vectors[7], 5), strict=True)
     assert [entry.capture_id for entry in entries] == np.argsort(-exact)[:5].tolist()
-    np.testing.assert_allclose(scores, np.sort(exact)[::-1][:5], atol=5e-5)
+    np.testing.assert_allclose(scores, np.sort(exact)[::-1][:5], atol=1e-6)
 
 
 def test_a_mixed_gallery_is_ranked_by_z_score_with_each_pairings_threshold():
