@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from rgbd_app.recognition.recognizer import Recognizer
     from rgbd_app.sources.opening import open_source
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "S2CDL",
     "Baseline",
