@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.live.answering import Answers, Settings
+from rgbd_app.live.frame_recognition import FrameRecognition, LiveSettings
 from rgbd_app.live.pictures import PictureMaker, Pictures
 from rgbd_app.live.recognising import LiveRecognizer
 from rgbd_app.live.scene import Scene, infrared_scene
@@ -35,10 +35,10 @@ class Update:
     """
 
     delivery: Delivery
-    settings: Settings
+    settings: LiveSettings
     frame: Frame | None = None
     results: list[FaceResult] = field(default_factory=list)
-    answers: Answers | None = None
+    answers: FrameRecognition | None = None
     pictures: Pictures = field(default_factory=Pictures)
     infrared: np.ndarray | None = None
     error: str | None = None
@@ -53,7 +53,7 @@ class Update:
         return self.frame.use if self.frame else None
 
     @property
-    def chosen_answers(self) -> Answers | None:
+    def chosen_answers(self) -> FrameRecognition | None:
         """`answers`, unless they are about another face than the first of `results`."""
         now = [each.track for each in self.results[:1] if not each.is_pending]
         then = [each.track for each in self.answers.results[:1]] if self.answers else None
@@ -71,7 +71,7 @@ class LiveLoop:
     def __init__(
         self,
         feed: Feed,
-        settings: Settings,
+        settings: LiveSettings,
         ready: Callable[[], object],
         explain: Callable[[Exception], str] = str,
     ) -> None:
@@ -91,7 +91,7 @@ class LiveLoop:
         for thread in self._threads:
             thread.start()
 
-    def configure(self, settings: Settings) -> None:
+    def configure(self, settings: LiveSettings) -> None:
         """Apply these from the present frame on. No update with earlier ones follows."""
         self._settings = settings
         self.feed.repeat()

@@ -1,4 +1,4 @@
-"""A data set as probes of the open gallery. `evaluation/answering.py` answers them."""
+"""A data set as probes of the open gallery. `evaluation/identifier.py` answers them."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
-from rgbd_app.evaluation import answering
-from rgbd_app.evaluation.answering import EnrolledSet, Identifier, Scored
-from rgbd_app.evaluation.results import Trial
+from rgbd_app.evaluation import enrolling, identifier, takes
+from rgbd_app.evaluation.identifier import EnrolledSet, Identifier, ScoredAnswer
 from rgbd_app.evaluation.splits import default_gallery
+from rgbd_app.evaluation.trial import Trial
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Use
 from rgbd_app.live.csv_file import write_csv
@@ -31,14 +31,14 @@ class Probe(NamedTuple):
     rows: Sequence[int]
     position: int
     labels: Labels
-    scored: Scored
+    scored: ScoredAnswer
 
     @property
     def outcome(self) -> Outcome:
         return self.scored.answer.outcome
 
 
-class Prober:
+class DatasetIdentifier:
     """`chosen` are the positions that were to be enrolled. As in `evaluate`, they are no probes,
     and their people count as enrolled even if they were refused.
     """
@@ -56,9 +56,9 @@ class Prober:
         self._dataset, self._use = dataset, use
         self._samples = samples = [
             replace(each, labels=_spelled(each.labels))
-            for each in answering.as_takes(readable(dataset, use), dataset)
+            for each in takes.as_takes(readable(dataset, use), dataset)
         ]
-        origins = answering.origins(gallery, samples, progress)
+        origins = enrolling.origins(gallery, samples, progress)
         self._enrolled = {*chosen, *origins.values()}
         meant = {samples[row].labels.subject or "" for row in chosen}
         self.people = sorted({person.name for person in gallery.people()} | meant)
@@ -67,7 +67,7 @@ class Prober:
         others = (row for row in range(len(samples)) if row not in chosen)
         groups = sorted(chosen), others
         self.takes = sorted(
-            take for rows in groups for take in answering.takes_among(samples, rows)
+            take for rows in groups for take in takes.takes_among(samples, rows)
         )
 
     def probe(self, rows: Sequence[int]) -> Probe:
@@ -78,7 +78,7 @@ class Prober:
             answer = replace(answer, outcome=Outcome.NO_TEST)
         elif not self._enrolled.isdisjoint(rows):
             answer = replace(answer, outcome=Outcome.ENROLLED_CAPTURE)
-        return Probe(rows, position, labels, Scored(answer, scores))
+        return Probe(rows, position, labels, ScoredAnswer(answer, scores))
 
 
 def readable(dataset: Dataset, use: Use) -> Sequence[Sample]:
@@ -94,7 +94,7 @@ def first_of_each(dataset: Dataset, rows: Sequence[int], model: Model, tell: Pro
     """Among `rows`, what `evaluate` would enrol: each person's first acceptable capture."""
     row_of = {id(dataset.samples[row]): row for row in rows}
     among = replace(dataset, samples=[dataset.samples[row] for row in rows])
-    samples = answering.acceptable_first(among, model, tell).samples
+    samples = enrolling.acceptable_first(among, model, tell).samples
     return sorted(row_of[id(samples[at])] for at in default_gallery([s.labels for s in samples]))
 
 
@@ -102,7 +102,7 @@ def trial_of(probes: Iterable[Probe], people: Sequence[str]) -> Trial:
     """Of the labelled probes that were not enrolled."""
     tests = [p for p in probes if p.labels.subject and p.outcome is not Outcome.ENROLLED_CAPTURE]
     labels = [_spelled(each.labels) for each in tests]
-    return answering.trial_of(labels, [each.scored for each in tests], people)
+    return identifier.trial_of(labels, [each.scored for each in tests], people)
 
 
 def _spelled(labels: Labels) -> Labels:

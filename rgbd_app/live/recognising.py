@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rgbd_app.gallery.file import is_locked
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.live.answering import Answers, Settings, explained
+from rgbd_app.live.frame_recognition import FrameRecognition, LiveSettings, explained
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult
 from rgbd_app.recognition.scheduling import ScheduledJob
@@ -18,14 +18,14 @@ _CLEARLY_LARGER = 1.3  # times the area of the chosen face, for another to take 
 _SAME_FACE = 0.5  # overlap of boxes; those of two tracks overlap less
 
 
-class Known(NamedTuple):
+class TrackedFaces(NamedTuple):
     """The faces of the newest frame, the newest answers, and why the last job failed if it did.
 
     The chosen face comes first. It is the largest, or was so and is still of nearly that size.
     """
 
     results: list[FaceResult]
-    answers: Answers | None
+    answers: FrameRecognition | None
     error: str | None
 
 
@@ -41,21 +41,23 @@ class LiveRecognizer:
     ) -> None:
         self._changed, self._explain, self._marks = changed, explain, marks
         self._recognizer: Recognizer | None = None
-        self._newest: Answers | None = None  # only its delivery, frame and settings are set
-        self._answers: Answers | None = None
+        self._newest: FrameRecognition | None = (
+            None  # only its delivery, frame and settings are set
+        )
+        self._answers: FrameRecognition | None = None
         self._error: str | None = None
         self._chosen: int | None = None  # a track's number
         self._is_stopped = False
         self._state = threading.Condition()  # guards the above, and the recogniser's scheduler
         self._working = threading.Lock()  # guards the recogniser's worker and matcher
 
-    def follow(self, delivery: Delivery, frame: Frame, settings: Settings) -> list[FaceResult]:
+    def follow(self, delivery: Delivery, frame: Frame, settings: LiveSettings) -> list[FaceResult]:
         """Video does not wait for the worker. A still does, and so does the first frame of all.
 
         That gives the networks time to load. It does not wait for a locked gallery.
         """
         with self._state:
-            before, self._newest = self._newest, Answers(delivery, frame, settings)
+            before, self._newest = self._newest, FrameRecognition(delivery, frame, settings)
             recognizer = self._prepare(before, self._newest)
             gap = delivery.reading.index - before.delivery.reading.index if before else 1
             recognizer.scheduler.update(frame, skipped=max(gap - 1, 0))
@@ -68,12 +70,12 @@ class LiveRecognizer:
             pass
         return self.known().results
 
-    def known(self) -> Known:
+    def known(self) -> TrackedFaces:
         with self._state:
             results = self._recognizer.scheduler.results() if self._recognizer else []
             results = chosen_first(results, self._chosen)
             self._chosen = results[0].track if results else None
-            return Known(results, self._answers, self._error)
+            return TrackedFaces(results, self._answers, self._error)
 
     def work(self) -> None:
         """Judge faces as they fall due, until `stop`."""
@@ -94,7 +96,7 @@ class LiveRecognizer:
             self._is_stopped = True
             self._state.notify_all()
 
-    def _prepare(self, before: Answers | None, now: Answers) -> Recognizer:
+    def _prepare(self, before: FrameRecognition | None, now: FrameRecognition) -> Recognizer:
         """The recogniser for the settings, with nothing remembered that no longer holds."""
         recognizer, settings, delivery = self._recognizer, now.settings, now.delivery
         model, gallery = settings.model, settings.gallery
@@ -129,7 +131,7 @@ class LiveRecognizer:
                 self._error = self._explain(error)
             return True
 
-    def _run(self, recognizer: Recognizer, ticket: ScheduledJob, asked: Answers) -> None:
+    def _run(self, recognizer: Recognizer, ticket: ScheduledJob, asked: FrameRecognition) -> None:
         verdict = recognizer.worker.run(ticket.job)
         chosen, answers = asked.results[0].face.box, None
         if ticket.job.face.box.overlap(chosen) > _SAME_FACE:
@@ -150,11 +152,11 @@ def chosen_first(results: list[FaceResult], track: int | None) -> list[FaceResul
     return results
 
 
-def _basis(settings: Settings) -> object:
+def _basis(settings: LiveSettings) -> object:
     return settings.gallery_changes, settings.false_accept_rate
 
 
-def _verdicts(known: Known) -> object:
+def _verdicts(known: TrackedFaces) -> object:
     return (
         known.error,
         known.answers and [each.track for each in known.answers.results[:1]],

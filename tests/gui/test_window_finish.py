@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QComboBox, QPushButton, QTreeWidgetItemIterator
 from rgbd_app.face.face import Angles
 from rgbd_app.face.quality import Flaw
 from rgbd_app.gallery.gallery import Gallery
-from rgbd_app.gui.live.miss_view import MissDialog
+from rgbd_app.gui.live.explanation_dialog import ExplanationDialog
 from rgbd_app.gui.models.dictionaries import DictionaryView
 from rgbd_app.gui.shell import main_window
 from rgbd_app.gui.shell.workspaces import WORKSPACES
@@ -21,7 +21,7 @@ from rgbd_app.gui.widgets.controls import Scroller
 from rgbd_app.gui.widgets.keys import DepthView
 from rgbd_app.gui.widgets.text import ElidedLabel
 from rgbd_app.imaging.frame import Use
-from rgbd_app.live.miss import Explanation, Portrayal, part_name
+from rgbd_app.live.explanation import ExplainedFace, Explanation, part_name
 from rgbd_app.model.training_settings import BLOCKS
 from rgbd_app.paths import kept_runs, trial_galleries
 from rgbd_app.recognition.outcome import hindrance
@@ -115,9 +115,11 @@ def test_the_fullest_explanation_fits_a_small_screen(state, user):
     topics += ("File", "Rank", "= a stranger's score", "+ a margin")
     facts = dict.fromkeys(topics, "colour and depth")
     parts = {f"{part} {block}": -0.123 for part in ("infrared", "depth") for block in BLOCKS}
-    faces = [Portrayal("Probe", "Ann", None, facts, {})]
-    faces += [Portrayal(role, "Bo", None, facts, parts) for role in ("True person", "Someone else")]
-    dialog = MissDialog(None, state)
+    faces = [ExplainedFace("Probe", "Ann", None, facts, {})]
+    faces += [
+        ExplainedFace(role, "Bo", None, facts, parts) for role in ("True person", "Someone else")
+    ]
+    dialog = ExplanationDialog(None, state)
     usual = dict.fromkeys(parts, (0, 0.1))
     dialog.load(lambda _: Explanation("Wrong: named as someone else.", faces, usual, usual))
     assert dialog.size().boundedTo(SMALL) == dialog.size()

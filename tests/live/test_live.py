@@ -13,7 +13,7 @@ from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.face.face import Face
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Box, Frame, Use
-from rgbd_app.live.answering import Settings
+from rgbd_app.live.frame_recognition import LiveSettings
 from rgbd_app.live.loop import LiveLoop
 from rgbd_app.live.recognising import chosen_first
 from rgbd_app.model.model import Model
@@ -72,7 +72,7 @@ class Screen:
 def watch(monkeypatch):
     """A busy machine must not look like a fault."""
     monkeypatch.setattr("rgbd_app.sources.playback.feed._STALL_S", 1e3)
-    settings = Settings(model=open_model("dense"), gallery=Gallery())
+    settings = LiveSettings(model=open_model("dense"), gallery=Gallery())
     enroller = Enroller(settings.model, settings.gallery, force=True)
     enroller.enrol("First", demo(FIRST - 1))
     enroller.enrol("Second", demo(SECOND + 1))

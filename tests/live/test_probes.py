@@ -8,15 +8,15 @@ from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.enrolment.session import enrol_all
 from rgbd_app.errors import InputError
-from rgbd_app.evaluation.answering import readings
+from rgbd_app.evaluation.enrolling import readings
+from rgbd_app.evaluation.identification import Identification
 from rgbd_app.evaluation.mistakes import confusions
 from rgbd_app.evaluation.model_evaluation import identify_with_models
 from rgbd_app.evaluation.options import Options
-from rgbd_app.evaluation.results import Identification
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.live.miss import captures_of, explain
-from rgbd_app.live.probes import Prober, first_of_each, trial_of, write_probes
+from rgbd_app.live.explanation import captures_of, explain
+from rgbd_app.live.probes import DatasetIdentifier, first_of_each, trial_of, write_probes
 from rgbd_app.model.store import open_model
 from rgbd_app.model.template import PAIRINGS
 from rgbd_app.progress import no_progress
@@ -46,7 +46,7 @@ def study(tmp_path_factory):
         sample(None, ada_later),
         sample("Zoë", bo),
     ]
-    prober = Prober(model, gallery, Dataset("", "", samples), Use.RGBD, 0.01)
+    prober = DatasetIdentifier(model, gallery, Dataset("", "", samples), Use.RGBD, 0.01)
     return model, gallery, samples, [prober.probe(rows) for rows in prober.takes]
 
 
@@ -116,7 +116,7 @@ def test_the_window_and_the_command_agree_in_every_pairing_and_count_a_take_once
 
     for pairing in pairings:
         gallery = Gallery(tmp_path / f"{pairing.gallery.value}.db")
-        prober = Prober(model, gallery, data, pairing.probe, 0.01, chosen)
+        prober = DatasetIdentifier(model, gallery, data, pairing.probe, 0.01, chosen)
         takes = [rows for rows in prober.takes if rows[0] not in chosen[1:]]  # one is enough
         window = Identification("", "", [trial_of(map(prober.probe, takes), prober.people)])
         result = command[pairing.label]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from rgbd_app.evaluation.results import Trial
+from rgbd_app.evaluation.trial import Trial
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.work.tasks import Latest, Task
-from rgbd_app.live.probes import Probe, Prober, trial_of, write_probes
+from rgbd_app.live.probes import DatasetIdentifier, Probe, trial_of, write_probes
 from rgbd_app.progress import Progress
 from rgbd_app.recognition.outcome import enrolled_as
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
@@ -18,7 +18,7 @@ from rgbd_app.text import counted, lost_zeros
 _TELL_MS = 300  # filtering a large data set at every answer would stall the window
 
 
-class Analysis(QObject):
+class ErrorAnalysis(QObject):
     """`probes` are all of the present gallery, model, modalities and rate.
 
     They are by position, and the frames of a take share one.
@@ -63,11 +63,13 @@ class Analysis(QObject):
     def trial(self) -> Trial:
         return trial_of(self.takes, self._people)
 
-    def prober(self) -> Callable[[Progress], Prober]:
+    def prober(self) -> Callable[[Progress], DatasetIdentifier]:
         """For a task: it answers as things are now."""
         source, (model, gallery, use, rate) = self.source, self._present_choices()
         assert source and model
-        return partial(Prober, model, gallery, source.dataset, use, rate, set(self._chosen))
+        return partial(
+            DatasetIdentifier, model, gallery, source.dataset, use, rate, set(self._chosen)
+        )
 
     def run_after_enrolling(self, chosen: Collection[int]) -> None:
         assert self.source

@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QComboBox, QListView
 
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.errors import InputError
-from rgbd_app.gui.live.analysis import Analysis
-from rgbd_app.gui.live.wording import tone
+from rgbd_app.gui.live.analysis import ErrorAnalysis
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card, column, row
@@ -20,6 +19,7 @@ from rgbd_app.gui.widgets.text import Label, tooltip
 from rgbd_app.gui.work.pictures import PictureCache
 from rgbd_app.imaging.frame import Use
 from rgbd_app.live.scene import square_picture
+from rgbd_app.live.wording import tone
 from rgbd_app.recognition.outcome import Outcome
 
 Index = QModelIndex | QPersistentModelIndex
@@ -53,7 +53,7 @@ def admits(choice: QComboBox) -> Callable[[str | None], bool]:
 class SampleList(QAbstractListModel):
     """Thumbnails are read in the background, as they are scrolled into view."""
 
-    def __init__(self, session: Session, analysis: Analysis) -> None:
+    def __init__(self, session: Session, analysis: ErrorAnalysis) -> None:
         super().__init__(session)
         self._analysis = analysis
         self.samples: Sequence[Sample] = ()
@@ -144,7 +144,7 @@ class Thumbnails(QListView):
 class Browser(Card):
     """Playing and stepping keep to the pictures that it lists."""
 
-    def __init__(self, session: Session, analysis: Analysis) -> None:
+    def __init__(self, session: Session, analysis: ErrorAnalysis) -> None:
         self.list = SampleList(session, analysis)
         self.person = label_choice("Person", "Everyone")
         self.session = label_choice("Session", "Any session")

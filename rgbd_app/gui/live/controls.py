@@ -9,7 +9,7 @@ from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import Segments, row
 from rgbd_app.gui.widgets.text import ElidedLabel, tooltip
 from rgbd_app.imaging.frame import Use
-from rgbd_app.live.miss import modalities
+from rgbd_app.live.explanation import modalities
 from rgbd_app.live.scene import Scene
 
 _USES = {

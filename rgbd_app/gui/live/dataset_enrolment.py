@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QPlainTextEdit,
 
 from rgbd_app.enrolment.enroller import Enroller, Summary
 from rgbd_app.enrolment.session import enrol_all
-from rgbd_app.evaluation.answering import readings
+from rgbd_app.evaluation.enrolling import readings
 from rgbd_app.evaluation.splits import default_gallery
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.live.browser import admits, fill_choice, label_choice
@@ -17,13 +17,13 @@ from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.gui.work.tasks import Task
 from rgbd_app.imaging.frame import Use
-from rgbd_app.live.miss import modalities
+from rgbd_app.live.explanation import modalities
 from rgbd_app.live.probes import first_of_each, readable
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 from rgbd_app.text import counted
 
 
-class DatasetEnrolment(Dialog):
+class DatasetEnrolmentDialog(Dialog):
     """`then` is given the positions that were to be enrolled, unless the user has moved on."""
 
     def __init__(

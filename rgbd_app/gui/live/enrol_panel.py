@@ -15,7 +15,7 @@ from rgbd_app.enrolment.session import WANTED_VIEWS
 from rgbd_app.errors import InputError
 from rgbd_app.gallery.capture import View
 from rgbd_app.gallery.names import LONGEST_NAME, clean_name
-from rgbd_app.gui.live.enrolment import Enrolment, Phase
+from rgbd_app.gui.live.enrolment import GuidedEnrolment, Phase
 from rgbd_app.gui.widgets.controls import Card, Scroller, button, column, row
 from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.faces import FacePair
@@ -26,7 +26,7 @@ _SIDE = 40
 
 
 class EnrolPanel(Card):
-    def __init__(self, enrolment: Enrolment) -> None:
+    def __init__(self, enrolment: GuidedEnrolment) -> None:
         super().__init__("Enrol a person")
         self._enrolment = enrolment
         self._shown: list[View] = []

@@ -12,7 +12,7 @@ from rgbd_app.enrolment.session import EnrolmentSession, Review
 from rgbd_app.gallery.capture import View
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.work.tasks import Latest, Task
-from rgbd_app.live.answering import Answers
+from rgbd_app.live.frame_recognition import FrameRecognition
 from rgbd_app.sources.playback.feed import ReplayFeed
 from rgbd_app.text import counted
 
@@ -26,7 +26,7 @@ class Phase(Enum):
     SAVING = auto()
 
 
-class Enrolment(QObject):
+class GuidedEnrolment(QObject):
     """From video, views are collected by themselves. From stills, the user adds each one.
 
     A replay plays only while views are collected, so that the person does not walk out of it.
@@ -165,7 +165,7 @@ class Enrolment(QObject):
         self._go(step, why)
         self._work.start(work, done=then, failed=self._fail)
 
-    def _offer(self, answers: Answers) -> None:
+    def _offer(self, answers: FrameRecognition) -> None:
         enrolling = self._enrolling
         if self.step is not Phase.COLLECTING or not enrolling:
             return

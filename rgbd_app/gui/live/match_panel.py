@@ -7,15 +7,15 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from rgbd_app.face.quality import Flaw
-from rgbd_app.gui.live.wording import headline, only_ranks
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card, column
 from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.live.answering import Answers, Settings
+from rgbd_app.live.explanation import modalities
+from rgbd_app.live.frame_recognition import FrameRecognition, LiveSettings
 from rgbd_app.live.loop import Update
-from rgbd_app.live.miss import modalities
+from rgbd_app.live.wording import headline, only_ranks
 from rgbd_app.recognition.result import Candidate, FaceResult, Liveness, Status
 
 _ROWS = 5
@@ -88,7 +88,7 @@ class MatchPanel(Card):
         self.bars = CandidateBars()
         self.body.addLayout(column(self.answer, self.reason, self.liveness, gap=2))
         self.body.addLayout(column(self.faces, self.threshold, self.bars, self.warning, gap=4))
-        self._answers: Answers | None = None
+        self._answers: FrameRecognition | None = None
         self.show_update(None)
 
     def show_update(self, update: Update | None) -> None:
@@ -118,7 +118,7 @@ class MatchPanel(Card):
             self.faces.show_faces(*((answers.probe, answers.match) if answers else (None, None)))
 
 
-def _threshold(settings: Settings, result: FaceResult) -> str:
+def _threshold(settings: LiveSettings, result: FaceResult) -> str:
     if not result.candidates or (threshold := result.candidates[0].threshold) is None:
         return ""
     return f"Threshold {threshold:.2f}, for {100 * settings.false_accept_rate:g}% false accepts"

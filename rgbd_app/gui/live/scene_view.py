@@ -7,11 +7,11 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
 
-from rgbd_app.gui.live.wording import headline
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.image_view import draw_tag, tag_size
 from rgbd_app.gui.widgets.keys import DepthView
 from rgbd_app.imaging.frame import Box
+from rgbd_app.live.wording import headline
 from rgbd_app.recognition.result import FaceResult
 
 _LONGEST_TAG = 320  # pixels

@@ -7,9 +7,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from rgbd_app.evaluation.answers import Answer
+from rgbd_app.evaluation.identification import Identification
 from rgbd_app.evaluation.mistakes import confusions, tally
-from rgbd_app.evaluation.results import Identification, Trial
-from rgbd_app.gui.live.analysis import Analysis
+from rgbd_app.evaluation.trial import Trial
+from rgbd_app.gui.live.analysis import ErrorAnalysis
 from rgbd_app.gui.live.confusion_view import ConfusionView
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import button, column, row
@@ -37,12 +38,12 @@ def _rank_1(trial: Trial) -> str:
     )
 
 
-class SummaryPanel(dialogs.Dialog):
+class SummaryDialog(dialogs.Dialog):
     """A click on a row asks for its pictures: with a person or None, and an outcome or None."""
 
     picked = Signal(object, object)
 
-    def __init__(self, parent: QWidget, analysis: Analysis) -> None:
+    def __init__(self, parent: QWidget, analysis: ErrorAnalysis) -> None:
         self._analysis, self._line = analysis, Label(wrap=True)
         self.outcomes = _table("Outcome", "Probes")
         self.confusions = _table("Person", "Taken for", "Named", "Ranked first")

@@ -8,17 +8,17 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.face.features.embedding import SFACE
-from rgbd_app.gui.live.analysis import Analysis
+from rgbd_app.gui.live.analysis import ErrorAnalysis
 from rgbd_app.gui.live.browser import Browser
 from rgbd_app.gui.live.controls import LiveControls
-from rgbd_app.gui.live.dataset_enrolment import DatasetEnrolment
+from rgbd_app.gui.live.dataset_enrolment import DatasetEnrolmentDialog
 from rgbd_app.gui.live.enrol_panel import EnrolPanel
-from rgbd_app.gui.live.enrolment import Enrolment, Phase
+from rgbd_app.gui.live.enrolment import GuidedEnrolment, Phase
 from rgbd_app.gui.live.idle_view import IdleView
 from rgbd_app.gui.live.log_panel import LogPanel
-from rgbd_app.gui.live.marking import MarkingBar
 from rgbd_app.gui.live.match_panel import MatchPanel
-from rgbd_app.gui.live.stage import Stage
+from rgbd_app.gui.live.outcome_bar import OutcomeBar
+from rgbd_app.gui.live.views import LiveViews
 from rgbd_app.gui.state.preferences import MIRROR
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import GAP, Scroller, button, column, row
@@ -38,12 +38,12 @@ class LiveWorkspace(QWidget):
         super().__init__()
         self._session, self._state = session, session.state
         self._samples: Sequence[Sample] = ()
-        self.enrolment, self.analysis = Enrolment(session), Analysis(session)
-        self.stage, self.idle = Stage(self._state.tasks), IdleView(session)
+        self.enrolment, self.analysis = GuidedEnrolment(session), ErrorAnalysis(session)
+        self.stage, self.idle = LiveViews(self._state.tasks), IdleView(session)
         self.browser = Browser(session, self.analysis)
         self.match, self.log = MatchPanel(), LogPanel(session)
         self.enrol_panel, self.offer = EnrolPanel(self.enrolment), Notice()
-        self.marking = MarkingBar(session, self.analysis, self.browser, self.enrol_everyone)
+        self.marking = OutcomeBar(session, self.analysis, self.browser, self.enrol_everyone)
         self.controls, self._pictures = LiveControls(session), QStackedWidget()
         self._pictures.addWidget(self.idle)
         self._pictures.addWidget(self.stage)
@@ -84,7 +84,9 @@ class LiveWorkspace(QWidget):
 
     def enrol_everyone(self) -> None:
         if source := self._labelled_source():
-            DatasetEnrolment(self, self._session, source, self.analysis.run_after_enrolling).open()
+            DatasetEnrolmentDialog(
+                self, self._session, source, self.analysis.run_after_enrolling
+            ).open()
 
     def find_errors(self) -> None:
         if self._labelled_source():

@@ -10,17 +10,18 @@ from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import InputError, ModelError
 from rgbd_app.evaluation.answers import Answer
 from rgbd_app.evaluation.evaluation import Evaluation
+from rgbd_app.evaluation.identification import Identification
 from rgbd_app.evaluation.model_evaluation import EVALUATED
-from rgbd_app.evaluation.results import Identification, Result
+from rgbd_app.evaluation.results import Result
 from rgbd_app.evaluation.tables import distinct
-from rgbd_app.gui.live.miss_view import MissDialog
+from rgbd_app.gui.live.explanation_dialog import ExplanationDialog
 from rgbd_app.gui.models.model_list import read_models
 from rgbd_app.gui.models.table import TableView
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import button, column, row
 from rgbd_app.gui.widgets.text import ElidedLabel
 from rgbd_app.imaging.frame import Use
-from rgbd_app.live.miss import Explanation, explain
+from rgbd_app.live.explanation import Explanation, explain
 from rgbd_app.model.model import Model
 from rgbd_app.text import counted
 
@@ -86,7 +87,7 @@ class Mistakes(QWidget):
             model, among = _model(evaluation, result), result.trials[0].answers
             return explain(model, sample, pairing.probe, answer, (own, rival), among)
 
-        dialog = MissDialog(self, self._state)
+        dialog = ExplanationDialog(self, self._state)
         dialog.load(work)
         dialog.open()
 

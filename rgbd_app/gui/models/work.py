@@ -11,7 +11,7 @@ from rgbd_app.evaluation.overlap import GALLERY_SET
 from rgbd_app.evaluation.protocols import evaluate
 from rgbd_app.evaluation.roles import Roles
 from rgbd_app.gallery.gallery import Gallery
-from rgbd_app.gui.work.process import Parent
+from rgbd_app.gui.work.process import TaskProxy
 from rgbd_app.model.file import save_model
 from rgbd_app.model.training import summary, train, train_on
 from rgbd_app.model.training_settings import TrainingSettings
@@ -19,7 +19,7 @@ from rgbd_app.outputs import MODEL
 
 
 @dataclass(frozen=True)
-class EvaluationOrder:
+class EvaluationRequest:
     data: Path
     models: tuple[Path, ...]
     roles: Roles = field(default_factory=Roles)
@@ -28,7 +28,7 @@ class EvaluationOrder:
 
 
 @dataclass(frozen=True)
-class TrainingOrder:
+class TrainingRequest:
     """`data` is a data set, or with `is_gallery` a gallery file."""
 
     data: Path
@@ -37,7 +37,7 @@ class TrainingOrder:
     out: Path
 
 
-def train_and_save(parent: Parent, order: TrainingOrder) -> tuple[bool, str]:
+def train_and_save(parent: TaskProxy, order: TrainingRequest) -> tuple[bool, str]:
     """Reports each iteration's terms. Returns whether the model has thresholds, and its summary."""
     MODEL.check(order.out)
     parent.progress("Reading the data", 0, 0)
@@ -54,7 +54,7 @@ def train_and_save(parent: Parent, order: TrainingOrder) -> tuple[bool, str]:
     return bool(model.calibration), summary(model)
 
 
-def evaluate_and_keep(parent: Parent, order: EvaluationOrder) -> Path:
+def evaluate_and_keep(parent: TaskProxy, order: EvaluationRequest) -> Path:
     roles = asdict(order.roles)
     done = evaluate(
         order.data,

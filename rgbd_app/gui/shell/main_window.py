@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from rgbd_app.gui.shell.about import app_icon
-from rgbd_app.gui.shell.losses import ask_to_erase_trial, ask_to_quit
+from rgbd_app.gui.shell.confirmations import ask_to_erase_trial, ask_to_quit
 from rgbd_app.gui.shell.menus import build_menus
 from rgbd_app.gui.shell.status_bar import StatusBar
 from rgbd_app.gui.shell.top_bar import TopBar

@@ -9,8 +9,8 @@ from PySide6.QtGui import QAction, QActionGroup, QDesktopServices
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from rgbd_app.gui.shell import about
+from rgbd_app.gui.shell.confirmations import quit_carefully
 from rgbd_app.gui.shell.features import export_features
-from rgbd_app.gui.shell.losses import quit_carefully
 from rgbd_app.gui.shell.shortcuts import Shortcuts
 from rgbd_app.gui.shell.transport import Transport
 from rgbd_app.gui.shell.workspaces import WORKSPACES, Workspaces

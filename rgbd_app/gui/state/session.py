@@ -26,7 +26,7 @@ from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 from rgbd_app.text import counted
 
 if TYPE_CHECKING:
-    from rgbd_app.live.answering import Settings
+    from rgbd_app.live.frame_recognition import LiveSettings
     from rgbd_app.live.loop import LiveLoop, Update
     from rgbd_app.model.model import Model
 
@@ -35,7 +35,7 @@ _RELEASE_S = 3.0  # for the last source to let go of its device
 
 
 @dataclass(frozen=True)
-class Request:
+class SourceRequest:
     """A source, as the user asked for it."""
 
     spec: str
@@ -59,7 +59,7 @@ class Session(QObject):
         self.preferences = Preferences(state.settings)
         self.recording = Recording(state.tasks, self.preferences)
         self.galleries = Galleries(state, self.preferences)
-        self.request: Request | None = None
+        self.request: SourceRequest | None = None
         self.loading: Task | None = None
         self.opening: Task | None = None
         self.problem: str | None = None
@@ -108,7 +108,7 @@ class Session(QObject):
     def open(self, spec: str, options: SourceOptions | None = None, stills: bool = False) -> None:
         """Open a path, the demo or a sensor, which by default has the settings it last had."""
         self._release()
-        request = Request(spec, options or self.preferences.sensor_options(spec), stills)
+        request = SourceRequest(spec, options or self.preferences.sensor_options(spec), stills)
         if self.loading:
             self.request = request
             self.source_changed.emit()
@@ -221,7 +221,7 @@ class Session(QObject):
         self.state.source_path = self.state.dataset = None
         self.state.set_frame(None)
 
-    def _start(self, request: Request, source: Replay | Sensor, demo: Gallery | None) -> None:
+    def _start(self, request: SourceRequest, source: Replay | Sensor, demo: Gallery | None) -> None:
         from rgbd_app.live.loop import LiveLoop
 
         self.opening = None
@@ -252,10 +252,10 @@ class Session(QObject):
         if dropped := self.preferences.drop_recent(names, self.state.people):
             self.state.notify(f"Forgot {counted(dropped, 'recent path')} with a name that is gone.")
 
-    def _settings(self) -> Settings:
-        from rgbd_app.live.answering import Settings
+    def _settings(self) -> LiveSettings:
+        from rgbd_app.live.frame_recognition import LiveSettings
 
-        return Settings(
+        return LiveSettings(
             model=self.state.model,
             gallery=self.state.gallery,
             gallery_changes=self._gallery_changes,
@@ -296,7 +296,7 @@ class Session(QObject):
 
 
 def _open(
-    request: Request, model: Model | None, wants_demo_gallery: bool, task: Task
+    request: SourceRequest, model: Model | None, wants_demo_gallery: bool, task: Task
 ) -> tuple[Replay | Sensor, Gallery | None]:
     import rgbd_app.live.loop  # noqa: F401 - slow, so not left to the Qt thread
     from rgbd_app.enrolment.demo_gallery import demo_gallery, demo_gallery_path

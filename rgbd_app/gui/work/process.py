@@ -19,7 +19,7 @@ from rgbd_app.gui.work.tasks import Task
 from rgbd_app.windows_job import end_children_with_this_process
 
 
-class Parent:
+class TaskProxy:
     """What the work is given in place of its `Task`."""
 
     def __init__(self, pipe: Connection) -> None:
@@ -103,7 +103,7 @@ def _serve(pipe: Connection, function: Callable[..., Any], arguments: tuple) -> 
     logger.addHandler(_WindowLog(pipe))
     try:
         _use_every_core()
-        pipe.send(("result", function(Parent(pipe), *arguments)))
+        pipe.send(("result", function(TaskProxy(pipe), *arguments)))
     except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
         pipe.send(("error", explain(error)))
 

@@ -17,7 +17,7 @@ from rgbd_app.sources.playback.feed import Delivery
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Settings:
+class LiveSettings:
     """With no model, frames are shown and no face is looked for.
 
     gallery_changes: a count that the caller raises when the gallery changes.
@@ -35,7 +35,7 @@ class Settings:
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class FrameRecognition:
     """The results of a frame in which the largest face was judged afresh, or that has no face.
 
     frame: with the modalities in use only.
@@ -47,7 +47,7 @@ class Answers:
 
     delivery: Delivery
     frame: Frame
-    settings: Settings
+    settings: LiveSettings
     results: list[FaceResult] = field(default_factory=list)
     warning: str | None = None
     outcome: Outcome | None = None
@@ -56,7 +56,7 @@ class Answers:
     match: np.ndarray | None = None
 
 
-def explained(answers: Answers, *, marks: bool) -> Answers:
+def explained(answers: FrameRecognition, *, marks: bool) -> FrameRecognition:
     """With what is shown beside the results. `marks` is for sources whose labels count."""
     results, gallery = answers.results, answers.settings.gallery
     if marks and (subject := enrolled_as(answers.delivery.reading.labels)):

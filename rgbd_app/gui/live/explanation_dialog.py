@@ -14,7 +14,7 @@ from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.faces import Portrait
 from rgbd_app.gui.widgets.text import ElidedLabel, Label
 from rgbd_app.gui.work.tasks import Latest, Task
-from rgbd_app.live.miss import Explanation, Portrayal, part_name
+from rgbd_app.live.explanation import ExplainedFace, Explanation, part_name
 
 _SIDE = 72
 _RANGES = (
@@ -23,7 +23,7 @@ _RANGES = (
 )
 
 
-class MissDialog(Dialog):
+class ExplanationDialog(Dialog):
     def __init__(self, parent: QWidget, state: AppState, *others: QPushButton) -> None:
         self._headline, self._page = Label(wrap=True), Scroller(QWidget())
         super().__init__(parent, "Why this answer", self._headline, self._page, others=others)
@@ -51,7 +51,7 @@ class MissDialog(Dialog):
         self._page.hold(page)
 
 
-def _facts(faces: list[Portrayal]) -> QGridLayout:
+def _facts(faces: list[ExplainedFace]) -> QGridLayout:
     fullest_first = sorted((face.facts for face in faces), key=len, reverse=True)
     topics = list(dict.fromkeys(topic for each in fullest_first for topic in each if each[topic]))
     grid = _grid(topics, first_line=3)
@@ -86,7 +86,7 @@ def _parts(found: Explanation) -> QBoxLayout:
     return column(grid, Label(f"{key} {ranges}", "muted", wrap=True), None, gap=4)
 
 
-def _mark(face: Portrayal) -> str:
+def _mark(face: ExplainedFace) -> str:
     return "●" if face.role == "True person" else "○"
 
 

@@ -28,7 +28,7 @@ _BLOCKS = {
 }
 
 
-class Portrayal(NamedTuple):
+class ExplainedFace(NamedTuple):
     """One face of the view. `facts` are in words, and `parts` are those of its score."""
 
     role: str
@@ -42,7 +42,7 @@ class Explanation(NamedTuple):
     """`same` and `strangers` are each part's usual range against oneself, and the best other."""
 
     headline: str
-    faces: list[Portrayal]
+    faces: list[ExplainedFace]
     same: Ranges
     strangers: Ranges
 
@@ -58,7 +58,7 @@ def explain(
     """`enrolled` are the true person's and the rival's captures, and `among` the set's answers."""
     finder, subject = model.finder(), probe.labels.subject or "Not labelled"
     picture, facts, template = _look_at(probe, use, model, finder)
-    faces = [Portrayal("Probe", subject, picture, facts, {})]
+    faces = [ExplainedFace("Probe", subject, picture, facts, {})]
     roles = "True person", "Runner-up" if answer.rank == 1 else "Best match"
     ranks = answer.rank, 2 if answer.rank == 1 else 1
     matches = answer.own, answer.rival
@@ -70,7 +70,7 @@ def explain(
         if match and not parts and stored and template:  # an evaluation that 0.2 kept
             parts = model.parts(stored, template)
         facts |= _decided(match, rank) if match else {}
-        faces.append(Portrayal(role, match.person if match else subject, picture, facts, parts))
+        faces.append(ExplainedFace(role, match.person if match else subject, picture, facts, parts))
     file = probe.labels.file and f"The probe is {probe.labels.file}."
     headline = " ".join(filter(None, (f"{answer.outcome.label}.", answer.reason, file)))
     same, strangers = usual_ranges(a.own for a in among), usual_ranges(a.rival for a in among)

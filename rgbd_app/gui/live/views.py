@@ -25,7 +25,7 @@ class DepthTile(DepthView):
         self.clicked.emit()
 
 
-class Stage(QWidget):
+class LiveViews(QWidget):
     """The scene, and beside it the depth, normals and canonical picture of the largest face."""
 
     def __init__(self, tasks: Tasks) -> None:

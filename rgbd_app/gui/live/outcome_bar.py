@@ -4,30 +4,30 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.gui.live.analysis import Analysis
+from rgbd_app.gui.live.analysis import ErrorAnalysis
 from rgbd_app.gui.live.browser import Browser
-from rgbd_app.gui.live.miss_view import MissDialog
-from rgbd_app.gui.live.summary import SummaryPanel, tally_line
-from rgbd_app.gui.live.wording import tone
+from rgbd_app.gui.live.explanation_dialog import ExplanationDialog
+from rgbd_app.gui.live.summary import SummaryDialog, tally_line
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import button, row
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, set_role
 from rgbd_app.gui.work.tasks import Task
-from rgbd_app.live.miss import Explanation, captures_of, explain
+from rgbd_app.live.explanation import Explanation, captures_of, explain
 from rgbd_app.live.probes import Probe, readable
+from rgbd_app.live.wording import tone
 from rgbd_app.recognition.outcome import Outcome
 
 _NO_MORE = "There is no mistake after this picture."
 
 
-class MarkingBar(QWidget):
+class OutcomeBar(QWidget):
     def __init__(
-        self, session: Session, analysis: Analysis, browser: Browser, enrol: Callable[[], None]
+        self, session: Session, analysis: ErrorAnalysis, browser: Browser, enrol: Callable[[], None]
     ) -> None:
         super().__init__()
         self._session, self._analysis, self._browser = session, analysis, browser
         self._seeking = False  # the next mistake, which the analysis has not come to yet
-        self._miss: MissDialog | None = None
+        self._miss: ExplanationDialog | None = None
         self.truth, self.mark, self.tally = ElidedLabel(), ElidedLabel(), Label()
         everyone = button("Enrol Everyone…", enrol, tip="Enrol these people from part of the set")
         self._find = button("Find Errors", analysis.run, tip="Recognise every picture of the set")
@@ -73,7 +73,7 @@ class MarkingBar(QWidget):
         self.refresh()
 
     def _summarise(self) -> None:
-        summary = SummaryPanel(self, self._analysis)
+        summary = SummaryDialog(self, self._analysis)
         summary.picked.connect(self._browser.narrow)
         summary.open()
 
@@ -102,7 +102,9 @@ class MarkingBar(QWidget):
 
     def _explain(self) -> None:
         self._session.set_playing(False)
-        self._miss = MissDialog(self, self._session.state, button("Next Mistake", self._seek))
+        self._miss = ExplanationDialog(
+            self, self._session.state, button("Next Mistake", self._seek)
+        )
         self._miss.finished.connect(lambda: setattr(self, "_miss", None))
         self._load_miss()
         self._miss.open()
