@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.evaluation.answers import Answer
-from rgbd_app.evaluation.results import Trial
+from rgbd_app.evaluation.trial import Trial
 
 ASPECTS = ("condition", "session", "pose", "person")
 UNLABELLED = "(none)"
@@ -13,7 +13,7 @@ _POSES = {15: "Within 15°", 30: "15° to 30°", 45: "30° to 45°", math.inf: "
 _NO_POSE = "No face"
 
 
-class Tally(NamedTuple):
+class GroupCounts(NamedTuple):
     """Counts of probes."""
 
     probes: int
@@ -32,9 +32,9 @@ def groups(trial: Trial, aspect: str) -> dict[str, list[int]]:
     return {name: found[name] for name in order if name in found}
 
 
-def tally(trial: Trial, rows: list[int]) -> Tally:
+def tally(trial: Trial, rows: list[int]) -> GroupCounts:
     pairs = [(trial.answers[row], trial.probes[row].subject) for row in rows]
-    return Tally(
+    return GroupCounts(
         len(pairs),
         sum(answer.rank == 1 for answer, _ in pairs),
         sum(answer.name == subject for answer, subject in pairs),

@@ -12,29 +12,30 @@ from threadpoolctl import threadpool_limits
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import model_evaluation, notes, published
-from rgbd_app.evaluation.bench import Bench, Target, tune, tuning_benches
 from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.features_file import FeatureRow
+from rgbd_app.evaluation.identification import Identification
+from rgbd_app.evaluation.method_scorer import MethodScorer, Target, tune, tuning_benches
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.paper_protocols import PAPER_PROTOCOLS
-from rgbd_app.evaluation.results import Identification, Variant
+from rgbd_app.evaluation.results import Variant
 from rgbd_app.evaluation.splits import (
     CROSS_MODAL,
     FEWEST_TO_TRAIN,
-    HIDDEN,
+    WITHIN_MODALITY,
     Split,
     gallery_and_probes,
     labels_of,
     random_split,
     rows_by_person,
 )
-from rgbd_app.evaluation.sweep import word
+from rgbd_app.evaluation.sweep import option_name
 from rgbd_app.face.features.recipes import Features, recipe_named
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.catalogue import MATCHING_METHODS
 from rgbd_app.learning.estimators import as_method
 from rgbd_app.learning.matching import Method, Setting
-from rgbd_app.model import variants
+from rgbd_app.model import augmented_set
 from rgbd_app.model.blocks import blocks_of, check_blocks
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.template import Pairing
@@ -50,7 +51,7 @@ METHODS: dict[str, tuple[str, Method | None]] = {
 }
 _RANDOM_SPLITS = 5
 # Infrared takes the place of depth and then of colour, in these pairings.
-_INFRARED_FOR = {Use.DEPTH: (HIDDEN[1], *CROSS_MODAL), Use.RGB: CROSS_MODAL}
+_INFRARED_FOR = {Use.DEPTH: (WITHIN_MODALITY[1], *CROSS_MODAL), Use.RGB: CROSS_MODAL}
 
 
 class _MethodEntry(NamedTuple):
@@ -95,7 +96,7 @@ def compare_across_sets(
     training_sets: Sequence[Dataset], dataset: Dataset, probes: Dataset | None, options: Options
 ) -> Evaluation:
     """Train on `training_sets`, less anyone who has a name in the test data."""
-    samples, round_ = gallery_and_probes(dataset, probes)
+    samples, partition = gallery_and_probes(dataset, probes)
     n_test, tested, left_out = len(samples), {each.labels.subject for each in samples}, set()
     for number, training_set in enumerate(training_sets):
         for sample, labels in zip(training_set.samples, labels_of(training_set), strict=True):
@@ -111,7 +112,7 @@ def compare_across_sets(
             f"Everyone in the training data has a name that is in {dataset.name} too; "
             "train on other people, or use --protocol splits."
         )
-    runs = [[Split(range(n_test, len(samples)), [round_])]]
+    runs = [[Split(range(n_test, len(samples)), [partition])]]
     evaluation = _compare(dataset, "transfer", samples, runs, options.features or "dense", options)
     trained_on = {"trained on": " + ".join(each.name for each in training_sets)}
     return replace(
@@ -176,7 +177,9 @@ def _compare(
     remarks = [*dataset.notes, *notes.unreadable([*training, *test]), *notes.galleries(results)]
     if not stopped and (idle := [name for name in entries if all(name != n for n, _ in finished)]):
         remarks.append(f"Left out, as they cannot compare the chosen pairings: {'; '.join(idle)}.")
-    remarks += notes.repeats(test, [round_ for split in every_split for round_ in split.rounds])
+    remarks += notes.repeats(
+        test, [partition for split in every_split for partition in split.partitions]
+    )
     if options.paper_landmarks:
         remarks.append(notes.PAPER_LANDMARKS)
     return Evaluation(
@@ -191,7 +194,7 @@ def _compare(
 
 def _tested(test: Sequence[Extracted], split: Split) -> list[Extracted]:
     """Only the split's own rows keep their features, so other splits cannot change its rounding."""
-    rows = {row for each in split.rounds for row in (*each.gallery, *each.probes)}
+    rows = {row for each in split.partitions for row in (*each.gallery, *each.probes)}
     return [each if row in rows else Extracted(each.labels) for row, each in enumerate(test)]
 
 
@@ -212,7 +215,7 @@ def _entries(options: Options, *, has_pictures: bool) -> dict[str, _MethodEntry]
         if not any(setting in entry.variant.given for entry in entries.values()):
             takers = [n for n, (_, m) in available.items() if not m or setting in m.settable]
             raise InputError(
-                f"None of these methods uses --{word(setting)}; "
+                f"None of these methods uses --{option_name(setting)}; "
                 f"leave it out, or choose from {', '.join(takers)}."
             )
     return entries
@@ -247,9 +250,9 @@ def _result(
         outcomes[0].name,
         outcomes[0].pairing.label,
         [
-            round_.trial(labels, scores, run)
+            partition.trial(labels, scores, run)
             for run, split, outcome in finished
-            for round_, scores in zip(split.rounds, outcome.scores, strict=True)
+            for partition, scores in zip(split.partitions, outcome.scores, strict=True)
         ],
         settings=[each.setting for each in outcomes],
         variant=variant,
@@ -274,8 +277,8 @@ def _extract(
     def described(rows: set[int], *, for_training: bool) -> list[Extracted]:
         chosen = [samples[row] for row in sorted(rows)]
         n_people = len({sample.labels.subject for sample in chosen})
-        if for_training and for_full_model and n_people >= variants.MIN_PEOPLE:
-            # Its relatives are made from pictures, which the cache never holds.
+        if for_training and for_full_model and n_people >= augmented_set.MIN_PEOPLE:
+            # Its synthetic identities are made from pictures, which the cache never holds.
             found = iter(
                 extract(
                     chosen,
@@ -291,8 +294,8 @@ def _extract(
         return [next(found) if i in rows else Extracted(s.labels) for i, s in enumerate(samples)]
 
     trained = {row for split in splits for row in split.training}
-    rounds = [round_ for split in splits for round_ in split.rounds]
-    tested = {row for round_ in rounds for row in (*round_.gallery, *round_.probes)}
+    partitions = [partition for split in splits for partition in split.partitions]
+    tested = {row for partition in partitions for row in (*partition.gallery, *partition.probes)}
     return described(trained, for_training=True), described(tested, for_training=False)
 
 
@@ -358,16 +361,20 @@ class _Runner:
     ) -> Iterator[_Outcome]:
         """`shown` has the pairings to run, and what each stands for."""
         folds = cache(partial(tuning_benches, training, self.options.seed, self.target))
-        bench = cache(partial(Bench, training, test, self.options.seed, self.target))
+        bench = cache(partial(MethodScorer, training, test, self.options.seed, self.target))
         for name, (method, variant) in self.entries.items():
-            pairings = [each for each in shown if method and (method.cross_modal or each in HIDDEN)]
+            pairings = [
+                each for each in shown if method and (method.cross_modal or each in WITHIN_MODALITY)
+            ]
             if not (method and pairings):
                 continue
             settings = method.settings(**variant.given)
             progress = partial(self.options.progress, f"{self.stage}: {name}")
             progress(0, len(settings))
             for pairing, setting in tune(method, settings, pairings, folds, progress).items():
-                scores = [bench().scores(method, setting, pairing, each) for each in split.rounds]
+                scores = [
+                    bench().scores(method, setting, pairing, each) for each in split.partitions
+                ]
                 in_use = bench().atoms_in_use(method, setting) if variant.given else None
                 yield _Outcome(name, shown[pairing], setting, scores, in_use)
 
@@ -394,6 +401,6 @@ class _Runner:
                 model_evaluation.score(
                     model, [probes[i] for i in each.probes], [gallery[i] for i in each.gallery]
                 )
-                for each in split.rounds
+                for each in split.partitions
             ]
             yield _Outcome(name, pairing, used, scores, in_use)

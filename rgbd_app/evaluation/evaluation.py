@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from rgbd_app.evaluation.results import Identification, Result
+from rgbd_app.evaluation.identification import Identification
+from rgbd_app.evaluation.results import Result
 from rgbd_app.text import counted, lost_zeros
 
 STOPPED = "The evaluation was stopped, so some results are missing, or rest on fewer splits."
 
 
-class Published(NamedTuple):
+class PublishedFigures(NamedTuple):
     """A paper's percentages by method and task; and by method, task and gallery condition."""
 
     source: str
@@ -18,7 +19,7 @@ class Published(NamedTuple):
     by_gallery: Mapping[str, Mapping[str, Sequence[float]]]
 
 
-class Overlap(NamedTuple):
+class TrainingOverlap(NamedTuple):
     """Test captures that a model was trained on. The counts are None if only a name tells."""
 
     model: str
@@ -49,8 +50,8 @@ class Evaluation:
     results: Sequence[Result]
     options: Mapping[str, Any]
     notes: tuple[str, ...] = ()
-    published: Published | None = None
-    overlaps: tuple[Overlap, ...] = ()
+    published: PublishedFigures | None = None
+    overlaps: tuple[TrainingOverlap, ...] = ()
     sources: tuple[str, ...] = ()
     stopped: bool = False
     absent: Mapping[str, str] = field(default_factory=dict)

@@ -13,9 +13,11 @@ import numpy as np
 from rgbd_app.array_files import SUFFIXES, check_array_path, write_arrays
 from rgbd_app.evaluation.breakdown import ASPECTS, groups, tally
 from rgbd_app.evaluation.evaluation import Evaluation
+from rgbd_app.evaluation.identification import Identification
+from rgbd_app.evaluation.measures import DECISIONS
 from rgbd_app.evaluation.paired import paired_tests
-from rgbd_app.evaluation.results import Identification, Result, ScoreRow, Verification
-from rgbd_app.evaluation.vocabulary import DECISIONS
+from rgbd_app.evaluation.results import Result, ScoreRow
+from rgbd_app.evaluation.verification import Verification
 from rgbd_app.outputs import ANSWERS, SCORE_MATRICES, SCORES
 from rgbd_app.text import spreadsheet_cell
 

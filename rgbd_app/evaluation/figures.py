@@ -10,7 +10,7 @@ from rgbd_app.errors import InputError
 from rgbd_app.evaluation import report
 from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.tables import (
-    Number,
+    NumberCell,
     Table,
     heading,
     left_out_table,
@@ -66,7 +66,7 @@ def _parts(evaluation: Evaluation) -> Iterator[tuple[str, dict[str, bytes]]]:
                 "tex": _latex(table, caption).encode(errors="backslashreplace"),
             },
         )
-    for title, figure in report.drawn(evaluation):
+    for title, figure in report.titled_plots(evaluation):
         yield title, {format: rendered(figure, format) for format in ("svg", "pdf")}
 
 
@@ -75,10 +75,10 @@ def _csv(table: Table, caption: str) -> str:
     lines: list[list[object]] = [["rgbd-app table"]]
     lines += [[spreadsheet_cell(caption)] for _ in table.rows]
     for name, *cells in zip(table.header, *table.rows, strict=True):
-        width = max((len(each.values) for each in cells if isinstance(each, Number)), default=0)
+        width = max((len(each.values) for each in cells if isinstance(each, NumberCell)), default=0)
         lines[0] += [spreadsheet_cell(name + end) for end in ("", " low", " high")[: width or 1]]
         for line, cell in zip(lines[1:], cells, strict=True):
-            if isinstance(cell, Number):
+            if isinstance(cell, NumberCell):
                 line += [round(value, 6) for value in cell.values]
             else:  # among numbers, text only says that there is none
                 line += [""] * width or [spreadsheet_cell(cell)]
@@ -92,7 +92,7 @@ def _latex(table: Table, caption: str) -> str:
         return " & ".join(map(latex_text, cells)) + r" \\"
 
     def alignment(cells: Sequence[str]) -> str:
-        if any(isinstance(each, Number) for each in cells):
+        if any(isinstance(each, NumberCell) for each in cells):
             return "r"
         return r"p{0.6\linewidth}" if max(map(len, cells)) > _LONGEST_UNWRAPPED else "l"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_app.evaluation.answers import Answer, Match
-from rgbd_app.evaluation.results import Trial
+from rgbd_app.evaluation.trial import Trial
 from rgbd_app.recognition.outcome import Outcome
 
 USUAL_PERCENT = 90  # of the probes lie within a usual range

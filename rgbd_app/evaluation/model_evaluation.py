@@ -9,12 +9,15 @@ import numpy as np
 from rgbd_app.datasets.sample import Dataset, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import notes
-from rgbd_app.evaluation.answering import acceptable_first, answer_probes, as_takes
+from rgbd_app.evaluation.enrolling import acceptable_first
 from rgbd_app.evaluation.evaluation import Evaluation
+from rgbd_app.evaluation.identification import Identification
+from rgbd_app.evaluation.model_trials import answer_probes
 from rgbd_app.evaluation.options import Options
-from rgbd_app.evaluation.overlap import Contents, find_overlap, read_contents
-from rgbd_app.evaluation.results import Identification, Trial
-from rgbd_app.evaluation.splits import CROSS_MODAL, HIDDEN, Round, gallery_and_probes
+from rgbd_app.evaluation.overlap import SampleDigests, find_overlap, read_digests
+from rgbd_app.evaluation.splits import CROSS_MODAL, WITHIN_MODALITY, Partition, gallery_and_probes
+from rgbd_app.evaluation.takes import as_takes
+from rgbd_app.evaluation.trial import Trial
 from rgbd_app.imaging.frame import RGBD_USES, Use
 from rgbd_app.model.blocks import with_blocks
 from rgbd_app.model.extraction import Extracted
@@ -27,14 +30,14 @@ from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE
 EVALUATED = (
     *(Pairing(Use.RGBD, probe) for probe in (Use.RGBD, Use.RGB, Use.DEPTH, Use.IRD, Use.IR)),
     *(Pairing(use, use) for use in (Use.IRD, Use.IR)),
-    *HIDDEN,
+    *WITHIN_MODALITY,
     *CROSS_MODAL,
     *(Pairing(Use.RGB, probe) for probe in (Use.IRD, Use.IR)),
     Pairing(Use.IR, Use.RGB),
 )
 
 
-def opened(choices: Iterable[Model | str | Path]) -> list[Model]:
+def open_models(choices: Iterable[Model | str | Path]) -> list[Model]:
     """Each once, under a name of its own. No choice is the current model."""
     models: dict[str, Model] = {}
     for choice in dict.fromkeys(choices) or [None]:
@@ -44,7 +47,7 @@ def opened(choices: Iterable[Model | str | Path]) -> list[Model]:
     return list(models.values())
 
 
-def for_each(
+def evaluate_each(
     models: Sequence[Model], measure: Callable[[Model], Evaluation], options: Options
 ) -> Evaluation:
     """Each model with each choice of blocks. Ctrl-C keeps those that are finished."""
@@ -93,25 +96,29 @@ def identify_with_models(
     """All of them enrol the same captures."""
     if not (probes or options.force or options.paper_landmarks):
         dataset = acceptable_first(dataset, models[0], options.progress)
-    return for_each(models, lambda m: identify_with_model(m, dataset, probes, options), options)
+    return evaluate_each(
+        models, lambda m: identify_with_model(m, dataset, probes, options), options
+    )
 
 
 def identify_with_model(
     model: Model, dataset: Dataset, probes: Dataset | None, options: Options
 ) -> Evaluation:
     """One result for each pairing that the data allows. With `probes`, `dataset` is the gallery."""
-    samples, round_ = gallery_and_probes(dataset, probes)
-    contents = read_contents(samples, model, options.progress)
+    samples, partition = gallery_and_probes(dataset, probes)
+    contents = read_digests(samples, model, options.progress)
     sets, refused = [dataset, probes or dataset], dict[str, str]()
-    held, remarks = _pairings(model, contents, round_, options)
+    held, remarks = _pairings(model, contents, partition, options)
     pairings = [each for each in held if options.wants(each) and model.compares(*each)]
     options.check_pairings(held if pairings else [])
     if unscored := [each.label for each in held if options.wants(each) and each not in pairings]:
         remarks.append(f"These blocks cannot compare {', '.join(unscored)}.")
     if options.paper_landmarks:
-        trials = list(_placed_by_landmarks(model, samples, round_, pairings, options))
+        trials = list(_placed_by_landmarks(model, samples, partition, pairings, options))
     else:
-        enrolled, probed = ([samples[r] for r in rows] for rows in (round_.gallery, round_.probes))
+        enrolled, probed = (
+            [samples[r] for r in rows] for rows in (partition.gallery, partition.probes)
+        )
         takes = as_takes(probed, probes or dataset)
         trials, refused = answer_probes(model, enrolled, takes, pairings, options)
     results = [
@@ -120,7 +127,7 @@ def identify_with_model(
     ]
     remarks += [*dict.fromkeys(note for each in sets for note in each.notes)]
     remarks += [*notes.unreadable(contents), *notes.galleries(results), *notes.refusals(refused)]
-    remarks += notes.leaks([sample.labels for sample in samples], contents, round_)
+    remarks += notes.leaks([sample.labels for sample in samples], contents, partition)
     if not any(np.isfinite(trial.scores).any() for trial in trials):
         raise InputError(
             " ".join([f"No faces to compare were found in {dataset.name}; check it.", *remarks])
@@ -166,7 +173,7 @@ def score(
 def _placed_by_landmarks(
     model: Model,
     samples: Sequence[Sample],
-    round_: Round,
+    partition: Partition,
     pairings: Sequence[Pairing],
     options: Options,
 ) -> Iterator[Trial]:
@@ -174,18 +181,18 @@ def _placed_by_landmarks(
     extracted = options.extract(samples, model.recipe)
     templates = {use: encode(model, extracted, use) for use in RGBD_USES}
     for pairing in pairings:
-        enrolled = [templates[pairing.gallery][row] for row in round_.gallery]
-        probed = [templates[pairing.probe][row] for row in round_.probes]
-        yield round_.trial([each.labels for each in samples], score(model, probed, enrolled))
+        enrolled = [templates[pairing.gallery][row] for row in partition.gallery]
+        probed = [templates[pairing.probe][row] for row in partition.probes]
+        yield partition.trial([each.labels for each in samples], score(model, probed, enrolled))
 
 
 def _pairings(
-    model: Model, contents: Sequence[Contents], round_: Round, options: Options
+    model: Model, contents: Sequence[SampleDigests], partition: Partition, options: Options
 ) -> tuple[list[Pairing], list[str]]:
     """Those that the data holds, and notes. Depth counts even if no face is found in it: 0%."""
     in_gallery, in_probes = (
         {use for row in rows for use in contents[row].uses}
-        for rows in (round_.gallery, round_.probes)
+        for rows in (partition.gallery, partition.probes)
     )
     held = [each for each in EVALUATED if each.gallery in in_gallery and each.probe in in_probes]
     plain = [each for each in held if each in PAIRINGS]

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rgbd_app.datasets.sample import Labels
-from rgbd_app.evaluation.overlap import Contents
-from rgbd_app.evaluation.results import Identification, Result
-from rgbd_app.evaluation.splits import Round
+from rgbd_app.evaluation.identification import Identification
+from rgbd_app.evaluation.overlap import SampleDigests
+from rgbd_app.evaluation.results import Result
+from rgbd_app.evaluation.splits import Partition
 from rgbd_app.model.extraction import Extracted
 from rgbd_app.text import counted
 
@@ -17,29 +18,33 @@ INFRARED = "“Both” is all that a frame has, so what is enrolled in both has 
 NO_INFRARED = "The model was trained without infrared, so its pairings are left out."
 
 
-def unreadable(extracted: Iterable[Extracted | Contents]) -> Iterator[str]:
+def unreadable(extracted: Iterable[Extracted | SampleDigests]) -> Iterator[str]:
     if errors := list(dict.fromkeys(each.error for each in extracted if each.error)):
         yield f"{counted(len(errors), 'file')} could not be read and gave no face. {errors[0]}"
 
 
-def repeats(extracted: Sequence[Extracted], rounds: Iterable[Round]) -> Iterator[str]:
+def repeats(extracted: Sequence[Extracted], partitions: Iterable[Partition]) -> Iterator[str]:
     """Probes that are copies of an enrolled frame, under whatever name."""
     copies = set()
-    for round_ in rounds:
-        enrolled = {_content(extracted[row]) for row in round_.gallery} - {b""}
-        others = set(round_.probes) - set(round_.gallery)
+    for partition in partitions:
+        enrolled = {_content(extracted[row]) for row in partition.gallery} - {b""}
+        others = set(partition.probes) - set(partition.gallery)
         copies |= {row for row in others if _content(extracted[row]) in enrolled}
     yield from _copies(len(copies))
 
 
-def leaks(labels: Sequence[Labels], contents: Sequence[Contents], round_: Round) -> Iterator[str]:
+def leaks(
+    labels: Sequence[Labels], contents: Sequence[SampleDigests], partition: Partition
+) -> Iterator[str]:
     """Probes that are copies of an enrolled frame, or come from the same video as one."""
-    digests = {digest for row in round_.gallery for digest in contents[row].digests}
-    yield from _copies(sum(not digests.isdisjoint(contents[row].digests) for row in round_.probes))
+    digests = {digest for row in partition.gallery for digest in contents[row].digests}
+    yield from _copies(
+        sum(not digests.isdisjoint(contents[row].digests) for row in partition.probes)
+    )
     videos = {
-        (labels[r].subject, labels[r].recording) for r in round_.gallery if labels[r].recording
+        (labels[r].subject, labels[r].recording) for r in partition.gallery if labels[r].recording
     }
-    if count := sum((labels[r].subject, labels[r].recording) in videos for r in round_.probes):
+    if count := sum((labels[r].subject, labels[r].recording) in videos for r in partition.probes):
         yield (
             f"The enrolled videos also give {counted(count, 'probe')}, which match easily; "
             "record each person a second time."

@@ -13,7 +13,7 @@ from rgbd_app.evaluation import model_evaluation, notes
 from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.reduction import fit_pca
-from rgbd_app.evaluation.results import Verification
+from rgbd_app.evaluation.verification import Verification
 from rgbd_app.face.features.recipes import Recipe, recipe_named
 from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.learning.arrays import unit_rows

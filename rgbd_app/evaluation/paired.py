@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_app.errors import InputError
-from rgbd_app.evaluation.results import Identification, Result
-from rgbd_app.evaluation.vocabulary import NAMED, RANK_1
+from rgbd_app.evaluation.identification import Identification
+from rgbd_app.evaluation.measures import NAMED, RANK_1
+from rgbd_app.evaluation.results import Result
 from rgbd_app.learning.error_rates import Difference, holm, paired_difference
 
 _MEASURES = RANK_1.attribute, NAMED.attribute

@@ -9,11 +9,11 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.splits import (
     CROSS_MODAL,
-    HIDDEN,
-    Round,
+    WITHIN_MODALITY,
+    Partition,
     Split,
     checked,
-    default_round,
+    default_partition,
     divide_people,
     rows_by_person,
 )
@@ -44,20 +44,20 @@ def eurecom(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
         )
     training, test = divide_people(labels, rows, 26 / 52, rng)
     probes = [row for row in test if sessions[row] == "1"]
-    rounds = [
-        checked(labels, Round(gallery, probes, name))
+    partitions = [
+        checked(labels, Partition(gallery, probes, name))
         for condition, name in frontal.items()
         if (gallery := [r for r in test if sessions[r] == "2" and conditions[r] == condition])
     ]
-    return [Split(training, rounds)]
+    return [Split(training, partitions)]
 
 
 def vap(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
     """Section 5.2: 10 of 51 people train for hidden information, and 26 for cross-modal."""
     splits = []
-    for share, pairings in (10 / 51, HIDDEN), (26 / 51, CROSS_MODAL):
+    for share, pairings in (10 / 51, WITHIN_MODALITY), (26 / 51, CROSS_MODAL):
         training, test = divide_people(labels, range(len(labels)), share, rng)
-        splits.append(Split(training, [default_round(labels, test)], pairings))
+        splits.append(Split(training, [default_partition(labels, test)], pairings))
     return splits
 
 
@@ -65,10 +65,10 @@ def texas(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
     """Section 5.3: 30 of the 103 people with several captures train, or 60 of all 118."""
     repeated = [row for own in rows_by_person(labels).values() if len(own) > 1 for row in own]
     training, test = divide_people(labels, repeated, 30 / 103, rng)
-    hidden = Split(training, [default_round(labels, test)], HIDDEN)
+    hidden = Split(training, [default_partition(labels, test)], WITHIN_MODALITY)
     training, test = divide_people(labels, range(len(labels)), 60 / 118, rng)
-    gallery = default_round(labels, test).gallery
-    return [hidden, Split(training, [Round(gallery, test)], CROSS_MODAL)]
+    gallery = default_partition(labels, test).gallery
+    return [hidden, Split(training, [Partition(gallery, test)], CROSS_MODAL)]
 
 
 class PaperProtocol(NamedTuple):

@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 from scipy.special import ndtr, ndtri
 
-from rgbd_app.evaluation.results import Result, Verification
-from rgbd_app.evaluation.vocabulary import CMC, DET, DIFFERENT_PEOPLE, SAME_PERSON, SERIES
+from rgbd_app.evaluation.plot_style import CMC, DET, DIFFERENT_PEOPLE, SAME_PERSON, SERIES
+from rgbd_app.evaluation.results import Result
+from rgbd_app.evaluation.verification import Verification
 
 _MOST_RANKS = 20
 _DASHES = ("-", "--", ":")

@@ -13,11 +13,11 @@ from rgbd_app.errors import InputError
 from rgbd_app.evaluation import comparison, model_evaluation, pair_matching, random_faces
 from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.features_file import open_features
+from rgbd_app.evaluation.identification import Identification
 from rgbd_app.evaluation.options import Options, named_methods, named_pairings
 from rgbd_app.evaluation.protocol_options import chosen_protocol
-from rgbd_app.evaluation.results import Identification
 from rgbd_app.evaluation.roles import Roles
-from rgbd_app.evaluation.sweep import Sweep, word
+from rgbd_app.evaluation.sweep import Sweep, option_name
 from rgbd_app.learning.estimators import Estimator
 from rgbd_app.model.model import Model
 from rgbd_app.progress import Progress, no_progress
@@ -102,7 +102,7 @@ def evaluate(
         "force": force,
         "paper_landmarks": paper_landmarks,
     }
-    given = {*filter(is_given.get, is_given), *map(word, options.sweep.values), *outputs}
+    given = {*filter(is_given.get, is_given), *map(option_name, options.sweep.values), *outputs}
     data = _open(dataset, corrections, session, condition)
     protocol = chosen_protocol(protocol, given, data.layout)
     probed = _open(probes, corrections) if probes else None
@@ -111,13 +111,13 @@ def evaluate(
     match protocol:
         case "model" if data.layout == "lfw" and not probed:
             pairs = read_pairs(Path(dataset))
-            evaluation = model_evaluation.for_each(
-                model_evaluation.opened(models),
+            evaluation = model_evaluation.evaluate_each(
+                model_evaluation.open_models(models),
                 lambda model: pair_matching.verify_with_model(model, data, pairs, options),
                 options,
             )
         case "model":
-            opened = model_evaluation.opened(models)
+            opened = model_evaluation.open_models(models)
             evaluation = model_evaluation.identify_with_models(opened, data, probed, options)
         case "splits":
             evaluation = comparison.compare_on_splits(data, options)

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from rgbd_app.evaluation.evaluation import Published
-from rgbd_app.evaluation.splits import CROSS_MODAL, HIDDEN
+from rgbd_app.evaluation.evaluation import PublishedFigures
+from rgbd_app.evaluation.splits import CROSS_MODAL, WITHIN_MODALITY
 
 Table = Mapping[str, Sequence[float]]
 
@@ -85,31 +85,38 @@ _RANDOM_FACES = {
 }
 
 
-def for_paper_protocol(protocol: str, features: str) -> Published:
+def for_paper_protocol(protocol: str, features: str) -> PublishedFigures:
     """The paper used SIFT, and on Texas LBP too."""
     if protocol == "eurecom":
         hidden = {name: (row[-1], _TABLE_2_DEPTH[name][-1]) for name, row in _TABLE_2_COLOR.items()}
         by_gallery = {
-            name: {HIDDEN[0].label: row[:-1], HIDDEN[1].label: _TABLE_2_DEPTH[name][:-1]}
+            name: {
+                WITHIN_MODALITY[0].label: row[:-1],
+                WITHIN_MODALITY[1].label: _TABLE_2_DEPTH[name][:-1],
+            }
             for name, row in _TABLE_2_COLOR.items()
         }
         accuracy = _by_task({**hidden, **_EURECOM_ABLATIONS}, _TABLE_1)
-        return Published("Das et al., on EURECOM with SIFT", accuracy, by_gallery)
+        return PublishedFigures("Das et al., on EURECOM with SIFT", accuracy, by_gallery)
     if protocol == "vap":
-        return Published("Das et al., on VAP RGB-D-T with SIFT", _by_task(_TABLE_4, _TABLE_3), {})
+        return PublishedFigures(
+            "Das et al., on VAP RGB-D-T with SIFT", _by_task(_TABLE_4, _TABLE_3), {}
+        )
     name, start = ("LBP", 2) if features == "lbp" else ("SIFT", 0)
-    return Published(f"Das et al., on Texas with {name}", _by_task(_TABLE_6, _TABLE_5, start), {})
+    return PublishedFigures(
+        f"Das et al., on Texas with {name}", _by_task(_TABLE_6, _TABLE_5, start), {}
+    )
 
 
-def for_random_faces(data_set: str, task: str) -> Published:
+def for_random_faces(data_set: str, task: str) -> PublishedFigures:
     column = _RANDOM_FACE_SETS.index(data_set)
     accuracy = {method: {task: row[column]} for method, row in _RANDOM_FACES.items()}
-    return Published(f"Guo et al., on {data_set}", accuracy, {})
+    return PublishedFigures(f"Guo et al., on {data_set}", accuracy, {})
 
 
 def _by_task(hidden: Table, cross_modal: Table, start: int = 0) -> dict[str, dict[str, float]]:
     merged: dict[str, dict[str, float]] = {}
-    for table, pairings in (hidden, HIDDEN), (cross_modal, CROSS_MODAL):
+    for table, pairings in (hidden, WITHIN_MODALITY), (cross_modal, CROSS_MODAL):
         for method, row in table.items():
             tasks = (pairing.label for pairing in pairings)
             merged.setdefault(method, {}).update(zip(tasks, row[start:], strict=False))

@@ -12,9 +12,10 @@ from rgbd_app.datasets.sample import Dataset, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import published
 from rgbd_app.evaluation.evaluation import Evaluation
+from rgbd_app.evaluation.identification import Identification
 from rgbd_app.evaluation.options import Options
-from rgbd_app.evaluation.results import Identification, Trial
-from rgbd_app.evaluation.splits import default_round, labels_of, rows_by_person
+from rgbd_app.evaluation.splits import default_partition, labels_of, rows_by_person
+from rgbd_app.evaluation.trial import Trial
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.catalogue import CLASSIFIERS
@@ -26,7 +27,7 @@ _SPLITS = 3
 _MOST_PIXELS = 256 * 256  # the projection takes 2 kB a pixel
 
 
-class Sizes(NamedTuple):
+class RandomFacesProtocol(NamedTuple):
     """A person trains with `training_each` pictures, but never over `most_percent` of theirs."""
 
     data_set: str
@@ -40,8 +41,10 @@ class Sizes(NamedTuple):
 
 
 PROTOCOLS = {
-    "yale-b": Sizes("Extended Yale B", 504, training_each=32, most_percent=60, atoms_each=15),
-    "ar": Sizes("AR", 540, training_each=20, most_percent=80, atoms_each=5),
+    "yale-b": RandomFacesProtocol(
+        "Extended Yale B", 504, training_each=32, most_percent=60, atoms_each=15
+    ),
+    "ar": RandomFacesProtocol("AR", 540, training_each=20, most_percent=80, atoms_each=5),
 }
 
 
@@ -54,7 +57,7 @@ def classify_random_faces(
         dataset = usual_hundred(dataset)
     available = {name: (method.label, method) for name, method in CLASSIFIERS.items()}
     names, labels = options.chosen(available, as_classifier), labels_of(dataset)
-    default_round(labels)  # refuses data with nothing to test
+    default_partition(labels)  # refuses data with nothing to test
     people, subjects = rows_by_person(labels), np.array([each.subject for each in labels])
     pixels = _pixels(dataset.samples, options.progress)
     n_splits = options.n_splits or _SPLITS

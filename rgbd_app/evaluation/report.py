@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rgbd_app import __version__
 from rgbd_app.evaluation.breakdown import ASPECTS
 from rgbd_app.evaluation.evaluation import Evaluation
-from rgbd_app.evaluation.sweep import swept, word
+from rgbd_app.evaluation.sweep import option_name, sweep_lines
 from rgbd_app.evaluation.tables import (
     Table,
     breakdown_table,
@@ -41,7 +41,8 @@ def write_report(evaluation: Evaluation, path: str | Path) -> None:
         breakdowns=breakdowns(evaluation),
         measures=[each for kind in measures(evaluation.results) for each in kind],
         plots=[
-            (title, b64encode(rendered(plot, "svg")).decode()) for title, plot in drawn(evaluation)
+            (title, b64encode(rendered(plot, "svg")).decode())
+            for title, plot in titled_plots(evaluation)
         ],
         settings=settings_table(evaluation.results),
         version=__version__,
@@ -59,13 +60,13 @@ def breakdowns(evaluation: Evaluation) -> dict[str, list[Table]]:
     }
 
 
-def drawn(evaluation: Evaluation) -> Iterator[tuple[str, "Figure"]]:
+def titled_plots(evaluation: Evaluation) -> Iterator[tuple[str, "Figure"]]:
     """One method's tasks share a plot; several methods share one for each task."""
     from rgbd_app.evaluation import plots
 
     results = evaluation.results
-    for setting, lines in swept(results).items():
-        yield f"Sweep: {word(setting)}", plots.sweep(word(setting), lines)
+    for setting, lines in sweep_lines(results).items():
+        yield f"Sweep: {option_name(setting)}", plots.sweep(option_name(setting), lines)
     methods = distinct(results, "method")
     shared, varied = ("method", "task") if len(methods) == 1 else ("task", "method")
     styles = {name: index for index, name in enumerate(distinct(results, varied))}

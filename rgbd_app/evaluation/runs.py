@@ -21,15 +21,17 @@ from rgbd_app.atomic import replacing
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.answers import Answer, Match
-from rgbd_app.evaluation.evaluation import Evaluation, Overlap
-from rgbd_app.evaluation.results import Identification, Result, Trial, Variant
+from rgbd_app.evaluation.evaluation import Evaluation, TrainingOverlap
+from rgbd_app.evaluation.identification import Identification
+from rgbd_app.evaluation.results import Result, Variant
+from rgbd_app.evaluation.trial import Trial
 from rgbd_app.recognition.decision import Decision
 from rgbd_app.recognition.outcome import Outcome
 
 VERSION = 2  # 1 has no `absent` or `by_frame`, and every frame of a take is a probe
 
 
-class Run(NamedTuple):
+class KeptRun(NamedTuple):
     """An entry in the list of runs. `data` is the enrolled data set's path."""
 
     path: Path
@@ -67,15 +69,15 @@ def keep(evaluation: Evaluation) -> Path:
     return path
 
 
-def list_runs() -> list[Run]:
+def list_runs() -> list[KeptRun]:
     """Newest first. One that cannot be read is listed too, so that it can be deleted."""
     runs = []
     for path in sorted(paths.kept_runs().glob("*.npz"), reverse=True):
         try:
             with _opened(path) as (about, _):
-                runs.append(Run(path, _title(about), about["sources"][0]))
+                runs.append(KeptRun(path, _title(about), about["sources"][0]))
         except InputError:
-            runs.append(Run(path, f"{path.stem} (cannot be opened)", ""))
+            runs.append(KeptRun(path, f"{path.stem} (cannot be opened)", ""))
     return runs
 
 
@@ -99,7 +101,7 @@ def open_run(path: Path) -> Evaluation:
             results=results,
             options=about["options"],
             notes=tuple(about["notes"]),
-            overlaps=tuple(Overlap(*each) for each in about["overlaps"]),
+            overlaps=tuple(TrainingOverlap(*each) for each in about["overlaps"]),
             sources=tuple(about["sources"]),
             absent=body.get("absent", {}),
         )

@@ -7,19 +7,19 @@ import numpy as np
 
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
-from rgbd_app.evaluation.results import Trial
+from rgbd_app.evaluation.trial import Trial
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.template import Pairing
 from rgbd_app.text import counted, lost_zeros
 
-HIDDEN = Pairing(Use.RGB, Use.RGB), Pairing(Use.DEPTH, Use.DEPTH)
+WITHIN_MODALITY = Pairing(Use.RGB, Use.RGB), Pairing(Use.DEPTH, Use.DEPTH)
 CROSS_MODAL = Pairing(Use.RGB, Use.DEPTH), Pairing(Use.DEPTH, Use.RGB)
 FEWEST_TO_TRAIN = 6  # tuning holds out a third of them, and needs two people to tell apart
 FEWEST_TO_TEST = 2
 
 
 @dataclass(frozen=True)
-class Round:
+class Partition:
     """A gallery and its probes. `name` is the gallery's condition, where a protocol varies it."""
 
     gallery: Sequence[int]
@@ -35,11 +35,11 @@ class Round:
 
 @dataclass(frozen=True)
 class Split:
-    """The training rows, and rounds among other people to be run for each of `pairings`."""
+    """The training rows, and partitions among other people to be run for each of `pairings`."""
 
     training: Sequence[int]
-    rounds: Sequence[Round]
-    pairings: Sequence[Pairing] = HIDDEN + CROSS_MODAL
+    partitions: Sequence[Partition]
+    pairings: Sequence[Pairing] = WITHIN_MODALITY + CROSS_MODAL
 
 
 def labels_of(dataset: Dataset) -> list[Labels]:
@@ -71,30 +71,30 @@ def default_gallery(labels: Sequence[Labels], rows: Iterable[int] | None = None)
     return gallery
 
 
-def default_round(labels: Sequence[Labels], rows: Iterable[int] | None = None) -> Round:
+def default_partition(labels: Sequence[Labels], rows: Iterable[int] | None = None) -> Partition:
     """`default_gallery` against all the rest; if that leaves none, each video's first frame."""
     rows = list(range(len(labels)) if rows is None else rows)
     gallery = default_gallery(labels, rows)
     if len(gallery) == len(rows):
         gallery = [own[0] for own in rows_by_person(labels, rows).values()]
-    return checked(labels, Round(gallery, sorted(set(rows) - set(gallery))))
+    return checked(labels, Partition(gallery, sorted(set(rows) - set(gallery))))
 
 
-def gallery_and_probes(dataset: Dataset, probes: Dataset | None) -> tuple[list[Sample], Round]:
+def gallery_and_probes(dataset: Dataset, probes: Dataset | None) -> tuple[list[Sample], Partition]:
     """All of `dataset` against `probes`, or without them its default round."""
     labels = labels_of(dataset)
     if probes is None:
-        return list(dataset.samples), default_round(labels)
+        return list(dataset.samples), default_partition(labels)
     rows = range(len(labels) + len(probes.samples))
-    round_ = Round(rows[: len(labels)], rows[len(labels) :])
-    return [*dataset.samples, *probes.samples], checked(labels + labels_of(probes), round_)
+    partition = Partition(rows[: len(labels)], rows[len(labels) :])
+    return [*dataset.samples, *probes.samples], checked(labels + labels_of(probes), partition)
 
 
-def checked(labels: Sequence[Labels], round_: Round) -> Round:
-    enrolled = {labels[row].subject for row in round_.gallery}
+def checked(labels: Sequence[Labels], partition: Partition) -> Partition:
+    enrolled = {labels[row].subject for row in partition.gallery}
     if len(enrolled) < FEWEST_TO_TEST:
         raise InputError("There is only one person to recognise; give a data set of more people.")
-    probed = {labels[row].subject for row in round_.probes}
+    probed = {labels[row].subject for row in partition.probes}
     if enrolled.isdisjoint(probed):
         if cause := lost_zeros(filter(None, enrolled), probed):
             raise InputError(*cause)
@@ -102,7 +102,7 @@ def checked(labels: Sequence[Labels], round_: Round) -> Round:
             "No enrolled person has another capture to be tested with; "
             "give a data set with two captures or more of each person."
         )
-    return round_
+    return partition
 
 
 def divide_people(
@@ -126,4 +126,4 @@ def divide_people(
 def random_split(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
     """Half of the people train; the others are enrolled and probed."""
     training, test = divide_people(labels, range(len(labels)), 1 / 2, rng)
-    return [Split(training, [default_round(labels, test)])]
+    return [Split(training, [default_partition(labels, test)])]

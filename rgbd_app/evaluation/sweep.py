@@ -25,7 +25,9 @@ class Sweep:
                 is_list = isinstance(choice, Iterable) and not isinstance(choice, str)
                 listed = [_checked(name, each) for each in (choice if is_list else [choice])]
                 if not listed:
-                    raise InputError(f"The list of {word(name)} is empty; give a value or more.")
+                    raise InputError(
+                        f"The list of {option_name(name)} is empty; give a value or more."
+                    )
                 values[name] = list(dict.fromkeys(listed))
         return Sweep(values)
 
@@ -34,16 +36,21 @@ class Sweep:
         own = {name: values for name, values in self.values.items() if name in settable}
         return {
             ", ".join(
-                [method, *(f"{word(name)} {given[name]}" for name in own if len(own[name]) > 1)]
+                [
+                    method,
+                    *(f"{option_name(name)} {given[name]}" for name in own if len(own[name]) > 1),
+                ]
             ): Variant(method, given)
             for given in grid(**own)
         }
 
     def described(self) -> dict[str, str]:
-        return {word(name): ",".join(map(str, values)) for name, values in self.values.items()}
+        return {
+            option_name(name): ",".join(map(str, values)) for name, values in self.values.items()
+        }
 
 
-def swept(results: Sequence[Result]) -> dict[str, dict[str, dict[Any, Result]]]:
+def sweep_lines(results: Sequence[Result]) -> dict[str, dict[str, dict[Any, Result]]]:
     """For each setting that varies, the lines of its plot by name, each with its results by value.
 
     A line is one method on one task, with the other settings held.
@@ -55,13 +62,13 @@ def swept(results: Sequence[Result]) -> dict[str, dict[str, dict[Any, Result]]]:
     for result, (method, given) in variants:
         own = [name for name in varied if name in given]
         for name in own:
-            held = (f"{word(other)} {given[other]}" for other in own if other != name)
+            held = (f"{option_name(other)} {given[other]}" for other in own if other != name)
             line = ", ".join([method, *held, result.task])
             plots[name].setdefault(line, {})[given[name]] = result
     return plots
 
 
-def word(setting: str) -> str:
+def option_name(setting: str) -> str:
     """A setting's name as a user gives it."""
     return setting.removeprefix("n_")
 
@@ -71,5 +78,5 @@ def _checked(name: str, value: Any) -> Any:
     if name == "blocks":
         return "+".join(checked or ["all"])
     if checked is None:
-        raise InputError(f"The list of {word(name)} holds None; give numbers only.")
+        raise InputError(f"The list of {option_name(name)} holds None; give numbers only.")
     return int(checked) if name == "n_atoms" else float(checked)

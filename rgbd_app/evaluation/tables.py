@@ -5,10 +5,8 @@ from typing import NamedTuple, Self
 
 from rgbd_app.evaluation.breakdown import groups, tally
 from rgbd_app.evaluation.evaluation import Evaluation
-from rgbd_app.evaluation.paired import paired_tests
-from rgbd_app.evaluation.paper_protocols import EURECOM_CONDITIONS
-from rgbd_app.evaluation.results import Identification, Result, Verification
-from rgbd_app.evaluation.vocabulary import (
+from rgbd_app.evaluation.identification import Identification
+from rgbd_app.evaluation.measures import (
     DECISIONS,
     MISNAMED,
     NAMED,
@@ -19,13 +17,17 @@ from rgbd_app.evaluation.vocabulary import (
     VERIFYING,
     Measure,
 )
+from rgbd_app.evaluation.paired import paired_tests
+from rgbd_app.evaluation.paper_protocols import EURECOM_CONDITIONS
+from rgbd_app.evaluation.results import Result
+from rgbd_app.evaluation.verification import Verification
 from rgbd_app.learning.error_rates import Difference, Rate
 from rgbd_app.text import counted
 
 ABSENT, ONLY_RANKS = "–", "ranks only"
 
 
-class Number(str):
+class NumberCell(str):
     """A cell's text, with what a spreadsheet gets: its value, and its interval if it has one."""
 
     values: Sequence[float]
@@ -293,16 +295,16 @@ def _by_gallery(evaluation: Evaluation) -> Iterator[Table]:
 
 
 def _tenths(value: float | None, scale: float = 1) -> str:
-    return ABSENT if value is None else Number(f"{scale * value:.1f}", scale * value)
+    return ABSENT if value is None else NumberCell(f"{scale * value:.1f}", scale * value)
 
 
 def _count(number: int) -> str:
-    return Number(f"{number:,}", number)
+    return NumberCell(f"{number:,}", number)
 
 
 def _interval(figure: Rate | Difference) -> str:
-    return Number(str(figure), *(100 * each for each in figure[:3]))
+    return NumberCell(str(figure), *(100 * each for each in figure[:3]))
 
 
 def _p(value: float) -> str:
-    return Number("<0.001" if value < 0.001 else f"{value:.3f}", value)
+    return NumberCell("<0.001" if value < 0.001 else f"{value:.3f}", value)

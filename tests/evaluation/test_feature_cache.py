@@ -13,10 +13,9 @@ from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import ModelError, RgbdError
 from rgbd_app.evaluation import feature_cache
 from rgbd_app.evaluation.feature_cache import cached_extract
-from rgbd_app.face.features.embedding import DLIB
 from rgbd_app.face.features.recipes import RECIPES
 from rgbd_app.model.extraction import Extracted, extract
-from tests.support.embedding import install_test_embedding
+from tests.support.embedding import DLIB, install_test_embedding
 
 
 @pytest.fixture

@@ -19,8 +19,9 @@ from rgbd_app.evaluation.answers import Answer
 from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.export import as_json
 from rgbd_app.evaluation.features_file import open_features
+from rgbd_app.evaluation.identification import Identification
 from rgbd_app.evaluation.protocols import _absent
-from rgbd_app.evaluation.results import Identification, Trial
+from rgbd_app.evaluation.trial import Trial
 from rgbd_app.learning.error_rates import holm, paired_difference
 from rgbd_app.recognition.outcome import Outcome
 from rgbd_app.study.documents import erase_outputs

@@ -14,9 +14,11 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.evaluation import published
 from rgbd_app.evaluation.evaluation import Evaluation
 from rgbd_app.evaluation.export import as_json, write_scores
+from rgbd_app.evaluation.identification import Identification
 from rgbd_app.evaluation.report import write_report
-from rgbd_app.evaluation.results import Identification, Trial, Verification
 from rgbd_app.evaluation.tables import tables
+from rgbd_app.evaluation.trial import Trial
+from rgbd_app.evaluation.verification import Verification
 
 TASK = "colour → colour"
 NONE = -np.inf

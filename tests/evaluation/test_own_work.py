@@ -14,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 import rgbd_app
 from rgbd_app import S2CDL, Baseline, RgbdError
 from rgbd_app.array_files import read_arrays
-from rgbd_app.evaluation.bench import Bench
-from rgbd_app.evaluation.sweep import swept
+from rgbd_app.evaluation.method_scorer import MethodScorer
+from rgbd_app.evaluation.sweep import sweep_lines
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.catalogue import MATCHING_METHODS
 from tests.support import command
@@ -88,7 +88,7 @@ def test_each_combination_is_a_result_and_is_plotted(file, tmp_path):
     }
     assert list(used) == [(4, 0.001), (4, 0.5), (8, 0.001), (8, 0.5)]
     assert used[8, 0.5] < used[4, 0.001] <= 4 < used[8, 0.001]
-    line = swept(done.results)["sparsity"]["S²CDL, atoms 8, colour → depth"]
+    line = sweep_lines(done.results)["sparsity"]["S²CDL, atoms 8, colour → depth"]
     assert line == {0.001: done.results[2], 0.5: done.results[3]}
     rgbd_app.write_report(done, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
@@ -166,8 +166,8 @@ def test_ctrl_c_keeps_what_is_finished_and_a_pipe_sees_progress(file, tmp_path, 
             raise KeyboardInterrupt
         return original(self, method, *args)
 
-    original = Bench.scores
-    monkeypatch.setattr(Bench, "scores", scores)
+    original = MethodScorer.scores
+    monkeypatch.setattr(MethodScorer, "scores", scores)
     words = "--method", "cca", "--method", "gma", "--json", "--scores", tmp_path / "s.csv"
     outcome = command.attempt("evaluate", file, *words)
     assert outcome.status == 130 and (tmp_path / "s.csv").exists()

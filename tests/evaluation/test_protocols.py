@@ -14,7 +14,7 @@ from rgbd_app.datasets.lfw import read_pairs
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.evaluation import comparison, pair_matching
 from rgbd_app.evaluation.options import Options
-from rgbd_app.face.features.embedding import Embedding
+from rgbd_app.face.features import embedding_network
 from rgbd_app.learning.catalogue import CLASSIFIERS
 from rgbd_app.model.training_set import TrainingSet
 from tests.support import trees
@@ -75,8 +75,8 @@ def test_tuning_holds_out_each_training_person_once(evaluate, people, monkeypatc
         return original(training, test, *args, **kwargs)
 
     original = comparison.Bench
-    for module in "bench", "comparison":
-        monkeypatch.setattr(f"rgbd_app.evaluation.{module}.Bench", spy)
+    for module in "method_scorer", "comparison":
+        monkeypatch.setattr(f"rgbd_app.evaluation.{module}.MethodScorer", spy)
     evaluate(people, *QUICK, "--splits", 1)
     *folds, (trained, tested) = sorted(sides, key=lambda side: len(side[0]))
     assert (len(trained), len(tested)) == (6, 3) and trained.isdisjoint(tested)
@@ -194,8 +194,8 @@ def test_lfw_with_deep_features_starts_from_the_embedding_alone(
     monkeypatch.setenv("RGBD_APP_HOME", str(home))
     install_test_embedding(embedding_file)
     embedded, reduced = [], []
-    embed, fit_pca = Embedding.infer, pair_matching.fit_pca
-    monkeypatch.setattr(Embedding, "infer", lambda *a: embedded.append(v := embed(*a)) or v)
+    embed, fit_pca = embedding_network.infer, pair_matching.fit_pca
+    monkeypatch.setattr(embedding_network, "infer", lambda *a: embedded.append(v := embed(*a)) or v)
     monkeypatch.setattr(pair_matching, "fit_pca", lambda *a: reduced.append(a[0]) or fit_pca(*a))
     pairs = [pair for pair in read_pairs(lfw) if pair.fold < 2]
     evaluation = pair_matching.verify_pairs(

@@ -6,9 +6,9 @@ import pytest
 
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.evaluation import notes
-from rgbd_app.evaluation.overlap import Contents
+from rgbd_app.evaluation.overlap import SampleDigests
 from rgbd_app.evaluation.roles import Roles
-from rgbd_app.evaluation.splits import default_round
+from rgbd_app.evaluation.splits import default_partition
 
 STUDY = Dataset(
     "study",
@@ -38,12 +38,14 @@ def test_no_capture_plays_both_parts(roles, enrolled, probed):
 
 def test_an_enrolled_video_gives_no_probes():
     videos = ["A1", "A1", "A2", "A2", "B1", "B1"]
-    round_ = default_round([Labels(subject=name[0], recording=name) for name in videos])
-    assert (round_.gallery, round_.probes) == ([0, 1, 4, 5], [2, 3])
+    partition = default_partition([Labels(subject=name[0], recording=name) for name in videos])
+    assert (partition.gallery, partition.probes) == ([0, 1, 4, 5], [2, 3])
 
 
 def test_with_one_video_each_its_frames_are_probes_and_a_note_says_so():
     labels = [Labels(subject=name, recording=name) for name in "AABB"]
-    round_ = default_round(labels)
-    assert round_.probes == [1, 3]
-    assert "videos also give 2 probes" in next(notes.leaks(labels, [Contents()] * 4, round_))
+    partition = default_partition(labels)
+    assert partition.probes == [1, 3]
+    assert "videos also give 2 probes" in next(
+        notes.leaks(labels, [SampleDigests()] * 4, partition)
+    )

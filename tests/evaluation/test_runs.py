@@ -11,10 +11,11 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import runs
 from rgbd_app.evaluation.answers import Answer, Match
-from rgbd_app.evaluation.evaluation import Evaluation, Overlap
+from rgbd_app.evaluation.evaluation import Evaluation, TrainingOverlap
 from rgbd_app.evaluation.export import as_json, write_answers
-from rgbd_app.evaluation.results import Identification, Trial
+from rgbd_app.evaluation.identification import Identification
 from rgbd_app.evaluation.tables import breakdown_table, tables
+from rgbd_app.evaluation.trial import Trial
 from rgbd_app.recognition.outcome import Outcome
 
 ANN, SUM = Match("Zoë", "a.png", 0.75, 0.5), Match("=1+1", "b.png", 0.25, 0.5)
@@ -38,7 +39,7 @@ RUN = Evaluation(
     results=[RESULT],
     options={"model": "mine", "fingerprint": "abc", "enrol session": "1"},
     notes=("A note.",),
-    overlaps=(Overlap("mine", 1, 7, 1),),
+    overlaps=(TrainingOverlap("mine", 1, 7, 1),),
     sources=("/data/set", "/data/set"),
 )
 

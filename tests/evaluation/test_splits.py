@@ -6,7 +6,13 @@ import pytest
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.paper_protocols import EURECOM_CONDITIONS, eurecom, texas, vap
-from rgbd_app.evaluation.splits import CROSS_MODAL, HIDDEN, Round, default_round, random_split
+from rgbd_app.evaluation.splits import (
+    CROSS_MODAL,
+    WITHIN_MODALITY,
+    Partition,
+    default_partition,
+    random_split,
+)
 from tests.support.trees import EURECOM_STATES
 
 
@@ -41,14 +47,16 @@ def named(labels, rows, field="subject"):
 class TestEveryProtocol:
     def test_no_person_is_on_both_sides(self, protocol, labels):
         for split in (split for seed in range(20) for split in protocol(labels, rng(seed))):
-            tested = [row for each in split.rounds for row in (*each.gallery, *each.probes)]
+            tested = [row for each in split.partitions for row in (*each.gallery, *each.probes)]
             assert split.training and tested
             assert named(labels, split.training).isdisjoint(named(labels, tested))
 
     def test_each_person_is_enrolled_once(self, protocol, labels):
-        for round_ in (round_ for split in protocol(labels, rng()) for round_ in split.rounds):
-            assert len(round_.gallery) == len(named(labels, round_.gallery))
-            assert named(labels, round_.probes) <= named(labels, round_.gallery)
+        for partition in (
+            partition for split in protocol(labels, rng()) for partition in split.partitions
+        ):
+            assert len(partition.gallery) == len(named(labels, partition.gallery))
+            assert named(labels, partition.probes) <= named(labels, partition.gallery)
 
     def test_the_seed_decides_the_split(self, protocol, labels):
         assert protocol(labels, rng(1)) == protocol(labels, rng(1)) != protocol(labels, rng(2))
@@ -57,13 +65,13 @@ class TestEveryProtocol:
 def test_eurecom_enrols_each_condition_of_session_2_and_probes_with_session_1():
     (split,) = eurecom(EURECOM, rng())
     assert len(named(EURECOM, split.training)) == 26 and len(split.training) == 26 * 14
-    assert [round_.name for round_ in split.rounds] == sorted(EURECOM_CONDITIONS)
-    for round_ in split.rounds:
-        assert (len(round_.gallery), len(round_.probes)) == (26, 26 * 7)
-        assert named(EURECOM, round_.gallery, "condition") == {round_.name}
-        assert named(EURECOM, round_.gallery, "session") == {"s2"}
-        assert named(EURECOM, round_.probes, "session") == {"s1"}
-        assert named(EURECOM, round_.probes, "condition") == set(EURECOM_CONDITIONS)
+    assert [partition.name for partition in split.partitions] == sorted(EURECOM_CONDITIONS)
+    for partition in split.partitions:
+        assert (len(partition.gallery), len(partition.probes)) == (26, 26 * 7)
+        assert named(EURECOM, partition.gallery, "condition") == {partition.name}
+        assert named(EURECOM, partition.gallery, "session") == {"s2"}
+        assert named(EURECOM, partition.probes, "session") == {"s1"}
+        assert named(EURECOM, partition.probes, "condition") == set(EURECOM_CONDITIONS)
 
 
 @pytest.mark.parametrize(
@@ -73,20 +81,22 @@ def test_eurecom_enrols_each_condition_of_session_2_and_probes_with_session_1():
 )
 def test_the_papers_numbers_of_people_train_and_are_tested(protocol, labels, counts):
     hidden, cross_modal = splits = protocol(labels, rng())
-    assert (hidden.pairings, cross_modal.pairings) == (HIDDEN, CROSS_MODAL)
-    assert [(len(named(labels, s.training)), len(s.rounds[0].gallery)) for s in splits] == counts
-    assert set(hidden.rounds[0].gallery).isdisjoint(hidden.rounds[0].probes)
+    assert (hidden.pairings, cross_modal.pairings) == (WITHIN_MODALITY, CROSS_MODAL)
+    assert [
+        (len(named(labels, s.training)), len(s.partitions[0].gallery)) for s in splits
+    ] == counts
+    assert set(hidden.partitions[0].gallery).isdisjoint(hidden.partitions[0].probes)
 
 
 def test_the_neutral_capture_is_enrolled_or_else_the_first():
     rows = [("a", "smile"), ("a", "Neutral"), ("b", None), ("b", "smile"), ("a", "neutral")]
     labels = [Labels(subject=subject, condition=condition) for subject, condition in rows]
-    assert default_round(labels) == Round(gallery=[1, 2], probes=[0, 3, 4])
+    assert default_partition(labels) == Partition(gallery=[1, 2], probes=[0, 3, 4])
 
 
 def test_a_person_scores_as_their_best_capture():
     labels = [Labels(subject=name) for name in "baba"]
-    trial = Round([0, 1, 2], [3]).trial(labels, np.array([[0.2, 0.5, 0.7]]))
+    trial = Partition([0, 1, 2], [3]).trial(labels, np.array([[0.2, 0.5, 0.7]]))
     assert (trial.people, trial.scores.tolist()) == (["a", "b"], [[0.5, 0.7]])
 
 

@@ -1,4 +1,4 @@
-"""One of an atlas's faces: rebuilt from its code, and predicted from its other modality."""
+"""Two views of one face: rebuilt from its sparse code, and predicted from its other modality."""
 
 from collections import Counter
 
@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
-from rgbd_app.evaluation.vocabulary import SERIES
+from rgbd_app.evaluation.plot_style import SERIES
 from rgbd_app.gui.inspect.atoms_view import DICTIONARIES
 from rgbd_app.gui.inspect.codes_card import CodeBars
 from rgbd_app.gui.models.plot import Plot
@@ -15,9 +15,9 @@ from rgbd_app.gui.widgets.image_view import ImageView
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.gui.work.tasks import Latest, Tasks
 from rgbd_app.imaging.frame import Use
-from rgbd_app.model.illustration.atlas import SPARSITY_STEPS, Atlas, Rebuilt
 from rgbd_app.model.illustration.drawing import face_picture, outline_picture
 from rgbd_app.model.illustration.examples import SENSED
+from rgbd_app.model.illustration.visualiser import SPARSITY_STEPS, ModelVisualiser, Rebuilt
 
 _NAMES = {use: DICTIONARIES[use].lower() for use in SENSED}
 
@@ -28,24 +28,24 @@ class FaceChoice(QComboBox):
         self.setAccessibleName("Which face")
         self.setFixedWidth(240)
 
-    def offer(self, atlas: Atlas | None) -> None:
+    def offer(self, visualiser: ModelVisualiser | None) -> None:
         self.clear()
         counts = Counter[str]()
-        for example in atlas.examples if atlas else ():
+        for example in visualiser.examples if visualiser else ():
             counts[example.person] += 1
             self.addItem(f"{example.person}, face {counts[example.person]}")
 
 
 class RebuildingView(QWidget):
     hint = (
-        "The error is the share of the features' energy that the code leaves. The pictures come "
-        "from a regression from codes to faces, this one included, which flatters the likeness."
+        "The error is the share of the features' energy that the code does not explain. The "
+        "pictures come from a regression that was fitted on this face too, which flatters them."
     )
 
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()
         self._coding = Latest(tasks)
-        self._atlas: Atlas | None = None
+        self._visualiser: ModelVisualiser | None = None
         self._paths: dict[Use, list[Rebuilt]] = {}
         self.true = {use: ImageView(f"True {name}") for use, name in _NAMES.items()}
         self.rebuilt = {use: ImageView("Rebuilt") for use in SENSED}
@@ -65,37 +65,38 @@ class RebuildingView(QWidget):
         self.setLayout(column(upper, row(Label("No atom"), self.slider, Label("The model's α"))))
         self.slider.valueChanged.connect(self._show_step)
 
-    def show_atlas(self, atlas: Atlas | None, face: int) -> None:
+    def show_model(self, visualiser: ModelVisualiser | None, face: int) -> None:
         self._coding.cancel()
-        self._atlas, self._paths = atlas, {}
+        self._visualiser, self._paths = visualiser, {}
         self._plot.clear()
         for view in self.findChildren(ImageView):
             view.set_image(None)
         for bars in self.bars.values():
             bars.set_code(None, "")
-        if atlas:
+        if visualiser:
             for use, view in self.true.items():
-                view.set_image(face_picture(atlas.examples[face].pictures[use]))
+                view.set_image(face_picture(visualiser.examples[face].pictures[use]))
             self._coding.start(
-                lambda _: {use: atlas.sparsity_path(face, use) for use in SENSED}, done=self._keep
+                lambda _: {use: visualiser.sparsity_path(face, use) for use in SENSED},
+                done=self._show_paths,
             )
 
-    def _keep(self, paths: dict[Use, list[Rebuilt]]) -> None:
+    def _show_paths(self, paths: dict[Use, list[Rebuilt]]) -> None:
         self._paths = paths
         self._show_step(self.slider.value())
 
     def _show_step(self, step: int) -> None:
-        if (atlas := self._atlas) is None:
+        if (visualiser := self._visualiser) is None:
             return
         self._plot.clear()
         for (use, path), color in zip(self._paths.items(), SERIES, strict=False):
             alpha, code, error, newest = path[step]
             used = [np.count_nonzero(each.code) for each in path]
-            self.rebuilt[use].set_image(face_picture(atlas.rebuilt(code, use)))
+            self.rebuilt[use].set_image(face_picture(visualiser.rebuilt(code, use)))
             view, picture = self._newest[use], None
             view.caption = "" if newest is None else f"Last added: atom {newest + 1}"
             if newest is not None:
-                picture = face_picture(atlas.atom(use, newest, use, np.sign(code[newest])))
+                picture = face_picture(visualiser.atom(use, newest, use, np.sign(code[newest])))
             view.set_image(picture, "No atom")
             note = f"α {alpha:.2g}, {used[step]} of {len(code)} atoms, error {error:.0%}"
             self.bars[use].set_code(code, note)
@@ -105,8 +106,8 @@ class RebuildingView(QWidget):
 
 class PredictionView(QWidget):
     hint = (
-        "A prediction reads one modality's code, by a regression fitted on the other people. "
-        "An outline shows its difference from the mean."
+        "Each modality is predicted from the other's code, by a regression fitted on the other "
+        "people. An outline is drawn as its difference from the mean."
     )
 
     def __init__(self) -> None:
@@ -129,21 +130,21 @@ class PredictionView(QWidget):
                 each.setStretch(place, 1)
         self.setLayout(column(*rows))
 
-    def show_atlas(self, atlas: Atlas | None, face: int) -> None:
+    def show_model(self, visualiser: ModelVisualiser | None, face: int) -> None:
         for view in self.findChildren(ImageView):
             view.set_image(None)
-        if atlas is None:
+        if visualiser is None:
             return
-        example, recipe, lines = atlas.examples[face], atlas.model.recipe, []
+        example, recipe, lines = visualiser.examples[face], visualiser.model.recipe, []
         for wanted, given, unit in zip(SENSED, SENSED[::-1], ("levels", "mm"), strict=True):
-            made = atlas.predict(face, given, wanted)
+            prediction = visualiser.predict(face, given, wanted)
             self.true[wanted].set_image(face_picture(example.pictures[wanted]))
-            self.predicted[wanted].set_image(face_picture(made.picture))
-            self._means[wanted].set_image(face_picture(made.mean))
-            self._outlines[wanted].set_image(outline_picture(atlas.outline(face, wanted)))
+            self.predicted[wanted].set_image(face_picture(prediction.picture))
+            self._means[wanted].set_image(face_picture(prediction.mean))
+            self._outlines[wanted].set_image(outline_picture(visualiser.outline(face, wanted)))
             lines.append(
-                f"The predicted {_NAMES[wanted]} is off by {made.error:.1f} {unit}, "
-                f"and the mean by {made.error_of_mean:.1f}."
+                f"The predicted {_NAMES[wanted]} is off by {prediction.error:.1f} {unit}, "
+                f"and the mean by {prediction.error_of_mean:.1f}."
             )
         self._portrait.set_image(face_picture(example.portrait))
         if not recipe.embedding:

@@ -1,30 +1,30 @@
-"""Enrolling everyone in a data set from part of it, so that the rest can serve as probes."""
+"""The dialog that enrols everyone in a data set."""
 
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QPlainTextEdit, QSpinBox, QWidget
 
-from rgbd_app.enrolment.enroller import Enroller, Summary
-from rgbd_app.enrolment.session import enrol_all
-from rgbd_app.evaluation.enrolling import readings
-from rgbd_app.evaluation.splits import default_gallery
+from rgbd_app.enrolment.enroller import Summary
 from rgbd_app.gallery.gallery import Gallery
-from rgbd_app.gui.live.browser import admits, fill_choice, label_choice
+from rgbd_app.gui.live.browser import chosen_label, fill_choice, label_choice
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.state.galleries import new_trial
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.gui.work.tasks import Task
 from rgbd_app.imaging.frame import Use
-from rgbd_app.live.explanation import modalities
-from rgbd_app.live.probes import first_of_each, readable
+from rgbd_app.live.enrolment_plan import EnrolmentPlan
+from rgbd_app.live.probe_results import SampleFilter
+from rgbd_app.live.wording import modalities
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 from rgbd_app.text import counted
 
 
 class DatasetEnrolmentDialog(Dialog):
-    """`then` is given the positions that were to be enrolled, unless the user has moved on."""
+    """The form of an `EnrolmentPlan`, which it carries out in the background when accepted.
+
+    `then` is called with the enrolled positions, unless another source has been opened by then.
+    """
 
     def __init__(
         self,
@@ -34,26 +34,23 @@ class DatasetEnrolmentDialog(Dialog):
         then: Callable[[list[int]], object],
     ) -> None:
         self._session, self._window, self._source, self._then = session, parent, source, then
-        self._labels = {
-            at: labels for at in range(len(source)) if (labels := source.labels(at)).subject
-        }
+        labels = [sample.labels for sample in source.dataset.samples if sample.labels.subject]
         state = session.state
         temporary = "A temporary gallery, erased when you quit"
         if session.galleries.has_filled_trial:
             temporary = "A new temporary gallery, which erases the present one"
         self.into = label_choice("Into", temporary)
         self.into.addItem(f"The open gallery ({state.gallery_name})")
-        is_made_for_it = not (state.people or state.is_own_gallery or state.is_trial_gallery)
-        self.into.setCurrentIndex(int(is_made_for_it))
+        is_new_gallery = not (state.people or state.is_own_gallery or state.is_trial_gallery)
+        self.into.setCurrentIndex(int(is_new_gallery))
         self.session_choice = label_choice("Session", "Any")
         self.condition = label_choice("Condition", "Any")
         self.use, self.strangers = QComboBox(), QSpinBox()
         self.use.setAccessibleName("Modalities")
         self.use.addItems([modalities(use).capitalize() for use in Use])
         self.use.setCurrentIndex(list(Use).index(session.use))
-        self._people = sorted({labels.subject or "" for labels in self._labels.values()})
         self.strangers.setAccessibleName("Strangers")
-        self.strangers.setRange(0, len(self._people) - 1)
+        self.strangers.setRange(0, len(EnrolmentPlan(source.dataset).people()) - 1)
         self.strangers.setPrefix("Leave out the last ")
         self.strangers.setSuffix(" by name")
         self._one_each = QCheckBox("Only one picture or recording of each person, neutral if any")
@@ -68,8 +65,8 @@ class DatasetEnrolmentDialog(Dialog):
         form.addRow("Strangers", self.strangers)
         content = (form, self._one_each, self._force, self._consent, self._count)
         super().__init__(parent, "Enrol everyone in this data set", *content, action="Enrol")
-        fill_choice(self.session_choice, (labels.session for labels in self._labels.values()))
-        fill_choice(self.condition, (labels.condition for labels in self._labels.values()))
+        fill_choice(self.session_choice, (each.session for each in labels))
+        fill_choice(self.condition, (each.condition for each in labels))
         self._one_each.setChecked(True)
         self.strangers.valueChanged.connect(self._recount)
         for choice in (self.session_choice, self.condition):
@@ -80,72 +77,54 @@ class DatasetEnrolmentDialog(Dialog):
         self.accepted.connect(self._enrol)
         self._recount()
 
-    def _admitted(self) -> list[int]:
-        session, condition = admits(self.session_choice), admits(self.condition)
-        known = set(self._people[: len(self._people) - self.strangers.value()])
-        return [
-            at
-            for at, labels in self._labels.items()
-            if labels.subject in known and session(labels.session) and condition(labels.condition)
-        ]
-
-    def _chosen(self) -> list[int]:
-        rows = self._admitted()
-        if not self._one_each.isChecked():
-            return rows
-        return sorted(rows[at] for at in default_gallery([self._labels[row] for row in rows]))
+    def _plan(self) -> EnrolmentPlan:
+        session, condition = chosen_label(self.session_choice), chosen_label(self.condition)
+        return EnrolmentPlan(
+            self._source.dataset,
+            among=SampleFilter(session=session, condition=condition),
+            n_strangers=self.strangers.value(),
+            one_each=self._one_each.isChecked(),
+            use=list(Use)[self.use.currentIndex()],
+            force=self._force.isChecked(),
+        )
 
     def _recount(self) -> None:
-        chosen = self._chosen()
-        people = counted(len({self._labels[at].subject for at in chosen}), "person", "people")
-        left = counted(len(self._labels) - len(chosen), "picture")
-        self._count.setText(
-            f"Enrols {counted(len(chosen), 'picture')} of {people}, and leaves {left} to recognise."
-        )
-        self.ok.setEnabled(bool(chosen) and self._consent.isChecked())
+        plan = self._plan()
+        self._count.setText(plan.describe())
+        self.ok.setEnabled(bool(plan.positions()) and self._consent.isChecked())
 
     def _enrol(self) -> None:
+        # The dialog is deleted when it closes, so the callbacks below must not use it.
         session, source, window, then = self._session, self._source, self._window, self._then
-        state, use, force = (
-            session.state,
-            list(Use)[self.use.currentIndex()],
-            self._force.isChecked(),
-        )
-        model, chosen, admitted = state.model, self._chosen(), self._admitted()
-        seeks_acceptable = self._one_each.isChecked() and not force
+        state, model, plan, summary = session.state, session.state.model, self._plan(), Summary()
         assert model is not None
 
         def is_open() -> bool:
             return bool(session.feed and session.feed.source is source)
 
-        def done(summary: Summary) -> None:
+        def done(positions: list[int]) -> None:
             _report(window, state, summary)
             if is_open():
-                then(chosen)
+                then(positions)
 
         def fill(gallery: Gallery) -> None:
-            summary = Summary()
-
-            def work(task: Task) -> Summary:
-                if seeks_acceptable:
-                    chosen[:] = first_of_each(source.dataset, admitted, model, task.progress)
-                samples = readable(source.dataset, use)
-                frames = readings([samples[at] for at in chosen], use, "Enrolling", task.progress)
-                return enrol_all(Enroller(model, gallery, force=force), frames, summary=summary)
-
             def stopped(why: str = "Cancelled.") -> None:
                 if state.gallery is gallery:
                     state.notify(f"{why} {summary.so_far()}", "warning")
 
-            task = state.tasks.start(work, title="Enrolling", done=done)
+            task = state.tasks.start(
+                lambda task: plan.enrol(model, gallery, summary, task.progress),
+                title="Enrolling",
+                done=done,
+            )
             task.failed.connect(stopped)
             task.cancelled.connect(stopped)
             task.finished.connect(state.check_gallery)
-            if state.is_trial_gallery:  # it is erased when it is replaced, and must stay so
+            if state.is_trial_gallery:  # once replaced it is erased, and must not be written again
                 state.gallery_replaced.connect(task.cancel)
                 task.finished.connect(session.galleries.sweep)
 
-        def try_out(gallery: Gallery) -> None:
+        def fill_temporary(gallery: Gallery) -> None:
             if is_open():
                 session.galleries.start_trial(gallery)
                 fill(gallery)
@@ -153,7 +132,7 @@ class DatasetEnrolmentDialog(Dialog):
         if self.into.currentIndex():
             fill(state.gallery)
         else:
-            state.tasks.start(lambda _: new_trial(), done=try_out)
+            state.tasks.start(lambda _: new_trial(), done=fill_temporary)
 
 
 def _report(window: QWidget, state: AppState, summary: Summary) -> None:

@@ -1,47 +1,23 @@
 """The error analysis in numbers: each outcome's count, and who is taken for whom."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from rgbd_app.evaluation.answers import Answer
-from rgbd_app.evaluation.identification import Identification
-from rgbd_app.evaluation.mistakes import confusions, tally
-from rgbd_app.evaluation.trial import Trial
+from rgbd_app.evaluation.mistakes import confusions
 from rgbd_app.gui.live.analysis import ErrorAnalysis
 from rgbd_app.gui.live.confusion_view import ConfusionView
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import button, column, row
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.text import counted
-
-
-def tally_line(answers: Iterable[Answer]) -> str:
-    counts = tally(answers).items()
-    right = sum(count for outcome, count in counts if outcome.is_right)
-    wrong = sum(count for outcome, count in counts if outcome.is_mistake)
-    if not right + wrong:
-        return "No probes"
-    return f"{right:,} of {right + wrong:,} right, {counted(wrong, 'mistake')}"
-
-
-def _rank_1(trial: Trial) -> str:
-    if not (trial.probes and trial.people and trial.known.any()):
-        return ""
-    result = Identification("", "", [trial])
-    rate, people = result.accuracy, counted(result.n_people, "person", "people")
-    return (
-        f" Rank-1 is {rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%}), "
-        f"on {counted(result.n_probes, 'probe')} of {people}."
-    )
 
 
 class SummaryDialog(dialogs.Dialog):
-    """A click on a row asks for its pictures: with a person or None, and an outcome or None."""
+    """The counts and confusions of the analysis. A click on a row emits `picked`, and closes it."""
 
-    picked = Signal(object, object)
+    picked = Signal(object, object)  # the row's person or None, and its outcome or None
 
     def __init__(self, parent: QWidget, analysis: ErrorAnalysis) -> None:
         self._analysis, self._line = analysis, Label(wrap=True)
@@ -63,14 +39,14 @@ class SummaryDialog(dialogs.Dialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        answers = [each.scored.answer for each in self._analysis.takes]
-        trial, complete = self._analysis.trial(), self._analysis.complete
-        self._line.setText(tally_line(answers) + ("." if complete else " so far.") + _rank_1(trial))
-        self.picture.show_confusions(confused := confusions(trial))
-        self._export.setEnabled(complete)
+        results = self._analysis.results
+        confused = confusions(results.trial())
+        self._line.setText(results.summary())
+        self.picture.show_confusions(confused)
+        self._export.setEnabled(results.is_complete)
         self.outcomes.clear()
         self.confusions.clear()
-        for outcome, count in tally(answers).items():
+        for outcome, count in results.counts().items():
             _add(self.outcomes, [outcome.label, f"{count:,}"], (None, outcome))
         for each in confused:
             _add(self.confusions, list(map(str, each)), (each.subject, None))
@@ -95,10 +71,10 @@ def _table(*headings: str) -> QTreeWidget:
     table.setHeaderLabels(headings)
     table.header().setStretchLastSection(False)
     table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    for names in range(len(headings) // 2):
-        table.header().setSectionResizeMode(names, QHeaderView.ResizeMode.Stretch)
+    for index in range(len(headings) // 2):  # the first half hold words, and the rest numbers
+        table.header().setSectionResizeMode(index, QHeaderView.ResizeMode.Stretch)
     return table
 
 
-def _add(table: QTreeWidget, cells: Sequence[str], wish: tuple) -> None:
-    QTreeWidgetItem(table, cells).setData(0, Qt.ItemDataRole.UserRole, wish)
+def _add(table: QTreeWidget, cells: Sequence[str], picked: tuple) -> None:
+    QTreeWidgetItem(table, cells).setData(0, Qt.ItemDataRole.UserRole, picked)

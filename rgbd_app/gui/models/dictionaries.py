@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.evaluation.vocabulary import SERIES
+from rgbd_app.evaluation.plot_style import SERIES
 from rgbd_app.gui.models.plot import Plot
 from rgbd_app.gui.models.table import TableView
 from rgbd_app.gui.widgets.controls import column, row
@@ -22,7 +22,7 @@ _COLUMNS = {
 }
 
 
-class Statistics(NamedTuple):
+class DictionaryStatistics(NamedTuple):
     """`likeness` is each atom's |cosine| to the nearest other. `energy` rises to 1 by direction."""
 
     name: str
@@ -36,15 +36,17 @@ class Statistics(NamedTuple):
         return int(np.searchsorted(self.energy, 0.95)) + 1
 
 
-def measure(name: str, dictionary: np.ndarray, alpha: float) -> Statistics:
+def measure(name: str, dictionary: np.ndarray, alpha: float) -> DictionaryStatistics:
     atoms = unit_rows(dictionary)
     gram = atoms @ atoms.T
     energy = np.cumsum(np.linalg.eigvalsh(gram)[::-1])
     np.fill_diagonal(gram, 0)
-    return Statistics(name, dictionary.shape, alpha, np.abs(gram).max(axis=1), energy / energy[-1])
+    return DictionaryStatistics(
+        name, dictionary.shape, alpha, np.abs(gram).max(axis=1), energy / energy[-1]
+    )
 
 
-def measure_model(model: Model) -> list[Statistics]:
+def measure_model(model: Model) -> list[DictionaryStatistics]:
     coders = {"Colour": model.color, "Depth": model.depth, "Canonical": model.canonical}
     return [measure(name, coder.dictionary, coder.alpha) for name, coder in coders.items()]
 
@@ -59,7 +61,7 @@ class DictionaryView(QWidget):
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
-    def show_statistics(self, dictionaries: list[Statistics]) -> None:
+    def show_statistics(self, dictionaries: list[DictionaryStatistics]) -> None:
         self.table.set_rows(
             [
                 (d.name, *map(str, d.shape), f"{d.likeness.max():.2f}", str(d.rank), f"{d.alpha:g}")

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from rgbd_app.evaluation.roles import Roles
 from rgbd_app.gui.models.data_field import DataField
 from rgbd_app.gui.models.evaluator import Evaluator
-from rgbd_app.gui.models.work import EvaluationOrder
+from rgbd_app.gui.models.work import EvaluationRequest
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import Card, button, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
@@ -50,7 +50,7 @@ class EvaluateTab(QWidget):
             each.setEnabled(self._entry is not None and not self.job.busy)
 
     def _evaluate(self) -> None:
-        self._with_data(lambda data, model: self.evaluator.start(EvaluationOrder(data, (model,))))
+        self._with_data(lambda data, model: self.evaluator.start(EvaluationRequest(data, (model,))))
 
     def _ask(self) -> None:
         self._with_data(lambda data, model: self.evaluator.ask(data, model, Roles()))

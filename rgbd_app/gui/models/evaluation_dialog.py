@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.roles import Roles
-from rgbd_app.gui.models.work import EvaluationOrder
+from rgbd_app.gui.models.work import EvaluationRequest
 from rgbd_app.gui.widgets.controls import Scroller, column
 from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.text import Label, menu_text
@@ -25,7 +25,7 @@ from rgbd_app.model.training_settings import BLOCKS, parse_blocks
 _LABELS = ("session", "condition")
 
 
-class Choices(NamedTuple):
+class EvaluationChoices(NamedTuple):
     """`labels` has the data's sessions and its conditions."""
 
     data: Path
@@ -33,21 +33,21 @@ class Choices(NamedTuple):
     labels: dict[str, list[str]]
 
 
-def read_choices(data: Path) -> Choices:
+def read_choices(data: Path) -> EvaluationChoices:
     samples = open_dataset(data).samples
     found = {name: dict.fromkeys(getattr(s.labels, name) for s in samples) for name in _LABELS}
     labels = {name: list(filter(None, values)) for name, values in found.items()}
-    return Choices(data, [entry for entry in list_models() if entry.available], labels)
+    return EvaluationChoices(data, [entry for entry in list_models() if entry.available], labels)
 
 
 class EvaluationDialog(Dialog):
     def __init__(
         self,
         parent: QWidget,
-        choices: Choices,
+        choices: EvaluationChoices,
         ticked: Path | None,
         roles: Roles,
-        then: Callable[[EvaluationOrder], object],
+        then: Callable[[EvaluationRequest], object],
     ) -> None:
         models = {entry.path: QCheckBox(menu_text(entry.path.stem)) for entry in choices.models}
         for entry in choices.models:
@@ -106,11 +106,11 @@ class EvaluationDialog(Dialog):
         self._fault.setVisible(bool(fault))
         self.ok.setEnabled(bool(order.models) and not fault)
 
-    def _order(self) -> EvaluationOrder:
+    def _order(self) -> EvaluationRequest:
         ticked = (path for path, box in self.models.items() if box.isChecked())
         roles = Roles(**{name: box.currentData() for name, box in self.boxes.items()})
         blocks = tuple(filter(None, map(str.strip, self.blocks.text().split(",")))) or None
-        return EvaluationOrder(
+        return EvaluationRequest(
             self._choices.data, tuple(ticked), roles, self._force.isChecked(), blocks
         )
 

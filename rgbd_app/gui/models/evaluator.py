@@ -14,7 +14,7 @@ from rgbd_app.evaluation.report import write_report
 from rgbd_app.evaluation.roles import Roles
 from rgbd_app.evaluation.tables import tables
 from rgbd_app.gui.models import work
-from rgbd_app.gui.models.evaluation_dialog import Choices, EvaluationDialog, read_choices
+from rgbd_app.gui.models.evaluation_dialog import EvaluationChoices, EvaluationDialog, read_choices
 from rgbd_app.gui.models.progress_panel import ProgressPanel
 from rgbd_app.gui.models.run_view import RunView
 from rgbd_app.gui.state.app_state import AppState
@@ -32,7 +32,7 @@ class Evaluator(QWidget):
         super().__init__()
         self._state = state
         self.only_of: Path | None = None
-        self._runs: list[runs.Run] = []
+        self._runs: list[runs.KeptRun] = []
         self._shown: tuple[Path, Evaluation] | None = None
         self._listing, self._opening = Latest(state.tasks), Latest(state.tasks)
         self.job, self.view, self.runs = ProgressPanel(state), RunView(state), QComboBox()
@@ -60,14 +60,14 @@ class Evaluator(QWidget):
         state.people_left.connect(lambda _: self.refresh())
         self._list([], None)
 
-    def start(self, order: work.EvaluationOrder) -> None:
+    def start(self, order: work.EvaluationRequest) -> None:
         if not self.job.busy:
             self.job.start(in_process(work.evaluate_and_keep, order), "Evaluating", self._finished)
 
     def ask(self, data: Path, model: Path | None, roles: Roles) -> None:
         """Offer the models and the data's labels. With no `model`, the current one is ticked."""
 
-        def offer(choices: Choices) -> None:
+        def offer(choices: EvaluationChoices) -> None:
             self.job.say("")
             EvaluationDialog(self, choices, model, roles, self.start).open()
 
@@ -86,7 +86,7 @@ class Evaluator(QWidget):
         self.job.say("")
         self.refresh(path)
 
-    def _list(self, found: list[runs.Run], wanted: Path | None) -> None:
+    def _list(self, found: list[runs.KeptRun], wanted: Path | None) -> None:
         self._runs = [run for run in found if self.only_of in (None, Path(run.data))]
         paths, shown = [run.path for run in self._runs], self._shown and self._shown[0]
         self.runs.clear()

@@ -8,19 +8,18 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from rgbd_app.errors import ModelError
-from rgbd_app.face.features.embedding import Embedding
+from rgbd_app.face.features.embedding import RECOMMENDED, Embedding
 from rgbd_app.gui.models.progress_panel import ProgressPanel
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import Card, button, column, icon_button, row
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
 from rgbd_app.model import store
-from rgbd_app.model.file import load_model
 from rgbd_app.model.model import Model
 from rgbd_app.model.store import ModelEntry
 
 
-class Listed(NamedTuple):
+class ListedModel(NamedTuple):
     """A model as read from its file, or else the `problem` with that."""
 
     entry: ModelEntry
@@ -36,23 +35,23 @@ class Listed(NamedTuple):
         return store.missing_embedding(self.model) if self.model else None
 
 
-def read_models() -> list[Listed]:
+def read_models() -> list[ListedModel]:
     listed = []
     for entry in store.list_models():
         try:
-            listed.append(Listed(entry, load_model(entry.path)))
+            listed.append(ListedModel(entry, store.read_model(entry.path)))
         except ModelError as error:
-            listed.append(Listed(entry, None, str(error)))
+            listed.append(ListedModel(entry, None, str(error)))
     return listed
 
 
 class ModelList(QWidget):
-    selected = Signal(object)  # a `Listed`
+    selected = Signal(object)  # a `ListedModel`
 
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state = state
-        self._listed: list[Listed] = []
+        self._listed: list[ListedModel] = []
         self._wanted: Path | None = None
         self._readings = 0
         self.list, self.job = QListWidget(), ProgressPanel(state)
@@ -72,7 +71,7 @@ class ModelList(QWidget):
         self._delete = icon_button("delete", "Delete this model", self._ask_to_delete)
         self._install = button("Install", lambda: self.install(self._offered), role="primary")
         self._from_file = button("From a File…", self._ask_for_embedding, tip="For working offline")
-        self._offered, self._needs = store.SFACE, Label("", "muted", wrap=True)
+        self._offered, self._needs = RECOMMENDED.name, Label("", "muted", wrap=True)
         self._offer = Card("Not installed", self._needs, row(self._install, self._from_file))
         self._offer.hide()
         models = Card("Models", self.list, self.job, row(self._use, self._open, self._delete))
@@ -108,10 +107,10 @@ class ModelList(QWidget):
             )
 
     @property
-    def _chosen(self) -> Listed:
+    def _chosen(self) -> ListedModel:
         return self._listed[self.list.currentRow()]
 
-    def _in_use(self, listed: Listed) -> bool:
+    def _in_use(self, listed: ListedModel) -> bool:
         ours, used = listed.model, self._state.model
         return bool(
             ours and used and (ours.name, ours.fingerprint) == (used.name, used.fingerprint)
@@ -122,7 +121,7 @@ class ModelList(QWidget):
         self._wanted = None
         self._state.set_model(model)
 
-    def _show(self, listed: list[Listed]) -> None:
+    def _show(self, listed: list[ListedModel]) -> None:
         row_number = max(
             range(len(listed)),
             key=lambda n: (listed[n].entry.path == self._wanted, self._in_use(listed[n])),
@@ -141,7 +140,7 @@ class ModelList(QWidget):
             self.list.setItemWidget(item, face)
         self.list.setCurrentRow(row_number)
 
-    def _status(self, listed: Listed) -> tuple[str, str]:
+    def _status(self, listed: ListedModel) -> tuple[str, str]:
         """A line of text, and its tone."""
         if listed.model is None:
             return "Cannot be opened", "bad"
@@ -171,9 +170,9 @@ class ModelList(QWidget):
         if idle:
             self._offer_embedding(chosen)
 
-    def _offer_embedding(self, chosen: Listed | None) -> None:
-        """The one that the chosen model lacks, or else SFace."""
-        best = [each for each in self._listed if each.entry.name == store.SFACE]
+    def _offer_embedding(self, chosen: ListedModel | None) -> None:
+        """The one that the chosen model lacks, or else the recommended one."""
+        best = [each for each in self._listed if each.entry.name == RECOMMENDED.name]
         for each in (chosen, *best):
             if each and (missing := each.missing):
                 self._offered = each.entry.name

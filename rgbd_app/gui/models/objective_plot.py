@@ -6,7 +6,7 @@ import numpy as np
 from pyqtgraph import PlotDataItem
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.evaluation.vocabulary import SERIES
+from rgbd_app.evaluation.plot_style import SERIES
 from rgbd_app.gui.models.plot import Plot
 from rgbd_app.gui.widgets.controls import column
 

@@ -3,8 +3,8 @@
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from rgbd_app.gui.models.dictionaries import DictionaryView, Statistics, measure_model
-from rgbd_app.gui.models.model_list import Listed
+from rgbd_app.gui.models.dictionaries import DictionaryStatistics, DictionaryView, measure_model
+from rgbd_app.gui.models.model_list import ListedModel
 from rgbd_app.gui.models.thresholds import Thresholds
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import Card, Scroller, button, column, row
@@ -24,7 +24,7 @@ class Overview(QStackedWidget):
         super().__init__()
         self._state = state
         self._model: Model | None = None
-        self._statistics: list[Statistics] = []
+        self._statistics: list[DictionaryStatistics] = []
         self._empty = EmptyState("model", "Reading the models…", "")
         self._title, self._facts = ElidedLabel(role="title"), Label(role="muted", wrap=True)
         self.thresholds, self.dictionaries = Thresholds(state), DictionaryView()
@@ -40,7 +40,7 @@ class Overview(QStackedWidget):
         self.addWidget(self._empty)
         self.addWidget(Scroller(details))
 
-    def show_model(self, listed: Listed) -> None:
+    def show_model(self, listed: ListedModel) -> None:
         self._model = model = listed.model
         self.setCurrentIndex(int(model is not None))
         if model is None:
@@ -50,7 +50,7 @@ class Overview(QStackedWidget):
         self._facts.setText(_describe(model))
         self.thresholds.show_model(model, usable=listed.entry.available)
 
-        def show(found: list[Statistics]) -> None:
+        def show(found: list[DictionaryStatistics]) -> None:
             if model is self._model:
                 self._statistics = found
                 self.dictionaries.show_statistics(found)

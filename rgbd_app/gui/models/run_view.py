@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QSizePolicy, QStackedWi
 from rgbd_app.evaluation import tables
 from rgbd_app.evaluation.breakdown import ASPECTS
 from rgbd_app.evaluation.evaluation import Evaluation
+from rgbd_app.evaluation.measures import PAIRING
 from rgbd_app.evaluation.results import Result
-from rgbd_app.evaluation.vocabulary import PAIRING
 from rgbd_app.gui.models.mistakes import Mistakes
 from rgbd_app.gui.models.score_plots import ScorePlots
 from rgbd_app.gui.models.table import TableView

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from PySide6.QtWidgets import QWidget
 from scipy.special import ndtri
 
+from rgbd_app.evaluation.plot_style import CMC, DET, DIFFERENT_PEOPLE, SAME_PERSON, SCORES, SERIES
 from rgbd_app.evaluation.results import Result
-from rgbd_app.evaluation.vocabulary import CMC, DET, DIFFERENT_PEOPLE, SAME_PERSON, SCORES, SERIES
 from rgbd_app.gui.models.plot import Plot
 from rgbd_app.gui.widgets.controls import row
 

@@ -153,7 +153,7 @@ class TrainTab(QWidget):
             self, "Replace the model?", text, "Replace", lambda: self._train(order), danger=True
         )
 
-    def _order(self) -> work.TrainingOrder:
+    def _order(self) -> work.TrainingRequest:
         is_gallery = self._source.current == "gallery"
         data = self._state.gallery.path if is_gallery else self.data.path
         if data is None:
@@ -161,7 +161,7 @@ class TrainTab(QWidget):
         if not self.name.text().strip():
             raise RgbdError("The model has no name; type one.")
         out = user_model_path(self.name.text().strip())
-        return work.TrainingOrder(data, is_gallery, self._settings(), out)
+        return work.TrainingRequest(data, is_gallery, self._settings(), out)
 
     def _settings(self) -> TrainingSettings:
         settings = TrainingSettings(
@@ -187,7 +187,7 @@ class TrainTab(QWidget):
         check_blocks(settings.blocks, blocks_of(recipe), recipe)
         return replace(settings, features=recipe.name)
 
-    def _train(self, order: work.TrainingOrder) -> None:
+    def _train(self, order: work.TrainingRequest) -> None:
         self._use.hide()
         self._tune.setChecked(False)
         self.plot.reset()

@@ -5,13 +5,13 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from rgbd_app.face.features.embedding import RECOMMENDED
 from rgbd_app.gui.models.evaluate_tab import EvaluateTab
 from rgbd_app.gui.models.model_list import ModelList
 from rgbd_app.gui.models.overview import Overview
 from rgbd_app.gui.models.train_tab import TrainTab
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import GAP, Pages, Segments, column, row, shortcut
-from rgbd_app.model.store import SFACE
 
 
 class ModelsWorkspace(QWidget):
@@ -40,9 +40,9 @@ class ModelsWorkspace(QWidget):
         self.train.trained.connect(self.models.refresh)
         self.train.use_requested.connect(self.models.use)
 
-    def install_sface(self) -> None:
-        """Download the embedding, and recognise with `sface` from then on."""
-        self.models.install(SFACE)
+    def install_recommended(self) -> None:
+        """Download the embedding, and recognise with its model from then on."""
+        self.models.install(RECOMMENDED.name)
 
     def shutdown(self) -> None:
         for page in (self.models, self.overview.thresholds, self.train, self.evaluate):

@@ -2,9 +2,6 @@
 
 from typing import NamedTuple
 
-# Okabe and Ito's colours, which people with colour blindness can tell apart, on light and on dark.
-SERIES = ("#3b8ee0", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")
-SAME_PERSON, DIFFERENT_PEOPLE = ("Same person", SERIES[0]), ("Different people", SERIES[1])
 PAIRING = "Gallery → probe"
 
 
@@ -49,14 +46,3 @@ ACCEPTED = Measure(
 DECISIONS = (NAMED, MISNAMED, STRANGERS_NAMED)
 RANKING = (RANK_1, IDENTIFIED, EER, NO_FACE)
 VERIFYING = (ACCURACY, ACCEPTED, EER, NO_FACE)
-
-
-class Axes(NamedTuple):
-    title: str
-    x: str
-    y: str
-
-
-CMC = Axes("CMC", "Rank", "Within the rank")
-DET = Axes("DET", "False accepts", "False rejects")
-SCORES = Axes("Scores", "Score", "Pairs")

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from rgbd_app.evaluation.reduction import fit_pca
-from rgbd_app.evaluation.splits import Round, default_round, rows_by_person
+from rgbd_app.evaluation.splits import Partition, default_partition, rows_by_person
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.matching import (
     METRIC,
@@ -30,8 +30,8 @@ _MODALITY: dict[Use, Modality] = {Use.RGB: "color", Use.DEPTH: "depth"}
 Target = Literal["relit", "relit and shape", "given"]
 
 
-class Bench:
-    """`training` is fitted on; rounds index `test`, which is only ever transformed."""
+class MethodScorer:
+    """`training` is fitted on; partitions index `test`, which is only ever transformed."""
 
     def __init__(
         self, training: Sequence[Extracted], test: Sequence[Extracted], seed: int, target: Target
@@ -59,10 +59,10 @@ class Bench:
                 self._test[use] = reduce(np.array(found))
 
     def scores(
-        self, method: Method, setting: Setting, pairing: Pairing, round_: Round
+        self, method: Method, setting: Setting, pairing: Pairing, partition: Partition
     ) -> np.ndarray:
         """(probes, gallery captures), and −∞ where a face is missing."""
-        probes, gallery = np.array(round_.probes), np.array(round_.gallery)
+        probes, gallery = np.array(partition.probes), np.array(partition.gallery)
         rows, columns = self._found[pairing.probe][probes], self._found[pairing.gallery][gallery]
         scores = np.full((len(probes), len(gallery)), -np.inf)
         if rows.any() and columns.any():
@@ -82,8 +82,8 @@ class Bench:
 
     def merit(self, method: Method, setting: Setting, pairing: Pairing) -> float:
         """The sum of 1 / rank over the default round: like rank-1, with fewer ties."""
-        round_ = default_round(self._labels)
-        trial = round_.trial(self._labels, self.scores(method, setting, pairing, round_))
+        partition = default_partition(self._labels)
+        trial = partition.trial(self._labels, self.scores(method, setting, pairing, partition))
         return float((1 / trial.ranks).sum())
 
     def atoms_in_use(self, method: Method, setting: Setting) -> float | None:
@@ -122,7 +122,7 @@ class _Fit:
         self.test = cache(lambda use: fitted.embed(test[use], _MODALITY[use]))
 
 
-def tuning_benches(training: Sequence[Extracted], seed: int, target: Target) -> list[Bench]:
+def tuning_benches(training: Sequence[Extracted], seed: int, target: Target) -> list[MethodScorer]:
     """Folds of the training people. Those with one capture cannot be probed, and always train."""
     rng = np.random.default_rng(seed)
     people = []
@@ -131,7 +131,7 @@ def tuning_benches(training: Sequence[Extracted], seed: int, target: Target) -> 
         people.append(sorted(shuffled, key=_target_order)[:_MOST_TUNING_CAPTURES])
     repeated = rng.permutation([index for index, own in enumerate(people) if len(own) > 1])
     return [
-        Bench(
+        MethodScorer(
             [each for index, own in enumerate(people) if index not in fold for each in own],
             [each for index in fold for each in people[index]],
             seed,
@@ -145,7 +145,7 @@ def tune(
     method: Method,
     settings: Sequence[Setting],
     pairings: Sequence[Pairing],
-    folds: Callable[[], Sequence[Bench]],
+    folds: Callable[[], Sequence[MethodScorer]],
     progress: Callable[[int, int], None],
 ) -> dict[Pairing, Setting]:
     """For each pairing, the one of `settings` that does best on held-out training people."""
