@@ -22,12 +22,12 @@ from rgbd_app import Enroller, Frame, Gallery, Pinhole, Recognizer, Use, open_mo
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.face.canonical.canonical_face import canonical_face
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.gui.inspect.inspection import SourceFace, study
-from rgbd_app.imaging.grid_surface import dot, sample, unit
+from rgbd_app.gui.inspect.inspection import SourceFace, inspect_target
+from rgbd_app.imaging.arrays import dot, sample, unit
 from rgbd_app.imaging.raster import rasterise
 from rgbd_app.live.pictures import PictureMaker
 
-N_HEADS, N_FRAMES, N_STUDIES = 40, 90, 5
+N_HEADS, N_FRAMES, N_INSPECTIONS = 40, 90, 5
 DISTANCE_MM, SIDE = 1500.0, 128
 CAMERA = Pinhole(365.0, 365.0, SIDE / 2, SIDE / 2)  # a Kinect v2's
 # The standard deviation in millimetres, the pixels over which it is alike, and the depth's step.
@@ -109,11 +109,11 @@ def cpu_times(spec: str) -> None:
                 SourceFace(frame, each) for each in ([face] if face else finder.find(frame)[:1])
             ]
     model = open_model("sface")
-    study(seen[0], model, steady=False)  # loads the networks and the compiled code
+    inspect_target(seen[0], model, steady=False)  # loads the networks and the compiled code
     start = time.process_time()
-    for each in seen[:N_STUDIES]:
-        study(each, model, steady=False)
-    print(f"Inspect: {(time.process_time() - start) / len(seen[:N_STUDIES]):.2f} s a face")
+    for each in seen[:N_INSPECTIONS]:
+        inspect_target(each, model, steady=False)
+    print(f"Inspect: {(time.process_time() - start) / len(seen[:N_INSPECTIONS]):.2f} s a face")
     for frontal in (False, True):
         maker, spent = PictureMaker(), []
         for index, each in enumerate(seen):

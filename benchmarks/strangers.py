@@ -27,7 +27,7 @@ from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.enrolment.enroller import Unlike
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.quality import find_flaw
-from rgbd_app.imaging.files import read_color
+from rgbd_app.imaging.files.color import read_color
 from rgbd_app.model.model import Model
 from rgbd_app.model.store import BUILT_IN
 from rgbd_app.model.template import Template

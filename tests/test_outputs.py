@@ -20,7 +20,7 @@ from rgbd_app.evaluation import runs
 from rgbd_app.evaluation.export import write_answers, write_scores
 from rgbd_app.evaluation.protocols import evaluate
 from rgbd_app.evaluation.report import write_report
-from rgbd_app.imaging.files import read_color
+from rgbd_app.imaging.files.color import read_color
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
 from rgbd_app.live.probes import write_probes
 from rgbd_app.live.visit_file import write_visits

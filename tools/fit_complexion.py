@@ -16,9 +16,9 @@ from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.light import fit_light
 from rgbd_app.face.face import Face
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.imaging.files import read_color
+from rgbd_app.imaging.arrays import blurred, linear_step
+from rgbd_app.imaging.files.color import read_color
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.imaging.grid_surface import blurred, ramp
 from rgbd_app.imaging.pictures import GAMMA
 from rgbd_app.paths import resource
 
@@ -56,11 +56,11 @@ def main() -> None:
     apart = abs(halves - median).filled(10)  # what is seldom seen is not relied on
     spread = blurred(np.percentile(apart, SPREAD_PERCENTILE, axis=0).clip(0, 1.5), 0.7)
     median -= np.average(median, weights=model.skin)
-    alike = model.face * np.maximum(ramp(spread, 0.9, 0.5), model.shadowed)
+    alike = model.face * np.maximum(linear_step(spread, 0.9, 0.5), model.shadowed)
     np.savez_compressed(
         resource("models/complexion.npz"),
         albedo=np.exp(np.minimum(median, CONTRAST * median) * alike).astype(np.float16),
-        hairline=np.minimum(ramp(spread, 0.25, 0.45), 1 - model.shadowed).astype(np.float16),
+        hairline=np.minimum(linear_step(spread, 0.25, 0.45), 1 - model.shadowed).astype(np.float16),
     )
     print(f"{len(people)} people")
 

@@ -19,7 +19,7 @@ from tqdm import tqdm
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.face.features.recipes import RECIPES
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.imaging.files import read_color
+from rgbd_app.imaging.files.color import read_color
 from rgbd_app.imaging.frame import Box, Frame
 from rgbd_app.learning.arrays import class_means
 from rgbd_app.model.encoder import feature_parts

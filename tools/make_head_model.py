@@ -21,8 +21,8 @@ from rgbd_app.face.canonical.head_model import HeadModel
 from rgbd_app.face.face import Face
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.mean_face import mean_face
+from rgbd_app.imaging.arrays import linear_step
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.imaging.grid_surface import ramp
 from rgbd_app.imaging.warping import Similarity
 from rgbd_app.paths import resource
 
@@ -82,12 +82,12 @@ def regions(mean_mm: np.ndarray, mesh_mm: np.ndarray) -> tuple[np.ndarray, np.nd
     def near(points: list[int], margin_mm: float) -> np.ndarray:
         hull = cv2.convexHull(mesh_mm[points, :2].astype(np.float32))
         inside = [cv2.pointPolygonTest(hull, p, True) for p in mean_mm[..., :2].reshape(-1, 2)]
-        return ramp(np.reshape(inside, x.shape), -margin_mm - 3, -margin_mm) * (z < 60)
+        return linear_step(np.reshape(inside, x.shape), -margin_mm - 3, -margin_mm) * (z < 60)
 
     features = np.max([near(points, 2) for points in (*EYES, LIPS)], axis=0)
     others = np.max([near(points, 1) for points in (*BROWS, NOSTRILS)], axis=0)
-    face = ramp(y, -88, -68) * ramp(z, 72, 52) * ramp(y + 0.55 * z, 122, 108)
-    beard = ramp(y + 0.25 * z, 15, 35)
+    face = linear_step(y, -88, -68) * linear_step(z, 72, 52) * linear_step(y + 0.55 * z, 122, 108)
+    beard = linear_step(y + 0.25 * z, 15, 35)
     skin = face * (1 - features) * (1 - others) * (1 - 0.7 * beard)
     return tuple(np.minimum(m, m[:, ::-1]).astype(np.float32) for m in (skin, features))
 

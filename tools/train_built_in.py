@@ -1,10 +1,10 @@
-"""Train the built-in models. They need both installed embeddings.
+"""Train the built-in models. Every built-in embedding must be installed.
 
 python -m tools.train_built_in RAP3DF_V2 DEPTH_SET LFW
 
-Only the depth of DEPTH_SET is read. Cao's set shows there what expressions do to a face.
-LFW's people L–Z only help to fit the weights and the score statistics of colour.
-`sface` has `dense`'s arrays, so no array is learnt from SFace's output.
+Only the depth of DEPTH_SET is read. It is Cao's set, which shows what expressions do to a face.
+LFW's people L–Z only help to fit the weights and the score statistics of colour. A model with a
+plain embedding has the arrays of `dense`, so no array is learnt from that embedding's output.
 """
 
 import argparse
@@ -16,19 +16,20 @@ import numpy as np
 
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Labels, Sample
-from rgbd_app.face.features.recipes import RECIPES
-from rgbd_app.imaging.files import read_color
+from rgbd_app.face.features.embedding import EMBEDDINGS
+from rgbd_app.face.features.recipes import RECIPES, Recipe
+from rgbd_app.imaging.files.color import read_color
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.learning.s2cdl import S2CDL
 from rgbd_app.model import training
+from rgbd_app.model.augmented_set import augment
 from rgbd_app.model.blocks import equal_weights
 from rgbd_app.model.calibrating import HeldOutSet, fit_scoring
-from rgbd_app.model.encoder import Encoder, Projection
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.file import save_model
 from rgbd_app.model.model import Model
+from rgbd_app.model.plain_embedding import dense_with_embedding
 from rgbd_app.model.training_set import TrainingSet
-from rgbd_app.model.variants import make_variants
 from rgbd_app.paths import resource
 from rgbd_app.progress import no_progress
 
@@ -65,21 +66,6 @@ def photographs(lfw: Path) -> list[Sample]:
     ]
 
 
-def with_sface(dense: Model) -> Model:
-    """`dense` as it reads features that end with SFace's, which its S²CDL does not use."""
-    recipe = RECIPES["sface"]
-
-    def extended(encoder: Encoder) -> Encoder:
-        mean, matrix = encoder.reduce.mean, encoder.reduce.matrix
-        more = (0, recipe.n_embedding)
-        reduce = Projection(np.pad(mean, more), np.pad(matrix, [more, (0, 0)]))
-        return training.with_plain_embedding(replace(encoder, reduce=reduce), recipe.n_embedding)
-
-    encoders = {use: extended(encoder) for use, encoder in dense.encoders.items()}
-    weights = equal_weights(encoders, recipe)
-    return replace(dense, name=recipe.name, recipe=recipe, encoders=encoders, weights=weights)
-
-
 def scored(model: Model, folds: Sequence[HeldOutSet], photos: Sequence[Extracted]) -> Model:
     found = [each for each in photos if each.rgb]
     groups = [
@@ -104,28 +90,30 @@ def main() -> None:
         path.chmod(0o644)
         print(f"{path.name}: {model.info['captures']} captures of {model.info['people']} people")
 
-    for name in "deep", "dense":
-        recipe = RECIPES[name]
+    def train_and_save(recipe: Recipe) -> tuple[Model, list[HeldOutSet]]:
         extracted = extract(samples, recipe, for_training=True, keep_aligned=True)
-        model = training.fit_model(extracted, recipe, name=name, training_sets=TRAINING_SETS)
-        variants, learner = (
-            make_variants(extracted, no_progress),
-            S2CDL(gammas=training.SHARED_GAMMAS),
-        )
-        folds = list(
-            training.unseen_folds(TrainingSet.of(extracted), recipe, learner, no_progress, variants)
-        )
+        model = training.fit_model(extracted, recipe, name=recipe.name, training_sets=TRAINING_SETS)
+        data, augmented = TrainingSet.of(extracted), augment(extracted, no_progress)
+        learner = S2CDL(gammas=training.SHARED_GAMMAS)
+        folds = list(training.unseen_folds(data, recipe, learner, no_progress, augmented))
         save(model, folds)
-    data = TrainingSet.of(extract(samples, RECIPES["sface"], for_training=True))
-    save(
-        with_sface(model),
-        [
+        return model, folds
+
+    dense, dense_folds = train_and_save(RECIPES["dense"])
+    for embedding in EMBEDDINGS:
+        recipe = RECIPES[embedding.name]
+        if embedding.population:
+            train_and_save(recipe)
+            continue
+        data = TrainingSet.of(extract(samples, recipe, for_training=True))
+        folds = [
             training.encoded_fold(
-                with_sface(fold.model), data.subset(np.isin(data.people, fold.people))
+                dense_with_embedding(fold.model, recipe),
+                data.subset(np.isin(data.people, fold.people)),
             )
-            for fold in folds
-        ],
-    )
+            for fold in dense_folds
+        ]
+        save(dense_with_embedding(dense, recipe), folds)
 
 
 if __name__ == "__main__":

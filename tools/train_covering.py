@@ -19,7 +19,7 @@ from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.face.covering import network_input
 from rgbd_app.face.features.alignment import face_crop
 from rgbd_app.face.finding.color_finder import ColorFinder
-from rgbd_app.imaging.files import read_color
+from rgbd_app.imaging.files.color import read_color
 from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.demo import DemoSource
 from rgbd_app.sources.demo.script import LIT_FRAMES

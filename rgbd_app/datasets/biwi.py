@@ -13,7 +13,7 @@ from rgbd_app.datasets.manifest import is_video
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
-from rgbd_app.imaging.files import reading
+from rgbd_app.imaging.files.checks import reading
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.imaging.lens import Lens
 from rgbd_app.imaging.registration import Registration

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from rgbd_app.datasets.table import TextTable
 from rgbd_app.datasets.words import DOUBTFUL_KINDS, PictureKind, is_picture, parse_name
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import ARRAY_SUFFIXES, COLOR_SUFFIXES, read_header
-from rgbd_app.imaging.raw_files import RAW_SUFFIXES
+from rgbd_app.imaging.files.header import read_header
+from rgbd_app.imaging.files.opening import ARRAY_SUFFIXES, COLOR_SUFFIXES
+from rgbd_app.imaging.files.raw import RAW_SUFFIXES
 
 IMAGES = ("color", "depth", "infrared")
 TEXTS = ("subject", "condition", "session", *IMAGES, "landmarks")

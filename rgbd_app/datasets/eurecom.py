@@ -10,7 +10,7 @@ from rgbd_app.datasets.frame_files import FrameFiles
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
-from rgbd_app.imaging.files import reading
+from rgbd_app.imaging.files.checks import reading
 from rgbd_app.imaging.frame import Frame, Use
 
 _FILE_NAME = re.compile(r"rgb_(\d{4})_(s\d)_([A-Za-z]+)\.bmp")

@@ -9,7 +9,11 @@ import numpy as np
 
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Camera, Orthographic, Pinhole
-from rgbd_app.imaging.files import read_color, read_depth, read_header, read_infrared, reading
+from rgbd_app.imaging.files.checks import reading
+from rgbd_app.imaging.files.color import read_color
+from rgbd_app.imaging.files.depth import read_depth
+from rgbd_app.imaging.files.header import read_header
+from rgbd_app.imaging.files.infrared import read_infrared
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.imaging.regridding import Size, have_one_shape, off_centre, regridded, resized_camera
 

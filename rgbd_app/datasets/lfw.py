@@ -8,7 +8,7 @@ from rgbd_app.datasets.frame_files import FrameFiles
 from rgbd_app.datasets.listing import list_images
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import reading
+from rgbd_app.imaging.files.checks import reading
 
 _FILE_NAME = re.compile(r"(.+)_(\d{4})\.(?:jpg|png)")
 _PAIRS = "pairs.txt"

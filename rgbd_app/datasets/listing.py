@@ -10,7 +10,7 @@ from rgbd_app.datasets.manifest import MANIFEST_NAME, RECORDED_FOLDERS, is_recor
 from rgbd_app.datasets.table import WORKBOOK_SUFFIXES
 from rgbd_app.datasets.understanding import Reason
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import ARRAY_SUFFIXES, COLOR_SUFFIXES
+from rgbd_app.imaging.files.opening import ARRAY_SUFFIXES, COLOR_SUFFIXES
 
 MAX_ENTRIES = 500_000  # so that opening a whole disk by mistake comes to an end
 IMAGE_SUFFIXES = (*COLOR_SUFFIXES, *ARRAY_SUFFIXES)

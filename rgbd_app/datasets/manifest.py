@@ -26,9 +26,9 @@ from rgbd_app.datasets.table import (
 from rgbd_app.datasets.typed_numbers import RANGES
 from rgbd_app.datasets.understanding import Cells, file_examples
 from rgbd_app.errors import InputError
-from rgbd_app.imaging import raw_files
 from rgbd_app.imaging.camera import Camera, Orthographic, Pinhole
-from rgbd_app.imaging.files import read_depth
+from rgbd_app.imaging.files import raw as raw_files
+from rgbd_app.imaging.files.depth import read_depth
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.imaging.regridding import Size
 from rgbd_app.text import counted, from_spreadsheet_cell, spreadsheet_cell

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import reading
+from rgbd_app.imaging.files.checks import reading
 
 MAX_TABLE_MB = 64  # about five hours of recording at 30 frames a second
 MAX_TABLE_LINES = 1_000_000

@@ -9,7 +9,7 @@ import numpy as np
 from rgbd_app.datasets.frame_files import FrameFiles
 from rgbd_app.datasets.sample import Dataset, Labels, Sample
 from rgbd_app.imaging.camera import Orthographic
-from rgbd_app.imaging.files import read_color
+from rgbd_app.imaging.files.color import read_color
 from rgbd_app.imaging.frame import Frame, Use
 
 _FILE_NAME = re.compile(r"Clean_(\d+_(\d+))_\d+_(Portrait|Range)\.png")

@@ -28,7 +28,10 @@ from rgbd_app.gallery.capture import Capture, Digests, View
 from rgbd_app.gallery.gallery import CaptureInfo, Gallery
 from rgbd_app.gallery.names import stored_name
 from rgbd_app.gallery.reencoding import reencode
-from rgbd_app.imaging.files import check_file, encode_color, encode_depth, encode_infrared
+from rgbd_app.imaging.files.checks import check_file
+from rgbd_app.imaging.files.color import encode_color
+from rgbd_app.imaging.files.depth import encode_depth
+from rgbd_app.imaging.files.infrared import encode_infrared
 from rgbd_app.imaging.frame import Box, Frame, Use
 from rgbd_app.model.model import Model
 from rgbd_app.paths import data_home

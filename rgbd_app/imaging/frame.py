@@ -9,6 +9,8 @@ import numpy as np
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Camera
 
+SATURATED = 65535  # the highest 16-bit value; in depth, several sensors use it for "no reading"
+
 
 class Use(StrEnum):
     """Which modalities are read, held or matched. Reading RGBD reads all, infrared included."""

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
+from rgbd_app.imaging.frame import SATURATED
+
 BACKDROP = (38, 41, 48)
 GAMMA = 2.2  # a picture's values are light to the power of 1 / GAMMA
 Background = Literal["dark", "white", "transparent"]
@@ -53,6 +55,15 @@ def normals_picture(normals: np.ndarray) -> np.ndarray:
 def light_picture(light: np.ndarray) -> np.ndarray:
     """An amount of light (height, width), from 0 to 1, in grey."""
     return cv2.cvtColor(cv2.convertScaleAbs(light ** (1 / GAMMA), alpha=255), cv2.COLOR_GRAY2RGB)
+
+
+def infrared_picture(infrared: np.ndarray) -> np.ndarray:
+    """Scaled by its own bright parts, since sensors' scales differ and glints reach their top."""
+    step = 1 + max(infrared.shape) // 128
+    levels = infrared[::step, ::step]
+    levels = levels[(levels > 0) & (levels < SATURATED)]
+    white = np.percentile(levels, 99.5) if levels.size else SATURATED
+    return light_picture(infrared / np.float32(white))
 
 
 def shading_picture(shading: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
-"""The whole frame as the large view can show it."""
+"""Pictures of the whole frame for the large view: infrared, a thumbnail and the point cloud."""
 
+import math
 from enum import StrEnum
 
 import cv2
@@ -7,15 +8,16 @@ import numpy as np
 
 from rgbd_app.imaging.camera import Camera, Pinhole
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.imaging.infrared_picture import infrared_picture
-from rgbd_app.imaging.pictures import BACKDROP, depth_picture, depth_range
+from rgbd_app.imaging.pictures import BACKDROP, depth_picture, depth_range, infrared_picture
 
 _INFRARED_WIDTH = 640  # about what the sensors resolve
-_CLOUD_WIDTH = 320  # points across; more could not be drawn at a sensor's rate
+_CLOUD_WIDTH = 320  # points in a row; more could not be drawn at a sensor's frame rate
 _DOT = np.ones((3, 3), np.uint8)  # wider than the points' spacing, or the wall shows through a face
 
 
 class Scene(StrEnum):
+    """What the large view shows."""
+
     COLOUR = "colour"
     DEPTH = "depth"
     INFRARED = "infrared"
@@ -23,7 +25,7 @@ class Scene(StrEnum):
 
 
 def square_picture(frame: Frame, side: int) -> np.ndarray:
-    """RGB uint8: the middle of the frame's colour, or else of its infrared or its depth."""
+    """Return the middle of the frame as RGB uint8, from colour, or else infrared, or else depth."""
     picture = frame.color
     if picture is None and frame.infrared is not None:
         picture = infrared_picture(frame.infrared)
@@ -37,7 +39,7 @@ def square_picture(frame: Frame, side: int) -> np.ndarray:
 
 
 def infrared_scene(frame: Frame, scene: Scene, *, is_in_use: bool) -> np.ndarray | None:
-    """The infrared picture, if it was asked for or stands in for colour."""
+    """Return the infrared picture if the user asked for it, or if it stands in for colour."""
     asks_depth = scene is Scene.DEPTH and frame.depth_mm is not None
     stands_in = not asks_depth and (is_in_use or frame.color is None)
     if frame.infrared is None or not (stands_in or scene is Scene.INFRARED):
@@ -47,7 +49,7 @@ def infrared_scene(frame: Frame, scene: Scene, *, is_in_use: bool) -> np.ndarray
 
 
 def cloud_centre(frame: Frame) -> np.ndarray:
-    """A point to turn about: on the middle of the picture, at the distance of the nearer things."""
+    """Return the point that the cloud turns about: mid-picture, at the depth of nearer things."""
     assert frame.depth_mm is not None
     readings = frame.depth_mm[frame.depth_mm > 0]
     distance = np.percentile(readings, 25) if readings.size else 1000.0
@@ -58,9 +60,9 @@ def cloud_centre(frame: Frame) -> np.ndarray:
 def cloud_picture(
     frame: Frame, centre_mm: np.ndarray, *, yaw: float, pitch: float, zoom: float = 1
 ) -> np.ndarray:
-    """RGB uint8: the frame's points through its own camera, turned about `centre_mm` by degrees."""
+    """Draw the frame's points as RGB uint8, turned about `centre_mm` by angles in degrees."""
     assert frame.depth_mm is not None
-    step = -(-frame.shape[1] // _CLOUD_WIDTH)
+    step = math.ceil(frame.shape[1] / _CLOUD_WIDTH)
     depth_mm, camera = np.ascontiguousarray(frame.depth_mm[::step, ::step]), _camera(frame)
     if frame.color is None:
         colors = depth_picture(depth_mm, *depth_range(depth_mm))
@@ -68,7 +70,8 @@ def cloud_picture(
         colors = frame.color[::step, ::step]
     rows, columns = np.nonzero(depth_mm)
     points = camera.unproject(columns * step, rows * step, depth_mm[rows, columns])
-    about_y, about_x = (cv2.Rodrigues(np.radians(t))[0] for t in ([0, -yaw, 0], [pitch, 0, 0]))
+    about_y = cv2.Rodrigues(np.radians([0, -yaw, 0]))[0]
+    about_x = cv2.Rodrigues(np.radians([pitch, 0, 0]))[0]
     points = (points - centre_mm) @ (about_x @ about_y).T + centre_mm
     far_to_near = np.argsort(-points[:, 2])[: np.count_nonzero(points[:, 2] > 1)]
     height, width = 2 * np.array(depth_mm.shape)
@@ -76,12 +79,13 @@ def cloud_picture(
     x, y = np.rint(offsets * zoom * 2 / step + (width / 2, height / 2)).astype(int).T
     inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
     palette = np.vstack([np.array(BACKDROP, np.uint8), colors[rows, columns][far_to_near[inside]]])
-    ranks = np.zeros((height, width), np.float32)  # into the palette, so the nearest is the highest
+    # Each pixel holds an index into the palette, in which nearer points come later.
+    ranks = np.zeros((height, width), np.float32)
     np.maximum.at(ranks, (y[inside], x[inside]), np.arange(1, len(palette), dtype=np.float32))
     return palette.take(cv2.dilate(ranks, _DOT).astype(int), axis=0)
 
 
 def _camera(frame: Frame) -> Camera:
-    """With no intrinsics, a view about 53° wide."""
+    """Return the frame's camera or, if it has no intrinsics, one with a view about 53° wide."""
     height, width = frame.shape
     return frame.camera or Pinhole(width, width, width / 2, height / 2)

@@ -10,7 +10,7 @@ from rgbd_app.datasets.listing import VIDEO_SUFFIXES
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import COLOR_SUFFIXES, count_frames
+from rgbd_app.imaging.files.opening import COLOR_SUFFIXES, count_frames
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.imaging.turning import quarter_turns, turned
 from rgbd_app.sources.base import Reading, Replay, Sensor, SensorState, SourceOptions

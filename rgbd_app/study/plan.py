@@ -1,4 +1,4 @@
-"""A study's own file: what is to be captured, of whom, and what they agreed to."""
+"""A study's plan and its file, study.json: what to capture, of whom, and what they agreed to."""
 
 import json
 import unicodedata
@@ -12,24 +12,24 @@ from typing import Any, NamedTuple
 from rgbd_app.atomic import replacing
 from rgbd_app.errors import InputError
 from rgbd_app.gallery.names import clean_name
-from rgbd_app.imaging.files import reading
+from rgbd_app.imaging.files.checks import reading
 
 PLAN_NAME = "study.json"
 VERSION = 2
 PRINT_TEXT = "I agree that my face may be printed or shown, as in a paper or a talk."
-MOST_FRAMES = 900  # half a minute of a sensor
+MOST_FRAMES = 900  # half a minute at 30 frames a second
 _LARGEST_MB = 64
 
 
 class Condition(NamedTuple):
-    """`instruction` is shown to the participant."""
+    """One way to pose, such as a smile, with the instruction that the participant is shown."""
 
     name: str
     instruction: str = ""
 
 
 class Consent(NamedTuple):
-    """When someone agreed, and the very words that they agreed to."""
+    """The time at which someone agreed, and the exact words that they agreed to."""
 
     given: datetime
     text: str
@@ -37,9 +37,11 @@ class Consent(NamedTuple):
 
 @dataclass(frozen=True)
 class Participant:
-    """`erased_digests` are of takes that are gone, which a model may have been trained on.
+    """A person in a study, with the consents that they have given.
 
-    `print_consent` is to their face being printed, which taking part does not imply.
+    erased_digests: the digests of the frames of their erased takes. A withdrawal uses these to find
+        models that were trained on those takes.
+    print_consent: their consent to have their face printed, which taking part does not imply.
     """
 
     name: str
@@ -50,7 +52,10 @@ class Participant:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """Every participant gives a take of `frames` frames for each condition in each session."""
+    """The design of a study, and who takes part in it.
+
+    Every participant gives a take of `frames` frames for each condition in each session.
+    """
 
     consent_text: str
     sessions: tuple[str, ...] = ("1", "2")
@@ -61,7 +66,7 @@ class Plan:
     )
     frames: int = 10
     participants: tuple[Participant, ...] = ()
-    withdrawals: tuple[datetime, ...] = ()  # when each happened, and nothing of who it was
+    withdrawals: tuple[datetime, ...] = ()  # only their times are kept, and no names
 
     def __post_init__(self) -> None:
         if not self.consent_text.strip():
@@ -79,7 +84,7 @@ class Plan:
         return next((each for each in self.participants if label_key(each.name) == wanted), None)
 
     def has_consent(self, name: str) -> bool:
-        """Whether they have agreed to the text as it now stands."""
+        """Return whether this person has agreed to the current consent text."""
         found = self.participant(name)
         return bool(found and any(each.text == self.consent_text for each in found.consents))
 
@@ -88,14 +93,14 @@ class Plan:
         return bool(found and found.print_consent)
 
 
-@lru_cache(maxsize=4096)  # a list of participants asks for each many times
+@lru_cache(maxsize=4096)  # listing the participants folds each label many times
 def label_key(text: str) -> str:
-    """Labels that differ only in case, spacing or the spelling of an accent are one."""
+    """Return a key that is equal for labels that differ only in case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
 
 
 def study_around(path: Path) -> Path | None:
-    """The folder of the study that `path` is, or is in."""
+    """Return the folder of the study that contains `path`, or that is `path`."""
     path = path.absolute()
     return next((each for each in (path, *path.parents) if (each / PLAN_NAME).is_file()), None)
 
@@ -118,12 +123,15 @@ def read_plan(folder: Path) -> Plan:
 
 
 def write_plan(folder: Path, plan: Plan) -> None:
-    """Each text is kept once, under a number that the consents refer to."""
-    given = (c for each in plan.participants for c in (*each.consents, each.print_consent))
-    agreed = (consent.text for consent in given if consent)
-    numbers = {
-        text: str(n) for n, text in enumerate(dict.fromkeys([*agreed, plan.consent_text]), 1)
-    }
+    """Write study.json. Each consent text is stored once, and consents refer to it by number."""
+    texts = [
+        consent.text
+        for person in plan.participants
+        for consent in (*person.consents, person.print_consent)
+        if consent
+    ]
+    distinct_texts = dict.fromkeys([*texts, plan.consent_text])
+    numbers = {text: str(number) for number, text in enumerate(distinct_texts, 1)}
 
     def entry(consent: Consent) -> dict[str, str]:
         return {"given": consent.given.isoformat(), "text": numbers[consent.text]}
@@ -151,7 +159,7 @@ def write_plan(folder: Path, plan: Plan) -> None:
 
 
 def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 asked nobody for consent to print, and recorded no withdrawals."""
+    """Upgrade a file of version 1, which has no consents to print and no withdrawals."""
     if stored["version"] > 1:
         return stored
     people = [each | {"print_consent": None} for each in stored["participants"]]

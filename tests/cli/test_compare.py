@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from rgbd_app.imaging.files import write_color
+from rgbd_app.imaging.files.color import write_color
 from tests.support import command
 from tests.support.trees import write_manifest_tree
 

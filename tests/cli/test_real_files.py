@@ -10,7 +10,8 @@ import pytest
 from PIL import Image
 
 from rgbd_app.cli.reading import readings
-from rgbd_app.imaging.files import write_color, write_infrared
+from rgbd_app.imaging.files.color import write_color
+from rgbd_app.imaging.files.infrared import write_infrared
 from rgbd_app.imaging.turning import turned
 from rgbd_app.sources.opening import open_source
 from tests.support.command import enrolled, refusal, run, still, write_frames

@@ -9,7 +9,8 @@ import pytest
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.gallery import Gallery
-from rgbd_app.imaging.files import read_color, write_color, write_depth
+from rgbd_app.imaging.files.color import read_color, write_color
+from rgbd_app.imaging.files.depth import write_depth
 from rgbd_app.imaging.frame import Frame, Use
 from tests.support.command import attempt, enrolled, refusal, run, still
 from tests.support.covered import in_sunglasses, masked

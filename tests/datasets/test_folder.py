@@ -4,7 +4,8 @@ import pytest
 from rgbd_app.datasets import listing
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.imaging.files.color import write_color
+from rgbd_app.imaging.files.depth import write_depth
 from rgbd_app.imaging.frame import Use
 
 

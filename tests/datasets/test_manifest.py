@@ -11,7 +11,9 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.datasets.table import MAX_TABLE_LINES, MAX_TABLE_MB
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Orthographic, Pinhole
-from rgbd_app.imaging.files import write_color, write_depth, write_infrared
+from rgbd_app.imaging.files.color import write_color
+from rgbd_app.imaging.files.depth import write_depth
+from rgbd_app.imaging.files.infrared import write_infrared
 from rgbd_app.imaging.frame import Use
 from tests.support.damage import damages
 

@@ -16,7 +16,7 @@ from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.overlap import GALLERY_SET
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.digests import frame_digests
-from rgbd_app.imaging.files import read_color, write_color
+from rgbd_app.imaging.files.color import read_color, write_color
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.store import open_model
 from rgbd_app.sources.base import Reading

@@ -12,7 +12,7 @@ from rgbd_app.face.canonical.light import reach_of
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.face.canonical.textured_head import TexturedHead
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.imaging.files import read_color
+from rgbd_app.imaging.files.color import read_color
 from rgbd_app.imaging.frame import Box, Frame
 from rgbd_app.imaging.pictures import BACKDROP
 from rgbd_app.imaging.relighting import direction

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rgbd_app.face.canonical.canonical_face import canonical_face
-from rgbd_app.imaging.files import read_color
+from rgbd_app.imaging.files.color import read_color
 from rgbd_app.imaging.frame import Frame
 from tests.support.portraits import seen
 

@@ -9,7 +9,8 @@ from rgbd_app.errors import InputError
 from rgbd_app.face.canonical.export import Export
 from rgbd_app.face.canonical.inspection import face_mesh, inspect_face, papers_version
 from rgbd_app.imaging.camera import Pinhole, point_map
-from rgbd_app.imaging.files import read_color, read_depth
+from rgbd_app.imaging.files.color import read_color
+from rgbd_app.imaging.files.depth import read_depth
 from tests.support.galleries import full_disk
 from tests.support.heads import draw_head
 from tests.support.portraits import seen

@@ -8,7 +8,7 @@ from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.face.canonical.inspection import inspect_face
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.transfer import export_gallery, import_gallery
-from rgbd_app.imaging.files import read_color
+from rgbd_app.imaging.files.color import read_color
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.store import open_model
 from tests.support.portraits import portrait, seen

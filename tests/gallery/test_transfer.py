@@ -11,7 +11,7 @@ from rgbd_app.errors import Cancelled, GalleryError, RgbdError
 from rgbd_app.gallery.capture import View
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.transfer import erase_unfinished_exports, export_gallery, import_gallery
-from rgbd_app.imaging.files import write_color
+from rgbd_app.imaging.files.color import write_color
 from rgbd_app.imaging.frame import RGBD_USES
 from tests.support.galleries import AWKWARD_NAMES, all_bytes, full_disk, noise_view, toy_model
 

@@ -13,7 +13,7 @@ from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.gui.inspect.workspace import InspectWorkspace
 from rgbd_app.gui.shell.app import open_window
-from rgbd_app.imaging.files import read_color
+from rgbd_app.imaging.files.color import read_color
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.store import open_model
 from rgbd_app.recognition.comparing import compare
@@ -49,7 +49,7 @@ def inspect(state, show):
 def look_at(inspect, state, user):
     def look(head, *, follows=False, name=None):
         state.set_frame(head.frame, [FaceResult(head.face, name=name)], follows=follows)
-        user.wait(lambda: (s := inspect.inspector.study) and s.subject.frame is head.frame)
+        user.wait(lambda: (s := inspect.inspector.inspection) and s.target.frame is head.frame)
 
     return look
 
@@ -85,13 +85,13 @@ def test_replay_seek_inspect_export(tmp_path, qtbot, user):
     user.wait(lambda: window.session.update.delivery.reading.index == 2)
     user.click(window.tabs, "Inspect")
     workspace = user.wait(lambda: window.workspaces.built.get("inspect"))
-    user.wait(lambda: workspace.inspector.study)
+    user.wait(lambda: workspace.inspector.inspection)
 
     wanted = inspect_face(frames[2], FaceFinder().find(frames[2])[0])[0]
     for step, view in workspace.steps.views.items():
         assert np.array_equal(pixels(view), wanted.picture(step))
     assert all(bars.code.any() for bars in workspace.codes.bars)
-    color, depth = workspace.inspector.study.in_common
+    color, depth = workspace.inspector.inspection.mapped_codes
     cosine = color @ depth / np.linalg.norm(color) / np.linalg.norm(depth)
     assert workspace.codes.agreement.code.sum() == pytest.approx(cosine, abs=1e-4)
 
@@ -115,7 +115,7 @@ def test_a_face_with_no_frontal_view_says_why(inspect, look_at, state, user, tmp
     look_at(seen())
     user.click(inspect, "Mark filled pixels")
     assert inspect.steps.frontal.image is None and inspect.steps.frontal.placeholder == why
-    inspect.inspector.pin(inspect.inspector.study)
+    inspect.inspector.pin(inspect.inspector.inspection)
     user.click(inspect, "Compare")
     assert inspect.comparison.pinned.views[2].placeholder == why
     assert inspect.comparison.difference.image is None
@@ -177,7 +177,7 @@ def test_the_wipe_shows_the_capture_on_its_left_and_the_canonical_on_its_right(
     wipe = inspect.lighting.wipe
     for x, step in ((0.9, Step.COLOR), (0.1, Step.CANONICAL)):
         QTest.mouseClick(wipe, LEFT, pos=spot(wipe, x, 0.5))
-        picture = inspect.inspector.study.pictures[step]
+        picture = inspect.inspector.inspection.pictures[step]
         shown = wipe.grab().toImage().pixelColor(spot(wipe, 0.42, 0.65)).red()
         assert shown == pytest.approx(
             picture[int(0.65 * len(picture)), int(0.42 * picture.shape[1]), 0], abs=8
@@ -234,7 +234,7 @@ def test_steps_say_which_normals_they_show_and_mark_what_was_filled(inspect, loo
 def test_a_persons_enrolled_views_are_fused_into_one_head(inspect, enrol, user):
     inspect.show_capture(enrol("Ann", views=(0, 1, 2)))
     enrol("Bo", 1)
-    user.wait(lambda: inspect.inspector.study)
+    user.wait(lambda: inspect.inspector.inspection)
     user.click(inspect, "3-D")
     user.click(inspect, "Fuse Views")
     user.wait(lambda: "3 views" in inspect.shape.views[0].caption)
@@ -253,9 +253,9 @@ def test_a_held_face_stays_while_the_source_goes_on(inspect, look_at, state, use
     look_at(first)
     user.click(inspect, "Hold")
     state.set_frame(second.frame, [FaceResult(second.face)])
-    assert inspect.inspector.subject.frame is first.frame
+    assert inspect.inspector.target.frame is first.frame
     user.click(inspect, "Hold")
-    user.wait(lambda: inspect.inspector.study.subject.frame is second.frame)
+    user.wait(lambda: inspect.inspector.inspection.target.frame is second.frame)
 
 
 def test_steady_fuses_each_frame_of_a_run_once(inspect, look_at, user):
@@ -267,7 +267,7 @@ def test_steady_fuses_each_frame_of_a_run_once(inspect, look_at, user):
         look_at(head, follows=True)
     assert "depth of 3 frames" in user.reads(inspect)
     look_at(heads[3])
-    assert inspect.inspector.study.frames == 1
+    assert inspect.inspector.inspection.n_frames == 1
 
 
 @pytest.mark.parametrize("page", ["Steps", "Relight", "3-D", "Compare"])
@@ -280,7 +280,7 @@ def test_one_modality_shows_what_it_can_on_every_page(inspect, look_at, user, st
         look_at(seen(use=use))
         user.wait(lambda: not state.tasks.running)
         inspect.grab()
-        assert list(inspect.inspector.study.pictures) == steps
+        assert list(inspect.inspector.inspection.pictures) == steps
         assert user.button(inspect, "Export…").isEnabled()
     assert not state.messages
 
@@ -293,19 +293,19 @@ def test_an_enrolled_capture_is_picked_by_name_and_goes_when_it_is_deleted(
     user.click(inspect, "Enrolled Capture…")
     user.type(user.dialog().findChild(QLineEdit), "bo")
     user.answer("Inspect")
-    user.wait(lambda: inspect.inspector.study)
+    user.wait(lambda: inspect.inspector.inspection)
     user.wait(lambda: "Bo" in user.reads(inspect).splitlines())
     user.click(inspect, "Compare")
     user.click(inspect, "Pin This Face")
     state.gallery.delete("Bo")
     state.check_gallery()
-    user.wait(lambda: inspect.inspector.study is None and inspect.inspector.pinned is None)
+    user.wait(lambda: inspect.inspector.inspection is None and inspect.inspector.pinned is None)
     assert "Nothing to inspect" in user.reads(inspect)
 
 
 def test_names_stay_text_and_no_export_overwrites_another(inspect, enrol, state, user, tmp_path):
     inspect.show_capture(enrol("first"))
-    user.wait(lambda: inspect.inspector.study)
+    user.wait(lambda: inspect.inspector.inspection)
     for number, name in enumerate(AWKWARD_NAMES, 1):
         state.gallery.rename(state.gallery.people()[0].name, name)
         state.check_gallery()
@@ -330,7 +330,7 @@ def test_a_bar_opens_its_atom_and_a_deleted_person_leaves_the_models_pictures(
     bars, page = inspect.codes.bars[1], inspect.model
     user.wait(lambda: bars.code is not None and not state.tasks.running)
     QTest.mouseClick(bars, LEFT, pos=QPoint(round(bars.width() * 10.5 / 50), 20))
-    user.wait(lambda: page.atlas)
+    user.wait(lambda: page.visualiser)
     assert page.atoms.isVisible() and page.atoms.title.text().startswith("Depth atom 11,")
     assert "the gallery: 3 faces of 3 people" in page.note.text()
 
@@ -347,10 +347,10 @@ def test_a_bar_opens_its_atom_and_a_deleted_person_leaves_the_models_pictures(
     state.gallery.delete("Ann")
     state.check_gallery()
     user.wait(lambda: "Ann" not in state.people)
-    assert page.atlas is None and page.prediction.true[Use.RGB].image is None
+    assert page.visualiser is None and page.prediction.true[Use.RGB].image is None
     user.click(inspect, "Model")
-    user.wait(lambda: page.atlas)
-    assert list(page.atlas.people) == ["Bob", "Cy"]
+    user.wait(lambda: page.visualiser)
+    assert list(page.visualiser.people) == ["Bob", "Cy"]
 
     ann = Sample(Labels(subject="Ann"), portrait(0).only)
     state.dataset = Dataset("set", "folder", [*state.gallery.samples(), ann])

@@ -13,7 +13,8 @@ from rgbd_app.datasets.manifest import MANIFEST_HEADER, manifest_line
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.widgets.faces import Portrait
-from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.imaging.files.color import write_color
+from rgbd_app.imaging.files.depth import write_depth
 from rgbd_app.imaging.frame import Use
 from rgbd_app.recognition.outcome import Outcome
 from rgbd_app.sources.demo import DemoSource
@@ -86,7 +87,7 @@ def test_errors_are_tallied_listed_explained_and_exported(open_desk, user, folde
     desk = open_desk(str(folder))
     enrol_everyone(desk, user)
     desk.reads("4 of 5 right, 1 mistake")
-    user.wait(lambda: desk.live.analysis.complete)
+    user.wait(lambda: desk.live.analysis.results.is_complete)
     for dialog in desk.window.findChildren(QDialog):
         dialog.close()
     truth, named = AWKWARD_NAMES[0], AWKWARD_NAMES[MISLABELLED // 2]
@@ -119,14 +120,14 @@ def test_errors_are_tallied_listed_explained_and_exported(open_desk, user, folde
     assert [(row["subject"], row["name"]) for row in wrong] == [(truth, named)]
 
     desk.state.gallery.delete(truth)  # the analysis follows the gallery
-    user.wait(lambda: desk.live.browser.list.outcome(MISLABELLED) is Outcome.STRANGER_NAMED)
+    user.wait(lambda: desk.live.analysis.results.outcome(MISLABELLED) is Outcome.STRANGER_NAMED)
 
     header, *rows = (folder / "manifest.csv").read_text(encoding="utf-8").splitlines(keepends=True)
     probes = shutil.copytree(folder, tmp_path / "other") / "probes.csv"
     probes.write_text(header + rows[3], encoding="utf-8")
     desk.session.open(str(probes))  # the enrolled people stay for another data set
     desk.reads("Right: named")
-    desk.session.open_gallery(None)
+    desk.session.galleries.open(None)
     user.answer("Erase and Open")
     desk.reads("Gallery: your own")
     user.wait(lambda: not list(home.rglob("*.db")))
@@ -152,10 +153,10 @@ def test_colour_is_enrolled_without_strangers_and_is_no_probe_for_depth(open_des
     in_colour = user.wait(lambda: pictures.get(0)).toImage()
     desk.session.set_use(Use.DEPTH)
     user.answer("Enrol")
-    user.wait(lambda: analysis.complete)
+    user.wait(lambda: analysis.results.is_complete)
     assert [each.use for each in desk.state.gallery.captures()] == [Use.RGB] * 2
-    assert analysis.trial().people == sorted(AWKWARD_NAMES)[:2]
-    assert len(analysis.trial().probes) == 8
+    assert analysis.results.trial().people == sorted(AWKWARD_NAMES)[:2]
+    assert len(analysis.results.trial().probes) == 8
     assert user.wait(lambda: pictures.get(0)).toImage() != in_colour
 
 

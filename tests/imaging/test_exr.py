@@ -3,7 +3,8 @@ import OpenEXR
 import pytest
 
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import read_depth, read_header
+from rgbd_app.imaging.files.depth import read_depth
+from rgbd_app.imaging.files.header import read_header
 
 RANDOM = np.random.default_rng(0)
 METRES = RANDOM.uniform(0.5, 2, (12, 16)).astype(np.float32)

@@ -11,7 +11,9 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import ExifTags, Image
 
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import MAX_FILE_MB, read_color, read_depth, write_color, write_depth
+from rgbd_app.imaging.files.checks import MAX_FILE_MB
+from rgbd_app.imaging.files.color import read_color, write_color
+from rgbd_app.imaging.files.depth import read_depth, write_depth
 from tests.support.damage import damages
 
 RNG = np.random.default_rng(0)

@@ -6,7 +6,8 @@ import pytest
 from rgbd_app.enrolment.demo_gallery import demo_gallery
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.imaging.files import read_color, read_depth
+from rgbd_app.imaging.files.color import read_color
+from rgbd_app.imaging.files.depth import read_depth
 from rgbd_app.imaging.frame import RGBD_USES, Use
 from rgbd_app.model.store import open_model
 from rgbd_app.paths import resource

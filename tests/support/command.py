@@ -12,7 +12,8 @@ from pathlib import Path
 from rgbd_app.cli.main import main
 from rgbd_app.datasets.manifest import MANIFEST_HEADER, manifest_line
 from rgbd_app.datasets.sample import Labels
-from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.imaging.files.color import write_color
+from rgbd_app.imaging.files.depth import write_depth
 from tests.support.portraits import portrait
 
 ROOT = Path(__file__).parents[2]

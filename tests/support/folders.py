@@ -8,7 +8,8 @@ from PIL import Image
 
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import write_depth, write_infrared
+from rgbd_app.imaging.files.depth import write_depth
+from rgbd_app.imaging.files.infrared import write_infrared
 from rgbd_app.imaging.frame import Use
 
 SIZE = 32, 24

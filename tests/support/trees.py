@@ -9,7 +9,8 @@ import numpy as np
 from rgbd_app.datasets.manifest import MANIFEST_HEADER, manifest_line
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.face.finding.color_finder import ColorFinder
-from rgbd_app.imaging.files import write_color, write_depth
+from rgbd_app.imaging.files.color import write_color
+from rgbd_app.imaging.files.depth import write_depth
 from tests.support.portraits import portrait
 
 EURECOM_STATES = (

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from rgbd_app.imaging.files import write_depth
+from rgbd_app.imaging.files.depth import write_depth
 from rgbd_app.paths import resource
 from rgbd_app.sources.demo import capsule
 from rgbd_app.sources.demo.assets import SHAPE_UNIT_MM

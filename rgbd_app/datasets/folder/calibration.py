@@ -18,8 +18,8 @@ from rgbd_app.datasets.understanding import Cells, Corrections
 from rgbd_app.datasets.words import PictureKind
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
-from rgbd_app.imaging.files import read_depth
-from rgbd_app.imaging.raw_files import raw_size
+from rgbd_app.imaging.files.depth import read_depth
+from rgbd_app.imaging.files.raw import raw_size
 from rgbd_app.imaging.regridding import Size, have_one_shape, off_centre, resized_camera
 
 _ABOUT = re.compile(r"(?i)intrinsics?|calib(ration)?s?|meta(data)?|cam(era)?s?|info|params?|config")

@@ -9,7 +9,7 @@ from pathlib import Path
 from rgbd_app.datasets.folder.pictures import File, grouped, is_wide
 from rgbd_app.datasets.folder.times import nearest_pairs, ticks_in, times_of
 from rgbd_app.datasets.words import PictureKind, is_picture, parse_name
-from rgbd_app.imaging.files import ARRAY_SUFFIXES
+from rgbd_app.imaging.files.opening import ARRAY_SUFFIXES
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,10 @@ import numpy as np
 from rgbd_app.datasets.listing import is_image
 from rgbd_app.datasets.words import DOUBTFUL_KINDS, PictureKind, is_plain_folder, parse_name
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import ARRAY_SUFFIXES, Header, read_depth, read_header
-from rgbd_app.imaging.raw_files import RAW_SUFFIXES
+from rgbd_app.imaging.files.depth import read_depth
+from rgbd_app.imaging.files.header import Header, read_header
+from rgbd_app.imaging.files.opening import ARRAY_SUFFIXES
+from rgbd_app.imaging.files.raw import RAW_SUFFIXES
 
 _MAY_BE_WIDE = (".png", ".tif", ".tiff", ".pgm", ".pnm", *ARRAY_SUFFIXES)
 _DISTANCES_BELOW = 2**14  # the middle value of a 16-bit photograph lies above this

@@ -16,7 +16,7 @@ from rgbd_app.datasets.typed_numbers import RANGES
 from rgbd_app.datasets.words import PictureKind, parse_name
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
-from rgbd_app.imaging.files import reading
+from rgbd_app.imaging.files.checks import reading
 from rgbd_app.imaging.regridding import Size
 
 SIDECAR_SUFFIXES = (".json", ".txt", ".csv", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".pincam")

@@ -20,9 +20,10 @@ from rgbd_app.face.canonical.textured_head import TexturedHead
 from rgbd_app.face.face import Face
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging import pictures
+from rgbd_app.imaging.arrays import blurred, linear_step, sample, unit
 from rgbd_app.imaging.camera import Camera, point_map
 from rgbd_app.imaging.frame import Box, Frame
-from rgbd_app.imaging.grid_surface import blurred, ramp, refined, sample, unit
+from rgbd_app.imaging.grid_surface import refined
 from rgbd_app.imaging.holes import fill_holes
 from rgbd_app.imaging.pictures import GAMMA, Cutout
 
@@ -64,7 +65,9 @@ class CanonicalFace:
     @cached_property
     def coverage(self) -> np.ndarray:
         """How much of each pixel is the person, from 0 to 1."""
-        return ramp(self._enlarged(self._outline), 0.56, 0.72) * self._enlarged(fading(self.crop))
+        return linear_step(self._enlarged(self._outline), 0.56, 0.72) * self._enlarged(
+            fading(self.crop)
+        )
 
     @cached_property
     def mask(self) -> np.ndarray:
@@ -230,14 +233,14 @@ class CanonicalFace:
     def _hair(self) -> tuple[np.ndarray, np.ndarray]:
         """The head's shape with its hair, and how well each vertex of that is seen."""
         whole = replace(self.crop, head=with_hair(self.crop, self._outline))
-        weight = self._seen_in(whole) * ramp(whole.head.normals[..., 2], 0, 0.7)
+        weight = self._seen_in(whole) * linear_step(whole.head.normals[..., 2], 0, 0.7)
         if self.crop.color is not None:
             weight *= 1 - 0.9 * whole.at_vertices(self.crop.blank)
             weight *= 1 - self._correction.lost
         return whole.head.shape_mm, blurred(np.minimum(weight, blurred(weight, 1)), 0.6)
 
     def _seen_in(self, crop: Crop) -> np.ndarray:
-        return crop.unhidden * ramp(crop.at_vertices(self._outline), 0.6, 0.9)
+        return crop.unhidden * linear_step(crop.at_vertices(self._outline), 0.6, 0.9)
 
     @cached_property
     def _shading(self) -> np.ndarray:

@@ -15,8 +15,9 @@ from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.face.face import Face
 from rgbd_app.imaging import pictures
+from rgbd_app.imaging.arrays import blurred, sample
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.imaging.grid_surface import Drawing, blurred, sample
+from rgbd_app.imaging.grid_surface import Drawing
 from rgbd_app.imaging.holes import fill_holes
 
 _COARSER = 6  # the head's motion is found on pixels this many times as large

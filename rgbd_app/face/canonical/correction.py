@@ -13,7 +13,7 @@ from rgbd_app.face.canonical.complexion import complexion
 from rgbd_app.face.canonical.crop import Crop
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.light import Light, fit_light
-from rgbd_app.imaging.grid_surface import blurred, ramp
+from rgbd_app.imaging.arrays import blurred, linear_step
 from rgbd_app.imaging.pictures import GAMMA
 
 AMBIENT = 0.02  # of the canonical light, or the sides of the face would go black
@@ -94,31 +94,36 @@ def correct(crop: Crop, visible: np.ndarray) -> Correction:
     # The light's colour is read from skin, whose own varies. Teeth and eyes would show the error.
     grey = cv2.merge([_grey(shading)] * 3)
     paler = shading.clip(grey / _MOST_TINT, grey * _MOST_TINT)
-    shading = np.maximum(_mixed(shading, paler, ramp(model.features, 0, 0.5)), _FLOOR)
+    shading = np.maximum(_mixed(shading, paler, linear_step(model.features, 0, 0.5)), _FLOOR)
 
     # Skin is never much brighter than its tone: that is shine, or a shadow that is not there.
     bright = blurred(relative, 0.6) / _HIGHLIGHT
     unshadowed = np.minimum(_grey(bright), 1)
     shading *= cv2.merge([np.maximum(unshadowed / _grey(shading), 1)] * 3)
     excess = _grey(bright / shading)
-    shine = ramp(excess, 1, 1.3) * ramp(excess, 6, 3) * ramp(model.skin, 0, 0.3) * model.shiny
+    shine = (
+        linear_step(excess, 1, 1.3)
+        * linear_step(excess, 6, 3)
+        * linear_step(model.skin, 0, 0.3)
+        * model.shiny
+    )
     shading = _mixed(shading, np.maximum(bright, shading), _SHINE_REMOVED * shine * visible)
 
     level = cv2.erode(_grey(shading), np.ones((3, 3), np.uint8))  # with a shadow goes its edge
     blank = crop.at_vertices(blurred(crop.blank, 0.8))
-    lost = ramp(level, *_LOST) * ramp(level[:, ::-1] / level, 1.5, 3)
-    lost = np.maximum(lost, ramp(blank - blank[:, ::-1], 0.35, 0.7))
+    lost = linear_step(level, *_LOST) * linear_step(level[:, ::-1] / level, 1.5, 3)
+    lost = np.maximum(lost, linear_step(blank - blank[:, ::-1], 0.35, 0.7))
     lost = blurred(lost * visible[:, ::-1] * model.face * (1 - head.guessed), 1.2)
 
     # From here on, amounts are in pixel values, and the albedo is a multiple of the skin's tone.
-    bare = np.maximum(ramp(model.skin, 0, 0.3), model.hollows) * hairless
+    bare = np.maximum(linear_step(model.skin, 0, 0.3), model.hollows) * hairless
     plain = bare * (1 - model.features) * visible
     shading, usual = shading ** (1 / GAMMA), usual ** (1 / GAMMA)
-    toe = cv2.merge([_TOE * ramp(_grey(shading), 0.8, 0) * blurred(bare, 1.5)] * 3)
+    toe = cv2.merge([_TOE * linear_step(_grey(shading), 0.8, 0) * blurred(bare, 1.5)] * 3)
     shading += toe
     divided = relative ** (1 / GAMMA) / shading
     albedo = divided + usual * toe / shading
-    deep = _FILLED * blurred(ramp(level, *_DEEP), 1) * model.shadowed * plain
+    deep = _FILLED * blurred(linear_step(level, *_DEEP), 1) * model.shadowed * plain
     albedo += np.maximum(usual - blurred(albedo, 0.6), 0) * cv2.merge([deep] * 3)
 
     cast = _cast(crop, tone)
@@ -140,7 +145,7 @@ def _beard(seen: np.ndarray, visible: np.ndarray) -> np.ndarray:
     if not (jaw.size and above.size):
         return np.zeros_like(grey)
     ratio = np.percentile(jaw, 60) / max(np.percentile(above, 60), 1e-6)
-    return model.jaw * np.float32(ramp(ratio, *_BEARD))
+    return model.jaw * np.float32(linear_step(ratio, *_BEARD))
 
 
 def _contrasted(shown: np.ndarray, seen: np.ndarray, skin: np.ndarray) -> np.ndarray:
@@ -229,7 +234,7 @@ def _light_in(
     rest = _mixed(rest, cv2.merge([_grey(rest)] * 3), hollows)
     weight = np.maximum(model.skin, _HOLLOWS_WEIGHT * hollows) * visible * like_skin * hairless
     harsh = blurred(abs(np.log(level / (0.1 + 0.9 * normals[..., 2].clip(0)))) * model.face, 3)
-    evening = _EVENING[0] + (_EVENING[1] - _EVENING[0]) * ramp(harsh, *_HARSH)
+    evening = _EVENING[0] + (_EVENING[1] - _EVENING[0]) * linear_step(harsh, *_HARSH)
     return halves + cv2.merge([evening] * 3) * _spread(rest, weight, _BLUR, little=0.12)
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from rgbd_app.face.canonical.fitting import FittedHead
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.face import Face
+from rgbd_app.imaging.arrays import linear_step, sample
 from rgbd_app.imaging.camera import Camera
 from rgbd_app.imaging.frame import Box, Frame
-from rgbd_app.imaging.grid_surface import Drawing, ramp, sample
+from rgbd_app.imaging.grid_surface import Drawing
 from rgbd_app.imaging.holes import fill_holes
 
 _SIDE = 1.9  # times the face's longer side, which leaves room for hair
@@ -83,7 +84,7 @@ class Crop:
     def unhidden(self) -> np.ndarray:
         """For each vertex, 1 if it is in the picture, faces the camera and is not covered."""
         shown = self.drawing.shows(self.pixels, self.head.points_mm[..., 2], 3)
-        facing = ramp(self.head.normals[..., 2], 0.1, 0.35)
+        facing = linear_step(self.head.normals[..., 2], 0.1, 0.35)
         return shown * facing * self.inside * (1 - self.head.guessed)
 
     def at_vertices(self, image: np.ndarray) -> np.ndarray:

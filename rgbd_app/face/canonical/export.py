@@ -17,7 +17,7 @@ from rgbd_app.face.canonical.canonical_face import CanonicalFace
 from rgbd_app.face.canonical.inspection import TITLES, USUAL, face_mesh, picture_of
 from rgbd_app.face.canonical.textured_head import TexturedHead
 from rgbd_app.face.canonical.tiles import Cell, Tiling
-from rgbd_app.imaging.files import encode_depth
+from rgbd_app.imaging.files.depth import encode_depth
 from rgbd_app.imaging.pictures import Background
 from rgbd_app.outputs import SheetContents
 

@@ -9,9 +9,10 @@ import numpy as np
 from rgbd_app.face.canonical.head_model import HeadModel, head_model
 from rgbd_app.face.face import Face, Pose
 from rgbd_app.face.posing import fit_mean_mesh, line_of_sight, rigid_points
+from rgbd_app.imaging.arrays import dot, linear_step
 from rgbd_app.imaging.camera import Camera, Pinhole
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.imaging.grid_surface import dot, grid_normals, ramp
+from rgbd_app.imaging.grid_surface import grid_normals
 from rgbd_app.imaging.normals import viewer_axes
 from rgbd_app.imaging.warping import Similarity
 
@@ -70,13 +71,13 @@ class FittedHead:
     @cached_property
     def in_profile(self) -> float:
         """From 0 to 1. The mesh then guesses at the far side, and the head overhangs the face."""
-        return float(ramp(abs(self.to_viewer[2, 0]), *_PROFILE))
+        return float(linear_step(abs(self.to_viewer[2, 0]), *_PROFILE))
 
     @cached_property
     def guessed(self) -> np.ndarray:
         """For each vertex, 1 if it is on the far side of a face in profile."""
         away_mm = self.shape_mm[..., 0] * -np.sign(self.to_viewer[2, 0])
-        return self.in_profile * ramp(away_mm, 0, 8)
+        return self.in_profile * linear_step(away_mm, 0, 8)
 
     @property
     def size(self) -> float:

@@ -10,7 +10,8 @@ from rgbd_app.errors import InputError
 from rgbd_app.face.canonical.canonical_face import CanonicalFace
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.textured_head import TexturedHead
-from rgbd_app.imaging.grid_surface import blurred, grid_normals, refined
+from rgbd_app.imaging.arrays import blurred
+from rgbd_app.imaging.grid_surface import grid_normals, refined
 
 _POSE_STEP, _VIEWS_PER_POSE = 15, 4  # degrees
 _MATCH_MM = 8.0  # the fits already agree this well

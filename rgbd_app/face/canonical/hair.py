@@ -8,7 +8,8 @@ from rgbd_app.face.canonical.crop import Crop
 from rgbd_app.face.canonical.fitting import FittedHead
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.outline import on_person
-from rgbd_app.imaging.grid_surface import blurred, grid_normals, ramp, sample, unit
+from rgbd_app.imaging.arrays import blurred, linear_step, sample, unit
+from rgbd_app.imaging.grid_surface import grid_normals
 from rgbd_app.imaging.holes import fill_holes
 
 _THICKNESS_MM = np.arange(-12, 36, 4, dtype=np.float32)  # those that are tried
@@ -25,14 +26,16 @@ def with_hair(crop: Crop, outline: np.ndarray) -> FittedHead:
     # At the skull's rim, the thickness is how far the person's outline lies beyond it.
     step = np.dstack([across, -up]) / crop.pixel_mm
     framed = np.pad(outline, 1)
-    inside = [ramp(sample(framed, crop.pixels + 1 + t * step), 0.5, 0.8) for t in _THICKNESS_MM]
+    inside = [
+        linear_step(sample(framed, crop.pixels + 1 + t * step), 0.5, 0.8) for t in _THICKNESS_MM
+    ]
     thickness = _THICKNESS_MM[0] - 2 + 4 * np.minimum.accumulate(inside).sum(axis=0)
-    weight = ramp(abs(facing), 0.3, 0.1) * crop.inside
+    weight = linear_step(abs(facing), 0.3, 0.1) * crop.inside
     total = thickness * weight
     if crop.depth_mm is not None:
         before = (head.points_mm[..., 2] - sample(crop.depth_mm, crop.pixels)) * facing
         read = sample(on_person(crop).astype(np.float32), crop.pixels) > 0.99
-        trust = 0.4 * read * crop.unhidden * ramp(facing, 0.4, 0.7)
+        trust = 0.4 * read * crop.unhidden * linear_step(facing, 0.4, 0.7)
         total += trust * before.clip(_THICKNESS_MM[0], _THICKNESS_MM[-1])
         weight += trust
     help_ = 1 - 0.8 * np.minimum(blurred(weight, 2) * 3, 1)  # from the other side
@@ -41,11 +44,15 @@ def with_hair(crop: Crop, outline: np.ndarray) -> FittedHead:
     thickness = total / np.maximum(weight, 1e-6) * free
     thickness = blurred(fill_holes(thickness, np.maximum(weight.clip(0, 1), model.face)), 1.8)
     thickness *= 1 - model.face
-    crown = ramp(model.mean_mm[..., 1], -125, -136)  # where the columns meet, they must agree
+    crown = linear_step(
+        model.mean_mm[..., 1], -125, -136
+    )  # where the columns meet, they must agree
     thickness += (np.average(thickness, weights=crown) - thickness) * crown
-    shape = head.shape_mm + (smooth - head.shape_mm) * ramp(thickness, 6, 16)[..., None]  # no ears
+    shape = (
+        head.shape_mm + (smooth - head.shape_mm) * linear_step(thickness, 6, 16)[..., None]
+    )  # no ears
     shape += outward * thickness[..., None]
-    shape += (_necked(blurred(shape, 1.5)) - shape) * ramp(model.bust, 1, 0.8)[..., None]
+    shape += (_necked(blurred(shape, 1.5)) - shape) * linear_step(model.bust, 1, 0.8)[..., None]
     shape[:, [0, -1]] = shape[:, [0, -1]].mean(axis=1, keepdims=True)  # closed at the back
     shape[0] = shape[0].mean(axis=0)
     return replace(head, shape_mm=shape.astype(np.float32))

@@ -5,7 +5,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from rgbd_app.imaging.grid_surface import grid_normals, ramp
+from rgbd_app.imaging.arrays import linear_step
+from rgbd_app.imaging.grid_surface import grid_normals
 from rgbd_app.paths import resource
 
 
@@ -47,7 +48,9 @@ class HeadModel:
     def face(self) -> np.ndarray:
         """1 from the forehead to the chin and from cheek to cheek, fading to 0 around that."""
         _, y, z = np.moveaxis(self.mean_mm, 2, 0)
-        return ramp(y, -85, -65) * ramp(z, 75, 55) * ramp(y + 0.55 * z, 122, 108)
+        return (
+            linear_step(y, -85, -65) * linear_step(z, 75, 55) * linear_step(y + 0.55 * z, 122, 108)
+        )
 
     @cached_property
     def probes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -59,38 +62,45 @@ class HeadModel:
     def scalp(self) -> np.ndarray:
         """1 where hair may stand off the head."""
         _, y, z = np.moveaxis(self.mean_mm, 2, 0)
-        return np.maximum(ramp(y + 0.45 * -z, -62, -88), ramp(z, 105, 125)) * ramp(y, 70, 30)
+        return np.maximum(
+            linear_step(y + 0.45 * -z, -62, -88), linear_step(z, 105, 125)
+        ) * linear_step(y, 70, 30)
 
     @cached_property
     def shadowed(self) -> np.ndarray:
         """1 in the middle of the face, where a dark patch is more likely a shadow than hair."""
         x, y, _ = np.moveaxis(self.mean_mm, 2, 0)
-        return self.face * ramp(y, -50, -30) * ramp(abs(x), 62, 48)
+        return self.face * linear_step(y, -50, -30) * linear_step(abs(x), 62, 48)
 
     @cached_property
     def hollows(self) -> np.ndarray:
         """1 on the eyes, the nostrils and the mouth, which light from above leaves dark."""
         y = self.mean_mm[..., 1]
-        nose = self.shadowed * ramp(self.skin, 0.3, 0) * ramp(y, -10, 0) * ramp(y, 35, 25)
+        nose = (
+            self.shadowed
+            * linear_step(self.skin, 0.3, 0)
+            * linear_step(y, -10, 0)
+            * linear_step(y, 35, 25)
+        )
         return np.maximum(self.features, nose)
 
     @cached_property
     def jaw(self) -> np.ndarray:
         """1 where a beard may grow."""
         _, y, z = np.moveaxis(self.mean_mm, 2, 0)
-        return ramp(y + 0.25 * z, 12, 26)
+        return linear_step(y + 0.25 * z, 12, 26)
 
     @cached_property
     def shiny(self) -> np.ndarray:
         """1 where a bright patch is more likely shine than a hat, or a white beard."""
         y = self.mean_mm[..., 1]
-        return self.face * ramp(y, -80, -65) * ramp(y, 28, 14)
+        return self.face * linear_step(y, -80, -65) * linear_step(y, 28, 14)
 
     @cached_property
     def bust(self) -> np.ndarray:
         """1 on the head, fading to 0 down the neck."""
         x, y, _ = np.moveaxis(self.mean_mm, 2, 0)
-        return ramp(y + np.maximum(abs(x) - 50, 0), 126, 108)
+        return linear_step(y + np.maximum(abs(x) - 50, 0), 126, 108)
 
 
 @cache

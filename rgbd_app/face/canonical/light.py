@@ -8,7 +8,8 @@ import numpy as np
 
 from rgbd_app.face.canonical.fitting import FittedHead
 from rgbd_app.face.canonical.head_model import head_model
-from rgbd_app.imaging.grid_surface import Drawing, blurred, unit
+from rgbd_app.imaging.arrays import blurred, unit
+from rgbd_app.imaging.grid_surface import Drawing
 from rgbd_app.imaging.normals import viewer_axes
 
 _LAMPS = 64  # about 22° apart

@@ -9,7 +9,7 @@ import numpy as np
 from rgbd_app.face.canonical.crop import Crop, resized
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.finding.tflite import Network
-from rgbd_app.imaging.grid_surface import blurred, ramp
+from rgbd_app.imaging.arrays import blurred, linear_step
 
 PERSON_MM = (-130.0, 175.0)  # the depths, from the face's, that belong to a head and shoulders
 _HAIR_MM = 45.0  # how far hair stands off the skull
@@ -36,7 +36,7 @@ def fading(crop: Crop) -> np.ndarray:
     """1, but for a photograph it falls to 0 down the neck: nothing says where its shoulders are."""
     if crop.depth_mm is not None:
         return np.ones(crop.shape, np.float32)
-    return ramp(_below_chin_mm(crop), 28, 4).astype(np.float32)
+    return linear_step(_below_chin_mm(crop), 28, 4).astype(np.float32)
 
 
 def outline(crop: Crop) -> np.ndarray:
@@ -44,7 +44,7 @@ def outline(crop: Crop) -> np.ndarray:
     shape = _by_shape(crop)
     field = shape.astype(np.float32) if crop.color is None else _by_color(crop, shape)
     fine, rounded = (blurred(field, each / crop.pixel_mm) for each in _SMOOTHING_MM)
-    field = fine - (fine - rounded).clip(0) * ramp(-_below_chin_mm(crop), *_ABOVE_EARS_MM)
+    field = fine - (fine - rounded).clip(0) * linear_step(-_below_chin_mm(crop), *_ABOVE_EARS_MM)
     return blurred(_solid(field > 0.5, crop.on_face).astype(np.float32), 1.6)
 
 
@@ -58,14 +58,14 @@ def _by_color(crop: Crop, shape: np.ndarray) -> np.ndarray:
     beyond_mm = _distance(~shape) * pixel_mm
     sure = (crop.on_face > 0.5) & (crop.head.in_profile == 0)
     if crop.depth_mm is None:
-        close = ramp(beyond_mm, _HAIR_MM / 2, _EDGE_MM)
+        close = linear_step(beyond_mm, _HAIR_MM / 2, _EDGE_MM)
         allowed = np.maximum(close, _like_hair(crop, scalp * person))
     else:
         near_scalp = _distance(~scalp) * pixel_mm < _HAIR_MM
-        allowed = np.maximum(near_scalp, ramp(beyond_mm, _EDGE_MM, 0))
+        allowed = np.maximum(near_scalp, linear_step(beyond_mm, _EDGE_MM, 0))
         sure |= shape & (crop.depth_mm > 0)
-    field = ramp(person - 0.55 * ramp(beyond_mm, *_REACH_MM), 0.3, 0.7) * allowed
-    field = np.maximum(field, ramp(_distance(sure) * pixel_mm, _EDGE_MM, 2 * _EDGE_MM))
+    field = linear_step(person - 0.55 * linear_step(beyond_mm, *_REACH_MM), 0.3, 0.7) * allowed
+    field = np.maximum(field, linear_step(_distance(sure) * pixel_mm, _EDGE_MM, 2 * _EDGE_MM))
     return (field + (shape - field) * crop.blank).astype(np.float32)
 
 
@@ -76,7 +76,7 @@ def _like_hair(crop: Crop, scalp: np.ndarray) -> np.ndarray:
         np.linalg.norm(color - np.average(color, (0, 1), part + 1e-9), axis=2)
         for part in (scalp, crop.on_face)
     )
-    return ramp(hair - skin, 0.5, 0.1)
+    return linear_step(hair - skin, 0.5, 0.1)
 
 
 def _below_chin_mm(crop: Crop) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rgbd_app.face.canonical.crop import Crop
 from rgbd_app.face.canonical.outline import on_person
-from rgbd_app.imaging.grid_surface import blurred, ramp, unit
+from rgbd_app.imaging.arrays import blurred, linear_step, unit
 from rgbd_app.imaging.holes import fill_holes
 from rgbd_app.imaging.normals import smooth_depth, surface_normals
 
@@ -48,10 +48,10 @@ class Surface:
             read = (drawing.mask & (crop.depth_mm > 0)).astype(np.float32)
             offset = np.clip(crop.depth_mm - drawing.z, -2 * _STRAY_MM, 2 * _STRAY_MM) * read
             offset = blurred(offset, 2) / (blurred(read, 2) + 1e-3)
-            bare = np.maximum(bare, ramp(abs(offset), *_BARE_MM))
+            bare = np.maximum(bare, linear_step(abs(offset), *_BARE_MM))
         # A pixel beyond the head's rim, or enlarging would turn the rim to face the camera.
         own = fill_holes(np.dstack([drawing.show(crop.head.normals), bare]), drawing.mask)
-        share = own[..., 3] * ramp(blurred(drawing.mask.astype(np.float32), 1), 0.05, 0.3)
+        share = own[..., 3] * linear_step(blurred(drawing.mask.astype(np.float32), 1), 0.05, 0.3)
         around = self._normals(self.depth_mm)
         return unit(around + (own[..., :3] - around) * share[..., None])
 
@@ -64,7 +64,7 @@ class Surface:
 
     @cached_property
     def _face(self) -> np.ndarray:
-        return ramp(blurred(self.crop.on_face, 1), 0.4, 1) * self.crop.drawing.mask
+        return linear_step(blurred(self.crop.on_face, 1), 0.4, 1) * self.crop.drawing.mask
 
     def _blend(self, around: np.ndarray, face: np.ndarray) -> np.ndarray:
         return around + (face - around) * self._face

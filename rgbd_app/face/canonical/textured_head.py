@@ -11,16 +11,9 @@ from rgbd_app.face.canonical.fitting import PORTRAIT_MM
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.light import reach_of
 from rgbd_app.imaging import pictures
+from rgbd_app.imaging.arrays import blurred, linear_step, sample
 from rgbd_app.imaging.camera import Pinhole
-from rgbd_app.imaging.grid_surface import (
-    Drawing,
-    blurred,
-    grid_normals,
-    grid_triangles,
-    ramp,
-    refined,
-    sample,
-)
+from rgbd_app.imaging.grid_surface import Drawing, grid_normals, grid_triangles, refined
 from rgbd_app.imaging.holes import fill_holes
 from rgbd_app.imaging.pictures import GAMMA, Cutout
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
@@ -63,7 +56,7 @@ class TexturedHead:
         both = cv2.blendLinear(
             self.seen, self.seen[:, ::-1], refined(own + 1e-3, step), refined(other, step)
         )
-        known = ramp(own + other, 0, 0.15)
+        known = linear_step(own + other, 0, 0.15)
         nearby = refined(fill_holes(both[::step, ::step], known), step)
         known = refined(known, step)
         return cv2.blendLinear(both, nearby, known, 1 - known)
@@ -107,7 +100,7 @@ class TexturedHead:
         picture = cv2.convertScaleAbs(color)
         if mark_filled:
             picture = pictures.marked(picture, drawing.show(self.filled))
-        edge = ramp(blurred(drawing.mask.astype(np.float32), 0.6 + side / 600), 0.55, 0.95)
+        edge = linear_step(blurred(drawing.mask.astype(np.float32), 0.6 + side / 600), 0.55, 0.95)
         return Cutout(picture, edge * drawing.show(head_model().bust) * drawing.mask)
 
     def portrait(self, side: int) -> Cutout:
@@ -139,7 +132,7 @@ class TexturedHead:
     @cached_property
     def filled(self) -> np.ndarray:
         """For each vertex, how far its albedo is from elsewhere."""
-        return ramp(self.weight * (1 - _collar()), _WELL_SEEN, 0.1)
+        return linear_step(self.weight * (1 - _collar()), _WELL_SEEN, 0.1)
 
     @cached_property
     def _normals(self) -> np.ndarray:
@@ -149,7 +142,7 @@ class TexturedHead:
 def _collar() -> np.ndarray:
     """For each vertex, 1 on the lower neck."""
     model = head_model()
-    return ramp(model.mean_mm[..., 1], *_NECK_MM) * (1 - model.face)
+    return linear_step(model.mean_mm[..., 1], *_NECK_MM) * (1 - model.face)
 
 
 def _natural(albedo: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -159,5 +152,5 @@ def _natural(albedo: np.ndarray, weight: np.ndarray) -> np.ndarray:
         np.linalg.norm(color - np.average(color, (0, 1), part * weight + 1e-9), axis=2)
         for part in (model.skin, model.scalp)
     ]
-    worn = ramp(np.minimum(*gaps), *_UNLIKE) * (1 - model.face) * (1 - model.scalp)
-    return 1 - ramp(blurred(worn.astype(np.float32), 1), 0.05, 0.25) * (1 - model.face)
+    worn = linear_step(np.minimum(*gaps), *_UNLIKE) * (1 - model.face) * (1 - model.scalp)
+    return 1 - linear_step(blurred(worn.astype(np.float32), 1), 0.05, 0.25) * (1 - model.face)

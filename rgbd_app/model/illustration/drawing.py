@@ -5,7 +5,7 @@ import numpy as np
 
 from rgbd_app.face.features.cross_modal import OUTLINE_SHAPE
 from rgbd_app.face.range_image import FACE_GRID
-from rgbd_app.imaging.grid_surface import ramp
+from rgbd_app.imaging.arrays import linear_step
 from rgbd_app.imaging.pictures import BACKDROP, on_backdrop
 
 _LAMP = np.array([-0.35, -0.45, 0.82])  # above, and to the picture's left
@@ -16,7 +16,7 @@ _POSITIVE, _NEGATIVE = np.array([110, 175, 255]), np.array([255, 180, 50])
 def face_mask() -> np.ndarray:
     """On the face grid, 1 inside an oval from the hairline to the chin, and 0 outside."""
     x, y = FACE_GRID.coordinates_mm()
-    return ramp(np.hypot(x / 80, y / 108), 1.0, 0.92)
+    return linear_step(np.hypot(x / 80, y / 108), 1.0, 0.92)
 
 
 def face_picture(values: np.ndarray, scale: int = 3) -> np.ndarray:

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from rgbd_app.imaging.camera import Pinhole
-from rgbd_app.imaging.files import read_color, read_depth
+from rgbd_app.imaging.files.color import read_color
+from rgbd_app.imaging.files.depth import read_depth
 from rgbd_app.paths import resource
 from rgbd_app.sources.demo import capsule
 

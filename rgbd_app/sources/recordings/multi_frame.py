@@ -10,7 +10,9 @@ from PIL import ImageFile, ImageOps
 
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError, SourceError
-from rgbd_app.imaging.files import check_size, color_of, open_image, reading
+from rgbd_app.imaging.files.checks import check_size, reading
+from rgbd_app.imaging.files.color import color_of
+from rgbd_app.imaging.files.opening import open_image
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.sources.base import Reading, Replay
 from rgbd_app.sources.recordings.dataset_replay import STILLS_PER_SECOND

@@ -17,7 +17,9 @@ from rgbd_app.atomic import private_file, private_folder
 from rgbd_app.datasets.manifest import MANIFEST_HEADER, MANIFEST_NAME, manifest_line
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import SourceError
-from rgbd_app.imaging.files import write_color, write_depth, write_infrared
+from rgbd_app.imaging.files.color import write_color
+from rgbd_app.imaging.files.depth import write_depth
+from rgbd_app.imaging.files.infrared import write_infrared
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.sources.base import Reading
 from rgbd_app.text import counted

@@ -11,7 +11,7 @@ import av
 
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError, SourceError
-from rgbd_app.imaging.files import MAX_PIXELS, check_size
+from rgbd_app.imaging.files.checks import MAX_PIXELS, check_size
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.sources.base import Reading, Replay
 from rgbd_app.sources.recordings.mkv import ANY_TAGS

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files import as_millimetres, check_size, reading
+from rgbd_app.imaging.files.checks import check_size, reading
+from rgbd_app.imaging.files.depth import as_millimetres
 from rgbd_app.imaging.regridding import Size
 
 RAW_SUFFIXES = (".raw", ".bin")
