@@ -1,4 +1,4 @@
-"""What the rest of the program knows of a source of frames."""
+"""The interface of every source of frames: a `Replay` or a live `Sensor`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -6,19 +6,20 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
+from rgbd_app.datasets.corrections import Corrections
 from rgbd_app.datasets.sample import Labels
-from rgbd_app.datasets.understanding import Corrections
 from rgbd_app.imaging.frame import Frame, Use
 
-_POLL_S = 0.2  # how soon a silent sensor lets Ctrl-C through
+_POLL_S = 0.2  # waiting in short steps lets Ctrl-C through while a sensor is silent
 
 
 @dataclass(frozen=True)
 class Reading:
     """A frame, or the reason why it could not be read.
 
-    `index` is the position in a replay. For a sensor it counts captures, so a gap is a dropped
-    frame. `received_at` is on the clock of `time.monotonic`, and only sensors set it.
+    index: the frame's position in a replay. A sensor counts its captures, so a gap in the indices
+        means that frames were dropped.
+    received_at: when a sensor's capture arrived, by `time.monotonic`. A replay leaves it None.
     """
 
     index: int
@@ -30,7 +31,7 @@ class Reading:
 
 @dataclass(frozen=True, kw_only=True)
 class SourceOptions:
-    """The user's choices. Each source takes those that apply to it; None is its default."""
+    """The user's choices. A source takes those that apply to it, and None means its default."""
 
     session: str | None = None
     condition: str | None = None
@@ -44,7 +45,7 @@ class SourceOptions:
 
 
 class Source(ABC):
-    """A `Replay` or a `Sensor`. One thread at a time reads it."""
+    """A `Replay` or a `Sensor`. Only one thread may read it at a time."""
 
     name: str
     is_video: bool = True  # false for unrelated stills, which are judged one by one
@@ -56,7 +57,7 @@ class Source(ABC):
 
     @abstractmethod
     def readings(self, use: Use = Use.RGBD) -> Iterator[Reading]:
-        """Each frame of a replay in order, or a sensor's newest ones until it is closed."""
+        """Yield each frame of a replay in order, or a sensor's newest frames until it is closed."""
 
     def __iter__(self) -> Iterator[Reading]:
         return self.readings()
@@ -69,7 +70,7 @@ class Source(ABC):
 
 
 class Replay(Source):
-    """A fixed run of frames, readable in any order and the same every time."""
+    """A fixed sequence of frames, which can be read in any order and is the same every time."""
 
     fps: float = 30.0  # the pace of playback
 
@@ -78,13 +79,16 @@ class Replay(Source):
 
     @abstractmethod
     def read(self, index: int, use: Use = Use.RGBD) -> Reading:
-        """Frame `index`, without decoding what `use` leaves out. A bad frame is no exception."""
+        """Read frame `index`, decoding only the modalities that `use` needs.
+
+        A damaged frame raises no exception. Its reading has an `error` instead.
+        """
 
     def readings(self, use: Use = Use.RGBD) -> Iterator[Reading]:
         return (self.read(index, use) for index in range(len(self)))
 
     def labels(self, index: int) -> Labels:
-        """The labels of frame `index`, without reading it."""
+        """Return the labels of frame `index`, without reading the frame."""
         return Labels()
 
 
@@ -113,7 +117,7 @@ class Sensor(Source):
 
     @abstractmethod
     def next(self, timeout_s: float, use: Use = Use.RGBD, *, newest: bool = True) -> Reading | None:
-        """The newest frame not yet given, or None after `timeout_s`.
+        """Return the newest unread frame, or None if none arrives within `timeout_s`.
 
-        With `newest` false it is the oldest one still waiting, which is what recording needs.
+        If `newest` is false, return the oldest unread frame, so that a recording loses none.
         """

@@ -1,4 +1,4 @@
-"""From a raw capture to a frame: colour decoded, and depth and infrared moved onto its grid."""
+"""Decodes a raw capture into a frame, with depth and infrared registered to the colour image."""
 
 import io
 
@@ -10,7 +10,7 @@ from rgbd_app.errors import InputError
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.sources.raw import PLANE_FORMATS, RawCapture, RawImage, Rig
 
-# Rows per row of the picture, bytes per pixel in them, and OpenCV's conversion.
+# For each format: its stored rows per image row, its bytes per pixel, and OpenCV's conversion.
 _LAYOUTS = {
     "NV12": (1.5, 1, cv2.COLOR_YUV2RGB_NV12),
     "YUY2": (1, 2, cv2.COLOR_YUV2RGB_YUY2),
@@ -23,19 +23,19 @@ _LAYOUTS = {
 
 
 def decode(capture: RawCapture, rig: Rig, use: Use) -> Frame:
-    """Raises `InputError` when an image is damaged, or `use` leaves none."""
+    """Decode the images that `use` needs. Raises `InputError` if one is damaged, or none exists."""
     color = capture.color if use.has_color else None
     depth = capture.depth if use.has_depth else None
     infrared = capture.infrared if use.reads_infrared and capture.depth else None
     if not (color or depth or infrared):
         raise InputError(f"The sensor gave no {use.label} image at this moment.")
-    depth_mm = levels = None
+    depth_mm = infrared_levels = None
     if capture.depth and (depth or infrared):
-        depth_mm, levels = _registered(capture.depth, infrared, rig)
+        depth_mm, infrared_levels = _registered(capture.depth, infrared, rig)
     return Frame(
         color=_rgb(color) if color else None,
         depth_mm=depth_mm if depth else None,
-        infrared=levels,
+        infrared=infrared_levels,
         depth_dropped=rig.has_depth and use.has_depth and not depth,
         camera=rig.camera,
         timestamp=capture.timestamp,
@@ -55,7 +55,7 @@ def _rgb(image: RawImage) -> np.ndarray:
 
 def _jpeg(image: RawImage) -> np.ndarray:
     try:
-        size = JpegImageFile(io.BytesIO(image.data)).size  # before any memory is spent on it
+        size = JpegImageFile(io.BytesIO(image.data)).size  # this reads only the header
     except (SyntaxError, OSError):
         size = None
     if size == (image.width, image.height):
@@ -68,14 +68,15 @@ def _jpeg(image: RawImage) -> np.ndarray:
 def _registered(
     depth: RawImage, infrared: RawImage | None, rig: Rig
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """Depth in millimetres, and infrared, which only depth can place on the colour's grid."""
-    own_mm, levels = _plane(depth), _plane(infrared) if infrared else None
+    """Return depth in millimetres, and infrared, both on the colour image's pixel grid."""
+    raw_mm = _plane(depth)
+    levels = _plane(infrared) if infrared else None
     if rig.depth_unit_mm != 1:
-        own_mm = own_mm * np.float32(rig.depth_unit_mm)
+        raw_mm = raw_mm * np.float32(rig.depth_unit_mm)
     if not rig.registration:
-        return own_mm, levels
-    depth_mm = rig.registration.register(own_mm)
-    return depth_mm, None if levels is None else rig.registration.carry(levels, own_mm, depth_mm)
+        return raw_mm, levels
+    depth_mm = rig.registration.register(raw_mm)
+    return depth_mm, None if levels is None else rig.registration.carry(levels, raw_mm, depth_mm)
 
 
 def _plane(image: RawImage) -> np.ndarray:
@@ -87,4 +88,4 @@ def _array(image: RawImage, dtype: str, shape: tuple[int, ...]) -> np.ndarray:
     try:
         return np.frombuffer(image.data, dtype).reshape(shape)
     except ValueError:
-        raise InputError(f"The {image.track} image of this frame is incomplete.") from None
+        raise InputError(f"The {image.kind} image of this frame is incomplete.") from None

@@ -14,7 +14,7 @@ class StreamKind(StrEnum):
     INFRARED = "infrared"
 
 
-# The formats with one 16-bit number a pixel: what they hold, and their byte order.
+# For each format with one 16-bit number a pixel, what it holds and its numpy type.
 PLANE_FORMATS = {
     "Z16": (StreamKind.DEPTH, "<u2"),
     "Z16_BE": (StreamKind.DEPTH, ">u2"),
@@ -23,15 +23,17 @@ PLANE_FORMATS = {
 }
 
 
-def track_of(image_format: str) -> StreamKind:
+def stream_kind_of(image_format: str) -> StreamKind:
     return PLANE_FORMATS[image_format][0] if image_format in PLANE_FORMATS else StreamKind.COLOR
 
 
 @dataclass(frozen=True, eq=False)
 class RawImage:
-    """format: a key of `PLANE_FORMATS`, or MJPG, NV12, YUY2, UYVY, RGB8, BGR8, RGBA8 or BGRA8.
+    """One undecoded image of colour, depth or infrared.
 
-    data: any contiguous buffer. timestamp: seconds on the device's clock.
+    format: a key of `PLANE_FORMATS`, or MJPG, NV12, YUY2, UYVY, RGB8, BGR8, RGBA8 or BGRA8.
+    timestamp: seconds on the device's clock.
+    data: any contiguous buffer.
     """
 
     format: str
@@ -41,13 +43,16 @@ class RawImage:
     data: Any
 
     @property
-    def track(self) -> StreamKind:
-        return track_of(self.format)
+    def kind(self) -> StreamKind:
+        return stream_kind_of(self.format)
 
 
 @dataclass(frozen=True)
 class RawCapture:
-    """The images of one moment, never mirrored: at least one. Infrared is on depth's pixels."""
+    """The images of one moment, of which there is at least one.
+
+    They are never mirrored. Infrared has the same pixel grid as depth.
+    """
 
     timestamp: float
     color: RawImage | None
@@ -57,7 +62,11 @@ class RawCapture:
 
 @dataclass(frozen=True)
 class Rig:
-    """How to make frames of a device's captures. With no registration, depth needs none."""
+    """A device's frame rate and calibration, which turn its captures into frames.
+
+    camera: the intrinsics of the frames, or None if they are unknown.
+    registration: moves depth onto the colour image. It is None if depth is already there.
+    """
 
     fps: float
     camera: Pinhole | None
@@ -66,5 +75,7 @@ class Rig:
     has_depth: bool = True
 
     @staticmethod
-    def registering(registration: Registration, fps: float, depth_unit_mm: float = 1.0) -> "Rig":
+    def from_registration(
+        registration: Registration, fps: float, depth_unit_mm: float = 1.0
+    ) -> "Rig":
         return Rig(fps, registration.color_lens.pinhole, registration, depth_unit_mm)

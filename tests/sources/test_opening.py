@@ -5,6 +5,8 @@ import pytest
 from rgbd_app.errors import InputError
 from rgbd_app.sources.base import SourceOptions
 from rgbd_app.sources.opening import open_source
+from rgbd_app.sources.sensors import discovery
+from tests.support.feeds import HandSensor, grey
 from tests.support.trees import write_manifest_tree
 
 
@@ -26,6 +28,18 @@ def test_options_pick_from_a_data_set(tmp_path):
 def test_video_plays_at_the_pace_of_its_timestamps(tmp_path):
     (tmp_path / "manifest.csv").write_text("color,timestamp\na,0\nb,0.2\nc,0.4\nd,9\n")
     assert open_source(str(tmp_path)).fps == pytest.approx(5)
+
+
+def test_a_rotated_sensor_ends_its_readings_and_says_so_when_it_is_closed(monkeypatch):
+    sensor = HandSensor()
+    sensor.wait_until_streaming = lambda: None
+    sensor.give(grey())
+    monkeypatch.setattr(discovery, "open_sensor", lambda *_: sensor)
+    source = open_source("azure", SourceOptions(rotate=90))
+    readings = iter(source)
+    assert next(readings).frame and not source.is_closed
+    sensor.is_closed = True
+    assert source.is_closed and list(readings) == []
 
 
 def test_the_word_demo_wins_over_a_folder_of_that_name(tmp_path, monkeypatch):

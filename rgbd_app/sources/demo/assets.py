@@ -1,4 +1,4 @@
-"""The room and the people as tools/demo_people stores them."""
+"""Loads the demo's room and people, which tools/demo_people generates."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -25,13 +25,17 @@ _MAX_GAP_MM = 2.0
 
 @dataclass(frozen=True, eq=False)
 class BodyPart:
-    """A shape map, and RGB views (n, rows, columns, 3) of it under a lamp that moves across."""
+    """The shape and the appearance of a head, a torso or the room.
+
+    shape_mm: (rows, columns) map of its shape.
+    views: (n, rows, columns, 3) RGB pictures of it, lit from evenly spaced azimuths.
+    """
 
     shape_mm: np.ndarray
     views: np.ndarray
 
     def lit(self, azimuth: float, gain: tuple[float, float, float]) -> np.ndarray:
-        """RGB under a lamp `azimuth` degrees to the image's right, scaled by an RGB `gain`."""
+        """Return its RGB picture lit from `azimuth` degrees to the right, times an RGB `gain`."""
         last = len(self.views) - 1
         place = float(np.interp(azimuth, (-MAX_AZIMUTH, MAX_AZIMUTH), (0, last)))
         first = min(int(place), last - 1)
@@ -42,7 +46,7 @@ class BodyPart:
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """One person. The head is on the capsule map, and the torso is seen from the front."""
+    """One person. The head is unwrapped as `capsule` describes, and the torso is a front view."""
 
     head: BodyPart
     torso: BodyPart
@@ -60,7 +64,7 @@ def room() -> BodyPart:
 
 @cache
 def figure(name: str) -> Figure:
-    """The person whose files begin with the last word of `name`."""
+    """Load the person whose files begin with the last word of `name`."""
     stem = name.split()[-1].lower()
     head = _surface(f"{stem}_head", SHAPE_UNIT_MM, n_views=5)
     torso = _surface(f"{stem}_torso", SHAPE_UNIT_MM, n_views=3)

@@ -1,4 +1,4 @@
-"""As many generated people as are wanted, each a reshaped blend of the demo's five."""
+"""Generates any number of people, each a reshaped blend of the demo's five."""
 
 from functools import partial
 
@@ -16,7 +16,7 @@ _RESHAPING_KNOTS = (9, 6)  # down the head, and round one side of it
 
 
 def blended_people(count: int) -> list[Sample]:
-    """One frontal capture of each. They are the same every time."""
+    """Return one frontal capture of each of `count` people, who are the same every time."""
     return [
         Sample(Labels(subject=f"Head {number + 1:02}"), partial(_capture, number))
         for number in range(count)

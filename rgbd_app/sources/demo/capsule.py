@@ -32,7 +32,7 @@ def surface(radius_mm: np.ndarray) -> np.ndarray:
 
 
 def look_up(picture: np.ndarray, x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
-    """The unwrapped `picture` at points whose coordinates are three float32 images."""
+    """Sample the unwrapped `picture` at points whose coordinates are three float32 images."""
     rows, columns = picture.shape[:2]
     reach, turn = cv2.cartToPolar(-z, -x)  # π at the nose, so that the seam is behind the head
     height = np.minimum(y, BROW_MM) + RADIUS_MM * cv2.phase(reach, np.maximum(y - BROW_MM, 0))

@@ -1,4 +1,4 @@
-"""What a time-of-flight sensor does to an exact picture."""
+"""Adds a time-of-flight sensor's noise to exactly rendered images."""
 
 from functools import cache
 
@@ -17,7 +17,7 @@ _RAGGED_SIGMAS = -0.8  # a fifth of the pixels at an edge keep their reading
 
 
 def noisy_depth(depth_mm: np.ndarray, seed: int) -> np.ndarray:
-    """Whole millimetres with noise, ragged holes at edges, a shadow, and stray dropouts."""
+    """Return whole millimetres with noise, ragged holes at edges, a shadow and stray dropouts."""
     window = _window(depth_mm.shape, seed)
     gain, edge_mm = (each[window] for each in _depth_errors(depth_mm.shape))
     step = cv2.erode(depth_mm, _NEIGHBOURS, anchor=(1, 1))
@@ -34,7 +34,7 @@ def noisy_color(color: np.ndarray, seed: int) -> np.ndarray:
 
 
 def noisy_infrared(lit_from_the_front: np.ndarray, depth_mm: np.ndarray, seed: int) -> np.ndarray:
-    """The red of the picture stands in for infrared, whose light falls off with distance."""
+    """Imitate infrared with the picture's red channel, dimmed by the square of the distance."""
     light = cv2.LUT(noisy_color(lit_from_the_front, seed)[..., 0].copy(), _INFRARED_AT_A_METRE)
     return (light * np.square(1000 / depth_mm.clip(300))).astype(np.uint16)
 
@@ -54,7 +54,11 @@ def _field(shape: tuple[int, int]) -> np.ndarray:
 
 @cache
 def _depth_errors(shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's gain (0 for a dropout), and the step behind a neighbour that blanks it."""
+    """Return two maps of errors for a depth image.
+
+    The first is each pixel's gain, which is 0 for a dropout. The second is how far a pixel may lie
+    behind a neighbour before it loses its reading.
+    """
     noise = _field(shape)
     gain = (1 + _DEPTH_NOISE * noise) * (noise <= _DROPOUT_SIGMAS)
     return gain, np.where(noise > _RAGGED_SIGMAS, _EDGE_MM, np.inf).astype(np.float32)

@@ -31,9 +31,11 @@ class Lamp:
 
 @dataclass(frozen=True)
 class Stance:
-    """The base of the neck in camera coordinates, and the head's turn from facing the camera.
+    """Where a person is, and how their head is turned from facing the camera.
 
-    Degrees: nose to the image's right, nose up, head clockwise.
+    neck_mm: the base of the neck, in camera coordinates.
+    yaw, pitch, roll: degrees. Positive values turn the nose to the image's right, raise the nose,
+        and tilt the head clockwise.
     """
 
     neck_mm: tuple[float, float, float]
@@ -56,7 +58,10 @@ class Stance:
 
 @dataclass(frozen=True, eq=False)
 class Canvas:
-    """RGB uint8 and float32 millimetres, drawn on in place. What is drawn last is in front."""
+    """A uint8 RGB image and a float32 depth image, which are drawn on in place.
+
+    Whatever is drawn last is in front.
+    """
 
     color: np.ndarray
     depth_mm: np.ndarray
@@ -67,7 +72,7 @@ class Canvas:
         self._draw_torso(figure, stance, light)
 
     def _draw_head(self, figure: Figure, stance: Stance, light: Lamp) -> None:
-        """Scatters points to get the depth, then looks up the skin at the point each pixel sees."""
+        """Project the head's points to get depth, then look up the skin that each pixel sees."""
         rotation = stance.rotation
         origin = np.array(stance.neck_mm, np.float32) - rotation @ NECK_MM
         x, y, z = rotation @ figure.points_mm + origin[:, None]
@@ -94,7 +99,7 @@ class Canvas:
         self._paste(left, top, capsule.look_up(skin, *on_head), depth, alpha.clip(0, 1))
 
     def _draw_torso(self, figure: Figure, stance: Stance, light: Lamp) -> None:
-        """The torso never turns, so it is a relief that is only moved and scaled."""
+        """Draw the torso, which never turns, as a relief that is only moved and scaled."""
         relief = figure.torso.shape_mm
         x, y, z = stance.neck_mm
         half_width = (relief.shape[1] - 1) / 2 * TORSO_PITCH_MM

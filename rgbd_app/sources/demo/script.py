@@ -16,26 +16,29 @@ Cast = list[tuple[str, Stance]]
 
 
 class ScriptedScene(NamedTuple):
+    """The people and the lamp at one moment."""
+
     people: Cast
     light: Lamp
-    has_infrared: bool = False  # even when it is not asked for
+    has_infrared: bool = False  # whether the frame has infrared beside its colour
 
 
 _AMBER, _BASALT, _CEDAR, _DUNE = ENROLLED
 _SCENES = ((_AMBER,), (_BASALT,), (STRANGER,), (_CEDAR, _DUNE), (_DUNE,), (_CEDAR,))
 LIT_FRAMES = len(_SCENES) * SCENE_FRAMES
-# Then the first person comes back, and the lamp fades out and, three seconds later, in again.
+# After the scenes, the first person comes back, and the lamp goes out for three seconds.
+# Each pair is a frame, counted from that moment, and the lamp's brightness at it.
 _BLACKOUT = np.array([(0, 1), (40, 1), (46, 0.02), (136, 0.02), (142, 1), (180, 1)])
 N_FRAMES = LIT_FRAMES + int(_BLACKOUT[-1, 0])
 
 
 def shot(index: int) -> ScriptedScene:
-    """Frame `index` of the pass. The lamp ends where it began, so that the pass can loop."""
+    """Return the scene of frame `index`. The lamp ends where it began, so the demo can loop."""
     if index >= LIT_FRAMES:
         people, light, _ = shot(0)
         people = [(name, _swaying(0.0, 800.0, index / FPS)) for name, _ in people]
-        level = float(np.interp(index - LIT_FRAMES, *_BLACKOUT.T))
-        red, green, blue = (level * each for each in light.gain)
+        brightness = float(np.interp(index - LIT_FRAMES, *_BLACKOUT.T))
+        red, green, blue = (brightness * each for each in light.gain)
         return ScriptedScene(people, Lamp(light.azimuth, (red, green, blue)), has_infrared=True)
     seconds = index / FPS
     names = _SCENES[index // SCENE_FRAMES]
@@ -45,13 +48,13 @@ def shot(index: int) -> ScriptedScene:
         for number, (name, place) in enumerate(zip(names, places, strict=True))
     ]
     lap = 2 * math.pi * index / LIT_FRAMES
-    level, warmth = 0.95 + 0.07 * math.cos(2 * lap), 0.04 * math.sin(3 * lap)
-    gain = (level * (1 + warmth), level, level * (1 - warmth))
+    brightness, warmth = 0.95 + 0.07 * math.cos(2 * lap), 0.04 * math.sin(3 * lap)
+    gain = (brightness * (1 + warmth), brightness, brightness * (1 - warmth))
     return ScriptedScene(people, Lamp(48 * math.sin(4 * lap - 0.9), gain))
 
 
 def enrolment_shots(name: str) -> list[ScriptedScene]:
-    """Nearer than in the pass, and under a brighter, cooler lamp."""
+    """Return the scenes that enrol a person: nearer than in the demo, and under a cooler lamp."""
     gain = (1.0, 1.04, 1.08)
     views = ((0, 0, 0), (-13, 4, 20), (13, -4, -20))
     return [

@@ -11,9 +11,9 @@ from rgbd_app.sources.demo.rendering import Canvas, Lamp
 
 
 class DemoSource(Replay):
-    """One pass of the script: four enrolled people and a stranger, three seconds at a time.
+    """The demo: four enrolled people and a stranger, in scenes of three seconds each.
 
-    Then the lamp goes out on the first of them.
+    At the end, the first person comes back and the lamp goes out for a while.
     """
 
     name = "Demo (synthetic)"
@@ -34,7 +34,7 @@ class DemoSource(Replay):
 
 
 def enrolment_captures() -> Iterator[tuple[str, Frame]]:
-    """Three captures of each person who starts enrolled. None of them is a frame of the pass."""
+    """Yield three captures of each person who starts enrolled. None is a frame of the demo."""
     for name in script.ENROLLED:
         for number, shot in enumerate(script.enrolment_shots(name)):
             yield name, photograph(shot, script.LIT_FRAMES + number)
@@ -43,7 +43,7 @@ def enrolment_captures() -> Iterator[tuple[str, Frame]]:
 def photograph(
     shot: script.ScriptedScene, seed: int, use: Use = Use.RGBD, *, timestamp: float | None = None
 ) -> Frame:
-    """`shot` as the demo's sensor sees it. `seed` picks the noise."""
+    """Render a scene as the demo's sensor sees it. `seed` chooses the noise."""
     canvas = _drawn(shot.people, shot.light)
     infrared = None
     if use.has_infrared or (use.reads_infrared and shot.has_infrared):

@@ -1,4 +1,4 @@
-"""Reading a source at its own pace: play, pause, step, seek and record."""
+"""Feeds read a source at its own pace, with controls to play, pause, step, seek and record."""
 
 import threading
 import time
@@ -19,18 +19,21 @@ if TYPE_CHECKING:
 _SENSOR_POLL_S = 0.1
 _RETRY_S = 0.5
 _STALL_S = 1.0  # five frames at the slowest rate that any sensor offers
-_LAPSES_HIDDEN = 5  # frames in a row; showing each lapse in a video would make the window flicker
+# This many incomplete frames in a row are skipped, as showing each would make the window flicker.
+_MAX_INCOMPLETE = 5
 
 
 @dataclass(frozen=True)
 class Delivery:
-    """A reading on its way to the screen.
+    """A reading on its way from the feed to the analysis and the screen.
 
-    use: the modalities that were asked for when it was read.
-    run: changes at every break in the video, across which nothing may be tracked.
-    alone: recognise it by itself, so that the answer is the same every time.
-    keep: it must be shown, however slow the stages after this one are.
-    started: when the sensor gave it or its reading began, by `time.monotonic`.
+    use: the modalities that were requested when the frame was read.
+    run: a number that changes at every break in the video, such as a seek. No face is tracked from
+        one run into the next.
+    started: when the frame arrived from the sensor or began to be read, by `time.monotonic`.
+    alone: the frame must be recognised without regard to earlier frames, so that the answer is the
+        same every time.
+    keep: the frame must not be dropped, however slow the later stages are.
     """
 
     reading: Reading
@@ -47,7 +50,10 @@ class Delivery:
 
 
 class Feed(ABC):
-    """One thread calls `run`. Any other may use the controls, which never block."""
+    """Reads a source on one thread, and puts each frame into the mailbox `out`.
+
+    That thread calls `run`. Any other thread may use the controls, which never block.
+    """
 
     source: Source
     is_video: bool
@@ -58,11 +64,12 @@ class Feed(ABC):
         self.recorder: Recorder | None = None
         self.dropped = 0  # frames that were due but never analysed
         self._run = 0
-        self._stopped = self._warm = False
-        self._again = False  # what is on screen is out of date
-        self._whole: tuple[Use, Use] | None = None  # asked for and given, in the last frame sent
-        self._lapses = 0
-        self._is_ahead = False  # the last frame sent took the place of one that was never seen
+        self._stopped = self._is_warmed_up = False
+        self._needs_repeat = False  # the frame on screen is out of date
+        self._last_use: Use | None = None  # the modalities requested for the last frame sent
+        self._last_frame_use: Use | None = None  # those that it had; None if it was unreadable
+        self._skipped_incomplete = 0
+        self._reader_is_behind = False  # the last frame sent replaced one that was never taken
         self._asked = threading.Condition()
 
     def play(self) -> None:
@@ -71,23 +78,26 @@ class Feed(ABC):
             self._asked.notify()
 
     def pause(self) -> None:
-        """Stop at the present frame. A video's is delivered again, as a seek to it would be."""
+        """Stop at the present frame. A video's frame is delivered again, as after a seek."""
         with self._asked:
-            self._again |= self.playing and self.is_video
+            self._needs_repeat |= self.playing and self.is_video
             self.playing = False
             self._asked.notify()
 
     def repeat(self) -> None:
         """Deliver the present frame again, unless another is about to follow it."""
         with self._asked:
-            self._again = True
+            self._needs_repeat = True
             self._asked.notify()
 
     def warm_up(self) -> None:
-        """Say that a frame has been analysed. The first takes long, and a replay waits for it."""
-        if not self._warm:
+        """Tell the feed that a frame has been analysed.
+
+        Analysing the first frame is slow, so a replay does not advance until this is called.
+        """
+        if not self._is_warmed_up:
             with self._asked:
-                self._warm, self.dropped = True, 0
+                self._is_warmed_up, self.dropped = True, 0
                 self._asked.notify()
 
     def stop(self) -> None:
@@ -97,7 +107,7 @@ class Feed(ABC):
         self.out.close()
 
     def take_recorder(self) -> "Recorder | None":
-        """Stop recording. The caller closes what it is given."""
+        """Stop recording, and return the recorder, which the caller must close."""
         with self._asked:
             recorder, self.recorder = self.recorder, None
         return recorder
@@ -122,25 +132,38 @@ class Feed(ABC):
 
     def _send(self, delivery: Delivery) -> None:
         frame = delivery.reading.frame
-        self._whole, self._lapses = (delivery.use, frame.use) if frame else None, 0
+        self._last_use = delivery.use
+        self._last_frame_use = frame.use if frame else None
+        self._skipped_incomplete = 0
         replaced = self.out.put(delivery, keep=delivery.keep)
-        self._is_ahead = replaced is not None and not replaced.alone
-        self.dropped += self._is_ahead
+        self._reader_is_behind = replaced is not None and not replaced.alone
+        self.dropped += self._reader_is_behind
 
-    def _play_on(self, delivery: Delivery) -> None:
-        """Send the next frame of a video, unless it briefly lacks what the last one had."""
+    def _send_unless_incomplete(self, delivery: Delivery) -> None:
+        """Send the next frame of a video, unless it briefly lacks what the last frame had."""
         frame = delivery.reading.frame
-        is_lapse = self._whole and (
-            frame is None or (self._whole == (delivery.use, Use.RGBD) and frame.use is not Use.RGBD)
-        )
-        if is_lapse and self._lapses < _LAPSES_HIDDEN:
-            self._lapses, self.dropped, self._again = self._lapses + 1, self.dropped + 1, True
+        if frame is None:
+            is_incomplete = self._last_frame_use is not None
+        else:
+            had_both = self._last_use == delivery.use and self._last_frame_use is Use.RGBD
+            is_incomplete = had_both and frame.use is not Use.RGBD
+        if is_incomplete and self._skipped_incomplete < _MAX_INCOMPLETE:
+            self._skipped_incomplete += 1
+            self._drop_frame()
         else:
             self._send(delivery)
 
+    def _drop_frame(self) -> None:
+        self.dropped += 1
+        self._needs_repeat = True
+
 
 class ReplayFeed(Feed):
-    """Plays a recording. Steps and stills are never dropped; a seek replaces a waiting one."""
+    """Plays a `Replay`. Steps and stills are never dropped, but a seek replaces a waiting one.
+
+    position: the index of the frame that was last requested.
+    among: the rising indices of the frames to play and step through. See `keep_to`.
+    """
 
     source: Replay
 
@@ -151,17 +174,17 @@ class ReplayFeed(Feed):
         self.source = source
         self.is_video = source.is_video and not stills
         self.speed, self.loop = 1.0, False
-        self.position = 0  # of the frame last asked for
+        self.position = 0
         self.among: Sequence[int] = range(len(source))
         self._requests = deque([(0, True)])  # index, and whether it must be shown
-        self._due = 0.0
+        self._next_due = 0.0
 
     @property
     def at_end(self) -> bool:
         return self.position >= self.among[-1]
 
     def keep_to(self, indices: Sequence[int] = ()) -> None:
-        """Play and step through these rising indices only; with none, through all."""
+        """Play and step through only these rising indices, or through all if none is given."""
         with self._asked:
             self.among = indices or range(len(self.source))
 
@@ -195,40 +218,47 @@ class ReplayFeed(Feed):
 
     def _deliver_next(self) -> None:
         with self._asked:
-            rolling = self.playing and self.is_video
-            if self._again and not self._requests and not rolling:
+            is_playing_video = self.playing and self.is_video
+            if self._needs_repeat and not self._requests and not is_playing_video:
                 self._request(self.position, keep=False)
-            asked_for = bool(self._requests)
-            if asked_for:
+            is_requested = bool(self._requests)
+            if is_requested:
                 index, keep = self._requests.popleft()
                 self._run += 1
-                self._due = time.monotonic() + 1 / (self.source.fps * self.speed)
+                self._next_due = time.monotonic() + 1 / (self.source.fps * self.speed)
             elif self._advance():
                 index, keep = self.position, not self.is_video or not self.playing
             else:
                 return
-            self._again, use = False, self.use
-            recorder = self.recorder if self.playing or not asked_for else None
-            if self._is_ahead and not (asked_for or keep or recorder):  # decoding it would be waste
-                self._is_ahead, self._again, self.dropped = False, True, self.dropped + 1
+            self._needs_repeat = False
+            use = self.use
+            recorder = self.recorder if self.playing or not is_requested else None
+            if self._reader_is_behind and not (is_requested or keep or recorder):
+                # This frame would probably be replaced unseen too, so it is not decoded.
+                self._reader_is_behind = False
+                self._drop_frame()
                 return
         started = time.monotonic()
         reading = self.source.read(index, Use.RGBD if recorder else use)
         if recorder:
             recorder.add(reading, wait=True)
-        delivery = Delivery(reading, use, self._run, started, not rolling, keep)
-        self._send(delivery) if asked_for or keep else self._play_on(delivery)
+        delivery = Delivery(reading, use, self._run, started, alone=not is_playing_video, keep=keep)
+        if is_requested or keep:
+            self._send(delivery)
+        else:
+            self._send_unless_incomplete(delivery)
 
     def _advance(self) -> bool:
-        """Move on if the next frame is due. Otherwise wait for that, or for a control."""
-        early_s, moving = self._due - time.monotonic(), self.playing and self._warm
+        """Move to the next frame and return True if it is due. Otherwise wait, and return False."""
+        early_s = self._next_due - time.monotonic()
+        moving = self.playing and self._is_warmed_up
         if not moving or early_s > 0:
             if not self._stopped:
                 self._asked.wait(early_s if moving else None)
             return False
         stride = max(round(self.speed), 1) if self.is_video and not self.recorder else 1
         interval = stride / (self.source.fps * self.speed)
-        self._due = max(self._due + interval, time.monotonic() - interval)
+        self._next_due = max(self._next_due + interval, time.monotonic() - interval)
         loops = self.loop and not self.recorder  # a recording's time must not run backwards
         if self.at_end and loops:
             self.position = self.among[0]
@@ -243,7 +273,7 @@ class ReplayFeed(Feed):
 
 
 class SensorFeed(Feed):
-    """Follows a sensor. While it gives nothing, one reading with no frame says why."""
+    """Delivers a sensor's frames. When they stop, it delivers one reading that says why."""
 
     source: Sensor
 
@@ -258,7 +288,7 @@ class SensorFeed(Feed):
     def _deliver_next(self) -> None:
         recorder, use = self.recorder, self.use
         with self._asked:
-            again, self._again = self._again, False
+            needs_repeat, self._needs_repeat = self._needs_repeat, False
         reading = self.source.next(
             _SENSOR_POLL_S, Use.RGBD if recorder else use, newest=not recorder
         )
@@ -272,15 +302,19 @@ class SensorFeed(Feed):
         if reading and self.playing:
             self._shown = reading
             started = reading.received_at or now
-            self._play_on(Delivery(reading, use, self._run, started, not self.is_video))
+            self._send_unless_incomplete(
+                Delivery(reading, use, self._run, started, alone=not self.is_video)
+            )
             return
         problem = None if reading else self._problem(now)
         if problem and self.playing and problem != self._shown.error:
-            self._shown, self._last_index, again = Reading(0, None, error=problem), None, True
+            self._shown = Reading(0, None, error=problem)
+            self._last_index = None
+            needs_repeat = True
             self._run += 1
-        if again and (self._shown.error or (self._shown.frame and not self.playing)):
+        if needs_repeat and (self._shown.error or (self._shown.frame and not self.playing)):
             self._send(Delivery(self._shown, self.use, self._run, now, alone=True))
-        elif again:
+        elif needs_repeat:
             self.repeat()
 
     def _problem(self, now: float) -> str | None:
@@ -288,6 +322,6 @@ class SensorFeed(Feed):
             self._last_time = now
         if self.source.state is not SensorState.STREAMING:
             return self.source.problem
-        return (
-            "The sensor has stopped sending frames." if now - self._last_time > _STALL_S else None
-        )
+        if now - self._last_time > _STALL_S:
+            return "The sensor has stopped sending frames."
+        return None

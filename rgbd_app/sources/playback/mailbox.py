@@ -1,4 +1,4 @@
-"""How one thread hands frames to the next without ever building a queue."""
+"""A one-item buffer, through which a thread hands frames to the next without a queue forming."""
 
 import threading
 from typing import Generic, TypeVar
@@ -7,7 +7,7 @@ Item = TypeVar("Item")
 
 
 class Mailbox(Generic[Item]):
-    """Holds one item. A newer one takes its place, unless it was put with `keep`."""
+    """Holds one item. A newer item replaces it, unless it was put with `keep`."""
 
     def __init__(self) -> None:
         self._item: Item | None = None
@@ -15,7 +15,10 @@ class Mailbox(Generic[Item]):
         self._changed = threading.Condition()
 
     def put(self, item: Item, *, keep: bool = False) -> Item | None:
-        """Return the item that this replaces. Waits only while one to be kept is still there."""
+        """Store an item, and return the item that it replaces, if any.
+
+        The call blocks only while the mailbox holds an item that was put with `keep`.
+        """
         with self._changed:
             self._changed.wait_for(lambda: not self._kept or self._closed)
             replaced = self._item
@@ -25,7 +28,7 @@ class Mailbox(Generic[Item]):
             return replaced
 
     def take(self, *, wait: bool = True) -> Item | None:
-        """The item; None once the slot is closed or, without `wait`, if it is empty."""
+        """Remove and return the item. Return None if closed, or if empty and `wait` is false."""
         with self._changed:
             self._changed.wait_for(lambda: self._item is not None or self._closed or not wait)
             item, self._item, self._kept = self._item, None, False

@@ -12,7 +12,7 @@ STILLS_PER_SECOND = 2.0  # slow enough to read the name on each
 
 
 class DatasetReplay(Replay):
-    """Video plays at the pace of its timestamps, and stills as a slide show."""
+    """Plays a data set: video at the pace of its timestamps, and stills as a slide show."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset

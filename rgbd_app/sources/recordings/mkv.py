@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import av
 
 from rgbd_app.errors import SourceError
-from rgbd_app.sources.raw import RawImage, Rig, StreamKind, track_of
+from rgbd_app.sources.raw import RawImage, Rig, StreamKind, stream_kind_of
 from rgbd_app.sources.recordings.timeline import TimelineReplay, check_signature
 from rgbd_app.sources.sensors.azure_calibration import (
     COLOR_MODES,
@@ -22,7 +22,7 @@ from rgbd_app.sources.sensors.azure_calibration import (
 _EBML, _SEGMENT, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75"
 _COLOR_FORMATS = {"MJPG": "MJPG", "NV12": "NV12", "YUY2": "YUY2", "BGRA": "BGRA8"}  # by FourCC
 _DEPTH, _INFRARED = "Z16_BE", "Y16_BE"
-# Otherwise FFmpeg decodes the first JPEG, and believes its size rather than the header's.
+# Without these options, FFmpeg decodes the first JPEG and trusts its size over the header's.
 _HEADER_ONLY = {"probesize": "32", "codec_whitelist": "none"}
 # A tag need not be UTF-8. PyAV 19 always allows that, and has dropped the option.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
@@ -32,7 +32,7 @@ _LARGEST_CLUSTER = 128 << 20  # twice a 3072p BGRA capture
 
 
 class NoSensorTracks(SourceError):
-    """The file may be an ordinary video."""
+    """An .mkv file has no Azure Kinect tracks, so it may be an ordinary video."""
 
 
 class _Stream(NamedTuple):
@@ -42,12 +42,14 @@ class _Stream(NamedTuple):
 
 
 class MkvReplay(TimelineReplay):
-    pairing = 0.5  # as the SDK pairs
+    max_pairing_gap = 0.5  # the same as the SDK's
 
     def __init__(self, path: Path) -> None:
         check_signature(path, (_EBML,), "an Azure Kinect recording")
         self._path = path
-        self._seeker: Any = None  # stays open: in a file that was cut off, it indexes what it reads
+        # This container stays open between seeks. A file that was cut off has no index, and FFmpeg
+        # builds one as it reads.
+        self._seeker: Any = None
         try:
             with _open(path) as container:
                 self._by_stream = self._find_tracks(container)
@@ -60,11 +62,11 @@ class MkvReplay(TimelineReplay):
         super().__init__(path, rig, first, last)
         if not stated_s or stated_s > self._end_s + 1 or _is_short(path):
             self.notes += (f"{path.name} was cut off; playing the {len(self)} frames that it has.",)
-        # The recorder indexes only its first track that has images.
+        # k4arecorder writes an index only for the first track that has images.
         self._indexed_stream = min(
             index
             for index, each in self._by_stream.items()
-            if track_of(each.format) in self._tracks
+            if stream_kind_of(each.format) in self._kinds
         )
 
     def close(self) -> None:
@@ -111,13 +113,15 @@ class MkvReplay(TimelineReplay):
         fps = round(float(container.streams[min(self._by_stream)].average_rate or 30))
         if not 1 <= fps <= 120:
             raise ValueError("no sensor's frame rate")
-        modes = {track_of(each.format): each.mode for each in self._by_stream.values()}
+        modes = {stream_kind_of(each.format): each.mode for each in self._by_stream.values()}
         depth, color = modes.get(StreamKind.DEPTH), modes.get(StreamKind.COLOR)
         for attachment in container.streams.attachments:
             if attachment.name == "calibration.json":
                 any_depth = depth or DEPTH_MODES["nfov"]
                 try:
-                    return Rig.registering(read_calibration(attachment.data, any_depth, color), fps)
+                    return Rig.from_registration(
+                        read_calibration(attachment.data, any_depth, color), fps
+                    )
                 except SourceError as error:
                     raise SourceError(f"{self._path} cannot be played. {error}") from error
         if depth and color:
@@ -136,9 +140,10 @@ class MkvReplay(TimelineReplay):
                 yield RawImage(track.format, *track.mode.size, seconds, packet)
 
     def _last_images(self) -> list[RawImage]:
-        """The header's duration is absent or wrong in a file that was cut off, so look at the end.
+        """Read the last few images, since a file that was cut off does not state its true length.
 
-        The header joined to one cluster is a recording in itself.
+        The header followed by any one cluster is a valid recording, so each of the last clusters is
+        read in that way.
         """
         images: list[RawImage] = []
         with (
@@ -148,7 +153,7 @@ class MkvReplay(TimelineReplay):
             header_end, end = content.find(_CLUSTER, 0, _LARGEST_CLUSTER), len(content)
             for _ in range(_LAST_CLUSTERS):
                 start = content.rfind(_CLUSTER, 0, end)
-                if min(start, header_end) < 0 or any(i.track is StreamKind.DEPTH for i in images):
+                if min(start, header_end) < 0 or any(i.kind is StreamKind.DEPTH for i in images):
                     break
                 piece = content[:header_end] + content[start : min(end, start + _LARGEST_CLUSTER)]
                 with _open(io.BytesIO(piece)) as container:
@@ -167,7 +172,7 @@ class MkvReplay(TimelineReplay):
             raise SourceError(f"{self._path} cannot be read here ({error.strerror}).") from error
 
     def _seek(self, seconds: float) -> Iterator[RawImage] | None:
-        """None when the index has nothing early enough."""
+        """Return the images from `seconds` on, or None if the index has no entry early enough."""
         # A seek lands on an indexed image, and hides the other track's images before that one.
         earlier_s = seconds - 1 / self.fps
         if earlier_s <= self._start_s:
@@ -176,7 +181,7 @@ class MkvReplay(TimelineReplay):
         stream = self._seeker.streams[self._indexed_stream]
         try:
             self._seeker.seek(int(earlier_s / stream.time_base), stream=stream)
-        except av.PermissionError:  # FFmpeg's bare -1
+        except av.PermissionError:  # PyAV reports FFmpeg's general failure, -1, as this error
             return None
         images = self._demux(self._seeker)
         landed = next(images, None)
@@ -188,12 +193,12 @@ def _is_short(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(256)
     at = start.find(_SEGMENT) + len(_SEGMENT)
-    length = 9 - start[at].bit_length()  # a number's leading zeros count its further bytes
+    length = 9 - start[at].bit_length()  # in EBML, each leading zero bit adds a byte
     size = int.from_bytes(start[at : at + length]) & ~(1 << 7 * length)
     return path.stat().st_size < at + length + size
 
 
 def _open(source: Path | io.BytesIO) -> Any:
-    """The format is fixed, and a path cannot be taken for an address."""
+    """Open a file as Matroska only. The prefix `file:` stops FFmpeg taking a path for a URL."""
     name = f"file:{source}" if isinstance(source, Path) else source
     return av.open(name, "r", format="matroska", container_options=_HEADER_ONLY, **ANY_TAGS)

@@ -19,7 +19,7 @@ from rgbd_app.sources.recordings.dataset_replay import STILLS_PER_SECOND
 
 # Browsers show a frame for 100 ms if it states 10 ms or less, and files are made to suit them.
 _UNSTATED_MS, _DEFAULT_MS = 10, 100
-_PACE_FRAMES = 9  # a frame's duration is known only once it is decoded, so few are looked at
+_PACE_FRAMES = 9  # a frame's duration is known only once it is decoded, so only a few are read
 
 
 def open_frames(path: Path, count: int) -> Replay:
@@ -72,7 +72,7 @@ class _ImageReplay(Replay):
 
 
 class _Pages(_ImageReplay):
-    """Pages have no times and may show different people, so each is judged alone."""
+    """The pages of a TIFF. They may show different people, so they are stills and not video."""
 
     is_video, fps = False, STILLS_PER_SECOND
 
@@ -80,17 +80,21 @@ class _Pages(_ImageReplay):
         return Labels(file=f"{self.name} page {index + 1}")
 
     def _frame(self, index: int) -> Frame:
-        (image := self._opened()).seek(index)
+        image = self._opened()
+        image.seek(index)
         return Frame(color_of(self._path, image))
 
 
 class _Animation(_ImageReplay):
-    """Each frame is drawn over those before it, so going back means beginning again."""
+    """An animated GIF, PNG or the like.
+
+    Each frame is drawn over those before it, so seeking backwards decodes from the start again.
+    """
 
     def __init__(self, path: Path, count: int, first: int) -> None:
         super().__init__(path, count)
         self._first, self._position = first, -1
-        self._starts_ms = [0.0]  # of the frames decoded so far, and of the next
+        self._starts_ms = [0.0]  # when each decoded frame starts, and then the next frame
         self._whole = count  # how many frames come before any damage
         self.read(min(count, _PACE_FRAMES) - 1)
         self.close()
@@ -107,7 +111,8 @@ class _Animation(_ImageReplay):
             self._position = -1
         image = self._opened()
         for number in range(self._position + 1, index + 1):
-            whole, self._whole = self._whole, number  # stays so if this frame cannot be decoded
+            # If decoding raises, this frame and all later ones stay marked as damaged.
+            whole, self._whole = self._whole, number
             image.seek(self._first + number)
             check_size(self._path, *image.size)
             image.load()

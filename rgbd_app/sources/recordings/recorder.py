@@ -30,10 +30,14 @@ _LIVE_PNG_PIXELS = 640 * 480  # larger colour images cannot be compressed lossle
 
 
 class Recorder:
-    """Writes on its own thread. Depth, infrared and a sensor's own JPEG are kept exactly.
+    """Writes frames into a new folder, on a thread of its own.
 
-    written, dropped: counts of frames. error: why the recording has stopped, if it has.
-    subject, session, condition: replace the frames' own labels. limit: the most frames to take.
+    Depth, infrared and a sensor's own JPEG are stored without loss. If `subject`, `session` or
+    `condition` is given, it replaces that label of every frame. `limit` is the most frames to
+    record.
+
+    written, dropped: the numbers of frames that were written and lost.
+    error: why the recording stopped early, or None.
     """
 
     def __init__(
@@ -75,14 +79,14 @@ class Recorder:
         return self._queued == self._limit
 
     def add(self, reading: Reading, *, wait: bool = False) -> None:
-        """Queue a frame. When the disk lags it is dropped, or with `wait` the call waits."""
+        """Queue a frame. If the disk is too slow, drop it, or with `wait` block until it fits."""
         frame = reading.frame
         with self._changed:
             if wait:
                 self._changed.wait_for(lambda: self._has_room() or self.error)
             if self.error or self._closed or self.is_full:
                 return
-            if reading.received_at is not None:  # a gap in a sensor's count is frames it lost
+            if reading.received_at is not None:  # a gap in a sensor's indices is lost frames
                 self.dropped += max(reading.index - (self._next_live_index or reading.index), 0)
                 self._next_live_index = reading.index + 1
             if frame is None or not self._has_room():
@@ -90,11 +94,12 @@ class Recorder:
                 return
             labels = replace(reading.labels, **self._labels)
             self._queued += 1
-            self._backlog.append((frame, labels, wait or _pixels(frame) <= _LIVE_PNG_PIXELS))
+            lossless = wait or _pixels(frame) <= _LIVE_PNG_PIXELS
+            self._backlog.append((frame, labels, lossless))
             self._changed.notify_all()
 
     def close(self) -> None:
-        """Write what is queued, and finish. Look at `error` afterwards."""
+        """Write the queued frames and finish. The caller should then check `error`."""
         with self._changed:
             self._closed = True
             self._changed.notify_all()
@@ -121,7 +126,7 @@ class Recorder:
                         self._stop("the disk is full")
                     else:
                         self._write(*queued)
-        except Exception as error:  # noqa: BLE001  (the top of the thread: the user must hear)
+        except Exception as error:  # noqa: BLE001  (any failure must reach the user)
             self._stop(f"writing failed ({getattr(error, 'strerror', None) or error})")
         if not self.written:
             with suppress(OSError):  # so that the folder can be used again
@@ -144,7 +149,7 @@ class Recorder:
             self._changed.notify_all()
 
     def _write(self, frame: Frame, labels: Labels, lossless: bool) -> None:
-        """The files first and then their row, so that every row names whole files."""
+        """Write a frame's files and then its row, so that every row names complete files."""
         files: dict[str, str] = {}
         writes = []
 

@@ -16,36 +16,42 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.sources.base import Reading, Replay
 from rgbd_app.sources.recordings.mkv import ANY_TAGS
 from rgbd_app.sources.recordings.video_display import Display
-from rgbd_app.sources.recordings.video_index import JOINABLE_FORMATS, index_video, usual_step
+from rgbd_app.sources.recordings.video_index import JOINABLE_FORMATS, index_video, median_step
 
 # No playlist is among these, so a file cannot make FFmpeg open anything but itself.
 _OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,mjpeg,jpeg_pipe",
     "protocol_whitelist": "file",
 }
-_SLACK_S = 0.25  # by which a whole file's stated length may pass its last frame
-_SEEK_BEYOND = 30  # frames; a shorter way forward is quicker to decode through
-_SEEK_BACK = (0, 1, 8)  # keyframes: a seek may land late, and a picture may take a while to form
+_SLACK_S = 0.25  # a complete file's stated length may pass its last frame by this much
+_SEEK_BEYOND = 30  # frames; for a shorter jump forward, decoding on is quicker than seeking
+# How many keyframes early each attempt to seek aims. A seek may land late, and the decoder may
+# need several frames before it gives a picture.
+_SEEK_BACK = (0, 1, 8)
 
 
 class VideoReplay(Replay):
-    """Frames are numbered in the order shown, so a phone's uneven rate loses and repeats none."""
+    """Plays a video file as colour frames.
+
+    Frames are numbered in the order shown and not by time, so a phone's variable frame rate neither
+    loses nor repeats any.
+    """
 
     def __init__(self, path: Path) -> None:
         self.name, self._path = path.name, path
         self._container: Any = None
         self._pictures: Iterator[Any] = iter(())
-        self._held: Any = None  # a picture, with its frame's number as `pts`
+        self._current: Any = None  # the last decoded picture, whose `pts` is its frame number
         self._position = -1  # the frame that was last asked for
         try:
             with _open(path) as container:
-                self._survey(container)
+                self._index_file(container)
         except (av.FFmpegError, OSError) as error:
             raise SourceError(
                 f"{path} is not a video that can be read; check that it was copied whole."
             ) from error
 
-    def _survey(self, container: Any) -> None:
+    def _index_file(self, container: Any) -> None:
         if (stream := container.streams.best("video")) is None or stream.codec_context is None:
             raise SourceError(f"{self._path} has no video that can be decoded; save it as H.264.")
         decoder = stream.codec_context
@@ -55,14 +61,14 @@ class VideoReplay(Replay):
                 f"{self._path} holds 16-bit grey, as depth does; save its frames as PNG files "
                 "in a folder named depth or infrared, and open the folder above that."
             )
-        shape = float(stream.sample_aspect_ratio or 1)
-        shown = max(shape, 1) * decoder.width, decoder.height / min(shape, 1)
+        aspect = float(stream.sample_aspect_ratio or 1)
+        shown = max(aspect, 1) * decoder.width, decoder.height / min(aspect, 1)
         check_size(self._path, *map(round, shown))
         is_overruled = stream.sample_aspect_ratio != decoder.sample_aspect_ratio
-        self._display = Display(shape if is_overruled else None)
+        self._display = Display(aspect if is_overruled else None)
         self._stream_index, self._index = stream.index, index_video(self._path, stream)
         rate = float(stream.average_rate or stream.guessed_rate or self.fps)
-        self.fps = 1 / usual_step(self._index.times, 1 / rate)
+        self.fps = 1 / median_step(self._index.times, 1 / rate)
         if self._is_cut_off(container, stream):
             self.notes += (f"{self.name} was cut off; playing the {len(self)} frames that it has.",)
         if len(container.streams.video) > 1:
@@ -104,7 +110,7 @@ class VideoReplay(Replay):
     def close(self) -> None:
         if self._container:
             self._container.close()
-        self._container, self._pictures, self._held = None, iter(()), None
+        self._container, self._pictures, self._current = None, iter(()), None
 
     def _picture(self, index: int) -> Any:
         ahead = index - self._position
@@ -112,24 +118,24 @@ class VideoReplay(Replay):
         if not self._container or ahead < 0 or is_far:
             self._seek(index)
         self._position = index
-        while self._held is not None and self._held.pts < index:
-            self._held = next(self._pictures, None)
-        if self._held is None or self._held.pts != index:
+        while self._current is not None and self._current.pts < index:
+            self._current = next(self._pictures, None)
+        if self._current is None or self._current.pts != index:
             raise InputError(f"This frame of {self.name} is damaged or cut short.")
-        return self._held
+        return self._current
 
     def _keyframe(self, index: int) -> int:
-        """Which keyframe is the last to be shown by frame `index`; -1 if there is none."""
+        """Return the number of the last keyframe at or before frame `index`, or -1 if none is."""
         frame_of = self._index.frame_of
         return bisect_right(self._index.keyframes, index, key=lambda k: frame_of[k.packet] or 0) - 1
 
     def _seek(self, index: int) -> None:
-        """Hold a picture that is frame `index` or comes before it."""
+        """Restart decoding so that the current picture is frame `index` or an earlier one."""
         for back in _SEEK_BACK:
             if (keyframe := self._keyframe(index) - back) > 0:
                 with suppress(av.FFmpegError):
                     self._start(self._packets_from(keyframe))
-                    if self._held is not None and self._held.pts <= index:
+                    if self._current is not None and self._current.pts <= index:
                         return
         self.close()
         self._start(enumerate(self._packets()))
@@ -143,7 +149,7 @@ class VideoReplay(Replay):
         return (packet for packet in self._container.demux(stream) if packet.size)
 
     def _packets_from(self, keyframe: int) -> Iterator[tuple[int, Any]]:
-        """Numbered packets from that keyframe on, or none if the file cannot be sought there."""
+        """Return the numbered packets from a keyframe on, or none if seeking there fails."""
         stream, wanted = self._stream(), self._index.keyframes[keyframe]
         by_bytes = self._container.format.name in JOINABLE_FORMATS  # their times may repeat
         for landing in reversed(self._index.keyframes[keyframe - 1 : keyframe + 1]):
@@ -159,7 +165,7 @@ class VideoReplay(Replay):
 
     def _start(self, packets: Iterator[tuple[int, Any]]) -> None:
         self._pictures = self._numbered(self._decoded(packets))
-        self._held = next(self._pictures, None)
+        self._current = next(self._pictures, None)
 
     def _numbered(self, pictures: Iterator[Any]) -> Iterator[Any]:
         for count, picture in enumerate(pictures):
@@ -182,7 +188,7 @@ class VideoReplay(Replay):
 
 
 def _pictures_of(decoder: Any, packet: Any) -> list[Any]:
-    """With no packet, the decoder gives the pictures that it was holding back."""
+    """Decode a packet. If it is None, return the pictures that the decoder was holding back."""
     try:
         return decoder.decode(packet)
     except av.InvalidDataError:  # that frame is then missed, and reported
@@ -190,7 +196,7 @@ def _pictures_of(decoder: Any, packet: Any) -> list[Any]:
 
 
 def _is_short_avi(path: Path) -> bool:
-    """Whether the file ends before the size that its parts state, or never had one written."""
+    """Whether an AVI file ends before the size that its RIFF chunks state, or states no size."""
     end = 0
     with path.open("rb") as file:
         while (header := file.read(8)).startswith(b"RIFF"):
@@ -201,7 +207,7 @@ def _is_short_avi(path: Path) -> bool:
 
 
 def _open(path: Path) -> Any:
-    """A path cannot be taken for an address."""
+    """Open a video. The prefix `file:` stops FFmpeg from taking a path for a URL."""
     container = av.open(f"file:{path}", "r", container_options=_OPTIONS, **ANY_TAGS)
     for stream in container.streams.video:
         if stream.codec_context:

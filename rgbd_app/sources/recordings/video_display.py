@@ -1,4 +1,4 @@
-"""From a decoded picture to what a player shows, through FFmpeg's filters."""
+"""Converts a decoded picture to what a video player would show, with FFmpeg's filters."""
 
 from typing import Any
 
@@ -22,18 +22,19 @@ _KNEE = 0.6  # brighter light is squeezed into the range that is left, so that n
 
 
 class Display:
-    """No picture depends on its neighbours, so a seek shows what playing through does.
+    """Converts a video's pictures to RGB, each by itself, so that seeking gives the same pixels.
 
-    pixel_shape: a pixel's width over its height, where the container overrules the pictures.
+    pixel_aspect: a pixel's width over its height as the container states it, or None to use the
+        ratio that each picture states.
     """
 
-    def __init__(self, pixel_shape: float | None) -> None:
-        self._pixel_shape = pixel_shape or "sar"
+    def __init__(self, pixel_aspect: float | None) -> None:
+        self._pixel_aspect = pixel_aspect or "sar"
         self._graph: Any = None
         self._filters: list[tuple[str, str]] = []
 
     def rgb(self, picture: Any) -> np.ndarray:
-        """uint8 (height, width, 3), upright, with square pixels and in standard dynamic range."""
+        """Return upright uint8 (height, width, 3), with square pixels and no HDR."""
         if (filters := self._filters_for(picture)) != self._filters:
             graph = av.filter.Graph()
             graph.link_nodes(*(graph.add(*each) for each in filters), graph.add("buffersink"))
@@ -43,7 +44,7 @@ class Display:
         return _upright(self._graph.pull().to_ndarray(), picture)
 
     def _filters_for(self, picture: Any) -> list[tuple[str, str]]:
-        width, height, shape = picture.width, picture.height, self._pixel_shape
+        width, height, aspect = picture.width, picture.height, self._pixel_aspect
         source = (
             f"video_size={width}x{height}:pix_fmt={picture.format.name}:time_base=1"
             f":colorspace={picture.colorspace}:range={picture.color_range}"
@@ -52,14 +53,19 @@ class Display:
         if picture.interlaced_frame:  # its two fields are of different moments
             filters.append(("field", "top"))
         # The shorter side of a pixel is kept, so that no detail is lost.
-        scale = f"w=round({width}*max({shape},1)):h=round({height}/min({shape},1)):eval=frame"
-        # The scaler sees to the colour matrix and range, and would refuse some values of these.
+        scale = f"w=round({width}*max({aspect},1)):h=round({height}/min({aspect},1)):eval=frame"
+        # The scaler converts the colour matrix and range. It refuses some primaries and transfer
+        # curves, so those are hidden from it and converted afterwards.
         filters += [("setparams", "color_primaries=unknown:color_trc=unknown"), ("scale", scale)]
         return [*filters, *_to_standard_colour(picture), ("format", "rgb24")]
 
 
 def _to_standard_colour(picture: Any) -> list[tuple[str, str]]:
-    """The scaler can do this too, but takes seconds to begin, and either dims faces or clips."""
+    """Return the filters that convert HDR and wide-gamut colour to an ordinary display's.
+
+    FFmpeg's scaler can do this too, but it takes seconds to start, and either dims faces or clips
+    highlights.
+    """
     hdr, matrix = _HDR_LIGHT.get(picture.color_trc), _TO_BT709.get(picture.color_primaries)
     if not (hdr or matrix):
         return []
@@ -76,7 +82,7 @@ def _curve(expression: str) -> tuple[str, str]:
 
 
 def _upright(rgb: np.ndarray, picture: Any) -> np.ndarray:
-    """The display matrix takes the pixel (x, y) to (ax + cy, bx + dy)."""
+    """Apply the picture's display matrix, which takes the pixel (x, y) to (ax + cy, bx + dy)."""
     # `picture.side_data` would make a cycle, which keeps the pixels until garbage is collected.
     side_data: Any = SideDataContainer(picture)  # type: ignore[call-arg]
     if (matrix := side_data.get("DISPLAYMATRIX")) is None:

@@ -14,14 +14,19 @@ from rgbd_app.errors import SourceError
 MAX_FRAMES = 1_000_000
 JOINABLE_FORMATS = ("mpegts", "mpeg")  # one such file can be appended to another
 _JUMP_S = 10  # a longer gap in those formats is another clip's clock, as FFmpeg also takes it
-_DISORDER_S = 1  # by which times may step back between keyframes, if a file has no decoding times
+_DISORDER_S = 1  # in a file without decoding times, times may step back this far between keyframes
 _PROGRESSIVE = 1  # FFmpeg's AV_FIELD_PROGRESSIVE
 _PROBED_PICTURES = 4
 _SECOND_FIELD = 0.75  # of a frame's period: halfway between the next field and the next frame
 
 
 class Keyframe(NamedTuple):
-    """`packet` counts the stream's packets. `position` and `size` are in bytes."""
+    """A packet at which decoding can begin.
+
+    packet: its number among the stream's packets.
+    position, size: its place and length in the file, in bytes.
+    stamp: its presentation timestamp, in ticks of the stream's time base.
+    """
 
     packet: int
     position: int
@@ -31,13 +36,14 @@ class Keyframe(NamedTuple):
 
 @dataclass
 class VideoIndex:
-    """Frames are numbered in the order shown, and packets in the order stored.
+    """The frames of a video, numbered in the order shown. Packets are numbered as stored.
 
-    times: each frame's seconds since the first.
-    frame_of: the frame that each packet is part of, or None if it is not shown.
-    is_counted: the file keeps no order of showing, so pictures are numbered as they are decoded.
-    keyframes: in the order shown. There are none if `is_counted`.
-    clip_starts: the packets with which the clips of a joined file begin.
+    times: each frame's time in seconds since the first frame.
+    frame_of: for each packet, the frame that it is part of, or None if it is not shown.
+    is_counted: the file has no presentation timestamps, so pictures are numbered as they are
+        decoded.
+    keyframes: the keyframes in the order shown. There are none if `is_counted` is true.
+    clip_starts: the first packet of each clip, in a file that was joined from several.
     """
 
     times: list[float] = field(default_factory=list)
@@ -49,10 +55,11 @@ class VideoIndex:
 
 @dataclass
 class _Clip:
-    """Packets on one clock.
+    """A run of packets whose timestamps come from one clock.
 
-    stamps: when each packet is shown, in ticks; None if the file does not say.
-    hidden: the places in `stamps` of packets that the file's edit list leaves out.
+    is_probing: whether packets are still being decoded to find the length of a frame.
+    stamps: when each packet is shown, in ticks, or None if the file does not say.
+    hidden: the indices in `stamps` of the packets that the file's edit list leaves out.
     probed: the stamps of the first pictures, if they are interlaced H.264 and each has one.
     """
 
@@ -62,7 +69,7 @@ class _Clip:
     probed: list[int] = field(default_factory=list)
 
     def probe(self, decoder: Any, packet: Any) -> None:
-        """H.264 may have a packet for each field, and only decoding tells how long a frame is."""
+        """Decode a packet to learn a frame's length, as H.264 may have a packet for each field."""
         with suppress(av.InvalidDataError):
             for picture in decoder.decode(packet):
                 if picture.pts is None or not (self.probed or picture.interlaced_frame):
@@ -73,7 +80,7 @@ class _Clip:
 
 
 def index_video(path: Path, stream: Any) -> VideoIndex:
-    """Go through the packets, decoding at most the first few of each clip."""
+    """Index a video stream by reading its packets. At most a few of each clip are decoded."""
     clips, keyframes = _read_packets(path, stream)
     tick_s = float(stream.time_base)
     period_s = 1 / float(stream.average_rate or stream.guessed_rate or 30)
@@ -83,15 +90,17 @@ def index_video(path: Path, stream: Any) -> VideoIndex:
         shown = [stamp for at, stamp in enumerate(clip.stamps) if at not in clip.hidden]
         # In a transport stream a second field needs no stamp, but every frame has one.
         if None in shown and not (clip.probed and stream.container.format.name == "mpegts"):
-            index.is_counted, least = True, 0.0
+            index.is_counted = True
+            min_step = 0.0
             stamps = [count * period_s / tick_s for count in range(len(shown))]
         else:
             stamps = sorted({stamp for stamp in shown if stamp is not None})
-            least = _SECOND_FIELD * min((b - a for a, b in pairwise(clip.probed)), default=0)
+            min_step = _SECOND_FIELD * min((b - a for a, b in pairwise(clip.probed)), default=0)
+        # A stamp that follows a frame's start too closely is that frame's second field.
         starts: list[float] = []
         numbers: dict[float | None, int] = {}
         for stamp in stamps:
-            if not starts or stamp - starts[-1] >= least:
+            if not starts or stamp - starts[-1] >= min_step:
                 starts.append(stamp)
             numbers[stamp] = len(index.times) + len(starts) - 1
         index.clip_starts.add(len(index.frame_of))
@@ -99,7 +108,7 @@ def index_video(path: Path, stream: Any) -> VideoIndex:
         times = [start_s + (stamp - starts[0]) * tick_s for stamp in starts]
         index.times += times
         if times:
-            start_s = times[-1] + usual_step(times, period_s)
+            start_s = times[-1] + median_step(times, period_s)
     if not index.times:
         raise SourceError(f"{path} holds no whole frame; check that it was copied whole.")
     if not index.is_counted:
@@ -108,38 +117,43 @@ def index_video(path: Path, stream: Any) -> VideoIndex:
     return index
 
 
-def usual_step(times: list[float], default: float) -> float:
+def median_step(times: list[float], default: float) -> float:
     return median([later - earlier for earlier, later in pairwise(times)] or [default])
 
 
 def _read_packets(path: Path, stream: Any) -> tuple[list[_Clip], list[Keyframe]]:
     decoder, is_avi = stream.codec_context, _is_avi(stream)
-    is_joinable, is_h264 = stream.container.format.name in JOINABLE_FORMATS, decoder.name == "h264"
-    clips = [clip := _Clip(is_probing=is_h264 and decoder.field_order != _PROGRESSIVE)]
+    is_joinable = stream.container.format.name in JOINABLE_FORMATS
+    is_h264 = decoder.name == "h264"
+    clip = _Clip(is_probing=is_h264 and decoder.field_order != _PROGRESSIVE)
+    clips = [clip]
     keyframes: list[Keyframe] = []
-    second, clock, last_position = 1 / float(stream.time_base), None, None
-    with suppress(av.FFmpegError):  # at the end of a file that was cut off
-        for count, packet in enumerate(
-            each for each in stream.container.demux(stream) if each.size
-        ):
+    ticks_per_s = 1 / float(stream.time_base)
+    last_dts = last_position = None
+    with suppress(av.FFmpegError):  # raised at the end of a file that was cut off
+        packets = (packet for packet in stream.container.demux(stream) if packet.size)
+        for count, packet in enumerate(packets):
             if count >= MAX_FRAMES:
                 raise SourceError(f"{path} has over {MAX_FRAMES:,} frames; split it.")
-            if is_joinable and (now := packet.dts) is not None:
-                least = 1 if packet.is_keyframe else -_DISORDER_S * second
-                if clock is not None and not least <= now - clock <= _JUMP_S * second:
+            if is_joinable and packet.dts is not None:
+                min_step = 1 if packet.is_keyframe else -_DISORDER_S * ticks_per_s
+                max_step = _JUMP_S * ticks_per_s
+                if last_dts is not None and not min_step <= packet.dts - last_dts <= max_step:
                     decoder.flush_buffers()
-                    clips.append(clip := _Clip(is_probing=is_h264))
-                clock = now
-                if (packet.pts or now) - now > _JUMP_S * second:  # FFmpeg guessed by the next clip
-                    packet.pts = now + packet.duration
+                    clip = _Clip(is_probing=is_h264)
+                    clips.append(clip)
+                last_dts = packet.dts
+                # FFmpeg may have guessed a missing timestamp from the next clip's clock.
+                if packet.pts and packet.pts - packet.dts > max_step:
+                    packet.pts = packet.dts + packet.duration
             if packet.is_discard:
                 clip.hidden.add(len(clip.stamps))
-            if is_avi:  # it numbers its chunks, the empty ones too, and has no other times
+            if is_avi:  # AVI's only times are the numbers of its chunks, empty ones included
                 packet.pts = packet.dts
-            clip.stamps.append(stamp := packet.pts)
+            clip.stamps.append(packet.pts)
             position = packet.pos
             if packet.is_keyframe and position not in (None, last_position):
-                keyframes.append(Keyframe(count, position, packet.size, stamp))
+                keyframes.append(Keyframe(count, position, packet.size, packet.pts))
             last_position = position
             if clip.is_probing:
                 clip.probe(decoder, packet)

@@ -1,1 +1,1 @@
-"""Live sensors: one file for each SDK, and the child process that runs them."""
+"""Live sensors: a module for each SDK, and the child process in which an SDK runs."""

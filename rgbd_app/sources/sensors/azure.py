@@ -1,7 +1,7 @@
 """The Azure Kinect, through pyk4a. This runs in the SDK's process.
 
-Colour is asked for as MJPG and nothing is transformed by the SDK, so a damaged JPEG cannot end the
-stream.
+Colour is requested as MJPG, and the SDK neither decodes nor registers anything, so a damaged JPEG
+cannot end the stream.
 """
 
 import os
@@ -41,22 +41,22 @@ def stream(
         depth_mode=pyk4a.DepthMode[depth.sdk_name],
         camera_fps=pyk4a.FPS[f"FPS_{fps}"],
     )
-    device = pyk4a.PyK4A(config, index, thread_safe=False)  # True would wait holding the GIL
-    # pyk4a's errors have no text, so the cause is told from how far things got.
-    cause = "cannot be opened: another program has it, or it is closed to you"
+    device = pyk4a.PyK4A(config, index, thread_safe=False)  # True holds the GIL while waiting
+    # pyk4a's errors have no text, so `cause` is set before each step that can fail.
+    cause = "cannot be opened: another program has it, or you lack permission to use it"
     try:
         device.open()
         cause = "refused the exposure or mains frequency"
         _set_exposure(device, exposure_us, mains_hz)
         cause = f"could not start its cameras: {_likely_obstacle()}"
         device.start()
-        yield Rig.registering(read_calibration(device.calibration_raw, depth, color), fps)
+        yield Rig.from_registration(read_calibration(device.calibration_raw, depth, color), fps)
         cause = "was unplugged, or lost its power or USB link"
         while True:
             try:
                 capture = device.get_capture(_WAIT_MS)
             except pyk4a.K4ATimeoutException:
-                continue  # the watchdog decides when silence is a stall
+                continue  # `LiveSensor` decides when the stream has stalled
             if capture.color is not None and capture.depth is not None:
                 seconds, ir = capture.depth_timestamp_usec / 1e6, capture.ir
                 yield RawCapture(
@@ -68,7 +68,7 @@ def stream(
     except pyk4a.K4AException:
         raise SourceError(f"The Azure Kinect {cause}.") from None
     finally:
-        if device.is_running:  # stop() on any other device segfaults
+        if device.is_running:  # stop() segfaults on a device that is not running
             device.stop()
         elif device.opened:
             device.close()

@@ -12,7 +12,11 @@ from rgbd_app.imaging.registration import Registration
 
 
 class Mode(NamedTuple):
-    """An image of `size` is the whole sensor scaled to `scaled`, cut from `corner` on."""
+    """One mode of the depth camera or the colour camera.
+
+    The whole sensor is scaled to the size `scaled`, and an image of `size` is cropped from that,
+    with its top left at `corner`.
+    """
 
     sdk_name: str
     size: tuple[int, int]
@@ -38,7 +42,10 @@ _DEFAULT_RADIUS = 1.7  # what the SDK takes a MetricRadius of 0 to mean
 
 
 def read_calibration(text: str | bytes, depth: Mode, color: Mode | None) -> Registration:
-    """With no colour camera, depth is registered to a straightened copy of its own lens."""
+    """Return the registration that calibration.json gives for a depth mode and a colour mode.
+
+    If `color` is None, depth is registered to its own lens with the distortion removed.
+    """
     try:
         cameras = json.loads(text)["CalibrationInformation"]["Cameras"]
         by_place = {
@@ -65,7 +72,8 @@ def _lens(camera: dict[str, Any], mode: Mode) -> Lens:
     cx, cy, fx, fy, k1, k2, k3, k4, k5, k6, codx, cody, p2, p1 = parameters
     if not (0 < fx < 2 and 0 < fy < 2 and 0 < cx < 1 and 0 < cy < 1):
         raise ValueError("not fractions of the sensor's size")
-    if camera["SensorWidth"] * 9 == camera["SensorHeight"] * 16:  # old: the middle of a 4:3 sensor
+    # An old calibration describes only the 16:9 middle of the 4:3 sensor.
+    if camera["SensorWidth"] * 9 == camera["SensorHeight"] * 16:
         cy, fy = 0.75 * cy + 0.125, 0.75 * fy
     (width, height), (left, top) = mode.scaled, mode.corner
     return Lens(

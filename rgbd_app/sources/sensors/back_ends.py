@@ -1,7 +1,8 @@
-"""Every kind of sensor, described once. Importing this is cheap.
+"""The table of every kind of sensor. Importing it loads no SDK.
 
-A binding's module runs only in the SDK's process, and has two generators: `devices()` yields a
-label for each device; `stream(index, **settings)` yields a `Rig`, then `RawCapture`s.
+A binding's module runs only in the SDK's process, and has two generators. `devices()` yields a
+label for each attached device. `stream(index, **settings)` yields a `Rig`, and then a `RawCapture`
+for each frame.
 """
 
 import re
@@ -26,7 +27,7 @@ _FREENECT2 = Binding(
     pip="freenect2==0.2.3",
     sdk="Build and install libfreenect2 (github.com/OpenKinect/libfreenect2) where pkg-config "
     "and the system's loader find it.",
-    usual_fault="If it never starts, OpenGL may be failing: set LIBFREENECT2_PIPELINE=cpu.",
+    stream_advice="If it never starts, OpenGL may be failing: set LIBFREENECT2_PIPELINE=cpu.",
 )
 _ORBBEC = Binding(
     module="femto",
@@ -53,7 +54,7 @@ BACK_ENDS = {
             MACOS: replace(_PYK4A, sdk="Its SDK does not run on macOS; play .mkv files instead."),
         },
         cables="Plug in its power supply and a USB 3 port, and wait for the steady white light.",
-        usb_mark="097c",
+        udev_text="097c",
         has_infrared=True,
         depth_modes=_TIME_OF_FLIGHT_MODES,
         resolutions=("720p", "1080p", "1440p", "1536p", "2160p", "3072p"),
@@ -83,7 +84,7 @@ BACK_ENDS = {
             MACOS: replace(_FREENECT, sdk="Run `brew install libfreenect`."),
         },
         cables="Plug in its power supply and USB.",
-        usb_mark="02ae",
+        udev_text="02ae",
         depth_modes=("640x480",),
         resolutions=("480p",),
         rates=(30,),
@@ -98,12 +99,12 @@ BACK_ENDS = {
                 pip="kinect-next==3.0.0",
                 sdk="Install Microsoft's Kinect for Windows SDK 2.0.",
                 device=f"{_PRIVACY} {_KINECT2_DROPS_OUT}",
-                usual_fault=_KINECT2_DROPS_OUT,
+                stream_advice=_KINECT2_DROPS_OUT,
             ),
             MACOS: _FREENECT2,
         },
         cables="Plug in its power adapter and a USB 3 port.",
-        usb_mark="02c4",
+        udev_text="02c4",
         has_infrared=True,
         depth_modes=("512x424",),
         resolutions=("1080p",),
@@ -114,7 +115,7 @@ BACK_ENDS = {
         bindings={
             LINUX: replace(
                 _ORBBEC,
-                usual_fault="If a Femto Bolt never starts, check for libEGL.so.1 and OpenGL 4.3, "
+                stream_advice="If a Femto Bolt never starts, check for libEGL.so.1 and OpenGL 4.3, "
                 "which its depth engine needs.",
             ),
             WINDOWS: replace(
@@ -125,7 +126,7 @@ BACK_ENDS = {
             MACOS: _ORBBEC,
         },
         cables="Plug in its power supply and a USB 3 port. The network is never searched.",
-        usb_mark="066b",
+        udev_text="066b",
         has_infrared=True,
         depth_modes=_TIME_OF_FLIGHT_MODES,
         resolutions=("720p", "1080p", "1440p", "2160p"),
@@ -143,8 +144,8 @@ BACK_ENDS = {
             MACOS: replace(_REALSENSE, sdk="Its package has no build for Apple silicon."),
         },
         cables="Plug it into a USB 3 port.",
-        usb_mark="realsense",
-        unseen="its SDK no longer supports the L515 or the SR300",
+        udev_text="realsense",
+        absent_hint="its SDK no longer supports the L515 or the SR300",
         depth_modes=("auto", "640x480", "848x480", "1280x720"),
         resolutions=("auto", "480p", "720p", "1080p"),
         rates=(30, 15, 6),
@@ -153,14 +154,14 @@ BACK_ENDS = {
     "webcam": BackEnd(
         label="webcam",
         bindings={
-            LINUX: replace(_PYAV, device="Join the group video, if /dev/video0 is closed to you."),
+            LINUX: replace(_PYAV, device="If you may not open /dev/video0, join the group video."),
             WINDOWS: replace(_PYAV, device=_PRIVACY),
             MACOS: replace(
                 _PYAV, device="In System Settings > Privacy > Camera, allow your terminal."
             ),
         },
         cables="Plug it in.",
-        usb_mark=None,
+        udev_text=None,
         has_depth=False,
         depth_modes=("none",),
         resolutions=("auto", "480p", "720p", "1080p"),
@@ -173,14 +174,17 @@ COLOR_SIZES = {"480p": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080)}
 
 
 def parse_sensor(spec: str) -> tuple[str, int] | None:
-    """The kind and index that `azure` or `azure:1` names. None for any other text."""
+    """Return the kind and index that text such as `azure` or `azure:1` names, or else None."""
     parts = re.fullmatch(r"(\w+)(?::([0-9]{1,3}))?", spec)
     return (parts[1], int(parts[2] or 0)) if parts and parts[1] in BACK_ENDS else None
 
 
 def require_device(kind: str, index: int, attached: int) -> None:
-    """Check before opening: with no device, SDKs block for long or fail without a reason."""
+    """Raise `SourceError` unless device `index` is among the `attached` ones.
+
+    Call this before opening a device. Without one, SDKs block for a long time or give no reason.
+    """
     if not attached:
-        raise SourceError(BACK_ENDS[kind].absent)
+        raise SourceError(BACK_ENDS[kind].absent_message)
     if index >= attached:
         raise SourceError(f"There is no {kind}:{index}, as the last one is {kind}:{attached - 1}.")

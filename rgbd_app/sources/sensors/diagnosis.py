@@ -1,4 +1,4 @@
-"""What each sensor's back end lacks on this computer, and the remedy."""
+"""The checks of `doctor`: what each kind of sensor lacks on this computer, and the remedy."""
 
 import ctypes.util
 import os
@@ -21,7 +21,12 @@ HOMEBREW_LIBUSB = Path("/opt/homebrew/opt/libusb/lib/libusb-1.0.0.dylib")
 
 @dataclass(frozen=True)
 class Finding:
-    """back_end: a sensor kind, or "app". remedy: None when all is well."""
+    """The result of one check.
+
+    back_end: the kind of sensor that was checked, or "app" or "recording".
+    item: the name of the check.
+    remedy: what the user should do, or None if the check passed.
+    """
 
     back_end: str
     item: str
@@ -31,19 +36,24 @@ class Finding:
 
 
 def diagnose() -> list[Finding]:
-    """Each SDK is loaded in a process of its own, and no device is opened."""
+    """Run every check. Each SDK is loaded in a process of its own, and no device is opened."""
+    findings = [_opencv()]
+    if system() == LINUX:
+        findings.append(_xcb_cursor())
+    elif system() == MACOS:
+        findings.append(_libusb())
     with ThreadPoolExecutor() as pool:
-        sensors = [finding for findings in pool.map(_sensor, SENSOR_KINDS) for finding in findings]
-    library = {LINUX: _xcb_cursor, MACOS: _libusb}.get(system())
-    return [_opencv(), *([library()] if library else []), *sensors]
+        for sensor_findings in pool.map(_sensor, SENSOR_KINDS):
+            findings += sensor_findings
+    return findings
 
 
 def _sensor(kind: str) -> list[Finding]:
-    """Package, SDK library and device each need the one before, so they end at the first fault."""
+    """Check the package, the SDK library and the device in turn, and stop at the first fault."""
     back_end = BACK_ENDS[kind]
     try:
         labels = [device.label for device in list_devices(kind)]
-        fault = None if labels else SdkError(back_end.absent)
+        fault = None if labels else SdkError(back_end.absent_message)
     except SdkError as error:
         labels, fault = [], error
     binding, install = back_end.binding, remedies.install_package(kind)
@@ -58,19 +68,22 @@ def _sensor(kind: str) -> list[Finding]:
             findings.append(Finding(kind, item, False, str(fault), remedy.strip()))
             break
         findings.append(Finding(kind, item, True, detail))
-    if system() == LINUX and back_end.usb_mark:
-        findings.append(_udev_rule(kind, back_end.usb_mark))
-    if system() == LINUX and (graphics := {"azure": _display, "femto": _egl}.get(kind)):
-        findings.append(graphics(kind))
+    if system() == LINUX:
+        if back_end.udev_text:
+            findings.append(_udev_rule(kind, back_end.udev_text))
+        if kind == "azure":
+            findings.append(_display(kind))
+        elif kind == "femto":
+            findings.append(_egl(kind))
     return findings
 
 
-def _udev_rule(kind: str, mark: str) -> Finding:
+def _udev_rule(kind: str, text: str) -> Finding:
     for path in (path for folder in UDEV_FOLDERS for path in sorted(folder.glob("*.rules"))):
         with suppress(OSError):
-            if mark.encode() in path.read_bytes().lower():
+            if text.encode() in path.read_bytes().lower():
                 return Finding(kind, "udev rule", True, str(path))
-    detail = "Without one only root can open it."
+    detail = "Without a udev rule, only root can open the sensor."
     return Finding(kind, "udev rule", False, detail, remedies.install_udev_rules())
 
 
@@ -82,7 +95,8 @@ def _display(kind: str) -> Finding:
     if not ctypes.util.find_library("GL"):
         remedy = "Install your graphics driver, and libgl1."
         return Finding(kind, item, False, f"{needs}, and there is no libGL.", remedy)
-    return Finding(kind, item, True, "Both are there; `glxinfo -B` must show OpenGL 4.4 or later.")
+    detail = "A display and libGL are there; `glxinfo -B` must show OpenGL 4.4 or later."
+    return Finding(kind, item, True, detail)
 
 
 def _egl(kind: str) -> Finding:
@@ -95,7 +109,7 @@ def _egl(kind: str) -> Finding:
 
 
 def _opencv() -> Finding:
-    """OpenCV's packages all install as cv2, so pip lets an old one overwrite ours."""
+    """Check OpenCV's version. All its packages install as cv2, so an old one can replace ours."""
     detail = f"Version {cv2.__version__} is installed."
     if cv2.getVersionMajor() >= 5:
         return Finding("app", "OpenCV", True, detail)
@@ -111,7 +125,7 @@ def _xcb_cursor() -> Finding:
 
 
 def _libusb() -> Finding:
-    """macOS's loader does not search Homebrew's folder, where Open3D's wheel expects it."""
+    """Look for libusb in Homebrew's folder, which Open3D uses but macOS's loader does not."""
     if HOMEBREW_LIBUSB.exists():
         return Finding("app", "libusb", True, "It is installed.")
     detail = "Open3D needs it, to fuse depth."

@@ -12,26 +12,28 @@ _LISTING_S = 8.0
 
 
 class SensorInfo(NamedTuple):
+    """An attached device. `spec` is the text that opens it, such as `azure:0`."""
+
     spec: str
     label: str
 
 
 def open_sensor(kind: str, index: int, options: SourceOptions) -> Sensor:
-    """A sensor that connects in the background. Raises `InputError` for a mode it does not have."""
-    from rgbd_app.sources.sensors.connection import LiveSensor
+    """Open a sensor, which connects in the background. Raises `InputError` for a bad mode."""
+    from rgbd_app.sources.sensors.live_sensor import LiveSensor
 
     return LiveSensor(kind, index, BACK_ENDS[kind].settings(options))
 
 
 def list_devices(kind: str) -> list[SensorInfo]:
-    """The attached devices of one kind, without opening any. Raises `SdkError`."""
+    """List the attached devices of one kind, without opening any. Raises `SdkError`."""
     with SdkClient(kind, "devices") as sdk:
         labels = iter(lambda: sdk.receive(_LISTING_S), None)
         return [SensorInfo(f"{kind}:{index}", label) for index, label in enumerate(labels)]
 
 
 def find_sensors() -> list[SensorInfo]:
-    """The devices of every kind whose SDK works."""
+    """List the attached devices of every kind whose SDK works."""
 
     def listed(kind: str) -> list[SensorInfo]:
         with suppress(SdkError):

@@ -23,7 +23,8 @@ from rgbd_app.sources.sensors.azure_calibration import COLOR_MODES, DEPTH_MODES
 from rgbd_app.sources.sensors.back_ends import require_device
 
 _FEMTOS = (0x066B, 0x0669)  # USB products: the Bolt and the Mega
-_SETTINGS = {"Device/EnumerateNetDevice": "false", "Log/FileLogLevel": "5"}  # 5: no log folder
+# These stop the SDK from searching the network, and from making a log folder.
+_SETTINGS = {"Device/EnumerateNetDevice": "false", "Log/FileLogLevel": "5"}
 _SENSORS = {
     StreamKind.COLOR: ob.OBSensorType.COLOR_SENSOR,
     StreamKind.DEPTH: ob.OBSensorType.DEPTH_SENSOR,
@@ -36,9 +37,10 @@ _WAIT_MS = 200
 
 _FIRST_IMAGES, _LAST_MS = 30, 500  # how much of a file is read to find its two ends
 _BATCH = 45  # images read from a file before playback is paused
-_OVERLAP_MS = 250  # read again after a pause, which loses the image that was waiting for its time
-_SPEED = 3.0  # faster, and a busy machine overflows the SDK's queues
-_TRAILING_S, _SILENCE_S = 0.5, 10.0  # the wait for more once playback has stopped, and before
+_OVERLAP_MS = 250  # a pause loses the next image, so playback resumes this much earlier
+_SPEED = 3.0  # at a higher speed, a busy machine overflows the SDK's queues
+_TRAILING_S = 0.5  # how long to wait for late images once playback has stopped
+_SILENCE_S = 10.0  # how long to wait for a batch while playback runs
 
 
 def devices() -> Iterator[str]:
@@ -73,7 +75,7 @@ def stream(
         yield _rig(depth, color)
         while True:
             if (frames := pipeline.wait_for_frames(_WAIT_MS)) is None:
-                continue  # the watchdog decides when silence is a stall
+                continue  # `LiveSensor` decides when the stream has stalled
             images = frames.get_color_frame(), frames.get_depth_frame(), frames.get_ir_frame()
             if None not in images:
                 yield RawCapture(images[1].get_timestamp_us() / 1e6, *map(_raw, images))
@@ -82,7 +84,7 @@ def stream(
 
 
 def describe(path: str) -> Iterator[Rig | list[RawImage]]:
-    """A recording's rig, then its first images and its last, both without their pixels."""
+    """Yield a recording's rig, its first images and its last images, all without pixels."""
     first = _FemtoPlayback(path)
     yield _rig(first.profiles.get(StreamKind.DEPTH), first.profiles.get(StreamKind.COLOR))
     yield list(islice(first.images(0, pixels=False), _FIRST_IMAGES))
@@ -91,12 +93,15 @@ def describe(path: str) -> Iterator[Rig | list[RawImage]]:
 
 
 def play(path: str, start_s: float) -> Iterator[RawImage]:
-    """A recording's images, from about `start_s` into it."""
+    """Yield a recording's images, from about `start_s` seconds into it."""
     yield from _FemtoPlayback(path).images(round(1000 * start_s), pixels=True)
 
 
 class _FemtoPlayback:
-    """One pass over a file. The SDK plays by the clock, so it is paused while nobody reads."""
+    """Reads a recording once, through the SDK's playback device.
+
+    The SDK plays in real time whether or not anyone reads, so it is paused after each batch.
+    """
 
     def __init__(self, path: str) -> None:
         _context()
@@ -104,15 +109,20 @@ class _FemtoPlayback:
         self.device.pause()
         self.device.set_playback_rate(_SPEED)
         listed = self.device.get_sensor_list()
-        kinds = [listed.get_type_by_index(at) for at in range(listed.get_count())]
-        self._sensors = {t: self.device.get_sensor(k) for t, k in _SENSORS.items() if k in kinds}
-        if self.device.get_device_info().get_pid() not in _FEMTOS:  # the others project dots
+        present = [listed.get_type_by_index(at) for at in range(listed.get_count())]
+        self._sensors = {
+            kind: self.device.get_sensor(sensor_type)
+            for kind, sensor_type in _SENSORS.items()
+            if sensor_type in present
+        }
+        # The infrared of Orbbec's other cameras is covered in projected dots.
+        if self.device.get_device_info().get_pid() not in _FEMTOS:
             self._sensors.pop(StreamKind.INFRARED, None)
         self.profiles = {
-            track: sensor.get_stream_profile_list().get_default_video_stream_profile()
-            for track, sensor in self._sensors.items()
+            kind: sensor.get_stream_profile_list().get_default_video_stream_profile()
+            for kind, sensor in self._sensors.items()
         }
-        if not {StreamKind.COLOR, StreamKind.DEPTH} & {*self.profiles}:
+        if StreamKind.COLOR not in self.profiles and StreamKind.DEPTH not in self.profiles:
             raise SourceError("It has neither colour nor depth.")
 
     def images(self, start_ms: int, *, pixels: bool) -> Iterator[RawImage]:
@@ -120,12 +130,13 @@ class _FemtoPlayback:
         seen: set[tuple[Any, int]] = set()
 
         def keep(frame: Any) -> None:
-            if (key := (frame.get_type(), frame.get_timestamp_us())) not in seen:
+            key = frame.get_type(), frame.get_timestamp_us()
+            if key not in seen:
                 seen.add(key)
                 arrived.put(_raw(frame, pixels=pixels))
 
-        for track, sensor in self._sensors.items():
-            sensor.start(self.profiles[track], keep)
+        for kind, sensor in self._sensors.items():
+            sensor.start(self.profiles[kind], keep)
         while self._read_batch(start_ms, arrived):
             start_ms = self.device.get_position() - _OVERLAP_MS
             while not arrived.empty():
@@ -135,7 +146,11 @@ class _FemtoPlayback:
                 yield arrived.get(timeout=_TRAILING_S)
 
     def _read_batch(self, start_ms: int, arrived: "queue.SimpleQueue[RawImage]") -> bool:
-        """Whether there is more. A pause that meets the very end hides it, and leaves silence."""
+        """Play until a batch of images has arrived, and return whether the file has more.
+
+        If a pause falls on the very end of the file, the SDK never reports that it has stopped. A
+        batch in which nothing arrives therefore also counts as the end.
+        """
         deadline = time.monotonic() + _SILENCE_S
         if self._has_stopped():
             return False
@@ -154,52 +169,52 @@ class _FemtoPlayback:
 
 @cache
 def _context() -> Any:
-    """It must come before any other call, or the SDK searches the network for cameras."""
+    """Make the SDK's context. Call this first, or the SDK searches the network for cameras."""
     settings = ElementTree.parse(Path(ob.__file__).with_name("OrbbecSDKConfig.xml"))
     for place, value in _SETTINGS.items():
         (element,) = settings.findall(place)
         element.text = value
     with tempfile.TemporaryDirectory() as folder:
-        settings.write(path := Path(folder, "settings.xml"))
+        path = Path(folder, "settings.xml")
+        settings.write(path)
         return ob.Context(str(path))
 
 
 def _attached() -> tuple[Any, list[int]]:
-    """Orbbec's devices, and the places of the Femtos among them."""
+    """Return the list of Orbbec's devices, and the indices of the Femtos in it."""
     listed = _context().query_devices()
     products = map(listed.get_device_pid_by_index, range(listed.get_count()))
     return listed, [at for at, product in enumerate(products) if product in _FEMTOS]
 
 
-def _profile(pipeline: Any, track: StreamKind, size: tuple[int, int], fps: int) -> Any:
-    listed = pipeline.get_stream_profile_list(_SENSORS[track])
+def _profile(pipeline: Any, kind: StreamKind, size: tuple[int, int], fps: int) -> Any:
+    listed = pipeline.get_stream_profile_list(_SENSORS[kind])
     profiles = map(listed.get_stream_profile_by_index, range(listed.get_count()))
+    image_format = ob.OBFormat.MJPG if kind is StreamKind.COLOR else ob.OBFormat.Y16
     modes = {
         (video.get_width(), video.get_height(), video.get_fps()): video
         for video in (profile.as_video_stream_profile() for profile in profiles)
-        if video.get_format()
-        == (ob.OBFormat.MJPG if track is StreamKind.COLOR else ob.OBFormat.Y16)
+        if video.get_format() == image_format
     }
     if (*size, fps) not in modes:
         offered = ", ".join("{} × {} at {}".format(*mode) for mode in sorted(modes)) or "none"
         raise SourceError(
-            f"This Femto has no {size[0]} × {size[1]} {track} at {fps} frames a second; on this "
+            f"This Femto has no {size[0]} × {size[1]} {kind} at {fps} frames a second; on this "
             f"USB port it has {offered}."
         )
     return modes[*size, fps]
 
 
 def _set_controls(device: Any, exposure_us: int | None, mains_hz: int | None) -> None:
-    """Settings last until the power is cut, so another program may have left a mirror on."""
+    """Set the exposure, and turn off any mirroring that another program has left on."""
     known, writing = ob.OBPropertyID, ob.OBPermissionType.PERMISSION_WRITE
     switches = {
         getattr(known, f"OB_PROP_{image}_{turn}_BOOL"): False
         for image in ("COLOR", "DEPTH", "IR")
         for turn in ("MIRROR", "FLIP")
     }
-    for switch, on in (
-        switches | {known.OB_PROP_COLOR_AUTO_EXPOSURE_BOOL: not exposure_us}
-    ).items():
+    switches[known.OB_PROP_COLOR_AUTO_EXPOSURE_BOOL] = not exposure_us
+    for switch, on in switches.items():
         if device.is_property_supported(switch, writing):
             device.set_bool_property(switch, on)
     if mains_hz:
@@ -217,14 +232,12 @@ def _rig(depth: Any, color: Any) -> Rig:
         return Rig(color.get_fps(), _lens(color).pinhole, has_depth=False)
     lens = _lens(depth)
     if color is None:
-        return Rig.registering(Registration(lens, lens.straightened()), depth.get_fps())
+        return Rig.from_registration(Registration(lens, lens.straightened()), depth.get_fps())
     motion = depth.get_extrinsic_to(color)
-    rotation, shift_mm = (
-        np.array(motion.rot, float).reshape(3, 3),
-        np.array(motion.transform, float),
-    )
+    rotation = np.array(motion.rot, float).reshape(3, 3)
+    shift_mm = np.array(motion.transform, float)
     cameras = Registration(lens, _lens(color), rotation, shift_mm)
-    return Rig.registering(cameras, min(depth.get_fps(), color.get_fps()))
+    return Rig.from_registration(cameras, min(depth.get_fps(), color.get_fps()))
 
 
 def _lens(profile: Any) -> Lens:
@@ -235,7 +248,7 @@ def _lens(profile: Any) -> Lens:
 
 
 def _raw(frame: Any, *, pixels: bool = True) -> RawImage:
-    """Each depth image has a unit of its own, so it is turned into millimetres here."""
+    """Copy an image out of the SDK. Each depth image has its own unit, and becomes millimetres."""
     image, name = frame.as_video_frame(), frame.get_format().name
     data = frame.get_data().tobytes() if pixels else b""
     if frame.get_type() == ob.OBFrameType.DEPTH_FRAME:

@@ -33,7 +33,7 @@ def stream(index: int, depth_mode: str, resolution: str, fps: int) -> Iterator[R
     if device is None:
         raise SourceError(
             f"The Kinect v1 cannot be opened: another program{_DRIVER} has it, "
-            "its power supply is off, or it is closed to you."
+            "its power supply is off, or you lack permission to use it."
         )
     fresh: dict[str, bytes] = {}  # copies, since the driver reuses its buffers
     ticks = 0
@@ -59,7 +59,7 @@ def stream(index: int, depth_mode: str, resolution: str, fps: int) -> Iterator[R
                 seconds = ticks / _TICKS_PER_S
                 images = (RawImage(f, *_SIZE, seconds, fresh.pop(f)) for f in ("RGB8", "Z16"))
                 yield RawCapture(seconds, *images)
-    except GeneratorExit:  # only a device that is still there is stopped: a lost one hangs
+    except GeneratorExit:  # not `finally`, because stopping an unplugged device hangs
         freenect.stop_depth(device)
         freenect.stop_video(device)
         freenect.close_device(device)
@@ -75,9 +75,11 @@ def _context() -> object:
 
 
 def _leave_out_the_motor(context: object) -> None:
-    """The binding asks for it, and then models 1473 and Kinect for Windows need firmware to open.
+    """Make libfreenect open the camera alone.
 
-    It has no call for this. The library's pointer is the only field of its context.
+    The binding also asks for the motor, which model 1473 and the Kinect for Windows cannot open
+    without a firmware upload. The binding has no call to change that, so the C library is called
+    directly. Its pointer is the only field of the binding's context object.
     """
     pointer = ctypes.c_void_p.from_address(id(context) + object.__basicsize__)
     library = ctypes.CDLL("freenect" if system() == WINDOWS else freenect.__file__)

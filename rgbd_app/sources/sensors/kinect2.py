@@ -1,7 +1,7 @@
-"""What the Kinect v2's two bindings share: undoing its mirror, and a calibration of our kind.
+"""What the Kinect v2's two bindings share: undoing its mirroring, and fitting a calibration.
 
-Neither SDK has lenses and a motion for the colour camera. Each can say where a point is seen, so
-those are fitted to its answers.
+Neither SDK gives the colour camera's intrinsics and extrinsics. Both can tell where a 3-D point
+appears in each image, so a pair of cameras is fitted to a grid of such points.
 """
 
 import cv2
@@ -14,13 +14,14 @@ from rgbd_app.imaging.registration import Registration
 from rgbd_app.sources.raw import RawCapture, RawImage
 
 DEPTH_SIZE, COLOR_SIZE = (512, 424), (1920, 1080)
-DISTANCES_MM = (600, 1000, 2500)  # at which to ask the SDK
-GRID = np.s_[12::25, 8::26]  # the depth pixels to ask about
+DISTANCES_MM = (600, 1000, 2500)  # the distances of the grid's points
+GRID = np.s_[12::25, 8::26]  # the depth pixels of the grid's points
 
 _FOCAL_PX = {DEPTH_SIZE: 365.0, COLOR_SIZE: 1060.0}  # where the fit starts
 _WORST_FIT_PX = 6.0  # two depth pixels, in the colour image
 _FEWEST_POINTS = 100
-_STEPS, _NUDGE = 8, 1e-5
+_ITERATIONS = 8
+_EPSILON = 1e-5  # the step of the finite differences
 
 
 def unmirrored(
@@ -30,7 +31,10 @@ def unmirrored(
     infrared: np.ndarray | None,
     color_order: str = "BGR",
 ) -> RawCapture:
-    """A capture of the SDK's arrays: colour with an unused fourth byte, and uint16 planes."""
+    """Make a capture from the SDK's mirrored arrays.
+
+    `color` has an unused fourth channel. `depth_mm` and `infrared` are uint16.
+    """
 
     def flipped(image_format: str, pixels: np.ndarray | None) -> RawImage | None:
         if pixels is None:
@@ -44,9 +48,11 @@ def unmirrored(
 
 
 def fit_cameras(points_mm: np.ndarray, depth_px: np.ndarray, color_px: np.ndarray) -> Registration:
-    """The unmirrored cameras, from points (n, 3) and where the mirrored images show them (n, 2).
+    """Fit the depth and colour cameras of the unmirrored images.
 
-    The points are in the depth camera's coordinates, with x and y growing as its pixels' do.
+    points_mm: (n, 3) points in the depth camera's coordinates. Their x and y grow in the same
+        directions as the columns and rows of the mirrored image.
+    depth_px, color_px: (n, 2) positions of those points in the mirrored images.
     """
     seen = np.isfinite(np.hstack([points_mm, depth_px, color_px])).all(axis=1)
     seen &= ((color_px > 0) & (color_px < COLOR_SIZE)).all(axis=1) & (points_mm[:, 2] > 0)
@@ -58,31 +64,34 @@ def fit_cameras(points_mm: np.ndarray, depth_px: np.ndarray, color_px: np.ndarra
         for pixels, size in ((depth_px, DEPTH_SIZE), (color_px, COLOR_SIZE))
     )
 
-    def cameras(numbers: np.ndarray) -> Registration:
-        depth, color, turn, shift_mm = np.split(numbers, [9, 18, 21])
+    def cameras(parameters: np.ndarray) -> Registration:
+        depth, color, rotation_vector, shift_mm = np.split(parameters, [9, 18, 21])
         lenses = _lens(depth, DEPTH_SIZE), _lens(color, COLOR_SIZE)
-        return Registration(*lenses, cv2.Rodrigues(turn)[0], shift_mm)
+        return Registration(*lenses, cv2.Rodrigues(rotation_vector)[0], shift_mm)
 
-    def misses(numbers: np.ndarray) -> np.ndarray:
-        fitted = cameras(numbers)
+    def residuals(parameters: np.ndarray) -> np.ndarray:
+        fitted = cameras(parameters)
         in_depth = fitted.depth_lens.project(points) - depth_px
         in_color = fitted.color_lens.project(fitted.to_color(points)) - color_px
         return np.nan_to_num(np.hstack([in_depth, in_color]).ravel(), nan=COLOR_SIZE[0])
 
-    numbers = np.concatenate([_plain_lens(DEPTH_SIZE), _plain_lens(COLOR_SIZE), np.zeros(6)])
-    for _ in range(_STEPS):  # Gauss-Newton: importing SciPy would double the time to connect
-        now = misses(numbers)
-        changes = [misses(numbers + nudge) - now for nudge in _NUDGE * np.eye(len(numbers))]
-        numbers = numbers - _NUDGE * np.linalg.lstsq(np.transpose(changes), now)[0]
-    if np.percentile(abs(misses(numbers)), 99) > _WORST_FIT_PX:
+    parameters = np.concatenate([_initial_lens(DEPTH_SIZE), _initial_lens(COLOR_SIZE), np.zeros(6)])
+    # This is Gauss-Newton, written out because importing SciPy would double the time to connect.
+    for _ in range(_ITERATIONS):
+        current = residuals(parameters)
+        changes = [
+            residuals(parameters + step) - current for step in _EPSILON * np.eye(len(parameters))
+        ]
+        parameters = parameters - _EPSILON * np.linalg.lstsq(np.transpose(changes), current)[0]
+    if np.percentile(abs(residuals(parameters)), 99) > _WORST_FIT_PX:
         raise SourceError("The Kinect v2's calibration fits no pair of cameras.")
-    return cameras(numbers)
+    return cameras(parameters)
 
 
-def _plain_lens(size: tuple[int, int]) -> list[float]:
+def _initial_lens(size: tuple[int, int]) -> list[float]:
     return [_FOCAL_PX[size], _FOCAL_PX[size], size[0] / 2, size[1] / 2, 0, 0, 0, 0, 0]
 
 
-def _lens(numbers: np.ndarray, size: tuple[int, int]) -> Lens:
-    """numbers: fx, fy, cx, cy, k1, k2, p1, p2, k3."""
-    return Lens(Pinhole(*numbers[:4].tolist()), *size, tuple(numbers[4:].tolist()))
+def _lens(parameters: np.ndarray, size: tuple[int, int]) -> Lens:
+    """Make a lens from the parameters fx, fy, cx, cy, k1, k2, p1, p2 and k3."""
+    return Lens(Pinhole(*parameters[:4].tolist()), *size, tuple(parameters[4:].tolist()))

@@ -22,7 +22,7 @@ from rgbd_app.sources.sensors.back_ends import require_device
 
 _TICKS_PER_S = 8000
 _PAIRING_TICKS = 400  # 50 ms: in dim light colour comes at half the rate of depth
-_COLORS_KEPT = 12  # depth that is computed with no graphics card comes this late
+_COLORS_KEPT = 12  # without a graphics card, depth arrives up to this many frames after colour
 _BACKLOG = 9
 _DEPTH_SCALE, _COLOR_SCALE = 0.01, 0.002199  # the units of the device's polynomial
 
@@ -53,7 +53,9 @@ def stream(index: int, depth_mode: str, resolution: str, fps: int) -> Iterator[R
 
     device.start(listen)
     try:
-        yield Rig.registering(_cameras(device.ir_camera_params, device.color_camera_params), fps)
+        yield Rig.from_registration(
+            _cameras(device.ir_camera_params, device.color_camera_params), fps
+        )
         yield from _paired(arrived)
     finally:
         device.stop()
@@ -61,16 +63,16 @@ def stream(index: int, depth_mode: str, resolution: str, fps: int) -> Iterator[R
 
 
 def _count() -> int:
-    """The binding wraps neither counting nor any device but the first, hence its C functions."""
+    """Count the devices. The binding opens only the first, so its C functions are used instead."""
     return freenect2.lib.freenect2_enumerate_devices(freenect2._get_freenect2())
 
 
 def _paired(arrived: "queue.Queue[tuple[Any, Any]]") -> Iterator[RawCapture]:
-    """Each depth image, with its own infrared, which precedes it, and the nearest colour."""
+    """Pair each depth image with its infrared, which arrives first, and the nearest colour."""
     colors: deque[Any] = deque(maxlen=_COLORS_KEPT)
     infrared = None
     while True:
-        kind, frame = arrived.get()  # an unplugging is silence, which the watchdog ends
+        kind, frame = arrived.get()  # if the device is unplugged, `LiveSensor` times out
         if frame.status:  # the library could not decode it
             continue
         if kind is freenect2.FrameType.Color:
@@ -94,7 +96,11 @@ def _plane(frame: Any) -> np.ndarray:
 
 
 def _cameras(ir: Any, color: Any) -> Registration:
-    """The device's way to colour is a cubic in the undistorted depth pixel, and a shift by 1/z."""
+    """Fit a pair of cameras to the device's own mapping from depth pixels to colour pixels.
+
+    That mapping is a cubic polynomial in the undistorted depth pixel, plus a shift in proportion to
+    1/z.
+    """
     if not (ir.fx > 0 and color.fx > 0 and color.shift_d > 0):
         raise SourceError("The Kinect v2 did not start: it needs its power adapter and USB 3.")
     camera = Pinhole(ir.fx, ir.fy, ir.cx, ir.cy)

@@ -14,12 +14,12 @@ from rgbd_app.sources.sensors import kinect2
 from rgbd_app.sources.sensors.back_ends import BACK_ENDS, require_device
 from rgbd_app.sources.sensors.wire import SdkMissing
 
-_WAKING_S = 3.0  # the runtime takes a second or two to admit to a device
+_WAKING_S = 3.0  # the runtime takes a second or two to report an attached device
 _WAIT_MS = 200
 
 
 def devices() -> Iterator[str]:
-    """Microsoft's runtime shares the device among programs, and serves only one device."""
+    """Yield the one device that Microsoft's runtime can serve, and shares among programs."""
     with _sensor(kinect_next.StreamType.NONE) as sensor:
         if _appears(sensor):
             yield "Kinect v2"
@@ -31,7 +31,7 @@ def stream(index: int, depth_mode: str, resolution: str, fps: int) -> Iterator[R
         require_device("kinect2", index, int(_appears(sensor)))
         captures = _captures(sensor)
         next(captures)  # the calibration is empty until frames flow
-        yield Rig.registering(_cameras(sensor.mapper), fps)
+        yield Rig.from_registration(_cameras(sensor.mapper), fps)
         yield from captures
 
 
@@ -54,17 +54,22 @@ def _captures(sensor: Any) -> Iterator[RawCapture]:
         try:
             frames = sensor.wait_for_frames(_WAIT_MS)
         except kinect_next.KinectTimeoutError:
-            continue  # the watchdog decides when silence is a stall
+            continue  # `LiveSensor` decides when the stream has stalled
         if frames.color and frames.depth:
             infrared = frames.infrared.data if frames.infrared else None
             seconds = frames.relative_time_ns / 1e9
             yield kinect2.unmirrored(seconds, frames.color.data, frames.depth.data, infrared)
-    usual_fault = BACK_ENDS["kinect2"].binding.usual_fault
-    raise SourceError(f"The Kinect v2 was unplugged, or lost its power or USB link. {usual_fault}")
+    stream_advice = BACK_ENDS["kinect2"].binding.stream_advice
+    raise SourceError(
+        f"The Kinect v2 was unplugged, or lost its power or USB link. {stream_advice}"
+    )
 
 
 def _cameras(mapper: Any) -> Registration:
-    """Microsoft's points are in metres, with x growing as the mirrored pixels' does and y up."""
+    """Fit a pair of cameras to the runtime's coordinate mapper.
+
+    Microsoft's points are in metres. Their x grows with the mirrored image's columns, and y is up.
+    """
     rows, columns = np.indices(kinect2.DEPTH_SIZE[::-1])
     depth_mm = np.zeros(rows.shape, np.uint16)
     pixels = np.dstack([columns, rows])[kinect2.GRID].reshape(-1, 2)

@@ -59,16 +59,17 @@ def stream(
         yield _rig(device, *map(running.get_stream, (rs.stream.depth, rs.stream.color)))
         while True:
             arrived, frames = pipeline.try_wait_for_frames(_WAIT_MS)
-            if arrived and (depth := frames.get_depth_frame()) and frames.get_color_frame():
-                yield RawCapture(
-                    depth.timestamp / 1000, _raw(frames.get_color_frame()), _raw(depth)
-                )
+            if not arrived:
+                continue  # `LiveSensor` decides when the stream has stalled
+            color, depth = frames.get_color_frame(), frames.get_depth_frame()
+            if color and depth:
+                yield RawCapture(depth.timestamp / 1000, _raw(color), _raw(depth))
     finally:
         pipeline.stop()
 
 
 def describe(path: str) -> Iterator[Rig | list[RawImage]]:
-    """A recording's rig, then its first images and its last, both without their pixels."""
+    """Yield a recording's rig, its first images and its last images, all without pixels."""
     with closing(_RealSensePlayback(path)) as playback:
         yield _rig(playback.device, playback.depth, playback.color)
         yield list(islice(playback.images(0, pixels=False), _ENDS_IMAGES))
@@ -78,13 +79,16 @@ def describe(path: str) -> Iterator[Rig | list[RawImage]]:
 
 
 def play(path: str, start_s: float) -> Iterator[RawImage]:
-    """A recording's colour and depth images, from about `start_s` into it."""
+    """Yield a recording's colour and depth images, from about `start_s` seconds into it."""
     with closing(_RealSensePlayback(path)) as playback:
         yield from playback.images(start_s, pixels=True)
 
 
 class _RealSensePlayback:
-    """One pass over a file. It goes round the SDK's pipeline, whose pairing does not repeat."""
+    """Reads a recording once, straight from its colour and depth sensors.
+
+    The SDK's pipeline is not used, because it pairs the images differently on each run.
+    """
 
     def __init__(self, path: str) -> None:
         self._context = rs.context(_NO_NETWORK)
@@ -96,7 +100,9 @@ class _RealSensePlayback:
         for sensor in self.device.query_sensors():
             profiles = {profile.stream_type(): profile for profile in sensor.get_stream_profiles()}
             wanted = {
-                kind: profiles[kind] for kind in {rs.stream.depth, rs.stream.color} & {*profiles}
+                kind: profiles[kind]
+                for kind in (rs.stream.depth, rs.stream.color)
+                if kind in profiles
             }
             if wanted:
                 sensor.open(list(wanted.values()))
@@ -112,7 +118,7 @@ class _RealSensePlayback:
             sensor.start(lambda frame: arrived.put(_raw(frame, pixels=pixels)))
         if start_s > 0:
             self.device.seek(timedelta(seconds=start_s))
-        # Paused while a batch is handed over: the SDK drops frames that it cannot deliver.
+        # The SDK drops frames that it cannot deliver, so it is paused while a batch is yielded.
         more = True
         while more:
             batch: list[RawImage] = []
@@ -135,15 +141,19 @@ class _RealSensePlayback:
         return self.device.current_status() != rs.playback_status.stopped
 
 
-def _size(mode: str) -> list[int]:
-    """Width and height. Zeros leave the choice to the camera."""
-    return [0, 0] if mode == "auto" else [*(COLOR_SIZES.get(mode) or map(int, mode.split("x")))]
+def _size(mode: str) -> tuple[int, ...]:
+    """Return a mode's width and height. Zeros leave the choice to the camera."""
+    if mode == "auto":
+        return 0, 0
+    return COLOR_SIZES.get(mode) or tuple(map(int, mode.split("x")))
 
 
 def _set_exposure(device: Any, exposure_us: int | None, mains_hz: int | None) -> None:
-    """The D405 has no colour camera: its depth camera gives colour, and counts microseconds."""
-    own = [sensor for sensor in device.query_sensors() if sensor.is_color_sensor()]
-    sensor, unit_us = (own[0], _COLOR_EXPOSURE_UNIT_US) if own else (device.first_depth_sensor(), 1)
+    color_sensors = [sensor for sensor in device.query_sensors() if sensor.is_color_sensor()]
+    if color_sensors:
+        sensor, unit_us = color_sensors[0], _COLOR_EXPOSURE_UNIT_US
+    else:  # the D405's colour comes from its depth camera, which counts in microseconds
+        sensor, unit_us = device.first_depth_sensor(), 1
     wanted = {
         "mains frequency": (rs.option.power_line_frequency, mains_hz and _POWERLINE[mains_hz]),
         "exposure": (rs.option.exposure, exposure_us and exposure_us // unit_us),
@@ -169,11 +179,11 @@ def _rig(device: Any, depth: Any, color: Any) -> Rig:
     registration = Registration(
         _lens(depth), _lens(color), rotation, np.multiply(motion.translation, 1000)
     )
-    return Rig.registering(registration, min(depth.fps(), color.fps()), unit_mm)
+    return Rig.from_registration(registration, min(depth.fps(), color.fps()), unit_mm)
 
 
 def _lens(profile: Any) -> Lens:
-    """The SDK projects by each of its Brown-Conrady variants in nearly the same way."""
+    """Return a stream's lens. The SDK's Brown-Conrady variants are close enough to count as one."""
     lens = profile.as_video_stream_profile().get_intrinsics()
     pinhole = Pinhole(lens.fx, lens.fy, lens.ppx, lens.ppy)
     return Lens(pinhole, lens.width, lens.height, tuple(lens.coeffs))

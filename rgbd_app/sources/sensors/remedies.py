@@ -1,4 +1,4 @@
-"""Commands that suit this system, and the way in which rgbd-app was installed on it."""
+"""The commands that `doctor` advises, suited to this system and to how rgbd-app was installed."""
 
 import shlex
 import sys
@@ -8,16 +8,17 @@ from rgbd_app.paths import resource
 from rgbd_app.sources.sensors.back_end import WINDOWS, system
 from rgbd_app.sources.sensors.back_ends import BACK_ENDS
 
-CHECKOUT = Path(__file__).parents[3]  # if it has installers/
+CHECKOUT = Path(__file__).parents[3]  # meaningful only when the app runs from a checkout
 _RULES = "60-rgbd-app.rules"
 
 
 def install_package(kind: str) -> str:
+    """Return advice on how to install the Python package of one kind of sensor."""
     pip = BACK_ENDS[kind].binding.pip.split()
-    if is_bundle():
+    if _is_bundle():
         if "--no-deps" in pip:
-            return "A bundle cannot hold it; install rgbd-app from a checkout, or with pip."
-        return f"A bundle cannot gain it; build one with `{kind}` in RGBD_APP_EXTRAS."
+            return "No bundle can include this package; install rgbd-app from a checkout or by pip."
+        return f"A bundle cannot be added to; build one with `{kind}` in RGBD_APP_EXTRAS."
     if Path(sys.prefix).resolve() != (CHECKOUT / ".venv").resolve():
         return f"Run `{pip_command('install', *pip)}`."
     if system() == WINDOWS:
@@ -27,23 +28,24 @@ def install_package(kind: str) -> str:
 
 
 def pip_command(*words: str) -> str:
-    """This environment's own pip, which a bare `pip` seldom is."""
+    """Return a command that runs this environment's pip, which a bare `pip` may not be."""
     command = " ".join(map(_quoted, [sys.executable, "-m", "pip", *words]))
     return f"& {command}" if command.startswith('"') else command  # as PowerShell needs
 
 
 def install_udev_rules() -> str:
-    in_checkout = CHECKOUT / "installers" / "udev" / _RULES
-    rules = in_checkout if in_checkout.exists() else resource(_RULES)
-    if is_bundle():
+    rules = CHECKOUT / "installers" / "udev" / _RULES
+    if _is_bundle():
         rules = Path(sys.executable).with_name(_RULES)
+    elif not rules.exists():
+        rules = resource(_RULES)
     return (
         f"Run `sudo cp {_quoted(rules)} /etc/udev/rules.d/ && sudo udevadm control --reload`, "
         "then plug the sensor in again."
     )
 
 
-def is_bundle() -> bool:
+def _is_bundle() -> bool:
     return getattr(sys, "frozen", False)
 
 

@@ -1,4 +1,8 @@
-"""Starting, hearing and ending an SDK's process."""
+"""The program's side of an SDK's process: starting it, reading its messages and ending it.
+
+The process is started with `subprocess` rather than `multiprocessing`, which would run a user's
+script again in the child unless the script had a `__main__` guard.
+"""
 
 import json
 import queue
@@ -13,15 +17,20 @@ from rgbd_app.sources.sensors import wire
 from rgbd_app.sources.sensors.back_ends import BACK_ENDS
 from rgbd_app.sources.sensors.sdk_process import GRACE_S
 
-# -P keeps the working folder off the import path. A frozen bundle's entry point looks for these.
-CHILD_ARGUMENTS = ["-P", "-m", "rgbd_app.sources.sensors.sdk_process"]
+# -P keeps the working folder off the import path. installers/bundle_entry.py recognises these
+# arguments, because a frozen bundle has no `python` to give them to.
+_CHILD_ARGUMENTS = ["-P", "-m", "rgbd_app.sources.sensors.sdk_process"]
 
-_PIPE_BYTES = 1 << 20  # whole images: after each partial read the thread waits for the GIL again
-_READ_AHEAD = 4
+# A large pipe lets an image arrive in few reads. After each read, the thread waits for the GIL.
+_PIPE_BYTES = 1 << 20
+_READ_AHEAD = 4  # messages
 
 
 class SdkError(SourceError):
-    """An SDK's process failed, died or fell silent. `item` is the part to blame."""
+    """An SDK's process reported a failure, crashed or stopped answering.
+
+    item: the part that `doctor` blames: "package", "SDK library" or "device".
+    """
 
     def __init__(self, cause: str, item: str = "device") -> None:
         super().__init__(cause)
@@ -33,11 +42,12 @@ class SdkClient:
 
     def __init__(self, kind: str, task: str, **arguments: Any) -> None:
         back_end = BACK_ENDS[kind]
-        self._silence = back_end.failure(task, f"The {back_end.label} has stopped answering.")
-        self._crash = back_end.failure(task, f"The {back_end.label}'s SDK crashed.")
+        label = back_end.label
+        self._timeout_message = back_end.with_advice(task, f"The {label} has stopped answering.")
+        self._crash_message = back_end.with_advice(task, f"The {label}'s SDK crashed.")
         try:
             self._process = subprocess.Popen(
-                [sys.executable, *CHILD_ARGUMENTS],
+                [sys.executable, *_CHILD_ARGUMENTS],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -61,33 +71,33 @@ class SdkClient:
             self._requests.flush()
 
     def receive(self, timeout_s: float) -> Any:
-        """The next thing that the task yielded, or None at its end. Raises `SdkError`."""
+        """Return the task's next message, or None once the task has ended. Raises `SdkError`."""
         try:
             message = self._messages.get(timeout=timeout_s)
         except queue.Empty:
-            raise SdkError(self._silence) from None
+            raise SdkError(self._timeout_message) from None
         if isinstance(message, wire.Failure):
             raise SdkError(message.cause, message.item)
         return message
 
-    def hang_up(self) -> None:
-        """End the process, from any thread. A waiting `receive` then returns or raises."""
+    def end_process(self) -> None:
+        """End the process. Any thread may call this, and a waiting `receive` returns or raises."""
         with suppress(OSError):
             self._requests.close()
         try:
             self._process.wait(GRACE_S)
         except subprocess.TimeoutExpired:
             self._process.kill()
-            with suppress(subprocess.TimeoutExpired):  # stuck in the kernel's USB driver
+            with suppress(subprocess.TimeoutExpired):  # it may be stuck in the USB driver
                 self._process.wait(0.2)
 
     def close(self) -> None:
-        """End the process and the listening, from the thread that receives."""
+        """End the process and the listening thread. Only the thread that receives may call this."""
         self._closed = True
         with suppress(queue.Empty):
             while True:
                 self._messages.get_nowait()
-        self.hang_up()
+        self.end_process()
         self._listener.join(0.1)
 
     def __enter__(self) -> Self:
@@ -103,4 +113,4 @@ class SdkClient:
                 if not self._closed:
                     self._messages.put(message)
         if not self._closed:
-            self._messages.put(wire.Failure(self._crash, "SDK library"))
+            self._messages.put(wire.Failure(self._crash_message, "SDK library"))

@@ -1,8 +1,9 @@
-"""The child process in which an SDK runs, because these SDKs hang, abort and segfault.
+"""The child process in which an SDK runs, so that a hang or a crash cannot harm the program.
 
-It reads one request from standard input: a back end's kind, one of its generator functions, and
-arguments. It sends each thing that the generator yields, then None, or else a `Failure`. It stops
-when its input closes, so it does not outlive the program.
+The process reads one request from standard input, which names a kind of sensor, a generator
+function of its module, and the arguments. It sends everything that the generator yields, followed
+by None, or by a `Failure` if the generator raises. It stops when its input closes, so it never
+outlives the program.
 """
 
 import importlib
@@ -17,23 +18,23 @@ from rgbd_app.errors import RgbdError
 from rgbd_app.sources.sensors import wire
 from rgbd_app.sources.sensors.back_ends import BACK_ENDS
 
-GRACE_S = 0.6  # to stop the cameras, before the process is ended regardless
+GRACE_S = 0.6  # how long the SDK may take to stop its cameras before the process is ended
 
 
 def main() -> None:
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # On Windows, a library that looks at standard input as it loads hangs while a thread reads it.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # SDKs log to standard output
+    os.dup2(2, 1)  # SDKs log to standard output, which must not mix with the messages
     request = json.loads(requests.readline())
     stopping = threading.Event()
-    threading.Thread(target=_stop_at_end, args=(requests, stopping), daemon=True).start()
-    with suppress(OSError):  # nobody is listening any more
+    threading.Thread(target=_stop_when_input_closes, args=(requests, stopping), daemon=True).start()
+    with suppress(OSError):  # the program has closed its end of the pipe
         wire.send(_serve(request, answers, stopping), answers)
     os._exit(0)  # an SDK's own clean-up at exit may hang
 
 
-def _stop_at_end(requests: IO[bytes], stopping: threading.Event) -> None:
+def _stop_when_input_closes(requests: IO[bytes], stopping: threading.Event) -> None:
     requests.read()
     stopping.set()
     time.sleep(GRACE_S)
@@ -65,7 +66,7 @@ def _serve(
             cause = f"{back_end.package} cannot load its SDK ({_root_cause(error)})."
             return wire.Failure(cause, "SDK library")
         cause = f"The {back_end.label}'s SDK failed ({_root_cause(error)})."
-        return wire.Failure(back_end.failure(request["task"], cause))
+        return wire.Failure(back_end.with_advice(request["task"], cause))
     return None
 
 

@@ -16,11 +16,11 @@ from rgbd_app.sources.sensors.back_end import LINUX, MACOS, WINDOWS, system
 from rgbd_app.sources.sensors.back_ends import BACK_ENDS, COLOR_SIZES, require_device
 
 _FORMATS = {LINUX: "v4l2", WINDOWS: "dshow", MACOS: "avfoundation"}
-# Uncompressed, most webcams give 720p at only ten frames a second.
-# Only Linux takes a coding from PyAV. DirectShow picks the first that has the size and the rate.
-_CODINGS = {LINUX: ({"input_format": "mjpeg"}, {}), WINDOWS: ({},), MACOS: ({},)}
+# MJPEG is tried first, because most webcams give uncompressed 720p at only ten frames a second.
+# PyAV can choose the codec only on Linux. DirectShow picks the first with the size and the rate.
+_CODECS = {LINUX: ({"input_format": "mjpeg"}, {}), WINDOWS: ({},), MACOS: ({},)}
 _FULL_RATES = (30, 60)  # AVFoundation opens a camera only at the top of one of its ranges of rates
-_BUFFER = {"rtbufsize": "32M"}  # DirectShow's own is smaller than one 1080p picture
+_BUFFER = {"rtbufsize": "32M"}  # DirectShow's default buffer is smaller than one 1080p picture
 _DEPTH_CAMERA = re.compile("kinect|realsense|orbbec|femto", re.IGNORECASE)
 _NODES = Path("/sys/class/video4linux")
 
@@ -49,10 +49,10 @@ def stream(index: int, depth_mode: str, resolution: str, fps: int) -> Iterator[R
 
 
 def _cameras() -> list[Any]:
-    """Depth cameras come last, since opening one in this way takes it from its SDK."""
+    """List the cameras. Depth cameras come last, since opening one here takes it from its SDK."""
     try:
         listed = av.enumerate_input_devices(_FORMATS[system()])
-    except (av.FFmpegError, OSError):  # as Windows says that there is none
+    except (av.FFmpegError, OSError):  # Windows raises an error when there is no camera
         return []
     return sorted(
         filter(_gives_pictures, listed),
@@ -61,7 +61,7 @@ def _cameras() -> list[Any]:
 
 
 def _gives_pictures(device: Any) -> bool:
-    """The lists also have microphones, macOS's screens, and Linux's nodes for metadata."""
+    """Tell cameras from the microphones, screens and metadata nodes that FFmpeg also lists."""
     with suppress(OSError):
         if system() == LINUX and int((_NODES / Path(device.name).name / "index").read_text()):
             return False
@@ -70,19 +70,22 @@ def _gives_pictures(device: Any) -> bool:
 
 
 def _open(name: str, resolution: str, fps: int) -> tuple[Any, int]:
-    """The camera in the first mode that it accepts, and that mode's rate, a multiple of `fps`.
+    """Open the camera in the first mode that it accepts, and return it with that mode's rate.
 
-    `auto` ends with whatever the camera offers.
+    The rate is a multiple of `fps`. With the resolution `auto`, the last mode tried is the camera's
+    own default.
     """
     names = ("720p", "480p") if resolution == "auto" else (resolution,)
     modes = [
-        {"video_size": "{}x{}".format(*COLOR_SIZES[size]), "framerate": str(rate), **coding}
+        {"video_size": "{}x{}".format(*COLOR_SIZES[size]), "framerate": str(rate), **codec}
         for size in names
         for rate in sorted({fps, *_FULL_RATES})
-        for coding in _CODINGS[system()]
+        for codec in _CODECS[system()]
     ]
+    if resolution == "auto":
+        modes.append({})
     address = f"video={name}" if system() == WINDOWS else name
-    for mode in [*modes, {}] if resolution == "auto" else modes:
+    for mode in modes:
         try:
             camera = av.open(address, format=_FORMATS[system()], container_options=mode | _BUFFER)
             return camera, int(mode.get("framerate", fps))

@@ -1,6 +1,7 @@
-"""Messages from an SDK's process: a line of JSON, then the bytes of the images that it names.
+"""The format of the messages that an SDK's process sends to the program.
 
-Sending needs no numpy, so a process whose package is missing says so at once.
+A message is a line of JSON, followed by the bytes of each image that the line mentions. Pickle is
+never used. Sending does not import numpy, so a process can report a missing package at once.
 """
 
 import json
@@ -11,22 +12,26 @@ from rgbd_app.errors import SourceError
 
 
 class SdkMissing(SourceError):
-    """A binding was imported, and found only later that its maker's library is not there."""
+    """A binding was imported, but found later that its maker's library is not installed."""
 
 
 @dataclass(frozen=True)
 class Failure:
-    """cause: a sentence. item: what `doctor` lists it under."""
+    """The last message of a task that failed.
+
+    cause: a sentence for the user.
+    item: the heading under which `doctor` lists the failure.
+    """
 
     cause: str
     item: str = "device"
 
 
 def send(message: Any, stream: IO[bytes]) -> None:
-    """`message` is made of JSON's types, arrays of numbers, bytes and the records of `receive`."""
+    """Write a message made of JSON's types, arrays, bytes and the classes that `receive` knows."""
     blobs: list[bytes] = []
 
-    def plain(value: Any) -> dict[str, Any]:
+    def to_json(value: Any) -> dict[str, Any]:
         if isinstance(value, bytes):
             blobs.append(value)
             return {"bytes": len(value)}
@@ -35,12 +40,12 @@ def send(message: Any, stream: IO[bytes]) -> None:
         content = {field.name: getattr(value, field.name) for field in fields(value)}
         return {"record": type(value).__name__, **content}
 
-    stream.writelines([json.dumps(message, default=plain).encode() + b"\n", *blobs])
+    stream.writelines([json.dumps(message, default=to_json).encode() + b"\n", *blobs])
     stream.flush()
 
 
 def receive(stream: IO[bytes]) -> Any:
-    """The next message. Raises `EOFError` when the sender has gone, even in mid-message."""
+    """Read the next message. Raises `EOFError` if the sender has gone, even within a message."""
     import numpy as np
 
     from rgbd_app.imaging.camera import Pinhole
@@ -51,7 +56,7 @@ def receive(stream: IO[bytes]) -> Any:
     kinds = (RawCapture, Failure, Lens, Pinhole, RawImage, Registration, Rig)
     records = {kind.__name__: kind for kind in kinds}
 
-    def rebuilt(value: dict[str, Any]) -> Any:
+    def from_json(value: dict[str, Any]) -> Any:
         if "bytes" in value:
             blob = stream.read(value["bytes"])
             if len(blob) < value["bytes"]:
@@ -62,6 +67,6 @@ def receive(stream: IO[bytes]) -> Any:
         return records[value.pop("record")](**value) if "record" in value else value
 
     try:
-        return json.loads(stream.readline(), object_hook=rebuilt)
+        return json.loads(stream.readline(), object_hook=from_json)
     except ValueError:
         raise EOFError from None

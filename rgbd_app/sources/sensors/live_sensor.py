@@ -1,10 +1,10 @@
-"""A live sensor: its SDK in a child process, a watchdog, and reconnection."""
+"""A live sensor, whose SDK runs in a child process that is restarted whenever it fails."""
 
 import threading
 import time
 from collections import deque
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from rgbd_app.errors import InputError, SourceError
 from rgbd_app.imaging.frame import Use
@@ -14,23 +14,25 @@ from rgbd_app.sources.raw import RawCapture, Rig
 from rgbd_app.sources.sensors.back_ends import BACK_ENDS
 from rgbd_app.sources.sensors.sdk_client import SdkClient, SdkError
 
-START_S = 20.0  # the Azure Kinect's depth engine takes seconds to start
-STALL_S = 2.0  # ten frames at the slowest rate
+START_S = 20.0  # the wait for the first frame: the Azure Kinect's depth engine starts slowly
+STALL_S = 2.0  # the wait for each later frame: ten frames at the slowest rate
 _FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.25, 4.0
 _BACKLOG = 30  # captures kept for a reader that wants them all
 
 
-class _Arrival(NamedTuple):
-    index_: int
+@dataclass(frozen=True)
+class _Arrival:
+    index: int
     capture: RawCapture
     rig: Rig
     received_at: float
 
 
 class LiveSensor(Sensor):
-    """Captures wait undecoded, so a frame that is skipped costs almost nothing.
+    """A sensor that connects on a thread of its own, and reconnects after any fault.
 
-    Timestamps start at 0 and always rise, also across a reconnection, which resets the device's.
+    Captures are decoded only when they are read, so a skipped frame costs almost nothing.
+    Timestamps start at 0 and always rise, even though a reconnection resets the device's clock.
     """
 
     def __init__(self, kind: str, index: int, settings: dict[str, Any]) -> None:
@@ -44,8 +46,8 @@ class LiveSensor(Sensor):
         self._clock_offset = 0.0
         self.is_closed = False
         self._sdk: SdkClient | None = None
-        self._keeper = threading.Thread(target=self._keep_connected, name=kind, daemon=True)
-        self._keeper.start()
+        self._thread = threading.Thread(target=self._keep_connected, name=kind, daemon=True)
+        self._thread.start()
 
     def wait_until_streaming(self) -> None:
         with self._changed:
@@ -54,7 +56,7 @@ class LiveSensor(Sensor):
                 raise SourceError(self.problem or f"The {self.name} was closed.")
 
     def next(self, timeout_s: float, use: Use = Use.RGBD, *, newest: bool = True) -> Reading | None:
-        """Raises `InputError` for a `use` that this kind of sensor can never serve."""
+        """See `Sensor.next`. Raises `InputError` if this kind of sensor cannot serve `use`."""
         label = self._back_end.label
         if use.has_infrared and not self._back_end.has_infrared:
             raise InputError(f"The {label} has no infrared that is fit for faces; use colour.")
@@ -64,23 +66,24 @@ class LiveSensor(Sensor):
             self._changed.wait_for(lambda: self._waiting or self.is_closed, timeout_s)
             if not self._waiting:
                 return None
-            index, capture, rig, received_at = (
-                self._waiting.pop() if newest else self._waiting.popleft()
-            )
             if newest:
+                arrival = self._waiting.pop()
                 self._waiting.clear()
+            else:
+                arrival = self._waiting.popleft()
         try:
-            return Reading(index, decode(capture, rig, use), received_at=received_at)
+            frame = decode(arrival.capture, arrival.rig, use)
         except InputError as error:
-            return Reading(index, None, error=str(error), received_at=received_at)
+            return Reading(arrival.index, None, error=str(error), received_at=arrival.received_at)
+        return Reading(arrival.index, frame, received_at=arrival.received_at)
 
     def close(self) -> None:
         with self._changed:
             self.is_closed, sdk = True, self._sdk
             self._changed.notify_all()
         if sdk:
-            sdk.hang_up()
-        self._keeper.join(0.2)
+            sdk.end_process()
+        self._thread.join(0.2)
 
     def _keep_connected(self) -> None:
         pause_s = _FIRST_RETRY_S
@@ -99,10 +102,10 @@ class LiveSensor(Sensor):
                 if self.is_closed:
                     return
                 sdk = self._sdk = SdkClient(self._kind, "stream", **self._arguments)
-            rig, patience_s = sdk.receive(START_S), START_S
-            while rig and (capture := sdk.receive(patience_s)):
+            rig, timeout_s = sdk.receive(START_S), START_S
+            while rig and (capture := sdk.receive(timeout_s)):
                 self._accept(capture, rig)
-                patience_s = STALL_S
+                timeout_s = STALL_S
             self._report(f"The {self._back_end.label}'s stream ended.")
         except SdkError as error:
             self._report(str(error))
@@ -111,14 +114,16 @@ class LiveSensor(Sensor):
                 sdk.close()
 
     def _accept(self, capture: RawCapture, rig: Rig) -> None:
+        """Give a capture its index and a timestamp that always rises, and queue it."""
         now, latest = time.monotonic(), self._latest
         index, timestamp = 0, 0.0
         if latest:
             step = capture.timestamp + self._clock_offset - latest.capture.timestamp
             host_step = max(now - latest.received_at, 1 / rig.fps)
-            if rig is not latest.rig or not 0 < step < host_step + STALL_S:  # another clock
+            # After a reconnection, or a jump in the device's clock, only our clock knows the step.
+            if rig is not latest.rig or not 0 < step < host_step + STALL_S:
                 step = host_step
-            index = latest.index_ + max(round(step * rig.fps), 1)
+            index = latest.index + max(round(step * rig.fps), 1)
             timestamp = latest.capture.timestamp + step
         self._clock_offset = timestamp - capture.timestamp
         with self._changed:
