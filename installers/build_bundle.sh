@@ -18,7 +18,7 @@ cd "$work" # so that the installed package is frozen, not the checkout
 venv/bin/pip install --quiet --no-compile "$root${extras:+[$extras]}" "pyinstaller~=6.22"
 venv/bin/pyinstaller --noconfirm --log-level WARN --distpath "$out" "$root/installers/bundle.spec"
 
-# The files with the most symbols. Stripping all could break libraries that their wheels patched.
+# Only the files with the most symbols are stripped, as stripping can break a library that its wheel patched.
 find "$out/rgbd-app" -type f \( -name 'libpython*.so*' -o -name libllvmlite.so -o -path '*/kiwisolver/*.so' \) \
     -exec strip --strip-unneeded {} +
 

@@ -8,7 +8,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 # Orbbec's is left out: its closed libraries are not ours to pass on.
 BINDINGS = ("pyk4a", "freenect", "freenect2", "kinect_next", "pyrealsense2")
 SDKS = [name for name in BINDINGS if find_spec(name)]
-# The libraries' browser, notebook and machine-learning parts name these.
+# Our libraries import these only for browsers, notebooks and deep learning, which the app never uses.
 NEVER_USED = ["dash", "plotly", "IPython", "ipywidgets", "nbformat", "tensorflow", "torch", "tkinter"]
 
 analysis = Analysis(

@@ -1,4 +1,4 @@
-"""The frozen program. Its child processes start it again, with arguments meant for `python`."""
+"""The bundle's entry point. Child processes start it again, with arguments meant for `python`."""
 
 import multiprocessing
 import sys
@@ -8,7 +8,7 @@ SDK_PROCESS = ["-P", "-m", "rgbd_app.sources.sensors.sdk_process"]
 
 
 def leave_out_open3ds_web_viewer() -> None:
-    """Importing Open3D would import Dash and Plotly for it, which the bundle does not hold."""
+    """Replace Open3D's web viewer, which would import Dash and Plotly. The bundle has neither."""
     viewer = ModuleType("open3d.visualization.draw_plotly")
     vars(viewer).update(draw_plotly=None, draw_plotly_server=None, get_plotly_fig=None)
     sys.modules[viewer.__name__] = viewer

@@ -19,7 +19,7 @@ LIMIT_S=900 # for any one step, on a busy machine
 
 fail() { echo "FAILED: $1" >&2; exit 1; }
 
-# Becomes the program, with no Python on its PATH and nothing from the caller's environment.
+# Replaces this shell with the program, with no Python on its PATH and nothing from the caller's environment.
 launch() {
     exec timeout $LIMIT_S env -i PATH=/nonexistent HOME="$PWD" LANG=C.UTF-8 RGBD_APP_HOME="$PWD/home" \
         HF_ENDPOINT="${hub:-}" DISPLAY="$DISPLAY" XAUTHORITY="$XAUTHORITY" "$program" "$@" >out 2>err
@@ -114,7 +114,7 @@ use_beside_opencv_python() {
     done
 }
 
-# Frozen, the window's worker and the SDK's process are the program itself, started again.
+# In a bundle, the window's worker and the SDK's process are the program itself, started again.
 use_workers() {
     echo "  Models > Train, in the window"
     launch few &

@@ -1,6 +1,6 @@
 """Downloads SFace for run.sh and run.ps1. It is tried once for each environment.
 
-The choice of model is left alone: `sface` is the default only for those who have made none.
+The current model is not changed: `sface` is the default only for users who have chosen no model.
 """
 
 import os
@@ -11,21 +11,23 @@ from make_venv import VENV
 def fetch() -> None:
     from rgbd_app.cli import console
     from rgbd_app.errors import RgbdError
-    from rgbd_app.face.features.embedding import SFACE
+    from rgbd_app.face.features.embedding import RECOMMENDED
     from rgbd_app.face.features.embedding_install import install_embedding
 
-    if SFACE.is_installed:
+    if RECOMMENDED.is_installed:
         return
-    console.say(f"Downloading {SFACE.download}, for the model sface.")
+    console.say(f"Downloading {RECOMMENDED.download}, for the model {RECOMMENDED.name}.")
     try:
         with console.progress_bars() as progress:
-            install_embedding(SFACE, progress=progress)
+            install_embedding(RECOMMENDED, progress=progress)
     except RgbdError:
         console.say(
-            f"It could not be fetched, and the app works without it. Later, {SFACE.remedy}."
+            f"It could not be fetched, and the app works without it. Later, {RECOMMENDED.remedy}."
         )
     else:
-        console.say("Installed sface. It is used unless you have chosen another model.")
+        console.say(
+            f"Installed {RECOMMENDED.name}. It is used unless you have chosen another model."
+        )
 
 
 if __name__ == "__main__":

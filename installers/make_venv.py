@@ -1,10 +1,10 @@
-"""Makes .venv and installs rgbd-app into it, for setup.sh and run.ps1 alike.
+"""Makes .venv and installs rgbd-app into it. Both setup.sh and run.ps1 call this.
 
-    make_venv.py [EXTRA...]     does nothing for what is installed already
-    make_venv.py --check        only refuses if there is no Python to do it with
+    make_venv.py [EXTRA...]     installs the app and the extras, unless they are there already
+    make_venv.py --check        only checks that there is a suitable Python
 
-PYTHON names the interpreter, and RGBD_APP_VENV another folder than .venv. Any Python from 3.6 on
-can run this, so that one that is too old or too new gets as far as saying so.
+The variable PYTHON names the interpreter, and RGBD_APP_VENV names a folder other than .venv.
+This script runs on any Python from 3.6 on, so that it can tell the user that theirs is unsuitable.
 """
 
 import hashlib
@@ -20,36 +20,10 @@ VENV = Path(os.environ.get("RGBD_APP_VENV") or ROOT / ".venv").absolute()
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 PYPROJECT = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
 
-# An extra would bring Orbbec's requirements, which break PyAV and the window.
+# Orbbec's package cannot be an extra, because its requirements break PyAV and the window.
 NOT_EXTRAS = {"femto": ["--no-deps", "pyorbbecsdk2==2.1.2"]}
 
-# Parts of the Linux wheels that rgbd-app never loads, under site-packages.
-NEVER_LOADED = (
-    # Qt Quick, and Qt's tools for developers.
-    "PySide6/Qt/lib/libQt6Designer*",
-    "PySide6/Qt/lib/libQt6Labs*",
-    "PySide6/Qt/lib/libQt6Qml*",
-    "PySide6/Qt/lib/libQt6Quick*",
-    "PySide6/Qt/metatypes",
-    "PySide6/Qt/qml",
-    "PySide6/Qt/translations",
-    "PySide6/QtQ*.so",
-    "PySide6/qml*",
-    # LiteRT for GPUs and phones.
-    "ai_edge_litert/libLiteRtWebGpuAccelerator.so",
-    "ai_edge_litert/tools/apply_plugin_main",
-    "ai_edge_litert/vendors/**/*.so",
-    # Open3D's viewers, for the desktop, browsers and notebooks, and its deep-learning operators.
-    "open3d/examples",
-    "open3d/open3d_*_ops.so",
-    "open3d/resources",
-    "dash/**/*.js",
-    "dash/**/*.js.map",
-    "jedi/third_party",
-    "plotly/**/*.js",
-)
-
-# The dependencies have wheels for no other build than 64-bit CPython with its GIL.
+# The dependencies have wheels only for 64-bit CPython with its GIL.
 _DESCRIBE = """
 import sys, sysconfig
 print("%d.%d" % sys.version_info[:2]
@@ -74,7 +48,7 @@ def version_of(python: "list[str]") -> "str | None":
 
 
 def find_python() -> "list[str]":
-    """The command of the Python that was asked for, or else of any that will do."""
+    """Return the command of the Python that PYTHON names, or else of any suitable one."""
     versions, asked = supported(), os.environ.get("PYTHON")
     named = [["py", f"-{each}"] if os.name == "nt" else [f"python{each}"] for each in versions]
     candidates = [[asked]] if asked else [[sys.executable], *named]
@@ -90,7 +64,10 @@ def find_python() -> "list[str]":
 
 
 def python_for_a_new_venv() -> "list[str] | None":
-    """None when the present one can stay. A system upgrade may have taken its Python away."""
+    """Return the Python to make the environment with, or None if the present environment works.
+
+    An environment stops working when a system upgrade removes its Python.
+    """
     present = version_of([str(VENV_PYTHON)])
     if present not in supported() or not VENV_PYTHON.with_name("pip" + VENV_PYTHON.suffix).exists():
         return find_python()
@@ -101,7 +78,7 @@ def python_for_a_new_venv() -> "list[str] | None":
 
 
 def install(extra: str) -> None:
-    """A stamp per extra holds the checksum of the pyproject.toml that it was installed from."""
+    """Install an extra, unless its stamp file shows that it came from this same pyproject.toml."""
     stamp, wanted = VENV / f"installed-{extra}", hashlib.sha256(PYPROJECT.encode()).hexdigest()
     if stamp.exists() and stamp.read_text() == wanted:
         return
@@ -117,16 +94,6 @@ def install(extra: str) -> None:
     stamp.write_text(wanted)
 
 
-def trim() -> None:
-    """Only for an environment that was just made: one of the user's may have other uses."""
-    for pattern in NEVER_LOADED:
-        for path in list(VENV.glob(f"lib/python*/site-packages/{pattern}")):
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
-
-
 def create(python: "list[str]") -> None:
     if VENV.exists() and any(VENV.iterdir()) and not (VENV / "pyvenv.cfg").exists():
         sys.exit(f"{VENV} is in the way, and is not a virtual environment; move it.")
@@ -134,8 +101,6 @@ def create(python: "list[str]") -> None:
         if subprocess.call([*python, "-m", "venv", "--clear", str(VENV)], stdout=sys.stderr):
             sys.exit(f"Python could not make {VENV}; see its message above.")
         install("base")
-        if sys.platform == "linux":
-            trim()
     except (SystemExit, KeyboardInterrupt):
         shutil.rmtree(VENV, ignore_errors=True)
         raise

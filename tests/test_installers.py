@@ -28,7 +28,7 @@ case "$1 $2" in
 "-m venv")
     rm -rf "$4" && mkdir -p "$4/bin" "$4/Scripts" && touch "$4/pyvenv.cfg" "$4/bin/pip"
     cp "$0" "$4/bin/python" && cp "$0" "$4/Scripts/python.exe" ;;
-"-m pip") echo "$*" >>log; [ -z "$WHEELS" ] || mkdir -p $WHEELS; exit "${PIP_STATUS:-0}" ;;
+"-m pip") echo "$*" >>log; exit "${PIP_STATUS:-0}" ;;
 "-m rgbd_app") shift 2; printf '<%s>' "$@"; exit 7 ;;
 */fetch_sface.py*) [ -z "$FETCH" ] || exec "$REAL_PYTHON" "$@" ;;
 *) exec "$REAL_PYTHON" "$@" ;;
@@ -107,15 +107,6 @@ def test_an_environment_whose_python_is_gone_is_made_again(run_script, tmp_path)
     run_script("bash", "installers/setup.sh")
     (tmp_path / ".venv/bin/python").unlink()
     assert run_script("bash", "installers/run.sh", "demo").stdout == "<demo>"
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux's wheels are trimmed")
-def test_only_a_new_environment_loses_what_is_never_loaded(run_script, tmp_path):
-    qt = ".venv/lib/python3.12/site-packages/PySide6/Qt"
-    run_script("bash", "installers/setup.sh", WHEELS=f"{qt}/qml {qt}/plugins")
-    assert [each.name for each in (tmp_path / qt).iterdir()] == ["plugins"]
-    run_script("bash", "installers/setup.sh", "realsense", WHEELS=f"{qt}/qml")
-    assert (tmp_path / qt / "qml").exists()
 
 
 @pytest.mark.parametrize("forbidden", ["", "1"])
