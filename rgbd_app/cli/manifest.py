@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from rgbd_app.datasets.saving import save_manifest
-    from rgbd_app.datasets.understanding import SAVE_MANIFEST
+    from rgbd_app.datasets.notes import SAVE_MANIFEST
 
     path, notes = save_manifest(args.folder, options.corrections(args), args.out)
     for note in notes:

@@ -11,7 +11,7 @@ from rgbd_app.errors import InputError
 from rgbd_app.sources.sensors.back_ends import SENSOR_KINDS
 
 if TYPE_CHECKING:
-    from rgbd_app.datasets.understanding import Corrections
+    from rgbd_app.datasets.corrections import Corrections
     from rgbd_app.imaging.camera import Pinhole
     from rgbd_app.imaging.frame import Use
     from rgbd_app.sources.base import SourceOptions
@@ -189,7 +189,7 @@ def use(args: Namespace) -> "Use":
 
 
 def corrections(args: Namespace) -> "Corrections | None":
-    from rgbd_app.datasets.understanding import Corrections
+    from rgbd_app.datasets.corrections import Corrections
 
     given = Corrections(people=args.people, depth_scale=args.depth_scale, camera=args.intrinsics)
     return None if given == Corrections() else given

@@ -59,8 +59,8 @@ def _list(gallery: "Gallery", args: Namespace) -> None:
 
 def _rename(gallery: "Gallery", args: Namespace) -> None:
     """Give a person another name."""
-    traces = gallery.rename(args.old, args.new)
-    console.show(" ".join([f"Renamed {args.old} to {args.new}.", *traces.sentences()]))
+    runs = gallery.rename(args.old, args.new)
+    console.show(" ".join([f"Renamed {args.old} to {args.new}.", *runs.sentences()]))
 
 
 def _merge(gallery: "Gallery", args: Namespace) -> None:
@@ -88,8 +88,8 @@ def _delete(gallery: "Gallery", args: Namespace) -> None:
         print(f"Delete {what} for good? [y/N] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().casefold() not in ("y", "yes"):
             raise Cancelled("Nothing was deleted.")
-    traces = gallery.delete(args.name)
-    console.show(" ".join([f"Deleted {what}.", *traces.sentences(), LEFT_AFTER_DELETE]))
+    runs = gallery.delete(args.name)
+    console.show(" ".join([f"Deleted {what}.", *runs.sentences(), LEFT_AFTER_DELETE]))
 
 
 def _export(gallery: "Gallery", args: Namespace) -> None:

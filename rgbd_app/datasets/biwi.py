@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from rgbd_app.datasets.frame_files import FrameFiles
-from rgbd_app.datasets.manifest import is_video
-from rgbd_app.datasets.sample import Dataset, Labels, Sample
+from rgbd_app.datasets.sample import Dataset, Labels, Sample, is_video
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.files.checks import reading
@@ -39,7 +38,7 @@ def read_biwi(root: Path, images: list[Path]) -> Dataset:
                 session=sequence,
             )
             samples.append(Sample(labels, _BiwiCapture(path.absolute(), timestamp), timestamp))
-    return Dataset(root.absolute().name, "biwi", samples, is_video(samples))
+    return Dataset(root.absolute().name, "biwi", samples, is_video(samples), has_depth=True)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
-"""Which of a manifest's columns is which, under the names that people give them."""
+"""A manifest's columns, and how they are recognised under the headings that users give them."""
 
 import re
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,12 @@ from rgbd_app.imaging.files.raw import RAW_SUFFIXES
 IMAGES = ("color", "depth", "infrared")
 TEXTS = ("subject", "condition", "session", *IMAGES, "landmarks")
 NUMBERS = ("timestamp", "fx", "fy", "cx", "cy", "mm_per_pixel", "depth_scale")
+DEPTH_CAMERA = ("depth_fx", "depth_fy", "depth_cx", "depth_cy")
+# A folder of pictures may need these, and a recording never does. docs/folders.md describes them.
+FOLDER_COLUMNS = (
+    "recording", *DEPTH_CAMERA, "color_format", "depth_format", "infrared_format",
+    "infrared_apart", "depth_dropped", "unpaired",
+)  # fmt: skip
 _ALIASES = {
     alias: name
     for name, aliases in {
@@ -37,7 +42,11 @@ _MOST_NAMED = 6
 
 
 class Columns(NamedTuple):
-    """`places` are by the manifest's own names. `notes` tell of every filled column without one."""
+    """Where a manifest's columns are.
+
+    places: the index of each column, by its standard name.
+    notes: sentences on the columns whose meaning was guessed, and on those that are not used.
+    """
 
     places: dict[str, int]
     notes: tuple[str, ...]
@@ -53,9 +62,9 @@ def names_images(heading: str) -> bool:
 
 
 def find_columns(path: Path, table: TextTable) -> Columns:
-    """A column under its own name comes before one that is only recognised."""
+    """Find each column. A standard name is preferred to an alias, such as `person` or `rgb`."""
     places = {}
-    for name in (*TEXTS, *NUMBERS):
+    for name in (*TEXTS, *NUMBERS, *FOLDER_COLUMNS):
         if table.columns.count(name) > 1:
             raise InputError(f"{path} has two columns named {name}; remove or rename one.")
         if name in table.columns:
@@ -78,10 +87,10 @@ def find_columns(path: Path, table: TextTable) -> Columns:
     if not places.keys() & set(IMAGES):
         raise InputError(f"{path} has no column of pictures; name one color, depth or infrared.")
     if unused:
-        names = ", ".join(islice(unused, _MOST_NAMED)) + ", …" * (len(unused) > _MOST_NAMED)
+        names = ", ".join(unused[:_MOST_NAMED]) + (", …" if len(unused) > _MOST_NAMED else "")
         notes.append(
             f"Left out the column{'s' * (len(unused) > 1)} {names} of {path.name}; to use one, "
-            "give it a manifest's name for it, such as subject, color, depth or timestamp."
+            "rename it to a manifest's column, such as subject, color, depth or timestamp."
         )
     return Columns(places, tuple(notes))
 
@@ -92,25 +101,33 @@ def _first_cell(table: TextTable, place: int) -> str:
 
 
 def _rank(heading: str) -> tuple[bool, ...]:
-    """The surest of two columns for one thing comes first."""
+    """A sort key that puts the likelier of two headings for the same column first."""
     name = parse_name(heading)
     return not name.kind, not name.is_aligned, heading == "label", heading == "name"
 
 
 def _meaning(heading: str, cell: str, folder: Path) -> str | None:
-    if not (parse_name(heading).kind and _FILE.fullmatch(cell)) and not _may_be_picture(cell):
-        plain = _USUAL_UNIT.sub("", heading)
-        return plain if plain in NUMBERS else _ALIASES.get(plain)
-    name, file = parse_name(heading), cell.replace("\\", "/")
-    if name.kind or any(DOUBTFUL_KINDS.get(word) is PictureKind.OTHER for word in name.words):
-        return None if name.kind is PictureKind.OTHER else name.kind
-    kinds = (parse_name(part).kind for part in reversed(file.rpartition(".")[0].split("/")[-2:]))
-    if kind := next(filter(None, [*map(DOUBTFUL_KINDS.get, name.words), *kinds]), None):
+    """The standard name for a column, judged by its heading and its first filled cell."""
+    is_picture_file = cell.lower().endswith((*COLOR_SUFFIXES, *ARRAY_SUFFIXES, *RAW_SUFFIXES))
+    if is_picture_file or (parse_name(heading).kind and _FILE.fullmatch(cell)):
+        kind = _picture_kind(heading, cell.replace("\\", "/"), folder)
         return None if kind is PictureKind.OTHER else kind
+    plain = _USUAL_UNIT.sub("", heading)
+    return plain if plain in NUMBERS else _ALIASES.get(plain)
+
+
+def _picture_kind(heading: str, file: str, folder: Path) -> PictureKind | None:
+    """What a column's pictures hold, by its heading, else by a file's path, else by its header."""
+    name = parse_name(heading)
+    if name.kind:
+        return name.kind
+    kinds = [DOUBTFUL_KINDS.get(word) for word in name.words]
+    if PictureKind.OTHER in kinds:
+        return PictureKind.OTHER
+    folder_and_stem = file.rpartition(".")[0].split("/")[-2:]
+    kinds += [parse_name(part).kind for part in reversed(folder_and_stem)]
+    if kind := next(filter(None, kinds), None):
+        return kind
     with suppress(InputError):
         return PictureKind.DEPTH if read_header(folder / file).is_wide else PictureKind.COLOR
     return PictureKind.COLOR if names_images(heading) else None
-
-
-def _may_be_picture(cell: str) -> bool:
-    return cell.lower().endswith((*COLOR_SUFFIXES, *ARRAY_SUFFIXES, *RAW_SUFFIXES))

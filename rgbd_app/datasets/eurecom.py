@@ -26,7 +26,7 @@ def read_eurecom(root: Path, images: list[Path]) -> Dataset:
             file = path.relative_to(root).as_posix()
             labels = Labels(file=file, subject=subject, session=session, condition=state)
             samples.append(Sample(labels, _EurecomCapture(path)))
-    return Dataset(root.absolute().name, "eurecom", samples)
+    return Dataset(root.absolute().name, "eurecom", samples, has_depth=True)
 
 
 @dataclass(frozen=True)

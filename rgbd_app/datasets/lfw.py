@@ -15,7 +15,7 @@ _PAIRS = "pairs.txt"
 _MAX_PAIRS_MB = 8
 
 
-class Pair(NamedTuple):
+class LfwPair(NamedTuple):
     """`first` and `second` are samples' `labels.file`. Folds count from 0."""
 
     first: str
@@ -34,7 +34,7 @@ def read_lfw(root: Path, images: list[Path]) -> Dataset:
     return Dataset(root.absolute().name, "lfw", samples)
 
 
-def read_pairs(root: Path) -> list[Pair]:
+def read_pairs(root: Path) -> list[LfwPair]:
     """The pairs in the pairs.txt that lies in `root` or beside it."""
     path = _pairs_file(root)
     with reading(path, _MAX_PAIRS_MB):
@@ -54,7 +54,7 @@ def read_pairs(root: Path) -> list[Pair]:
         return files[stem]
 
     return [
-        Pair(file(*line[:2]), file(line[0 if same else 2], line[-1]), same, index // (2 * half))
+        LfwPair(file(*line[:2]), file(line[0 if same else 2], line[-1]), same, index // (2 * half))
         for index, line in enumerate(lines)
         for same in [len(line) == 3]
     ]

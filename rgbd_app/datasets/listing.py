@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rgbd_app.datasets.manifest import MANIFEST_NAME, RECORDED_FOLDERS, is_recorded
+from rgbd_app.datasets.columns import IMAGES
+from rgbd_app.datasets.manifest import MANIFEST_NAME, is_recorded
+from rgbd_app.datasets.notes import SkipReason
 from rgbd_app.datasets.table import WORKBOOK_SUFFIXES
-from rgbd_app.datasets.understanding import Reason
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.files.opening import ARRAY_SUFFIXES, COLOR_SUFFIXES
 
@@ -19,11 +20,12 @@ VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm", ".mpg", ".mpeg", ".wmv", ".flv"),
     *(".3gp", ".mts", ".m2ts", ".ts", ".ogv", ".mjpeg", ".mjpg"),
 )
+_RECORDED_FOLDERS = (*IMAGES, "landmarks")
 _REASONS = {
-    Reason.RECORDING: (*VIDEO_SUFFIXES, ".bag", ".db3"),
-    Reason.TABLE: (".csv", ".tsv", *WORKBOOK_SUFFIXES),
-    Reason.ARCHIVE: ARCHIVE_SUFFIXES,
-    Reason.FORMAT: (
+    SkipReason.RECORDING: (*VIDEO_SUFFIXES, ".bag", ".db3"),
+    SkipReason.TABLE: (".csv", ".tsv", *WORKBOOK_SUFFIXES),
+    SkipReason.ARCHIVE: ARCHIVE_SUFFIXES,
+    SkipReason.FORMAT: (
         *(".jxl", ".jp2", ".psd", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"),
         *(".npz", ".mat", ".h5", ".hdf5", ".pkl", ".pt", ".sens", ".oni", ".dpt", ".dat", ".depth"),
     ),
@@ -82,10 +84,10 @@ def is_image(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES)
 
 
-def why_unread(file: str) -> Reason:
-    """The reason to give for a file that is of no kind that a folder's frames are made of."""
+def why_unread(file: str, default: SkipReason = SkipReason.NO_FRAME) -> SkipReason:
+    """The reason to give for leaving out a file, if its suffix tells one, or else `default`."""
     name = file.lower()
-    return next((why for why, ends in _REASONS.items() if name.endswith(ends)), Reason.NO_FRAME)
+    return next((why for why, ends in _REASONS.items() if name.endswith(ends)), default)
 
 
 def _entries(folder: str, limit: int) -> dict[str, bool]:
@@ -99,7 +101,7 @@ def _entries(folder: str, limit: int) -> dict[str, bool]:
             if len(entries) > limit:
                 break
     if MANIFEST_NAME in entries and is_recorded(folder + MANIFEST_NAME):
-        return {name: each for name, each in entries.items() if name not in RECORDED_FOLDERS}
+        return {name: each for name, each in entries.items() if name not in _RECORDED_FOLDERS}
     return entries
 
 

@@ -5,12 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from rgbd_app.datasets import ar, biwi, eurecom, lfw, texas, yale_b
+from rgbd_app.datasets.corrections import Corrections
 from rgbd_app.datasets.folder.reader import read_folder, read_single_image
 from rgbd_app.datasets.listing import ARCHIVE_SUFFIXES, IMAGE_SUFFIXES, is_image, list_files
-from rgbd_app.datasets.manifest import TABLE_SUFFIXES, find_manifest, is_video, read_manifest
+from rgbd_app.datasets.manifest import TABLE_SUFFIXES, find_manifest
+from rgbd_app.datasets.manifest_reader import as_dataset, open_manifest, read_manifest
+from rgbd_app.datasets.notes import SkipReason, left_out_notes
 from rgbd_app.datasets.recordings import read_recordings, split_recordings, unlisted
-from rgbd_app.datasets.sample import Dataset
-from rgbd_app.datasets.understanding import Corrections, Reason, left_out_notes
+from rgbd_app.datasets.sample import Dataset, is_video
 from rgbd_app.datasets.words import PictureKind, parse_name
 from rgbd_app.errors import InputError
 
@@ -22,7 +24,6 @@ _READERS = (
     ar.read_ar,
     lfw.read_lfw,
 )
-_WITH_DEPTH = ("eurecom", "texas", "biwi")
 _MIN_SHARE = 0.1  # of a folder's images; a few stray files do not make it a public data set
 _MAX_CHOICES_SHOWN = 12
 
@@ -42,7 +43,7 @@ def open_dataset(
     if not dataset.samples:
         remedy = f"{path} holds no frames; open a manifest, or a folder of images."
         raise InputError(" ".join([remedy, *dataset.notes]))
-    if corrections and dataset.layout != "folder" and not dataset.understanding:
+    if corrections and dataset.layout != "folder" and not dataset.summary:
         ignored = f"{dataset.name} gives its own people, intrinsics and unit; yours are ignored."
         dataset = replace(dataset, notes=(*dataset.notes, ignored))
     return select(dataset, session=session, condition=condition)
@@ -74,7 +75,7 @@ def _read(path: Path, corrections: Corrections) -> Dataset:
 
 def _read_folder(folder: Path, corrections: Corrections) -> Dataset:
     if manifest := find_manifest(path.name for path in folder.iterdir()):
-        return _read_listed_folder(folder / manifest)
+        return _read_folder_with_manifest(folder / manifest)
     listing = list_files(folder)
     if listing.files and all(file.lower().endswith(ARCHIVE_SUFFIXES) for file in listing.files):
         raise InputError(
@@ -84,39 +85,35 @@ def _read_folder(folder: Path, corrections: Corrections) -> Dataset:
     dataset = _read_public_set(folder, loose) or read_folder(folder, loose, corrections)
     if recordings:
         dataset = _joined(read_recordings(folder, recordings, corrections), dataset)
-    return _noting(dataset, dict.fromkeys(listing.closed, Reason.NO_ACCESS))
+    return _noting(dataset, dict.fromkeys(listing.closed, SkipReason.NO_ACCESS))
 
 
-def _read_listed_folder(manifest: Path) -> Dataset:
-    dataset = read_manifest(manifest)
-    with suppress(InputError):  # too many files to go through, which a manifest is the way round
-        others = [file for file in list_files(manifest.parent).files if file != manifest.name]
-        dataset = _noting(dataset, unlisted(dataset, "", others))
+def _read_folder_with_manifest(path: Path) -> Dataset:
+    manifest = open_manifest(path)
+    dataset = as_dataset(manifest)
+    with suppress(InputError):  # a folder with too many files to list still opens by its manifest
+        others = [file for file in list_files(path.parent).files if file != path.name]
+        dataset = _noting(dataset, unlisted(manifest, "", others))
     return dataset
 
 
 def _read_public_set(folder: Path, files: list[str]) -> Dataset | None:
-    """Its reader knows its depth and its other files, so only stray pictures are left out."""
+    """The folder as a public data set, if it is one. Only stray pictures are noted as left out."""
     names = list(filter(is_image, files))
     images = [folder / name for name in names]
     for read in _READERS:
         dataset = read(folder, images)
         if len(dataset.samples) > _MIN_SHARE * len(images):
-            has_depth, read_files = (
-                dataset.layout in _WITH_DEPTH,
-                {s.labels.file for s in dataset.samples},
-            )
-            stray = [
-                name
-                for name in names
-                if name not in read_files
-                if not (
-                    has_depth and (parse_name(name).kind is PictureKind.DEPTH or "_Range" in name)
-                )
-            ]
-            dataset = replace(dataset, has_depth=has_depth)
-            return _noting(dataset, dict.fromkeys(stray, Reason.NOT_OF_THE_SET))
+            used = {sample.labels.file for sample in dataset.samples}
+            stray = [name for name in names if name not in used]
+            if dataset.has_depth:
+                stray = [name for name in stray if not _is_depth(name)]
+            return _noting(dataset, dict.fromkeys(stray, SkipReason.NOT_OF_THE_SET))
     return None
+
+
+def _is_depth(file: str) -> bool:
+    return parse_name(file).kind is PictureKind.DEPTH or "_Range" in file  # as Texas names depth
 
 
 def _joined(recordings: Dataset, others: Dataset) -> Dataset:
@@ -129,11 +126,11 @@ def _joined(recordings: Dataset, others: Dataset) -> Dataset:
         samples=[*recordings.samples, *others.samples],
         is_video=False,
         has_depth=recordings.has_depth or others.has_depth,
-        understanding=others.understanding and replace(others.understanding, rows=()),
+        summary=others.summary and replace(others.summary, rows=()),
     )
 
 
-def _noting(dataset: Dataset, left_out: dict[str, Reason]) -> Dataset:
+def _noting(dataset: Dataset, left_out: dict[str, SkipReason]) -> Dataset:
     return replace(dataset, notes=(*dataset.notes, *left_out_notes(left_out)))
 
 

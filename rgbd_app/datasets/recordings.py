@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from rgbd_app.datasets.corrections import Corrections
 from rgbd_app.datasets.folder.people import find_people
 from rgbd_app.datasets.folder.pictures import grouped
 from rgbd_app.datasets.listing import why_unread
-from rgbd_app.datasets.manifest import MANIFEST_NAME, find_manifest, listed_files, read_manifest
-from rgbd_app.datasets.sample import Dataset
-from rgbd_app.datasets.understanding import (
-    Corrections,
-    Reason,
-    Understanding,
+from rgbd_app.datasets.manifest import MANIFEST_NAME, find_manifest
+from rgbd_app.datasets.manifest_reader import as_dataset, open_manifest
+from rgbd_app.datasets.manifest_row import ManifestTable
+from rgbd_app.datasets.notes import (
+    SkipReason,
     examples,
     left_out_notes,
 )
+from rgbd_app.datasets.sample import Dataset, FolderSummary
 from rgbd_app.errors import InputError
 from rgbd_app.text import counted
 
@@ -32,26 +33,29 @@ def split_recordings(files: Sequence[str]) -> tuple[dict[str, list[str]], list[s
         for folder, own in named.items()
         if (name := find_manifest(map(posixpath.basename, own)))
     }
+    if not manifests:
+        return {}, list(files)
     recordings: dict[str, list[str]] = {}
     loose = []
-    for file in files if manifests else ():
+    for file in files:
         parts = file.split("/")
         above = ("/".join(parts[:level]) for level in range(len(parts)))
         if manifest := next(filter(None, map(manifests.get, above)), None):
-            recordings.setdefault(manifest, []).extend([file] * (file != manifest))
+            others = recordings.setdefault(manifest, [])
+            if file != manifest:
+                others.append(file)
         else:
             loose.append(file)
-    return recordings, loose if manifests else list(files)
+    return recordings, loose
 
 
-def unlisted(dataset: Dataset, folder: str, files: Sequence[str]) -> dict[str, Reason]:
-    """Those of `files` that the manifest in `folder`, which gave `dataset`, does not name."""
-    listed = listed_files(dataset, folder) if files else set()
+def unlisted(manifest: ManifestTable, folder: str, files: Sequence[str]) -> dict[str, SkipReason]:
+    """Those of `files` that the manifest in `folder` does not name, each with its reason."""
+    listed = manifest.listed_files(folder) if files else set()
     return {
-        file: Reason.UNLISTED if why is Reason.NO_FRAME else why
+        file: why_unread(file, SkipReason.UNLISTED)
         for file in files
         if unicodedata.normalize("NFC", file) not in listed
-        for why in [why_unread(file)]
     }
 
 
@@ -60,16 +64,17 @@ def read_recordings(
 ) -> Dataset:
     """Each manifest's labels hold. Only if none names anybody do the folders name the people."""
     parts: dict[str, Dataset] = {}
-    left_out: dict[str, Reason] = {}
+    left_out: dict[str, SkipReason] = {}
     problems = []
-    for manifest, others in recordings.items():
-        folder = posixpath.dirname(manifest)
+    for path, others in recordings.items():
+        folder = posixpath.dirname(path)
         try:
-            parts[folder] = read_manifest(root / manifest, folder)
+            manifest = open_manifest(root / path)
         except InputError as error:
             problems.append(f"Left out {folder}: {error}")
         else:
-            left_out |= unlisted(parts[folder], folder, others)
+            parts[folder] = as_dataset(manifest, folder)
+            left_out |= unlisted(manifest, folder, others)
     nameless = [
         folder
         for folder, part in parts.items()
@@ -78,14 +83,14 @@ def read_recordings(
     notes = list(dict.fromkeys([*problems, *(n for part in parts.values() for n in part.notes)]))
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more such remarks."]
-    understanding = None
+    summary = None
     if len(nameless) == len(parts):
         people = find_people(
             [(tuple(folder.split("/")), "") for folder in parts], corrections.people
         )
         for (folder, part), own in zip(parts.items(), people.labels, strict=True):
             parts[folder] = _named(part, own.subject)
-        understanding = Understanding(people=people.origin, levels=people.levels)
+        summary = FolderSummary(people=people.origin, levels=people.levels)
         if people.origin and corrections.people is None:
             names = examples(each.subject for each in people.labels if each.subject)
             notes.append(
@@ -103,7 +108,7 @@ def read_recordings(
         len(parts) == 1 and all(part.is_video for part in parts.values()),
         (*notes, *left_out_notes(left_out)),
         has_depth=any(part.has_depth for part in parts.values()),
-        understanding=understanding,
+        summary=summary,
     )
 
 

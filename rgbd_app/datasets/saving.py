@@ -5,9 +5,9 @@ from pathlib import Path
 
 from rgbd_app.atomic import private_file, replacing
 from rgbd_app.datasets.columns import IMAGES
+from rgbd_app.datasets.corrections import Corrections
 from rgbd_app.datasets.manifest import MANIFEST_NAME, manifest_text
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.datasets.understanding import Corrections
 from rgbd_app.errors import InputError
 
 
@@ -23,7 +23,8 @@ def save_manifest(
     if os.path.lexists(path):
         raise InputError(f"{path} exists, and was left as it is; edit it, or move it away first.")
     dataset = open_dataset(folder, corrections=corrections)
-    if not (rows := dataset.understanding and dataset.understanding.rows):
+    rows = dataset.summary.rows if dataset.summary else ()
+    if not rows:
         if dataset.layout in ("manifest", "recordings"):
             raise InputError(f"{folder} is read by the manifests that it holds; edit those.")
         raise InputError(f"{folder} is a public data set, which is read without a manifest.")

@@ -37,7 +37,7 @@ def read_texas(root: Path, images: list[Path]) -> Dataset:
             )
             labels = Labels(file=path.relative_to(root).as_posix(), subject=name[2])
             samples.append(Sample(labels, _Scan(files)))
-    return Dataset(root.absolute().name, "texas", samples)
+    return Dataset(root.absolute().name, "texas", samples, has_depth=True)
 
 
 @dataclass(frozen=True)

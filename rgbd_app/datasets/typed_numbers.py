@@ -6,10 +6,10 @@ from rgbd_app.datasets.table import parse_number
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
 
-# Wider than any camera's, yet they catch a focal length in millimetres or in image widths.
+# These are wider than any camera needs, but catch a focal length in millimetres or image widths.
 RANGES = {
-    **dict.fromkeys(("fx", "fy"), (20, 100_000, "pixels")),
-    **dict.fromkeys(("cx", "cy"), (-100_000, 100_000, "pixels")),
+    **dict.fromkeys(("fx", "fy", "depth_fx", "depth_fy"), (20, 100_000, "pixels")),
+    **dict.fromkeys(("cx", "cy", "depth_cx", "depth_cy"), (-100_000, 100_000, "pixels")),
     "mm_per_pixel": (0.01, 20, "millimetres"),
     "depth_scale": (0.0001, 1000, "millimetres per stored unit"),
 }
@@ -20,7 +20,7 @@ def parse_depth_scale(text: str) -> float:
 
 
 def parse_intrinsics(text: str) -> Pinhole:
-    """From four numbers, with commas or spaces between; with decimal commas, spaces or `;`."""
+    """Parse fx, fy, cx and cy. Numbers with decimal commas need spaces or `;` between them."""
     parts = re.split(r",?[\s;]+", text.strip())
     parts = parts if len(parts) == 4 else text.split(",")
     if len(parts) != 4:

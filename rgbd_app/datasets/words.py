@@ -70,7 +70,7 @@ _GLUE = "raw|aligned|registered|map|image|img|frame|data|cam|camera|path|file|cr
 _GLUED = re.compile(rf"(?:{_GLUE})*({'|'.join(_KINDS)})(?:{_GLUE})*s?")
 
 
-class Name(NamedTuple):
+class ParsedName(NamedTuple):
     """A name without its word for a kind: `words` in lower case, and `rest` as it was written."""
 
     kind: PictureKind | None
@@ -85,7 +85,7 @@ class Name(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def parse_name(text: str) -> Name:
+def parse_name(text: str) -> ParsedName:
     text = unicodedata.normalize("NFC", text)
     spans = _spans(text)
     words = [text[start:end].casefold() for start, end in spans]
@@ -96,7 +96,7 @@ def parse_name(text: str) -> Name:
         if words[place] not in _QUALIFIERS  # a colormap is no colour
     }
     if not marks:
-        return Name(None, tuple(words), text)
+        return ParsedName(None, tuple(words), text)
     kind, dropped = _own_kind(marks, words)
     for step in (-1, 1):
         for place in list(dropped):
@@ -107,7 +107,7 @@ def parse_name(text: str) -> Name:
     for place in sorted(dropped, reverse=True):
         rest = rest[: spans[place][0]].rstrip("_-. ") + rest[spans[place][1] :]
     is_aligned = any(word.startswith(tuple(ALIGNED)) or word == "to" for word in words)
-    return Name(kind, tuple(words[place] for place in kept), rest.strip("_-. "), is_aligned)
+    return ParsedName(kind, tuple(words[place] for place in kept), rest.strip("_-. "), is_aligned)
 
 
 def is_picture(word: str) -> bool:

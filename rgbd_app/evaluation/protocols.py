@@ -1,14 +1,14 @@
-"""`evaluate`: the one way into every protocol, for the command, the window and the API."""
+"""`evaluate`, through which the command, the window and the API run every protocol."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from rgbd_app.array_files import SUFFIXES
+from rgbd_app.datasets.corrections import Corrections
 from rgbd_app.datasets.lfw import read_pairs
 from rgbd_app.datasets.opening import open_dataset, select
 from rgbd_app.datasets.sample import Dataset
-from rgbd_app.datasets.understanding import Corrections
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import comparison, model_evaluation, pair_matching, random_faces
 from rgbd_app.evaluation.evaluation import Evaluation
@@ -26,7 +26,7 @@ _Path = str | Path
 
 
 class Stopped(KeyboardInterrupt):
-    """Ctrl-C, after some results were finished. `evaluation` has those."""
+    """Raised when Ctrl-C comes after some results are finished. `evaluation` holds them."""
 
     def __init__(self, evaluation: Evaluation) -> None:
         super().__init__()
@@ -62,12 +62,14 @@ def evaluate(
     outputs: Collection[str] = (),
     progress: Progress = no_progress,
 ) -> Evaluation:
-    """What `rgbd-app evaluate` measures, with the command's options as keywords.
+    """Run a protocol on a data set. The keywords are the options of `rgbd-app evaluate`.
 
-    `methods` are built-in methods' names, or objects with `fit` and `transform`; a mapping gives
-    each a name for its results. A list for `n_atoms`, `sparsity`, `coupling` or `blocks` makes a
-    sweep. `outputs` are those of the command's "by", "answers" and "keep" that the caller will
-    need, so that a protocol without them is refused before the work.
+    `methods` are the names of built-in methods, or objects with `fit` and `transform`. A mapping
+    gives each method a name for its results. A list for `n_atoms`, `sparsity`, `coupling` or
+    `blocks` gives a result for each value.
+
+    `outputs` lists which of the command's "by", "answers" and "keep" the caller will need, so that
+    a protocol that cannot give them is refused before any work is done.
     """
     roles = Roles(
         enrol_session=enrol_session,
@@ -146,7 +148,7 @@ def _people(*sets: Dataset | None) -> set[str]:
 
 
 def _absent(evaluation: Evaluation, everyone: set[str], chosen: set[str]) -> dict[str, str]:
-    """Listed pairs leave nobody out: the list is the data."""
+    """The reason for each person who is in no trial. A protocol of pairs leaves nobody out."""
     trials = [t for r in evaluation.results if isinstance(r, Identification) for t in r.trials]
     seen = {name for t in trials for name in (*t.people, *(probe.subject for probe in t.probes))}
     return {

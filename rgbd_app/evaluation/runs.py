@@ -1,7 +1,7 @@
 """Evaluations of models that are kept in the data folder, with every score and answer.
 
-A run names people and files, and holds no picture or template. `traces.find` reads its `people`,
-and the `sources` in its `about`.
+A kept run names people and files, but holds no picture or template. When a person is deleted, the
+runs that mention them are found by the `people` array and by the `sources` in `about`.
 """
 
 import json
@@ -28,7 +28,7 @@ from rgbd_app.evaluation.trial import Trial
 from rgbd_app.recognition.decision import Decision
 from rgbd_app.recognition.outcome import Outcome
 
-VERSION = 2  # 1 has no `absent` or `by_frame`, and every frame of a take is a probe
+VERSION = 2  # Version 1 lacks `absent` and `by_frame`, and counts each frame as a probe.
 
 
 class KeptRun(NamedTuple):
@@ -40,7 +40,7 @@ class KeptRun(NamedTuple):
 
 
 def people_in(evaluation: Evaluation) -> set[str]:
-    """All its results have the same gallery and probes."""
+    """Everyone whom the evaluation names. All its results have the same gallery and probes."""
     first = evaluation.results[0]
     assert isinstance(first, Identification)
     probed = (probe.subject or "" for probe in first.trials[0].probes)
@@ -48,10 +48,13 @@ def people_in(evaluation: Evaluation) -> set[str]:
 
 
 def keep(evaluation: Evaluation) -> Path:
+    """Save the evaluation in the data folder, and return its path."""
     now, arrays = datetime.now(), dict[str, Any]()
-    body = _stored(evaluation.results, arrays, "scores") | {"absent": dict(evaluation.absent)}
+    body = _store_results(evaluation.results, arrays, "scores") | {
+        "absent": dict(evaluation.absent)
+    }
     if frames := [each.by_frame for each in evaluation.results if each.by_frame]:
-        body["by_frame"] = _stored(frames, arrays, "frame_scores")
+        body["by_frame"] = _store_results(frames, arrays, "frame_scores")
     about = {
         "version": VERSION,
         "time": now.isoformat(timespec="seconds"),
@@ -70,7 +73,7 @@ def keep(evaluation: Evaluation) -> Path:
 
 
 def list_runs() -> list[KeptRun]:
-    """Newest first. One that cannot be read is listed too, so that it can be deleted."""
+    """The kept runs, newest first. An unreadable one is listed too, so that it can be deleted."""
     runs = []
     for path in sorted(paths.kept_runs().glob("*.npz"), reverse=True):
         try:
@@ -84,9 +87,9 @@ def list_runs() -> list[KeptRun]:
 def open_run(path: Path) -> Evaluation:
     with _opened(path) as (about, arrays):
         body = json.loads(arrays["body"].item())
-        trials, results = _trials(body, arrays, "scores"), []
+        trials, results = _load_trials(body, arrays, "scores"), []
         if "by_frame" in body:
-            frames = _trials(body["by_frame"], arrays, "frame_scores")
+            frames = _load_trials(body["by_frame"], arrays, "frame_scores")
             trials = [replace(t, by_frame=each) for t, each in zip(trials, frames, strict=True)]
         for number, (trial, (method, task, *_)) in enumerate(
             zip(trials, body["results"], strict=True)
@@ -107,8 +110,10 @@ def open_run(path: Path) -> Evaluation:
         )
 
 
-def _stored(results: Sequence[Result], arrays: dict[str, Any], prefix: str) -> dict[str, Any]:
-    """The probes and answers. The scores are added to `arrays`."""
+def _store_results(
+    results: Sequence[Result], arrays: dict[str, Any], prefix: str
+) -> dict[str, Any]:
+    """Return the probes and answers as JSON data, and add the scores to `arrays`."""
     rows = []
     for number, result in enumerate(results):
         assert isinstance(result, Identification)
@@ -118,11 +123,14 @@ def _stored(results: Sequence[Result], arrays: dict[str, Any], prefix: str) -> d
     return {"probes": [asdict(probe) for probe in trial.probes], "results": rows}
 
 
-def _trials(body: dict[str, Any], arrays: Any, prefix: str) -> list[Trial]:
+def _load_trials(body: dict[str, Any], arrays: Any, prefix: str) -> list[Trial]:
     probes = [Labels(**probe) for probe in body["probes"]]
     return [
         Trial(
-            arrays[f"{prefix}{n}"].astype(float), probes, people, answers=[*map(_answer, answers)]
+            arrays[f"{prefix}{n}"].astype(float),
+            probes,
+            people,
+            answers=[*map(_load_answer, answers)],
         )
         for n, (_, _, people, answers) in enumerate(body["results"])
     ]
@@ -148,13 +156,13 @@ def _title(about: dict[str, Any]) -> str:
     return ", ".join([f"{time}  {models} on {about['dataset']}", *choices])
 
 
-def _match(*stored: Any) -> Match:
+def _load_match(*stored: Any) -> Match:
     match = Match(*stored)
     return match._replace(decision=Decision(**stored[4])) if match.decision else match
 
 
-def _answer(stored: dict[str, Any]) -> Answer:
+def _load_answer(stored: dict[str, Any]) -> Answer:
     matches: dict[str, Any] = {
-        key: stored[key] and _match(*stored[key]) for key in ("own", "rival")
+        key: stored[key] and _load_match(*stored[key]) for key in ("own", "rival")
     }
     return replace(Answer(**stored), outcome=Outcome(stored["outcome"]), **matches)

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_app import paths, traces
+from rgbd_app import erasure, paths
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Labels, Sample
+from rgbd_app.erasure import AffectedRuns
 from rgbd_app.errors import GalleryError, InputError
 from rgbd_app.gallery import capture_record, statements
 from rgbd_app.gallery.capture import Capture, Digests, View
@@ -24,7 +25,6 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.calibration import Calibration, calibration_from_json, calibration_to_json
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
-from rgbd_app.traces import Traces
 
 LEFT_AFTER_DELETE = (
     "Recordings, exports, copies of the gallery and trained models are yours, and are not changed."
@@ -179,10 +179,10 @@ class Gallery:
                 for name, view in views
             )
 
-    def rename(self, old: str, new: str) -> Traces:
+    def rename(self, old: str, new: str) -> AffectedRuns:
         """Rename a person. Their kept evaluations hold the old name, so those are deleted."""
         old, new = self._stored(old), clean_name(new)
-        found = self._traces({old: [old]}) if old != new else Traces()
+        found = self._affected_runs({old: [old]}) if old != new else AffectedRuns()
         with writing(self.path, edits=True) as database:
             person = statements.person_id(database, old)
             try:
@@ -238,24 +238,24 @@ class Gallery:
                     )
             database.execute(_DELETE_EMPTY_PEOPLE)
 
-    def delete(self, *names: str) -> Traces:
+    def delete(self, *names: str) -> AffectedRuns:
         """Erase people from the file's bytes, with their kept evaluations and cached features."""
         names = tuple(map(self._stored, names))
-        found = self._traces({name: [name, *self.merged_into(name)] for name in names})
+        found = self._affected_runs({name: [name, *self.merged_into(name)] for name in names})
         with writing(self.path, edits=True) as database:
             people = [(statements.person_id(database, name),) for name in names]
             database.executemany("DELETE FROM people WHERE id = ?", people)
             found.erase(features=True)
         return found
 
-    def delete_capture(self, capture_id: int) -> Traces:
+    def delete_capture(self, capture_id: int) -> AffectedRuns:
         """Erase one capture and the cached features. Erasing a person's last deletes them."""
         last = self._rows(
             "SELECT name FROM people JOIN captures ON people.id = person WHERE person ="
             " (SELECT person FROM captures WHERE id = ?) GROUP BY person HAVING count(*) = 1",
             capture_id,
         )
-        found = self._traces({name: [name, *self.merged_into(name)] for (name,) in last})
+        found = self._affected_runs({name: [name, *self.merged_into(name)] for (name,) in last})
         with writing(self.path, edits=True) as database:
             database.execute("DELETE FROM captures WHERE id = ?", (capture_id,))
             database.execute(_DELETE_EMPTY_PEOPLE)
@@ -306,7 +306,7 @@ class Gallery:
         is_there = partial(self._rows, "SELECT 1 FROM people WHERE name = ?")
         return next(filter(is_there, [first, *others]), first) if others else first
 
-    def _traces(self, people: Mapping[str, Sequence[str]]) -> Traces:
+    def _affected_runs(self, people: Mapping[str, Sequence[str]]) -> AffectedRuns:
         """The kept evaluations that concern `people`, which gives each person's names so far.
 
         An evaluation concerns a person if one of their captures was cut from a sample of its
@@ -328,7 +328,7 @@ class Gallery:
             except InputError:  # the data has moved, so the user is told that the evaluation stays
                 return False
 
-        return traces.find(owners, is_theirs)
+        return erasure.affected_runs(owners, is_theirs)
 
     def _rows(self, query: str, *values: object) -> list[tuple]:
         with reading(self.path) as database:

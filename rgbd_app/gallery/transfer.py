@@ -20,7 +20,8 @@ from zipfile import ZipFile
 import numpy as np
 
 from rgbd_app.atomic import private_file, replacing
-from rgbd_app.datasets.manifest import MANIFEST_HEADER, MANIFEST_NAME, manifest_line, read_manifest
+from rgbd_app.datasets.manifest import MANIFEST_HEADER, MANIFEST_NAME, manifest_line
+from rgbd_app.datasets.manifest_reader import read_manifest
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.errors import Cancelled, GalleryError, InputError
 from rgbd_app.face.finding.finder import FaceFinder

@@ -4,9 +4,9 @@ import numpy as np
 import open3d as o3d
 import pytest
 
+from rgbd_app.datasets.corrections import Corrections
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.saving import save_manifest
-from rgbd_app.datasets.understanding import Corrections
 from rgbd_app.datasets.words import PictureKind
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole

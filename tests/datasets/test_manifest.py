@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rgbd_app.datasets.manifest import MANIFEST_HEADER, manifest_line, read_manifest
+from rgbd_app.datasets.manifest import MANIFEST_HEADER, manifest_line
+from rgbd_app.datasets.manifest_reader import read_manifest
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.datasets.table import MAX_TABLE_LINES, MAX_TABLE_MB

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rgbd_app.datasets.lfw import Pair, read_pairs
+from rgbd_app.datasets.lfw import LfwPair, read_pairs
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.yale_b import light_angles
 from rgbd_app.errors import InputError
@@ -96,7 +96,9 @@ def test_yale_b_skips_ambient_and_bad_images_and_names_the_light(tree):
 def test_lfw_pairs_name_samples_by_fold(tree):
     subjects = {s.labels.file: s.labels.subject for s in open_dataset(tree["lfw"]).samples}
     pairs = read_pairs(tree["lfw"])
-    assert pairs[0] == Pair("Made_Up_0/Made_Up_0_0001.jpg", "Made_Up_0/Made_Up_0_0002.jpg", True, 0)
+    assert pairs[0] == LfwPair(
+        "Made_Up_0/Made_Up_0_0001.jpg", "Made_Up_0/Made_Up_0_0002.jpg", True, 0
+    )
     assert [pair.fold for pair in pairs] == [0] * 8 + [1] * 8
     assert all(pair.same == (subjects[pair.first] == subjects[pair.second]) for pair in pairs)
 

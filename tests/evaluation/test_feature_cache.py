@@ -141,7 +141,7 @@ def test_all_the_code_that_extraction_imports_is_watched():
                 if isinstance(node, ast.ImportFrom):
                     waiting += [node.module, *(f"{node.module}.{n.name}" for n in node.names)]
     unwatched = {file.stem for file in reached - set(feature_cache._sources())}
-    readers = {"sample", "understanding", "words"}  # an entry is named by what they give
+    readers = {"sample", "words"}  # an entry is named by what they give
     assert len(reached) > 15
     assert unwatched <= {"errors", "paths", "progress", "atomic", "text", *readers}
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rgbd_app import traces
+from rgbd_app import erasure
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation import runs
@@ -81,7 +81,7 @@ def test_a_kept_run_opens_as_it_was():
 @pytest.mark.parametrize(("name", "left"), [("ZOË", 0), ("Stranger", 0), ("Zo", 1)])
 def test_a_run_goes_with_anyone_that_it_names(name, left):
     runs.keep(RUN)
-    traces.erase([name])
+    erasure.erase([name])
     assert len(runs.list_runs()) == left
 
 
@@ -91,4 +91,4 @@ def test_a_damaged_run_is_listed_explained_and_left():
     assert "cannot be opened" in runs.list_runs()[0].title
     with pytest.raises(InputError, match="damaged"):
         runs.open_run(path)
-    assert traces.erase(["Anyone"]).unreadable == (path,) and path.exists()
+    assert erasure.erase(["Anyone"]).unreadable == (path,) and path.exists()

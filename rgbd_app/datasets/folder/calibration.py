@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_app.datasets.corrections import Corrections
 from rgbd_app.datasets.folder.pairing import FramePictures
-from rgbd_app.datasets.folder.pictures import File, grouped, header_of
-from rgbd_app.datasets.folder.sidecars import Sidecar, Stream
-from rgbd_app.datasets.manifest import PIXEL_BYTES
-from rgbd_app.datasets.understanding import Cells, Corrections
+from rgbd_app.datasets.folder.pictures import ParsedPath, grouped, header_of
+from rgbd_app.datasets.folder.sidecars import CameraInfo, Sidecar
+from rgbd_app.datasets.manifest_row import PIXEL_BYTES
+from rgbd_app.datasets.sample import Cells
 from rgbd_app.datasets.words import PictureKind
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.camera import Pinhole
@@ -30,69 +31,71 @@ _CENTRED = 0.15  # of the side
 _SAME_VIEW = 0.02  # of the side, at the picture's edge
 
 
-class Calibration(NamedTuple):
+class FrameCalibration(NamedTuple):
     """Some cells of a frame's row, the files that gave intrinsics, and notes for the user."""
 
     cells: Cells
-    sources: tuple[File, ...] = ()
+    sources: tuple[ParsedPath, ...] = ()
     notes: tuple[str, ...] = ()
 
 
 def covering(
-    shots: Sequence[FramePictures], sidecars: Iterable[Sidecar]
+    frames: Sequence[FramePictures], sidecars: Iterable[Sidecar]
 ) -> dict[FramePictures, tuple[Sidecar, ...]]:
-    """For each shot, the sidecars that are named like it, then its folder's, then those above."""
+    """For each frame, the sidecars that are named like it, then its folder's, then those above."""
 
     def plain(words: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(word for word in words if not _ABOUT.fullmatch(word))
 
     by_key = grouped(sidecars, lambda each: (plain(each.file.folders), plain(each.file.words)))
-    owned = {picture.key for shot in shots for picture in shot.pictures.values() if picture.words}
+    owned = {
+        picture.key for frame in frames for picture in frame.pictures.values() if picture.words
+    }
     shared = grouped((key for key in by_key if key not in owned), lambda key: key[0])
 
-    def nearest_first(shot: FramePictures) -> tuple[Sidecar, ...]:
-        keys, folders = [picture.key for picture in shot.pictures.values()], shot.first.folders
+    def nearest_first(frame: FramePictures) -> tuple[Sidecar, ...]:
+        keys, folders = [picture.key for picture in frame.pictures.values()], frame.first.folders
         keys += [key for up in range(len(folders), -1, -1) for key in shared.get(folders[:up], ())]
         return tuple(sidecar for key in dict.fromkeys(keys) for sidecar in by_key.get(key, ()))
 
-    return {shot: nearest_first(shot) for shot in shots}
+    return {frame: nearest_first(frame) for frame in frames}
 
 
 def calibrate(
     root: Path,
-    shot: FramePictures,
+    frame: FramePictures,
     sidecars: Sequence[Sidecar],
-    copies: Sequence[File],
+    copies: Sequence[ParsedPath],
     given: Corrections,
-) -> Calibration:
-    """`copies` are other files of the shot's pictures. What the user has `given` comes first."""
-    is_bare = len(shot.pictures) == 1 and not (sidecars or shot.first.is_raw)
-    sizes = {} if is_bare else _sizes(root, shot, sidecars, copies)
-    cells, sources, notes = _intrinsics(shot, () if given.camera else sidecars, sizes)
+) -> FrameCalibration:
+    """`copies` are other files of the frame's pictures. What the user has `given` comes first."""
+    is_bare = len(frame.pictures) == 1 and not (sidecars or frame.first.is_raw)
+    sizes = {} if is_bare else _sizes(root, frame, sidecars, copies)
+    cells, sources, notes = _intrinsics(frame, () if given.camera else sidecars, sizes)
     cells |= asdict(given.camera) if given.camera else {}
-    if depth := shot.pictures.get(PictureKind.DEPTH):
+    if depth := frame.pictures.get(PictureKind.DEPTH):
         scale, doubts = (
             (given.depth_scale, ()) if given.depth_scale else _unit(root, depth, sidecars)
         )
         cells["depth_scale"], notes = scale, notes + doubts
     for kind, (width, height) in sizes.items():
-        if shot.pictures[kind].is_raw:
+        if frame.pictures[kind].is_raw:
             is_bgr = kind is PictureKind.COLOR and any(each.is_bgr for each in sidecars)
             cells[f"{kind}_format"] = f"{width}x{height}" + " BGR" * is_bgr
     if len({size for kind, size in sizes.items() if kind is not PictureKind.DEPTH}) > 1:
         cells["infrared_apart"] = "yes"
         notes += ("The infrared is not on the colour's pixels; read it with --use ir or ird.",)
-    return Calibration(cells, sources, notes)
+    return FrameCalibration(cells, sources, notes)
 
 
 def _sizes(
-    root: Path, shot: FramePictures, sidecars: Sequence[Sidecar], copies: Sequence[File]
+    root: Path, frame: FramePictures, sidecars: Sequence[Sidecar], copies: Sequence[ParsedPath]
 ) -> dict[PictureKind, Size]:
     """A raw file has the size that its metadata, a copy, a partner or a sensor's mode fits."""
-    headers = {p: header_of(root, p) for p in (*copies, *shot.pictures.values())}
+    headers = {p: header_of(root, p) for p in (*copies, *frame.pictures.values())}
     shown = {picture: header.size for picture, header in headers.items() if header}
     sizes = {}
-    for kind, picture in shot.pictures.items():
+    for kind, picture in frame.pictures.items():
         sizes[kind] = shown.get(picture)
         if picture.is_raw:
             likely = [*(each.size for _, each in _streams(sidecars, kind, None)), *shown.values()]
@@ -101,12 +104,12 @@ def _sizes(
 
 
 def _intrinsics(
-    shot: FramePictures, sidecars: Sequence[Sidecar], sizes: Mapping[PictureKind, Size]
-) -> Calibration:
+    frame: FramePictures, sidecars: Sequence[Sidecar], sizes: Mapping[PictureKind, Size]
+) -> FrameCalibration:
     """Depth gets its own too, if it has another size or its own metadata, and another view."""
-    first = shot.first
-    if not (size := sizes.get(next(iter(shot.pictures)))):
-        return Calibration({})
+    first = frame.first
+    if not (size := sizes.get(next(iter(frame.pictures)))):
+        return FrameCalibration({})
     is_on_color = first.kind is PictureKind.DEPTH and first.is_aligned
     kinds = (
         PictureKind.COLOR if is_on_color else first.kind,
@@ -117,7 +120,7 @@ def _intrinsics(
     camera, sources = _fitting(_streams(sidecars, *kinds), size, sizes.values())
     cells: Cells = asdict(camera) if camera else {}
     if first.kind is not PictureKind.COLOR or not (depth_size := sizes.get(PictureKind.DEPTH)):
-        return Calibration(cells, sources)
+        return FrameCalibration(cells, sources)
     own, own_sources = _fitting(_streams(sidecars, PictureKind.DEPTH), depth_size, ())
     is_apart = depth_size != size or any(
         each.words[:-1] == first.words != () for each in own_sources
@@ -137,11 +140,11 @@ def _intrinsics(
         )
     elif depth_size != size and is_alike:
         note = "The depth is scaled to the colour's size, as if they had the same view."
-    return Calibration(cells, sources + own_sources, (note,) if note else ())
+    return FrameCalibration(cells, sources + own_sources, (note,) if note else ())
 
 
 def _unit(
-    root: Path, depth: File, sidecars: Sequence[Sidecar]
+    root: Path, depth: ParsedPath, sidecars: Sequence[Sidecar]
 ) -> tuple[float | None, tuple[str, ...]]:
     """A sidecar's, else TUM's in TUM's layout, with a note. Floating-point metres need none."""
     if stated := next((each.depth_scale for each in sidecars if each.depth_scale), None):
@@ -157,7 +160,7 @@ def _unit(
 
 def _streams(
     sidecars: Sequence[Sidecar], *kinds: PictureKind | None
-) -> list[tuple[Sidecar, Stream]]:
+) -> list[tuple[Sidecar, CameraInfo]]:
     return [
         (each, stream)
         for kind in kinds
@@ -168,8 +171,8 @@ def _streams(
 
 
 def _fitting(
-    streams: list[tuple[Sidecar, Stream]], size: Size, others: Iterable[Size]
-) -> tuple[Pinhole | None, tuple[File, ...]]:
+    streams: list[tuple[Sidecar, CameraInfo]], size: Size, others: Iterable[Size]
+) -> tuple[Pinhole | None, tuple[ParsedPath, ...]]:
     """The first camera that fits pictures of `size`, scaled to them, and its file."""
     for each, (camera, stated) in streams:
         if camera:
@@ -186,14 +189,14 @@ def _see_alike(one: Pinhole, other: Pinhole, size: Size) -> bool:
     return zoom + shift <= _SAME_VIEW
 
 
-def _readings(root: Path, depth: File, scale: float) -> np.ndarray:
+def _readings(root: Path, depth: ParsedPath, scale: float) -> np.ndarray:
     with suppress(InputError):
         values = read_depth(root / depth.path, scale)
         return values[values > 0]
     return np.empty(0)
 
 
-def _holds_metres(root: Path, depth: File) -> bool:
+def _holds_metres(root: Path, depth: ParsedPath) -> bool:
     """Whether it was converted from the sensor's units already, which `read_depth` notices."""
     if depth.suffix in (".exr", ".pfm"):
         return True

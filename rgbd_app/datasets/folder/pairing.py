@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from rgbd_app.datasets.folder.pictures import File, grouped, is_wide
+from rgbd_app.datasets.folder.pictures import ParsedPath, grouped, is_wide
 from rgbd_app.datasets.folder.times import nearest_pairs, ticks_in, times_of
 from rgbd_app.datasets.words import PictureKind, is_picture, parse_name
 from rgbd_app.imaging.files.opening import ARRAY_SUFFIXES
@@ -19,26 +19,26 @@ class FramePictures:
     guessed: a picture that was paired by a rule that is unsure.
     """
 
-    pictures: Mapping[PictureKind, File]
+    pictures: Mapping[PictureKind, ParsedPath]
     folders: tuple[str, ...]
     stem: str
-    guessed: File | None = None
+    guessed: ParsedPath | None = None
 
     @property
-    def first(self) -> File:
+    def first(self) -> ParsedPath:
         return next(iter(self.pictures.values()))
 
 
-def second_copies(root: Path, pictures: Sequence[File]) -> set[File]:
+def second_copies(root: Path, pictures: Sequence[ParsedPath]) -> set[ParsedPath]:
     """Of a picture that was saved in several ways, all but the best. Equal colours all stay."""
 
-    def worth(picture: File) -> tuple[bool, ...]:
+    def worth(picture: ParsedPath) -> tuple[bool, ...]:
         if picture.kind is not PictureKind.DEPTH:
             return not picture.is_raw, picture.is_aligned
         is_array = picture.suffix in ARRAY_SUFFIXES
         return is_wide(root, picture), not picture.is_guess, picture.is_aligned, is_array
 
-    worse: set[File] = set()
+    worse: set[ParsedPath] = set()
     for (kind, _), copies in grouped(pictures, lambda each: (each.kind, each.key)).items():
         if len(copies) > 1 and kind is not PictureKind.OTHER:
             best, *rest = sorted(copies, key=worth, reverse=True)
@@ -46,13 +46,15 @@ def second_copies(root: Path, pictures: Sequence[File]) -> set[File]:
     return worse
 
 
-def pair_up(pictures: Sequence[File], listed_times: Mapping[str, float]) -> list[FramePictures]:
-    """A shot for each colour picture, and for each other that joins none, in the same order."""
-    shots: dict[File, FramePictures] = {}
+def pair_up(
+    pictures: Sequence[ParsedPath], listed_times: Mapping[str, float]
+) -> list[FramePictures]:
+    """A frame for each colour picture, and for each other that joins none, in the same order."""
+    frames: dict[ParsedPath, FramePictures] = {}
     for kind in (PictureKind.COLOR, PictureKind.INFRARED, PictureKind.DEPTH):
-        firsts, partners = list(shots), [picture for picture in pictures if picture.kind is kind]
-        sure: dict[File, File] = {}
-        unsure: dict[File, File] = {}
+        firsts, partners = list(frames), [picture for picture in pictures if picture.kind is kind]
+        sure: dict[ParsedPath, ParsedPath] = {}
+        unsure: dict[ParsedPath, ParsedPath] = {}
         theirs = grouped(partners, lambda picture: picture.folders)
         for folders, own in grouped(firsts, lambda picture: picture.folders).items():
             if folders in theirs:
@@ -60,22 +62,22 @@ def pair_up(pictures: Sequence[File], listed_times: Mapping[str, float]) -> list
                 unsure |= {} if found else _by_what_varies(own, theirs[folders])
         pairs = sure | unsure or _by_what_varies(firsts, partners)
         for first, partner in pairs.items():
-            shots[first] = _joined(shots[first], kind, partner, is_sure=first in sure)
+            frames[first] = _joined(frames[first], kind, partner, is_sure=first in sure)
         taken = set(pairs.values())
-        shots |= {
+        frames |= {
             p: FramePictures({kind: p}, p.folders, p.stem) for p in partners if p not in taken
         }
-    return [shots[picture] for picture in pictures if picture in shots]
+    return [frames[picture] for picture in pictures if picture in frames]
 
 
-def letters(picture: File) -> tuple[str, ...]:
+def letters(picture: ParsedPath) -> tuple[str, ...]:
     """The words that tell one take or camera from another in the same folder."""
     return tuple(word for word in picture.words if not word.isdecimal() and not is_picture(word))
 
 
 def _by_time_or_name(
-    firsts: Sequence[File], partners: Sequence[File], listed: Mapping[str, float]
-) -> dict[File, File]:
+    firsts: Sequence[ParsedPath], partners: Sequence[ParsedPath], listed: Mapping[str, float]
+) -> dict[ParsedPath, ParsedPath]:
     both = [*firsts, *partners]
     if all(picture.path in listed for picture in both):
         return _nearest(firsts, partners, times_of(both, listed))
@@ -87,7 +89,9 @@ def _by_time_or_name(
     return _nearest(firsts, partners, times) | named
 
 
-def _by_what_varies(firsts: Sequence[File], partners: Sequence[File]) -> dict[File, File]:
+def _by_what_varies(
+    firsts: Sequence[ParsedPath], partners: Sequence[ParsedPath]
+) -> dict[ParsedPath, ParsedPath]:
     """`cam0/7.png` goes with `cam1/7.png`, but `Ann/7_rgb.png` never with `Bo/7_depth.png`."""
     if not (firsts and partners):
         return {}
@@ -100,8 +104,10 @@ def _by_what_varies(firsts: Sequence[File], partners: Sequence[File]) -> dict[Fi
 
 
 def _matches(
-    firsts: Sequence[File], partners: Sequence[File], key: Callable[[File], Hashable]
-) -> dict[File, File]:
+    firsts: Sequence[ParsedPath],
+    partners: Sequence[ParsedPath],
+    key: Callable[[ParsedPath], Hashable],
+) -> dict[ParsedPath, ParsedPath]:
     """Two pictures share a partner only if they are named alike, as `1.jpg` and `1.png` are."""
     offers = grouped(partners, key)
     return {
@@ -113,8 +119,8 @@ def _matches(
 
 
 def _nearest(
-    firsts: Sequence[File], partners: Sequence[File], times: Mapping[File, float]
-) -> dict[File, File]:
+    firsts: Sequence[ParsedPath], partners: Sequence[ParsedPath], times: Mapping[ParsedPath, float]
+) -> dict[ParsedPath, ParsedPath]:
     """Each take or camera whose words both kinds have keeps to its own pictures."""
     if not times:
         return {}
@@ -127,12 +133,12 @@ def _nearest(
     }
 
 
-def _plain_words(picture: File) -> tuple[str, ...]:
+def _plain_words(picture: ParsedPath) -> tuple[str, ...]:
     """So that frame_007 is 7."""
     return tuple(word.lstrip("0") for word in picture.words if not is_picture(word))
 
 
-def _varying_words(stream: Sequence[File]) -> dict[File, Hashable]:
+def _varying_words(stream: Sequence[ParsedPath]) -> dict[ParsedPath, Hashable]:
     """Each path without the words that all have in one position. A lone name keeps its numbers."""
     if len(stream) == 1:
         words = _plain_words(stream[0])
@@ -148,19 +154,19 @@ def _varying_words(stream: Sequence[File]) -> dict[File, Hashable]:
 
 
 def _joined(
-    shot: FramePictures, kind: PictureKind, partner: File, *, is_sure: bool
+    frame: FramePictures, kind: PictureKind, partner: ParsedPath, *, is_sure: bool
 ) -> FramePictures:
     """What only one of the paths has, such as `cam0` or `_c`, stands for its kind, and goes."""
-    pictures = {**shot.pictures, kind: partner}
+    pictures = {**frame.pictures, kind: partner}
     if is_sure:
-        return FramePictures(pictures, shot.folders, shot.stem, shot.guessed)
+        return FramePictures(pictures, frame.folders, frame.stem, frame.guessed)
     shared = (
         name
         if name in partner.folders
         else _shared_start(name, "".join(partner.folders[level:][:1]))
-        for level, name in enumerate(shot.folders)
+        for level, name in enumerate(frame.folders)
     )
-    stem = _shared_start(shot.stem, partner.stem) or shot.stem
+    stem = _shared_start(frame.stem, partner.stem) or frame.stem
     return FramePictures(pictures, tuple(filter(None, shared)), stem, partner)
 
 

@@ -11,9 +11,10 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from rgbd_app.datasets.corrections import BY_FILES
 from rgbd_app.datasets.folder.pictures import grouped
+from rgbd_app.datasets.notes import examples
 from rgbd_app.datasets.sample import Labels
-from rgbd_app.datasets.understanding import BY_FILES, examples
 from rgbd_app.datasets.words import is_picture, parse_name, word_set
 
 Folders = tuple[str, ...]
@@ -77,7 +78,7 @@ class _Role(Enum):
     CONDITION = auto()
 
 
-class People(NamedTuple):
+class FoundPeople(NamedTuple):
     """Labels for each frame. `origin` says where the names are from; `doubt` is for the user."""
 
     labels: list[Labels]
@@ -86,7 +87,9 @@ class People(NamedTuple):
     doubt: str = ""
 
 
-def find_people(frames: Sequence[tuple[Folders, str]], choice: int | str | None = None) -> People:
+def find_people(
+    frames: Sequence[tuple[Folders, str]], choice: int | str | None = None
+) -> FoundPeople:
     """Each frame is given as its folders and its file's stem, without the words for its kind."""
     places = list(dict.fromkeys(place for place, _ in frames))
     depth = max(map(len, places), default=0)
@@ -96,7 +99,7 @@ def find_people(frames: Sequence[tuple[Folders, str]], choice: int | str | None 
         level_of = {place: choice - 1 for place in places if len(place) >= choice}
     by_folders = [_folder_labels(place, level_of.get(place)) for place, _ in frames]
     at = " and ".join(str(level + 1) for level in sorted(set(level_of.values())))
-    people = People(by_folders, at and f"the folders at level {at}", levels)
+    people = FoundPeople(by_folders, at and f"the folders at level {at}", levels)
     if choice not in (None, BY_FILES):
         return people
     by_files = _file_labels([stem for _, stem in frames], insists=choice == BY_FILES)
@@ -114,7 +117,7 @@ def find_people(frames: Sequence[tuple[Folders, str]], choice: int | str | None 
     names = examples(name for subject in rivals if subject in overruled for name in rivals[subject])
     undo = min(level_of.values()) + 1 if level_of else "none"
     doubt = f"The files' names are taken as the people's ({names}); --people {undo} undoes that."
-    return People(labels, "the files' names", levels, "" if choice else doubt)
+    return FoundPeople(labels, "the files' names", levels, "" if choice else doubt)
 
 
 def is_id(stem: str) -> bool:

@@ -27,7 +27,7 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 
 @dataclass(frozen=True, eq=False)
-class File:
+class ParsedPath:
     """A path, taken apart. `folders`, `stem` and its `words` are without any word for a kind.
 
     pattern: the files that are named like this one, such as `depth/*.png`.
@@ -73,7 +73,7 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
     return groups
 
 
-def parse_paths(paths: Sequence[str]) -> list[File]:
+def parse_paths(paths: Sequence[str]) -> list[ParsedPath]:
     folders = _parse_folders({path.rpartition("/")[0] for path in paths})
     files = []
     for path in paths:
@@ -85,14 +85,14 @@ def parse_paths(paths: Sequence[str]) -> list[File]:
         kind = name.kind or above.kind
         is_aligned = name.is_aligned or parse_name(above.kind_folder).is_aligned
         files.append(
-            File(path, suffix, above.names, name.rest, name.words, kind, pattern, is_aligned)
+            ParsedPath(path, suffix, above.names, name.rest, name.words, kind, pattern, is_aligned)
         )
     return files
 
 
 def find_pictures(
-    root: Path, files: Sequence[File], chosen: Mapping[str, PictureKind]
-) -> list[File]:
+    root: Path, files: Sequence[ParsedPath], chosen: Mapping[str, PictureKind]
+) -> list[ParsedPath]:
     """The pictures among `files`, each with its kind, which `chosen` overrules by pattern."""
     pictures = [f for f in files if is_image(f.path) or f.suffix == ".raw" or (f.is_raw and f.kind)]
     by_key = grouped(pictures, lambda picture: picture.key)
@@ -104,7 +104,7 @@ def find_pictures(
     }
     root_kind = _root_kind(root)
 
-    def settled(picture: File) -> File:
+    def settled(picture: ParsedPath) -> ParsedPath:
         if guess := guesses.get(picture):
             is_grey = (
                 guess is PictureKind.DEPTH and is_plain_image(picture) and guess is not root_kind
@@ -121,18 +121,18 @@ def find_pictures(
     return list(map(settled, pictures))
 
 
-def is_plain_image(picture: File) -> bool:
+def is_plain_image(picture: ParsedPath) -> bool:
     return not picture.is_raw and picture.suffix not in ARRAY_SUFFIXES
 
 
-def header_of(root: Path, picture: File) -> Header | None:
+def header_of(root: Path, picture: ParsedPath) -> Header | None:
     """None for a raw file, and for a bad one, which will be reported when it is read."""
     with suppress(InputError):
         return None if picture.is_raw else read_header(root / picture.path)
     return None
 
 
-def is_wide(root: Path, picture: File) -> bool:
+def is_wide(root: Path, picture: ParsedPath) -> bool:
     header = header_of(root, picture) if picture.suffix in _MAY_BE_WIDE else None
     return picture.is_raw or bool(header and header.is_wide)
 
@@ -162,7 +162,7 @@ def _parse_folders(paths: set[str]) -> dict[str, _Folder]:
     return folders
 
 
-def _in_context(picture: File, by_key: Mapping[Key, list[File]]) -> File:
+def _in_context(picture: ParsedPath, by_key: Mapping[Key, list[ParsedPath]]) -> ParsedPath:
     """`mask/1.png` is a mask only beside `rgb/1.png`. A lone `depth of field.jpg` is no depth."""
     folders, words = picture.key
     if picture.kind:
@@ -185,9 +185,9 @@ def _in_context(picture: File, by_key: Mapping[Key, list[File]]) -> File:
     return picture
 
 
-def _guess_kinds(root: Path, pictures: Sequence[File]) -> dict[File, PictureKind]:
+def _guess_kinds(root: Path, pictures: Sequence[ParsedPath]) -> dict[ParsedPath, PictureKind]:
     """A series is of one kind if its first two pictures and its last are, so few are opened."""
-    kinds: dict[File, PictureKind] = {}
+    kinds: dict[ParsedPath, PictureKind] = {}
     for series in grouped(pictures, lambda picture: picture.series).values():
         some = {picture: _guess_kind(root, picture) for picture in (*series[:2], series[-1])}
         are_alike = len(set(some.values())) == 1
@@ -195,7 +195,7 @@ def _guess_kinds(root: Path, pictures: Sequence[File]) -> dict[File, PictureKind
     return kinds
 
 
-def _guess_kind(root: Path, picture: File) -> PictureKind:
+def _guess_kind(root: Path, picture: ParsedPath) -> PictureKind:
     if PictureKind.INFRARED in (
         _root_kind(root),
         *(parse_name(name).kind for name in picture.folders),

@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from rgbd_app.datasets.folder.calibration import Calibration, calibrate, covering
+from rgbd_app.datasets.corrections import Corrections
+from rgbd_app.datasets.folder.calibration import FrameCalibration, calibrate, covering
 from rgbd_app.datasets.folder.missing_depth import with_dropped_depth, with_unpaired_depth
 from rgbd_app.datasets.folder.pairing import FramePictures, letters, pair_up, second_copies
 from rgbd_app.datasets.folder.people import find_people, is_id
-from rgbd_app.datasets.folder.pictures import File, find_pictures, grouped, parse_paths
+from rgbd_app.datasets.folder.pictures import ParsedPath, find_pictures, grouped, parse_paths
 from rgbd_app.datasets.folder.sidecars import (
     SIDECAR_SUFFIXES,
     Sidecar,
@@ -20,19 +21,15 @@ from rgbd_app.datasets.folder.sidecars import (
 )
 from rgbd_app.datasets.folder.times import video_times
 from rgbd_app.datasets.listing import list_files, why_unread
-from rgbd_app.datasets.manifest import read_rows
-from rgbd_app.datasets.sample import Dataset
-from rgbd_app.datasets.understanding import (
+from rgbd_app.datasets.manifest_reader import read_rows
+from rgbd_app.datasets.notes import (
     SAVE_MANIFEST,
-    Cells,
-    Corrections,
-    PictureGroup,
-    Reason,
-    Understanding,
+    SkipReason,
     examples,
     file_examples,
     left_out_notes,
 )
+from rgbd_app.datasets.sample import Cells, Dataset, FolderSummary, PictureGroup
 from rgbd_app.datasets.words import PictureKind, is_plain_folder, parse_name
 from rgbd_app.errors import InputError
 from rgbd_app.text import counted
@@ -42,53 +39,55 @@ _RS_CONVERT = re.compile(r"_(Color|Depth|Infrared( \d)?)_\d+\.\d{14}\.\w+$")
 
 
 class _Contents(NamedTuple):
-    """`shots` has the sidecars of each, the nearest first. `unread_depth` is of other formats."""
+    """`frames` has the sidecars of each, the nearest first. `unread_depth` is of other formats."""
 
-    pictures: list[File]
-    copies: set[File]
-    others: list[File]
-    unread_depth: list[File]
-    shots: dict[FramePictures, tuple[Sidecar, ...]]
+    pictures: list[ParsedPath]
+    copies: set[ParsedPath]
+    others: list[ParsedPath]
+    unread_depth: list[ParsedPath]
+    frames: dict[FramePictures, tuple[Sidecar, ...]]
 
 
 def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> Dataset:
     """`paths` are relative to `root`."""
     contents = _contents(root, paths, corrections)
     videos = _videos(contents)
-    partners = {(shot.folders, kind) for shot in videos for kind in list(shot.pictures)[1:]}
+    partners = {(frame.folders, kind) for frame in videos for kind in list(frame.pictures)[1:]}
     # A video's depth or infrared that was taken between its colour frames is no frame.
-    shots = [shot for shot in contents.shots if (shot.folders, shot.first.kind) not in partners]
-    people = find_people([(shot.folders, shot.stem) for shot in shots], corrections.people)
-    labels = dict(zip(shots, people.labels, strict=True))
-    dropped = with_dropped_depth(shots, videos)
-    subjects = {shot: own.subject for shot, own in labels.items()}
+    frames = [
+        frame for frame in contents.frames if (frame.folders, frame.first.kind) not in partners
+    ]
+    people = find_people([(frame.folders, frame.stem) for frame in frames], corrections.people)
+    labels = dict(zip(frames, people.labels, strict=True))
+    dropped = with_dropped_depth(frames, videos)
+    subjects = {frame: own.subject for frame, own in labels.items()}
     unpaired = with_unpaired_depth(subjects, dropped, contents.unread_depth)
-    calibrations = _calibrations(root, shots, contents, corrections)
+    calibrations = _calibrations(root, frames, contents, corrections)
     # Unpaired depth comes last, so that colour alone, once chosen, has something to show.
-    shots.sort(key=lambda shot: shot in unpaired and shot.first.kind is PictureKind.DEPTH)
+    frames.sort(key=lambda frame: frame in unpaired and frame.first.kind is PictureKind.DEPTH)
     rows = [
-        _row(shot, calibrations[shot], dropped)
-        | videos.get(shot, {})
+        _row(frame, calibrations[frame], dropped)
+        | videos.get(frame, {})
         | {"subject": own.subject, "condition": own.condition, "session": own.session}
-        | {"unpaired": unpaired.get(shot)}
-        for shot in shots
-        for own in [labels[shot]]
+        | {"unpaired": unpaired.get(frame)}
+        for frame in frames
+        for own in [labels[frame]]
     ]
     dataset = read_rows(root, rows)
 
     cameras = dict.fromkeys(file.path for each in calibrations.values() for file in each.sources)
     refusal = dataset.notes[:1] if unpaired else ()
-    doubts = [*refusal, *filter(None, [people.doubt]), *_doubts(shots, videos, contents)]
+    doubts = [*refusal, *filter(None, [people.doubt]), *_doubts(frames, videos, contents)]
     notes = (
         *doubts,
         *[SAVE_MANIFEST] * bool(doubts),
-        *([] if unpaired else _incomplete(shots, dropped)),
-        *left_out_notes(_left_out(contents, shots, cameras, corrections)),
+        *([] if unpaired else _incomplete(frames, dropped)),
+        *left_out_notes(_left_out(contents, frames, cameras, corrections)),
         *(note for each in calibrations.values() for note in each.notes),
         *dataset.notes,
     )
     counts = Counter((each.pattern, each.kind or PictureKind.OTHER) for each in contents.pictures)
-    understanding = Understanding(
+    summary = FolderSummary(
         groups=tuple(PictureGroup(*group, count) for group, count in counts.items()),
         people=people.origin,
         levels=people.levels,
@@ -96,25 +95,27 @@ def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> D
         depth_unit=examples(f"{row['depth_scale']:g}" for row in rows if row.get("depth_scale")),
         rows=rows,
     )
-    return replace(dataset, notes=tuple(dict.fromkeys(notes)), understanding=understanding)
+    return replace(dataset, notes=tuple(dict.fromkeys(notes)), summary=summary)
 
 
 def read_single_image(path: Path, corrections: Corrections) -> Dataset:
     """One image, with the other pictures of its frame and their intrinsics, if those lie near."""
     root, file, paths = _surroundings(path)
     contents = _contents(root, paths, corrections)
-    shots, asked = list(contents.shots), next(p for p in contents.pictures if p.path == file)
-    own = [shot for shot in shots if asked in shot.pictures.values()]
-    own = own or [shot for shot in shots if asked.key in (p.key for p in shot.pictures.values())]
+    frames, asked = list(contents.frames), next(p for p in contents.pictures if p.path == file)
+    own = [frame for frame in frames if asked in frame.pictures.values()]
+    own = own or [
+        frame for frame in frames if asked.key in (p.key for p in frame.pictures.values())
+    ]
     if not own:
-        raise InputError(f"{path} is left out: {Reason.NO_FRAME.value}.")
-    shot, dropped = own[0], with_dropped_depth(shots, ())
-    calibration = _calibrations(root, [shot], contents, corrections)[shot]
-    dataset = read_rows(root, [_row(shot, calibration, dropped)])
-    notes = [*_doubts([shot], (), contents), *calibration.notes, *dataset.notes]
-    unpaired = with_unpaired_depth(dict.fromkeys(shots), dropped, contents.unread_depth)
-    if shot in unpaired and PictureKind.DEPTH not in shot.pictures:
-        notes.append(f"{unpaired[shot]} cannot be read with {file}, so liveness is not checked.")
+        raise InputError(f"{path} is left out: {SkipReason.NO_FRAME.value}.")
+    frame, dropped = own[0], with_dropped_depth(frames, ())
+    calibration = _calibrations(root, [frame], contents, corrections)[frame]
+    dataset = read_rows(root, [_row(frame, calibration, dropped)])
+    notes = [*_doubts([frame], (), contents), *calibration.notes, *dataset.notes]
+    unpaired = with_unpaired_depth(dict.fromkeys(frames), dropped, contents.unread_depth)
+    if frame in unpaired and PictureKind.DEPTH not in frame.pictures:
+        notes.append(f"{unpaired[frame]} cannot be read with {file}, so liveness is not checked.")
     return replace(dataset, name=path.name, notes=tuple(notes))
 
 
@@ -125,7 +126,7 @@ def _contents(root: Path, paths: Sequence[str], corrections: Corrections) -> _Co
     others = [file for file in files if file.path not in taken]
     copies, sidecars = second_copies(root, pictures), read_sidecars(root, others)
     listed = {path: time for sidecar in sidecars for path, time in sidecar.times.items()}
-    shots = pair_up([picture for picture in pictures if picture not in copies], listed)
+    frames = pair_up([picture for picture in pictures if picture not in copies], listed)
     read = {sidecar.file for sidecar in sidecars}
     unread_depth = [
         file
@@ -134,7 +135,7 @@ def _contents(root: Path, paths: Sequence[str], corrections: Corrections) -> _Co
         if file.suffix not in SIDECAR_SUFFIXES
         or (root / file.path).stat().st_size > _LEAST_DEPTH_TEXT_BYTES
     ]
-    return _Contents(pictures, copies, others, unread_depth, covering(shots, sidecars))
+    return _Contents(pictures, copies, others, unread_depth, covering(frames, sidecars))
 
 
 def _surroundings(path: Path) -> tuple[Path, str, list[str]]:
@@ -160,29 +161,31 @@ def _surroundings(path: Path) -> tuple[Path, str, list[str]]:
 
 
 def _videos(contents: _Contents) -> dict[FramePictures, Cells]:
-    """The recording and the timestamp of each shot that is a frame of a video."""
+    """The recording and the timestamp of each frame that is a frame of a video."""
     cells: dict[FramePictures, Cells] = {}
     takes = grouped(
-        contents.shots, lambda shot: (shot.folders, letters(shot.first), shot.first.kind)
+        contents.frames, lambda frame: (frame.folders, letters(frame.first), frame.first.kind)
     )
-    for (folders, words, _), frames in takes.items():
-        sidecars = contents.shots[frames[0]]
-        fps = next((each.fps for each in sidecars if each.fps and not is_id(frames[0].stem)), None)
-        listed = next((each.times for each in sidecars if frames[0].first.path in each.times), {})
-        times = video_times([shot.first for shot in frames], listed, fps)
+    for (folders, words, _), take in takes.items():
+        sidecars = contents.frames[take[0]]
+        fps = next((each.fps for each in sidecars if each.fps and not is_id(take[0].stem)), None)
+        listed = next((each.times for each in sidecars if take[0].first.path in each.times), {})
+        times = video_times([frame.first for frame in take], listed, fps)
         name = "/".join([*folders, *filter(None, ["_".join(words)])]) or "."
-        for shot, time in zip(frames, times, strict=False):
-            cells[shot] = {"recording": name, "timestamp": time}
+        for frame, time in zip(take, times, strict=False):
+            cells[frame] = {"recording": name, "timestamp": time}
     return cells
 
 
 def _calibrations(
-    root: Path, shots: Sequence[FramePictures], contents: _Contents, corrections: Corrections
-) -> dict[FramePictures, Calibration]:
-    """Shots of the same series and sidecars are taken to be alike, so only the first is opened."""
-    copies, near = grouped(contents.copies, lambda picture: picture.key), contents.shots
-    alike = grouped(shots, lambda shot: (*(p.series for p in shot.pictures.values()), *near[shot]))
-    found: dict[FramePictures, Calibration] = {}
+    root: Path, frames: Sequence[FramePictures], contents: _Contents, corrections: Corrections
+) -> dict[FramePictures, FrameCalibration]:
+    """Frames of the same series and sidecars are taken to be alike, so only the first is opened."""
+    copies, near = grouped(contents.copies, lambda picture: picture.key), contents.frames
+    alike = grouped(
+        frames, lambda frame: (*(p.series for p in frame.pictures.values()), *near[frame])
+    )
+    found: dict[FramePictures, FrameCalibration] = {}
     for first, *rest in alike.values():
         own = [copy for picture in first.pictures.values() for copy in copies.get(picture.key, ())]
         found |= dict.fromkeys(
@@ -191,33 +194,35 @@ def _calibrations(
     return found
 
 
-def _row(shot: FramePictures, calibration: Calibration, dropped: set[FramePictures]) -> Cells:
-    paths: Cells = {kind.value: picture.path for kind, picture in shot.pictures.items()}
-    return paths | calibration.cells | {"depth_dropped": "yes" if shot in dropped else None}
+def _row(frame: FramePictures, calibration: FrameCalibration, dropped: set[FramePictures]) -> Cells:
+    paths: Cells = {kind.value: picture.path for kind, picture in frame.pictures.items()}
+    return paths | calibration.cells | {"depth_dropped": "yes" if frame in dropped else None}
 
 
 def _left_out(
     contents: _Contents,
-    shots: Sequence[FramePictures],
+    frames: Sequence[FramePictures],
     cameras: Collection[str],
     corrections: Corrections,
-) -> dict[str, Reason]:
+) -> dict[str, SkipReason]:
     """`cameras` are the files whose intrinsics are used."""
-    used = {picture for shot in shots for picture in shot.pictures.values()}
-    sidecars = {each.file: each for near in set(contents.shots.values()) for each in near}
+    used = {picture for frame in frames for picture in frame.pictures.values()}
+    sidecars = {each.file: each for near in set(contents.frames.values()) for each in near}
     has_camera = bool(cameras or corrections.camera)
 
-    def reason(file: File) -> Reason | None:
+    def reason(file: ParsedPath) -> SkipReason | None:
         if file in sidecars and any(stream.camera for _, stream in sidecars[file].streams):
-            return Reason.OTHER_INTRINSICS if has_camera else Reason.UNFIT_INTRINSICS
+            return SkipReason.OTHER_INTRINSICS if has_camera else SkipReason.UNFIT_INTRINSICS
         if is_calibration(file) and not has_camera:
-            return Reason.NO_INTRINSICS
+            return SkipReason.NO_INTRINSICS
         return None if file in sidecars else why_unread(file.path)
 
-    def picture_reason(picture: File) -> Reason:
+    def picture_reason(picture: ParsedPath) -> SkipReason:
         if picture.kind is PictureKind.OTHER:
-            return Reason.CHOSEN if picture.pattern in corrections.kinds else Reason.NO_FRAME
-        return Reason.SECOND_COPY if picture in contents.copies else Reason.NO_PARTNER
+            return (
+                SkipReason.CHOSEN if picture.pattern in corrections.kinds else SkipReason.NO_FRAME
+            )
+        return SkipReason.SECOND_COPY if picture in contents.copies else SkipReason.NO_PARTNER
 
     return {p.path: picture_reason(p) for p in contents.pictures if p not in used} | {
         file.path: why
@@ -227,10 +232,10 @@ def _left_out(
 
 
 def _doubts(
-    shots: Sequence[FramePictures], videos: Iterable[FramePictures], contents: _Contents
+    frames: Sequence[FramePictures], videos: Iterable[FramePictures], contents: _Contents
 ) -> list[str]:
     """A sentence for each guess at kinds, pairs and video that may be wrong."""
-    pictures = [picture for shot in shots for picture in shot.pictures.values()]
+    pictures = [picture for frame in frames for picture in frame.pictures.values()]
     grey = grouped((p for p in pictures if p.pattern.endswith("(16-bit)")), lambda p: p.kind)
     notes = [
         f"16-bit grey pictures ({file_examples([p.path for p in own])}) are read as {kind.label}; "
@@ -239,14 +244,14 @@ def _doubts(
         if kind
     ]
     notes += [
-        f"{shot.guessed.path} is taken to go with {shot.first.path}, and so on."
-        for shot in shots
-        if shot.guessed
+        f"{frame.guessed.path} is taken to go with {frame.first.path}, and so on."
+        for frame in frames
+        if frame.guessed
     ][:1]
     notes += [
-        f"Names such as {shot.first.path} are taken as the times of a video; --stills undoes that."
-        for shot in videos
-        if not any(each.times or each.fps for each in contents.shots[shot])
+        f"Names such as {frame.first.path} are taken as the times of a video; --stills undoes that."
+        for frame in videos
+        if not any(each.times or each.fps for each in contents.frames[frame])
     ][:1]
     if any(_RS_CONVERT.search(picture.path) for picture in pictures):
         notes.append(
@@ -256,20 +261,24 @@ def _doubts(
     return notes
 
 
-def _incomplete(shots: Sequence[FramePictures], dropped: set[FramePictures]) -> list[str]:
+def _incomplete(frames: Sequence[FramePictures], dropped: set[FramePictures]) -> list[str]:
     """Sentences on the frames that lack what others have."""
 
-    def lack(shot: FramePictures) -> str:
-        if PictureKind.DEPTH in shot.pictures:
+    def lack(frame: FramePictures) -> str:
+        if PictureKind.DEPTH in frame.pictures:
             return (
-                "no picture, so depth is used alone" if shot.first.kind is PictureKind.DEPTH else ""
+                "no picture, so depth is used alone"
+                if frame.first.kind is PictureKind.DEPTH
+                else ""
             )
-        return f"no depth, so {'nobody is named' if shot in dropped else 'liveness is not checked'}"
+        return (
+            f"no depth, so {'nobody is named' if frame in dropped else 'liveness is not checked'}"
+        )
 
-    lacking = grouped(shots, lack)
+    lacking = grouped(frames, lack)
     return [
         f"{counted(len(own), 'frame has', 'frames have')} {what} "
-        f"({file_examples([shot.first.path for shot in own])})."
+        f"({file_examples([frame.first.path for frame in own])})."
         for what, own in lacking.items()
         if what and len(lacking) > 1
     ]

@@ -11,7 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rgbd_app.datasets.folder.pictures import File, grouped
+from rgbd_app.datasets.folder.pictures import ParsedPath, grouped
 from rgbd_app.datasets.typed_numbers import RANGES
 from rgbd_app.datasets.words import PictureKind, parse_name
 from rgbd_app.errors import InputError
@@ -40,7 +40,7 @@ _FIELDS = {
 }
 
 
-class Stream(NamedTuple):
+class CameraInfo(NamedTuple):
     camera: Pinhole | None = None
     size: Size | None = None
 
@@ -52,8 +52,8 @@ class Sidecar:
     times: seconds for the pictures that the file lists, by their paths.
     """
 
-    file: File
-    streams: tuple[tuple[PictureKind | None, Stream], ...] = ()
+    file: ParsedPath
+    streams: tuple[tuple[PictureKind | None, CameraInfo], ...] = ()
     depth_scale: float | None = None
     fps: float | None = None
     is_bgr: bool = False
@@ -71,7 +71,7 @@ class _Entry(NamedTuple):
     kind: PictureKind | None
 
 
-def read_sidecars(root: Path, files: Sequence[File]) -> list[Sidecar]:
+def read_sidecars(root: Path, files: Sequence[ParsedPath]) -> list[Sidecar]:
     """Those that say something. A series, such as thousands of poses, ends at one that does not."""
     texts = [file for file in files if file.suffix in SIDECAR_SUFFIXES]
     return [
@@ -81,12 +81,12 @@ def read_sidecars(root: Path, files: Sequence[File]) -> list[Sidecar]:
     ]
 
 
-def is_calibration(file: File) -> bool:
+def is_calibration(file: ParsedPath) -> bool:
     name = posixpath.basename(file.path)
     return file.suffix in SIDECAR_SUFFIXES and bool(re.search(r"(?i)intrins|calib|cam", name))
 
 
-def _read(root: Path, file: File) -> Sidecar:
+def _read(root: Path, file: ParsedPath) -> Sidecar:
     try:
         with reading(root / file.path, MAX_SIDECAR_MB):
             text = (root / file.path).read_text(encoding="utf-8-sig")
@@ -139,7 +139,7 @@ def _text_entries(text: str, kind: PictureKind | None) -> Iterator[_Entry]:
         is_new_line = token[0] == "\n"
 
 
-def _sidecar(file: File, entries: list[_Entry], text: str) -> Sidecar:
+def _sidecar(file: ParsedPath, entries: list[_Entry], text: str) -> Sidecar:
     fields: dict[PictureKind | None, dict[str, float]] = {}
     for key, numbers, kind in entries:
         if not all(map(math.isfinite, numbers)):
@@ -176,11 +176,11 @@ def _camera_fields(numbers: list[float], may_be_list: bool) -> dict[str, float]:
     return found if _camera(found) and min(values) > 1 else {}
 
 
-def _stream(own: dict[str, float], shared: dict[str, float]) -> Stream:
+def _stream(own: dict[str, float], shared: dict[str, float]) -> CameraInfo:
     camera = _camera(own)
     sizes = own if "width" in own or not camera else shared
     width, height = int(sizes.get("width", 0)), int(sizes.get("height", 0))
-    return Stream(camera, (width, height) if min(width, height) > 0 else None)
+    return CameraInfo(camera, (width, height) if min(width, height) > 0 else None)
 
 
 def _camera(fields: dict[str, float]) -> Pinhole | None:

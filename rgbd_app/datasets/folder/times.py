@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from statistics import median
 
-from rgbd_app.datasets.folder.pictures import File
+from rgbd_app.datasets.folder.pictures import ParsedPath
 
 _DATE_AND_TIME = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]{0,2}(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)"
@@ -31,7 +31,9 @@ _REACH = 0.6  # of a frame period
 _REACH_S = 0.05  # where the period is long or unknown
 
 
-def times_of(pictures: Sequence[File], listed: Mapping[str, float]) -> dict[File, float]:
+def times_of(
+    pictures: Sequence[ParsedPath], listed: Mapping[str, float]
+) -> dict[ParsedPath, float]:
     """Seconds for each picture from a list or from its name, if one clock gives them all."""
     if all(picture.path in listed for picture in pictures):
         return {picture: listed[picture.path] for picture in pictures}
@@ -41,13 +43,13 @@ def times_of(pictures: Sequence[File], listed: Mapping[str, float]) -> dict[File
     return _clock(pictures, _OWN_CLOCK, 0)
 
 
-def ticks_in(pictures: Sequence[File]) -> dict[File, float]:
+def ticks_in(pictures: Sequence[ParsedPath]) -> dict[ParsedPath, float]:
     """Seconds from long whole numbers. These may as well be people's IDs, so they make no video."""
     return _clock(pictures, _TICKS, _LEAST_TICKS)
 
 
 def video_times(
-    pictures: Sequence[File], listed: Mapping[str, float], fps: float | None
+    pictures: Sequence[ParsedPath], listed: Mapping[str, float], fps: float | None
 ) -> list[float]:
     """Seconds from the first picture, if they are the frames of a video, and else nothing.
 
@@ -107,7 +109,9 @@ def _unix_time(stem: str) -> float | None:
     return float(f"{found[1]}.{found[2] or ''}{found[3] or ''}0") if found else None
 
 
-def _clock(pictures: Sequence[File], number: re.Pattern[str], least: int) -> dict[File, float]:
+def _clock(
+    pictures: Sequence[ParsedPath], number: re.Pattern[str], least: int
+) -> dict[ParsedPath, float]:
     """By each name's longest such number, in the smallest unit that gives a possible rate."""
     if not all(number.search(picture.stem) for picture in pictures):
         return {}

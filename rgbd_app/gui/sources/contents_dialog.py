@@ -6,10 +6,11 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QLineEdit, QScrollArea, QWidget
 
-from rgbd_app.datasets.sample import Dataset
+from rgbd_app.datasets.corrections import BY_FILES, NOBODY, Corrections
+from rgbd_app.datasets.notes import examples
+from rgbd_app.datasets.sample import Dataset, FolderSummary
 from rgbd_app.datasets.saving import save_manifest
 from rgbd_app.datasets.typed_numbers import parse_depth_scale, parse_intrinsics
-from rgbd_app.datasets.understanding import BY_FILES, NOBODY, Corrections, Understanding, examples
 from rgbd_app.datasets.words import PictureKind
 from rgbd_app.errors import InputError
 from rgbd_app.gui.state.session import Session
@@ -30,9 +31,9 @@ _WIDTH, _MOST_HEIGHT = 620, 400  # so that it fits a small screen
 
 
 class ContentsDialog(Dialog):
-    """Apply reopens the folder with the corrections, and Save Manifest makes them last.
+    """Describes the open source and, if it is a folder of pictures, takes corrections.
 
-    Other sources are only described.
+    Apply reopens the folder with the corrections, and Save Manifest keeps them in the folder.
     """
 
     def __init__(self, parent: QWidget, session: Session) -> None:
@@ -40,7 +41,7 @@ class ContentsDialog(Dialog):
         assert session.request
         source, self._session, self._request = session.replay.source, session, session.request
         dataset = source.dataset if isinstance(source, DatasetReplay) else None
-        understanding = dataset and dataset.understanding
+        summary = dataset and dataset.summary
         self._before = self._request.options.corrections or Corrections()
         self._form, self._problem = QFormLayout(), Label(role="bad", wrap=True)
         self.summary = Label(_summary(source, dataset), wrap=True)
@@ -57,8 +58,8 @@ class ContentsDialog(Dialog):
         body = QWidget()
         offer = [row(self.color_alone, None)] if refusal else []
         body.setLayout(column(self._form, *self.notes[:1], *offer, *self.notes[1:], None, gap=10))
-        if understanding:
-            self._add_choices(understanding)
+        if summary:
+            self._add_choices(summary)
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -69,18 +70,18 @@ class ContentsDialog(Dialog):
             self.summary,
             scroll,
             self._problem,
-            action="Apply" if understanding else "",
-            others=[self.save] if understanding and understanding.rows else [],
+            action="Apply" if summary else "",
+            others=[self.save] if summary and summary.rows else [],
         )
         body.ensurePolished()
         height = max(body.heightForWidth(_WIDTH - 20), body.minimumSizeHint().height())
         scroll.setMinimumSize(_WIDTH, min(height + 8, _MOST_HEIGHT))
-        scroll.setVisible(bool(understanding or self.notes))
+        scroll.setVisible(bool(summary or self.notes))
         self._check()
-        if understanding:
+        if summary:
             self.accepted.connect(self._apply)
 
-    def _add_choices(self, found: Understanding) -> None:
+    def _add_choices(self, found: FolderSummary) -> None:
         is_corrected = self._before.people is not None
         self.people.addItem(
             "Automatic" if is_corrected else f"Automatic: {found.people or 'nobody'}"
@@ -105,7 +106,7 @@ class ContentsDialog(Dialog):
                 group.pattern, Qt.TextElideMode.ElideMiddle, 220
             )
             self._add_row(f"{pattern}, {counted(group.count, 'file')}", choice)
-        if not found.groups:  # recordings, whose manifests give the rest
+        if not found.groups:  # the folder holds recordings, whose manifests give the rest
             return
         camera, scale = self._before.camera, self._before.depth_scale
         self.intrinsics.setText(", ".join(f"{n:g}" for n in astuple(camera)) if camera else "")
@@ -130,9 +131,7 @@ class ContentsDialog(Dialog):
             for pattern, choice in self.kinds.items()
             if choice.currentData() != choice.property("found")
         }
-        if self.kinds and all(
-            each.currentData() == PictureKind.OTHER for each in self.kinds.values()
-        ):
+        if {each.currentData() for each in self.kinds.values()} == {PictureKind.OTHER}:
             raise InputError("Every picture is left out; keep some.")
         return Corrections(
             people=self.people.currentData(),
@@ -154,7 +153,7 @@ class ContentsDialog(Dialog):
     def _apply(self) -> None:
         if (corrections := self._corrections()) != self._before:
             options = replace(self._request.options, corrections=corrections)
-            self._session.open(self._request.spec, options, self._request.stills)
+            self._session.reopen(options)
 
     def _save(self) -> None:
         session, request, corrections = self._session, self._request, self._corrections()
@@ -163,8 +162,7 @@ class ContentsDialog(Dialog):
 
         def reopen(saved: tuple[Path, tuple[str, ...]]) -> None:
             if session.request is request:
-                options = replace(request.options, corrections=None)
-                session.open(request.spec, options, request.stills)
+                session.reopen(replace(request.options, corrections=None))
             text = f"The folder is now read by {saved[0]}. Correct it in a spreadsheet, or delete "
             tell(parent, "Manifest Saved", text + "it to have the folder read by its names again.")
 
@@ -181,7 +179,7 @@ class ContentsDialog(Dialog):
 
 
 def _summary(source: Replay, dataset: Dataset | None) -> str:
-    """Its frames and people in a line."""
+    """Describe the source's frames and people in a line."""
     labels = [sample.labels for sample in dataset.samples] if dataset else []
     text = counted(len(source), "still")
     if source.is_video:

@@ -1,64 +1,19 @@
-"""How a folder was understood, what was left out of it, and the user's corrections to that."""
+"""The notes that tell the user which files of a folder were left out, and why."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from pathlib import PurePosixPath
 
-from rgbd_app.datasets.words import PictureKind
-from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.text import counted
 
-BY_FILES, NOBODY = "files", "none"
 SAVE_MANIFEST = (
     "To correct this for good, save the folder's manifest and edit it: run `rgbd-app manifest "
     "FOLDER`, or click Save Manifest under the info button."
 )
 _EXAMPLES = 3
-Cells = dict[str, str | float | None]  # a row of a manifest, by column
 
 
-@dataclass(frozen=True, kw_only=True)
-class Corrections:
-    """What the user knows better of a folder without a manifest. None leaves a thing as found.
-
-    people: the level of folders that names them, from 1; or `BY_FILES`, or `NOBODY`.
-    depth_scale: millimetres per stored unit.
-    kinds: what the pictures of a `PictureGroup` hold, by its pattern.
-    """
-
-    people: int | str | None = None
-    depth_scale: float | None = None
-    camera: Pinhole | None = None
-    kinds: Mapping[str, PictureKind] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class PictureGroup:
-    """Pictures that are named alike, such as `depth/*.png`."""
-
-    pattern: str
-    kind: PictureKind
-    count: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class Understanding:
-    """`people` and `intrinsics` say where each was taken from, and `depth_unit` what it is.
-
-    levels: some folders' names at each level that could name the people.
-    rows: the manifest that the folder was read as, unless it holds manifests of its own.
-    """
-
-    groups: tuple[PictureGroup, ...] = ()
-    people: str = ""
-    levels: tuple[str, ...] = ()
-    intrinsics: str = ""
-    depth_unit: str = ""
-    rows: Sequence[Cells] = field(default=(), repr=False)
-
-
-class Reason(Enum):
+class SkipReason(Enum):
     """Why files are left out, with the remedy."""
 
     RECORDING = "open a video or a sensor's recording by itself"
@@ -77,9 +32,9 @@ class Reason(Enum):
     CHOSEN = "you chose so"
 
 
-def left_out_notes(left_out: Mapping[str, Reason]) -> list[str]:
+def left_out_notes(left_out: Mapping[str, SkipReason]) -> list[str]:
     """One sentence for each reason."""
-    files: dict[Reason, list[str]] = {}
+    files: dict[SkipReason, list[str]] = {}
     for file, reason in left_out.items():
         files.setdefault(reason, []).append(file)
     return [

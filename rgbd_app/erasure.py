@@ -15,7 +15,7 @@ from rgbd_app.text import counted
 
 
 @dataclass(frozen=True)
-class Traces:
+class AffectedRuns:
     """The kept runs that an erasure concerns.
 
     removed: they name the person, and were made from the person's data.
@@ -54,14 +54,14 @@ class Traces:
             ) from error
 
 
-def find(names: Iterable[str], is_theirs: Callable[[Path], bool]) -> Traces:
+def affected_runs(names: Iterable[str], is_theirs: Callable[[Path], bool]) -> AffectedRuns:
     """`is_theirs` says whether a data set shows these very people, and not their namesakes."""
     folded = {name.casefold() for name in names}
     removed, namesakes, unreadable = list[Path](), list[Path](), list[Path]()
     try:
         runs = sorted(paths.kept_runs().glob("*"))
     except OSError:
-        return Traces(unreadable=(paths.kept_runs(),))
+        return AffectedRuns(unreadable=(paths.kept_runs(),))
     for run in runs:
         try:
             with run.open("rb") as stream, np.load(stream) as arrays:
@@ -72,11 +72,11 @@ def find(names: Iterable[str], is_theirs: Callable[[Path], bool]) -> Traces:
             continue
         if people & folded:
             (removed if any(map(is_theirs, sources)) else namesakes).append(run)
-    return Traces(tuple(removed), tuple(namesakes), tuple(unreadable))
+    return AffectedRuns(tuple(removed), tuple(namesakes), tuple(unreadable))
 
 
-def erase(names: Iterable[str], is_theirs: Callable[[Path], bool] = lambda _: True) -> Traces:
+def erase(names: Iterable[str], is_theirs: Callable[[Path], bool] = lambda _: True) -> AffectedRuns:
     """Remove the kept runs of these people, and the feature cache."""
-    found = find(names, is_theirs)
+    found = affected_runs(names, is_theirs)
     found.erase(features=True)
     return found
