@@ -61,7 +61,7 @@ class Meter(QObject):
         self._heart.timeout.connect(self._feel_pulse)
         self._session.source_changed.connect(self._loop)
         window.workspaces.created.connect(
-            lambda name: window.workspaces.built[name].stage.scene.installEventFilter(self)
+            lambda name: window.workspaces.built[name].views.scene.installEventFilter(self)
         )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

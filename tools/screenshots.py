@@ -70,14 +70,14 @@ class Tour:
         live.enrol("Demo Elm")
         live.enrol_panel.consent.click()
         self._click("Start")
-        wait(lambda: len(live.enrolment.views) >= 3 or live.enrolment.step is Phase.REVIEWING)
+        wait(lambda: len(live.enrolment.views) >= 3 or live.enrolment.phase is Phase.REVIEWING)
         self._session.set_playing(False)
         self._settle()
         self._save("enrol")
-        self._session.set_playing(live.enrolment.step is Phase.COLLECTING)
-        wait(lambda: live.enrolment.step is Phase.REVIEWING)
+        self._session.set_playing(live.enrolment.phase is Phase.COLLECTING)
+        wait(lambda: live.enrolment.phase is Phase.REVIEWING)
         self._click("Save")
-        wait(lambda: live.enrolment.step is Phase.CLOSED)
+        wait(lambda: live.enrolment.phase is Phase.CLOSED)
         self._window.notice.clear()
 
     def _click(self, text: str) -> None:

@@ -1,1 +1,1 @@
-"""The live loop: a source, recognised and drawn as it plays. It knows nothing of Qt."""
+"""The logic behind the Live workspace, from the live loop to the error analysis. It has no Qt."""

@@ -1,4 +1,4 @@
-"""Tables for a spreadsheet."""
+"""Writing a table as a CSV file that is safe to open in a spreadsheet."""
 
 import csv
 import io
@@ -12,11 +12,15 @@ from rgbd_app.text import spreadsheet_cell
 def write_csv(
     kind: OutputKind, path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]
 ) -> None:
-    """Text is never taken for a formula, a float has three decimals, and None is empty."""
+    """Write a table whose text is never taken for a formula.
+
+    A float has three decimals, and None is an empty cell.
+    """
     text = io.StringIO()
     csv.writer(text).writerows([header, *(map(_cell, row) for row in rows)])
     with kind.writing(path) as stream:
-        # The mark tells Excel that it is UTF-8, which a file's name need not be.
+        # The byte order mark tells Excel that this is UTF-8. A cell may hold a file name that is
+        # not valid Unicode, so such characters are escaped.
         stream.write(text.getvalue().encode("utf-8-sig", errors="backslashreplace"))
 
 

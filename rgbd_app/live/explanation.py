@@ -1,4 +1,4 @@
-"""Why a probe got its answer: its face beside the people concerned, with what bears on each."""
+"""Explaining a probe's result, by comparing its face with its true person's and its rival's."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from rgbd_app.gallery.capture import THUMBNAIL_PIXELS, Capture
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Use
 from rgbd_app.live.scene import square_picture
+from rgbd_app.live.wording import modalities
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Template
 from rgbd_app.recognition.outcome import enrolled_as, hindrance
@@ -29,7 +30,7 @@ _BLOCKS = {
 
 
 class ExplainedFace(NamedTuple):
-    """One face of the view. `facts` are in words, and `parts` are those of its score."""
+    """One face of an explanation, with facts about it in words and the parts of its score."""
 
     role: str
     name: str
@@ -39,7 +40,11 @@ class ExplainedFace(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """`same` and `strangers` are each part's usual range against oneself, and the best other."""
+    """Why a probe got its result.
+
+    same: the usual range of each part of the score when a probe is compared with its true person.
+    strangers: the same when a probe is compared with the most alike other person.
+    """
 
     headline: str
     faces: list[ExplainedFace]
@@ -55,9 +60,13 @@ def explain(
     enrolled: tuple[Sample | None, Sample | None],
     among: Sequence[Answer],
 ) -> Explanation:
-    """`enrolled` are the true person's and the rival's captures, and `among` the set's answers."""
+    """Explain `answer`, which `probe` was given.
+
+    enrolled: the captures of the true person and of the rival, who is the best other candidate.
+    among: the answers for the whole data set, from which the usual ranges are taken.
+    """
     finder, subject = model.finder(), probe.labels.subject or "Not labelled"
-    picture, facts, template = _look_at(probe, use, model, finder)
+    picture, facts, template = _examine(probe, use, model, finder)
     faces = [ExplainedFace("Probe", subject, picture, facts, {})]
     roles = "True person", "Runner-up" if answer.rank == 1 else "Best match"
     ranks = answer.rank, 2 if answer.rank == 1 else 1
@@ -65,19 +74,20 @@ def explain(
     for role, rank, match, sample in zip(roles, ranks, matches, enrolled, strict=True):
         if sample is None:
             continue
-        picture, facts, stored = _look_at(sample, Use.RGBD, model, finder)
+        picture, facts, stored = _examine(sample, Use.RGBD, model, finder)
         parts = match.parts if match else {}
-        if match and not parts and stored and template:  # an evaluation that 0.2 kept
+        if match and not parts and stored and template:  # version 0.2 stored no parts
             parts = model.parts(stored, template)
-        facts |= _decided(match, rank) if match else {}
+        facts |= _decision_facts(match, rank) if match else {}
         faces.append(ExplainedFace(role, match.person if match else subject, picture, facts, parts))
     file = probe.labels.file and f"The probe is {probe.labels.file}."
     headline = " ".join(filter(None, (f"{answer.outcome.label}.", answer.reason, file)))
-    same, strangers = usual_ranges(a.own for a in among), usual_ranges(a.rival for a in among)
+    same = usual_ranges(each.own for each in among)
+    strangers = usual_ranges(each.rival for each in among)
     return Explanation(headline, faces, same, strangers)
 
 
-def _decided(match: Match, rank: int | None) -> dict[str, str]:
+def _decision_facts(match: Match, rank: int | None) -> dict[str, str]:
     facts = {"File": match.file, "Rank": str(rank), "Score": f"{match.score:.3f}"}
     facts["Threshold"] = "–" if match.threshold is None else f"{match.threshold:.3f}"
     if (decision := match.decision) and decision.threshold is not None:
@@ -87,7 +97,7 @@ def _decided(match: Match, rank: int | None) -> dict[str, str]:
 
 
 def part_name(part: str) -> str:
-    """Such as "Depth: coarse shape" for "depth outline"."""
+    """Name a part of a score for the user, such as "Depth: coarse shape" for "depth outline"."""
     modality, _, block = part.rpartition(" ")
     return f"{modality.capitalize()}: {_BLOCKS[block]}"
 
@@ -95,7 +105,7 @@ def part_name(part: str) -> str:
 def captures_of(
     answer: Answer, labels: Labels, gallery: Gallery
 ) -> tuple[Sample | None, Sample | None]:
-    """The true person's capture, even where there was no face to match, and the rival's."""
+    """Return a capture of the true person, even if no face was matched, and one of the rival."""
     own, rival = (each.capture_id if each else None for each in (answer.own, answer.rival))
     if own is None and (subject := enrolled_as(labels)):
         own = next((each.id for each in gallery.captures(subject)), None)
@@ -107,7 +117,7 @@ def _stored(gallery: Gallery, capture_id: int) -> Sample:
     return Sample(Labels(session=capture.session, condition=capture.condition), capture.frame.only)
 
 
-def _look_at(
+def _examine(
     sample: Sample, use: Use, model: Model, finder: FaceFinder
 ) -> tuple[np.ndarray | None, dict[str, str], Template | None]:
     taken = " · ".join(filter(None, (sample.labels.session, sample.labels.condition)))
@@ -124,7 +134,3 @@ def _look_at(
     facts["Yaw, pitch, roll"] = ", ".join(f"{round(angle)}°" for angle in face.angles)
     facts["Quality"] = hindrance(frame, face) or "good"
     return Capture.of(frame, face).thumbnail(), facts, model.encode(frame, face)
-
-
-def modalities(use: Use) -> str:
-    return "colour and depth" if use is Use.RGBD else use.label

@@ -1,4 +1,4 @@
-"""What Live is asked to do, and what it says about the largest face."""
+"""The settings of the live loop, and what it found out about the chosen face in a frame."""
 
 from dataclasses import dataclass, field, replace
 
@@ -18,10 +18,12 @@ from rgbd_app.sources.playback.feed import Delivery
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LiveSettings:
-    """With no model, frames are shown and no face is looked for.
+    """What the live loop should compute for each frame.
 
-    gallery_changes: a count that the caller raises when the gallery changes.
-    enrolling: the largest face is described as often as can be, for its views.
+    model: with None, frames are shown and no face is looked for.
+    gallery_changes: a count that the caller raises whenever the gallery changes.
+    enrolling: whether to encode the chosen face as often as possible, to collect views of it.
+    pictures: whether to make the depth, normals and canonical pictures.
     """
 
     model: Model | None
@@ -36,13 +38,13 @@ class LiveSettings:
 
 @dataclass(frozen=True, eq=False)
 class FrameRecognition:
-    """The results of a frame in which the largest face was judged afresh, or that has no face.
+    """The results of a frame in which the chosen face was recognised anew, or that has no face.
 
-    frame: with the modalities in use only.
-    warning: what the user should know of the thresholds.
-    outcome: whether the largest face's result is right, if the frame is labelled.
-    hindrance: a flaw of its view, too slight to refuse, that may be why it has no name.
-    probe, match: thumbnails of the largest face and of its best candidate's capture.
+    frame: the frame with only the modalities in use.
+    warning: what the user should know about the thresholds.
+    outcome: whether the chosen face's result is right, if the frame is labelled.
+    hindrance: a flaw that is too slight to refuse the face, but may be why it has no name.
+    probe, match: thumbnails of the chosen face and of its best candidate's capture.
     """
 
     delivery: Delivery
@@ -56,19 +58,21 @@ class FrameRecognition:
     match: np.ndarray | None = None
 
 
-def explained(answers: FrameRecognition, *, marks: bool) -> FrameRecognition:
-    """With what is shown beside the results. `marks` is for sources whose labels count."""
-    results, gallery = answers.results, answers.settings.gallery
-    if marks and (subject := enrolled_as(answers.delivery.reading.labels)):
+def with_details(recognition: FrameRecognition, *, checks_labels: bool) -> FrameRecognition:
+    """Add the outcome, if `checks_labels`, and the hindrance and thumbnails that Live shows."""
+    results, gallery = recognition.results, recognition.settings.gallery
+    if checks_labels and (subject := enrolled_as(recognition.delivery.reading.labels)):
         is_enrolled = bool(results) and subject in gallery
-        answers = replace(answers, outcome=outcome(results, subject, is_enrolled=is_enrolled))
-    if not (results and answers.settings.pictures):
-        return answers
+        recognition = replace(
+            recognition, outcome=outcome(results, subject, is_enrolled=is_enrolled)
+        )
+    if not (results and recognition.settings.pictures):
+        return recognition
     face, candidates = results[0].face, results[0].candidates
     is_missed = candidates and results[0].status is Status.UNKNOWN
     return replace(
-        answers,
-        hindrance=hindrance(answers.frame, face) if is_missed else None,
-        probe=Capture.of(answers.frame, face).thumbnail(),
+        recognition,
+        hindrance=hindrance(recognition.frame, face) if is_missed else None,
+        probe=Capture.of(recognition.frame, face).thumbnail(),
         match=gallery.thumbnail(candidates[0].capture_id) if candidates else None,
     )

@@ -1,7 +1,7 @@
 """The live loop. Each stage takes the newest frame from the one before, so delay never builds up.
 
     feed → analysis (follows the faces, makes the pictures) → screen
-              └→ one job at a time → worker (checks, describes, decides) → the face's answer
+              └→ one job at a time → worker (checks, describes, decides) → the face's result
 
 A fourth thread fits the head again, now and then, for the canonical face.
 """
@@ -26,19 +26,19 @@ from rgbd_app.sources.playback.mailbox import Mailbox
 
 @dataclass(frozen=True, eq=False)
 class Update:
-    """One frame to show. It comes again if a verdict on one of its faces arrives later.
+    """One frame to show. It is sent again if a result for one of its faces arrives later.
 
-    frame: with the modalities in use only. If it is None, `error` says why.
-    results: the chosen face's comes first. That is the largest, or one of nearly its size.
-    answers: of this frame, or of an earlier one.
-    infrared: as a picture, when the large view is to show it.
+    frame: the frame with only the modalities in use. If it is None, `error` says why.
+    results: one for each face, with the chosen face's first.
+    recognition: the newest one, which may be of an earlier frame.
+    infrared: the infrared picture, if the large view should show it.
     """
 
     delivery: Delivery
     settings: LiveSettings
     frame: Frame | None = None
     results: list[FaceResult] = field(default_factory=list)
-    answers: FrameRecognition | None = None
+    recognition: FrameRecognition | None = None
     pictures: Pictures = field(default_factory=Pictures)
     infrared: np.ndarray | None = None
     error: str | None = None
@@ -53,19 +53,21 @@ class Update:
         return self.frame.use if self.frame else None
 
     @property
-    def chosen_answers(self) -> FrameRecognition | None:
-        """`answers`, unless they are about another face than the first of `results`."""
+    def chosen_recognition(self) -> FrameRecognition | None:
+        """`recognition`, unless it is of another face than the one that is chosen now."""
+        if self.recognition is None:
+            return None
         now = [each.track for each in self.results[:1] if not each.is_pending]
-        then = [each.track for each in self.answers.results[:1]] if self.answers else None
-        return self.answers if now == then else None
+        then = [each.track for each in self.recognition.results[:1]]
+        return self.recognition if now == then else None
 
 
 class LiveLoop:
-    """Starts at once, and owns the feed's source from then on.
+    """The threads that play and recognise a feed. They start at once, and own the feed's source.
 
-    `ready` is called, on a worker, when there is something to `take`. `explain` turns a failure
-    into a sentence, which is shown in place of that frame's answer. It is called once for each
-    failure, however often that recurs.
+    ready: called on one of the threads when there is an update to `take`.
+    explain: turns a failure into a sentence, which is shown in place of the frame's result. It is
+        called once for each failure, however often that recurs.
     """
 
     def __init__(
@@ -75,9 +77,11 @@ class LiveLoop:
         ready: Callable[[], object],
         explain: Callable[[Exception], str] = str,
     ) -> None:
-        self.feed, explain = feed, _once(explain)
+        self.feed, explain = feed, _once_per_failure(explain)
         self._settings, self._ready, self._explain = settings, ready, explain
-        self._recognizer = LiveRecognizer(self._revise, explain, marks=not feed.source.is_synthetic)
+        self._recognizer = LiveRecognizer(
+            self._show_again, explain, checks_labels=not feed.source.is_synthetic
+        )
         self._fitter = ThreadPoolExecutor(1, "fitter")
         self._picture_maker = PictureMaker(self._fitter)
         self._out: Mailbox[Update] = Mailbox()
@@ -92,7 +96,7 @@ class LiveLoop:
             thread.start()
 
     def configure(self, settings: LiveSettings) -> None:
-        """Apply these from the present frame on. No update with earlier ones follows."""
+        """Apply `settings` from the present frame on. No update with older settings follows."""
         self._settings = settings
         self.feed.repeat()
 
@@ -114,7 +118,9 @@ class LiveLoop:
     def _analyse_all(self) -> None:
         while delivery := self.feed.out.take():
             update = Update(delivery, self._settings, error=delivery.reading.error)
-            if delivery.use is not self.feed.use:  # it is being read again
+            if (
+                delivery.use is not self.feed.use
+            ):  # the feed reads it again, with the new modalities
                 continue
             with self._showing:
                 self._shown = None
@@ -123,7 +129,7 @@ class LiveLoop:
                     update = replace(update, frame=delivery.reading.frame.only(delivery.use))
                     update = self._analyse(update)
                 with self._showing:
-                    self._shown = self._answered(update)
+                    self._shown = self._with_results(update)
                     self._show(self._shown, keep=delivery.keep)
             except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
                 self._show(replace(update, error=self._explain(error)), keep=delivery.keep)
@@ -138,42 +144,45 @@ class LiveLoop:
             face, track = results[0].face, results[0].track
         if not settings.pictures:
             return update
-        time_s = delivery.started if frame.timestamp is None else frame.timestamp
+        time_s = None  # no frame follows a still or a replay's last, so these wait for their fit
+        if not (delivery.alone or delivery.keep):
+            time_s = delivery.started if frame.timestamp is None else frame.timestamp
         pictures = self._picture_maker.make(
             frame,
             face,
             scene_depth=settings.scene is Scene.DEPTH,
             frontal=settings.frontal,
             track=track,
-            time_s=None if delivery.alone or delivery.keep else time_s,  # no frame follows these
+            time_s=time_s,
         )
         is_in_use = bool(face and face.use.has_infrared)
         infrared = infrared_scene(frame, settings.scene, is_in_use=is_in_use)
         return replace(update, pictures=pictures, infrared=infrared)
 
-    def _answered(self, update: Update) -> Update:
+    def _with_results(self, update: Update) -> Update:
         if not (update.frame and update.settings.model):
             return update
-        results, answers, error = self._recognizer.known()
-        return replace(update, results=results, answers=answers, error=error)
+        results, recognition, error = self._recognizer.tracked()
+        return replace(update, results=results, recognition=recognition, error=error)
 
-    def _revise(self) -> None:
-        """Show the frame again with a new verdict, as the next frame may be long in coming."""
+    def _show_again(self) -> None:
+        """Show the frame again with a new result, because the next frame may not come soon."""
         with self._showing:
             if self._shown and not self._shown.delivery.alone:
-                self._show(self._answered(self._shown), keep=False)
+                self._show(self._with_results(self._shown), keep=False)
 
     def _show(self, update: Update, *, keep: bool) -> None:
         if self._out.put(update, keep=keep) is None:
             self._ready()
 
 
-def _once(explain: Callable[[Exception], str]) -> Callable[[Exception], str]:
-    """Explaining a failure may log it, which is not to be done in every frame."""
+def _once_per_failure(explain: Callable[[Exception], str]) -> Callable[[Exception], str]:
+    """Cache `explain`, which writes to the log, so that a failure is not logged in every frame."""
     sentences: dict[str, str] = {}
 
     def explained(error: Exception) -> str:
-        if (key := f"{type(error).__name__}: {error}") not in sentences:
+        key = f"{type(error).__name__}: {error}"
+        if key not in sentences:
             sentences[key] = explain(error)
         return sentences[key]
 

@@ -15,14 +15,15 @@ from rgbd_app.imaging.pictures import depth_picture, depth_range
 _SCENE_WIDTH = 640  # no depth sensor resolves much more, whatever grid it is registered to
 _TILE_WIDTH = 240
 _FACE_SIZE = 168
-_SOONEST_FIT_S, _LATEST_FIT_S = 0.4, 1.0  # after the last fit: of a head that has turned, or not
+_SOONEST_FIT_S = 0.4  # the time between fits of a head that has turned
+_LATEST_FIT_S = 1.0  # the time between fits of a head that keeps still
 _TURNED_DEGREES = 6
 _FARTHEST_DEGREES = 20  # a fit shows too little of a head that has turned farther from it
 
 
 @dataclass(frozen=True, eq=False)
 class DepthPicture:
-    """RGB uint8, with the distances at the two ends of its colour scale."""
+    """Depth drawn as RGB uint8, with the distances at the two ends of its colour scale."""
 
     pixels: np.ndarray
     range_mm: tuple[float, float]
@@ -30,11 +31,13 @@ class DepthPicture:
 
 @dataclass(frozen=True, eq=False)
 class Pictures:
-    """`scene` is the whole frame's depth. `depth` is the face's, or with no face the frame's.
+    """The pictures that are made from one frame.
 
-    estimated: the face has no depth, so its normals are a guess from the colour.
-    is_fitting: there is a face, but no fitted head to make its normals and canonical picture of.
-    why_no_frontal: a sentence, if `canonical` was to be the frontal face and there is none.
+    scene: the whole frame's depth.
+    depth: the face's depth or, if there is no face, the frame's.
+    estimated: whether the face has no depth, so that its normals are estimated from colour.
+    is_fitting: whether there is a face whose head has not been fitted yet.
+    why_no_frontal: why there is no frontal face, if `canonical` was meant to be one.
     """
 
     scene: DepthPicture | None = None
@@ -56,8 +59,8 @@ class PictureMaker:
     def __init__(self, fitter: Executor | None = None) -> None:
         self._fitter = fitter
         self._carrier: Carrier | None = None
-        self._coming: Future[Carrier] | None = None
-        self._subject: tuple[int | None, Use, bool] | None = None
+        self._next_fit: Future[Carrier] | None = None
+        self._fitted_for: tuple[int | None, Use, bool] | None = None
         self._fitted_at = 0.0
 
     def make(
@@ -70,19 +73,20 @@ class PictureMaker:
         track: int | None = None,
         time_s: float | None = None,
     ) -> Pictures:
-        """The whole frame's depth is drawn only if it is asked for, or there is no colour.
+        """Make one frame's pictures. `scene` is drawn only on request, or if there is no colour.
 
-        track: the number of the face's track. A fit is never carried from one to another.
-        time_s: the frame's time in its video. Without one it is a still, which waits for its fit.
+        track: the number of the face's track. A fit is never reused for another track.
+        time_s: the frame's time in its video. A frame with no time is a still, and waits for its
+            fit.
         """
         scene = whole = None
         if frame.depth_mm is not None and (scene_depth or frame.color is None):
-            scene = _whole(frame.depth_mm, _SCENE_WIDTH)
+            scene = _frame_depth(frame.depth_mm, _SCENE_WIDTH)
         if face is None:
             self._forget()
         canonical = self._follow(frame, face, frontal, track, time_s) if face else None
         if frame.depth_mm is not None and (canonical is None or canonical.crop.head.estimated):
-            whole = scene or _whole(frame.depth_mm, _TILE_WIDTH)
+            whole = scene or _frame_depth(frame.depth_mm, _TILE_WIDTH)
         if canonical is None:
             return Pictures(scene, whole, is_fitting=face is not None)
         depth = canonical.picture(Step.DEPTH)
@@ -97,25 +101,27 @@ class PictureMaker:
         )
 
     def _forget(self) -> None:
-        if self._coming:
-            self._coming.cancel()
-        self._carrier = self._coming = None
+        if self._next_fit:
+            self._next_fit.cancel()
+        self._carrier = self._next_fit = None
 
     def _follow(
         self, frame: Frame, face: Face, frontal: bool, track: int | None, time_s: float | None
     ) -> CanonicalFace | Carried | None:
-        if time_s is None or (track, face.use, frontal) != self._subject:
+        if time_s is None or (track, face.use, frontal) != self._fitted_for:
             self._forget()
-        self._subject = track, face.use, frontal
-        if self._coming and self._coming.done():
-            coming, self._coming = self._coming, None
-            self._carrier = coming.result()
+        self._fitted_for = track, face.use, frontal
+        if self._next_fit and self._next_fit.done():
+            finished, self._next_fit = self._next_fit, None
+            self._carrier = finished.result()
         if time_s is None:
             return _fit(frame, face, None).fitted
-        if not self._coming and self._is_due(face, time_s):
+        if not self._next_fit and self._is_due(face, time_s):
             self._fitted_at, before = time_s, self._carrier
             if self._fitter:
-                self._coming = self._fitter.submit(lambda: _fit(frame, face, before).ready(frontal))
+                self._next_fit = self._fitter.submit(
+                    lambda: _fit(frame, face, before).ready(frontal)
+                )
             else:
                 self._carrier = _fit(frame, face, before)
         if self._carrier and _turn(self._carrier, face) <= _FARTHEST_DEGREES:
@@ -123,7 +129,10 @@ class PictureMaker:
         return None
 
     def _is_due(self, face: Face, time_s: float) -> bool:
-        if not self._carrier or (turn := _turn(self._carrier, face)) > _FARTHEST_DEGREES:
+        if not self._carrier:
+            return True
+        turn = _turn(self._carrier, face)
+        if turn > _FARTHEST_DEGREES:
             return True
         wait_s = _SOONEST_FIT_S if turn > _TURNED_DEGREES else _LATEST_FIT_S
         return not 0 <= time_s - self._fitted_at < wait_s
@@ -135,12 +144,12 @@ def _fit(frame: Frame, face: Face, before: Carrier | None) -> Carrier:
 
 
 def _turn(carrier: Carrier, face: Face) -> float:
-    """The degrees of yaw or pitch since the fit. Roll hides nothing, so it does not count."""
+    """Return the degrees of yaw or pitch since the fit. Roll hides nothing, so it is left out."""
     then, now = carrier.fitted.face.angles, face.angles
     return max(abs(now.yaw - then.yaw), abs(now.pitch - then.pitch))
 
 
-def _whole(depth_mm: np.ndarray, width: int) -> DepthPicture:
+def _frame_depth(depth_mm: np.ndarray, width: int) -> DepthPicture:
     step = max(depth_mm.shape[1] // width, 1)
     depth_mm = np.ascontiguousarray(depth_mm[::step, ::step])
     range_mm = depth_range(depth_mm)

@@ -1,4 +1,4 @@
-"""Recognition for Live: faces are followed on the caller's thread, and judged on a worker's."""
+"""Recognition for Live: one thread tracks the faces, and a worker thread recognises them."""
 
 import threading
 from collections.abc import Callable
@@ -7,54 +7,62 @@ from typing import NamedTuple
 
 from rgbd_app.gallery.file import is_locked
 from rgbd_app.imaging.frame import Frame
-from rgbd_app.live.frame_recognition import FrameRecognition, LiveSettings, explained
+from rgbd_app.live.frame_recognition import FrameRecognition, LiveSettings, with_details
 from rgbd_app.recognition.recognizer import Recognizer
 from rgbd_app.recognition.result import FaceResult
 from rgbd_app.recognition.scheduling import ScheduledJob
 from rgbd_app.sources.playback.feed import Delivery
 
-_RETRY_S = 0.5  # after the worker has failed
-_CLEARLY_LARGER = 1.3  # times the area of the chosen face, for another to take its place
-_SAME_FACE = 0.5  # overlap of boxes; those of two tracks overlap less
+_RETRY_S = 0.5  # how long the worker rests after a failure
+_CLEARLY_LARGER = 1.3  # another face needs this many times the chosen face's area to replace it
+_SAME_FACE = 0.5  # the boxes of two different tracks overlap less than this
 
 
 class TrackedFaces(NamedTuple):
-    """The faces of the newest frame, the newest answers, and why the last job failed if it did.
+    """The faces of the newest frame, the newest recognition, and the last job's error, if any.
 
-    The chosen face comes first. It is the largest, or was so and is still of nearly that size.
+    The chosen face comes first in `results`. It is the largest face, or it was the largest and is
+    still nearly as large.
     """
 
     results: list[FaceResult]
-    answers: FrameRecognition | None
+    recognition: FrameRecognition | None
     error: str | None
 
 
 class LiveRecognizer:
-    """One thread calls `follow` with each frame, and another calls `work`.
+    """A recogniser for two threads: one calls `follow` with each frame, and one calls `work`.
 
-    `changed` is called on the latter when a verdict changes what the newest frame should show.
-    `explain` turns a failure into a sentence. `marks` is for sources whose labels count.
+    changed: called on the worker when a new result changes what the newest frame should show.
+    explain: turns a failure into a sentence for the user.
+    checks_labels: whether to compare each result with the source's labels.
     """
 
     def __init__(
-        self, changed: Callable[[], object], explain: Callable[[Exception], str], *, marks: bool
+        self,
+        changed: Callable[[], object],
+        explain: Callable[[Exception], str],
+        *,
+        checks_labels: bool,
     ) -> None:
-        self._changed, self._explain, self._marks = changed, explain, marks
+        self._changed, self._explain = changed, explain
+        self._checks_labels = checks_labels
         self._recognizer: Recognizer | None = None
         self._newest: FrameRecognition | None = (
             None  # only its delivery, frame and settings are set
         )
-        self._answers: FrameRecognition | None = None
+        self._recognition: FrameRecognition | None = None
         self._error: str | None = None
-        self._chosen: int | None = None  # a track's number
+        self._chosen: int | None = None  # the number of the chosen face's track
         self._is_stopped = False
         self._state = threading.Condition()  # guards the above, and the recogniser's scheduler
         self._working = threading.Lock()  # guards the recogniser's worker and matcher
 
     def follow(self, delivery: Delivery, frame: Frame, settings: LiveSettings) -> list[FaceResult]:
-        """Video does not wait for the worker. A still does, and so does the first frame of all.
+        """Track the faces into this frame, and return the results that are known for them so far.
 
-        That gives the networks time to load. It does not wait for a locked gallery.
+        Video does not wait for the worker, but a still does. The very first frame also waits, which
+        gives the networks time to load, unless the gallery is locked.
         """
         with self._state:
             before, self._newest = self._newest, FrameRecognition(delivery, frame, settings)
@@ -62,29 +70,30 @@ class LiveRecognizer:
             gap = delivery.reading.index - before.delivery.reading.index if before else 1
             recognizer.scheduler.update(frame, skipped=max(gap - 1, 0))
             if not recognizer.scheduler.results():
-                self._answers, self._error = explained(self._newest, marks=self._marks), None
+                self._recognition = with_details(self._newest, checks_labels=self._checks_labels)
+                self._error = None
             waits = delivery.alone or (before is None and not is_locked(settings.gallery.path))
             if not waits:
                 self._state.notify_all()
         while waits and self._run_next() and not self._error:
             pass
-        return self.known().results
+        return self.tracked().results
 
-    def known(self) -> TrackedFaces:
+    def tracked(self) -> TrackedFaces:
         with self._state:
             results = self._recognizer.scheduler.results() if self._recognizer else []
             results = chosen_first(results, self._chosen)
             self._chosen = results[0].track if results else None
-            return TrackedFaces(results, self._answers, self._error)
+            return TrackedFaces(results, self._recognition, self._error)
 
     def work(self) -> None:
-        """Judge faces as they fall due, until `stop`."""
+        """Recognise each face when the scheduler says that it is due, until `stop` is called."""
         while not self._is_stopped:
             try:
                 with self._state:
-                    self._state.wait_for(lambda: self._is_stopped or self._ticket())
-                before = _verdicts(self.known())
-                if self._run_next() and _verdicts(self.known()) != before:
+                    self._state.wait_for(lambda: self._is_stopped or self._next_job())
+                before = _visible_state(self.tracked())
+                if self._run_next() and _visible_state(self.tracked()) != before:
                     self._changed()
             except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
                 self._error = self._explain(error)
@@ -97,24 +106,24 @@ class LiveRecognizer:
             self._state.notify_all()
 
     def _prepare(self, before: FrameRecognition | None, now: FrameRecognition) -> Recognizer:
-        """The recogniser for the settings, with nothing remembered that no longer holds."""
+        """Return a recogniser for the settings, having dropped any results that are out of date."""
         recognizer, settings, delivery = self._recognizer, now.settings, now.delivery
         model, gallery = settings.model, settings.gallery
         assert model is not None
         if not recognizer or recognizer.model is not model or recognizer.gallery is not gallery:
             recognizer = self._recognizer = Recognizer(model, gallery, reencodes=False)
-            self._answers = None
+            self._recognition = None
         if before is None or not delivery.continues(before.delivery):
             recognizer.reset()
-            self._answers = None
-        elif _basis(settings) != _basis(before.settings):
+            self._recognition = None
+        elif _decision_inputs(settings) != _decision_inputs(before.settings):
             recognizer.scheduler.outdate()
-            self._answers = None
+            self._recognition = None
         recognizer.false_accept_rate = settings.false_accept_rate
         recognizer.thorough = settings.enrolling
         return recognizer
 
-    def _ticket(self) -> ScheduledJob | None:
+    def _next_job(self) -> ScheduledJob | None:
         return self._recognizer.next_job() if self._recognizer and not self._is_stopped else None
 
     def _run_next(self) -> bool:
@@ -122,43 +131,47 @@ class LiveRecognizer:
         with self._working:
             try:
                 with self._state:
-                    recognizer, ticket, asked = self._recognizer, self._ticket(), self._newest
-                    if not (recognizer and ticket and asked):
+                    recognizer, scheduled, newest = self._recognizer, self._next_job(), self._newest
+                    if not (recognizer and scheduled and newest):
                         return False
-                    results = self.known().results
-                self._run(recognizer, ticket, replace(asked, results=results))
+                    results = self.tracked().results
+                self._run(recognizer, scheduled, replace(newest, results=results))
             except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
                 self._error = self._explain(error)
             return True
 
-    def _run(self, recognizer: Recognizer, ticket: ScheduledJob, asked: FrameRecognition) -> None:
-        verdict = recognizer.worker.run(ticket.job)
-        chosen, answers = asked.results[0].face.box, None
-        if ticket.job.face.box.overlap(chosen) > _SAME_FACE:
-            results = [verdict.result, *asked.results[1:]]
-            answers = replace(asked, results=results, warning=recognizer.warning)
-            answers = explained(answers, marks=self._marks)
+    def _run(
+        self, recognizer: Recognizer, scheduled: ScheduledJob, newest: FrameRecognition
+    ) -> None:
+        verdict = recognizer.worker.run(scheduled.job)
+        chosen, *others = newest.results
+        recognition = None
+        if scheduled.job.face.box.overlap(chosen.face.box) > _SAME_FACE:
+            judged = replace(newest, results=[verdict.result, *others], warning=recognizer.warning)
+            recognition = with_details(judged, checks_labels=self._checks_labels)
         with self._state:
-            result, self._error = recognizer.scheduler.accept(ticket, verdict), None
-            if result and answers and recognizer is self._recognizer:
-                self._answers = replace(answers, results=[result, *asked.results[1:]])
+            result = recognizer.scheduler.accept(scheduled, verdict)
+            self._error = None
+            if result and recognition and recognizer is self._recognizer:
+                self._recognition = replace(recognition, results=[result, *others])
 
 
 def chosen_first(results: list[FaceResult], track: int | None) -> list[FaceResult]:
-    """`results`, which are largest first, led by `track` unless another is clearly larger."""
+    """Move `track` to the front of `results` (largest first), unless a face is clearly larger."""
     for each in results:
         if each.track == track and _CLEARLY_LARGER * each.face.box.area > results[0].face.box.area:
             return [each, *(other for other in results if other is not each)]
     return results
 
 
-def _basis(settings: LiveSettings) -> object:
+def _decision_inputs(settings: LiveSettings) -> object:
     return settings.gallery_changes, settings.false_accept_rate
 
 
-def _verdicts(known: TrackedFaces) -> object:
+def _visible_state(tracked: TrackedFaces) -> object:
+    """Return a value that changes whenever the screen would have to be drawn again."""
     return (
-        known.error,
-        known.answers and [each.track for each in known.answers.results[:1]],
-        {(each.track, each.status, each.name, each.is_pending) for each in known.results},
+        tracked.error,
+        tracked.recognition and [each.track for each in tracked.recognition.results[:1]],
+        {(each.track, each.status, each.name, each.is_pending) for each in tracked.results},
     )

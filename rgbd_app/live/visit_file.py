@@ -11,18 +11,13 @@ from rgbd_app.outputs import VISITS
 
 
 def write_visits(visits: Iterable[Visit], path: Path) -> None:
-    rows = (
-        (
-            v.name,
-            _time(v.start, v.is_clock),
-            _time(v.end, v.is_clock),
-            v.score,
-            v.source,
-            v.liveness,
-        )
-        for v in visits
-    )
-    write_csv(VISITS, path, ["name", "start", "end", "score", "source", "liveness"], rows)
+    header = ["name", "start", "end", "score", "source", "liveness"]
+    write_csv(VISITS, path, header, map(_row, visits))
+
+
+def _row(visit: Visit) -> list[object]:
+    start, end = _time(visit.start, visit.is_clock), _time(visit.end, visit.is_clock)
+    return [visit.name, start, end, visit.score, visit.source, visit.liveness]
 
 
 def _time(seconds: float | None, is_clock: bool) -> float | str | None:
@@ -32,7 +27,7 @@ def _time(seconds: float | None, is_clock: bool) -> float | str | None:
 
 
 class VisitFile:
-    """A file that follows `logs`. It is replaced whole, so a deleted name leaves it too."""
+    """A CSV file that is kept equal to `logs`. It is rewritten whole, so deleted names go too."""
 
     def __init__(self, path: Path, log: VisitLog) -> None:
         VISITS.check(path)
@@ -42,11 +37,12 @@ class VisitFile:
         self._written: list[Visit] | None = None
 
     def update(self) -> None:
-        """Begin to write what has changed, unless a write is under way. Raises if one failed."""
+        """Begin to write any changes, unless a write is under way. Raise if the last one failed."""
         if self._writing and not self._writing[0].done():
             return
         self._wait()
-        if (visits := in_order(v for log in self.logs for v in log.visits)) != self._written:
+        visits = in_order(visit for log in self.logs for visit in log.visits)
+        if visits != self._written:
             self._writing = self._writer.submit(write_visits, visits, self.path), visits
 
     def flush(self) -> None:

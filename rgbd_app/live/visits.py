@@ -1,6 +1,7 @@
 """Who was in view from when to when, for Live's log and `identify --visits`.
 
-Each track is noted as a part of a visit. Parts are joined by name, or else by place and time.
+Each track becomes a segment of a visit. Segments are joined if they have the same name, or else if
+they are close in place and time.
 """
 
 import math
@@ -16,14 +17,17 @@ from rgbd_app.recognition.result import FaceResult, Status
 from rgbd_app.sources.base import Reading, Replay, Source
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
-_ABSENCE_S = 3.0  # someone unseen for less than this never left
-_DOUBT_S = 0.5  # a face that is refused for less than this may still be the person named there
-_REACH = 1.5  # face widths between the place where a face is lost and where it is found again
+_ABSENCE_S = 3.0  # a shorter absence does not end a visit
+_SHORTEST_REFUSAL_S = 0.5  # a face refused for less time may still be the person who was named
+_FARTHEST_MOVE = 1.5  # in face widths, from where a face is lost to where it is found again
 _arrivals = count()  # shared, so that the visits of several logs can be put in order
 
 
 def seconds_of(source: Source, reading: Reading) -> float | None:
-    """From a recording's first frame, or since 1970 for a sensor. A still has no time."""
+    """Return a reading's time, from a recording's start or, for a sensor, from 1970.
+
+    A still has no time.
+    """
     if not isinstance(source, Replay):
         age_s = time.monotonic() - reading.received_at if reading.received_at else 0
         return time.time() - age_s
@@ -38,10 +42,11 @@ def seconds_of(source: Source, reading: Reading) -> float | None:
 
 @dataclass(frozen=True, slots=True)
 class Visit:
-    """`start` and `end` are as `seconds_of` gives them, and `is_clock` is true for a sensor's.
+    """One person's unbroken time in view.
 
     number: rises in order of arrival.
-    score: the best for that name, or a stranger's best against anyone.
+    start, end: as `seconds_of` gives them. `is_clock` says that they are a sensor's clock times.
+    score: the best score for that name, or a stranger's best score against anyone.
     """
 
     number: int
@@ -55,7 +60,7 @@ class Visit:
 
 
 class _Sighting(NamedTuple):
-    """`frame` counts the frames noted. `run` and `track` are None if faces were not followed."""
+    """Where a face was in the log's `frame`th frame. Untracked faces have no `run` or `track`."""
 
     frame: int
     box: Box
@@ -64,10 +69,10 @@ class _Sighting(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Part:
-    """One track, or several that were joined. A track's time as a spoof is a part of its own.
+class _Segment:
+    """One track, or several that were joined. A track's time as a spoof is a separate segment.
 
-    refused_s: for how long it was judged to be a stranger or a spoof.
+    refused_s: for how long the face was judged to be a stranger or a spoof.
     """
 
     number: int
@@ -87,7 +92,7 @@ class _Part:
 
     @property
     def is_refused(self) -> bool:
-        return self.name is None and self.refused_s >= _DOUBT_S
+        return self.name is None and self.refused_s >= _SHORTEST_REFUSAL_S
 
     def gap_s(self, start: float, end: float) -> float:
         return max(start - self.end, self.start - end)
@@ -107,11 +112,11 @@ class _Part:
 
 
 class VisitLog:
-    """Keeps a few numbers for each visit, and nothing of a frame or a face."""
+    """Turns each frame's results into visits. It keeps no pixels or templates."""
 
     def __init__(self) -> None:
         self._finished: list[Visit] = []
-        self._parts: list[_Part] = []  # those that may yet grow or be joined
+        self._segments: list[_Segment] = []  # those that may yet grow or be joined
         self._exported: set[tuple[int, str | None]] = set()
         self._source, self._is_clock = "", False
         self._frames = 0
@@ -119,13 +124,13 @@ class VisitLog:
 
     @property
     def visits(self) -> list[Visit]:
-        """In order of arrival, with those that are still going on."""
+        """All visits in order of arrival, including those that are still going on."""
         return in_order([*self._finished, *self.recent])
 
     @property
     def recent(self) -> list[Visit]:
         """The visits that may still change."""
-        return self._as_visits(_joined(self._parts))
+        return self._as_visits(_joined(self._segments))
 
     @property
     def unexported(self) -> list[Visit]:
@@ -143,10 +148,10 @@ class VisitLog:
         is_clock: bool = False,
         run: Hashable = 0,
     ) -> None:
-        """Take in one frame's results. The same frame may come again with later ones.
+        """Add one frame's results. The same frame may be added again with newer results.
 
-        source: each still needs a name of its own, as it has no `seconds`.
-        run: track numbers count only within one run, and not at all if it is None.
+        source: the source's name. Each still needs a name of its own, because it has no `seconds`.
+        run: track numbers are compared only within one run, and are ignored if this is None.
         """
         if source != self._source:
             self.finish()
@@ -158,72 +163,82 @@ class VisitLog:
             is_followed = run is not None and result.track is not None
             following = (run, result.track) if is_followed else (None, None)
             seen = _Sighting(self._frames, result.face.box, *following)
-            if (part := self._part_for(result, seen, now)) is None:
-                self._parts.append(part := _Part(next(_arrivals), now, now, seen, seen))
-            part.start, part.end, part.last = min(part.start, now), max(part.end, now), seen
+            segment = self._segment_for(result, seen, now)
+            if segment is None:
+                segment = _Segment(next(_arrivals), now, now, seen, seen)
+                self._segments.append(segment)
+            segment.start, segment.end = min(segment.start, now), max(segment.end, now)
+            segment.last = seen
             if not result.is_pending:
-                part.judge(result, step_s)
+                segment.judge(result, step_s)
         self._finish_the_absent(now)
 
     def finish(self) -> None:
         """End every visit, as when the source closes."""
         self._finished += self.recent
-        self._parts, self._seconds = [], None
+        self._segments, self._seconds = [], None
 
     def rename(self, old: str, new: str) -> None:
         self._finished = [replace(v, name=new) if v.name == old else v for v in self._finished]
-        self._parts = [replace(p, name=new) if p.name == old else p for p in self._parts]
+        self._segments = [replace(p, name=new) if p.name == old else p for p in self._segments]
         self._exported = {(number, new if name == old else name) for number, name in self._exported}
 
     def forget(self, names: Collection[str]) -> None:
         if names:
             self._finished = [each for each in self._finished if each.name not in names]
-            self._parts = [each for each in _joined(self._parts) if each.name not in names]
+            self._segments = [each for each in _joined(self._segments) if each.name not in names]
             self._exported = {each for each in self._exported if each[1] not in names}
 
     def clear(self) -> None:
-        self._finished, self._parts, self._exported = [], [], set()
+        self._finished, self._segments, self._exported = [], [], set()
 
-    def _part_for(self, result: FaceResult, seen: _Sighting, now: float) -> _Part | None:
-        def fits(part: _Part) -> bool:
-            if part.last.frame == seen.frame or part.is_spoof != (result.status is Status.SPOOF):
+    def _segment_for(self, result: FaceResult, seen: _Sighting, now: float) -> _Segment | None:
+        def fits(segment: _Segment) -> bool:
+            if segment.last.frame == seen.frame or segment.is_spoof != (
+                result.status is Status.SPOOF
+            ):
                 return False
             if seen.track is not None:
-                is_renamed = part.name and result.name and part.name != result.name
-                return _is_one_track(part.last, seen) and not is_renamed
-            is_near = part.last.frame == seen.frame - 1 and _distance(part.last, seen) <= _REACH
-            return part.name == result.name and is_near and part.gap_s(now, now) <= _ABSENCE_S
+                is_renamed = segment.name and result.name and segment.name != result.name
+                return _is_one_track(segment.last, seen) and not is_renamed
+            is_near = (
+                segment.last.frame == seen.frame - 1
+                and _distance(segment.last, seen) <= _FARTHEST_MOVE
+            )
+            return segment.name == result.name and is_near and segment.gap_s(now, now) <= _ABSENCE_S
 
-        fitting = filter(fits, reversed(self._parts))
-        return min(fitting, key=lambda part: _distance(part.last, seen), default=None)
+        fitting = filter(fits, reversed(self._segments))
+        return min(fitting, key=lambda segment: _distance(segment.last, seen), default=None)
 
     def _finish_the_absent(self, now: float) -> None:
-        """A part waits while a face that came soon after it may yet prove to be the same person."""
-        present = [part for part in self._parts if part.gap_s(now, now) <= _ABSENCE_S]
-        absent = _joined(part for part in self._parts if part.gap_s(now, now) > _ABSENCE_S)
-        self._parts = list(present)
-        for part in absent:
-            if any(_may_continue(part, other) for other in present):
-                self._parts.append(part)
+        """End the visits of those who left, unless a face in view may yet prove to be theirs."""
+        present = [segment for segment in self._segments if segment.gap_s(now, now) <= _ABSENCE_S]
+        absent = _joined(
+            segment for segment in self._segments if segment.gap_s(now, now) > _ABSENCE_S
+        )
+        self._segments = list(present)
+        for segment in absent:
+            if any(_may_continue(segment, other) for other in present):
+                self._segments.append(segment)
             else:
-                self._finished += self._as_visits([part])
-        self._parts.sort(key=lambda part: part.number)
+                self._finished += self._as_visits([segment])
+        self._segments.sort(key=lambda segment: segment.number)
 
-    def _as_visits(self, parts: Iterable[_Part]) -> list[Visit]:
+    def _as_visits(self, segments: Iterable[_Segment]) -> list[Visit]:
         is_timed = self._seconds is not None
         return [
             Visit(
-                number=part.number,
-                name=part.name,
-                start=part.start if is_timed else None,
-                end=part.end if is_timed else None,
-                score=part.score,
+                number=segment.number,
+                name=segment.name,
+                start=segment.start if is_timed else None,
+                end=segment.end if is_timed else None,
+                score=segment.score,
                 source=self._source,
-                liveness=part.liveness,
+                liveness=segment.liveness,
                 is_clock=self._is_clock,
             )
-            for part in parts
-            if part.is_judged
+            for segment in segments
+            if segment.is_judged
         ]
 
 
@@ -231,28 +246,28 @@ def in_order(visits: Iterable[Visit]) -> list[Visit]:
     return sorted(visits, key=lambda visit: visit.number)
 
 
-def _joined(parts: Iterable[_Part]) -> list[_Part]:
-    """One for each visit. `parts` are in order of arrival, and are not changed."""
-    visits: list[_Part] = []
-    for part in parts:
-        while earlier := [each for each in visits if _is_one_visit(each, part)]:
-            nearest = min(earlier, key=lambda each: _distance(each.last, part.first))
+def _joined(segments: Iterable[_Segment]) -> list[_Segment]:
+    """Merge the segments of each visit. `segments` are in order of arrival, and are not changed."""
+    visits: list[_Segment] = []
+    for segment in segments:
+        while earlier := [each for each in visits if _is_one_visit(each, segment)]:
+            nearest = min(earlier, key=lambda each: _distance(each.last, segment.first))
             visits.remove(nearest)
-            part = _merged(nearest, part)
-        visits.append(part)
+            segment = _merged(nearest, segment)
+        visits.append(segment)
     return visits
 
 
-def _may_continue(part: _Part, other: _Part) -> bool:
+def _may_continue(segment: _Segment, other: _Segment) -> bool:
     is_related = (
-        other.first.frame > part.last.frame
-        or _is_one_track(part.last, other.last)
-        or (part.name is not None and part.name == other.name)
+        other.first.frame > segment.last.frame
+        or _is_one_track(segment.last, other.last)
+        or (segment.name is not None and segment.name == other.name)
     )
-    return is_related and part.gap_s(other.start, other.end) <= _ABSENCE_S
+    return is_related and segment.gap_s(other.start, other.end) <= _ABSENCE_S
 
 
-def _is_one_visit(earlier: _Part, later: _Part) -> bool:
+def _is_one_visit(earlier: _Segment, later: _Segment) -> bool:
     if not _may_continue(earlier, later):
         return False
     if earlier.name and later.name:
@@ -262,29 +277,34 @@ def _is_one_visit(earlier: _Part, later: _Part) -> bool:
             return False
     elif earlier.is_refused and later.is_refused and not _is_one_track(earlier.last, later.last):
         lost, found = earlier.last, later.first
-        # A track that takes another's place at once was begun because the face was another's.
+        # If one track replaces another at once, the tracker saw that it was a different face.
         is_another = found.frame == lost.frame + 1 and lost.run == found.run is not None
         if is_another or earlier.is_spoof != later.is_spoof:
             return False
-    return _is_one_track(earlier.last, later.last) or _distance(earlier.last, later.first) <= _REACH
+    return (
+        _is_one_track(earlier.last, later.last)
+        or _distance(earlier.last, later.first) <= _FARTHEST_MOVE
+    )
 
 
-def _merged(one: _Part, other: _Part) -> _Part:
+def _merged(one: _Segment, other: _Segment) -> _Segment:
     both = one, other
     deciding = [p for p in both if p.name] or [p for p in both if p.is_refused] or both
-    found = {part.liveness for part in deciding}
-    return _Part(
+    found = {segment.liveness for segment in deciding}
+    liveness = Liveness.NOT_CHECKED
+    if Liveness.FAILED in found:
+        liveness = Liveness.FAILED
+    elif Liveness.PASSED in found:
+        liveness = Liveness.PASSED
+    return _Segment(
         number=min(one.number, other.number),
         start=min(one.start, other.start),
         end=max(one.end, other.end),
         first=min(one.first, other.first, key=lambda seen: seen.frame),
         last=max(one.last, other.last, key=lambda seen: seen.frame),
         name=one.name or other.name,
-        score=_best(part.score for part in deciding),
-        liveness=next(
-            (each for each in (Liveness.FAILED, Liveness.PASSED) if each in found),
-            Liveness.NOT_CHECKED,
-        ),
+        score=_best(segment.score for segment in deciding),
+        liveness=liveness,
         is_judged=one.is_judged or other.is_judged,
         refused_s=one.refused_s + other.refused_s,
     )
@@ -295,7 +315,7 @@ def _is_one_track(one: _Sighting, other: _Sighting) -> bool:
 
 
 def _distance(one: _Sighting, other: _Sighting) -> float:
-    """In widths of the smaller face."""
+    """Return the distance between two faces, in widths of the smaller one."""
     return math.dist(one.box.centre, other.box.centre) / min(one.box.width, other.box.width)
 
 

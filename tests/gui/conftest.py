@@ -85,20 +85,20 @@ def show(state, qtbot):
 
 
 @pytest.fixture
-def open_desk(no_leaks, user):
-    """`open_desk(source)` opens the whole window, and closes it after the test."""
-    from tests.support.window import Desk
+def launch(no_leaks, user):
+    """`launch(source)` opens the whole window, and closes it after the test."""
+    from tests.support.window import WindowDriver
 
-    desks = []
+    drivers = []
 
     def opened(source, **options):
-        desks.append(Desk(user, source, **options))
-        return desks[-1]
+        drivers.append(WindowDriver(user, source, **options))
+        return drivers[-1]
 
     yield opened
-    for desk in desks:
-        desk.window.close()
-        desk.window.deleteLater()
+    for driver in drivers:
+        driver.window.close()
+        driver.window.deleteLater()
 
 
 @pytest.fixture(scope="session")
@@ -107,13 +107,13 @@ def demo_gallery_bytes():
 
 
 @pytest.fixture
-def demo(open_desk, user, demo_gallery_bytes):
+def demo(launch, user, demo_gallery_bytes):
     """The window at its first launch. Only the first test waits for the demo to be enrolled."""
     from rgbd_app.enrolment.demo_gallery import demo_gallery_path
 
     if demo_gallery_bytes:
         demo_gallery_path().write_bytes(demo_gallery_bytes[0])
-    desk = open_desk(None)
-    user.wait(lambda: desk.session.update)
+    driver = launch(None)
+    user.wait(lambda: driver.session.update)
     demo_gallery_bytes[:] = [demo_gallery_path().read_bytes()]
-    return desk
+    return driver

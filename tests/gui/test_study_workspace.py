@@ -62,8 +62,8 @@ class Operator:
 
 
 @pytest.fixture
-def operator(open_desk, tmp_path):
-    return Operator(open_desk(""), tmp_path)
+def operator(launch, tmp_path):
+    return Operator(launch(""), tmp_path)
 
 
 def test_a_study_from_its_plan_to_a_withdrawal(operator, user, home, tmp_path):

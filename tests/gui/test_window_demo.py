@@ -97,11 +97,11 @@ def test_replay_by_keys_and_clicks(demo, user):
 
 def test_modalities_and_threshold_change_the_answer_for_a_paused_frame(demo, user):
     demo.pause_at(10)
-    stage, bars = demo.live.stage, demo.live.match.bars
+    views, bars = demo.live.views, demo.live.match.bars
     strict = bars.candidates[0].threshold
     demo.pick(demo.live.controls.rate, "5%")
     user.wait(lambda: bars.candidates[0].threshold < strict)
-    assert stage.canonical.image is not None
+    assert views.canonical.image is not None
     demo.reads(f"Threshold {bars.candidates[0].threshold:.2f}, for 5% false accepts")
     assert "liveness" not in user.reads(demo.window).lower()
     demo.click("Colour")
@@ -109,13 +109,13 @@ def test_modalities_and_threshold_change_the_answer_for_a_paused_frame(demo, use
     demo.reads("there is no liveness check")
     demo.press("Ctrl+Shift+D")
     user.wait(lambda: demo.session.update.frame.use is Use.DEPTH)
-    assert stage.scene.caption.startswith("Depth") and stage.scene.range_mm
+    assert views.scene.caption.startswith("Depth") and views.scene.range_mm
 
 
 def test_in_the_dark_live_shows_infrared_and_says_so(demo):
     demo.pause_at(630)
     demo.reads("Recognised from infrared and depth")
-    assert (demo.tags, demo.live.stage.scene.caption) == (["Demo Amber"], "Infrared · synthetic")
+    assert (demo.tags, demo.live.views.scene.caption) == (["Demo Amber"], "Infrared · synthetic")
 
 
 def test_review_warns_of_a_known_name_and_cancel_saves_nothing(demo, user):
@@ -129,7 +129,7 @@ def test_review_warns_of_a_known_name_and_cancel_saves_nothing(demo, user):
     user.wait(lambda: enrolment.views)
     assert first not in enrolment.views
     demo.press("Esc")
-    assert enrolment.step is Phase.CLOSED
+    assert enrolment.phase is Phase.CLOSED
     assert demo.state.gallery.revision() == before
 
 
@@ -147,7 +147,7 @@ def test_another_face_under_a_known_name_is_shown_beside_theirs_and_must_be_forc
     assert "does not look like Demo Dune" in user.reads(user.dialog())
     assert shows_two_faces(user.dialog())
     QTest.keyClick(user.dialog(), Qt.Key.Key_Return)  # Cancel is the default
-    assert demo.live.enrolment.step is Phase.REVIEWING
+    assert demo.live.enrolment.phase is Phase.REVIEWING
     demo.click("Save")
     user.answer("Save Anyway")
     demo.reads("Enrolled Demo Dune")
@@ -185,14 +185,14 @@ def test_closing_while_recording_and_enrolling_keeps_all_that_was_saved(demo, us
     assert len(Gallery(demo_gallery_path()).people()) == 4
 
 
-def test_the_theme_the_threshold_and_the_size_are_remembered(open_desk, user):
-    first = open_desk("")
+def test_the_theme_the_threshold_and_the_size_are_remembered(launch, user):
+    first = launch("")
     first.state.set_theme("light")
     first.pick(first.live.controls.rate, "0.1%")
     first.window.resize(first.window.width(), 640)
     first.window.close()
     theme.apply("dark")
-    second = open_desk("")
+    second = launch("")
     assert theme.colors() is theme.LIGHT
     assert second.live.controls.rate.currentText() == "0.1%"
     assert second.window.height() == 640

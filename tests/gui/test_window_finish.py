@@ -21,6 +21,7 @@ from rgbd_app.gui.widgets.controls import Scroller
 from rgbd_app.gui.widgets.keys import DepthView
 from rgbd_app.gui.widgets.text import ElidedLabel
 from rgbd_app.imaging.frame import Use
+from rgbd_app.live import frame_recognition
 from rgbd_app.live.explanation import ExplainedFace, Explanation, part_name
 from rgbd_app.model.training_settings import BLOCKS
 from rgbd_app.paths import kept_runs, trial_galleries
@@ -52,26 +53,26 @@ SMALL_WORDS = {
 
 
 def test_the_window_opens_within_a_small_screen_and_live_needs_no_scrolling(
-    open_desk, user, monkeypatch
+    launch, user, monkeypatch
 ):
     monkeypatch.setattr(main_window, "room_on_screen", lambda _: SMALL)
-    desk = open_desk("demo")
-    user.wait(lambda: desk.session.update)
-    desk.window.notice.clear()
-    desk.live.offer.clear()
-    page = desk.window.workspaces.currentWidget()
+    driver = launch("demo")
+    user.wait(lambda: driver.session.update)
+    driver.window.notice.clear()
+    driver.live.offer.clear()
+    page = driver.window.workspaces.currentWidget()
     user.wait(lambda: not page.verticalScrollBar().maximum() + page.horizontalScrollBar().maximum())
     for name in WORKSPACES:
-        desk.click(name.capitalize())
-        desk.workspace(name)
-        assert desk.window.size() == SMALL
+        driver.click(name.capitalize())
+        driver.workspace(name)
+        assert driver.window.size() == SMALL
 
 
-def test_lives_captions_are_whole_or_absent_in_a_narrow_window(open_desk, user):
-    desk = open_desk("")
-    captions = [each for each in desk.live.controls.findChildren(ElidedLabel) if each.text()]
+def test_lives_captions_are_whole_or_absent_in_a_narrow_window(launch, user):
+    driver = launch("")
+    captions = [each for each in driver.live.controls.findChildren(ElidedLabel) if each.text()]
     for width, least in ((800, 1), (1280, 3)):
-        desk.window.resize(width, 720)
+        driver.window.resize(width, 720)
         QTest.qWait(0)
         shown = [each for each in captions if each.isVisible()]
         assert len(shown) >= least
@@ -83,25 +84,25 @@ def scrolls(within):
     return any(a.verticalScrollBar().maximum() or a.horizontalScrollBar().maximum() for a in areas)
 
 
-def test_the_models_pages_fit_a_small_screen(open_desk, user, monkeypatch):
+def test_the_models_pages_fit_a_small_screen(launch, user, monkeypatch):
     monkeypatch.setattr(main_window, "room_on_screen", lambda _: SMALL_WITHOUT_A_BAR)
     kept_runs().mkdir()
     shutil.copy(ROOT / "tests/fixtures/0.2/run.npz", kept_runs())
-    desk = open_desk("demo")
-    desk.click("Models")
-    models = desk.workspace("models")
+    driver = launch("demo")
+    driver.click("Models")
+    models = driver.workspace("models")
     user.wait(lambda: models.overview.dictionaries.table.topLevelItemCount())
     user.wait(lambda: models.overview.thresholds.table.topLevelItemCount())
     for page in ("Train", "Evaluate", "Plots", "Breakdown", "Overview"):
         user.click(models, page)
-        user.wait(lambda: not scrolls(desk.window))
+        user.wait(lambda: not scrolls(driver.window))
         choices = [each for each in models.findChildren(QComboBox) if each.isVisible()]
         user.wait(lambda choices=choices: all(map(shows_its_text, choices)))
 
     user.click(models, "Dictionaries…")
     assert user.dialog().findChild(DictionaryView).table.topLevelItemCount() == 3
     user.answer("Close")
-    desk.window.resize(1280, 720)
+    driver.window.resize(1280, 720)
     user.wait(lambda: models.overview.dictionaries.isVisible() and not scrolls(models))
     assert not user.button(models, "Dictionaries…")
 
@@ -129,22 +130,22 @@ def test_the_fullest_explanation_fits_a_small_screen(state, user):
     dialog.reject()
 
 
-def test_f1_lists_every_workspaces_keys_and_buttons_have_one_case(open_desk, user):
-    desk = open_desk("")
-    desk.press("F1")
+def test_f1_lists_every_workspaces_keys_and_buttons_have_one_case(launch, user):
+    driver = launch("")
+    driver.press("F1")
     tree = user.dialog().tree
-    user.wait(lambda: desk.window.workspaces.built.keys() == WORKSPACES.keys())
+    user.wait(lambda: driver.window.workspaces.built.keys() == WORKSPACES.keys())
     listed = {at.value().text(1): at.value().text(0) for at in QTreeWidgetItemIterator(tree)}
-    keys = {each.key().toString() for each in desk.window.findChildren(QShortcut)}
+    keys = {each.key().toString() for each in driver.window.findChildren(QShortcut)}
     assert {"Ctrl+F", "F2", "Del"} <= keys
     assert not [key for key in keys | {"Ctrl+O", "Space"} if not listed.get(key)]
-    texts = {each.text() for each in desk.window.findChildren(QPushButton)} - {"No source"}
+    texts = {each.text() for each in driver.window.findChildren(QPushButton)} - {"No source"}
     assert not [text for text in texts if set(re.findall(r"(?:^| )([a-z]+)", text)) - SMALL_WORDS]
 
 
 def test_the_pointer_reads_millimetres_and_the_scene_turns_as_a_cloud(demo, user):
     demo.pause_at(10)
-    scene, cloud = demo.live.stage.scene, demo.live.stage.cloud
+    scene, cloud = demo.live.views.scene, demo.live.views.cloud
     scene.depth_mm = np.tile(np.repeat([0.0, 1234.0], 320), (480, 1))
     QTest.mouseMove(scene, scene.rect().center() + QPoint(20, 0))
     assert scene.pointed_at == "1,234 mm"
@@ -184,43 +185,43 @@ def test_a_turned_face_is_told_so_rather_than_to_enrol(demo, user, monkeypatch):
     demo.reads("Click Enrol")
     turned = replace(demo.state.results[0].face, angles=Angles(-25, 0, 0))
     assert hindrance(demo.state.frame, turned) is Flaw.TURNED_AWAY
-    monkeypatch.setattr("rgbd_app.recognition.outcome._TURNED_DEGREES", 0)
+    monkeypatch.setattr(frame_recognition, "hindrance", lambda frame, _: hindrance(frame, turned))
     demo.press("Right")
     demo.reads("turned away")
     assert "Click Enrol" not in user.reads(demo.window)
 
 
-def test_infrared_is_offered_and_shown_once_a_sensor_has_some(open_desk, user, monkeypatch):
+def test_infrared_is_offered_and_shown_once_a_sensor_has_some(launch, user, monkeypatch):
     sensor, frame = HandSensor(), DemoSource().read(STRANGER).frame
     monkeypatch.setattr(discovery, "open_sensor", lambda *_: sensor)
-    desk = open_desk("azure")
+    driver = launch("azure")
     sent = [replace(frame, infrared=None)]
-    stream = QTimer(desk.window, interval=200, timeout=lambda: sensor.give(sent[-1]))
+    stream = QTimer(driver.window, interval=200, timeout=lambda: sensor.give(sent[-1]))
     stream.start()
-    user.wait(lambda: desk.state.frame)
-    assert not user.button(desk.window, "Infrared")
-    controls = desk.live.controls
+    user.wait(lambda: driver.state.frame)
+    assert not user.button(driver.window, "Infrared")
+    controls = driver.live.controls
     place = controls.rate.pos()
     sent.append(replace(frame, infrared=None, depth_mm=None))
-    desk.reads("Using colour")
+    driver.reads("Using colour")
     sent.append(replace(frame, infrared=frame.color[..., 0]))
-    user.wait(lambda: user.button(desk.window, "Infrared") and not controls.in_use.text())
+    user.wait(lambda: user.button(driver.window, "Infrared") and not controls.in_use.text())
     controls.layout().activate()
     assert controls.rate.pos() == place
-    desk.click("Infrared")
-    assert desk.session.use is Use.IRD
-    user.wait(lambda: desk.live.stage.scene.caption == "Infrared" and desk.state.frame)
+    driver.click("Infrared")
+    assert driver.session.use is Use.IRD
+    user.wait(lambda: driver.live.views.scene.caption == "Infrared" and driver.state.frame)
     stream.stop()
-    assert desk.state.frame.color is None
+    assert driver.state.frame.color is None
 
 
-def test_a_temporary_gallery_is_erased_after_a_kill_but_not_under_another_window(open_desk, user):
+def test_a_temporary_gallery_is_erased_after_a_kill_but_not_under_another_window(launch, user):
     trial_galleries().mkdir(parents=True)
-    desk, trial = open_desk(""), Gallery(trial_galleries() / "open.db")
-    desk.session.galleries.start_trial(trial)
+    driver, trial = launch(""), Gallery(trial_galleries() / "open.db")
+    driver.session.galleries.choose_temporary(trial)
     trial.set_setting("used", "yes")
     (left := trial_galleries() / "killed.db").write_bytes(b"faces")
-    open_desk("").window.close()
+    launch("").window.close()
     assert (left.exists(), trial.path.exists()) == (False, True)
-    desk.window.close()
+    driver.window.close()
     user.wait(lambda: not list(trial_galleries().iterdir()))

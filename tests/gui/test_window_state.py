@@ -34,12 +34,12 @@ def test_someone_enrolled_by_a_command_with_another_model_is_recognised(demo):
     demo.shows("Ada")
 
 
-def test_without_a_model_frames_still_show_and_the_cause_is_told(open_desk, user):
-    desk = open_desk("demo", model="no-such-model")
-    desk.reads("no-such-model")
-    desk.reads("Choose a model under Models")
-    assert desk.live.stage.scene.image is not None
-    assert not user.button(desk.window, "Enrol").isEnabled()
+def test_without_a_model_frames_still_show_and_the_cause_is_told(launch, user):
+    driver = launch("demo", model="no-such-model")
+    driver.reads("no-such-model")
+    driver.reads("Choose a model under Models")
+    assert driver.live.views.scene.image is not None
+    assert not user.button(driver.window, "Enrol").isEnabled()
 
 
 def test_a_launch_with_no_terminal_tells_of_a_damaged_gallery(qapp, user, home, monkeypatch):

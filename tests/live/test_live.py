@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache
@@ -19,6 +20,7 @@ from rgbd_app.live.recognising import chosen_first
 from rgbd_app.model.model import Model
 from rgbd_app.model.store import open_model
 from rgbd_app.recognition.result import FaceResult
+from rgbd_app.sources.base import SensorState
 from rgbd_app.sources.demo import DemoSource
 from rgbd_app.sources.playback.feed import ReplayFeed, SensorFeed
 from tests.support.feeds import HandSensor, ListReplay, grey
@@ -68,10 +70,16 @@ class Screen:
         return names(update)
 
 
+class PatientSensor(HandSensor):
+    """Always counts as connecting, so that a pause on a busy machine is not taken for a stall."""
+
+    def give(self, frame):
+        super().give(frame)
+        self.state = SensorState.CONNECTING
+
+
 @pytest.fixture
-def watch(monkeypatch):
-    """A busy machine must not look like a fault."""
-    monkeypatch.setattr("rgbd_app.sources.playback.feed._STALL_S", 1e3)
+def watch():
     settings = LiveSettings(model=open_model("dense"), gallery=Gallery())
     enroller = Enroller(settings.model, settings.gallery, force=True)
     enroller.enrol("First", demo(FIRST - 1))
@@ -79,7 +87,7 @@ def watch(monkeypatch):
     threads, screens = set(threading.enumerate()), []
 
     def start(feed=None):
-        screens.append(Screen(feed or SensorFeed(HandSensor(), Use.RGBD), settings))
+        screens.append(Screen(feed or SensorFeed(PatientSensor(), Use.RGBD), settings))
         return screens[-1]
 
     yield start
@@ -111,14 +119,14 @@ def worker_held(monkeypatch):
 
 
 def test_frames_go_on_with_their_name_while_a_recognition_is_under_way(watch, monkeypatch):
-    monkeypatch.setattr("rgbd_app.recognition.scheduling._NAMED_S", 0)
     screen = watch()
+    screen.loop.configure(replace(screen.settings, enrolling=True))  # every frame is then due
     first = screen.show(demo(FIRST))
     with worker_held(monkeypatch) as busy:
         screen.show(demo(FIRST + 1))
         assert busy.wait(120)
         later = [screen.show(demo(FIRST + step)) for step in (2, 3, 4)]
-    assert all(names(each) == ["First"] and each.answers is first.answers for each in later)
+    assert all(names(each) == ["First"] and each.recognition is first.recognition for each in later)
     assert len({each.results[0].face.box for each in later}) == 3
 
 
@@ -129,7 +137,7 @@ def test_a_name_never_passes_to_the_next_face_in_its_place_or_outlives_the_face(
     ] * 2
     with worker_held(monkeypatch):
         cut = screen.show(demo(SECOND))
-        assert names(cut) == [None] and cut.answers and not cut.chosen_answers
+        assert names(cut) == [None] and cut.recognition and not cut.chosen_recognition
     assert names(screen.until(lambda update: any(names(update)))) == ["Second"]  # with no new frame
     assert names(screen.show(grey())) == []
 
@@ -189,12 +197,14 @@ def test_pausing_shows_the_present_frame_whole_though_it_was_shown_while_playing
 def test_a_paused_replay_delivers_its_frame_as_a_seek_to_it_would():
     """The seek bar asks for nothing when it is set to where the replay has just got to."""
     feed = ReplayFeed(ListReplay([grey()] * 3), Use.RGBD)
-    feed._deliver_next()
-    assert not feed.out.take().alone
-    feed.pause()
-    feed._asked.wait = lambda *_: None  # with nothing to deliver, it would wait for ever
-    feed._deliver_next()
-    paused = feed.out.take(wait=False)
+    with ThreadPoolExecutor(2) as threads:
+        threads.submit(feed.run, str)
+        try:
+            assert not threads.submit(feed.out.take).result(120).alone
+            feed.pause()
+            paused = threads.submit(feed.out.take).result(120)
+        finally:
+            feed.stop()
     assert paused and (paused.reading.index, paused.alone) == (0, True)
 
 

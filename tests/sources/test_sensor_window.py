@@ -74,7 +74,7 @@ def test_the_window_opens_with_no_device_and_starts_when_one_is_plugged_in(attac
     user.wait(lambda: "No Azure Kinect is connected" in user.reads(live))
     assert user.button(live, "Check Sensor Set-up…")
     stand_in.mend()
-    user.wait(live.stage.isVisible)
+    user.wait(live.views.isVisible)
 
 
 def test_the_window_opens_with_no_sdk(uninstall, window_on, user):

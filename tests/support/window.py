@@ -1,4 +1,4 @@
-"""The whole window, as a user at its keyboard has it."""
+"""Driving the whole window as a user at its keyboard does."""
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
@@ -10,7 +10,7 @@ from rgbd_app.gui.shell.app import open_window
 STRANGER = 200  # a frame of the demo that shows the one person who is not enrolled
 
 
-class Desk:
+class WindowDriver:
     def __init__(self, user, source, **options):
         self.user, self.window = user, open_window(source, **options)
         self.session, self.state = self.window.session, self.window.state
@@ -43,7 +43,7 @@ class Desk:
 
     @property
     def tags(self):
-        return [text for _, text, _ in self.live.stage.scene.tags]
+        return [text for _, text, _ in self.live.views.scene.tags]
 
     @property
     def index(self):

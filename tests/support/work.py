@@ -11,29 +11,29 @@ from threadpoolctl import threadpool_info
 from rgbd_app.errors import ModelError
 
 
-def add(parent, first, second):
-    parent.progress("Adding", 1, 1)
-    parent.report("half way")
+def add(task, first, second):
+    task.progress("Adding", 1, 1)
+    task.report("half way")
     return first + second
 
 
-def refuse(parent):
+def refuse(task):
     raise ModelError("Too few people; add more.")
 
 
-def stumble(parent, name):
+def stumble(task, name):
     return {}[name]
 
 
-def crash(parent):
+def crash(task):
     os._exit(9)
 
 
-def hang_with_a_helper(parent):
+def hang_with_a_helper(task):
     helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(200)"])
-    parent.report(helper.pid)
+    task.report(helper.pid)
     time.sleep(200)
 
 
-def count_threads(parent):
+def count_threads(task):
     return {pool["num_threads"] for pool in threadpool_info()} | {cv2.getNumThreads()}

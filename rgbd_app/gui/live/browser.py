@@ -1,6 +1,6 @@
-"""A data set's pictures, by person, session, condition and outcome."""
+"""Browsing a data set's pictures by person, session, condition and outcome."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -18,6 +18,7 @@ from rgbd_app.gui.widgets.controls import Card, column, row
 from rgbd_app.gui.widgets.text import Label, tooltip
 from rgbd_app.gui.work.pictures import PictureCache
 from rgbd_app.imaging.frame import Use
+from rgbd_app.live.probe_results import SampleFilter
 from rgbd_app.live.scene import square_picture
 from rgbd_app.live.wording import tone
 from rgbd_app.recognition.outcome import Outcome
@@ -25,12 +26,16 @@ from rgbd_app.recognition.outcome import Outcome
 Index = QModelIndex | QPersistentModelIndex
 
 _MISTAKES = "Mistakes"
+_OUTCOME_CHOICES = {
+    _MISTAKES: frozenset(each for each in Outcome if each.is_mistake),
+    **{each.label: frozenset([each]) for each in Outcome if each is not Outcome.NO_TEST},
+}
 _glyph = cache(theme.glyph_pixmap)
 _SIDE = 60  # on screen; thumbnails have twice the pixels, for high-DPI screens
 
 
 def label_choice(name: str, anything: str) -> QComboBox:
-    """A list to pick one value of a label from, or `anything`."""
+    """Make a list from which to pick one value of a label. Its first item is `anything`."""
     choice = QComboBox()
     choice.setAccessibleName(name)
     choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -45,13 +50,13 @@ def fill_choice(choice: QComboBox, values: Iterable[str | None]) -> None:
     choice.setEnabled(choice.count() > 1)
 
 
-def admits(choice: QComboBox) -> Callable[[str | None], bool]:
-    chosen = choice.currentText() if choice.currentIndex() > 0 else None
-    return lambda value: chosen is None or value == chosen
+def chosen_label(choice: QComboBox) -> str | None:
+    """Return the value that is picked in a `label_choice`, or None if any value will do."""
+    return choice.currentText() if choice.currentIndex() > 0 else None
 
 
 class SampleList(QAbstractListModel):
-    """Thumbnails are read in the background, as they are scrolled into view."""
+    """The listed samples. Their thumbnails are read in the background as they come into view."""
 
     def __init__(self, session: Session, analysis: ErrorAnalysis) -> None:
         super().__init__(session)
@@ -86,7 +91,7 @@ class SampleList(QAbstractListModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
         position = self.shown[index.row()]
-        labels, outcome = self.samples[position].labels, self.outcome(position)
+        labels, outcome = self.samples[position].labels, self._analysis.results.outcome(position)
         if role == Qt.ItemDataRole.DisplayRole:
             return labels.subject or str(position + 1)
         if role == Qt.ItemDataRole.ToolTipRole:
@@ -97,29 +102,30 @@ class SampleList(QAbstractListModel):
         picture = self.pictures.get(position) or self._blank
         return _untinted(_marked(picture, outcome) if outcome else picture)
 
-    def outcome(self, position: int) -> Outcome | None:
-        probe = self._analysis.probes.get(position)
-        return probe.outcome if probe and probe.outcome is not Outcome.NO_TEST else None
-
 
 def _untinted(pixmap: QPixmap) -> QIcon:
-    """Qt would turn a selected face blue."""
+    """Make an icon that keeps its colours when selected, where Qt would turn the face blue."""
     icon = QIcon(pixmap)
     icon.addPixmap(pixmap, QIcon.Mode.Selected)
     return icon
 
 
 def _thumbnail(sample: Sample, use: Use) -> np.ndarray | None:
-    """Where colour and depth cannot be read together, it is of either."""
-    for each in (use, Use.RGB, Use.DEPTH) if use is Use.RGBD else (use,):
+    """Read a thumbnail. If colour and depth cannot be read together, either will do."""
+    attempts = (use, Use.RGB, Use.DEPTH) if use is Use.RGBD else (use,)
+    for each in attempts:
         with suppress(InputError):
             return square_picture(sample.load(each), 2 * _SIDE)
     return None
 
 
 def _marked(picture: QPixmap, outcome: Outcome) -> QPixmap:
-    """With a tick or a cross in its corner."""
-    glyph = "close" if outcome.is_mistake else "check" if outcome.is_right else "enrol"
+    """Return a copy of the picture with the outcome's sign in its corner."""
+    glyph = "enrol"
+    if outcome.is_mistake:
+        glyph = "close"
+    elif outcome.is_right:
+        glyph = "check"
     marked, side = picture.copy(), picture.width() // 3
     corner = QRect(picture.width() - side - 2, 2, side, side)
     with QPainter(marked) as painter:
@@ -132,7 +138,7 @@ def _marked(picture: QPixmap, outcome: Outcome) -> QPixmap:
 
 
 class Thumbnails(QListView):
-    """Leaves the transport's keys to the transport, which moves through the same list."""
+    """A list that leaves Space, Left and Right to the transport, which steps through it too."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Left, Qt.Key.Key_Right):
@@ -142,7 +148,7 @@ class Thumbnails(QListView):
 
 
 class Browser(Card):
-    """Playing and stepping keep to the pictures that it lists."""
+    """The filters and the list of pictures. Playing and stepping keep to the listed pictures."""
 
     def __init__(self, session: Session, analysis: ErrorAnalysis) -> None:
         self.list = SampleList(session, analysis)
@@ -150,9 +156,7 @@ class Browser(Card):
         self.session = label_choice("Session", "Any session")
         self.condition = label_choice("Condition", "Any condition")
         self.outcome = label_choice("Outcome", "Any outcome")
-        self.outcome.addItems(
-            [_MISTAKES, *(each.label for each in Outcome if each is not Outcome.NO_TEST)]
-        )
+        self.outcome.addItems(list(_OUTCOME_CHOICES))
         self.outcome.view().setMinimumWidth(self.outcome.view().sizeHintForColumn(0) + 30)
         self.view, self._none = Thumbnails(), Label(role="muted", wrap=True)
         labels = row(self.person, self.session, gap=4)
@@ -179,7 +183,7 @@ class Browser(Card):
         analysis.changed.connect(self._relist)
         for choice in (self.person, self.session, self.condition, self.outcome):
             choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            choice.activated.connect(self._filter)
+            choice.activated.connect(self._apply_filter)
 
     def show_samples(self, samples: Sequence[Sample]) -> None:
         fill_choice(self.person, (sample.labels.subject for sample in samples))
@@ -190,27 +194,18 @@ class Browser(Card):
         self._none.hide()
 
     def narrow(self, person: str | None, outcome: Outcome | None) -> None:
-        """List all the pictures that have an outcome, or with None the mistakes."""
+        """List only this person's pictures, if one is given, with `outcome` or else any mistake."""
         self.person.setCurrentIndex(max(self.person.findText(person or ""), 0))
         self.session.setCurrentIndex(0)
         self.condition.setCurrentIndex(0)
         self.outcome.setCurrentText(outcome.label if outcome else _MISTAKES)
-        self._filter()
+        self._apply_filter()
 
-    def of_the_labels(self) -> list[int]:
-        """The positions of the pictures that have the chosen person, session and condition."""
-        person, session, condition = map(admits, (self.person, self.session, self.condition))
-        return [
-            position
-            for position, labels in enumerate(sample.labels for sample in self.list.samples)
-            if person(labels.subject) and session(labels.session) and condition(labels.condition)
-        ]
-
-    def admits_outcome(self, position: int) -> bool:
-        outcome, chosen = self.list.outcome(position), self.outcome.currentText()
-        if self.outcome.currentIndex() == 0 or outcome is None:
-            return self.outcome.currentIndex() == 0
-        return outcome.is_mistake if chosen == _MISTAKES else outcome.label == chosen
+    @property
+    def filter(self) -> SampleFilter:
+        person, session, condition = map(chosen_label, (self.person, self.session, self.condition))
+        outcomes = _OUTCOME_CHOICES.get(self.outcome.currentText())
+        return SampleFilter(person, session, condition, outcomes)
 
     def follow(self, position: int) -> None:
         """Select the picture that is on screen, if it is listed."""
@@ -221,14 +216,14 @@ class Browser(Card):
         )
         self._following = False
 
-    def _filter(self) -> None:
+    def _apply_filter(self) -> None:
         if self.outcome.currentIndex() > 0:
             self._analysis.run()
         self._relist()
         self.view.setCurrentIndex(self.list.index(0))
 
     def _relist(self) -> None:
-        shown = list(filter(self.admits_outcome, self.of_the_labels()))
+        shown = self.filter.positions(self.list.samples, self._analysis.results)
         if shown != self.list.shown and (replay := self._session.replay):
             self.list.show_samples(self.list.samples, shown)
             replay.keep_to(shown)

@@ -9,12 +9,12 @@ from rgbd_app.gui.work.tasks import Latest, Tasks
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.live.scene import cloud_centre, cloud_picture
 
-_FIRST_VIEW = (30.0, 10.0, 1.0)  # yaw, pitch and zoom; from the front it would pass for a picture
+_FIRST_VIEW = (30.0, 10.0, 1.0)  # yaw, pitch and zoom; seen from the front, a cloud looks flat
 _DEGREES_PER_PIXEL = 0.4
 
 
 class CloudView(ImageView):
-    """It is drawn in the background, from the newest frame whenever the last is done."""
+    """Draws the cloud in the background, starting on the newest frame when the last is done."""
 
     def __init__(self, tasks: Tasks) -> None:
         super().__init__("Point cloud · drag to turn")
@@ -25,7 +25,7 @@ class CloudView(ImageView):
         self._drawing, self._stale = Latest(tasks), False
 
     def show_frame(self, frame: Frame | None) -> None:
-        """`frame` has depth."""
+        """Show a frame that has depth, or with None show nothing."""
         self._frame = frame
         if frame is None:
             self._drawing.cancel()

@@ -9,8 +9,8 @@ from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import Segments, row
 from rgbd_app.gui.widgets.text import ElidedLabel, tooltip
 from rgbd_app.imaging.frame import Use
-from rgbd_app.live.explanation import modalities
 from rgbd_app.live.scene import Scene
+from rgbd_app.live.wording import modalities
 
 _USES = {
     Use.RGB: ("Colour", "Colour alone. Depth is not read, so a photograph is not noticed."),
@@ -22,7 +22,7 @@ _USES = {
 
 
 class LiveControls(QWidget):
-    """Infrared is offered once the source has shown that it has some. Its place is kept."""
+    """The choices above the pictures. Infrared appears once the source has delivered some."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -66,7 +66,7 @@ class LiveControls(QWidget):
         self._fit_captions()
 
     def _fit_captions(self) -> None:
-        """Where room is short, the controls that are clear without a caption lose theirs."""
+        """In a narrow window, hide the captions of the controls that are clear without one."""
         for caption in self._captions.values():
             caption.show()
         for each in (self.use, self.scene):

@@ -8,7 +8,7 @@ from rgbd_app.enrolment.enroller import Summary
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.live.browser import chosen_label, fill_choice, label_choice
 from rgbd_app.gui.state.app_state import AppState
-from rgbd_app.gui.state.galleries import new_trial
+from rgbd_app.gui.state.galleries import new_temporary_gallery
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.text import Label
@@ -37,11 +37,11 @@ class DatasetEnrolmentDialog(Dialog):
         labels = [sample.labels for sample in source.dataset.samples if sample.labels.subject]
         state = session.state
         temporary = "A temporary gallery, erased when you quit"
-        if session.galleries.has_filled_trial:
+        if session.galleries.has_filled_temporary:
             temporary = "A new temporary gallery, which erases the present one"
         self.into = label_choice("Into", temporary)
         self.into.addItem(f"The open gallery ({state.gallery_name})")
-        is_new_gallery = not (state.people or state.is_own_gallery or state.is_trial_gallery)
+        is_new_gallery = not (state.people or state.is_own_gallery or state.is_temporary_gallery)
         self.into.setCurrentIndex(int(is_new_gallery))
         self.session_choice = label_choice("Session", "Any")
         self.condition = label_choice("Condition", "Any")
@@ -120,19 +120,21 @@ class DatasetEnrolmentDialog(Dialog):
             task.failed.connect(stopped)
             task.cancelled.connect(stopped)
             task.finished.connect(state.check_gallery)
-            if state.is_trial_gallery:  # once replaced it is erased, and must not be written again
+            if (
+                state.is_temporary_gallery
+            ):  # once replaced it is erased, and must not be written again
                 state.gallery_replaced.connect(task.cancel)
                 task.finished.connect(session.galleries.sweep)
 
         def fill_temporary(gallery: Gallery) -> None:
             if is_open():
-                session.galleries.start_trial(gallery)
+                session.galleries.choose_temporary(gallery)
                 fill(gallery)
 
         if self.into.currentIndex():
             fill(state.gallery)
         else:
-            state.tasks.start(lambda _: new_trial(), done=fill_temporary)
+            state.tasks.start(lambda _: new_temporary_gallery(), done=fill_temporary)
 
 
 def _report(window: QWidget, state: AppState, summary: Summary) -> None:

@@ -49,19 +49,19 @@ class EnrolPanel(Card):
         self._bar.setAccessibleName("Views collected")
         self.guidance, self.warnings = Label(wrap=True), Label(role="warning", wrap=True)
         self._cancel = button("Cancel", enrolment.close)
-        self._other = button("", self._do_other)
-        self._next = button("", self._go_on, role="primary")
+        self._retake = button("", self._retake_or_add)
+        self._next = button("", self._advance, role="primary")
         views = column(row(*self._slots, gap=3), row(self._bar, self._count), gap=3)
         form, agreement = QWidget(), column(self.consent, self._terms, gap=2)
         form.setLayout(column(self.name, agreement, views, self.warnings, self.guidance, None))
         self.body.addWidget(Scroller(form), 1)
-        self.body.addLayout(row(self._cancel, None, self._other, self._next, gap=4))
+        self.body.addLayout(row(self._cancel, None, self._retake, self._next, gap=4))
         self.name.textChanged.connect(self._refresh)
         self.consent.toggled.connect(self._refresh)
         enrolment.changed.connect(self._refresh)
 
     def begin(self, name: str) -> None:
-        if self._enrolment.step is Phase.SAVING:
+        if self._enrolment.phase is Phase.SAVING:
             return
         self._enrolment.begin()
         self.name.setText(name)
@@ -85,20 +85,21 @@ class EnrolPanel(Card):
         except InputError:
             return None
 
-    def _go_on(self) -> None:
-        """The name may be corrected at any step; the review is then made again, before saving."""
+    def _advance(self) -> None:
+        """Go to the next phase. If the name was corrected, review again before saving."""
         enrolment = self._enrolment
-        name, enrolment.name = enrolment.name, self._name() or ""
+        reviewed_name = enrolment.name
+        enrolment.name = self._name() or ""
         self.setFocus()
-        if enrolment.step is Phase.NAMING:
+        if enrolment.phase is Phase.NAMING:
             enrolment.collect()
-        elif enrolment.step is Phase.REVIEWING and name == enrolment.name:
+        elif enrolment.phase is Phase.REVIEWING and reviewed_name == enrolment.name:
             self._save()
         else:
             enrolment.review()
 
     def _save(self) -> None:
-        """Where the gallery disagrees about who this is, the user first sees both faces."""
+        """Save, but first show both faces if the gallery disagrees about who this is."""
         enrolment, findings, name = self._enrolment, self._enrolment.findings, self._enrolment.name
         other = findings.unlike or findings.lookalike
         if other is None:
@@ -111,7 +112,7 @@ class EnrolPanel(Card):
             text = f"If it is someone else, they would be recognised as {name}; use another name."
         else:
             title, action = f"Is this {other.name}?", "Save as Typed"
-            text = f"One person under two names is given either. You typed {name}."
+            text = f"You typed {name}. A person with two names may be recognised as either."
             others = [button("Use the Enrolled Name", lambda: self._rename(other.name))]
         note, danger = Label(text, wrap=True), bool(findings.unlike)
         dialog = Dialog(self, title, pair, note, action=action, danger=danger, others=others)
@@ -121,32 +122,37 @@ class EnrolPanel(Card):
 
     def _rename(self, name: str) -> None:
         self.name.setText(name)
-        self._go_on()
+        self._advance()
 
-    def _do_other(self) -> None:
-        self._enrolment.retake() if self._enrolment.from_video else self._enrolment.collect()
+    def _retake_or_add(self) -> None:
+        if self._enrolment.from_video:
+            self._enrolment.retake()
+        else:
+            self._enrolment.collect()
 
     def _refresh(self) -> None:
         enrolment = self._enrolment
-        step, views, video = enrolment.step, enrolment.views, enrolment.from_video
-        if step is Phase.CLOSED:
+        phase, views, video = enrolment.phase, enrolment.views, enrolment.from_video
+        if phase is Phase.CLOSED:
             self.name.clear()
         allowed = self._name() is not None and self.consent.isChecked()
-        if step is Phase.NAMING:
+        if phase is Phase.NAMING:
             self._next.setText("Start" if video else "Take Picture")
-        elif step is Phase.COLLECTING or (views and self._name() != enrolment.name):
+        elif phase is Phase.COLLECTING or (views and self._name() != enrolment.name):
             self._next.setText("Review")
         else:
             self._next.setText("Save")
-        is_idle = step not in (Phase.WAITING, Phase.SAVING)
-        self._next.setEnabled(allowed and is_idle and (step is Phase.NAMING or bool(views)))
-        self._cancel.setEnabled(step is not Phase.SAVING)
-        self._terms.setVisible(step is Phase.NAMING)
-        self._other.setEnabled(allowed)
-        self._other.setText("Retake" if video else "Add")
-        self._other.setToolTip("Take all the views again" if video else "Add the picture on screen")
-        self._other.setVisible(step is Phase.REVIEWING and (video or len(views) < WANTED_VIEWS))
-        self.guidance.setText(self._advice() if step is Phase.NAMING else enrolment.guidance)
+        is_idle = phase not in (Phase.WAITING, Phase.SAVING)
+        self._next.setEnabled(allowed and is_idle and (phase is Phase.NAMING or bool(views)))
+        self._cancel.setEnabled(phase is not Phase.SAVING)
+        self._terms.setVisible(phase is Phase.NAMING)
+        self._retake.setEnabled(allowed)
+        self._retake.setText("Retake" if video else "Add")
+        self._retake.setToolTip(
+            "Take all the views again" if video else "Add the picture on screen"
+        )
+        self._retake.setVisible(phase is Phase.REVIEWING and (video or len(views) < WANTED_VIEWS))
+        self.guidance.setText(self._advice() if phase is Phase.NAMING else enrolment.guidance)
         self.warnings.setText("\n\n".join(enrolment.findings.warnings))
         self.warnings.setVisible(bool(enrolment.findings.warnings))
         self._show_views(views)
@@ -157,7 +163,7 @@ class EnrolPanel(Card):
         if not self.consent.isChecked():
             return "Tick the box once the person has agreed."
         if not self._enrolment.from_video:
-            return "The picture on screen is taken. You can then step to others and add them."
+            return "The picture on screen is taken. You can then phase to others and add them."
         return "Press Start, look at the camera, and turn your head slowly as asked."
 
     def _show_views(self, views: list[View]) -> None:

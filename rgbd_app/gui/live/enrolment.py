@@ -1,4 +1,4 @@
-"""One guided enrolment, from the first view to the save. It outlives a stall of the sensor."""
+"""The steps of a guided enrolment, from the name to the save. `EnrolPanel` shows them."""
 
 from collections.abc import Callable
 from enum import Enum, auto
@@ -27,9 +27,10 @@ class Phase(Enum):
 
 
 class GuidedEnrolment(QObject):
-    """From video, views are collected by themselves. From stills, the user adds each one.
+    """Collects one person's views: from video by itself, and from stills as the user adds each.
 
-    A replay plays only while views are collected, so that the person does not walk out of it.
+    A replay plays only while views are collected, so that the person does not walk out of it. The
+    views are kept if the sensor stalls.
     """
 
     changed = Signal()
@@ -37,14 +38,14 @@ class GuidedEnrolment(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session, self._state = session, session.state
-        self.step = Phase.CLOSED
+        self.phase = Phase.CLOSED
         self.name = self.guidance = ""
         self.findings = Review()
-        self._enrolling: EnrolmentSession | None = None
+        self._collector: EnrolmentSession | None = None
         self._work = Latest(self._state.tasks)
-        self._resume = False
+        self._was_playing = False
         self._scene, self._use = range(0), session.use
-        session.answered.connect(self._offer)
+        session.recognised.connect(self._offer)
         session.updated.connect(self._note_stall)
         session.releasing.connect(self._leave_source)
         session.controls_changed.connect(self._follow_use)
@@ -54,7 +55,7 @@ class GuidedEnrolment(QObject):
 
     @property
     def views(self) -> list[View]:
-        return self._enrolling.views if self._enrolling else []
+        return self._collector.views if self._collector else []
 
     @property
     def from_video(self) -> bool:
@@ -62,31 +63,32 @@ class GuidedEnrolment(QObject):
 
     def begin(self) -> None:
         replay = self._session.replay
-        if self.step is Phase.CLOSED:
-            self._resume = bool(replay and replay.playing and replay.is_video)
-        self._enrolling = None
+        if self.phase is Phase.CLOSED:
+            self._was_playing = bool(replay and replay.playing and replay.is_video)
+        self._collector = None
         self._keep_to(range(0))
         self._play(False)
-        self._go(Phase.NAMING)
+        self._enter(Phase.NAMING)
 
     def collect(self) -> None:
         """Take more views, keeping those that there are."""
         model = self._state.model
         if model is None:
             return
-        enroller = partial(Enroller, model, self._state.gallery)
-        enrolling = self._enrolling = self._enrolling or EnrolmentSession(model, enroller)
-        self._use, replay = self._session.use, self._session.replay
+        if self._collector is None:
+            self._collector = EnrolmentSession(model, partial(Enroller, model, self._state.gallery))
+        collector, replay, update = self._collector, self._session.replay, self._session.update
+        self._use = self._session.use
         if self.from_video:
-            self._keep_to(self._scene or _scene(replay))
+            self._keep_to(self._scene or _demo_scene(replay))
             # A third pass through a scene would show nothing new.
-            enrolling.resume(2 * len(self._scene) / replay.source.fps if replay else None)
+            collector.resume(2 * len(self._scene) / replay.source.fps if replay else None)
             self._play(True)
-            self._go(Phase.COLLECTING, enrolling.guidance)
-        elif (update := self._session.update) and (frame := update.frame):
-            labels = update.delivery.reading.labels
+            self._enter(Phase.COLLECTING, collector.guidance)
+        elif update and update.frame:
+            frame, labels = update.frame, update.delivery.reading.labels
             self._wait_for(
-                lambda _: enrolling.take(frame, labels),
+                lambda _: collector.take(frame, labels),
                 lambda _: self.review(),
                 "Checking the face…",
             )
@@ -94,32 +96,34 @@ class GuidedEnrolment(QObject):
             self._fail("There is no picture to take; open a source that shows the person.")
 
     def discard(self, index: int) -> None:
-        if self._enrolling and self.step in (Phase.COLLECTING, Phase.REVIEWING):
-            self._enrolling.discard(index)
+        if self._collector and self.phase in (Phase.COLLECTING, Phase.REVIEWING):
+            self._collector.discard(index)
             if self.from_video:
                 self.collect()
+            elif self.views:
+                self.review()
             else:
-                self.review() if self.views else self._go(Phase.NAMING)
+                self._enter(Phase.NAMING)
 
     def retake(self) -> None:
-        self._enrolling = None
+        self._collector = None
         self.collect()
 
     def review(self) -> None:
         """Stop collecting, and look for a name or a face that is already enrolled."""
-        enrolling, name = self._enrolling, self.name
-        assert enrolling
+        collector, name = self._collector, self.name
+        assert collector
         self._play(False)
         advice = "Click a picture to " + ("take it again." if self.from_video else "remove it.")
         self._wait_for(
-            lambda _: enrolling.review(name),
-            lambda findings: self._go(Phase.REVIEWING, advice, findings),
+            lambda _: collector.review(name),
+            lambda findings: self._enter(Phase.REVIEWING, advice, findings),
             "Checking against the gallery…",
         )
 
     def save(self, *, force: bool = False) -> None:
-        enrolling, name = self._enrolling, self.name
-        assert enrolling
+        collector, name = self._collector, self.name
+        assert collector
 
         def saved(summary: Summary) -> None:
             if self._scene:
@@ -131,23 +135,23 @@ class GuidedEnrolment(QObject):
                 news if summary.added else "These captures were already enrolled.", "good"
             )
 
-        self._wait_for(lambda _: enrolling.save(name, force=force), saved, "Saving…", Phase.SAVING)
+        self._wait_for(lambda _: collector.save(name, force=force), saved, "Saving…", Phase.SAVING)
 
     def close(self) -> None:
-        self._enrolling, self.name = None, ""
+        self._collector, self.name = None, ""
         self._keep_to(range(0))
-        self._go(Phase.CLOSED)
-        self._play(self._resume)
+        self._enter(Phase.CLOSED)
+        self._play(self._was_playing)
 
-    def _go(self, step: Phase, guidance: str = "", findings: Review | None = None) -> None:
-        """Whatever happens to the enrolment wins over the result of work that is under way."""
+    def _enter(self, phase: Phase, guidance: str = "", findings: Review | None = None) -> None:
+        """Enter a phase. Any work under way is cancelled, because its result no longer applies."""
         self._work.cancel()
-        self.step, self.guidance, self.findings = step, guidance, findings or Review()
-        self._session.set_enrolling(step is Phase.COLLECTING)
+        self.phase, self.guidance, self.findings = phase, guidance, findings or Review()
+        self._session.set_enrolling(phase is Phase.COLLECTING)
         self.changed.emit()
 
     def _fail(self, message: str) -> None:
-        self._go(Phase.REVIEWING if self.views else Phase.NAMING, findings=Review([message]))
+        self._enter(Phase.REVIEWING if self.views else Phase.NAMING, findings=Review([message]))
 
     def _keep_to(self, scene: range) -> None:
         if (scene or self._scene) and self._session.replay:
@@ -160,59 +164,63 @@ class GuidedEnrolment(QObject):
             self._session.set_playing(playing)
 
     def _wait_for(
-        self, work: Callable[[Task], Any], then: Callable, why: str, step: Phase = Phase.WAITING
+        self, work: Callable[[Task], Any], then: Callable, why: str, phase: Phase = Phase.WAITING
     ) -> None:
-        self._go(step, why)
+        self._enter(phase, why)
         self._work.start(work, done=then, failed=self._fail)
 
-    def _offer(self, answers: FrameRecognition) -> None:
-        enrolling = self._enrolling
-        if self.step is not Phase.COLLECTING or not enrolling:
+    def _offer(self, recognition: FrameRecognition) -> None:
+        collector = self._collector
+        if self.phase is not Phase.COLLECTING or not collector:
             return
-        labels = answers.delivery.reading.labels
-        kept = enrolling.offer(answers.frame, answers.results, labels)
-        if enrolling.done:
+        labels = recognition.delivery.reading.labels
+        kept = collector.offer(recognition.frame, recognition.results, labels)
+        if collector.done:
             self.review()
-        elif kept or enrolling.guidance != self.guidance:
-            self._go(Phase.COLLECTING, enrolling.guidance)
+        elif kept or collector.guidance != self.guidance:
+            self._enter(Phase.COLLECTING, collector.guidance)
 
     def _note_stall(self) -> None:
         update, replay = self._session.update, self._session.replay
-        if self.step is not Phase.COLLECTING or not update:
+        if self.phase is not Phase.COLLECTING or not update:
             return
         if replay and not replay.playing and update.delivery.reading.index >= replay.among[-1]:
             self.review()
         elif not update.frame:
-            self._go(Phase.COLLECTING, "Waiting for frames; the views so far are kept.")
+            self._enter(Phase.COLLECTING, "Waiting for frames; the views so far are kept.")
 
     def _leave_source(self) -> None:
-        self._scene, self._resume = range(0), False
-        if self.step is Phase.COLLECTING:
+        self._scene, self._was_playing = range(0), False
+        if self.phase is Phase.COLLECTING:
             self.review()
 
     def _follow_use(self) -> None:
-        """Views of other modalities could not be told to be the same person's."""
-        if self.step is Phase.COLLECTING and self._session.use is not self._use:
+        """Start again with new modalities, whose views cannot be compared with the old ones."""
+        if self.phase is Phase.COLLECTING and self._session.use is not self._use:
             self.retake()
 
     def _start_again(self) -> None:
-        if self.step not in (Phase.CLOSED, Phase.SAVING) and self._enrolling:
-            self._enrolling = None
+        if self.phase not in (Phase.CLOSED, Phase.SAVING) and self._collector:
+            self._collector = None
             self._fail("The model has changed, so take the views again.")
 
     def _leave_gallery(self) -> None:
-        """Demo people and real ones must not cross over."""
-        if self.step is not Phase.CLOSED:
+        """Close, so that a demo person is not saved among real people, or the other way round."""
+        if self.phase is not Phase.CLOSED:
             self.close()
 
     def _review_again(self) -> None:
-        """Warnings must name no one who has been deleted."""
-        if self.step is Phase.REVIEWING:
+        """Review again, so that no warning names someone who has been deleted."""
+        if self.phase is Phase.REVIEWING:
             self.review()
 
 
-def _scene(replay: ReplayFeed | None) -> range:
-    """The demo's frames around the present one that show the same person, who leaves too soon."""
+def _demo_scene(replay: ReplayFeed | None) -> range:
+    """Return the demo's frames around the present one that show the same person.
+
+    The demo's people leave too soon to be enrolled, so playback keeps to these frames. For any
+    other source the range is empty.
+    """
     if not replay or not replay.source.is_synthetic:
         return range(0)
     here, labels = replay.position, replay.source.labels

@@ -1,4 +1,4 @@
-"""A probe beside its true person and the wrong one."""
+"""The dialog that shows an `Explanation`: a probe beside its true person and its rival."""
 
 from collections.abc import Callable
 
@@ -40,12 +40,12 @@ class ExplanationDialog(Dialog):
         if names:
             self.reject()
 
-    def _show(self, found: Explanation) -> None:
-        self._headline.setText(found.headline)
-        layout = row(column(_facts(found.faces), None), gap=16)
+    def _show(self, explanation: Explanation) -> None:
+        self._headline.setText(explanation.headline)
+        layout = row(column(_facts(explanation.faces), None), gap=16)
         layout.setStretch(0, 1)
-        if any(face.parts for face in found.faces):
-            layout.addLayout(_parts(found))
+        if any(face.parts for face in explanation.faces):
+            layout.addLayout(_parts(explanation))
         page = QWidget()
         page.setLayout(layout)
         self._page.hold(page)
@@ -62,27 +62,30 @@ def _facts(faces: list[ExplainedFace]) -> QGridLayout:
         grid.addWidget(portrait, 1, place, Qt.AlignmentFlag.AlignLeft)
         grid.addWidget(ElidedLabel(face.name, "heading"), 2, place)
         for line, topic in enumerate(topics, 3):
-            is_poor = topic == "Quality" and face.facts[topic] != "good"
-            role = "warning" if is_poor else "heading" if topic == "Score" else ""
+            role = "heading" if topic == "Score" else ""
+            if topic == "Quality" and face.facts[topic] != "good":
+                role = "warning"
             grid.addWidget(ElidedLabel(face.facts.get(topic, ""), role), line, place)
         grid.setColumnStretch(place, 1)
     return grid
 
 
-def _parts(found: Explanation) -> QBoxLayout:
-    faces = [face for face in found.faces if face.parts]
+def _parts(explanation: Explanation) -> QBoxLayout:
+    faces = [face for face in explanation.faces if face.parts]
     parts = list(dict.fromkeys(part for face in faces for part in face.parts))
     grid = _grid([part_name(part) for part in parts], first_line=1)
     grid.addWidget(Label("Parts of the score", "heading"), 0, 0)
     for line, part in enumerate(parts, 1):
-        grid.addWidget(_PartBar(found, part), line, 1)
+        grid.addWidget(_PartBar(explanation, part), line, 1)
     for place, face in enumerate(faces, 2):
         grid.addWidget(Label(_mark(face), "muted"), 0, place, Qt.AlignmentFlag.AlignRight)
         for line, part in enumerate(parts, 1):
             text = f"{face.parts[part]:.3f}" if part in face.parts else ""
             grid.addWidget(Label(text), line, place, Qt.AlignmentFlag.AlignRight)
     key = " ".join(f"{_mark(face)} {face.role}." for face in faces)
-    ranges = _RANGES if found.strangers else "Evaluate the set to see each part's usual range."
+    ranges = (
+        _RANGES if explanation.strangers else "Evaluate the set to see each part's usual range."
+    )
     return column(grid, Label(f"{key} {ranges}", "muted", wrap=True), None, gap=4)
 
 
@@ -91,12 +94,14 @@ def _mark(face: ExplainedFace) -> str:
 
 
 class _PartBar(QWidget):
-    """One part's two usual ranges and this probe's values, on a scale of its own."""
+    """Draws this probe's values for one part of the score over that part's two usual ranges."""
 
-    def __init__(self, found: Explanation, part: str) -> None:
+    def __init__(self, explanation: Explanation, part: str) -> None:
         super().__init__()
-        self._ranges = found.same.get(part), found.strangers.get(part)
-        self._values = {_mark(face): face.parts[part] for face in found.faces if part in face.parts}
+        self._ranges = explanation.same.get(part), explanation.strangers.get(part)
+        self._values = {
+            _mark(face): face.parts[part] for face in explanation.faces if part in face.parts
+        }
         self.setMinimumWidth(130)
         self.setAccessibleName(part_name(part))
 

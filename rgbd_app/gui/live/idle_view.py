@@ -1,4 +1,4 @@
-"""What stands in for the pictures when there are none: why, and what to do next."""
+"""The view that replaces the pictures when there are none. It says why, and what to do next."""
 
 from PySide6.QtWidgets import QProgressBar
 

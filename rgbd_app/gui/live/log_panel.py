@@ -1,6 +1,5 @@
-"""Who was in view when, newest first."""
+"""The recognition log, which lists who was in view and when, newest first."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from rgbd_app.enrolment.demo_gallery import demo_gallery_path
 from rgbd_app.errors import RgbdError
 from rgbd_app.face.checks import Liveness
 from rgbd_app.gui.state.session import Session
@@ -16,17 +14,18 @@ from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import Card, icon_button, row
 from rgbd_app.gui.widgets.text import ElidedLabel, Label
 from rgbd_app.gui.work.log import explain
-from rgbd_app.live.visit_file import VisitFile, write_visits
-from rgbd_app.live.visits import Visit, VisitLog, in_order, seconds_of
+from rgbd_app.live.gallery_logs import GalleryLogs
+from rgbd_app.live.visit_file import write_visits
+from rgbd_app.live.visits import Visit, VisitLog, in_order
 from rgbd_app.text import counted
 
 Index = QModelIndex | QPersistentModelIndex
-_REFRESH_MS = 1000  # for the lengths of visits, and for the file
+_REFRESH_MS = 1000  # how often the lengths of visits, and the file, are brought up to date
 _KEEP_WRITING = "Keep writing the log to a file"
 
 
 class VisitTable(QAbstractTableModel):
-    """The columns are the start, who it was, the length and the score."""
+    """A row for each visit, with its start, the person, its length and the score."""
 
     rows: tuple[Visit, ...] = ()
 
@@ -64,15 +63,13 @@ def _cells(visit: Visit) -> tuple[str, str, str, str]:
 
 
 class LogPanel(Card):
-    """Each gallery has its own log, which follows renaming and deleting."""
+    """Shows the open gallery's log, and lets the user export or clear it."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._state = session, session.state
-        self._logs: defaultdict[Path, VisitLog] = defaultdict(VisitLog)
-        self._file: VisitFile | None = None
-        self._problem: str | None = None  # with the file, as the user was last told
-        self._listed: object = None
+        self._logs = GalleryLogs(self._report_failure)
+        self._listed: set[tuple[int, str | None]] = set()  # the recent visits in the table
         self._timer = QTimer(self, interval=_REFRESH_MS)
         self._timer.timeout.connect(self._catch_up)
         self.table = VisitTable(self)
@@ -104,25 +101,19 @@ class LogPanel(Card):
         return self._logs[self._state.gallery.path]
 
     def count_unexported(self) -> int:
-        """The rows that quitting would lose, once the file, if there is one, is up to date."""
-        self._write(VisitFile.flush)
-        return sum(len(log.unexported) for log in self._unexported_logs())
+        """Count the rows that quitting would lose."""
+        return sum(len(log.unexported) for log in self._logs.unexported())
 
     def shutdown(self) -> None:
         self._timer.stop()
-        self._stop_writing()
+        self._logs.stop_writing()
 
     def export(self) -> None:
         self._ask_to_export([self._log], lambda: None)
 
     def export_unexported(self, then: Callable[[], object]) -> None:
         """Write every log that has new rows, whichever gallery is open, to one file."""
-        self._ask_to_export(self._unexported_logs(), then)
-
-    def _unexported_logs(self) -> list[VisitLog]:
-        """The demo's log is of nobody, so it is no loss."""
-        demo = demo_gallery_path().absolute()
-        return [log for path, log in self._logs.items() if path != demo and log.unexported]
+        self._ask_to_export(self._logs.unexported(), then)
 
     def _ask_to_export(self, logs: list[VisitLog], then: Callable[[], object]) -> None:
         def write(path: Path) -> None:
@@ -164,89 +155,66 @@ class LogPanel(Card):
         feed, update = self._session.feed, self._session.update
         if not (feed and update and update.frame):
             return
-        source, delivery, log = feed.source, update.delivery, self._log
-        log.note(
-            update.results,
-            source.name if source.is_video else f"{source.name}: frame {delivery.reading.index}",
-            seconds_of(source, delivery.reading),
-            is_clock=not self._session.replay,
-            run=None if delivery.alone else (delivery.run, id(update.settings.model)),
-        )
-        if self._file:
-            self._file.logs.add(log)
-        if (listed := {(each.number, each.name) for each in log.recent}) != self._listed:
+        self._logs.note(feed.source, update)
+        listed = {(each.number, each.name) for each in self._log.recent}
+        if listed != self._listed:
             self._listed = listed
             self._refresh()
 
     def _finish(self) -> None:
-        for log in self._logs.values():
-            log.finish()
+        self._logs.finish()
         self._refresh()
 
     def _catch_up(self) -> None:
-        self._write(VisitFile.update)
+        self._logs.write_changes()
         self._refresh()
 
     def _switch_writing(self) -> None:
         def begin(path: Path) -> None:
             try:
-                self._file, self._problem = VisitFile(path, self._log), None
+                self._logs.start_writing(path, self._state.gallery.path)
             except (RgbdError, OSError) as error:
                 self._state.complain(explain(error))
             self._catch_up()
 
-        if self._file:
-            self._stop_writing()
+        if self._logs.file:
+            self._logs.stop_writing()
         else:
             name = self._state.suggested_path("visits.csv")
             dialogs.choose_save(self, _KEEP_WRITING, name, "CSV (*.csv)", begin)
         self._refresh()
 
-    def _stop_writing(self) -> None:
-        self._problem = None
-        self._write(VisitFile.close)
-        self._file = None
-
-    def _write(self, step: Callable[[VisitFile], None]) -> None:
-        """Writing is tried again after a failure, as a spreadsheet may hold the file for a time."""
-        try:
-            if self._file:
-                step(self._file)
-        except (RgbdError, OSError) as error:
-            if type(error).__name__ != self._problem:
-                self._problem = type(error).__name__
-                self._state.complain(f"The log could not be written. {explain(error)}")
+    def _report_failure(self, error: Exception) -> None:
+        self._state.complain(f"The log could not be written. {explain(error)}")
 
     def _rename(self, old: str, new: str) -> None:
         self._log.rename(old, new)
         self._refresh()
 
     def _forget(self, names: list[str]) -> None:
-        for log in self._logs.values():
-            log.forget(set(names))
+        self._logs.forget(set(names))
         self._refresh()
 
     def _ask_to_clear(self) -> None:
-        log = self._log
+        gallery, file = self._state.gallery.path, self._logs.file
 
         def clear() -> None:
-            if self._file and log in self._file.logs:
-                self._stop_writing()
-            log.clear()
+            self._logs.clear(gallery)
             self._refresh()
 
-        text = f"It has {counted(len(log.visits), 'row')}. Any that are not in a file will be lost."
-        if self._file and log in self._file.logs:
-            text += f" Writing to {self._file.path.name} will stop, and that file keeps its rows."
+        rows = counted(len(self._log.visits), "row")
+        text = f"It has {rows}. Any that are not in a file will be lost."
+        if file and self._logs.is_written(gallery):
+            text += f" Writing to {file.path.name} will stop, and that file keeps its rows."
         dialogs.confirm(self, "Clear the log?", text, "Clear", clear, danger=True)
 
     def _refresh(self) -> None:
         self.table.show_log(self._log)
-        filled = bool(self.table.rows)
+        filled, file = bool(self.table.rows), self._logs.file
         self._view.setVisible(filled)
         self._hint.setVisible(not filled)
         self._export.setEnabled(filled)
         self._clear.setEnabled(filled)
-        self._keep.setChecked(bool(self._file))
-        self._writing_to.setVisible(bool(self._file))
-        self._writing_to.setText(f"Writing to {self._file.path.name}" if self._file else "")
+        self._keep.setChecked(bool(file))
+        self._writing_to.setVisible(bool(file))
+        self._writing_to.setText(f"Writing to {file.path.name}" if file else "")

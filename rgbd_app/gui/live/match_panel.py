@@ -1,4 +1,4 @@
-"""The largest face beside its best match, and how the candidates stand against the threshold."""
+"""The chosen face beside its best match, and the candidates' scores against the threshold."""
 
 from collections.abc import Sequence
 
@@ -6,17 +6,14 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from rgbd_app.face.quality import Flaw
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import Card, column
 from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
-from rgbd_app.imaging.frame import Frame
-from rgbd_app.live.explanation import modalities
-from rgbd_app.live.frame_recognition import FrameRecognition, LiveSettings
+from rgbd_app.live.frame_recognition import FrameRecognition
 from rgbd_app.live.loop import Update
-from rgbd_app.live.wording import headline, only_ranks
-from rgbd_app.recognition.result import Candidate, FaceResult, Liveness, Status
+from rgbd_app.live.match_text import match_text
+from rgbd_app.recognition.result import Candidate, FaceResult
 
 _ROWS = 5
 _THUMBNAIL = 72
@@ -88,65 +85,21 @@ class MatchPanel(Card):
         self.bars = CandidateBars()
         self.body.addLayout(column(self.answer, self.reason, self.liveness, gap=2))
         self.body.addLayout(column(self.faces, self.threshold, self.bars, self.warning, gap=4))
-        self._answers: FrameRecognition | None = None
+        self._recognition: FrameRecognition | None = None
         self.show_update(None)
 
     def show_update(self, update: Update | None) -> None:
-        """The words and scores are the present frame's. Portraits come when the face is judged."""
-        answers = update.chosen_answers if update else None
-        result = update.results[0] if update and update.results else None
-        self.bars.show_result(result)
-        self.threshold.setText(_threshold(update.settings, result) if update and result else "")
-        frame = update.frame if update and update.settings.model else None
-        self.liveness.setText(_liveness(frame, result) if frame else "")
-        self.liveness.setVisible(bool(self.liveness.text()))
-        self.warning.setText((update and update.answers and update.answers.warning) or "")
-        self.warning.setVisible(bool(self.warning.text()))
-        if not update or not update.frame:
-            answer, reason = "No picture", "The name of whoever is in view appears here."
-        elif update.error or not update.settings.model:
-            answer, reason = "No answer", update.error or "Choose a model under Models."
-        elif result:
-            hindrance = answers.hindrance if answers else None
-            answer, reason = headline(result)[0], _explanation(result, hindrance)
-        else:
-            answer, reason = "No face", "Face the camera from about an arm's length."
-        self.answer.setText(answer)
-        self.reason.setText(reason)
-        if answers is not self._answers:
-            self._answers = answers
-            self.faces.show_faces(*((answers.probe, answers.match) if answers else (None, None)))
-
-
-def _threshold(settings: LiveSettings, result: FaceResult) -> str:
-    if not result.candidates or (threshold := result.candidates[0].threshold) is None:
-        return ""
-    return f"Threshold {threshold:.2f}, for {100 * settings.false_accept_rate:g}% false accepts"
-
-
-def _liveness(frame: Frame, result: FaceResult | None) -> str:
-    if frame.depth_mm is None and not frame.depth_dropped:
-        return "No depth: there is no liveness check, and the face's shape is estimated."
-    if result and not result.is_pending and result.liveness is Liveness.NOT_CHECKED:
-        return "Liveness was not checked, so this could be a picture."
-    return ""
-
-
-def _explanation(result: FaceResult, hindrance: Flaw | None) -> str:
-    if result.is_pending:
-        return ""
-    if result.is_enrolled_capture:
-        return "This is the very capture that was enrolled, so a match proves nothing."
-    if result.name is not None:
-        probe, enrolled = result.face.use, result.candidates[0].use
-        seen, kept = modalities(probe), modalities(enrolled)
-        return (
-            f"Recognised from {seen}."
-            if probe is enrolled
-            else (f"Recognised from {seen}, against a capture of {kept}.")
-        )
-    if hindrance and not only_ranks(result):
-        return f"The view may be the cause. {hindrance.advice}"
-    if result.status is Status.UNKNOWN and not only_ranks(result):
-        return f"{result.reason or ''} Click Enrol to add this person.".lstrip()
-    return result.reason or ""
+        """Show the present frame's words and scores, and the portraits of the last recognition."""
+        text = match_text(update)
+        self.answer.setText(text.answer)
+        self.reason.setText(text.reason)
+        self.threshold.setText(text.threshold)
+        for label, line in ((self.liveness, text.liveness), (self.warning, text.warning)):
+            label.setText(line)
+            label.setVisible(bool(line))
+        self.bars.show_result(update.results[0] if update and update.results else None)
+        recognition = update.chosen_recognition if update else None
+        if recognition is not self._recognition:
+            self._recognition = recognition
+            portraits = (recognition.probe, recognition.match) if recognition else (None, None)
+            self.faces.show_faces(*portraits)

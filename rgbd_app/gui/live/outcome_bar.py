@@ -1,23 +1,22 @@
-"""For labelled data: the tally, whether this answer is right and why, and the next mistake."""
+"""The bar under a labelled data set: the tally, this picture's outcome, and Next Mistake."""
 
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
+from rgbd_app.datasets.sample import Labels
 from rgbd_app.gui.live.analysis import ErrorAnalysis
 from rgbd_app.gui.live.browser import Browser
 from rgbd_app.gui.live.explanation_dialog import ExplanationDialog
-from rgbd_app.gui.live.summary import SummaryDialog, tally_line
+from rgbd_app.gui.live.summary import SummaryDialog
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import button, row
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, set_role
 from rgbd_app.gui.work.tasks import Task
 from rgbd_app.live.explanation import Explanation, captures_of, explain
-from rgbd_app.live.probes import Probe, readable
+from rgbd_app.live.probes import readable
 from rgbd_app.live.wording import tone
 from rgbd_app.recognition.outcome import Outcome
-
-_NO_MORE = "There is no mistake after this picture."
 
 
 class OutcomeBar(QWidget):
@@ -26,9 +25,9 @@ class OutcomeBar(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._analysis, self._browser = session, analysis, browser
-        self._seeking = False  # the next mistake, which the analysis has not come to yet
-        self._miss: ExplanationDialog | None = None
-        self.truth, self.mark, self.tally = ElidedLabel(), ElidedLabel(), Label()
+        self._seeking = False  # whether Next Mistake is waiting for the analysis
+        self._explanation: ExplanationDialog | None = None
+        self.truth, self.outcome, self.tally = ElidedLabel(), ElidedLabel(), Label()
         everyone = button("Enrol Everyone…", enrol, tip="Enrol these people from part of the set")
         self._find = button("Find Errors", analysis.run, tip="Recognise every picture of the set")
         self._summary = button("Summary…", self._summarise, tip="Counts, confusions and export")
@@ -37,39 +36,43 @@ class OutcomeBar(QWidget):
             "Next Mistake", self._seek, tip="Go to the next listed picture with a wrong answer"
         )
         whole = (everyone, self._find, self._summary, self.tally)
-        self.setLayout(row(*whole, None, self.truth, self.mark, self._why, self._next))
+        self.setLayout(row(*whole, None, self.truth, self.outcome, self._why, self._next))
         analysis.changed.connect(self._follow_analysis)
 
     def refresh(self) -> None:
         update, analysis = self._session.update, self._analysis
-        labels = update.delivery.reading.labels if update else None
-        parts = (labels.subject, labels.session, labels.condition) if labels else ()
-        self.truth.setText(" · ".join(part for part in parts if part))
-        mark = update.answers.outcome if update and update.answers else None
-        if (
-            labels
-            and labels.subject
-            and update
-            and (probe := analysis.probes.get(update.delivery.reading.index))
-        ):
-            mark = probe.outcome  # it knows what was enrolled, and answers for a whole take
-        why = "nobody can be named" if self._session.state.people else "nobody is enrolled"
-        self.mark.setText(
-            f"No test: {why}" if mark is Outcome.NO_TEST else mark.label if mark else ""
+        labels = update.delivery.reading.labels if update else Labels()
+        self.truth.setText(
+            " · ".join(filter(None, (labels.subject, labels.session, labels.condition)))
         )
-        set_role(self.mark, tone(mark) if mark else "muted")
+        outcome = self._outcome()
+        text = outcome.label if outcome else ""
+        if outcome is Outcome.NO_TEST:
+            why = "nobody can be named" if self._session.state.people else "nobody is enrolled"
+            text = f"No test: {why}"
+        self.outcome.setText(text)
+        set_role(self.outcome, tone(outcome) if outcome else "muted")
         for each in (self._find, self._why, self._next):
             each.setEnabled(self._session.state.model is not None and not self._seeking)
-        self._find.setVisible(not analysis.running and not analysis.complete)
-        self._summary.setVisible(analysis.running or bool(analysis.probes))
+        self._find.setVisible(not analysis.running and not analysis.results.is_complete)
+        self._summary.setVisible(analysis.running or bool(analysis.results.probes))
+
+    def _outcome(self) -> Outcome | None:
+        """Prefer the analysis's outcome, as it knows what was enrolled and judges whole takes."""
+        update = self._session.update
+        if not update:
+            return None
+        reading = update.delivery.reading
+        probe = self._analysis.results.probes.get(reading.index)
+        if probe and reading.labels.subject:
+            return probe.outcome
+        return update.recognition.outcome if update.recognition else None
 
     def _follow_analysis(self) -> None:
-        probes, more = self._analysis.probes, "" if self._analysis.complete else " so far"
-        self.tally.setText(
-            tally_line(each.scored.answer for each in self._analysis.takes) + more if probes else ""
-        )
+        results = self._analysis.results
+        self.tally.setText(results.tally_line() if results.probes else "")
         if self._seeking:
-            self._go_on()
+            self._go_to_mistake()
         self.refresh()
 
     def _summarise(self) -> None:
@@ -80,54 +83,52 @@ class OutcomeBar(QWidget):
     def _seek(self) -> None:
         self._session.set_playing(False)
         self._analysis.run()
-        self._go_on()
+        self._go_to_mistake()
         self.refresh()
 
-    def _go_on(self) -> None:
-        replay, probes = self._session.replay, self._analysis.probes
-        later = (at for at in self._browser.of_the_labels() if replay and at > replay.position)
-        wanted = self._browser.admits_outcome
-        stops = (
-            at for at in later if at not in probes or (_is_stop(at, probes[at]) and wanted(at))
-        )
-        stop = next(stops, None)
-        self._seeking = stop is not None and stop not in probes and self._analysis.running
-        if stop is None and self._miss:
-            self._miss.accept()
-        if stop is None and replay:
-            self._session.state.notify(_NO_MORE, "good")
-        elif stop in probes:
-            self._session.seek(stop)
-            self._load_miss()
+    def _go_to_mistake(self) -> None:
+        """Go to the next mistake, or wait until the analysis has reached it."""
+        replay, results, browser = self._session.replay, self._analysis.results, self._browser
+        position = None
+        if replay:
+            position = browser.filter.next_mistake(browser.list.samples, results, replay.position)
+        self._seeking = False
+        if position is None:
+            if self._explanation:
+                self._explanation.accept()
+            if replay:
+                self._session.state.notify("There is no mistake after this picture.", "good")
+        elif position in results.probes:
+            self._session.seek(position)
+            self._load_explanation()
+        else:
+            self._seeking = self._analysis.running
 
     def _explain(self) -> None:
         self._session.set_playing(False)
-        self._miss = ExplanationDialog(
+        self._explanation = ExplanationDialog(
             self, self._session.state, button("Next Mistake", self._seek)
         )
-        self._miss.finished.connect(lambda: setattr(self, "_miss", None))
-        self._load_miss()
-        self._miss.open()
+        self._explanation.finished.connect(lambda: setattr(self, "_explanation", None))
+        self._load_explanation()
+        self._explanation.open()
 
-    def _load_miss(self) -> None:
+    def _load_explanation(self) -> None:
         session, source, replay = self._session, self._analysis.source, self._session.replay
         model, gallery, use = session.state.model, session.state.gallery, session.use
-        if not (self._miss and source and replay and model):
+        if not (self._explanation and source and replay and model):
             return
-        index, prober = replay.position, self._analysis.prober()
-        known, among = self._analysis.probes.get(index), self._analysis.trial().answers
+        index, results = replay.position, self._analysis.results
+        known, among = results.probes.get(index), results.trial().answers
+        make_identifier = self._analysis.identifier_factory()
 
         def work(task: Task) -> Explanation:
-            if (probe := known) is None:
-                made = prober(task.progress)
-                probe = made.probe(next(rows for rows in made.takes if index in rows))
+            probe = known
+            if probe is None:
+                identifier = make_identifier(task.progress)
+                probe = identifier.probe(next(rows for rows in identifier.takes if index in rows))
             answer, sample = probe.scored.answer, readable(source.dataset, use)[probe.position]
             enrolled = captures_of(answer, probe.labels, gallery)
             return explain(model, sample, use, answer, enrolled, among)
 
-        self._miss.load(work)
-
-
-def _is_stop(position: int, probe: Probe) -> bool:
-    """A take is one mistake, at the frame that decided it."""
-    return position == probe.position and probe.outcome.is_mistake
+        self._explanation.load(work)

@@ -19,7 +19,7 @@ _KEEP_SHAPE = Qt.AspectRatioMode.KeepAspectRatio
 
 
 class SceneView(DepthView):
-    """`guidance` is for the person in front of the camera, so it is large."""
+    """Draws a frame with its faces, and `guidance` in large letters for the person in view."""
 
     def __init__(self) -> None:
         super().__init__("Colour")
@@ -33,7 +33,7 @@ class SceneView(DepthView):
         self.setMouseTracking(True)
 
     def set_image(self, pixels: np.ndarray | None, placeholder: str | None = None) -> None:
-        """A large picture is shrunk to the screen's pixels here, at half of what Qt would spend."""
+        """Show a picture. A large one is shrunk here, which takes half as long as Qt would."""
         self._pixels = pixels
         if pixels is not None:
             size = QSize(pixels.shape[1], pixels.shape[0])
@@ -68,7 +68,7 @@ class SceneView(DepthView):
         return f"{depth:,.0f} mm" if depth else "No reading"
 
     def image_rect(self) -> QRectF:
-        """On whole pixels, so that a picture of the right size is copied rather than resampled."""
+        """Round to whole pixels, so that a picture of the right size is copied, not resampled."""
         fitted = super().image_rect()
         return QRectF(QPointF(fitted.topLeft().toPoint()), fitted.size())
 

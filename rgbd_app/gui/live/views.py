@@ -1,4 +1,4 @@
-"""The pictures of the Live workspace, or the reason why there are none."""
+"""The pictures of the Live workspace."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
@@ -26,7 +26,7 @@ class DepthTile(DepthView):
 
 
 class LiveViews(QWidget):
-    """The scene, and beside it the depth, normals and canonical picture of the largest face."""
+    """The large view, and beside it the depth, normals and canonical picture of the chosen face."""
 
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()
@@ -55,15 +55,15 @@ class LiveViews(QWidget):
         self.canonical.caption = ("Frontal" if update.settings.frontal else "Canonical") + estimated
         self.depth_tile.range_mm = depth.range_mm if depth else None
         self.depth_tile.set_image(depth.pixels if depth else None, "No depth")
-        lack = "No face"
+        placeholder = "No face"
         if pictures.is_fitting:
-            lack = "Fitting the head…"
+            placeholder = "Fitting the head…"
         elif update.results:
-            lack = "Needs depth" if frame.depth_mm is None else "No depth on the face"
-        self.normals.set_image(pictures.normals, lack)
+            placeholder = "Needs depth" if frame.depth_mm is None else "No depth on the face"
+        self.normals.set_image(pictures.normals, placeholder)
         if pictures.normals is not None:
-            lack = pictures.why_no_frontal or "Needs a lit colour image"
-        self.canonical.set_image(pictures.canonical, lack)
+            placeholder = pictures.why_no_frontal or "Needs a lit colour image"
+        self.canonical.set_image(pictures.canonical, placeholder)
 
     def _show_scene(self, update: Update, frame: Frame, synthetic: bool) -> None:
         wanted, depth = update.settings.scene, update.pictures.scene

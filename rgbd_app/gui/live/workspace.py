@@ -1,4 +1,4 @@
-"""The Live workspace: its parts, and which of them show for the present source."""
+"""The Live workspace, which lays out its panels and shows those that suit the source."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rgbd_app.datasets.sample import Sample
-from rgbd_app.face.features.embedding import SFACE
+from rgbd_app.face.features.embedding import RECOMMENDED
 from rgbd_app.gui.live.analysis import ErrorAnalysis
 from rgbd_app.gui.live.browser import Browser
 from rgbd_app.gui.live.controls import LiveControls
@@ -19,7 +19,6 @@ from rgbd_app.gui.live.log_panel import LogPanel
 from rgbd_app.gui.live.match_panel import MatchPanel
 from rgbd_app.gui.live.outcome_bar import OutcomeBar
 from rgbd_app.gui.live.views import LiveViews
-from rgbd_app.gui.state.preferences import MIRROR
 from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import GAP, Scroller, button, column, row
 from rgbd_app.gui.widgets.notice import Notice
@@ -27,51 +26,51 @@ from rgbd_app.live.scene import Scene
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
 _SIDE_WIDTH = 290
-_OFFER = f"“sface” names more people, and needs {SFACE.download}."
+_OFFER = f"“{RECOMMENDED.name}” names more people, and needs {RECOMMENDED.download}."
 _DECLINED = "live/sface_declined"
 
 
 class LiveWorkspace(QWidget):
-    sface_requested = Signal()
+    embedding_requested = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._state = session, session.state
         self._samples: Sequence[Sample] = ()
         self.enrolment, self.analysis = GuidedEnrolment(session), ErrorAnalysis(session)
-        self.stage, self.idle = LiveViews(self._state.tasks), IdleView(session)
+        self.views, self.idle = LiveViews(self._state.tasks), IdleView(session)
         self.browser = Browser(session, self.analysis)
         self.match, self.log = MatchPanel(), LogPanel(session)
         self.enrol_panel, self.offer = EnrolPanel(self.enrolment), Notice()
-        self.marking = OutcomeBar(session, self.analysis, self.browser, self.enrol_everyone)
+        self.outcome_bar = OutcomeBar(session, self.analysis, self.browser, self.enrol_everyone)
         self.controls, self._pictures = LiveControls(session), QStackedWidget()
         self._pictures.addWidget(self.idle)
-        self._pictures.addWidget(self.stage)
+        self._pictures.addWidget(self.views)
         self._enrol = button(
             "Enrol", self.enrol, icon="enrol", role="primary", tip="Add the person in view (Ctrl+E)"
         )
-        answers = QWidget()
-        answers.setLayout(column(self.match, self.log))
-        self._answers = Scroller(answers)
-        for side in (self._answers, self.enrol_panel):
+        results = QWidget()
+        results.setLayout(column(self.match, self.log))
+        self._results = Scroller(results)
+        for side in (self._results, self.enrol_panel):
             side.setFixedWidth(_SIDE_WIDTH)
         self._enrol.setMinimumWidth(90)
         top = row(self.controls, self._enrol)
         top.setStretch(0, 1)
-        middle = row(self.browser, self._pictures, self._answers, self.enrol_panel)
-        layout = column(top, middle, self.marking, self.offer, margin=GAP, gap=6)
+        middle = row(self.browser, self._pictures, self._results, self.enrol_panel)
+        layout = column(top, middle, self.outcome_bar, self.offer, margin=GAP, gap=6)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
-        self.stage.depth_tile.clicked.connect(self._swap_scene)
+        self.views.depth_tile.clicked.connect(self._swap_scene)
         self.offer.dismissed.connect(lambda: session.preferences.set_flag(_DECLINED, True))
         self.enrolment.changed.connect(self._show_enrolment)
         session.source_changed.connect(self._show_source)
         session.updated.connect(self._show_update)
-        self._state.model_changed.connect(self._offer_sface)
+        self._state.model_changed.connect(self._offer_embedding)
         self._show_source()
         self._show_enrolment()
-        self._offer_sface()
+        self._offer_embedding()
 
     def enrol(self, name: str = "") -> None:
         """Begin to enrol `name`, or else whoever the picture is labelled as."""
@@ -106,7 +105,7 @@ class LiveWorkspace(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._session.want_pictures(False)
-        self.stage.clear()
+        self.views.clear()
         self.match.show_update(None)
 
     def _swap_scene(self) -> None:
@@ -120,7 +119,7 @@ class LiveWorkspace(QWidget):
         browsable = bool(source and not source.is_video and len(self._samples) > 1)
         self.browser.show_samples(self._samples)
         self.browser.setVisible(browsable)
-        self.marking.setVisible(labelled)
+        self.outcome_bar.setVisible(labelled)
         self._show_update()
         self.enrolment.changed.emit()
 
@@ -130,32 +129,33 @@ class LiveWorkspace(QWidget):
         if feed and update and not update.settings.pictures:
             return
         if feed and update and update.frame:
-            mirrored = not session.replay and session.preferences.flag(MIRROR, True)
-            self.stage.show_update(update, mirrored=mirrored, synthetic=feed.source.is_synthetic)
-            self._pictures.setCurrentWidget(self.stage)
+            self.views.show_update(
+                update, mirrored=session.is_mirrored, synthetic=feed.source.is_synthetic
+            )
+            self._pictures.setCurrentWidget(self.views)
         else:
-            self.stage.clear()
+            self.views.clear()
             self.idle.refresh()
             self._pictures.setCurrentWidget(self.idle)
         self.match.show_update(update)
-        if not self.marking.isHidden():
-            self.marking.refresh()
+        if not self.outcome_bar.isHidden():
+            self.outcome_bar.refresh()
         if update and session.replay and self.browser.isVisible():
             self.browser.follow(session.replay.position)
 
     def _show_enrolment(self) -> None:
-        step = self.enrolment.step
-        if step is Phase.CLOSED and self.enrol_panel.isVisible():
-            self.setFocus()  # or Qt hands it to some button, which then takes the space bar
-        self._answers.setVisible(step is Phase.CLOSED)
-        self._enrol.setVisible(step is Phase.CLOSED)
-        self.enrol_panel.setVisible(step is not Phase.CLOSED)
-        self.stage.scene.guidance = self.enrolment.guidance if step is Phase.COLLECTING else ""
-        self.stage.scene.update()
+        phase = self.enrolment.phase
+        if phase is Phase.CLOSED and self.enrol_panel.isVisible():
+            self.setFocus()  # otherwise Qt focuses some button, which then takes the space bar
+        self._results.setVisible(phase is Phase.CLOSED)
+        self._enrol.setVisible(phase is Phase.CLOSED)
+        self.enrol_panel.setVisible(phase is not Phase.CLOSED)
+        self.views.scene.guidance = self.enrolment.guidance if phase is Phase.COLLECTING else ""
+        self.views.scene.update()
 
-    def _offer_sface(self) -> None:
+    def _offer_embedding(self) -> None:
         declined = self._session.preferences.flag(_DECLINED)
-        if self._state.model and not declined and not SFACE.is_installed:
-            self.offer.say(_OFFER, "info", "Download and Use", self.sface_requested.emit)
+        if self._state.model and not declined and not RECOMMENDED.is_installed:
+            self.offer.say(_OFFER, "info", "Download and Use", self.embedding_requested.emit)
         else:
             self.offer.clear()

@@ -13,8 +13,10 @@ from PySide6.QtWidgets import QApplication
 
 from rgbd_app.errors import RgbdError
 from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gui.shell.frame_limit import FrameLimit
 from rgbd_app.gui.shell.main_window import MainWindow
 from rgbd_app.gui.state.app_state import AppState
+from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.state.session import DEMO, Session
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.dialogs import Dialog
@@ -22,10 +24,9 @@ from rgbd_app.gui.widgets.text import Label
 from rgbd_app.gui.work.log import explain, logger, start_log
 from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.base import SourceOptions
-from rgbd_app.text import counted
 
 _SWITCH_INTERVAL_S = 0.001  # painting often waits this long for the interpreter's lock
-_SENSOR_SEARCH_MS = 2500  # after the first frames, since it starts a process for each kind
+_SENSOR_SEARCH_MS = 2500  # the search starts several processes, so the first frames go first
 
 
 def open_window(
@@ -37,19 +38,17 @@ def open_window(
     use: Use = Use.RGBD,
     stills: bool = False,
 ) -> MainWindow:
-    """With no source it opens the last one, or on the first launch the demo."""
+    """Open the window. With no `source` it opens the last one or, at first launch, the demo."""
     session = Session(AppState(Gallery(gallery, waits=False)), own_demo_gallery=gallery is None)
     session.use = use
     window = MainWindow(session)
     window.show()
     QTimer.singleShot(0, lambda: logger.info("Window shown"))
-    session.updated.connect(_settle, Qt.ConnectionType.SingleShotConnection)
+    session.updated.connect(_after_first_frame, Qt.ConnectionType.SingleShotConnection)
     session.load_model(model)
-    session.state.tasks.start(_tidy)
+    session.state.tasks.start(_erase_unfinished_exports)
     if source is None:
-        last = session.preferences.last_source
-        gone = last in session.preferences.recent and not Path(last or "").exists()
-        source = DEMO if last is None else "" if gone else last
+        source = _source_at_launch(session.preferences)
     if source:
         session.open(source, None if options == SourceOptions() else options, stills)
     return window
@@ -91,20 +90,28 @@ def run(
     status = limit.report() if limit else 0
     logger.info("Closed")
     if threading.active_count() > 1:
-        # Work that ignored Cancel is inside a library. All that is saved is saved atomically.
+        # Some work is stuck inside a library. Files are saved atomically, so it is safe to exit.
         sys.stdout.flush()
         os._exit(status)
     return status
 
 
-def _tidy(_: object) -> None:
+def _source_at_launch(preferences: Preferences) -> str:
+    last = preferences.last_source
+    if last is None:
+        return DEMO
+    is_gone = last in preferences.recent and not Path(last).exists()
+    return "" if is_gone else last
+
+
+def _erase_unfinished_exports(_: object) -> None:
     from rgbd_app.gallery.transfer import erase_unfinished_exports
 
     erase_unfinished_exports()
 
 
-def _settle() -> None:
-    """The slow imports are over. Collecting garbage among their objects would stall the video."""
+def _after_first_frame() -> None:
+    """Exempt the imported modules from garbage collection, whose passes would stall the video."""
     logger.info("First frame shown")
     gc.freeze()
 
@@ -120,54 +127,3 @@ def make_application() -> QApplication:
     QApplication.setDesktopFileName("rgbd-app")
     QApplication.setApplicationName("rgbd-app")
     return QApplication(sys.argv[:1])
-
-
-class FrameLimit:
-    """Closes the window after so many frames, at the end of a replay, or at the first failure."""
-
-    def __init__(self, window: MainWindow, frames: int) -> None:
-        self._window, self._session, self._frames = window, window.session, frames
-        self._shown: set[int] = set()
-        self._named: set[int] = set()
-        self._problem: str | None = None
-        self._over = False
-        self._session.updated.connect(self._count)
-        self._session.source_changed.connect(self._begin)
-        window.state.tasks.failed.connect(self._fail)
-
-    def report(self) -> int:
-        if self._problem:
-            print(self._problem, file=sys.stderr)
-            return 1
-        shown = counted(len(self._shown), "frame")
-        print(f"Showed {shown}; recognised someone in {len(self._named):,}.")
-        return 0
-
-    def _begin(self) -> None:
-        if self._session.problem:
-            self._fail(self._session.problem)
-        elif replay := self._session.replay:
-            replay.loop = False
-            self._session.set_playing(True)
-
-    def _count(self) -> None:
-        update, replay = self._session.update, self._session.replay
-        if self._over or not update:
-            return
-        index = update.delivery.reading.index
-        if update.error and not replay:
-            self._fail(update.error)
-        self._shown.add(index)
-        if any(result.name for result in update.results):
-            self._named.add(index)
-        if len(self._shown) >= self._frames or (replay and index == len(replay.source) - 1):
-            self._close()
-
-    def _fail(self, problem: str) -> None:
-        self._problem = problem
-        self._close()
-
-    def _close(self) -> None:
-        """After the others who are being told of this frame have seen it."""
-        self._over = True
-        QTimer.singleShot(0, self._window.close)

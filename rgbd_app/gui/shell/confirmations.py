@@ -1,4 +1,4 @@
-"""Asking before the window drops what is kept nowhere else."""
+"""Asking the user before the window discards data that is kept nowhere else."""
 
 from collections.abc import Callable
 
@@ -11,14 +11,14 @@ from rgbd_app.gui.widgets.controls import button
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.text import counted
 
-_TRIAL = "The people in the temporary gallery will be erased. To keep them, export them in People."
+_ERASED = "The people in the temporary gallery will be erased. To keep them, export them in People."
 
 
-def ask_to_erase_trial(window: QWidget, agreed: Callable[[], None]) -> None:
-    dialogs.confirm(window, "Open another gallery?", _TRIAL, "Erase and Open", agreed, danger=True)
+def ask_to_erase_temporary(window: QWidget, agreed: Callable[[], None]) -> None:
+    dialogs.confirm(window, "Open another gallery?", _ERASED, "Erase and Open", agreed, danger=True)
 
 
-def quit_carefully(window: QWidget, session: Session, workspaces: Workspaces) -> None:
+def quit_after_asking(window: QWidget, session: Session, workspaces: Workspaces) -> None:
     if not ask_to_quit(window, session, workspaces):
         window.close()
 
@@ -28,10 +28,16 @@ def ask_to_quit(window: QWidget, session: Session, workspaces: Workspaces) -> bo
 
     def export() -> None:
         dialog.reject()
-        log.export_unexported(lambda: quit_carefully(window, session, workspaces))
+        workspaces.built["live"].log.export_unexported(
+            lambda: quit_after_asking(window, session, workspaces)
+        )
 
-    losses, others = [_TRIAL] if session.galleries.has_filled_trial else [], []
-    if (live := workspaces.built.get("live")) and (rows := (log := live.log).count_unexported()):
+    losses, others = [], []
+    if session.galleries.has_filled_temporary:
+        losses.append(_ERASED)
+    live = workspaces.built.get("live")
+    rows = live.log.count_unexported() if live else 0
+    if rows:
         losses.append(f"Live’s log has {counted(rows, 'row')} that you have not exported.")
         others.append(button("Export Log…", export))
     if losses:

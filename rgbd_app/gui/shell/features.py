@@ -31,8 +31,12 @@ def export_features(window: QWidget, session: Session) -> None:
             )
         save_features(table, path)
         text = f"Exported {counted(len(table['frame']), 'row')} to {path}."
-        if lacks := [note for note in notes if note not in source.notes]:
-            return f"{text} Something is amiss in {len(lacks):,}, such as {lacks[0]}", "warning"
+        problems = [note for note in notes if note not in source.notes]
+        if problems:
+            return (
+                f"{text} Something is amiss in {len(problems):,}, such as {problems[0]}",
+                "warning",
+            )
         return text, "good"
 
     def start(path: Path) -> None:

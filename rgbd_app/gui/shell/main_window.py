@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from rgbd_app.gui.shell.about import app_icon
-from rgbd_app.gui.shell.confirmations import ask_to_erase_trial, ask_to_quit
+from rgbd_app.gui.shell.confirmations import ask_to_erase_temporary, ask_to_quit
 from rgbd_app.gui.shell.menus import build_menus
 from rgbd_app.gui.shell.status_bar import StatusBar
 from rgbd_app.gui.shell.top_bar import TopBar
@@ -21,7 +21,7 @@ from rgbd_app.gui.widgets.dialogs import room_on_screen
 from rgbd_app.gui.widgets.notice import Notice
 
 _USUAL_SIZE = QSize(1280, 720)
-_CLOSING_S = 1.3  # for a recording to be written out and a sensor to be let go
+_CLOSING_S = 1.3  # how long closing waits for a recording to be written and a sensor released
 
 
 class MainWindow(QMainWindow):
@@ -84,10 +84,10 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         state, visit = self.state, self.workspaces.visit
-        self.session.galleries.ask_to_erase_trial = partial(ask_to_erase_trial, self)
+        self.session.galleries.ask_to_erase_temporary = partial(ask_to_erase_temporary, self)
         self.tabs.chosen.connect(visit)
         self.workspaces.visited.connect(self.tabs.select)
-        self.workspaces.created.connect(self._adopt)
+        self.workspaces.created.connect(self._connect_workspace)
         self.session.source_changed.connect(self._show_title)
         self.session.releasing.connect(self.notice.clear_stale)
         self.session.recording.ended.connect(self._offer_recording)
@@ -104,10 +104,10 @@ class MainWindow(QMainWindow):
     def _follow_system_theme(self) -> None:
         self.state.set_theme(self.state.theme)
 
-    def _adopt(self, name: str) -> None:
+    def _connect_workspace(self, name: str) -> None:
         if name == "live":
-            self.workspaces.built[name].sface_requested.connect(
-                lambda: self.workspaces.visit("models", lambda models: models.install_sface())
+            self.workspaces.built[name].embedding_requested.connect(
+                lambda: self.workspaces.visit("models", lambda models: models.install_recommended())
             )
 
     def _show_title(self) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup, QDesktopServices
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from rgbd_app.gui.shell import about
-from rgbd_app.gui.shell.confirmations import quit_carefully
+from rgbd_app.gui.shell.confirmations import quit_after_asking
 from rgbd_app.gui.shell.features import export_features
 from rgbd_app.gui.shell.shortcuts import Shortcuts
 from rgbd_app.gui.shell.transport import Transport
@@ -46,7 +46,7 @@ def _add(menu: QMenu, text: str, keys: str, does: Callable[[], object]) -> QActi
     return added
 
 
-def _tick(added: QAction, menu: QMenu, is_on: Callable[[], bool]) -> QAction:
+def _make_checkable(added: QAction, menu: QMenu, is_on: Callable[[], bool]) -> QAction:
     added.setCheckable(True)
     menu.aboutToShow.connect(lambda: added.setChecked(is_on()))
     return added
@@ -81,7 +81,7 @@ def _file(menu: QMenu, window: QMainWindow, session: Session, workspaces: Worksp
     choose = partial(dialogs.choose_folder, window, "Keep new recordings in", keep)
     _add(menu, "&Keep Recordings In…", "", choose)
     menu.addSeparator()
-    _add(menu, "&Quit", "Ctrl+Q", partial(quit_carefully, window, session, workspaces))
+    _add(menu, "&Quit", "Ctrl+Q", partial(quit_after_asking, window, session, workspaces))
 
 
 def _galleries(menu: QMenu, window: QMainWindow, session: Session) -> None:
@@ -133,7 +133,7 @@ def _recognition(menu: QMenu, session: Session, workspaces: Workspaces) -> None:
     for use, key in _USE_KEYS.items():
         text = f"Match with {use.label.title().replace('And', 'and')}"
         added = _add(menu, text, key and f"Ctrl+Shift+{key}", partial(session.set_use, use))
-        group.addAction(_tick(added, menu, partial(lambda use: session.use is use, use)))
+        group.addAction(_make_checkable(added, menu, partial(lambda use: session.use is use, use)))
     menu.addSeparator()
     _add(menu, "Export the &Log…", "", partial(visit, "live", lambda live: live.log.export()))
 
@@ -144,26 +144,30 @@ def _view(menu: QMenu, window: QMainWindow, session: Session, workspaces: Worksp
         _add(menu, f"&{name.capitalize()}", f"Ctrl+{number}", partial(workspaces.visit, name))
     menu.addSeparator()
 
-    def switch(text: str, keys: str, key: str, default: bool) -> None:
-        is_on = partial(session.preferences.flag, key, default)
-        _tick(_add(menu, text, keys, lambda: session.set_view(key, not is_on())), menu, is_on)
+    def switch(text: str, keys: str, key: str) -> None:
+        is_on = partial(session.preferences.flag, key)
+        _make_checkable(
+            _add(menu, text, keys, lambda: session.set_view(key, not is_on())), menu, is_on
+        )
 
     def scene(text: str, keys: str, kind: Scene) -> None:
         def is_on() -> bool:
             return session.preferences.scene is kind
 
         added = _add(menu, text, keys, lambda: session.set_scene(Scene.COLOUR if is_on() else kind))
-        _tick(added, menu, is_on)
+        _make_checkable(added, menu, is_on)
 
     scene("Depth in the Large &View", "Ctrl+Shift+V", Scene.DEPTH)
     scene("Point &Cloud in the Large View", "Ctrl+Shift+P", Scene.CLOUD)
-    switch("Fr&ontal Canonical Face", "Ctrl+Shift+F", FRONTAL, False)
-    switch("Mi&rror a Live Sensor", "", MIRROR, True)
+    switch("Fr&ontal Canonical Face", "Ctrl+Shift+F", FRONTAL)
+    switch("Mi&rror a Live Sensor", "", MIRROR)
     menu.addSeparator()
     group = QActionGroup(menu)
     for name, text in _THEMES.items():
         added = _add(menu, text, "", partial(state.set_theme, name))
-        group.addAction(_tick(added, menu, partial(lambda name: state.theme == name, name)))
+        group.addAction(
+            _make_checkable(added, menu, partial(lambda name: state.theme == name, name))
+        )
     menu.addSeparator()
     full = Qt.WindowState.WindowFullScreen
     _add(menu, "&Full Screen", "F11", lambda: window.setWindowState(window.windowState() ^ full))

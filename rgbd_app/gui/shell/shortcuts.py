@@ -1,4 +1,4 @@
-"""F1: the keys of the menus and of every workspace, gathered from the keys themselves."""
+"""The dialog that lists the keyboard shortcuts, which it finds in the menus and workspaces."""
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMenu, QTreeWidget, QTreeWidgetItem
@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QTreeWidget, QTreeWidgetItem
 from rgbd_app.gui.shell.workspaces import WORKSPACES, Workspaces
 from rgbd_app.gui.widgets.dialogs import Dialog
 
-# Widgets take these themselves while they have the focus, so no shortcut tells of them.
+# Widgets handle these keys themselves, so there is no shortcut object to find them by.
 _WIDGET_KEYS = {
     "live": [("Enrolment's next step", "Return"), ("Cancel the enrolment", "Esc")],
     "inspect": [("Move the light, the head or the probe", "Arrows")],
@@ -32,11 +32,11 @@ class Shortcuts(Dialog):
     def _fill(self) -> None:
         self.tree.clear()
         for menu in self._window.menuBar().findChildren(QMenu):
-            keys = [(each.text(), _spelled(each.shortcut())) for each in menu.actions()]
+            keys = [(each.text(), _key_text(each.shortcut())) for each in menu.actions()]
             self._add(menu.title(), keys)
         for name in filter(self._workspaces.built.__contains__, WORKSPACES):
             found = self._workspaces.built[name].findChildren(QShortcut)
-            keys = [(each.whatsThis(), _spelled(each.key())) for each in found]
+            keys = [(each.whatsThis(), _key_text(each.key())) for each in found]
             self._add(f"In {name.capitalize()}", [*keys, *_WIDGET_KEYS.get(name, ())])
         self.tree.expandAll()
         self.tree.setColumnWidth(0, 340)
@@ -52,5 +52,5 @@ class Shortcuts(Dialog):
             group.addChildren([QTreeWidgetItem(cells) for cells in rows])
 
 
-def _spelled(keys: QKeySequence) -> str:
+def _key_text(keys: QKeySequence) -> str:
     return keys.toString(QKeySequence.SequenceFormat.NativeText)

@@ -1,8 +1,6 @@
-"""What the source is doing and how fast, the gallery, the model, and work in the background."""
+"""The status bar: the source's state and speed, the gallery, the model and background work."""
 
 import time
-from collections import deque
-from statistics import median
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
@@ -11,10 +9,10 @@ from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import icon_button, row
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, set_role, tooltip
 from rgbd_app.gui.work.tasks import Task
+from rgbd_app.live.throughput import Throughput
 from rgbd_app.sources.base import Sensor, SensorState
 
 _TICK_MS = 400
-_AVERAGE_S = 2.0
 
 
 class StatusBar(QStatusBar):
@@ -22,8 +20,7 @@ class StatusBar(QStatusBar):
         super().__init__()
         self.setSizeGripEnabled(False)
         self._session, self._state = session, session.state
-        self._shown: deque[tuple[float, float]] = deque(maxlen=256)  # when, and latency
-        self._answered: deque[float] = deque(maxlen=256)
+        self._throughput = Throughput()
         self._progress: dict[Task, tuple[str, int, int]] = {}
         self.source, self.pace, self.model = Label(), ElidedLabel(role="muted"), ElidedLabel()
         self.pace.setToolTip(
@@ -48,7 +45,7 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(whole, 1)
         self._state.tasks.started.connect(self._watch)
         session.updated.connect(self._count)
-        session.answered.connect(lambda _: self._answered.append(time.monotonic()))
+        session.recognised.connect(lambda _: self._throughput.add_recognition(time.monotonic()))
         self._timer = QTimer(self, interval=_TICK_MS)
         for signal in (self._timer.timeout, session.source_changed, session.controls_changed):
             signal.connect(self._refresh)
@@ -57,8 +54,7 @@ class StatusBar(QStatusBar):
 
     def _count(self) -> None:
         if update := self._session.update:
-            now = time.monotonic()
-            self._shown.append((now, now - update.delivery.started))
+            self._throughput.add_frame(read_at=update.delivery.started, shown_at=time.monotonic())
 
     def _watch(self, task: Task) -> None:
         if task.title:
@@ -81,12 +77,11 @@ class StatusBar(QStatusBar):
         self.gallery.setText(f"Gallery: {state.gallery_name}")
         erased = "It is erased when you quit or open another. To keep its people, export them."
         self.gallery.setToolTip(
-            tooltip(erased if state.is_trial_gallery else str(state.gallery.path))
+            tooltip(erased if state.is_temporary_gallery else str(state.gallery.path))
         )
-        set_role(self.gallery, "warning" if state.is_trial_gallery else "")
-        self.model.setText(
-            f"Model: {model.name}" if model else "" if self._session.loading else "No model"
-        )
+        set_role(self.gallery, "warning" if state.is_temporary_gallery else "")
+        absent = "" if self._session.loading else "No model"
+        self.model.setText(f"Model: {model.name}" if model else absent)
         self._work.setVisible(bool(self._progress))
         if self._progress:
             title, done, total = next(reversed(self._progress.values()))
@@ -112,16 +107,7 @@ class StatusBar(QStatusBar):
         return ("Playing" if session.replay else "Streaming"), "good"
 
     def _pace(self) -> str:
-        feed, since = self._session.feed, time.monotonic() - _AVERAGE_S
-        recent = [each for each in self._shown if each[0] > since]
-        if not feed or not feed.playing or len(recent) < 3:
+        feed = self._session.feed
+        if not feed or not feed.playing:
             return ""
-        times, latencies = zip(*recent, strict=True)
-        span = max(times[-1] - times[0], 1e-3)
-        parts = [
-            f"{(len(times) - 1) / span:.0f} frames/s",
-            f"{sum(at > times[0] for at in self._answered) / span:.0f} recognitions/s",
-            f"{1000 * median(latencies):.0f} ms latency",
-            f"{feed.dropped:,} skipped",
-        ]
-        return "  ·  ".join(parts)
+        return self._throughput.describe(time.monotonic(), feed.dropped)

@@ -1,4 +1,6 @@
-"""The workspaces' tabs beside the source. Where room is short, the tabs give way."""
+"""The workspaces' tabs and the source bar. In a narrow window the tabs lose icons or text."""
+
+from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QSize
 from PySide6.QtWidgets import QFrame, QWidget
@@ -8,17 +10,23 @@ from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.controls import GAP, Segments, row
 from rgbd_app.gui.widgets.text import tooltip
 
-_LOOKS = ((True, True), (False, True), (True, False))  # with icons, with words; widest first
+
+class _TabStyle(NamedTuple):
+    has_icon: bool
+    has_text: bool
+
+
+_STYLES = (_TabStyle(True, True), _TabStyle(False, True), _TabStyle(True, False))  # widest first
 _LEAST_WIDTH = 760
 
 
 class TopBar(QFrame):
     def __init__(self, source_bar: QWidget) -> None:
-        self._widths: dict[tuple[bool, bool], int] = {}
+        self._widths: dict[_TabStyle, int] = {}
         super().__init__()
         self.setProperty("role", "bar")
         self.setMinimumWidth(_LEAST_WIDTH)
-        self._source_bar, self._look = source_bar, _LOOKS[0]
+        self._source_bar, self._tab_style = source_bar, _STYLES[0]
         self.tabs = Segments("Workspace", dict.fromkeys(WORKSPACES, ""), "tab")
         for number, (name, (glyph, purpose)) in enumerate(WORKSPACES.items(), 1):
             tab = self.tabs.buttons[name]
@@ -28,20 +36,20 @@ class TopBar(QFrame):
         layout = row(self.tabs, None, source_bar)
         layout.setContentsMargins(GAP, 4, GAP, 6)
         self.setLayout(layout)
-        self._widths = {look: self._dress(look) for look in reversed(_LOOKS)}
+        self._widths = {style: self._apply_style(style) for style in reversed(_STYLES)}
 
     def event(self, event: QEvent) -> bool:
         if self._widths and event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
             room = self.width() - self._source_bar.sizeHint().width() - 3 * GAP
-            look = next((each for each in _LOOKS if self._widths[each] <= room), _LOOKS[-1])
-            if look != self._look:
-                self._dress(look)
+            style = next((each for each in _STYLES if self._widths[each] <= room), _STYLES[-1])
+            if style != self._tab_style:
+                self._apply_style(style)
         return super().event(event)
 
-    def _dress(self, look: tuple[bool, bool]) -> int:
-        """Returns the width that the tabs then take."""
-        icons, words = self._look = look
+    def _apply_style(self, style: _TabStyle) -> int:
+        """Restyle the tabs, and return the width that they then take."""
+        self._tab_style = style
         for tab in self.tabs.buttons.values():
-            tab.setText(tab.accessibleName() if words else "")
-            tab.setIconSize(QSize(20, 16) if icons else QSize(0, 0))
+            tab.setText(tab.accessibleName() if style.has_text else "")
+            tab.setIconSize(QSize(20, 16) if style.has_icon else QSize(0, 0))
         return sum(tab.sizeHint().width() + 3 for tab in self.tabs.buttons.values())

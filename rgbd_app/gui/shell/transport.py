@@ -1,4 +1,4 @@
-"""Play, step, seek, speed, loop and record, under every workspace."""
+"""The transport bar under every workspace: play, step, seek, speed, loop and record."""
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QMouseEvent
@@ -14,7 +14,7 @@ SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0)
 
 
 class SeekBar(QSlider):
-    """A click goes straight to that place, rather than a page towards it."""
+    """A slider on which a click goes straight to that place, rather than a page towards it."""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         handle = 14  # pixels, as the style sheet has it
@@ -53,8 +53,8 @@ class Transport(QFrame):
         self._record = button(
             "Record", recording.toggle, tip="Record colour and depth to a new folder (Ctrl+R)"
         )
-        steps = row(*map(_tool, (self.back, self.play, self.forward)), gap=2)
-        pace = (self.speed, _tool(self.loop))
+        steps = row(*map(_tool_button, (self.back, self.play, self.forward)), gap=2)
+        pace = (self.speed, _tool_button(self.loop))
         layout = row(steps, self.seek_bar, self.position, *pace, self.recorded, self._record)
         layout.setContentsMargins(8, 5, 8, 5)
         self.setLayout(layout)
@@ -85,12 +85,12 @@ class Transport(QFrame):
             self.seek_bar.setRange(0, length - 1)
         self.speed.setCurrentIndex(SPEEDS.index(1.0))
         self.loop.setChecked(bool(replay and replay.loop))
-        widest = (self._place(length - 1) or "Live") + "0"
+        widest = (self._position_text(length - 1) or "Live") + "0"
         # A fixed size, or each new text would lay the whole window out again.
         self.position.setFixedSize(self.fontMetrics().size(0, widest))
         self._refresh()
 
-    def _place(self, index: int) -> str:
+    def _position_text(self, index: int) -> str:
         replay = self._session.replay
         if not replay:
             return "Live" if self._session.update and self._session.update.frame else ""
@@ -125,13 +125,13 @@ class Transport(QFrame):
             frames = counted(recorder.written, "frame")
             self.recorded.setText(f"Recording: {frames}, {recorder.dropped:,} dropped")
         index = replay.position if replay else 0
-        self.position.setText(self._place(index))
+        self.position.setText(self._position_text(index))
         if not self.seek_bar.isSliderDown():
             with QSignalBlocker(self.seek_bar):
                 self.seek_bar.setValue(index)
 
 
-def _tool(does: QAction) -> QToolButton:
+def _tool_button(does: QAction) -> QToolButton:
     tool = QToolButton()
     tool.setDefaultAction(does)
     tool.setIconSize(QSize(20, 20))

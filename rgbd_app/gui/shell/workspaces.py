@@ -10,7 +10,7 @@ from rgbd_app.gui.state.session import Session
 from rgbd_app.gui.widgets.controls import Scroller
 from rgbd_app.gui.widgets.empty_state import EmptyState
 
-# Each one's glyph, and what it is for.
+# Each workspace's icon and purpose.
 WORKSPACES = {
     "live": ("face", "Watch the source, recognise and enrol"),
     "inspect": ("light", "See how a face is relit"),
@@ -21,6 +21,7 @@ WORKSPACES = {
 
 
 def _imported(name: str) -> Callable[[Session], QWidget]:
+    """Import a workspace, and return its maker. PyInstaller finds only literal imports."""
     if name == "inspect":
         from rgbd_app.gui.inspect.workspace import InspectWorkspace
 

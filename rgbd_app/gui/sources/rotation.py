@@ -16,7 +16,7 @@ _TURNS = {0: "Not Rotated", 90: "90° Clockwise", 180: "180°", 270: "90° Antic
 
 
 class RotateButton(QToolButton):
-    """A choice reopens the source. A sensor's is remembered, and the button stays down."""
+    """Reopens the source rotated, and stays down while it is. A sensor's rotation is remembered."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class RotateButton(QToolButton):
             options = replace(request.options, rotate=degrees or None)
             if sensor_kind(self._session):
                 self._session.preferences.set_sensor_options(request.spec, options)
-            self._session.open(request.spec, options, request.stills)
+            self._session.reopen(options)
 
     def _refresh(self) -> None:
         request = self._session.request

@@ -34,13 +34,13 @@ _DEPTH_MODES = {
 
 
 def sensor_kind(session: Session) -> str | None:
-    """The kind of the sensor that was asked for, if the source is one."""
+    """Return the kind of the sensor that was asked for, or None if the source is not a sensor."""
     kind = session.request.spec.partition(":")[0] if session.request else None
     return kind if kind in BACK_ENDS else None
 
 
 class SensorSettings(Dialog):
-    """Apply reopens the sensor. A combination that it does not have cannot be applied."""
+    """The form of a sensor's modes. Apply reopens the sensor, if it has that combination."""
 
     def __init__(self, parent: QWidget, session: Session) -> None:
         kind, request = sensor_kind(session), session.request
@@ -86,9 +86,8 @@ class SensorSettings(Dialog):
 
     def _check(self) -> None:
         try:
-            self._problem.setText(
-                " ".join(self._modes.notes(self._modes.settings(self._options())))
-            )
+            settings = self._modes.settings(self._options())
+            self._problem.setText(" ".join(self._modes.notes(settings)))
             self.ok.setEnabled(True)
         except InputError as error:
             self._problem.setText(str(error))
@@ -96,7 +95,7 @@ class SensorSettings(Dialog):
 
     def _apply(self) -> None:
         self._session.preferences.set_sensor_options(self._request.spec, self._options())
-        self._session.open(self._request.spec, self._options(), self._request.stills)
+        self._session.reopen(self._options())
 
 
 def check_setup(parent: QWidget, state: AppState) -> None:
@@ -123,11 +122,9 @@ def _report(findings: list[Finding]) -> str:
         rows.append(f"<tr><th colspan=3 align=left style='padding-top:8px'>{heading}</th></tr>")
         for each in found:
             sign, color = ("✓", colors.good) if each.ok else ("✗", colors.bad)
-            remedy = (
-                f"<br><font color={colors.muted}>{_marked_up(each.remedy)}</font>"
-                if each.remedy
-                else ""
-            )
+            remedy = ""
+            if each.remedy:
+                remedy = f"<br><font color={colors.muted}>{_marked_up(each.remedy)}</font>"
             rows.append(
                 f"<tr><td><font color={color}>{sign}</font></td>"
                 f"<td style='white-space:nowrap'>{html.escape(each.item)}</td>"

@@ -93,13 +93,13 @@ class SourceBar(QWidget):
         def done(sensors: list[SensorInfo]) -> None:
             self._sensors = sensors
 
-        def over() -> None:
+        def finish() -> None:
             self._search = None
             self._refresh()
 
         if not self._search:
             self._search = self._session.state.tasks.start(work, done=done)
-            self._search.finished.connect(over)
+            self._search.finished.connect(finish)
         self._fill_menu()
 
     def _open_detected(self) -> None:
@@ -107,7 +107,11 @@ class SourceBar(QWidget):
 
     def _refresh(self) -> None:
         request, feed = self._session.request, self._session.feed
-        name = feed.source.name if feed else Path(request.spec).name if request else "No source"
+        name = "No source"
+        if feed:
+            name = feed.source.name
+        elif request:
+            name = Path(request.spec).name
         short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 220)
         self.source.setText(menu_text(short))
         self.source.setToolTip(tooltip(request.spec if request else "Choose a source"))

@@ -28,20 +28,21 @@ _GALLERY_POLL_MS = 1000  # a command may change the gallery while the window is 
 
 
 class AppState(QObject):
-    """The model, the gallery and the newest frame, and how a workspace asks things of the window.
+    """The model, the gallery and the newest frame, and the signals that link the workspaces.
 
-    `people` gives each one's number of captures, as of the last `gallery_changed`. The gallery
-    itself may be locked by a command, so it is read and written in tasks only.
-    `model` is None while it loads, or if it cannot be opened. `frame` is None with no source.
-    `recent_frames` are consecutive frames of video up to `frame`; for a still, only `frame`.
+    gallery: a command may have locked it, so it is read and written only in tasks.
+    people: each person's number of captures, as of the last `gallery_changed`.
+    model: None while it loads, or if it cannot be opened.
+    frame: None if no source is open.
+    recent_frames: consecutive frames of video up to `frame`, or only `frame` if it is a still.
     """
 
     model_changed = Signal()
-    gallery_replaced = Signal()  # at once; `gallery_changed` follows when the new one has been read
-    gallery_changed = Signal()  # another gallery, or any change to this one
-    people_left = Signal(list)  # names to forget: deleted from it, or withdrawn from a study
-    person_renamed = Signal(str, str)  # old, new; also for a merge
-    frame_changed = Signal()  # up to 30 times a second, so do nothing while hidden
+    gallery_replaced = Signal()  # `gallery_changed` follows, once the new gallery has been read
+    gallery_changed = Signal()  # the gallery was changed or replaced
+    people_left = Signal(list)  # the names of people who were deleted, or withdrew from a study
+    person_renamed = Signal(str, str)  # the old and the new name; a merge counts too
+    frame_changed = Signal()  # up to 30 times a second, so a hidden widget should ignore it
     theme_changed = Signal()
     notified = Signal(str, str)  # text, and tone: info, good, warning or bad
     workspace_requested = Signal(str)  # live, inspect, people, models or study
@@ -63,15 +64,15 @@ class AppState(QObject):
         self.tasks = Tasks(self)
         self.tasks.failed.connect(self.complain)
         self.people: dict[str, int] = {}
-        self._reencoding, self._looking = Latest(self.tasks), Latest(self.tasks)
+        self._reencoding, self._reading = Latest(self.tasks), Latest(self.tasks)
         self._revision: Hashable = None
         self._poll = QTimer(self, interval=_GALLERY_POLL_MS)
-        self._poll.timeout.connect(lambda: None if self._looking.task else self.check_gallery())
+        self._poll.timeout.connect(self._poll_gallery)
         self._poll.start()
         self.check_gallery()
 
     @property
-    def is_trial_gallery(self) -> bool:
+    def is_temporary_gallery(self) -> bool:
         """Whether the gallery is erased when another is chosen, or the window closes."""
         return self.gallery.path.parent == trial_galleries().absolute()
 
@@ -81,14 +82,17 @@ class AppState(QObject):
 
     @property
     def gallery_name(self) -> str:
-        if self.is_demo_gallery or self.is_trial_gallery:
-            return "the demo's" if self.is_demo_gallery else "temporary"
+        if self.is_demo_gallery:
+            return "the demo's"
+        if self.is_temporary_gallery:
+            return "temporary"
         return "your own" if self.is_own_gallery else self.gallery.path.name
 
     def suggested_path(self, name: str, data: Path | None = None) -> str:
-        """Where to save what was made of `data`, or else of the open source and gallery.
+        """Suggest where to save a file made from `data`, or else from the open source and gallery.
 
-        If that is a study's, it is inside the study, where a withdrawal will find it.
+        If any of those belongs to a study, the path is inside the study, where a withdrawal finds
+        it.
         """
         from rgbd_app.study.plan import study_around
 
@@ -104,7 +108,7 @@ class AppState(QObject):
         self.notify(text, "bad")
 
     def set_theme(self, name: str) -> None:
-        """`name` is dark, light or system."""
+        """Apply and remember the theme "dark", "light" or "system"."""
         self.theme = name
         self.settings.setValue("window/theme", name)
         if name not in theme.THEMES:
@@ -127,17 +131,20 @@ class AppState(QObject):
         self.check_gallery()
 
     def check_gallery(self) -> None:
-        """Emit `gallery_changed` soon, if it has. Call this after making a change."""
-        gallery, known = self.gallery, self._revision
+        """Read the gallery in the background, and emit `gallery_changed` if it has changed.
 
-        def look(_: Task) -> tuple[Hashable, dict[str, int]]:
+        Call this after changing the gallery, or the window notices only at the next poll.
+        """
+        gallery, last_revision = self.gallery, self._revision
+
+        def read(_: Task) -> tuple[Hashable, dict[str, int]]:
             revision = gallery.revision()
-            return revision, {} if revision == known else dict(gallery.people())
+            return revision, {} if revision == last_revision else dict(gallery.people())
 
-        self._looking.start(
-            look,
-            done=lambda seen: self._note(*seen),
-            failed=lambda why: self._note(why, self.people),
+        self._reading.start(
+            read,
+            done=lambda seen: self._apply_reading(*seen),
+            failed=lambda why: self._apply_reading(why, self.people),
         )
 
     def set_frame(
@@ -148,7 +155,7 @@ class AppState(QObject):
         follows: bool = False,
         labels: Labels | None = None,
     ) -> None:
-        """`follows` says that the frame continues the same run of video."""
+        """Set the newest frame. `follows` says that it continues the same run of video."""
         if not follows:
             self.recent_frames.clear()
         if frame is not None:
@@ -161,8 +168,12 @@ class AppState(QObject):
         self.tasks.shutdown()
         self.settings.sync()
 
-    def _note(self, revision: Hashable, people: dict[str, int]) -> None:
-        """If the gallery cannot be read, `revision` is the sentence that says why."""
+    def _poll_gallery(self) -> None:
+        if not self._reading.task:
+            self.check_gallery()
+
+    def _apply_reading(self, revision: Hashable, people: dict[str, int]) -> None:
+        """Take in what `check_gallery` read. After a failure, `revision` is the error message."""
         if revision == self._revision:
             return
         gone = [name for name in self.people if name not in people]

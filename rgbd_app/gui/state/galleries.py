@@ -1,4 +1,4 @@
-"""Which gallery is open: the user's choice, which may be temporary, or the demo's while that is."""
+"""Choosing the open gallery, and erasing temporary ones."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,24 +17,26 @@ from rgbd_app.paths import trial_galleries
 
 
 class Galleries:
-    """A trial gallery is locked while it is the choice, and any that is not locked is erased.
+    """Opens the gallery that the user chose or, while the demo plays, the demo's own.
 
-    `ask_to_erase_trial` is given what to do if the user agrees to lose the people in it.
+    A temporary gallery has a lock file for as long as it is chosen, and any without a lock is
+    erased. Before one that has people in it is replaced, `ask_to_erase_temporary` is called with
+    the function to call if the user agrees.
     """
 
     def __init__(self, state: AppState, preferences: Preferences) -> None:
         self._state, self._preferences, self._opening = state, preferences, Latest(state.tasks)
         self._chosen = state.gallery
         self._lock: QLockFile | None = None
-        self.ask_to_erase_trial: Callable[[Callable[[], None]], None] = lambda agreed: agreed()
+        self.ask_to_erase_temporary: Callable[[Callable[[], None]], None] = lambda agreed: agreed()
         self.sweep()
 
     @property
-    def has_filled_trial(self) -> bool:
+    def has_filled_temporary(self) -> bool:
         return self._lock is not None and self._chosen.path.exists()
 
     def open(self, path: Path | None, *, must_exist: bool = False) -> None:
-        """Make this the user's choice, once it has been checked. None is their own gallery."""
+        """Check the gallery at `path` in the background, and choose it. None is the user's own."""
 
         def work(_: Task) -> Gallery:
             if must_exist and path and not path.exists():
@@ -54,16 +56,17 @@ class Galleries:
         self._opening.start(work, done=self._choose)
 
     def follow_source(self, demo: Gallery | None = None) -> None:
-        """Another source has opened, or none. The demo brings a gallery of its own."""
+        """Open `demo` if the new source brought that gallery, and otherwise the user's choice."""
         gallery = self._chosen if demo is None else demo
         if gallery is not self._state.gallery:
             self._state.set_gallery(gallery, is_demo=demo is not None)
 
-    def start_trial(self, gallery: Gallery) -> None:
-        """Open one that `new_trial` made, until another gallery is chosen."""
+    def choose_temporary(self, gallery: Gallery) -> None:
+        """Choose a gallery from `new_temporary_gallery`. It is erased when another is chosen."""
         self._replace(gallery, _lock_of(gallery.path))
 
     def sweep(self) -> None:
+        """Erase, in the background, the temporary galleries that no window is using."""
         self._state.tasks.start(lambda _: _erase_unlocked())
 
     def shutdown(self) -> None:
@@ -77,7 +80,10 @@ class Galleries:
             if not self._state.is_own_gallery:
                 self._preferences.add_recent(str(gallery.path), RECENT_GALLERIES)
 
-        self.ask_to_erase_trial(agreed) if self.has_filled_trial else agreed()
+        if self.has_filled_temporary:
+            self.ask_to_erase_temporary(agreed)
+        else:
+            agreed()
 
     def _replace(self, gallery: Gallery, lock: QLockFile | None = None) -> None:
         if self._lock:
@@ -87,14 +93,14 @@ class Galleries:
         self._state.set_gallery(gallery)
 
 
-def new_trial() -> Gallery:
-    """An empty gallery, which has no file until it is written to. Not for the Qt thread."""
+def new_temporary_gallery() -> Gallery:
+    """Make an empty gallery, which has no file until it is written to. Call this in a task."""
     trial_galleries().mkdir(parents=True, exist_ok=True, mode=0o700)
     return Gallery(trial_galleries() / f"{uuid4().hex}.db")
 
 
 def _lock_of(path: Path) -> QLockFile | None:
-    """None if a running window has it. The lock of one that was killed is taken over."""
+    """Take a gallery's lock, even from a window that was killed. Return None if it is in use."""
     lock = QLockFile(f"{path}.lock")
     lock.setStaleLockTime(0)
     return lock if lock.tryLock(0) else None
@@ -103,7 +109,7 @@ def _lock_of(path: Path) -> QLockFile | None:
 def _erase_unlocked() -> None:
     for path in trial_galleries().glob("*.db"):
         if lock := _lock_of(path):
-            with suppress(OSError):  # Windows keeps a file that is being read for the next sweep
+            with suppress(OSError):  # Windows cannot delete an open file; the next sweep does
                 Path(f"{path}-journal").unlink(missing_ok=True)
                 path.unlink()
             lock.unlock()

@@ -1,4 +1,4 @@
-"""The choices that the window remembers. A value that makes no sense gives way to its default."""
+"""The choices that the window remembers. An invalid stored value is replaced by its default."""
 
 import re
 from collections.abc import Collection
@@ -13,6 +13,7 @@ from rgbd_app.sources.base import SourceOptions
 
 FALSE_ACCEPT_RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
 MIRROR, FRONTAL = "view/mirror", "view/frontal"
+_ON_BY_DEFAULT = {MIRROR}
 RECENT_SOURCES, RECENT_GALLERIES = "source/recent", "gallery/recent"
 _DEFAULT_RATE = 0.01
 _MAX_RECENT = 8
@@ -33,7 +34,7 @@ class Preferences:
 
     @property
     def last_source(self) -> str | None:
-        """None before the first launch, and "" if the user closed it."""
+        """The last source, which is None before the first launch, and "" if it was closed."""
         return self._text("source/last") if self._settings.contains("source/last") else None
 
     @last_source.setter
@@ -50,7 +51,7 @@ class Preferences:
 
     @property
     def scene(self) -> Scene:
-        default = Scene.DEPTH if self.flag("view/scene_depth") else Scene.COLOUR  # as 0.1 kept it
+        default = Scene.DEPTH if self.flag("view/scene_depth") else Scene.COLOUR  # stored by 0.1
         return next((each for each in Scene if each == self._text("view/scene")), default)
 
     @scene.setter
@@ -70,9 +71,10 @@ class Preferences:
         self._settings.setValue(key, [path, *others][:_MAX_RECENT])
 
     def drop_recent(self, names: Collection[str], others: Collection[str] = ()) -> int:
-        """Forget the paths that name these people, and return how many those were.
+        """Forget the paths that name these people, and return how many there were.
 
-        others: people who stay. A path that names Al Gore does not name Al.
+        others: the people who stay. If Al Gore stays, a path that names him is not taken to name
+            Al.
         """
         dropped = 0
         for key in (RECENT_SOURCES, RECENT_GALLERIES):
@@ -90,27 +92,28 @@ class Preferences:
         if key == RECENT_SOURCES:
             self.last_source = ""
 
-    def flag(self, key: str, default: bool = False) -> bool:
-        return bool(self._settings.value(key, default, bool))
+    def flag(self, key: str) -> bool:
+        return bool(self._settings.value(key, key in _ON_BY_DEFAULT, bool))
 
     def set_flag(self, key: str, value: bool) -> None:
         self._settings.setValue(key, value)
 
     def sensor_options(self, spec: str) -> SourceOptions:
-        """Each kind of sensor has its own. Other sources have none."""
+        """Return the options remembered for this kind of sensor. Other sources have none."""
         group = f"sensor-{spec.partition(':')[0]}/"
 
         def number(key: str) -> int | None:
             text = self._text(group + key)
             return int(text) if text.isdecimal() else None
 
+        degrees = number("rotate")
         return SourceOptions(
             depth_mode=self._text(group + "depth_mode") or None,
             resolution=self._text(group + "resolution") or None,
             fps=number("fps"),
             exposure_us=number("exposure_us"),
             mains_hz=number("mains_hz"),
-            rotate=degrees if (degrees := number("rotate")) in (90, 180, 270) else None,
+            rotate=degrees if degrees in (90, 180, 270) else None,
         )
 
     def set_sensor_options(self, spec: str, options: SourceOptions) -> None:
@@ -129,15 +132,14 @@ def _names_any(path: str, names: Collection[str], others: Collection[str]) -> bo
     place = Path(path)
     base = next(filter(place.is_relative_to, (data_home(), Path.home())), place.anchor)
     parts = [_words(part) for part in (*place.relative_to(base).parent.parts, place.stem)]
-    return any(
-        not any(name in other and other != name and other in part for other in map(_words, others))
-        for name in map(_words, names)
-        for part in parts
-        if name in part
-    )
+    for name in map(_words, names):
+        longer = [other for other in map(_words, others) if name in other and other != name]
+        if any(name in part and not any(other in part for other in longer) for part in parts):
+            return True
+    return False
 
 
 def _words(text: str) -> str:
-    """The words and numbers of `text`, each with a space on both sides."""
+    """Return the words and numbers of `text`, each with a space on both sides."""
     words = re.findall(r"[0-9]+|[^\W0-9_]+", text.casefold())
     return f" {' '.join(words)} "

@@ -22,10 +22,10 @@ _WATCH_MS = 200
 
 
 class Recording(QObject):
-    """It stops by itself when its source ends or closes, or the disk is full."""
+    """Records the open source. It stops by itself if the source ends or the disk is full."""
 
     changed = Signal()
-    ended = Signal(str, str, str)  # of `toggle`'s: what to tell the user, the tone, the folder
+    ended = Signal(str, str, str)  # after `toggle`: a message, its tone, and the folder
 
     def __init__(self, tasks: Tasks, preferences: Preferences) -> None:
         super().__init__(tasks)
@@ -40,8 +40,11 @@ class Recording(QObject):
         self._timer.timeout.connect(lambda: self.watch(self._shown))
 
     def toggle(self) -> None:
-        parent = self._preferences.recordings
-        self.stop() if self.recorder else self.start(lambda: _recorder_in(parent), self._report)
+        if self.recorder:
+            self.stop()
+        else:
+            parent = self._preferences.recordings
+            self.start(lambda: _recorder_in(parent), self._report)
 
     def start(
         self,
@@ -77,7 +80,7 @@ class Recording(QObject):
             self.changed.emit()
 
     def watch(self, index: int) -> None:
-        """Frame `index` has been shown."""
+        """Note that frame `index` has been shown, and stop if the recording is over."""
         feed, recorder, self._shown = self.feed, self.recorder, index
         over = isinstance(feed, ReplayFeed) and index >= feed.among[-1] and not feed.playing
         enough = recorder and self._frames and recorder.written >= self._frames
@@ -92,7 +95,9 @@ class Recording(QObject):
         if recorder.dropped:
             news += f" ({recorder.dropped:,} dropped)"
         news = f"{recorder.error or ''} {news} to {recorder.folder}.".lstrip()
-        tone = "bad" if recorder.error else "warning" if recorder.dropped else "good"
+        tone = "warning" if recorder.dropped else "good"
+        if recorder.error:
+            tone = "bad"
         self.ended.emit(news, tone, str(recorder.folder) if recorder.written else "")
 
 

@@ -14,7 +14,7 @@ from rgbd_app.errors import Cancelled
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.state.galleries import Galleries
-from rgbd_app.gui.state.preferences import FRONTAL, Preferences
+from rgbd_app.gui.state.preferences import FRONTAL, MIRROR, Preferences
 from rgbd_app.gui.state.recording import Recording
 from rgbd_app.gui.work.log import explain, logger
 from rgbd_app.gui.work.tasks import Task
@@ -31,12 +31,12 @@ if TYPE_CHECKING:
     from rgbd_app.model.model import Model
 
 DEMO = "demo"
-_RELEASE_S = 3.0  # for the last source to let go of its device
+_RELEASE_S = 3.0  # how long to wait for the last source to release its device
 
 
 @dataclass(frozen=True)
 class SourceRequest:
-    """A source, as the user asked for it."""
+    """A source as the user asked for it. `stills` treats each frame of a video as a still."""
 
     spec: str
     options: SourceOptions
@@ -44,13 +44,17 @@ class SourceRequest:
 
 
 class Session(QObject):
-    """A source that was asked for (`request`) is open (`feed`), failed (`problem`) or opening."""
+    """Opens a source, runs its live loop, and hands each update to the workspaces.
+
+    The source in `request` is open if there is a `feed`, has failed if there is a `problem`, and is
+    otherwise still opening.
+    """
 
     releasing = Signal()  # the source is about to close
     source_changed = Signal()
     controls_changed = Signal()  # playing, use, threshold, speed, loop or view
     updated = Signal()  # there is a new `update`
-    answered = Signal(object)  # its `Answers`, unless an earlier update had them
+    recognised = Signal(object)  # passes each new `FrameRecognition`
     _ready = Signal()
 
     def __init__(self, state: AppState, *, own_demo_gallery: bool = True) -> None:
@@ -66,7 +70,7 @@ class Session(QObject):
         self.update: Update | None = None
         self.use = Use.RGBD
         self._pictures, self._enrolling, self._gallery_changes = True, False, 0
-        self._own_demo_gallery, self._everything = own_demo_gallery, False
+        self._own_demo_gallery, self._wants_everything = own_demo_gallery, False
         self._loop: LiveLoop | None = None
         self._closing: list[LiveLoop] = []
         self._one_at_a_time = threading.Lock()
@@ -86,24 +90,29 @@ class Session(QObject):
         return self.feed if isinstance(self.feed, ReplayFeed) else None
 
     @property
+    def is_mirrored(self) -> bool:
+        """Whether frames are drawn mirrored. A replay's never are."""
+        return not self.replay and self.preferences.flag(MIRROR)
+
+    @property
     def _delivered_use(self) -> Use:
-        return Use.RGBD if self._everything and not self._enrolling else self.use
+        return Use.RGBD if self._wants_everything and not self._enrolling else self.use
 
     def load_model(self, name: str | None) -> None:
-        """A source that is asked for in the meantime opens once this is over."""
+        """Load a model in the background. A source that is asked for meanwhile opens afterwards."""
 
         def work(task: Task) -> Model:
             from rgbd_app.model.store import open_model
 
             return open_model(name)
 
-        def over() -> None:
+        def open_waiting_source() -> None:
             self.loading = None
-            if request := self.request:
-                self.open(request.spec, request.options, request.stills)
+            if self.request:
+                self.reopen(self.request.options)
 
         self.loading = self.state.tasks.start(work, done=self.state.set_model)
-        self.loading.finished.connect(over)
+        self.loading.finished.connect(open_waiting_source)
 
     def open(self, spec: str, options: SourceOptions | None = None, stills: bool = False) -> None:
         """Open a path, the demo or a sensor, which by default has the settings it last had."""
@@ -145,13 +154,19 @@ class Session(QObject):
         self.preferences.last_source = ""
         self.source_changed.emit()
 
-    def open_gallery(self, path: Path | None) -> None:
-        self.galleries.open(path)
+    def reopen(self, options: SourceOptions) -> None:
+        """Open the same source again with other options."""
+        if self.request:
+            self.open(self.request.spec, options, self.request.stills)
 
     def set_playing(self, playing: bool) -> None:
-        if self.feed:
-            self.feed.play() if playing else self.feed.pause()
-            self.controls_changed.emit()
+        if not self.feed:
+            return
+        if playing:
+            self.feed.play()
+        else:
+            self.feed.pause()
+        self.controls_changed.emit()
 
     def step(self, frames: int) -> None:
         if self.replay and not self.replay.recorder:
@@ -172,8 +187,8 @@ class Session(QObject):
         self._configure()
 
     def want_everything(self, wanted: bool) -> None:
-        """Deliver all that the source has, whatever `use` is, unless Live is enrolling with it."""
-        before, self._everything = self._delivered_use, wanted
+        """Deliver all of the source's modalities, whatever `use` is, unless Live is enrolling."""
+        before, self._wants_everything = self._delivered_use, wanted
         if before is not self._delivered_use:
             self._configure()
 
@@ -248,7 +263,7 @@ class Session(QObject):
             self.state.notify(source.notes[0] + more)
 
     def _forget_paths(self, names: list[str]) -> None:
-        """A deleted person's name must not live on in a path such as photos/Ada/1.jpg."""
+        """Forget recent paths such as photos/Ada/1.jpg, so that a deleted name does not live on."""
         if dropped := self.preferences.drop_recent(names, self.state.people):
             self.state.notify(f"Forgot {counted(dropped, 'recent path')} with a name that is gone.")
 
@@ -277,7 +292,8 @@ class Session(QObject):
         self.controls_changed.emit()
 
     def _take(self) -> None:
-        if not self._loop or not (update := self._loop.take()):
+        update = self._loop.take() if self._loop else None
+        if not self._loop or not update:
             return
         before, self.update = self.update, update
         follows = False
@@ -291,8 +307,8 @@ class Session(QObject):
         self.state.set_frame(update.frame, update.results, follows=follows, labels=labels)
         self.recording.watch(update.delivery.reading.index)
         self.updated.emit()
-        if update.answers and not (before and before.answers is update.answers):
-            self.answered.emit(update.answers)
+        if update.recognition and not (before and before.recognition is update.recognition):
+            self.recognised.emit(update.recognition)
 
 
 def _open(

@@ -25,11 +25,24 @@ def start_log() -> logging.Handler:
     return handler
 
 
-def explain(error: BaseException) -> str:
-    """Log a failure without its message, which may quote a name; return what to tell the user."""
-    kind = type(error).__name__
+def describe(error: BaseException) -> tuple[str, str]:
+    """Return what to tell the user of a failure and, if it is unexpected, a traceback to log.
+
+    The traceback leaves out the error's message, because that may quote a person's name.
+    """
     if isinstance(error, RgbdError | OSError):
-        logger.info("%s shown to the user", kind)
-        return str(error)
-    logger.error("%s\n%s", kind, "".join(traceback.format_tb(error.__traceback__)).rstrip())
-    return f"Something unexpected went wrong ({kind}: {error}). Help > Show Log File has details."
+        return str(error), ""
+    kind = type(error).__name__
+    trace = "".join([f"{kind}\n", *traceback.format_tb(error.__traceback__)]).rstrip()
+    advice = "Help > Show Log File has details."
+    return f"Something unexpected went wrong ({kind}: {error}). {advice}", trace
+
+
+def explain(error: BaseException) -> str:
+    """Log a failure, and return what to tell the user."""
+    message, trace = describe(error)
+    if trace:
+        logger.error("%s", trace)
+    else:
+        logger.info("%s shown to the user", type(error).__name__)
+    return message

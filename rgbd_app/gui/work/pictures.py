@@ -16,7 +16,11 @@ _BATCH = 8
 
 
 class PictureCache(QObject):
-    """`read(key)` gives RGB pixels or None, off the Qt thread. The last asked for comes first."""
+    """Keeps the pictures that `read(key)` gives, as RGB pixels or None, off the Qt thread.
+
+    The picture that was asked for last is read first, because it is the most likely to be on
+    screen.
+    """
 
     arrived = Signal()
 
@@ -24,10 +28,10 @@ class PictureCache(QObject):
         super().__init__()
         self._read, self._reading = read, Latest(tasks)
         self._kept: dict[Hashable, QPixmap | None] = {}
-        self._wanted: dict[Hashable, None] = {}
+        self._wanted: dict[Hashable, None] = {}  # an ordered set, with the newest last
 
     def get(self, key: Hashable) -> QPixmap | None:
-        """None until it has arrived, or if there is none."""
+        """Return the picture if it has been read. Otherwise return None, and begin to read it."""
         if key not in self._kept:
             self._wanted.pop(key, None)
             self._wanted[key] = None
@@ -42,9 +46,11 @@ class PictureCache(QObject):
     def _read_some(self) -> None:
         if self._wanted and not self._reading.task:
             batch = list(self._wanted)[-_BATCH:]
-            self._reading.start(lambda _: {key: self._try(key) for key in batch}, done=self._keep)
+            self._reading.start(
+                lambda _: {key: self._read_or_none(key) for key in batch}, done=self._keep
+            )
 
-    def _try(self, key: Hashable) -> np.ndarray | None:
+    def _read_or_none(self, key: Hashable) -> np.ndarray | None:
         try:
             return self._read(key)
         except RgbdError:  # one damaged picture must not hide the others

@@ -1,4 +1,11 @@
-"""A task's work in a process of its own, which Cancel ends at once whatever it is computing."""
+"""Running a task in a child process, so that Cancel can end it at once, whatever it computes.
+
+A process pool would not do: it cannot kill one job, or the processes that the job has started.
+
+`multiprocessing` pickles the function and its arguments for the child. Progress, reported values,
+and the result or the failure's text come back through a private pipe. None of this is ever read
+from a file or from another program.
+"""
 
 import multiprocessing
 import os
@@ -7,20 +14,18 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from logging import LogRecord
-from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
 from rgbd_app.errors import RgbdError
-from rgbd_app.gui.work.log import explain, logger
+from rgbd_app.gui.work.log import describe, logger
 from rgbd_app.gui.work.tasks import Task
 from rgbd_app.windows_job import end_children_with_this_process
 
 
 class TaskProxy:
-    """What the work is given in place of its `Task`."""
+    """Stands in for the `Task` in the child process, and sends its calls to the window."""
 
     def __init__(self, pipe: Connection) -> None:
         self._pipe = pipe
@@ -32,24 +37,16 @@ class TaskProxy:
         self._pipe.send(("report", value))
 
 
-class _WindowLog(QueueHandler):
-    """Hands records to the window, as only one process can keep and rotate the log file."""
-
-    def __init__(self, pipe: Any) -> None:
-        super().__init__(pipe)
-        self._pipe = pipe
-
-    def enqueue(self, record: LogRecord) -> None:
-        self._pipe.send(("log", record))
-
-
 def in_process(function: Callable[..., Any], *arguments: object) -> Callable[[Task], Any]:
-    """Work for `Tasks.start` that calls `function(parent, *arguments)`, a module's own function."""
+    """Return work for `Tasks.start` that calls `function(task_proxy, *arguments)` in a child.
+
+    The child imports `function` by name, so it must be defined at the top level of a module.
+    """
 
     def work(task: Task) -> Any:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe(duplex=False)
-        process = context.Process(target=_serve, args=(theirs, function, arguments))
+        process = context.Process(target=_run_in_child, args=(theirs, function, arguments))
         with ours:
             with theirs:
                 process.start()
@@ -64,6 +61,7 @@ def in_process(function: Callable[..., Any], *arguments: object) -> Callable[[Ta
 
 
 def _relay(pipe: Any, task: Task, process: BaseProcess) -> Any:
+    """Pass the child's messages on to `task`, and return the child's result."""
     while True:
         task.check()
         try:
@@ -80,36 +78,36 @@ def _relay(pipe: Any, task: Task, process: BaseProcess) -> Any:
             task.progress(*value)
         elif kind == "report":
             task.report(value)
-        elif kind == "log":
-            logger.handle(value)
         elif kind == "error":
-            raise RgbdError(value)
+            message, trace = value
+            if trace:  # it is logged here, because only one process can rotate the log file
+                logger.error("%s", trace)
+            raise RgbdError(message)
         else:
             return value
 
 
 def _kill_group(leader: int) -> None:
-    """End the worker processes that the work itself started."""
+    """Kill the processes that the work itself started. On Windows, a job object does this."""
     if sys.platform != "win32" and leader:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, signal.SIGKILL)
 
 
-def _serve(pipe: Connection, function: Callable[..., Any], arguments: tuple) -> None:
+def _run_in_child(pipe: Connection, function: Callable[..., Any], arguments: tuple) -> None:
     end_children_with_this_process()
     if sys.platform != "win32":
         os.setsid()
     threading.Thread(target=_die_with_window, daemon=True).start()
-    logger.addHandler(_WindowLog(pipe))
     try:
         _use_every_core()
         pipe.send(("result", function(TaskProxy(pipe), *arguments)))
     except Exception as error:  # noqa: BLE001 - the top of a worker: the user is told
-        pipe.send(("error", explain(error)))
+        pipe.send(("error", describe(error)))
 
 
 def _use_every_core() -> None:
-    """The window holds its libraries to one thread each, and this process inherits that."""
+    """Lift the limit of one thread for each library, which the child inherits from the window."""
     import cv2
     from threadpoolctl import threadpool_limits
 

@@ -1,4 +1,4 @@
-"""Long work off the Qt thread, with progress, Cancel, and failures as messages."""
+"""Running long work off the Qt thread, with progress, Cancel, and failures shown as messages."""
 
 import threading
 import time
@@ -43,12 +43,12 @@ class Task(QObject):
         self._stop.set()
 
     def check(self) -> None:
-        """For the work: raise `Cancelled` if it should stop."""
+        """Raise `Cancelled` if the work should stop. The work calls this."""
         if self._stop.is_set():
             raise Cancelled("Cancelled.")
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        """For the work: say how far it is. A total of 0 means that it cannot tell."""
+        """Say how far the work is, with a total of 0 if that is unknown. The work calls this."""
         self.check()
         last_stage, last_time = self._last_progress
         now = time.monotonic()
@@ -57,7 +57,7 @@ class Task(QObject):
             self._posted.emit(lambda: self.progressed.emit(stage, done, total))
 
     def report(self, value: object) -> None:
-        """For the work: hand over a partial result, such as one point of a plot."""
+        """Hand over a partial result, such as one point of a plot. The work calls this."""
         self.check()
         self._posted.emit(lambda: self.reported.emit(value))
 
@@ -79,7 +79,7 @@ class Task(QObject):
 
 
 class Tasks(QObject):
-    """All the work in hand. The status bar shows whatever has a title, with a Cancel button."""
+    """Starts tasks and keeps the running ones. The status bar shows those that have a title."""
 
     started = Signal(object)
     failed = Signal(str)  # failures that their caller does not show by itself
@@ -97,7 +97,10 @@ class Tasks(QObject):
         done: Callable[[Any], object] | None = None,
         failed: Callable[[str], object] | None = None,
     ) -> Task:
-        """Run `work(task)`. Signals connected before control returns to Qt miss nothing."""
+        """Run `work(task)` on a new thread, and then call `done` with its result, or `failed`.
+
+        The task's signals can safely be connected until control returns to Qt's event loop.
+        """
         task = Task(work, title)
         if self._closed:
             return task
@@ -130,7 +133,7 @@ class Tasks(QObject):
 
 
 class Latest:
-    """Work of which only the newest request counts: an older one's outcome is never delivered."""
+    """Runs one task at a time. A new one cancels the last, whose outcome is never delivered."""
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
