@@ -1,1 +1,1 @@
-"""One reader per folder layout, each giving labelled samples."""
+"""Reading manifests, folders of pictures and public data sets as labelled samples."""

@@ -29,7 +29,7 @@ _PEOPLE_OF_EACH_SEX = 50
 
 
 def read_ar(root: Path, images: list[Path]) -> Dataset:
-    """Pictures named as M-001-01.bmp is: man or woman, person, and picture from 1 to 26."""
+    """Read pictures named like M-001-01.bmp: man or woman, person, and picture from 1 to 26."""
     samples = []
     for path in images:
         if name := _STEM.fullmatch(path.stem):

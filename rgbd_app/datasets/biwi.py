@@ -26,7 +26,7 @@ _RUN = struct.Struct("<ii")
 
 
 def read_biwi(root: Path, images: list[Path]) -> Dataset:
-    """Each sequence is a session. It has no samples unless the calibration files are there."""
+    """Read each sequence as a session. It gives no samples without the calibration files."""
     frames = [(path, name) for path in images if (name := _FILE_NAME.fullmatch(path.name))]
     samples = []
     if any(any(folder.glob("*.cal")) for folder in {path.parent for path, _ in frames}):
@@ -60,7 +60,7 @@ class _BiwiCapture:
 
 
 def _read_depth(path: Path, lens: Lens) -> np.ndarray:
-    """Width and height, then runs of [zeros, n, n × int16 millimetres]."""
+    """Decode a depth file: width and height, then runs of [zeros, n, n × int16 millimetres]."""
     with reading(path, _MAX_FILE_MB):
         data = path.read_bytes()
         if _RUN.unpack_from(data) != (lens.width, lens.height):
@@ -84,7 +84,7 @@ def _registration(sequence: Path) -> Registration:
 
 
 def _read_calibration(path: Path) -> tuple[Lens, np.ndarray, np.ndarray]:
-    """K (9), distortion (4), R (9), T in millimetres (3), width and height."""
+    """Read a .cal file: K (9), distortion (4), R (9), T in millimetres (3), width and height."""
     with reading(path, _MAX_FILE_MB):
         numbers = np.array(path.read_text(encoding="utf-8-sig").split(), float)
     if len(numbers) != 27 or not np.isfinite(numbers).all() or numbers[[0, 4]].min() <= 0:

@@ -48,7 +48,7 @@ class _EurecomCapture:
 
 
 def _read_depth(path: Path) -> tuple[np.ndarray, Pinhole]:
-    """A line for each pixel: x and y in the sensor's whole frame, then millimetres."""
+    """Read depth from text with a line for each pixel: x and y in the whole frame, then mm."""
     with reading(path, _MAX_DEPTH_MB):
         x, y, depth = np.array(path.read_text("utf-8-sig").split(), np.float32).reshape(-1, 3).T
     width = int((y == y[:1]).sum())

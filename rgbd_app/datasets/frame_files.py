@@ -18,17 +18,18 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.imaging.regridding import Size, have_one_shape, off_centre, regridded, resized_camera
 
 MAX_LANDMARKS_MB = 1
-_FACE_RANGE_MM = (256, 10_000)  # 8-bit values kept in a wider file all fall short of it
+_FACE_RANGE_MM = (256, 10_000)  # 8-bit values that were saved in a wider file all lie below this
 _MIN_SHARE_IN_RANGE = 0.01
-_CENTRED = 0.1  # of the side: how far a whole frame's principal point may lie from its middle
+_CENTRED = 0.1  # how far a principal point may lie from the middle, as a share of the side
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class FrameFiles:
-    """A sample's loader, for images of one view. Depth of another resolution is scaled.
+    """The files of one frame. Calling it loads them, and scales the depth to the picture.
 
     depth_camera: the depth's own intrinsics, where they are known and are not the colour's.
-    infrared_is_apart: the infrared is not on the colour's pixels, and is read only in its place.
+    infrared_is_apart: the infrared is not on the colour's pixels, so it is read only without
+        colour.
     expects_depth: the frames around this one have depth.
     """
 
@@ -58,10 +59,10 @@ class FrameFiles:
             infrared = self.infrared_reader(self.infrared)
         picture = infrared if color is None else color
         if picture is None and depth is None:
-            held = Use.RGB if self.color else Use.DEPTH if self.depth else Use.IR
+            files = {Use.RGB: self.color, Use.DEPTH: self.depth, Use.IR: self.infrared}
+            held = next(filter(files.get, files), Use.IR)
             raise InputError(
-                f"{self.color or self.depth or self.infrared} comes with no {use.label} image; "
-                f"use its {held.label} instead."
+                f"{files[held]} comes with no {use.label} image; use its {held.label} instead."
             )
         if color is not None and infrared is not None and _size(infrared) != _size(color):
             raise InputError(
@@ -73,9 +74,11 @@ class FrameFiles:
             if not isinstance(camera, Orthographic):
                 self._check_units(depth)
             if picture is None:
-                camera = self.depth_camera or self._camera_of_lone(depth)
+                camera = self.depth_camera or self._camera_of_depth_alone(depth)
             else:
-                depth, camera = self._onto(picture, depth, camera, is_color=color is not None)
+                depth, camera = self._depth_on_picture(
+                    picture, depth, camera, is_color=color is not None
+                )
         landmarks = read_landmarks(self.landmarks) if self.landmarks else None
         return Frame(
             color,
@@ -87,7 +90,7 @@ class FrameFiles:
             depth_dropped=self.expects_depth and use.has_depth and depth is None,
         )
 
-    def _onto(
+    def _depth_on_picture(
         self, picture: np.ndarray, depth: np.ndarray, camera: Camera | None, *, is_color: bool
     ) -> tuple[np.ndarray, Camera | None]:
         """The depth on the picture's pixels, and their camera."""
@@ -108,8 +111,8 @@ class FrameFiles:
             camera = resized_camera(camera, own_size, size)
         return regridded(depth, size), camera
 
-    def _camera_of_lone(self, depth: np.ndarray) -> Camera | None:
-        """Intrinsics far from the depth's middle may be those of a colour image of another size."""
+    def _camera_of_depth_alone(self, depth: np.ndarray) -> Camera | None:
+        """The camera for depth that is read alone, scaled if it was meant for the colour's size."""
         camera, own_size = self.camera, _size(depth)
         if isinstance(camera, Pinhole) and self.color and off_centre(camera, own_size) > _CENTRED:
             with suppress(InputError):

@@ -16,7 +16,7 @@ _MAX_PAIRS_MB = 8
 
 
 class LfwPair(NamedTuple):
-    """`first` and `second` are samples' `labels.file`. Folds count from 0."""
+    """Two pictures to compare, each as a sample's `labels.file`. Folds count from 0."""
 
     first: str
     second: str
@@ -25,7 +25,7 @@ class LfwPair(NamedTuple):
 
 
 def read_lfw(root: Path, images: list[Path]) -> Dataset:
-    """It has no samples without pairs.txt: the photographs alone are a plain folder."""
+    """Read LFW. It gives no samples without pairs.txt, as the pictures alone are a plain folder."""
     samples = []
     for path in images if _pairs_file(root).exists() else ():
         if (name := _FILE_NAME.fullmatch(path.name)) and name[1] == path.parent.name:
@@ -53,11 +53,12 @@ def read_pairs(root: Path) -> list[LfwPair]:
             raise InputError(f"{path} names {stem}, which is not in {root}; get the whole set.")
         return files[stem]
 
-    return [
-        LfwPair(file(*line[:2]), file(line[0 if same else 2], line[-1]), same, index // (2 * half))
-        for index, line in enumerate(lines)
-        for same in [len(line) == 3]
-    ]
+    pairs = []
+    for index, line in enumerate(lines):
+        same = len(line) == 3  # name, number, number; a different pair has a second name
+        first, second = file(*line[:2]), file(line[0 if same else 2], line[-1])
+        pairs.append(LfwPair(first, second, same, index // (2 * half)))
+    return pairs
 
 
 def _pairs_file(root: Path) -> Path:

@@ -41,7 +41,7 @@ _DIGITS = re.compile(r"\d+")
 
 @dataclass(frozen=True)
 class Listing:
-    """Paths relative to the root, with `/`. Frame 2 comes before frame 10."""
+    """The files under a folder, as relative paths with `/`. Frame 2 comes before frame 10."""
 
     files: list[str]
     closed: list[str] = field(default_factory=list)  # folders that could not be entered
@@ -91,7 +91,7 @@ def why_unread(file: str, default: SkipReason = SkipReason.NO_FRAME) -> SkipReas
 
 
 def _entries(folder: str, limit: int) -> dict[str, bool]:
-    """Whether each name is a folder's. It stops just past `limit`."""
+    """A folder's entries, each with whether it is a folder. It stops just past `limit`."""
     entries = {}
     with os.scandir(folder) as found:
         for entry in found:

@@ -33,7 +33,7 @@ class SkipReason(Enum):
 
 
 def left_out_notes(left_out: Mapping[str, SkipReason]) -> list[str]:
-    """One sentence for each reason."""
+    """A sentence for each reason, with examples of the files that it applies to."""
     files: dict[SkipReason, list[str]] = {}
     for file, reason in left_out.items():
         files.setdefault(reason, []).append(file)
@@ -44,11 +44,12 @@ def left_out_notes(left_out: Mapping[str, SkipReason]) -> list[str]:
 
 
 def examples(names: Iterable[str]) -> str:
+    """The first few different names, with an ellipsis if there are more."""
     different = list(dict.fromkeys(names))
     return ", ".join(different[:_EXAMPLES]) + (", …" if len(different) > _EXAMPLES else "")
 
 
 def file_examples(files: list[str]) -> str:
-    """A few of `files`, of as many types as there are."""
+    """A few of the files, chosen to show each suffix."""
     by_type = {PurePosixPath(file).suffix.lower(): file for file in reversed(files[:10_000])}
     return examples([*reversed(by_type.values()), *files[: _EXAMPLES + 1]])

@@ -1,4 +1,4 @@
-"""Recognising a data set's layout from its path alone."""
+"""Opening a data set, whose layout is recognised from its path alone."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -52,7 +52,7 @@ def open_dataset(
 def select(
     dataset: Dataset, *, session: str | None = None, condition: str | None = None
 ) -> Dataset:
-    """The samples of one session or condition, in any case. None stands for all."""
+    """The samples of one session or condition, ignoring case. None stands for all."""
     return _pick(_pick(dataset, "session", session), "condition", condition)
 
 

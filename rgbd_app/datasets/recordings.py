@@ -62,7 +62,7 @@ def unlisted(manifest: ManifestTable, folder: str, files: Sequence[str]) -> dict
 def read_recordings(
     root: Path, recordings: dict[str, list[str]], corrections: Corrections
 ) -> Dataset:
-    """Each manifest's labels hold. Only if none names anybody do the folders name the people."""
+    """Join the manifests into one data set. If none has a subject, the folders name the people."""
     parts: dict[str, Dataset] = {}
     left_out: dict[str, SkipReason] = {}
     problems = []

@@ -14,7 +14,7 @@ from rgbd_app.errors import InputError
 def save_manifest(
     folder: Path, corrections: Corrections | None = None, path: Path | None = None
 ) -> tuple[Path, tuple[str, ...]]:
-    """Write it to `path`, or into the folder. Returns where, and the notes on how it was read."""
+    """Save the folder's manifest at `path`, or in the folder. Returns its path and the notes."""
     path = path or folder / MANIFEST_NAME
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; give a folder of pictures.")
@@ -29,11 +29,11 @@ def save_manifest(
             raise InputError(f"{folder} is read by the manifests that it holds; edit those.")
         raise InputError(f"{folder} is a public data set, which is read without a manifest.")
     try:
-        way = Path(os.path.relpath(folder.resolve(), path.parent.resolve()))
+        prefix = Path(os.path.relpath(folder.resolve(), path.parent.resolve()))
     except ValueError:  # Windows has no relative path to another drive
-        way = folder.resolve()
+        prefix = folder.resolve()
     rows = [
-        row | {kind: (way / str(row[kind])).as_posix() for kind in IMAGES if kind in row}
+        row | {kind: (prefix / str(row[kind])).as_posix() for kind in IMAGES if kind in row}
         for row in rows
     ]
     try:

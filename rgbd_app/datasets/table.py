@@ -17,7 +17,7 @@ from rgbd_app.imaging.files.checks import reading
 
 MAX_TABLE_MB = 64  # about five hours of recording at 30 frames a second
 MAX_TABLE_LINES = 1_000_000
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")  # `read_table` refuses these with the remedy
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")  # these are refused, with the remedy
 _SAVE_AS_CSV = 'save it as CSV in UTF-8, which Excel calls "CSV UTF-8"'
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 50
@@ -33,7 +33,7 @@ class TableRow(NamedTuple):
 
 @dataclass(frozen=True)
 class TextTable:
-    """`columns` are folded by `_column_name`. `rows` leaves out the header and empty rows."""
+    """A table of text. `columns` are in lower case, and `rows` has no header or empty rows."""
 
     columns: list[str]
     rows: list[TableRow]
@@ -44,7 +44,7 @@ class TextTable:
 def read_table(
     path: Path, keys: Collection[str], is_like_key: Callable[[str], bool] = lambda _: False
 ) -> TextTable:
-    """The table in `path` whose header is the first row to name a column in or like `keys`."""
+    """Read a table. Its header is the first row with a cell that is in `keys` or is like one."""
     with reading(path, MAX_TABLE_MB):
         content = path.read_bytes()
     not_utf_8 = InputError(f"{path} is a workbook, or text that is not UTF-8; {_SAVE_AS_CSV}.")
@@ -54,7 +54,7 @@ def read_table(
     except UnicodeDecodeError:
         raise not_utf_8 from None
     ends_mid_character = n_decoded < len(content)
-    text = text.removeprefix("\ufeff").rstrip("\0") + "\ufffd" * ends_mid_character
+    text = text.removeprefix("\ufeff").rstrip("\0") + ("\ufffd" if ends_mid_character else "")
     if max(text.count("\n"), text.count("\r")) > MAX_TABLE_LINES:
         raise InputError(f"{path} is over the limit of {MAX_TABLE_LINES:,} rows; split it.")
     headers = [
@@ -98,13 +98,13 @@ def _headers(
 
 
 def decimal_marks(numbers: Iterable[str], delimiter: str) -> set[str]:
-    """The decimal marks that a table's unambiguous numbers use, or else that its delimiter fits."""
+    """The decimal marks of a table's unambiguous numbers, or else any but its delimiter."""
     plain = (text for text in numbers if not _MAYBE_THOUSANDS.fullmatch(text))
     return {_last_mark(text) for text in plain} - {""} or set(".,") - {delimiter}
 
 
 def is_plain_number(text: str) -> bool:
-    """Whether `float` reads it rightly, whatever the table's decimal mark."""
+    """Whether `float` reads the text correctly, whatever the table's decimal mark."""
     return _PLAIN_NUMBER.fullmatch(text) is not None
 
 

@@ -13,7 +13,7 @@ from rgbd_app.imaging.files.color import read_color
 from rgbd_app.imaging.frame import Frame, Use
 
 _FILE_NAME = re.compile(r"Clean_(\d+_(\d+))_\d+_(Portrait|Range)\.png")
-MM_PER_STEP = 0.32  # of a pixel, and of a grey level
+MM_PER_STEP = 0.32  # the size of a pixel, and the depth of one grey level
 BLACK_MM = 900.0  # the scans give no distance, so they are placed at one that suits a sensor
 _IMAGE_AND_SUBJECT = re.compile(r"\d+_\d+")
 
@@ -55,13 +55,13 @@ class _Scan:
 
 
 def _read_range(path: Path) -> np.ndarray:
-    """Brighter is nearer, and black is the background."""
+    """A range image in millimetres. Brighter is nearer, and black is the background."""
     grey = read_color(path)[..., 0].astype(np.float32)
     return np.where(grey > 0, BLACK_MM - MM_PER_STEP * grey, 0)
 
 
 def _x_first(points: np.ndarray) -> np.ndarray:
-    """The order of the two columns is not documented: x is the one in which a face is symmetric."""
+    """The landmarks as (x, y). The set documents no order, so the more symmetric one is taken."""
 
     def asymmetry(ordered: np.ndarray) -> float:
         centred = ordered - ordered.mean(axis=0)

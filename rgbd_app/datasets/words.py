@@ -37,7 +37,8 @@ _KINDS = _by_word(
         PictureKind.OTHER: "conf confidence",
     }
 )
-# These are also names and conditions, so they count only beside a picture that lacks them.
+# These words can also be names or conditions. So one gives a picture's kind only if another
+# picture has the same path without it.
 DOUBTFUL_KINDS = _by_word(
     {
         PictureKind.DEPTH: "dep dpt dmap zmap zbuffer range dist distance disparity disp",
@@ -71,7 +72,12 @@ _GLUED = re.compile(rf"(?:{_GLUE})*({'|'.join(_KINDS)})(?:{_GLUE})*s?")
 
 
 class ParsedName(NamedTuple):
-    """A name without its word for a kind: `words` in lower case, and `rest` as it was written."""
+    """The name of a file, folder or column, with its word for a kind of picture taken out.
+
+    words: the other words, in lower case.
+    rest: the other words as they were written.
+    is_aligned: the name says that the picture is registered to another.
+    """
 
     kind: PictureKind | None
     words: tuple[str, ...]
@@ -80,7 +86,7 @@ class ParsedName(NamedTuple):
 
     @property
     def is_only_kind(self) -> bool:
-        """As `rgb`, `depth_images` and `infra1` are, and `Ann_depth` is not."""
+        """Whether the name says nothing but the kind, as `rgb` and `infra1` do."""
         return self.kind is not None and all(map(str.isdecimal, self.words))
 
 
@@ -93,7 +99,7 @@ def parse_name(text: str) -> ParsedName:
         place: _KINDS[found[1]]
         for place, (start, end) in enumerate(spans)
         if (found := _GLUED.fullmatch(words[place])) and not _is_a_name(text, start, end)
-        if words[place] not in _QUALIFIERS  # a colormap is no colour
+        if words[place] not in _QUALIFIERS  # "colormap" does not mean colour
     }
     if not marks:
         return ParsedName(None, tuple(words), text)
@@ -132,14 +138,14 @@ def _without_formats(text: str) -> str:
 
 
 def _is_a_name(text: str, start: int, end: int) -> bool:
-    """Nir is a person, but `a_Ir` is not. Nor is an "irs" a plural."""
+    """Whether a word that looks like infrared is not: `Nir` is a person, and `irs` no plural."""
     return (text[start:end] in _ALSO_NAMES and "_" not in text[:start]) or (
         text[start:end].casefold() in ("irs", "nirs")
     )
 
 
 def _own_kind(marks: dict[int, PictureKind], words: list[str]) -> tuple[PictureKind, set[int]]:
-    """Which of several words for a kind is the picture's, and the places of those that go."""
+    """The kind that a name such as `depth_to_color` gives, and the places of the words to drop."""
     *earlier, last = marks
     if PictureKind.OTHER in marks.values():
         return PictureKind.OTHER, set(marks)

@@ -11,7 +11,7 @@ _FRONTAL_LIGHT = "A+000E+00"
 
 
 def read_yale_b(root: Path, images: list[Path]) -> Dataset:
-    """The frontal pose. A sample's condition is its light, and the frontal light is neutral."""
+    """Read the frontal pose. A sample's condition is its light, and frontal light is neutral."""
     samples = []
     for path in images:
         if name := _FILE_NAME.fullmatch(path.name):

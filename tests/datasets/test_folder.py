@@ -42,6 +42,23 @@ def test_colour_and_depth_pair_up_by_name(tmp_path, color, depth):
     assert [use for *_, use in contents(tmp_path / depth)] == [Use.RGBD]
 
 
+@pytest.mark.parametrize(
+    ("pattern", "subject", "session"),
+    [
+        ("sub-0{p}/ses-0{s}/1.png", "sub-0{p}", "ses-0{s}"),
+        ("sub-0{p}_ses-0{s}_rgb.png", "sub-0{p}", "ses-0{s}"),
+        ("{name}_session{s}_01.png", "{name}", "session{s}"),
+        ("{name}_Session_{s}_smile.png", "{name}", "Session_{s}"),
+    ],
+)
+def test_a_person_stays_one_person_over_their_sessions(tmp_path, pattern, subject, session):
+    takes = [{"p": p, "name": name, "s": s} for p, name in enumerate(["ann", "bo"]) for s in (1, 2)]
+    samples = open_dataset(fill(tmp_path, *(pattern.format(**each) for each in takes))).samples
+    assert [(s.labels.subject, s.labels.session) for s in samples] == [
+        (subject.format(**each), session.format(**each)) for each in takes
+    ]
+
+
 def test_lone_images_are_kept_in_natural_order(tmp_path):
     assert contents(fill(tmp_path, "007/10.png", "007/2.png", "008/3_depth.png", "top.png")) == [
         ("007", "007/2.png", Use.RGB),

@@ -122,6 +122,7 @@ def test_a_bad_row_names_its_cause_and_spares_the_others(write, old, new, cause)
     [
         ("", "no column named color or depth"),
         ("color,color\na,b\n", "two columns"),
+        ("color,recording,recording\na,b,c\n", "two columns named recording"),
         ("color,depth\n", "no frames"),
         (CLEAN.replace("007", '"007'), "quote"),
         (CLEAN.encode("cp1252"), "UTF-8"),
@@ -131,6 +132,14 @@ def test_a_bad_row_names_its_cause_and_spares_the_others(write, old, new, cause)
 def test_an_unusable_manifest_is_refused_with_the_cause(write, text, cause):
     with pytest.raises(InputError, match=cause):
         open_dataset(write(text))
+
+
+@pytest.mark.parametrize("header", ["subject,color", "color,subject"])
+@pytest.mark.parametrize("last", ["Total,1", "Total,", "```", "---,---"])
+def test_a_row_that_is_no_frame_is_refused_by_its_line(write, header, last):
+    _, row = read_manifest(write(f"{header}\né/c.png,é/c.png\n{last}\n")).samples
+    with pytest.raises(InputError, match=r"^Line 3 of .*manifest\.csv"):
+        row.load(Use.RGBD)
 
 
 def test_too_large_a_manifest_is_refused(tmp_path):

@@ -27,8 +27,8 @@ _ABOUT = re.compile(r"(?i)intrinsics?|calib(ration)?s?|meta(data)?|cam(era)?s?|i
 _TUM_NAME = re.compile(r"\d{10}\.\d{6}")
 _TUM_SCALE = 0.2  # 5,000 units to the metre
 _NEAREST_MM = 350  # no sensor of TUM's kind reads nearer
-_CENTRED = 0.15  # of the side
-_SAME_VIEW = 0.02  # of the side, at the picture's edge
+_CENTRED = 0.15  # how far a principal point may lie from the middle, as a share of the side
+_SAME_VIEW = 0.02  # how far two equal views may differ at the edge, as a share of the side
 
 
 class FrameCalibration(NamedTuple):
@@ -39,7 +39,7 @@ class FrameCalibration(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def covering(
+def sidecars_by_frame(
     frames: Sequence[FramePictures], sidecars: Iterable[Sidecar]
 ) -> dict[FramePictures, tuple[Sidecar, ...]]:
     """For each frame, the sidecars that are named like it, then its folder's, then those above."""
@@ -68,16 +68,20 @@ def calibrate(
     copies: Sequence[ParsedPath],
     given: Corrections,
 ) -> FrameCalibration:
-    """`copies` are other files of the frame's pictures. What the user has `given` comes first."""
+    """Find a frame's intrinsics, depth scale and raw sizes. The user's `given` values come first.
+
+    copies: other files of the frame's pictures, such as the PNG beside a raw file.
+    """
     is_bare = len(frame.pictures) == 1 and not (sidecars or frame.first.is_raw)
     sizes = {} if is_bare else _sizes(root, frame, sidecars, copies)
     cells, sources, notes = _intrinsics(frame, () if given.camera else sidecars, sizes)
     cells |= asdict(given.camera) if given.camera else {}
     if depth := frame.pictures.get(PictureKind.DEPTH):
-        scale, doubts = (
-            (given.depth_scale, ()) if given.depth_scale else _unit(root, depth, sidecars)
-        )
-        cells["depth_scale"], notes = scale, notes + doubts
+        if given.depth_scale:
+            cells["depth_scale"] = given.depth_scale
+        else:
+            cells["depth_scale"], doubts = _depth_scale(root, depth, sidecars)
+            notes += doubts
     for kind, (width, height) in sizes.items():
         if frame.pictures[kind].is_raw:
             is_bgr = kind is PictureKind.COLOR and any(each.is_bgr for each in sidecars)
@@ -91,14 +95,18 @@ def calibrate(
 def _sizes(
     root: Path, frame: FramePictures, sidecars: Sequence[Sidecar], copies: Sequence[ParsedPath]
 ) -> dict[PictureKind, Size]:
-    """A raw file has the size that its metadata, a copy, a partner or a sensor's mode fits."""
+    """The size of each of the frame's pictures.
+
+    A raw file states no size, so it takes one that fits its length: that of a sidecar, of another
+    picture of the frame, or of a sensor's mode.
+    """
     headers = {p: header_of(root, p) for p in (*copies, *frame.pictures.values())}
     shown = {picture: header.size for picture, header in headers.items() if header}
     sizes = {}
     for kind, picture in frame.pictures.items():
         sizes[kind] = shown.get(picture)
         if picture.is_raw:
-            likely = [*(each.size for _, each in _streams(sidecars, kind, None)), *shown.values()]
+            likely = [*(each.size for _, each in _cameras(sidecars, kind, None)), *shown.values()]
             sizes[kind] = raw_size(root / picture.path, PIXEL_BYTES[kind], likely)
     return {kind: size for kind, size in sizes.items() if size}
 
@@ -106,75 +114,69 @@ def _sizes(
 def _intrinsics(
     frame: FramePictures, sidecars: Sequence[Sidecar], sizes: Mapping[PictureKind, Size]
 ) -> FrameCalibration:
-    """Depth gets its own too, if it has another size or its own metadata, and another view."""
+    """The intrinsics of the frame's first picture, and the depth's own if it has another view."""
     first = frame.first
     if not (size := sizes.get(next(iter(frame.pictures)))):
         return FrameCalibration({})
     is_on_color = first.kind is PictureKind.DEPTH and first.is_aligned
-    kinds = (
-        PictureKind.COLOR if is_on_color else first.kind,
-        None,
-        PictureKind.COLOR,
-        PictureKind.DEPTH,
-    )
-    camera, sources = _fitting(_streams(sidecars, *kinds), size, sizes.values())
+    best = PictureKind.COLOR if is_on_color else first.kind
+    kinds = (best, None, PictureKind.COLOR, PictureKind.DEPTH)
+    camera, sources = _fitting(_cameras(sidecars, *kinds), size, sizes.values())
     cells: Cells = asdict(camera) if camera else {}
     if first.kind is not PictureKind.COLOR or not (depth_size := sizes.get(PictureKind.DEPTH)):
         return FrameCalibration(cells, sources)
-    own, own_sources = _fitting(_streams(sidecars, PictureKind.DEPTH), depth_size, ())
-    is_apart = depth_size != size or any(
-        each.words[:-1] == first.words != () for each in own_sources
-    )
-    is_alike = have_one_shape(size, depth_size)
+    own, own_sources = _fitting(_cameras(sidecars, PictureKind.DEPTH), depth_size, ())
+    # As in a_Depth_metadata.csv, which the RealSense Viewer saves beside depth that is not aligned.
+    has_metadata = any(each.words[:-1] == first.words != () for each in own_sources)
+    may_differ = depth_size != size or has_metadata
     note = ""
-    if (
-        camera
-        and own
-        and is_apart
-        and not (is_alike and _see_alike(camera, resized_camera(own, depth_size, size), size))
-    ):
+    if own and camera and may_differ and not _have_one_view(camera, size, own, depth_size):
         cells |= {f"depth_{name}": number for name, number in asdict(own).items()}
         note = (
             "The depth has another view than the colour, and is fitted to it by their "
             "intrinsics alone; saving it aligned to the colour is more exact."
         )
-    elif depth_size != size and is_alike:
+    elif depth_size != size and have_one_shape(size, depth_size):
         note = "The depth is scaled to the colour's size, as if they had the same view."
     return FrameCalibration(cells, sources + own_sources, (note,) if note else ())
 
 
-def _unit(
+def _depth_scale(
     root: Path, depth: ParsedPath, sidecars: Sequence[Sidecar]
 ) -> tuple[float | None, tuple[str, ...]]:
-    """A sidecar's, else TUM's in TUM's layout, with a note. Floating-point metres need none."""
+    """The millimetres per stored unit, and a note if that is a guess.
+
+    A sidecar's value comes first. Without one, a folder in TUM's layout has TUM's unit. Depth that
+    is stored as floating-point metres needs no scale.
+    """
     if stated := next((each.depth_scale for each in sidecars if each.depth_scale), None):
         return None if _holds_metres(root, depth) else stated, ()
     is_listed = any(depth.path in each.times for each in sidecars)
     if depth.suffix != ".png" or not (is_listed or _TUM_NAME.fullmatch(depth.stem)):
         return None, ()
-    values = _readings(root, depth, _TUM_SCALE)  # millimetres, read as TUM's units, come too near
+    values = _readings(root, depth, _TUM_SCALE)  # millimetres would seem too near in TUM's unit
     is_tum = not values.size or np.percentile(values, 2) >= _NEAREST_MM
     scale, other = (_TUM_SCALE, 1) if is_tum else (1, _TUM_SCALE)
     return scale, (f"Depth is read in units of {scale} mm; if not, give --depth-scale {other}.",)
 
 
-def _streams(
+def _cameras(
     sidecars: Sequence[Sidecar], *kinds: PictureKind | None
 ) -> list[tuple[Sidecar, CameraInfo]]:
     return [
-        (each, stream)
+        (each, info)
         for kind in kinds
         for each in sidecars
-        for own, stream in each.streams
+        for own, info in each.cameras
         if own is kind
     ]
 
 
 def _fitting(
-    streams: list[tuple[Sidecar, CameraInfo]], size: Size, others: Iterable[Size]
+    cameras: list[tuple[Sidecar, CameraInfo]], size: Size, others: Iterable[Size]
 ) -> tuple[Pinhole | None, tuple[ParsedPath, ...]]:
     """The first camera that fits pictures of `size`, scaled to them, and its file."""
-    for each, (camera, stated) in streams:
+    for each, (camera, stated) in cameras:
         if camera:
             centred = [s for s in (size, *others) if off_centre(camera, s) <= _CENTRED]
             made_for = stated or min(centred, key=partial(off_centre, camera), default=None)
@@ -183,7 +185,10 @@ def _fitting(
     return None, ()
 
 
-def _see_alike(one: Pinhole, other: Pinhole, size: Size) -> bool:
+def _have_one_view(one: Pinhole, size: Size, other: Pinhole, other_size: Size) -> bool:
+    if not have_one_shape(size, other_size):
+        return False
+    other = resized_camera(other, other_size, size)
     zoom = max(abs(one.fx / other.fx - 1), abs(one.fy / other.fy - 1)) / 2
     shift = max(abs(one.cx - other.cx) / size[0], abs(one.cy - other.cy) / size[1])
     return zoom + shift <= _SAME_VIEW
@@ -197,7 +202,7 @@ def _readings(root: Path, depth: ParsedPath, scale: float) -> np.ndarray:
 
 
 def _holds_metres(root: Path, depth: ParsedPath) -> bool:
-    """Whether it was converted from the sensor's units already, which `read_depth` notices."""
+    """Whether the file holds metres, which shows in `read_depth` treating a scale differently."""
     if depth.suffix in (".exr", ".pfm"):
         return True
     return not np.allclose(_readings(root, depth, 2)[:100], 2 * _readings(root, depth, 1)[:100])

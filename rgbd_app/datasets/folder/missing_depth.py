@@ -1,4 +1,7 @@
-"""Frames without depth that must not pass for plain photographs, which skip the liveness check."""
+"""Finding the frames that ought to have depth and have none.
+
+They must not be taken for plain photographs, because those skip the liveness check.
+"""
 
 from collections.abc import Container, Mapping, Sequence
 from itertools import takewhile
@@ -7,12 +10,13 @@ from rgbd_app.datasets.folder.pairing import FramePictures
 from rgbd_app.datasets.folder.pictures import ParsedPath, grouped
 from rgbd_app.datasets.words import PictureKind, parse_name
 
-_MOSTLY = 0.75  # of a series of stills: where so many have depth, the others have dropped theirs
+_MOSTLY = 0.75  # if this share of a series of stills has depth, the others have dropped theirs
 
 
 def with_dropped_depth(
     frames: Sequence[FramePictures], videos: Container[FramePictures]
 ) -> set[FramePictures]:
+    """The frames without depth in a video that has some, or among stills that mostly have it."""
     dropped: set[FramePictures] = set()
     for series in grouped(frames, lambda frame: frame.first.series).values():
         bare = [frame for frame in series if PictureKind.DEPTH not in frame.pictures]
@@ -26,9 +30,10 @@ def with_unpaired_depth(
     dropped: set[FramePictures],
     unread: Sequence[ParsedPath],
 ) -> dict[FramePictures, str]:
-    """For each picture that lone depth may belong with, and for that depth, the depth's path.
+    """The frames that are affected by depth that could not be paired, each with that depth's path.
 
-    Depth inside a person's folder may be only theirs. Any other may be anybody's.
+    These are the pictures that the depth may belong with, and the depth's own frame. Depth inside a
+    person's folder affects only that person, and any other affects everybody.
     """
     people = set(subjects.values())
 
@@ -37,7 +42,9 @@ def with_unpaired_depth(
         return next((name for name in above if name in people and not depth.is_guess), None)
 
     lone = [frame for frame in subjects if frame.first.kind is PictureKind.DEPTH]
-    strays = {owner(file): file.path for file in [*(frame.first for frame in lone), *unread][::-1]}
+    strays: dict[str | None, str] = {}
+    for file in [*(frame.first for frame in lone), *unread]:
+        strays.setdefault(owner(file), file.path)
     held = {
         frame: stray
         for frame, subject in subjects.items()

@@ -1,9 +1,9 @@
-"""Which pictures make one frame: by time, else by name, else by what varies in their paths."""
+"""Pairing pictures into frames: by time, else by name, else by what varies in their paths."""
 
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from rgbd_app.datasets.folder.pictures import ParsedPath, grouped, is_wide
@@ -26,13 +26,17 @@ class FramePictures:
 
     @property
     def first(self) -> ParsedPath:
+        """The colour picture, or else the infrared, or else the depth."""
         return next(iter(self.pictures.values()))
 
 
 def second_copies(root: Path, pictures: Sequence[ParsedPath]) -> set[ParsedPath]:
-    """Of a picture that was saved in several ways, all but the best. Equal colours all stay."""
+    """All but the best copy of each picture that was saved in several formats.
 
-    def worth(picture: ParsedPath) -> tuple[bool, ...]:
+    Colour pictures of equal quality, such as `1.jpg` and `1.png`, are all kept.
+    """
+
+    def quality(picture: ParsedPath) -> tuple[bool, ...]:
         if picture.kind is not PictureKind.DEPTH:
             return not picture.is_raw, picture.is_aligned
         is_array = picture.suffix in ARRAY_SUFFIXES
@@ -41,15 +45,17 @@ def second_copies(root: Path, pictures: Sequence[ParsedPath]) -> set[ParsedPath]
     worse: set[ParsedPath] = set()
     for (kind, _), copies in grouped(pictures, lambda each: (each.kind, each.key)).items():
         if len(copies) > 1 and kind is not PictureKind.OTHER:
-            best, *rest = sorted(copies, key=worth, reverse=True)
-            worse.update(p for p in rest if kind is not PictureKind.COLOR or worth(p) < worth(best))
+            best, *rest = sorted(copies, key=quality, reverse=True)
+            worse.update(
+                p for p in rest if kind is not PictureKind.COLOR or quality(p) < quality(best)
+            )
     return worse
 
 
 def pair_up(
     pictures: Sequence[ParsedPath], listed_times: Mapping[str, float]
 ) -> list[FramePictures]:
-    """A frame for each colour picture, and for each other that joins none, in the same order."""
+    """Group the pictures into frames, in order. One with no partner is a frame by itself."""
     frames: dict[ParsedPath, FramePictures] = {}
     for kind in (PictureKind.COLOR, PictureKind.INFRARED, PictureKind.DEPTH):
         firsts, partners = list(frames), [picture for picture in pictures if picture.kind is kind]
@@ -58,9 +64,11 @@ def pair_up(
         theirs = grouped(partners, lambda picture: picture.folders)
         for folders, own in grouped(firsts, lambda picture: picture.folders).items():
             if folders in theirs:
-                sure |= (found := _by_time_or_name(own, theirs[folders], listed_times))
-                unsure |= {} if found else _by_what_varies(own, theirs[folders])
-        pairs = sure | unsure or _by_what_varies(firsts, partners)
+                if found := _by_time_or_name(own, theirs[folders], listed_times):
+                    sure |= found
+                else:
+                    unsure |= _by_what_varies(own, theirs[folders])
+        pairs = (sure | unsure) or _by_what_varies(firsts, partners)
         for first, partner in pairs.items():
             frames[first] = _joined(frames[first], kind, partner, is_sure=first in sure)
         taken = set(pairs.values())
@@ -92,7 +100,10 @@ def _by_time_or_name(
 def _by_what_varies(
     firsts: Sequence[ParsedPath], partners: Sequence[ParsedPath]
 ) -> dict[ParsedPath, ParsedPath]:
-    """`cam0/7.png` goes with `cam1/7.png`, but `Ann/7_rgb.png` never with `Bo/7_depth.png`."""
+    """Pair pictures by the parts of their paths that change from frame to frame.
+
+    `cam0/7.png` goes with `cam1/7.png`, but `Ann/7_rgb.png` never goes with `Bo/7_depth.png`.
+    """
     if not (firsts and partners):
         return {}
     keys = _varying_words(firsts) | _varying_words(partners)
@@ -108,7 +119,7 @@ def _matches(
     partners: Sequence[ParsedPath],
     key: Callable[[ParsedPath], Hashable],
 ) -> dict[ParsedPath, ParsedPath]:
-    """Two pictures share a partner only if they are named alike, as `1.jpg` and `1.png` are."""
+    """Pair pictures whose keys are equal and unique. `1.jpg` and `1.png` may share a partner."""
     offers = grouped(partners, key)
     return {
         first: offers[wanted][0]
@@ -121,7 +132,7 @@ def _matches(
 def _nearest(
     firsts: Sequence[ParsedPath], partners: Sequence[ParsedPath], times: Mapping[ParsedPath, float]
 ) -> dict[ParsedPath, ParsedPath]:
-    """Each take or camera whose words both kinds have keeps to its own pictures."""
+    """Pair pictures by the nearest time, within each take or camera that both kinds name."""
     if not times:
         return {}
     ours, theirs = grouped(firsts, letters), grouped(partners, letters)
@@ -134,12 +145,12 @@ def _nearest(
 
 
 def _plain_words(picture: ParsedPath) -> tuple[str, ...]:
-    """So that frame_007 is 7."""
+    """A name's words without leading zeros and words like `frame`, so that frame_007 equals 7."""
     return tuple(word.lstrip("0") for word in picture.words if not is_picture(word))
 
 
 def _varying_words(stream: Sequence[ParsedPath]) -> dict[ParsedPath, Hashable]:
-    """Each path without the words that all have in one position. A lone name keeps its numbers."""
+    """The words of each path that the others do not all share. A lone picture gives its numbers."""
     if len(stream) == 1:
         words = _plain_words(stream[0])
         numbers = tuple(word for word in words if not word.isalpha())
@@ -156,15 +167,17 @@ def _varying_words(stream: Sequence[ParsedPath]) -> dict[ParsedPath, Hashable]:
 def _joined(
     frame: FramePictures, kind: PictureKind, partner: ParsedPath, *, is_sure: bool
 ) -> FramePictures:
-    """What only one of the paths has, such as `cam0` or `_c`, stands for its kind, and goes."""
+    """The frame with one more picture.
+
+    In an unsure pair, a part that only one path has, such as `cam0` or `_c`, is taken to mark the
+    kind of picture. It is dropped from the frame's folders and stem.
+    """
     pictures = {**frame.pictures, kind: partner}
     if is_sure:
         return FramePictures(pictures, frame.folders, frame.stem, frame.guessed)
     shared = (
-        name
-        if name in partner.folders
-        else _shared_start(name, "".join(partner.folders[level:][:1]))
-        for level, name in enumerate(frame.folders)
+        name if name in partner.folders else _shared_start(name, other)
+        for name, other in zip_longest(frame.folders, partner.folders, fillvalue="")
     )
     stem = _shared_start(frame.stem, partner.stem) or frame.stem
     return FramePictures(pictures, tuple(filter(None, shared)), stem, partner)

@@ -6,7 +6,6 @@ Where a name can be read in two ways, the rules split one person rather than mer
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -31,8 +30,8 @@ _CONTAINERS = word_set(
 )
 _GROUP = re.compile(r"(?i)(class|group|team|cohort|grade|year)[\W_]*\d*[a-z]?")
 _SESSIONS = word_set(
-    "session sess sitting day week visit take trial run round seq sequence scene clip video rec "
-    "recording capture shot batch part fold split cam camera view"
+    "session sess ses sitting day week visit take trial run round seq sequence scene clip video "
+    "rec recording capture shot batch part fold split cam camera view"
 )
 _DAYS = word_set("monday tuesday wednesday thursday friday saturday sunday morning evening night")
 _CONDITIONS = word_set(
@@ -62,6 +61,7 @@ _WHEN = re.compile(
 # A condition must be in lower case, since Ann_Light and Ann_Near are two people.
 _ENDING = re.compile(
     r"(?:\s*\(\d+\)|[\s_.-]+(?:(?i:copy|(?:img|image|frame|photo|pic|face|crop|dsc|take|shot)[\s_-]*\d*)"
+    r"|(?P<session>(?i:session|sess?)[\s_-]*\d+)"
     rf"|(?P<condition>{'|'.join(_CONDITIONS)}|Neutral|Smile)))$"
 )
 _PANASONIC = re.compile(r"P\d{7}")
@@ -79,7 +79,13 @@ class _Role(Enum):
 
 
 class FoundPeople(NamedTuple):
-    """Labels for each frame. `origin` says where the names are from; `doubt` is for the user."""
+    """Who the frames show.
+
+    labels: each frame's subject, session and condition.
+    origin: where the names were taken from.
+    levels: examples of the folders' names at each level.
+    doubt: a note for the user, if the names could be read in another way.
+    """
 
     labels: list[Labels]
     origin: str
@@ -90,7 +96,10 @@ class FoundPeople(NamedTuple):
 def find_people(
     frames: Sequence[tuple[Folders, str]], choice: int | str | None = None
 ) -> FoundPeople:
-    """Each frame is given as its folders and its file's stem, without the words for its kind."""
+    """Label the frames, each of which is given as its folders and its file's stem.
+
+    choice: the user's `Corrections.people`.
+    """
     places = list(dict.fromkeys(place for place, _ in frames))
     depth = max(map(len, places), default=0)
     levels = tuple(examples(p[level] for p in places if p[level:]) for level in range(depth))
@@ -111,8 +120,10 @@ def find_people(
     for row, ((place, _), own) in enumerate(zip(frames, by_files, strict=True)):
         if labels[row].subject in overruled:
             around = _folder_labels(place, None)
-            labels[row] = replace(
-                around, subject=own.subject, condition=around.condition or own.condition
+            labels[row] = Labels(
+                subject=own.subject,
+                condition=around.condition or own.condition,
+                session=around.session or own.session,
             )
     names = examples(name for subject in rivals if subject in overruled for name in rivals[subject])
     undo = min(level_of.values()) + 1 if level_of else "none"
@@ -126,7 +137,10 @@ def is_id(stem: str) -> bool:
 
 
 def _person_levels(places: Sequence[Folders]) -> dict[Folders, int]:
-    """The first folder of each place that is a name, below any that only wraps the others."""
+    """The level of the person's folder in each path.
+
+    It is the first folder that is a name, below any lone folder that only wraps the others.
+    """
     named = {place: _name_levels(place) for place in places}
     while all(len(levels) > 1 for levels in named.values()):
         names = [tuple(place[level] for level in levels) for place, levels in named.items()]
@@ -136,33 +150,32 @@ def _person_levels(places: Sequence[Folders]) -> dict[Folders, int]:
         named = {place: levels[1:] for place, levels in named.items()}
     found = {place: levels[0] for place, levels in named.items() if levels}
     homes = {place[:level] for place, level in found.items()}
-    return (
-        {  # among people, Happy and Val are people too
-            place: level
-            for place in places
-            for level, name in enumerate(place)
-            if place[:level] in homes and name.isalpha() and name.istitle()
-            if _role(name) is not _Role.CONTAINER
-        }
-        | found
-    )
+    # Beside people's folders, Happy and Val are people too.
+    neighbours = {
+        place: level
+        for place in places
+        for level, name in enumerate(place)
+        if place[:level] in homes and name.isalpha() and name.istitle()
+        if _role(name) is not _Role.CONTAINER
+    }
+    return neighbours | found
 
 
 def _name_levels(place: Folders) -> list[int]:
-    """`s1` is a person of AT&T's set, but a session where a name lies beneath it."""
+    """The levels whose folders are names. `s1` is one, unless a real name lies beneath it."""
     levels = [level for level, name in enumerate(place) if _role(name) is _Role.NAME]
     plain = [level for level in levels if not re.fullmatch(r"(?i)s?\d+", place[level])]
-    return [at for at in levels if not (_is_s(place[at]) and plain and at < plain[-1])]
+    return [at for at in levels if not (_is_s_number(place[at]) and plain and at < plain[-1])]
 
 
-def _is_s(name: str) -> bool:
+def _is_s_number(name: str) -> bool:
     return re.fullmatch(r"(?i)s\d+", name) is not None
 
 
 @lru_cache(maxsize=4096)
 def _folder_labels(place: Folders, level: int | None) -> Labels:
     others = [name for at, name in enumerate(place) if at != level]
-    by_role = grouped(others, lambda name: _Role.SESSION if _is_s(name) else _role(name))
+    by_role = grouped(others, lambda name: _Role.SESSION if _is_s_number(name) else _role(name))
     return Labels(
         subject=None if level is None else place[level],
         session=next(iter(by_role.get(_Role.SESSION) or by_role.get(_Role.PART, [])), None),
@@ -198,7 +211,10 @@ def _role(folder: str) -> _Role:
 
 
 def _file_labels(stems: Sequence[str], *, insists: bool) -> list[Labels]:
-    """`Ann_smile_02` is Ann, smiling. `subject_02` and `Ann_2301017` are names as they stand."""
+    """The labels that files' names give. With `insists`, every file gives a subject.
+
+    `Ann_smile_02` is Ann, smiling. `subject_02` and `Ann_2301017` are names as they stand.
+    """
     texts = [stem if _NUMBERED_PERSON.fullmatch(stem) else _WHEN.sub("", stem) for stem in stems]
     parts = [_without_endings(text.strip("_-. ")) for text in texts]
     counts = {text: _count(text) for text, _ in parts}
@@ -206,31 +222,30 @@ def _file_labels(stems: Sequence[str], *, insists: bool) -> list[Labels]:
     for name, _, number in filter(None, counts.values()):
         lowest[name] = min(number, lowest.get(name, number))
     labels = []
-    for stem, (name, condition) in zip(stems, parts, strict=True):
+    for stem, (name, endings) in zip(stems, parts, strict=True):
         count = counts[name]
         if count and lowest[count[0]] < _FIRST_COUNT_BELOW:
-            name, condition = count[0], condition or count[1]
+            name, endings = count[0], count[1] | endings
         if insists and not (_is_name(name) or name.isdecimal()):
             name = stem
         subject = name if insists or _is_name(name) else None
-        labels.append(Labels(subject=subject or None, condition=condition))
+        labels.append(Labels(subject=subject or None, **endings))
     return labels
 
 
-def _count(text: str) -> tuple[str, str | None, int] | None:
-    """The name, the condition and the last number, unless that number is a person's."""
+def _count(text: str) -> tuple[str, dict[str, str], int] | None:
+    """Split a name from its endings' labels and its last number, unless that number is an ID."""
     found = None if _NUMBERED_PERSON.fullmatch(text) else _NUMBERED.fullmatch(text)
     return (*_without_endings(found[1]), int(found[2])) if found else None
 
 
-def _without_endings(text: str) -> tuple[str, str | None]:
-    condition = None
+def _without_endings(text: str) -> tuple[str, dict[str, str]]:
+    """The text without endings such as `(2)` or `_smile`, and the labels that those give."""
+    labels = {}
     while ending := _ENDING.search(text):
-        text, condition = (
-            text[: ending.start()],
-            ending["condition"] or condition,
-        )
-    return text, condition
+        text = text[: ending.start()]
+        labels.update({label: value for label, value in ending.groupdict().items() if value})
+    return text, labels
 
 
 def _is_name(text: str) -> bool:
@@ -254,14 +269,20 @@ def _rivals(by_folders: Sequence[Labels], by_files: Sequence[Labels]) -> _Rivals
 
 
 def _overruled(by_folders: Sequence[Labels], rivals: _Rivals) -> set[str | None]:
-    """Files name the people if most give names. To overrule several folders, those must be sure."""
+    """The folders' subjects that the files' names replace. None stands for frames without one.
+
+    Most of the files must give names. To replace several folders, the names must surely be
+    people's.
+    """
     frames = Counter(each.subject for each in by_folders)
-    loose: set[str | None] = (
-        {None} if 2 * len(rivals.get(None, ())) > frames.pop(None, 0) else set()
-    )
+    overruled: set[str | None] = set()
+    if 2 * len(rivals.get(None, ())) > frames.pop(None, 0):
+        overruled.add(None)
     names = [name for subject in frames for name in rivals.get(subject, ())]
     sure = [name for name in names if len(frames) == 1 or _SURELY_A_PERSON.fullmatch(name)]
-    return loose | (set(frames) if 2 * len(sure) > frames.total() else set())
+    if 2 * len(sure) > frames.total():
+        overruled.update(frames)
+    return overruled
 
 
 def _doubt(

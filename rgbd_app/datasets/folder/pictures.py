@@ -1,4 +1,4 @@
-"""What each picture holds: the kind that a word in its path says, or else that its values show."""
+"""Whether each picture is colour, depth or infrared, from its path or else from its values."""
 
 import re
 from collections import defaultdict
@@ -19,7 +19,7 @@ from rgbd_app.imaging.files.opening import ARRAY_SUFFIXES
 from rgbd_app.imaging.files.raw import RAW_SUFFIXES
 
 _MAY_BE_WIDE = (".png", ".tif", ".tiff", ".pgm", ".pnm", *ARRAY_SUFFIXES)
-_DISTANCES_BELOW = 2**14  # the middle value of a 16-bit photograph lies above this
+_DISTANCES_BELOW = 2**14  # the median of a 16-bit photograph lies above this
 _LEAST_ARRAY_PX = 16  # a smaller array is a matrix or a list of points
 Key = tuple[tuple[str, ...], tuple[str, ...]]
 _Item = TypeVar("_Item")
@@ -28,10 +28,13 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 @dataclass(frozen=True, eq=False)
 class ParsedPath:
-    """A path, taken apart. `folders`, `stem` and its `words` are without any word for a kind.
+    """A file's path, split into its parts.
 
-    pattern: the files that are named like this one, such as `depth/*.png`.
-    is_guess: no word says the kind.
+    `folders`, `stem` and `words` leave out any word for the kind of picture, such as `depth`.
+
+    pattern: a glob for the files that are named like this one, such as `depth/*.png`.
+    is_aligned: the path says that the picture is registered to another.
+    is_guess: no word in the path gives the kind, so it was guessed.
     """
 
     path: str
@@ -93,52 +96,55 @@ def parse_paths(paths: Sequence[str]) -> list[ParsedPath]:
 def find_pictures(
     root: Path, files: Sequence[ParsedPath], chosen: Mapping[str, PictureKind]
 ) -> list[ParsedPath]:
-    """The pictures among `files`, each with its kind, which `chosen` overrules by pattern."""
+    """The pictures among `files`, each with its kind. `chosen` overrides the kinds by pattern."""
     pictures = [f for f in files if is_image(f.path) or f.suffix == ".raw" or (f.is_raw and f.kind)]
     by_key = grouped(pictures, lambda picture: picture.key)
     pictures = [_in_context(picture, by_key) for picture in pictures]
     guesses = _guess_kinds(root, [picture for picture in pictures if not picture.kind])
-    has_picture = {PictureKind.COLOR, PictureKind.INFRARED} & {
-        *guesses.values(),
-        *(p.kind for p in pictures),
-    }
+    kinds = {*guesses.values(), *(picture.kind for picture in pictures)}
+    has_photographs = PictureKind.COLOR in kinds or PictureKind.INFRARED in kinds
     root_kind = _root_kind(root)
 
     def settled(picture: ParsedPath) -> ParsedPath:
-        if guess := guesses.get(picture):
-            is_grey = (
-                guess is PictureKind.DEPTH and is_plain_image(picture) and guess is not root_kind
-            )
-            pattern = picture.pattern + " (16-bit)" * is_grey
-            kind = PictureKind.COLOR if is_grey and not has_picture else guess
-            picture = replace(picture, kind=kind, pattern=pattern, is_guess=guess is not root_kind)
+        if kind := guesses.get(picture):
+            is_guess, pattern = kind is not root_kind, picture.pattern
+            if is_guess and kind is PictureKind.DEPTH and _is_plain_image(picture):
+                pattern += " (16-bit)"
+                if not has_photographs:  # then the 16-bit grey pictures are the photographs
+                    kind = PictureKind.COLOR
+            picture = replace(picture, kind=kind, pattern=pattern, is_guess=is_guess)
+        if picture.pattern in chosen:
+            return replace(picture, kind=chosen[picture.pattern])
         if picture.kind is PictureKind.COLOR and picture.suffix in ARRAY_SUFFIXES:
-            picture = replace(picture, kind=PictureKind.OTHER)  # it has no set brightness
-        return (
-            replace(picture, kind=chosen[picture.pattern]) if picture.pattern in chosen else picture
-        )
+            return replace(picture, kind=PictureKind.OTHER)  # an array has no fixed brightness
+        return picture
 
     return list(map(settled, pictures))
 
 
-def is_plain_image(picture: ParsedPath) -> bool:
+def _is_plain_image(picture: ParsedPath) -> bool:
     return not picture.is_raw and picture.suffix not in ARRAY_SUFFIXES
 
 
 def header_of(root: Path, picture: ParsedPath) -> Header | None:
-    """None for a raw file, and for a bad one, which will be reported when it is read."""
+    """A picture's header. It is None for a raw file, and for a bad one, which fails on loading."""
     with suppress(InputError):
         return None if picture.is_raw else read_header(root / picture.path)
     return None
 
 
 def is_wide(root: Path, picture: ParsedPath) -> bool:
+    """Whether the picture may have more than 8 bits to a value, as depth does."""
     header = header_of(root, picture) if picture.suffix in _MAY_BE_WIDE else None
     return picture.is_raw or bool(header and header.is_wide)
 
 
 def _parse_folders(paths: set[str]) -> dict[str, _Folder]:
-    """`depth` says a kind. `Ann_depth` does only beside a folder of another, such as `Ann_rgb`."""
+    """The names and the kind of picture that each folder's path gives.
+
+    A folder named `depth` gives a kind. One named `Ann_depth` does so only beside a folder of
+    another kind, such as `Ann_rgb`.
+    """
     inside: dict[str, set[str]] = defaultdict(set)
     for path in paths:
         while path:
@@ -163,7 +169,10 @@ def _parse_folders(paths: set[str]) -> dict[str, _Folder]:
 
 
 def _in_context(picture: ParsedPath, by_key: Mapping[Key, list[ParsedPath]]) -> ParsedPath:
-    """`mask/1.png` is a mask only beside `rgb/1.png`. A lone `depth of field.jpg` is no depth."""
+    """The picture with its kind corrected by the pictures around it.
+
+    `mask/1.png` is a mask only beside `rgb/1.png`, and a lone `depth of field.jpg` is colour.
+    """
     folders, words = picture.key
     if picture.kind:
         is_prose = " " in picture.stem and sum(map(str.isalpha, words)) > 1
@@ -186,7 +195,7 @@ def _in_context(picture: ParsedPath, by_key: Mapping[Key, list[ParsedPath]]) -> 
 
 
 def _guess_kinds(root: Path, pictures: Sequence[ParsedPath]) -> dict[ParsedPath, PictureKind]:
-    """A series is of one kind if its first two pictures and its last are, so few are opened."""
+    """Guess each picture's kind. If a series' first two and last agree, no others are opened."""
     kinds: dict[ParsedPath, PictureKind] = {}
     for series in grouped(pictures, lambda picture: picture.series).values():
         some = {picture: _guess_kind(root, picture) for picture in (*series[:2], series[-1])}
@@ -196,19 +205,14 @@ def _guess_kinds(root: Path, pictures: Sequence[ParsedPath]) -> dict[ParsedPath,
 
 
 def _guess_kind(root: Path, picture: ParsedPath) -> PictureKind:
-    if PictureKind.INFRARED in (
-        _root_kind(root),
-        *(parse_name(name).kind for name in picture.folders),
-    ):
+    folder_kinds = [_root_kind(root), *(parse_name(name).kind for name in picture.folders)]
+    if PictureKind.INFRARED in folder_kinds:
         return PictureKind.INFRARED
     if picture.suffix == ".npy":
         header = header_of(root, picture)
-        return (
-            PictureKind.DEPTH
-            if header and min(header.size) >= _LEAST_ARRAY_PX
-            else PictureKind.OTHER
-        )
-    if not is_plain_image(picture):
+        is_large = header and min(header.size) >= _LEAST_ARRAY_PX
+        return PictureKind.DEPTH if is_large else PictureKind.OTHER
+    if not _is_plain_image(picture):
         return PictureKind.DEPTH
     if is_wide(root, picture):
         with suppress(InputError):

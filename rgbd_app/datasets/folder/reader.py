@@ -1,4 +1,7 @@
-"""A folder's files as the rows of a manifest. What is in no row is left out, with a reason."""
+"""Reading a folder without a manifest, by making the rows of one from its files.
+
+Every file that ends up in no row is reported with a reason.
+"""
 
 import re
 from collections import Counter
@@ -8,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rgbd_app.datasets.corrections import Corrections
-from rgbd_app.datasets.folder.calibration import FrameCalibration, calibrate, covering
+from rgbd_app.datasets.folder.calibration import FrameCalibration, calibrate, sidecars_by_frame
 from rgbd_app.datasets.folder.missing_depth import with_dropped_depth, with_unpaired_depth
 from rgbd_app.datasets.folder.pairing import FramePictures, letters, pair_up, second_copies
 from rgbd_app.datasets.folder.people import find_people, is_id
@@ -34,12 +37,18 @@ from rgbd_app.datasets.words import PictureKind, is_plain_folder, parse_name
 from rgbd_app.errors import InputError
 from rgbd_app.text import counted
 
-_LEAST_DEPTH_TEXT_BYTES = 20_000  # a smaller text file is about depth, and is not depth
+_LEAST_DEPTH_TEXT_BYTES = 20_000  # a smaller text file describes depth and does not hold it
 _RS_CONVERT = re.compile(r"_(Color|Depth|Infrared( \d)?)_\d+\.\d{14}\.\w+$")
 
 
 class _Contents(NamedTuple):
-    """`frames` has the sidecars of each, the nearest first. `unread_depth` is of other formats."""
+    """A folder's files, sorted by what they are.
+
+    copies: pictures of which a better copy is read instead.
+    others: the files that are not pictures.
+    unread_depth: those of `others` that seem to be depth in a format that is not read.
+    frames: each frame with its sidecars, the nearest first.
+    """
 
     pictures: list[ParsedPath]
     copies: set[ParsedPath]
@@ -49,11 +58,11 @@ class _Contents(NamedTuple):
 
 
 def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> Dataset:
-    """`paths` are relative to `root`."""
+    """The data set that the files at `paths`, which are relative to `root`, make up."""
     contents = _contents(root, paths, corrections)
     videos = _videos(contents)
     partners = {(frame.folders, kind) for frame in videos for kind in list(frame.pictures)[1:]}
-    # A video's depth or infrared that was taken between its colour frames is no frame.
+    # In a video, depth or infrared that was taken between two colour pictures is left out.
     frames = [
         frame for frame in contents.frames if (frame.folders, frame.first.kind) not in partners
     ]
@@ -63,16 +72,14 @@ def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> D
     subjects = {frame: own.subject for frame, own in labels.items()}
     unpaired = with_unpaired_depth(subjects, dropped, contents.unread_depth)
     calibrations = _calibrations(root, frames, contents, corrections)
-    # Unpaired depth comes last, so that colour alone, once chosen, has something to show.
+    # Unpaired depth goes last, so that the first frame has a picture if the user chooses colour.
     frames.sort(key=lambda frame: frame in unpaired and frame.first.kind is PictureKind.DEPTH)
-    rows = [
-        _row(frame, calibrations[frame], dropped)
-        | videos.get(frame, {})
-        | {"subject": own.subject, "condition": own.condition, "session": own.session}
-        | {"unpaired": unpaired.get(frame)}
-        for frame in frames
-        for own in [labels[frame]]
-    ]
+    rows = []
+    for frame in frames:
+        row, own = _row(frame, calibrations[frame], dropped), labels[frame]
+        row.update(subject=own.subject, condition=own.condition, session=own.session)
+        row.update(videos.get(frame, {}), unpaired=unpaired.get(frame))
+        rows.append(row)
     dataset = read_rows(root, rows)
 
     cameras = dict.fromkeys(file.path for each in calibrations.values() for file in each.sources)
@@ -80,7 +87,7 @@ def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> D
     doubts = [*refusal, *filter(None, [people.doubt]), *_doubts(frames, videos, contents)]
     notes = (
         *doubts,
-        *[SAVE_MANIFEST] * bool(doubts),
+        *([SAVE_MANIFEST] if doubts else []),
         *([] if unpaired else _incomplete(frames, dropped)),
         *left_out_notes(_left_out(contents, frames, cameras, corrections)),
         *(note for each in calibrations.values() for note in each.notes),
@@ -135,7 +142,7 @@ def _contents(root: Path, paths: Sequence[str], corrections: Corrections) -> _Co
         if file.suffix not in SIDECAR_SUFFIXES
         or (root / file.path).stat().st_size > _LEAST_DEPTH_TEXT_BYTES
     ]
-    return _Contents(pictures, copies, others, unread_depth, covering(frames, sidecars))
+    return _Contents(pictures, copies, others, unread_depth, sidecars_by_frame(frames, sidecars))
 
 
 def _surroundings(path: Path) -> tuple[Path, str, list[str]]:
@@ -180,7 +187,7 @@ def _videos(contents: _Contents) -> dict[FramePictures, Cells]:
 def _calibrations(
     root: Path, frames: Sequence[FramePictures], contents: _Contents, corrections: Corrections
 ) -> dict[FramePictures, FrameCalibration]:
-    """Frames of the same series and sidecars are taken to be alike, so only the first is opened."""
+    """Each frame's calibration. Frames with the same series and sidecars share the first one's."""
     copies, near = grouped(contents.copies, lambda picture: picture.key), contents.frames
     alike = grouped(
         frames, lambda frame: (*(p.series for p in frame.pictures.values()), *near[frame])
@@ -205,13 +212,13 @@ def _left_out(
     cameras: Collection[str],
     corrections: Corrections,
 ) -> dict[str, SkipReason]:
-    """`cameras` are the files whose intrinsics are used."""
+    """Why each unused file is left out. `cameras` are the files whose intrinsics are used."""
     used = {picture for frame in frames for picture in frame.pictures.values()}
     sidecars = {each.file: each for near in set(contents.frames.values()) for each in near}
     has_camera = bool(cameras or corrections.camera)
 
     def reason(file: ParsedPath) -> SkipReason | None:
-        if file in sidecars and any(stream.camera for _, stream in sidecars[file].streams):
+        if file in sidecars and any(info.camera for _, info in sidecars[file].cameras):
             return SkipReason.OTHER_INTRINSICS if has_camera else SkipReason.UNFIT_INTRINSICS
         if is_calibration(file) and not has_camera:
             return SkipReason.NO_INTRINSICS
@@ -262,18 +269,15 @@ def _doubts(
 
 
 def _incomplete(frames: Sequence[FramePictures], dropped: set[FramePictures]) -> list[str]:
-    """Sentences on the frames that lack what others have."""
+    """Notes on the frames that lack a picture or depth, unless all the frames are alike."""
 
     def lack(frame: FramePictures) -> str:
+        if frame.first.kind is PictureKind.DEPTH:
+            return "no picture, so depth is used alone"
         if PictureKind.DEPTH in frame.pictures:
-            return (
-                "no picture, so depth is used alone"
-                if frame.first.kind is PictureKind.DEPTH
-                else ""
-            )
-        return (
-            f"no depth, so {'nobody is named' if frame in dropped else 'liveness is not checked'}"
-        )
+            return ""
+        result = "nobody is named" if frame in dropped else "liveness is not checked"
+        return f"no depth, so {result}"
 
     lacking = grouped(frames, lack)
     return [

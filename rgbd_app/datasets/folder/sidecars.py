@@ -1,4 +1,4 @@
-"""The small text files beside pictures: intrinsics, sizes, depth's unit, and lists of times."""
+"""Sidecars: small text files beside the pictures that give intrinsics, sizes, units or times."""
 
 import json
 import math
@@ -22,7 +22,11 @@ from rgbd_app.imaging.regridding import Size
 SIDECAR_SUFFIXES = (".json", ".txt", ".csv", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".pincam")
 MAX_SIDECAR_MB = 16
 _READ_CHARS = 20_000  # intrinsics come first in a file that goes on with poses
-_TOKEN = re.compile(r"(?P<word>[A-Za-z_]\w*)|(?P<number>-?\d+\.?\d*(?:[eE][-+]?\d+)?)|\n")
+_NUMBER = re.compile(r"-?\d+\.?\d*(?:[eE][-+]?\d+)?")
+_WORD = re.compile(r"(?!(?<=[\d.])[eE][-+]?\d)[A-Za-z_]\w*")  # the e of 1e-3 is not a word
+_PHRASE = re.compile(rf"({_WORD.pattern}(?:[^A-Za-z_\d\n]+{_WORD.pattern})*)")  # words on one line
+_INTRINSICS = ("fx", "fy", "cx", "cy")
+_MOST_NUMBERS = 17  # one more than a 4×4 matrix has, so a longer list is not taken for one
 _LISTED = re.compile(r"(?<!\S)(\d+(?:\.\d+)?)[ \t]+(\S+\.[A-Za-z]{3,4})(?!\S)")
 _FIELDS = {
     alias: name
@@ -41,30 +45,33 @@ _FIELDS = {
 
 
 class CameraInfo(NamedTuple):
+    """What a sidecar says of one camera: its intrinsics and its pictures' size."""
+
     camera: Pinhole | None = None
     size: Size | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Sidecar:
-    """`streams` has None for a camera that is not said to be the colour's or the depth's.
+    """What one text file says about the pictures near it. It is false if it says nothing.
 
-    times: seconds for the pictures that the file lists, by their paths.
+    cameras: each camera with the kind of picture that it is for, or None if the file does not say.
+    times: the time in seconds of each picture that the file lists, by its path.
     """
 
     file: ParsedPath
-    streams: tuple[tuple[PictureKind | None, CameraInfo], ...] = ()
+    cameras: tuple[tuple[PictureKind | None, CameraInfo], ...] = ()
     depth_scale: float | None = None
     fps: float | None = None
     is_bgr: bool = False
     times: dict[str, float] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
-        return bool(self.streams or self.depth_scale or self.fps or self.times)
+        return bool(self.cameras or self.depth_scale or self.fps or self.times)
 
 
 class _Entry(NamedTuple):
-    """Numbers, with the key just before them and the kind that any heading above them names."""
+    """A key, the numbers that follow it, and the kind of picture that they are about."""
 
     key: str
     numbers: list[float]
@@ -72,7 +79,11 @@ class _Entry(NamedTuple):
 
 
 def read_sidecars(root: Path, files: Sequence[ParsedPath]) -> list[Sidecar]:
-    """Those that say something. A series, such as thousands of poses, ends at one that does not."""
+    """Read the text files among `files` that say something about pictures.
+
+    A numbered series is read only up to its first file that says nothing, so that thousands of pose
+    files are not opened.
+    """
     texts = [file for file in files if file.suffix in SIDECAR_SUFFIXES]
     return [
         sidecar
@@ -109,34 +120,28 @@ def _json_entries(value: Any, key: str, kind: PictureKind | None) -> Iterator[_E
     elif isinstance(value, list) and value and isinstance(value[0], dict):
         yield from _json_entries(value[0], key, kind)
     else:
-        rows = value[:17] if isinstance(value, list) else [value]
-        flat = [each for row in rows for each in (row[:17] if isinstance(row, list) else [row])]
+        flat = [each for row in _as_list(value) for each in _as_list(row)]
         with suppress(TypeError, ValueError, OverflowError):  # some tools write numbers as text
             yield _Entry(key, [float(each) for each in flat], kind)
 
 
+def _as_list(value: Any) -> list[Any]:
+    return value[:_MOST_NUMBERS] if isinstance(value, list) else [value]
+
+
 def _text_entries(text: str, kind: PictureKind | None) -> Iterator[_Entry]:
-    """From `key: numbers` in any spelling, a bare matrix, or a row of keys above their numbers."""
-    words: list[str] = []
-    numbers: list[float] = []
-    is_new_line = False
-    for token in _TOKEN.finditer(text + "\nend"):
-        if token["number"]:
-            numbers.append(float(token["number"]))
-        elif token["word"]:
-            if numbers:
-                keys = words if len(words) == len(numbers) > 1 else ["_".join(words)]
-                for key, own in zip(
-                    keys, [[n] for n in numbers] if keys[1:] else [numbers], strict=True
-                ):
-                    yield _Entry(key, own, parse_name(key).kind or kind)
-            elif is_new_line:
-                is_heading = words[:1] != ["Format"]
-                kind = (is_heading and parse_name("_".join(words)).kind) or kind
-            if numbers or is_new_line:
-                words, numbers = [], []
-            words.append(token["word"])
-        is_new_line = token[0] == "\n"
+    """The entries of any text: `key: numbers`, a bare matrix, or keys above a row of numbers."""
+    parts = ["", *_PHRASE.split(text)]
+    for phrase, after in zip(parts[::2], parts[1::2], strict=True):
+        words, numbers = _WORD.findall(phrase), list(map(float, _NUMBER.findall(after)))
+        key = "_".join(words)
+        if len(words) == len(numbers) > 1:
+            for word, number in zip(words, numbers, strict=True):
+                yield _Entry(word, [number], parse_name(word).kind or kind)
+        elif numbers:
+            yield _Entry(key, numbers, parse_name(key).kind or kind)
+        elif words[:1] != ["Format"]:  # a heading; RealSense's "Format,RGB8" is not one
+            kind = parse_name(key).kind or kind
 
 
 def _sidecar(file: ParsedPath, entries: list[_Entry], text: str) -> Sidecar:
@@ -150,11 +155,11 @@ def _sidecar(file: ParsedPath, entries: list[_Entry], text: str) -> Sidecar:
             own.setdefault(name, numbers[0])
         elif len(numbers) > 1 and "fx" not in own:
             own |= _camera_fields(numbers, is_calibration(file) or "intr" in key.lower())
-    streams = [(kind, _stream(own, fields.get(None, {}))) for kind, own in fields.items()]
+    cameras = [(kind, _camera_info(own, fields.get(None, {}))) for kind, own in fields.items()]
     fps = next((own["fps"] for own in fields.values() if 1 <= own.get("fps", 0) <= 250), None)
     return Sidecar(
         file,
-        tuple((kind, stream) for kind, stream in streams if any(stream)),
+        tuple((kind, info) for kind, info in cameras if any(info)),
         _millimetres_per_unit(fields.get(PictureKind.DEPTH, {}).get("unit", 0)),
         fps,
         "BGR" in text[:_READ_CHARS],
@@ -162,21 +167,19 @@ def _sidecar(file: ParsedPath, entries: list[_Entry], text: str) -> Sidecar:
 
 
 def _camera_fields(numbers: list[float], may_be_list: bool) -> dict[str, float]:
-    """From a 3×3, 3×4 or 4×4 matrix by rows or by columns, or from a plain list."""
-    names: tuple[str, ...] = ("fx", "fy", "cx", "cy")
+    """Intrinsics from a 3×3, 3×4 or 4×4 matrix, by rows or by columns, or from a plain list."""
     side = {9: 3, 12: 4, 16: 4}.get(len(numbers))
     if side and numbers[side] == 0 and numbers[2 * side + 2] == 1:
         centre = (2, side + 2) if numbers[2] else (2 * side, 2 * side + 1)
-        values = [numbers[place] for place in (0, side + 1, *centre)]
-    elif may_be_list and len(numbers) in (4, 6):
-        names, values = ("width", "height", *names)[-len(numbers) :], numbers
-    else:
+        numbers = [numbers[place] for place in (0, side + 1, *centre)]
+    elif not (may_be_list and len(numbers) in (4, 6)):
         return {}
-    found = dict(zip(names, values, strict=True))
-    return found if _camera(found) and min(values) > 1 else {}
+    names = ("width", "height", *_INTRINSICS)[-len(numbers) :]
+    found = dict(zip(names, numbers, strict=True))
+    return found if _camera(found) and min(numbers) > 1 else {}
 
 
-def _stream(own: dict[str, float], shared: dict[str, float]) -> CameraInfo:
+def _camera_info(own: dict[str, float], shared: dict[str, float]) -> CameraInfo:
     camera = _camera(own)
     sizes = own if "width" in own or not camera else shared
     width, height = int(sizes.get("width", 0)), int(sizes.get("height", 0))
@@ -184,16 +187,19 @@ def _stream(own: dict[str, float], shared: dict[str, float]) -> CameraInfo:
 
 
 def _camera(fields: dict[str, float]) -> Pinhole | None:
-    if not {"fx", "fy", "cx", "cy"} <= fields.keys():
-        return None
-    camera, (least, most, _) = Pinhole(*(fields[n] for n in ("fx", "fy", "cx", "cy"))), RANGES["fx"]
-    return (
-        camera if least <= min(camera.fx, camera.fy) <= max(camera.fx, camera.fy) <= most else None
-    )
+    least, most, _ = RANGES["fx"]
+    if fields.keys() >= set(_INTRINSICS) and all(least <= fields[f] <= most for f in ("fx", "fy")):
+        return Pinhole(*(fields[name] for name in _INTRINSICS))
+    return None
 
 
 def _millimetres_per_unit(number: float) -> float | None:
-    """Open3D gives units in a metre, RealSense metres in a unit, and BOP millimetres in one."""
+    """A depth scale in our unit, whichever way the file gives it.
+
+    Open3D gives the units in a metre, RealSense the metres in a unit, and BOP the millimetres.
+    """
     if not 1e-7 <= number <= 1e7:
         return None
-    return 1000 / number if number >= 100 else 1000 * number if number <= 0.01 else number
+    if number >= 100:
+        return 1000 / number
+    return 1000 * number if number <= 0.01 else number

@@ -23,12 +23,12 @@ _TICKS = re.compile(r"\d{7,}")
 _UNITS_S = (1e-9, 1e-6, 1e-3, 1)
 _FASTEST_S = 0.004  # no sensor gives 250 frames a second
 _SLOWEST_S = 0.25  # pictures that lie farther apart are stills
-_JITTER = 0.25  # of a frame period
-_LEAST_FRAMES = 3  # fewer show no steady rate
+_JITTER = 0.25  # how far a steady step may differ from the usual one, as a share of it
+_LEAST_FRAMES = 3  # fewer frames cannot show a steady rate
 _LEAST_FRAMES_OF_DIGITS = 10  # a few people's long ID numbers may lie evenly by chance
-_LEAST_TICKS = 10  # whole numbers that step by less count frames or people
-_REACH = 0.6  # of a frame period
-_REACH_S = 0.05  # where the period is long or unknown
+_LEAST_TICKS = 10  # whole numbers with smaller steps count frames or people, and are not times
+_REACH = 0.6  # how far apart two pictures of one frame may be, as a share of the frame period
+_REACH_S = 0.05  # the same limit in seconds, for a period that is long or unknown
 
 
 def times_of(
@@ -44,7 +44,7 @@ def times_of(
 
 
 def ticks_in(pictures: Sequence[ParsedPath]) -> dict[ParsedPath, float]:
-    """Seconds from long whole numbers. These may as well be people's IDs, so they make no video."""
+    """Seconds from long whole numbers in the names. They may be IDs, so they make no video."""
     return _clock(pictures, _TICKS, _LEAST_TICKS)
 
 
@@ -112,7 +112,7 @@ def _unix_time(stem: str) -> float | None:
 def _clock(
     pictures: Sequence[ParsedPath], number: re.Pattern[str], least: int
 ) -> dict[ParsedPath, float]:
-    """By each name's longest such number, in the smallest unit that gives a possible rate."""
+    """Seconds from each name's longest `number`, in the smallest unit that gives a real rate."""
     if not all(number.search(picture.stem) for picture in pictures):
         return {}
     ticks = {p: float(max(number.findall(p.stem), key=len)) for p in pictures}
