@@ -15,7 +15,7 @@ from torch import nn
 from torch.nn import functional
 
 from rgbd_app.face.features import cross_modal
-from rgbd_app.model import alterations
+from rgbd_app.model import augmentation
 from tools import face_pairs
 from tools.networks import export, minimize
 
@@ -60,11 +60,13 @@ def main() -> None:
     networks = nn.ModuleDict({"color": Outliner(), "depth": Outliner()})
 
     def inputs(pairs: list[face_pairs.Pair]) -> list[np.ndarray]:
-        shifts = alterations.other_proportions(random, WARP_CELLS)
-        picture = alterations.rephotographed(
+        shifts = augmentation.random_warp(random, WARP_CELLS)
+        picture = augmentation.jittered_picture(
             face_pairs.any_of(pairs, random).picture, shifts, random
         )
-        surface = alterations.resensed(face_pairs.any_of(pairs, random).surface, shifts, random)
+        surface = augmentation.jittered_surface(
+            face_pairs.any_of(pairs, random).surface, shifts, random
+        )
         return [cross_modal.color_input(picture), cross_modal.depth_input(surface)]
 
     def loss() -> torch.Tensor:

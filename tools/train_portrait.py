@@ -1,4 +1,4 @@
-"""Train the portrait network of face/cross_modal.py. Needs PyTorch and the installed embedding.
+"""Train the portrait network. It needs PyTorch and dlib's embedding.
 
 python -m tools.train_portrait DATASET
 
@@ -15,12 +15,13 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from rgbd_app.face.features import cross_modal, embedding
-from rgbd_app.face.features.embedding import DLIB
+from rgbd_app.face.features import cross_modal
+from rgbd_app.face.features.embedding import EMBEDDINGS_BY_NAME, PREPROCESSING
+from rgbd_app.face.features.embedding_network import aligned_crop, infer, landmarks
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.range_image import FACE_GRID
 from rgbd_app.imaging.warping import Similarity
-from rgbd_app.model import alterations
+from rgbd_app.model import augmentation
 from tools import face_pairs
 from tools.face_pairs import Pair
 from tools.networks import export, minimize
@@ -29,11 +30,12 @@ STEPS, BATCH, WIDTH = 1000, 16, 24
 RELATIVES, WARP_CELLS = 20, 1.7
 TEMPERATURE = 0.1
 INPUTS = 11
+DLIB = EMBEDDINGS_BY_NAME["deep"]  # the portrait network is trained against this one alone
 
 CHIP_TO_GRID = Similarity.fit(
-    np.array(DLIB.crop.places), DLIB.crop.anchors(FACE_GRID.to_cells(mean_face().mesh_mm))
+    np.array(DLIB.crop.places), landmarks(DLIB.crop, FACE_GRID.to_cells(mean_face().mesh_mm))
 )
-CHIP_CELLS = CHIP_TO_GRID.apply(alterations.cells_of((DLIB.crop.side,) * 2))
+CHIP_CELLS = CHIP_TO_GRID.apply(augmentation.cells_of((DLIB.crop.side,) * 2))
 
 
 class Painter(nn.Module):
@@ -70,7 +72,7 @@ class DifferentiableEmbedding:
         }
 
     def __call__(self, chips: torch.Tensor) -> torch.Tensor:
-        centred = chips - (torch.tensor(embedding.INPUTS[DLIB.input].mean) / 256)[:, None, None]
+        centred = chips - (torch.tensor(PREPROCESSING[DLIB.input].mean) / 256)[:, None, None]
         values = self._constants | {"chips": _fast(centred)}
         for node in self._graph.node:
             options = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
@@ -100,11 +102,11 @@ def _fast(tensor: torch.Tensor) -> torch.Tensor:
 def embeddings_of(pairs: list[Pair], warps: list[np.ndarray]) -> np.ndarray:
     """Per warp: the person's mean embedding, moved as the warp moves that of their best picture."""
     worths = np.array([pair.worth for pair in pairs]) ** 2
-    chips = np.array([DLIB.crop.cut(pair.crop, pair.points) for pair in pairs])
-    own, best = np.array(list(map(DLIB.infer, chips))), worths.argmax()
-    places = [CHIP_CELLS + alterations.sampled(warp, CHIP_CELLS) for warp in warps]
+    chips = np.array([aligned_crop(DLIB.crop, pair.crop, pair.points) for pair in pairs])
+    own, best = np.array([infer(DLIB, chip) for chip in chips]), worths.argmax()
+    places = [CHIP_CELLS + augmentation.sampled(warp, CHIP_CELLS) for warp in warps]
     moved = np.array(
-        [DLIB.infer(alterations.sampled(chips[best], CHIP_TO_GRID.invert(p))) for p in places]
+        [infer(DLIB, augmentation.sampled(chips[best], CHIP_TO_GRID.invert(p))) for p in places]
     )
     return np.average(own, axis=0, weights=worths) + moved - own[best]
 
@@ -117,7 +119,7 @@ def main() -> None:
     torch.manual_seed(0)
     relatives, vectors = [], []
     for pairs in people:
-        warps = [alterations.other_proportions(random, WARP_CELLS) for _ in range(RELATIVES)]
+        warps = [augmentation.random_warp(random, WARP_CELLS) for _ in range(RELATIVES)]
         warps[0] *= 0
         relatives += [(pairs, warp) for warp in warps]
         vectors += list(embeddings_of(pairs, warps))
@@ -128,7 +130,7 @@ def main() -> None:
     def loss() -> torch.Tensor:
         chosen = random.choice(len(relatives), BATCH, replace=False)
         surfaces = [
-            alterations.resensed(face_pairs.any_of(pairs, random).surface, warp, random)
+            augmentation.jittered_surface(face_pairs.any_of(pairs, random).surface, warp, random)
             for pairs, warp in (relatives[index] for index in chosen)
         ]
         images = painter(

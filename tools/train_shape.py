@@ -20,7 +20,7 @@ from rgbd_app.face.features.shape import HALF_FACE, SHAPE_SIZE, shape_input
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.range_image import FACE_GRID
 from rgbd_app.imaging.frame import Use
-from rgbd_app.model.variants import MOST_TURN_DEGREES
+from rgbd_app.model.augmented_set import MOST_TURN_DEGREES
 from tools.networks import export, minimize
 from tools.rendered_shapes import ShapeRenderer
 

@@ -22,10 +22,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options
-from rgbd_app.cli.models import hint_at_sface
+from rgbd_app.cli.models import hint_at_embedding
 from rgbd_app.cli.settings import add_settings, given_settings
 from rgbd_app.errors import InputError
 from rgbd_app.evaluation.protocol_options import PROTOCOLS, ROLES
+from rgbd_app.model.training_settings import FEATURES
 from rgbd_app.outputs import ANSWERS, REPORT
 
 if TYPE_CHECKING:
@@ -34,12 +35,12 @@ if TYPE_CHECKING:
 
 class _ListMethods(Action):
     def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> None:
-        from rgbd_app.evaluation import comparison, pair_matching
+        from rgbd_app.evaluation import compared_methods, pair_matching
         from rgbd_app.learning.catalogue import CLASSIFIERS
 
         console.show(f"yale-b, ar: {', '.join(CLASSIFIERS)}")
         console.show(f"lfw: {', '.join(pair_matching.METHODS)}")
-        console.show(f"others: {', '.join(comparison.METHODS)}")
+        console.show(f"others: {', '.join(compared_methods.METHODS)}")
         parser.exit()
 
 
@@ -81,7 +82,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add(
         "--features",
-        choices=("sift", "lbp", "dense", "deep", "sface"),
+        choices=FEATURES,
         help="default: sift in the paper's protocols, deep for lfw once installed, else dense",
     )
     add("--splits", type=options.positive_int, metavar="N", help="the number of random splits")
@@ -143,7 +144,7 @@ def run(args: Namespace) -> int:
         raise
     _deliver(evaluation, args)
     if evaluation.protocol == "model" and not args.model:
-        hint_at_sface()
+        hint_at_embedding()
     return 0
 
 

@@ -92,9 +92,9 @@ def _run(command: str | None, words: list[str]) -> int:
     args = parser.parse_args(words)
     status = module.run(args)
     if status == 0 and command in _RECOGNISING_COMMANDS and not args.model:
-        from rgbd_app.cli.models import hint_at_sface
+        from rgbd_app.cli.models import hint_at_embedding
 
-        hint_at_sface()
+        hint_at_embedding()
     return status
 
 

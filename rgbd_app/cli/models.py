@@ -14,7 +14,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     installing = action("install", _install)
     installing.add_argument(
-        "name", metavar="NAME", type=options.filled, help="sface, deep, or a model of your own"
+        "name",
+        metavar="NAME",
+        type=options.filled,
+        help="a model that `models list` shows, or a file",
     )
     installing.add_argument(
         "--from",
@@ -33,26 +36,25 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def hint_at_sface() -> None:
+def hint_at_embedding() -> None:
     """For the end of a command that used the current model."""
-    from rgbd_app.face.features.embedding import SFACE
+    from rgbd_app.face.features.embedding import RECOMMENDED
     from rgbd_app.model.store import falls_back_to_dense
 
     if falls_back_to_dense():
-        console.say(f"This used the model dense. To name more people, {SFACE.remedy}.")
+        console.say(f"This used the model dense. To name more people, {RECOMMENDED.remedy}.")
 
 
 def _list(args: Namespace) -> None:
     """Show the models; * marks the current one."""
-    from rgbd_app.model.file import load_model
-    from rgbd_app.model.store import list_models, missing_embedding
+    from rgbd_app.model.store import list_models, missing_embedding, read_model
 
     entries = list_models()
     width = max(len(entry.name) for entry in entries)
     for entry in entries:
         note = "built in" if entry.built_in else str(entry.path)
         try:
-            if missing := missing_embedding(load_model(entry.path)):
+            if missing := missing_embedding(read_model(entry.path)):
                 note += f"; needs {missing.title}: {missing.remedy}"
         except ModelError:
             note += "; cannot be opened" if entry.path.is_file() else "; missing"

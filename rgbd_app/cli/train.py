@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options
 from rgbd_app.cli.settings import add_settings, given_settings
-from rgbd_app.model.training_settings import EMBEDDING_INPUTS, TrainingSettings
+from rgbd_app.model.training_settings import EMBEDDING_INPUTS, FEATURES, TrainingSettings
 from rgbd_app.outputs import MODEL
 from rgbd_app.text import counted
 
@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", required=True, type=options.path, metavar="MODEL", help="the .npz file to write")
     add(
         "--features",
-        choices=("sift", "lbp", "dense", "deep", "sface"),
+        choices=FEATURES,
         default="dense",
         help="how faces are described (default: dense)",
     )

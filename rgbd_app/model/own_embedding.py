@@ -14,6 +14,7 @@ import numpy as np
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.errors import InputError, ModelError
 from rgbd_app.face.features.embedding import ARCFACE_CROP, Embedding, own_embedding
+from rgbd_app.face.features.embedding_network import aligned_crop, infer
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.arrays import unit_rows
@@ -172,11 +173,11 @@ def _crop(sample: Sample, finder: FaceFinder) -> np.ndarray | None:
         return None
     if frame.color is None or not (faces := finder.find(frame)) or faces[0].mesh is None:
         return None
-    return ARCFACE_CROP.cut(frame.color, faces[0].mesh)
+    return aligned_crop(ARCFACE_CROP, frame.color, faces[0].mesh)
 
 
 def _separation(embedding: Embedding, crops: list[np.ndarray], people: list[str]) -> _Separation:
-    vectors = unit_rows(np.array([embedding.infer(crop) for crop in crops], float))
+    vectors = unit_rows(np.array([infer(embedding, crop) for crop in crops], float))
     first, second = np.triu_indices(len(people), 1)
     cosines = (vectors[first] * vectors[second]).sum(axis=1)
     is_same = np.take(people, first) == np.take(people, second)

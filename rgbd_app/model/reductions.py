@@ -15,6 +15,7 @@ from rgbd_app.learning.arrays import class_means, unit_rows
 from rgbd_app.learning.kissme import kissme
 from rgbd_app.learning.local_cca import Patch, local_cca
 from rgbd_app.learning.s2cdl import S2CDL, Coder, OnIteration
+from rgbd_app.model.augmented_set import MOST_TURN_DEGREES, AugmentedSet, frontal_weight
 from rgbd_app.model.encoder import Projection
 from rgbd_app.model.training_set import (
     TrainingSet,
@@ -23,7 +24,6 @@ from rgbd_app.model.training_set import (
     principal_axes,
     stored_projection,
 )
-from rgbd_app.model.variants import MOST_TURN_DEGREES, Variants, worth
 
 N_CODE, N_DETAIL = 48, 112  # numbers kept of a block; a search reads them all
 METRIC_REGULARIZATION = 0.2
@@ -77,26 +77,26 @@ def coded_as_in_paper(
 def coded_in_shared_space(
     data: TrainingSet,
     own: Projection,
-    variants: Variants,
+    augmented: AugmentedSet,
     learner: S2CDL,
     on_iteration: OnIteration | None,
 ) -> list[Coded]:
     """Each reduction has the modality's own directions, for the detail, and then the shared ones,
     for the code. Codes are compared by the canonical features that they stand for.
     """
-    shared = _fit_shared(data, variants)
+    shared = _fit_shared(data, augmented)
     sensed = unit_rows(shared.color), unit_rows(shared.depth)
     learner.fit(*sensed, shared.canonical, on_iteration=on_iteration)
     atoms = learner.canonical_.dictionary
     metric = atoms @ principal_axes(learner.canonical_codes_ @ atoms)[:, :N_CODE]
 
-    n_features = variants.depth.shape[-1]
+    n_features = augmented.depth.shape[-1]
     plain = fit_reduction(data.depth[:, :n_features], data.people).matrix[:, :_N_PLAIN]
-    both = [plain, _steady_depth(data, variants)]
+    both = [plain, _steady_depth(data, augmented)]
     in_depth = np.hstack([m / _length(_centred(data.depth[:, :n_features]) @ m) for m in both])
     in_depth = np.pad(in_depth, [(0, data.depth.shape[1] - n_features), (0, 0)])
     in_color = own.matrix[:, :_N_COLOR]
-    made = _rows(variants.depth[:, :, 0])
+    made = _rows(augmented.depth[:, :, 0])
     made = (made - data.depth.mean(axis=0)[:n_features]) @ in_depth[:n_features]
     colors, depths = _centred(data.color) @ in_color, _centred(data.depth) @ in_depth
     n_detail = min(N_DETAIL, len(colors) - 2)
@@ -127,16 +127,16 @@ def canonical_features(relit: np.ndarray, shape: np.ndarray, canonical: Coder) -
     return unit_rows(unit_rows(relit[..., -width:]) + unit_rows(shape[..., -width:]))
 
 
-def _fit_shared(data: TrainingSet, variants: Variants) -> _Shared:
+def _fit_shared(data: TrainingSet, augmented: AugmentedSet) -> _Shared:
     """What the modalities' histograms agree on patch by patch, their outlines, and any embedding.
 
     A relative is not embedded, which would take long: it has its parent's embeddings.
     """
     n_each, n_embedding = (
-        2 * variants.depth.shape[1],
-        data.depth.shape[1] - variants.depth.shape[-1],
+        2 * augmented.depth.shape[1],
+        data.depth.shape[1] - augmented.depth.shape[-1],
     )
-    by_parent = [np.resize(np.flatnonzero(data.people == p), n_each) for p in variants.parents]
+    by_parent = [np.resize(np.flatnonzero(data.people == p), n_each) for p in augmented.people]
     inherited = np.concatenate(by_parent)
 
     def stacked(real: np.ndarray, made: np.ndarray) -> np.ndarray:
@@ -145,8 +145,8 @@ def _fit_shared(data: TrainingSet, variants: Variants) -> _Shared:
         relatives = np.hstack([made, real[inherited, made.shape[1] :]])
         return np.vstack([real, relatives], dtype=np.float32) - real.mean(axis=0)
 
-    views = stacked(data.color, variants.color), stacked(data.depth, variants.depth)
-    maps = [[part] for part in _agreed_histograms(data, variants, *views)]
+    views = stacked(data.color, augmented.color), stacked(data.depth, augmented.depth)
+    maps = [[part] for part in _agreed_histograms(data, augmented, *views)]
     for size, after, n_kept in (
         (OUTLINE_SIZE, n_embedding, N_OUTLINE),
         (n_embedding, 0, N_EMBEDDING),
@@ -160,39 +160,39 @@ def _fit_shared(data: TrainingSet, variants: Variants) -> _Shared:
                 own.append(np.pad(axes / _length(part), [margins, (0, 0)]))
     to_color, to_depth = map(np.hstack, maps)
 
-    relit = stacked(data.relit, variants.relit) @ to_color
-    shape = stacked(data.shape, variants.shape) @ to_depth
+    relit = stacked(data.relit, augmented.relit) @ to_color
+    shape = stacked(data.shape, augmented.shape) @ to_depth
     whole = [np.pad(to_color, [(data.color.shape[1] - len(to_color), 0), (0, 0)]), to_depth]
     canonical = unit_rows(unit_rows(relit) + unit_rows(shape))
     return _Shared(whole, views[0] @ to_color, views[1] @ to_depth, canonical)
 
 
 def _agreed_histograms(
-    data: TrainingSet, variants: Variants, color: np.ndarray, depth: np.ndarray
+    data: TrainingSet, augmented: AugmentedSet, color: np.ndarray, depth: np.ndarray
 ) -> list[np.ndarray]:
     people, n_made = np.unique(data.people, return_inverse=True)[1], len(color) - len(data.people)
     labels = np.concatenate([people, len(people) + np.arange(n_made) // 2])
-    weights = np.concatenate([_REAL_WEIGHT * worth(data.turn_degrees), np.ones(n_made)])
-    noise = _rows(variants.disturbances)
+    weights = np.concatenate([_REAL_WEIGHT * frontal_weight(data.turn_degrees), np.ones(n_made)])
+    noise = _rows(augmented.perturbations)
     noise = np.pad(noise, [(0, 0), (0, depth.shape[1] - noise.shape[1])])
     maps = local_cca(color, depth, labels, _patches(), weights=weights, noise=noise)
     kept = _flattening(np.vstack([color @ maps[0], depth @ maps[1]]), N_LOCAL, _LOCAL_FLOOR)
     return [each @ kept for each in maps]
 
 
-def _steady_depth(data: TrainingSet, variants: Variants) -> np.ndarray:
+def _steady_depth(data: TrainingSet, augmented: AugmentedSet) -> np.ndarray:
     """Directions in which people differ most, for how much all that disturbs one face moves them.
 
-    An embedding is left out, as the variants have none.
+    An embedding is left out, as the augmented have none.
     """
-    n_features, near = variants.depth.shape[-1], data.turn_degrees < MOST_TURN_DEGREES
+    n_features, near = augmented.depth.shape[-1], data.turn_degrees < MOST_TURN_DEGREES
     real = data.depth[near, :n_features]
     means, classes, _ = class_means(real, data.people[near])
-    between = [real - real.mean(axis=0), _rows(variants.depth[:, :, 0]) - real.mean(axis=0)]
+    between = [real - real.mean(axis=0), _rows(augmented.depth[:, :, 0]) - real.mean(axis=0)]
     within = [
         real - means[classes],
-        _rows(variants.depth[:, :, 0] - variants.depth[:, :, 1]) / 2**0.5,
-        _rows(variants.disturbances),
+        _rows(augmented.depth[:, :, 0] - augmented.depth[:, :, 1]) / 2**0.5,
+        _rows(augmented.perturbations),
         data.depth_changes[:, :n_features],
     ]
     spread, noise = (

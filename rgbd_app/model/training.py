@@ -7,25 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from rgbd_app.datasets.corrections import Corrections
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.datasets.sample import Sample
-from rgbd_app.datasets.understanding import Corrections
 from rgbd_app.errors import ModelError
 from rgbd_app.face.features.recipes import Features, Recipe, recipe_named, recipe_with
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.s2cdl import S2CDL, OnIteration
+from rgbd_app.model.augmented_set import AugmentedSet, augment
 from rgbd_app.model.blocks import blocks_of, check_blocks, equal_weights
 from rgbd_app.model.calibrating import HeldOutSet, fit_scoring
-from rgbd_app.model.encoder import Encoder, Projection, feature_parts
+from rgbd_app.model.encoder import Encoder, feature_parts
 from rgbd_app.model.extraction import Extracted, extract
 from rgbd_app.model.model import Model
 from rgbd_app.model.own_embedding import check_separation, keep_embedding, open_embedding
+from rgbd_app.model.plain_embedding import with_plain_embedding
 from rgbd_app.model.population import built_in_population
 from rgbd_app.model.reductions import coded_as_in_paper, coded_in_shared_space
 from rgbd_app.model.template import PAIRINGS
 from rgbd_app.model.training_set import TrainingSet, fit_block, fit_reduction
 from rgbd_app.model.training_settings import DEFAULT_SETTINGS, TrainingSettings
-from rgbd_app.model.variants import Variants, make_variants
 from rgbd_app.progress import Progress, no_progress
 from rgbd_app.text import counted
 
@@ -134,8 +135,8 @@ def fit_model(
     """`train`, from features that `recipe` has extracted. Only the learner's settings apply."""
     data = TrainingSet.of(extracted)
     n_people = len(set(data.people))
-    variants = make_variants(extracted, progress)
-    learner = learner_for(settings, len(data.people), in_shared_space=bool(variants))
+    augmented = augment(extracted, progress)
+    learner = learner_for(settings, len(data.people), in_shared_space=bool(augmented))
 
     def report(iteration: int, terms: dict[str, float]) -> None:
         if not all(terms[f"{name} sparsity"] for name in ("color", "depth", "canonical")):
@@ -147,15 +148,15 @@ def fit_model(
         if on_iteration:
             on_iteration(iteration, terms)
 
-    model = fit_uncalibrated(data, recipe, learner, report, variants)
+    model = fit_uncalibrated(data, recipe, learner, report, augmented)
     model = replace(model, weights=equal_weights(model.encoders, recipe, settings.blocks))
-    n_depth_only = len(data.depth_changes) if variants else 0
+    n_depth_only = len(data.depth_changes) if augmented else 0
     info = {
         "training_sets": list(training_sets),
         "people": n_people,
         "captures": len(data.people),
         "depth_only_captures": n_depth_only,
-        "relatives": variants.relit[..., 0].size if variants else 0,
+        "relatives": augmented.relit[..., 0].size if augmented else 0,
         "skipped": len(extracted) - len(data.people) - n_depth_only,
         "infrared_captures": len(data.infrared_rows) if model.knows_infrared else 0,
         "atoms": learner.n_atoms,
@@ -166,7 +167,7 @@ def fit_model(
         "objective": learner.objective_,
         "capture_digests": sorted({digest for e in extracted for digest in e.digests.split()}),
     }
-    folds = unseen_folds(data, recipe, learner, progress, variants)
+    folds = unseen_folds(data, recipe, learner, progress, augmented)
     model = fit_scoring(model, [list(folds)] if n_people >= MIN_PEOPLE_TO_WEIGH else [])
     calibration = model.calibration if n_people >= MIN_PEOPLE_TO_CALIBRATE else {}
     return replace(model, name=name, info=info, calibration=calibration)
@@ -212,7 +213,7 @@ def fit_uncalibrated(
     recipe: Recipe,
     learner: S2CDL,
     on_iteration: OnIteration | None = None,
-    variants: Variants | None = None,
+    augmented: AugmentedSet | None = None,
 ) -> Model:
     """Reduce the features, fit `learner` to them, and make the other blocks of a template."""
     rows = data.infrared_rows
@@ -223,8 +224,8 @@ def fit_uncalibrated(
         pictures = np.vstack([pictures, data.infrared[rows] - shift])
         people = np.concatenate([people, people[rows]])
     own = fit_reduction(pictures, people)
-    if variants:
-        coded = coded_in_shared_space(data, own, variants, learner, on_iteration)
+    if augmented:
+        coded = coded_in_shared_space(data, own, augmented, learner, on_iteration)
     else:
         coded = coded_as_in_paper(data, own, learner, on_iteration)
     parts = [
@@ -257,12 +258,6 @@ def fit_uncalibrated(
     )
 
 
-def with_plain_embedding(encoder: Encoder, length: int) -> Encoder:
-    """For an embedding that is compared as it is. It does the texture's work, and better."""
-    none, whole = Projection.keeping(0, length), Projection.keeping(length, length)
-    return replace(encoder, portrait=none, texture=None, embedding=whole)
-
-
 def _for_infrared(color: Encoder, shift: np.ndarray, data: TrainingSet, learner: S2CDL) -> Encoder:
     """The colour's axes, centred `shift` further on, and a coder coupled to the same codes."""
     descriptors, outline, embedding = color.split(shift)
@@ -283,7 +278,11 @@ def _for_infrared(color: Encoder, shift: np.ndarray, data: TrainingSet, learner:
 
 
 def unseen_folds(
-    data: TrainingSet, recipe: Recipe, learner: S2CDL, progress: Progress, variants: Variants | None
+    data: TrainingSet,
+    recipe: Recipe,
+    learner: S2CDL,
+    progress: Progress,
+    augmented: AugmentedSet | None,
 ) -> Iterator[HeldOutSet]:
     """Each fold of people, encoded by a model that was fitted on the others."""
     folds = np.unique(data.people, return_inverse=True)[1] % N_FOLDS
@@ -294,7 +293,7 @@ def unseen_folds(
             progress("Calibrating", done, N_FOLDS * learner.max_iter)
 
         seen = data.subset(folds != fold)
-        theirs = variants and variants.of_people(seen.people)
+        theirs = augmented and augmented.of_people(seen.people)
         model = fit_uncalibrated(seen, recipe, replace(learner), report, theirs)
         yield encoded_fold(model, data.subset(folds == fold))
 

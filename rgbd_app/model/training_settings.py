@@ -8,7 +8,10 @@ from numbers import Integral, Real
 from pathlib import Path
 
 from rgbd_app.errors import InputError
+from rgbd_app.face.features.embedding import EMBEDDINGS_BY_NAME
 
+# The keys of `RECIPES`, for the commands' help, which must not wait for NumPy to be imported.
+FEATURES = ("sift", "lbp", "dense", *EMBEDDINGS_BY_NAME)
 BLOCKS = ("code", "detail", "outline", "portrait", "texture", "embedding")  # see `Encoder`
 EMBEDDING_INPUTS = {  # the first is the default
     "arcface": "RGB from -1 to 1",

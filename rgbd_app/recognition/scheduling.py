@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_app.face.checks import Liveness
+from rgbd_app.face.finding.appearance import AppearancePatch
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.face.finding.patches import Patch
 from rgbd_app.face.liveness import Shape, is_same_relief, relief_mm, shape_under
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.recognition.result import FaceResult, Status
@@ -47,7 +47,7 @@ class _TrackState:
     number: int
     evidence: Evidence = field(default_factory=Evidence)
     result: FaceResult | None = None
-    patches: tuple[Patch, ...] = ()
+    patches: tuple[AppearancePatch, ...] = ()
     breaks: int = 0
     judged_at: float = -math.inf
     live_at: float = -math.inf
@@ -60,7 +60,7 @@ class ScheduledJob(NamedTuple):
 
     job: Job
     track: Track
-    patch: Patch
+    patch: AppearancePatch
     breaks: int
     time: float
     edition: int

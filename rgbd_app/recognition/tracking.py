@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_app.face.face import Face
+from rgbd_app.face.finding.appearance import AppearancePatch
+from rgbd_app.face.finding.detection_scheduler import DetectionScheduler
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.face.finding.patches import Patch
-from rgbd_app.face.finding.search import Search
 from rgbd_app.imaging.frame import Frame
 
 LONGEST_GAP_S = 1.0  # after a longer gap in the video, every face is treated as new
@@ -29,7 +29,7 @@ class Track:
     """
 
     face: Face
-    patch: Patch
+    patch: AppearancePatch
     seen_at: float
     fitted_at: float
     breaks: int = 0
@@ -42,7 +42,7 @@ class _Move(NamedTuple):
 
     track: Track
     face: Face
-    patch: Patch | None
+    patch: AppearancePatch | None
     is_steady: bool
 
 
@@ -57,7 +57,7 @@ class Tracker:
     def reset(self) -> None:
         self.tracks: list[Track] = []
         self.lost: list[Track] = []
-        self._search = Search(self._finder)
+        self._search = DetectionScheduler(self._finder)
         self._previous: Frame | None = None
 
     def update(self, frame: Frame, *, skipped: int = 0) -> None:
@@ -103,7 +103,7 @@ class Tracker:
                 return _Move(track, expected.shifted(*shift), None, is_steady=True)
         if (face := self._finder.follow(frame, expected, exact=False)) is None:
             return None
-        patch = Patch.of(frame, face)
+        patch = AppearancePatch.of(frame, face)
         return _Move(track, face, patch, is_steady=was_seen and patch.is_like(track.patch))
 
     def _has_same_use(self, frame: Frame) -> bool:
@@ -112,7 +112,7 @@ class Tracker:
     def _add(self, frame: Frame, face: Face) -> None:
         """Start a track, or continue the one in that place if it was lost or had no colour."""
         track = next((t for t in self.tracks + self.lost if _together(face, t.face)), None)
-        patch = Patch.of(frame, face)
+        patch = AppearancePatch.of(frame, face)
         if track is None:
             self.tracks.append(Track(face, patch, self.now, self.now))
         elif track in self.lost or (track.face.mesh is None and face.mesh is not None):

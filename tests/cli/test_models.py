@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from rgbd_app.face.features.embedding import DLIB, SFACE, own_embedding
+from rgbd_app.face.features.embedding import own_embedding
 from rgbd_app.face.features.recipes import recipe_with
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.model.file import load_model, save_model
 from rgbd_app.model.store import open_model
 from rgbd_app.paths import resource
 from tests.support.command import enrolled, refusal, run, still, write_frames
-from tests.support.embedding import served
+from tests.support.embedding import DLIB, SFACE, served
 
 
 @pytest.fixture(autouse=True)

@@ -9,9 +9,10 @@ import pytest
 
 from rgbd_app.errors import Cancelled, ModelError
 from rgbd_app.face.features import embedding_install
-from rgbd_app.face.features.embedding import DLIB, SFACE, own_embedding
+from rgbd_app.face.features.embedding import own_embedding
 from rgbd_app.face.features.embedding_install import install_embedding
-from tests.support.embedding import install_test_embedding, served
+from rgbd_app.face.features.embedding_network import infer
+from tests.support.embedding import DLIB, SFACE, install_test_embedding, served
 
 RAMP = np.tensordot([1, 2, 50], np.indices((150, 150, 3)), 1).astype(np.uint8)
 # Every 16th number of what dlib 20.0.1 itself gives for RAMP.
@@ -37,7 +38,7 @@ def site(tmp_path_factory, embedding_file):
 def test_a_chosen_folder_installs_and_agrees_with_dlib(embedding_file):
     assert not DLIB.is_installed
     install_embedding(DLIB, embedding_file.parent)
-    assert DLIB.infer(RAMP)[::16] == pytest.approx(FROM_DLIB, abs=1e-5)
+    assert infer(DLIB, RAMP)[::16] == pytest.approx(FROM_DLIB, abs=1e-5)
 
 
 def test_a_download_installs_and_reports_its_progress(site):
@@ -131,7 +132,7 @@ def test_a_users_own_embedding_installs_only_from_its_very_file(sface_file, site
             install_embedding(own, file)
     assert not own.is_installed
     install_embedding(own, sface_file)
-    assert own.infer(RAMP[:112, :112]).shape == (128,)
+    assert infer(own, RAMP[:112, :112]).shape == (128,)
 
 
 @pytest.mark.parametrize(("embedding", "name"), [(DLIB, "deep"), (SFACE, "sface")])
@@ -139,12 +140,12 @@ def test_a_damaged_network_says_how_to_install_it(embedding, name):
     embedding.path.parent.mkdir()
     embedding.path.write_bytes(b"not a network")
     with pytest.raises(ModelError, match=f"install {name}` again"):
-        embedding.infer(RAMP)
+        infer(embedding, RAMP)
 
 
 def test_several_threads_give_what_one_gives(embedding_file):
     install_test_embedding(embedding_file)
     chips = noise(10)
     with ThreadPoolExecutor(3) as pool:
-        together = np.array(list(pool.map(DLIB.infer, chips)))
-    assert together == pytest.approx(np.array([DLIB.infer(chip) for chip in chips]), abs=1e-5)
+        together = np.array(list(pool.map(lambda chip: infer(DLIB, chip), chips)))
+    assert together == pytest.approx(np.array([infer(DLIB, chip) for chip in chips]), abs=1e-5)

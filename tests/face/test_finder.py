@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.face.finding.detection_scheduler import DetectionScheduler
 from rgbd_app.face.finding.finder import FaceFinder
-from rgbd_app.face.finding.search import Search
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.frame import RGBD_USES, Frame, Use
 from rgbd_app.sources.demo import ENROLLED, assets
@@ -107,7 +107,7 @@ def test_a_face_is_followed_through_motion_blur(finder):
 
 @pytest.mark.parametrize("rate", [1, 30])
 def test_a_second_of_1080p_video_finds_every_small_face_once(finder, rate):
-    frame, search, faces = crowd(48, size=(1920, 1080)), Search(finder), []
+    frame, search, faces = crowd(48, size=(1920, 1080)), DetectionScheduler(finder), []
     for _ in range(rate):
         faces += search.new_faces(frame, faces, 1 / rate)
     assert len(faces) == 12

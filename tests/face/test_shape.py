@@ -4,7 +4,7 @@ import pytest
 from rgbd_app.face.features.alignment import frontal_depth
 from rgbd_app.face.features.shape import shape_measures
 from rgbd_app.learning.arrays import unit_rows
-from rgbd_app.model import alterations
+from rgbd_app.model import augmentation
 from tests.support.portraits import NAMES, seen
 
 
@@ -14,7 +14,7 @@ def surface(person, view):
 
 
 @pytest.mark.parametrize(
-    "change", [alterations.by_another_sensor, alterations.with_cap, alterations.with_glasses]
+    "change", [augmentation.with_sensor_noise, augmentation.with_cap, augmentation.with_glasses]
 )
 def test_a_turned_and_altered_face_has_the_shape_of_its_own_person(change):
     people, random = range(len(NAMES)), np.random.default_rng(0)

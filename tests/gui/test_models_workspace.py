@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from rgbd_app import paths
-from rgbd_app.face.features.embedding import DLIB, SFACE
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.gallery.gallery import Gallery
@@ -26,7 +25,7 @@ from rgbd_app.model.template import PAIRINGS, Pairing
 from rgbd_app.recognition.audit import usual_decisions
 from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.sources.demo import enrolment_captures
-from tests.support.embedding import served
+from tests.support.embedding import DLIB, SFACE, served
 from tests.support.gui import AWKWARD_NAMES
 
 KEY_ENTRY = r'fill: (#\w{6})[^>]*>\s*</g>\s*<g id="text_\d+">\s*<!-- (Same person|Different people)'

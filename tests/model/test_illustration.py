@@ -6,9 +6,9 @@ import pytest
 from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.imaging.frame import Use
 from rgbd_app.model.illustration import examples
-from rgbd_app.model.illustration.atlas import Atlas
 from rgbd_app.model.illustration.drawing import face_picture
 from rgbd_app.model.illustration.examples import gather
+from rgbd_app.model.illustration.visualiser import ModelVisualiser
 from rgbd_app.model.store import open_model
 from tests.support.portraits import portrait
 
@@ -29,7 +29,7 @@ def few(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def atlas(model):
+def visualiser(model):
     """Thirty people with two faces each. A face is as bright as it has of atom 7."""
     random, made = np.random.default_rng(0), []
     for number in range(60):
@@ -38,36 +38,39 @@ def atlas(model):
         color = np.full((112, 96, 3), 128 + 200 * code[7], np.float32)
         pictures = {Use.RGB: color, Use.DEPTH: color[..., 0] / 10, Use.RGBD: color}
         made.append(examples.Example(f"p{number // 2}", features, pictures, {}, color))
-    return Atlas(model, made)
+    return ModelVisualiser(model, made)
 
 
-def test_an_atom_shows_what_its_users_share(atlas):
-    for dictionary in atlas.coders:
-        for shown in atlas.coders:
+def test_an_atom_shows_what_its_users_share(visualiser):
+    for dictionary in visualiser.coders:
+        for shown in visualiser.coders:
             changes = [
-                (atlas.atom(dictionary, a, shown) - atlas.atom(dictionary, a, shown, -1)).mean()
-                for a in range(atlas.n_atoms)
+                (
+                    visualiser.atom(dictionary, a, shown)
+                    - visualiser.atom(dictionary, a, shown, -1)
+                ).mean()
+                for a in range(visualiser.n_atoms)
             ]
             assert np.argmax(changes) == 7
-    brightness = [each.pictures[Use.RGB].mean() for each in atlas.examples]
-    users = atlas.users(Use.RGB, 7)
+    brightness = [each.pictures[Use.RGB].mean() for each in visualiser.examples]
+    users = visualiser.users(Use.RGB, 7)
     assert users[0] == np.argmax(brightness)
-    assert atlas.users(Use.RGB, 7, -1)[0] == np.argmin(brightness)
-    assert len(set(atlas.people[users])) == len(users)
-    assert face_picture(atlas.atom(Use.RGB, 7, Use.DEPTH), 1).shape == (112, 96, 3)
+    assert visualiser.users(Use.RGB, 7, -1)[0] == np.argmin(brightness)
+    assert len(set(visualiser.people[users])) == len(users)
+    assert face_picture(visualiser.atom(Use.RGB, 7, Use.DEPTH), 1).shape == (112, 96, 3)
 
 
 @pytest.mark.parametrize("use", examples.SENSED)
-def test_the_sparsity_runs_from_no_atom_to_the_models_code(atlas, use):
-    path = atlas.sparsity_path(3, use)
+def test_the_sparsity_runs_from_no_atom_to_the_models_code(visualiser, use):
+    path = visualiser.sparsity_path(3, use)
     assert not path[0].code.any() and path[0].error == 1 and path[0].newest is None
-    np.testing.assert_allclose(path[-1].code, atlas.codes[use][3], atol=1e-6)
+    np.testing.assert_allclose(path[-1].code, visualiser.codes[use][3], atol=1e-6)
     assert (np.diff([step.error for step in path]) < 1e-9).all()
     assert all(step.code[step.newest] for step in path[1:] if step.code.any())
 
 
 @pytest.mark.parametrize(("given", "wanted"), [examples.SENSED, examples.SENSED[::-1]])
-def test_a_prediction_knows_nothing_of_its_person_but_the_given_code(atlas, given, wanted):
+def test_a_prediction_knows_nothing_of_its_person_but_the_given_code(visualiser, given, wanted):
     changed = [
         replace(
             each,
@@ -76,18 +79,18 @@ def test_a_prediction_knows_nothing_of_its_person_but_the_given_code(atlas, give
         )
         if each.person == "p0"
         else each
-        for each in atlas.examples
+        for each in visualiser.examples
     ]
     np.testing.assert_array_equal(
-        Atlas(atlas.model, changed).predict(0, given, wanted).picture,
-        atlas.predict(0, given, wanted).picture,
+        ModelVisualiser(visualiser.model, changed).predict(0, given, wanted).picture,
+        visualiser.predict(0, given, wanted).picture,
     )
-    made = [atlas.predict(face, given, wanted) for face in range(0, 60, 10)]
+    made = [visualiser.predict(face, given, wanted) for face in range(0, 60, 10)]
     assert sum(each.error for each in made) < sum(each.error_of_mean for each in made)
 
 
-def test_the_map_joins_each_persons_codes(atlas):
-    people, places, matched = atlas.code_map()
+def test_the_map_joins_each_persons_codes(visualiser):
+    people, places, matched = visualiser.code_map()
     assert places.shape == (2, 30, 2) and matched == len(people) == 30
 
 

@@ -1,4 +1,7 @@
 import hashlib
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +12,10 @@ from onnx import helper, numpy_helper
 from rgbd_app import Use, open_model, save_model, train_on
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import Cancelled, InputError, ModelError
+from rgbd_app.face.features.embedding_network import infer
 from rgbd_app.model.own_embedding import check_separation, keep_embedding, open_embedding
 from rgbd_app.progress import no_progress
+from tests.support.command import ROOT
 from tests.support.portraits import seen
 from tests.support.trees import write_manifest_tree
 
@@ -77,7 +82,7 @@ def test_a_model_keeps_working_when_its_network_is_gone(people, file, home, tmp_
 def test_the_usual_forms_of_network_give_their_vector(file, form):
     embedding = open_embedding(write_network(file, **form), "raw")
     crop = np.full((112, 112, 3), (200, 100, 50), np.uint8)
-    np.testing.assert_allclose(embedding.infer(crop), [65, 35, 0, 100, 0], atol=0.01)
+    np.testing.assert_allclose(infer(embedding, crop), [65, 35, 0, 100, 0], atol=0.01)
 
 
 @pytest.mark.parametrize(
@@ -147,3 +152,39 @@ def test_a_network_that_changes_during_the_training_is_not_kept(file, home):
 def test_settings_that_cannot_apply_are_refused(people, settings, cause):
     with pytest.raises((InputError, ModelError), match=cause):
         train_on([people], **settings)
+
+
+USE_NEW_EMBEDDING = """
+import sys
+from rgbd_app.cli.main import main
+network, people = sys.argv[1:]
+for words in (
+    ["train", "--help"],
+    ["models", "install", "tint", "--from", network],
+    ["models", "list"],
+    ["enroll", people, "--force"],
+    ["identify", people, "--frames", "1", "--json"],
+):
+    try:
+        assert main(words) == 0, words
+    except SystemExit as stop:
+        assert not stop.code, words
+"""
+
+
+def test_one_entry_in_the_table_builds_an_embedding_in(people, file, tmp_path):
+    digest = hashlib.sha256(write_network(file).read_bytes()).hexdigest()
+    entry = f"name='tint', title='Tint', file='t.onnx', sha256={digest!r}, length=5, input='raw'"
+    for folder in "rgbd_app", "resources":
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    table = tmp_path / "rgbd_app/face/features/embedding.py"
+    start = "EMBEDDINGS = ("
+    table.write_text(
+        table.read_text("utf-8").replace(start, f"{start}Embedding({entry}),"), "utf-8"
+    )
+    command = [sys.executable, "-c", USE_NEW_EMBEDDING, file, people]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=False)
+    assert done.returncode == 0, done.stderr
+    assert "sface,tint}" in done.stdout
+    assert "* tint   built in\n" in done.stdout
+    assert '"candidates": [{"name"' in done.stdout

@@ -8,6 +8,7 @@ import pytest
 from rgbd_app import Gallery, Recognizer, open_model
 from rgbd_app.face.features import recipe
 from rgbd_app.face.features.recipes import RECIPES
+from rgbd_app.model.training_settings import FEATURES
 from rgbd_app.paths import resource
 from tests.support.command import still
 
@@ -35,3 +36,7 @@ def test_a_gallery_is_encoded_again_when_a_network_changes(tmp_path, monkeypatch
     assert gallery.unencoded(model) == [1, 2, 3, 4]
     Recognizer(model, gallery).identify(still(0))
     assert gallery.unencoded(model) == []
+
+
+def test_the_commands_offer_every_recipe():
+    assert tuple(RECIPES) == FEATURES

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from rgbd_app.face.features.embedding import DLIB, SFACE
+from rgbd_app.face.features.embedding import EMBEDDINGS_BY_NAME
 from rgbd_app.face.features.embedding_conversion import to_onnx
+
+DLIB, SFACE = EMBEDDINGS_BY_NAME["deep"], EMBEDDINGS_BY_NAME["sface"]
 
 
 @cache

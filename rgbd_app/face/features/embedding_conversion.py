@@ -9,8 +9,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from rgbd_app.face.features.embedding import DLIB
-
+_SIDE, _LENGTH = 150, 128  # of the input picture, and of the output vector
 _STEM_CHANNELS = 32
 # After the stem: (channels, residual blocks). Each stage but the first opens by halving the image.
 _STAGES = ((32, 3), (64, 4), (128, 3), (256, 3), (256, 1))
@@ -29,7 +28,7 @@ def to_onnx(dat: bytes) -> bytes:
 
     x = graph.add("Relu", convolve("chips", _STEM_CHANNELS, 7, 2))
     x = graph.add("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2])
-    width, side = _STEM_CHANNELS, _strided(_strided(DLIB.crop.side, 7), 3)
+    width, side = _STEM_CHANNELS, _strided(_strided(_SIDE, 7), 3)
     for stage, (channels, blocks) in enumerate(_STAGES):
         for block in range(blocks):
             halves = stage > 0 and block == 0
@@ -114,10 +113,8 @@ class _Graph:
 
     def serialised(self, output: str) -> bytes:
         real = onnx.TensorProto.FLOAT
-        chips = helper.make_tensor_value_info(
-            "chips", real, ["n", 3, DLIB.crop.side, DLIB.crop.side]
-        )
-        vectors = helper.make_tensor_value_info(output, real, ["n", DLIB.length])
+        chips = helper.make_tensor_value_info("chips", real, ["n", 3, _SIDE, _SIDE])
+        vectors = helper.make_tensor_value_info(output, real, ["n", _LENGTH])
         graph = helper.make_graph(self._nodes, "dlib_resnet", [chips], [vectors], self._constants)
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
         return model.SerializeToString()

@@ -12,7 +12,8 @@ from rgbd_app.errors import InputError
 from rgbd_app.face.face import FIDUCIALS, Face
 from rgbd_app.face.features import alignment, cross_modal
 from rgbd_app.face.features.descriptors import gradient_histograms, lbp_histograms, sift_at
-from rgbd_app.face.features.embedding import DLIB, SFACE, Embedding
+from rgbd_app.face.features.embedding import EMBEDDINGS_BY_NAME, Embedding
+from rgbd_app.face.features.embedding_network import embed_face
 from rgbd_app.face.features.recipe import Features, Recipe
 from rgbd_app.face.features.shape import shape_measures
 from rgbd_app.face.mean_face import mean_face
@@ -90,7 +91,7 @@ class Dense(Recipe):
             self.of_picture(picture),
         ]
         if self.embedding:
-            parts.append(self.embedding.of_face(crop, points))
+            parts.append(embed_face(self.embedding, crop, points))
         return np.concatenate(parts)
 
     def depth(self, frame: Frame, face: Face) -> np.ndarray:
@@ -99,7 +100,7 @@ class Dense(Recipe):
         parts = [self.of_surface(surface)]
         if self.embedding:
             points = FACE_GRID.to_cells(mean_face().mesh_mm)
-            parts.append(self.embedding.of_face(cross_modal.portrait(surface), points) / 2)
+            parts.append(embed_face(self.embedding, cross_modal.portrait(surface), points) / 2)
         return np.concatenate(parts)
 
     @staticmethod
@@ -130,17 +131,24 @@ def _oval(half_width_mm: float, half_height_mm: float) -> np.ndarray:
     return np.clip((1 - np.hypot(x / half_width_mm, y / half_height_mm)) * 5, 0, 1)
 
 
+OWN_EMBEDDING = "own embedding"  # the name of any recipe that has a user's own network
+
+
+def recipe_with(embedding: Embedding) -> Recipe:
+    """Return the recipe of dense features and this embedding."""
+    description = f"Dense features and {embedding.title}."
+    return Dense(embedding.name or OWN_EMBEDDING, description, embedding)
+
+
 RECIPES: dict[str, Recipe] = {
     recipe.name: recipe
     for recipe in (
         Sift("sift", "SIFT at nine landmarks, as in the paper."),
         Lbp("lbp", "Local binary patterns."),
         Dense("dense", "Gradient histograms and outlines of the aligned colour and depth."),
-        Dense("deep", "Dense features and dlib’s face embedding.", DLIB),
-        Dense("sface", "Dense features and OpenCV’s SFace embedding: the most accurate.", SFACE),
+        *map(recipe_with, EMBEDDINGS_BY_NAME.values()),
     )
 }
-OWN_EMBEDDING = "own embedding"
 
 
 def recipe_named(name: str) -> Recipe:
@@ -149,8 +157,3 @@ def recipe_named(name: str) -> Recipe:
             f"There are no features called {name!r}; choose from {', '.join(RECIPES)}."
         )
     return RECIPES[name]
-
-
-def recipe_with(embedding: Embedding) -> Recipe:
-    """`dense`, and a user's own embedding."""
-    return Dense(OWN_EMBEDDING, f"Dense features and the embedding {embedding.title}.", embedding)

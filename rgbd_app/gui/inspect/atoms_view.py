@@ -1,4 +1,4 @@
-"""A dictionary's atoms, and the chosen one in three pictures beside the faces that use it."""
+"""A dictionary's atoms, with the chosen atom drawn beside the faces that use it most."""
 
 from itertools import zip_longest
 
@@ -10,13 +10,13 @@ from rgbd_app.gui.widgets.controls import Segments, column, row
 from rgbd_app.gui.widgets.image_view import ImageView, to_pixmap
 from rgbd_app.gui.widgets.text import Label, tooltip
 from rgbd_app.imaging.frame import Use
-from rgbd_app.model.illustration.atlas import Atlas
 from rgbd_app.model.illustration.drawing import face_picture
+from rgbd_app.model.illustration.visualiser import ModelVisualiser
 
 DICTIONARIES = {Use.RGB: "Colour", Use.DEPTH: "Depth", Use.RGBD: "Canonical"}
 _SIGNS = {1: "+", -1: "−"}
 _ICON = QSize(54, 63)
-_USERS = 4  # of each sign
+_FACES_PER_SIGN = 4
 
 
 class AtomsView(QWidget):
@@ -27,7 +27,7 @@ class AtomsView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._atlas: Atlas | None = None
+        self._visualiser: ModelVisualiser | None = None
         self.dictionary, self.atom = Use.RGBD, 0
         self._which = Segments("Dictionary", {use.name: n for use, n in DICTIONARIES.items()})
         self._which.select(self.dictionary.name)
@@ -44,14 +44,14 @@ class AtomsView(QWidget):
             for sign, mark in _SIGNS.items()
             for use, name in DICTIONARIES.items()
         }
-        self.users = {sign: [ImageView() for _ in range(_USERS)] for sign in _SIGNS}
+        self.faces = {sign: [ImageView() for _ in range(_FACES_PER_SIGN)] for sign in _SIGNS}
         grid = QGridLayout()
         grid.addWidget(self.title, 0, 0, 1, 3)
         grid.addWidget(Label("Faces that use it most", "heading"), 0, 3, 1, 2)
         for top, sign in zip((1, 3), _SIGNS, strict=True):
             for place, use in enumerate(DICTIONARIES):
                 grid.addWidget(self.pictures[sign, use], top, place, 2, 1)
-            for place, view in enumerate(self.users[sign]):
+            for place, view in enumerate(self.faces[sign]):
                 grid.addWidget(view, top + place // 2, 3 + place % 2)
         for place, stretch in enumerate((5, 5, 5, 3, 3)):
             grid.setColumnStretch(place, stretch)
@@ -65,36 +65,38 @@ class AtomsView(QWidget):
     def choose(self, dictionary: Use, atom: int) -> None:
         self.dictionary, self.atom = dictionary, atom
         self._which.select(dictionary.name)
-        self.show_atlas(self._atlas)
+        self.show_model(self._visualiser)
 
-    def show_atlas(self, atlas: Atlas | None, face: int = 0) -> None:
-        self._atlas = None
+    def show_model(self, visualiser: ModelVisualiser | None, face: int = 0) -> None:
+        self._visualiser = None
         self.list.clear()
         for view in self.findChildren(ImageView):
             view.caption = view.caption if view in self.pictures.values() else ""
             view.setToolTip("")
             view.set_image(None)
-        if atlas is None:
+        if visualiser is None:
             return
-        for atom in range(atlas.n_atoms):
-            picture = face_picture(atlas.atom(self.dictionary, atom, self.dictionary), 1)
+        for atom in range(visualiser.n_atoms):
+            picture = face_picture(visualiser.atom(self.dictionary, atom, self.dictionary), 1)
             self.list.addItem(QListWidgetItem(QIcon(to_pixmap(picture)), str(atom + 1)))
-        self._atlas = atlas
-        self.list.setCurrentRow(min(self.atom, atlas.n_atoms - 1))
+        self._visualiser = visualiser
+        self.list.setCurrentRow(min(self.atom, visualiser.n_atoms - 1))
 
     def _show_atom(self, atom: int) -> None:
-        if (atlas := self._atlas) is None or atom < 0:
+        if (visualiser := self._visualiser) is None or atom < 0:
             return
         self.atom, dictionary = atom, self.dictionary
-        self.title.setText(f"{DICTIONARIES[dictionary]} atom {atom + 1}, added and taken away")
+        self.title.setText(f"{DICTIONARIES[dictionary]} atom {atom + 1}, added and subtracted")
         for (sign, use), view in self.pictures.items():
-            view.set_image(face_picture(atlas.atom(dictionary, atom, use, sign)))
-        for sign, views in self.users.items():
-            for view, face in zip_longest(views, atlas.users(dictionary, atom, sign)[:_USERS]):
+            view.set_image(face_picture(visualiser.atom(dictionary, atom, use, sign)))
+        for sign, views in self.faces.items():
+            for view, face in zip_longest(
+                views, visualiser.users(dictionary, atom, sign)[:_FACES_PER_SIGN]
+            ):
                 view.caption, picture = "", None
                 if face is not None:
-                    weight = atlas.codes[dictionary][face, atom]
-                    view.caption = f"{weight:+.2f} {atlas.people[face]}"
-                    picture = face_picture(atlas.examples[face].pictures[dictionary])
+                    weight = visualiser.codes[dictionary][face, atom]
+                    view.caption = f"{weight:+.2f} {visualiser.people[face]}"
+                    picture = face_picture(visualiser.examples[face].pictures[dictionary])
                 view.setToolTip(tooltip(view.caption))
                 view.set_image(picture)

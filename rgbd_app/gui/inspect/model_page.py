@@ -1,4 +1,4 @@
-"""The Model page: it keeps an atlas of the model in use, and shows one view of it."""
+"""The Model page, which illustrates the model in use with its atoms and example faces."""
 
 from functools import partial
 
@@ -15,19 +15,23 @@ from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.gui.work.tasks import Latest, Task
 from rgbd_app.imaging.frame import Use
-from rgbd_app.model.illustration.atlas import Atlas
 from rgbd_app.model.illustration.examples import gather
+from rgbd_app.model.illustration.visualiser import ModelVisualiser
 
 
 class ModelPage(QWidget):
-    """Faces are read only while it is shown, and dropped when the model or their source changes."""
+    """Shows one of four views of an `Atlas` of the model.
+
+    The faces are read only while the page is shown. They are dropped when the model, the gallery or
+    the data set changes.
+    """
 
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state, self._reading = state, Latest(state.tasks)
         self._dataset: Dataset | None = state.dataset
-        self._left: set[str] = set()  # deleted since the data set was opened
-        self.atlas: Atlas | None = None
+        self._deleted: set[str] = set()  # people deleted since the data set was opened
+        self.visualiser: ModelVisualiser | None = None
         self.atoms, self.coupling = AtomsView(), CouplingView()
         self.rebuilding, self.prediction = RebuildingView(state.tasks), PredictionView()
         self._views: dict[str, AtomsView | RebuildingView | PredictionView | CouplingView] = {
@@ -62,7 +66,7 @@ class ModelPage(QWidget):
         self._show()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not (self.atlas or self._reading.task):
+        if not (self.visualiser or self._reading.task):
             self._restart()
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -70,50 +74,54 @@ class ModelPage(QWidget):
 
     def _follow_source(self) -> None:
         if self._state.dataset is not self._dataset:
-            self._dataset, self._left = self._state.dataset, set()
+            self._dataset, self._deleted = self._state.dataset, set()
             self._restart()
 
     def _forget(self, names: list[str]) -> None:
         if names:
-            self._left.update(name.casefold() for name in names)
+            self._deleted.update(name.casefold() for name in names)
             self._restart()
 
     def _restart(self) -> None:
-        model, gallery, left = self._state.model, self._state.gallery, set(self._left)
+        model, gallery, deleted = self._state.model, self._state.gallery, set(self._deleted)
         samples = self._dataset.samples if self._dataset else ()
         self._reading.cancel()
-        self._keep(None)
+        self._set_atlas(None)
         if model is None:
-            self._say("No model is open", "Choose one in Models.")
+            self._show_message("No model is open", "Choose one in Models.")
         if model is None or not self.isVisible():
             return
 
-        def work(task: Task) -> Atlas:
-            kept = [s for s in samples if (s.labels.subject or "").casefold() not in left]
+        def work(task: Task) -> ModelVisualiser:
+            kept = [s for s in samples if (s.labels.subject or "").casefold() not in deleted]
             sources = {"the open data set": kept, "the gallery": gallery.samples()}
-            return Atlas(model, *gather(model, sources, task.progress))
+            return ModelVisualiser(model, *gather(model, sources, task.progress))
 
         def stop(why: str = "It was cancelled.") -> None:
-            if not (self.atlas or self._reading.task):
-                self._say("The model was not drawn", why, again=True)
+            if not (self.visualiser or self._reading.task):
+                self._show_message("The model was not drawn", why, again=True)
 
-        self._say("Drawing the model…", "Its pictures are made from faces, which are being read.")
-        task = self._reading.start(work, title="Drawing the model", done=self._keep, failed=stop)
+        self._show_message(
+            "Drawing the model…", "Its pictures are made from faces, which are being read."
+        )
+        task = self._reading.start(
+            work, title="Drawing the model", done=self._set_atlas, failed=stop
+        )
         task.cancelled.connect(stop)
 
-    def _say(self, title: str, text: str, *, again: bool = False) -> None:
+    def _show_message(self, title: str, text: str, *, again: bool = False) -> None:
         self._empty.say(title, text)
         self._again.setVisible(again)
 
-    def _keep(self, atlas: Atlas | None) -> None:
-        self.atlas = atlas
-        self.face.offer(atlas)
+    def _set_atlas(self, visualiser: ModelVisualiser | None) -> None:
+        self.visualiser = visualiser
+        self.face.offer(visualiser)
         self._show()
 
     def _show(self) -> None:
-        atlas, shown = self.atlas, self._views[self._tabs.current]
+        visualiser, shown = self.visualiser, self._views[self._tabs.current]
         for view in self._views.values():
-            view.show_atlas(atlas if view is shown else None, self.face.currentIndex())
-        self._stack.setCurrentWidget(shown if atlas else self._empty)
-        self.face.setVisible(atlas is not None and shown is not self.atoms)
-        self.note.setText(f"{shown.hint} {atlas.origin}" if atlas else "")
+            view.show_model(visualiser if view is shown else None, self.face.currentIndex())
+        self._stack.setCurrentWidget(shown if visualiser else self._empty)
+        self.face.setVisible(visualiser is not None and shown is not self.atoms)
+        self.note.setText(f"{shown.hint} {visualiser.origin}" if visualiser else "")

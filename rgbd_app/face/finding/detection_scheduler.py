@@ -15,7 +15,7 @@ from rgbd_app.imaging.frame import Frame
 _WHOLE_PICTURE_S, _OTHER_REGIONS_S, _DEPTH_S = 0.13, 0.45, 0.25
 
 
-class Search:
+class DetectionScheduler:
     """The work is spread evenly over the video's time, so slow video is searched in every frame."""
 
     def __init__(self, finder: FaceFinder) -> None:

@@ -18,7 +18,7 @@ def stretch(random: np.random.Generator, share: float) -> np.ndarray:
     return cells * random.normal(0, share, 2)
 
 
-def other_proportions(random: np.random.Generator, cells: float) -> np.ndarray:
+def random_warp(random: np.random.Generator, cells: float) -> np.ndarray:
     """Smooth, symmetric shifts of about `cells`. Given to both modalities, they make a relative."""
     coarse = random.normal(0, cells, (6, 5, 2))
     shifts = cv2.resize(coarse, (FACE_GRID.width, FACE_GRID.height), interpolation=cv2.INTER_CUBIC)
@@ -40,7 +40,7 @@ def warped(aligned: Aligned, shifts: np.ndarray) -> Aligned:
     return Aligned(sampled(aligned.image, places), sampled(aligned.weight, places))
 
 
-def resensed(surface: Aligned, shifts: np.ndarray, random: np.random.Generator) -> Aligned:
+def jittered_surface(surface: Aligned, shifts: np.ndarray, random: np.random.Generator) -> Aligned:
     """The warped surface, posed a little differently and with more or less noise."""
     surface = warped(surface, shifts + np.array([0, random.normal(0, 0.5)]))
     grain = surface.image - cv2.GaussianBlur(surface.image, (0, 0), 1.2)
@@ -48,7 +48,7 @@ def resensed(surface: Aligned, shifts: np.ndarray, random: np.random.Generator) 
     return Aligned(image, surface.weight)
 
 
-def rephotographed(picture: Aligned, shifts: np.ndarray, random: np.random.Generator) -> Aligned:
+def jittered_picture(picture: Aligned, shifts: np.ndarray, random: np.random.Generator) -> Aligned:
     """The warped picture, aligned a little differently and under another light."""
     picture = warped(picture, shifts + random.normal(0, 0.5, 2) + stretch(random, 0.02))
     light = np.exp(cv2.resize(random.normal(0, 0.2, (3, 3)), picture.weight.shape[::-1]))
@@ -56,7 +56,7 @@ def rephotographed(picture: Aligned, shifts: np.ndarray, random: np.random.Gener
     return Aligned(255 * lit ** float(np.exp(random.normal(0, 0.2))), picture.weight)
 
 
-def by_another_sensor(surface: Aligned, random: np.random.Generator) -> Aligned:
+def with_sensor_noise(surface: Aligned, random: np.random.Generator) -> Aligned:
     """Blurred, with noise from fine grain to a stereo camera's ripples, and slightly tilted."""
     z = cv2.GaussianBlur(surface.image, (0, 0), random.uniform(0.3, 1.8))
     z += _ripples(random, np.exp(random.uniform(-0.3, 1.6))) * random.uniform(0, 2)

@@ -19,18 +19,18 @@ _ALIKE, _ALIKE_IN_DEPTH, _UNCHANGED = 0.84, 0.7, 0.92
 
 
 @dataclass(frozen=True, eq=False)
-class Patch:
+class AppearancePatch:
     """The fine detail from brows to mouth, in the face's `picture`, or else in its depth."""
 
     detail: np.ndarray
     picture: Use | None
 
     @staticmethod
-    def of(frame: Frame, face: Face) -> "Patch":
+    def of(frame: Frame, face: Face) -> "AppearancePatch":
         around, _ = _surroundings(frame, face)
-        return Patch(around[_REACH:-_REACH, _REACH:-_REACH], face.use.picture)
+        return AppearancePatch(around[_REACH:-_REACH, _REACH:-_REACH], face.use.picture)
 
-    def is_like(self, other: "Patch", *, slack: float = 0) -> bool:
+    def is_like(self, other: "AppearancePatch", *, slack: float = 0) -> bool:
         """Whether they differ no more than one face does within a moment, or `slack` more."""
         correlation = unit_rows(self.detail.ravel()) @ unit_rows(other.detail.ravel())
         least = _ALIKE if self.picture else _ALIKE_IN_DEPTH

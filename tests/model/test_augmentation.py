@@ -1,4 +1,4 @@
-"""Relatives, disturbed depth, and the reductions that are learnt from them."""
+"""Synthetic identities, perturbed depth, and the reductions that are learnt from them."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.range_image import FACE_GRID
 from rgbd_app.imaging.frame import Use
 from rgbd_app.learning.arrays import unit_rows
-from rgbd_app.model import alterations, variants
+from rgbd_app.model import augmentation, augmented_set
 from rgbd_app.model.extraction import extract
 from rgbd_app.model.file import load_model, save_model
 from rgbd_app.model.training import fit_model
@@ -24,9 +24,9 @@ DENSE = RECIPES["dense"]
 @pytest.mark.parametrize(
     ("wear", "covered_y", "bare_y"),
     [
-        (alterations.with_cap, -100, 0),
-        (alterations.with_glasses, -30, 40),
-        (alterations.with_mouth_covered, 45, -40),
+        (augmentation.with_cap, -100, 0),
+        (augmentation.with_glasses, -30, 40),
+        (augmentation.with_mouth_covered, 45, -40),
     ],
 )
 def test_what_is_worn_lies_in_front_of_its_part_of_the_face(wear, covered_y, bare_y):
@@ -45,13 +45,15 @@ def captures(tmp_path_factory):
     return extract(open_dataset(folder).samples, DENSE, for_training=True, keep_aligned=True)
 
 
-def test_a_few_people_train_without_relatives(captures):
+def test_a_few_people_train_without_augmentation(captures):
     assert fit_model(captures, DENSE).info["relatives"] == 0
 
 
-def test_relatives_bring_a_persons_colour_and_depth_to_one_code(captures, monkeypatch, tmp_path):
-    monkeypatch.setattr(variants, "MIN_PEOPLE", 3)
-    monkeypatch.setattr(variants, "MOST_RELATIVES_EACH", 6)
+def test_synthetic_identities_bring_a_persons_colour_and_depth_to_one_code(
+    captures, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(augmented_set, "MIN_PEOPLE", 3)
+    monkeypatch.setattr(augmented_set, "MOST_IDENTITIES_EACH", 6)
     depth_only = [replace(each, rgb=None, canonical=None, aligned=None) for each in captures[9:]]
     save_model(fit_model(captures[:9] + depth_only, DENSE), tmp_path / "m.npz")
     model = load_model(tmp_path / "m.npz")

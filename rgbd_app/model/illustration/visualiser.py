@@ -79,7 +79,7 @@ class CodeMap(NamedTuple):
     matched: int
 
 
-class Atlas:
+class ModelVisualiser:
     """A model and the examples that illustrate it. A face is an index into `examples`."""
 
     def __init__(self, model: Model, examples: Sequence[Example], origin: str = "") -> None:
