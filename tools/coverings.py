@@ -104,7 +104,7 @@ class Painter:
         self.picture += inside * (paint - self.picture)
 
     def _pixels(self, points_mm: np.ndarray) -> np.ndarray:
-        """In sixteenths. The points lie on a cylinder that stands in for the head."""
+        """Convert to sixteenths of a pixel, taking the head to be a cylinder."""
         on_head = np.column_stack([points_mm, points_mm[:, 0] ** 2 / 100 - 10])
         return np.rint(self._to_pixels.apply(on_head)[:, :2] * 16).astype(np.int32)
 
@@ -116,7 +116,7 @@ def _oval(x: float, y: float, across: float, down: float, squareness: float) -> 
 
 
 def through_a_camera(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Under another light, and with another camera's colours, sharpness and noise. RGB uint8."""
+    """Simulate another light and another camera's colours, blur and noise. Return RGB uint8."""
     picture, size = picture.astype(np.float32).clip(0, 255), picture.shape[1::-1]
     if rng.random() < 0.4:
         y, x = np.mgrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j]

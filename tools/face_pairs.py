@@ -11,19 +11,18 @@ from rgbd_app.face.features import alignment
 from rgbd_app.face.features.alignment import Aligned
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Use
-
-TURN_SCALE_DEGREES = 42.0
+from rgbd_app.model.augmented_set import frontal_weight
 
 
 @dataclass(frozen=True)
 class Pair:
-    """One capture. `worth` falls from 1 as the face turns away."""
+    """One capture's aligned colour and depth. `weight` falls from 1 as the face turns away."""
 
     crop: np.ndarray
     points: np.ndarray
     picture: Aligned
     surface: Aligned
-    worth: float
+    weight: float
 
 
 def people_of(dataset: Path) -> list[list[Pair]]:
@@ -33,12 +32,12 @@ def people_of(dataset: Path) -> list[list[Pair]]:
         for face in [face for face in finder.find(frame) if face.use is Use.RGBD][:1]:
             crop, points = alignment.face_crop(frame.color, face.mesh)
             surface = alignment.frontal_depth(frame.depth_mm, face.camera, face.pose)
-            worth = np.exp(-((np.hypot(*face.angles[:2]) / TURN_SCALE_DEGREES) ** 2))
-            pair = Pair(crop, points, alignment.frontal_color(crop, points), surface, worth)
+            weight = frontal_weight(np.hypot(*face.angles[:2]))
+            pair = Pair(crop, points, alignment.frontal_color(crop, points), surface, weight)
             people[sample.labels.subject].append(pair)
     return list(people.values())
 
 
 def any_of(pairs: list[Pair], random: np.random.Generator) -> Pair:
-    worths = np.array([pair.worth for pair in pairs])
-    return pairs[random.choice(len(pairs), p=worths / worths.sum())]
+    weights = np.array([pair.weight for pair in pairs])
+    return pairs[random.choice(len(pairs), p=weights / weights.sum())]

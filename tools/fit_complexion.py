@@ -29,9 +29,9 @@ CONTRAST = 1.4  # eyes and brows never line up exactly, so the median's are pale
 
 
 def log_albedo(frame: Frame, face: Face) -> np.ma.MaskedArray | None:
-    """At each vertex that is seen, relative to the skin. None unless the light is frontal."""
+    """Return each seen vertex's log albedo over the skin's, or None unless the light is frontal."""
     model, crop = head_model(), Crop.of(frame, face, fit_head(frame, face))
-    values, visible = crop.at_vertices(crop.mended).astype(np.float32), crop.unhidden
+    values, visible = crop.at_vertices(crop.inpainted).astype(np.float32), crop.visibility
     seen, grey = (values / 255) ** GAMMA, np.log(values.mean(axis=2) + 8)
     light, shown = fit_light(crop.head, seen, model.skin * visible)
     both = model.face * visible * visible[:, ::-1] + 1e-9

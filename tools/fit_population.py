@@ -4,7 +4,7 @@ python -m tools.fit_population LFW DATASET
 
 Of LFW it reads the people L–Z only, and keeps means, covariances and the centres of groups of 20
 people or more. The data set adds only how one person varies, with pose and in infrared, so that
-its people stay fit to calibrate on. It needs the installed embedding.
+its people stay fit to calibrate on. It needs dlib's embedding.
 """
 
 import argparse
@@ -36,7 +36,7 @@ N_GROUPS, GROUP_AXES, LEAST_GROUP, SOFTNESS = 24, 16, 20, 2.0
 
 
 def photographs(lfw: Path) -> Iterator[tuple[str, np.ndarray]]:
-    """Features of each person's photographs. Some come again, cropped and by another camera."""
+    """Yield each photograph's person and features. Some are repeated with a simulated camera."""
     recipe, finder, rng, reshot = DEEP, FaceFinder(), np.random.default_rng(0), 0
     for person in tqdm(sorted(lfw.glob("[L-Z]*"))):
         pictures = [read_color(file) for file in sorted(person.glob("*.jpg"))[:PHOTOS_EACH]]
@@ -55,7 +55,7 @@ def photographs(lfw: Path) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def variation(features: np.ndarray, people: np.ndarray) -> np.ndarray:
-    """Each row less its person's mean, corrected for its error. Lone rows are left out."""
+    """Subtract each person's mean from their rows, without bias. Skip people with one row."""
     means, rows, counts = class_means(features, people)
     several = counts[rows] > 1
     return (features - means[rows])[several] / np.sqrt(1 - 1 / counts[rows][several, None])
@@ -72,15 +72,15 @@ def fit(
     flatness: float,
     n_conditions: int = 0,
 ) -> Population:
-    """Whitens the variation within a person, and then, in part, that between people.
+    """Whiten the variation within a person, and then partly whiten that between people.
 
-    floor: added to the former, times its mean. flatness: the less, the more of the latter.
+    floor: the multiple of the mean within-person variance that is added to each such variance.
+    flatness: a lower value whitens the variation between people more.
     """
     mean = features.mean(axis=0)
     centred, within = features - mean, np.vstack([variation(features, people), more_variation])
-    axes = randomized_svd(np.vstack([centred, more_variation]), n_axes, n_iter=3, random_state=0)[
-        2
-    ].T
+    everything = np.vstack([centred, more_variation])
+    axes = randomized_svd(everything, n_axes, n_iter=3, random_state=0)[2].T
     variances, directions = np.linalg.eigh(np.cov(within @ axes, rowvar=False))
     axes = axes @ directions / np.sqrt(variances.clip(0) + floor * variances.mean())
     variances, directions = np.linalg.eigh(np.cov(centred @ axes, rowvar=False))
@@ -98,9 +98,8 @@ def fit(
         / scales**2
         / (2 * SOFTNESS * groups.inertia_ / leading.size)
     )
-    conditions = randomized_svd(variation(features, people), 2 * N_CONDITIONS, random_state=0)[2][
-        :n_conditions
-    ].T
+    *_, within_axes = randomized_svd(variation(features, people), 2 * N_CONDITIONS, random_state=0)
+    conditions = within_axes[:n_conditions].T
     conditions = conditions / (centred @ conditions).std(axis=0)
     rough = Population(mean, axes * scales, centres, sharpness, conditions)
     length = np.median(np.linalg.norm(rough(features), axis=1))

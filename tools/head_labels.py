@@ -1,4 +1,4 @@
-"""Model-made pose labels for real captures: the colour mesh's pose, tightened on the depth."""
+"""Model-labelled poses of real captures: the colour mesh's pose, refined on the depth."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ MAX_RESIDUAL_MM = 3.0  # a capture that fits its person's surface worse than thi
 
 
 @dataclass(frozen=True)
-class Scene:
+class DepthScene:
     """A depth image and the pose of the one face in it, if there is one."""
 
     depth_mm: np.ndarray
@@ -56,7 +56,7 @@ def register(points_mm: np.ndarray, pose: Pose, surface_mm: np.ndarray) -> tuple
     return pose, float(np.median(np.abs(distance)))
 
 
-def real_scenes(dataset: Path) -> Iterator[Scene]:
+def real_scenes(dataset: Path) -> Iterator[DepthScene]:
     """Each person's most frontal capture is registered to the mean face, and the rest to it."""
     finder, people = ColorFinder(), defaultdict(list)
     for sample in open_dataset(dataset).samples:
@@ -76,4 +76,4 @@ def real_scenes(dataset: Path) -> Iterator[Scene]:
             turn = np.linalg.norm(cv2.Rodrigues(pose.rotation.T @ guess.rotation)[0])
             shift_mm = np.linalg.norm(pose.translation_mm - guess.translation_mm)
             if residual_mm < MAX_RESIDUAL_MM and turn < np.radians(30) and shift_mm < 20:
-                yield Scene(frame.depth_mm, frame.camera, pose)
+                yield DepthScene(frame.depth_mm, frame.camera, pose)

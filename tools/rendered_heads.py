@@ -11,7 +11,7 @@ from rgbd_app.face.face import FIDUCIALS, Pose
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.imaging.warping import Similarity
-from tools.head_labels import Scene, register
+from tools.head_labels import DepthScene, register
 
 FIDUCIALS_OF_68 = [36, 39, 42, 45, 30, 31, 35, 48, 54]
 TO_CAMERA_AXES = np.array([1, -1, -1], np.float32)
@@ -91,7 +91,7 @@ class HeadRenderer:
         phases = self._random.normal(0, per_mm, (3, 6)).T @ head.T
         return np.sin(phases + self._random.uniform(0, 7, (6, 1)), dtype=np.float32).mean(axis=0)
 
-    def scene(self, head: np.ndarray | None, *, facing: bool = True) -> Scene:
+    def scene(self, head: np.ndarray | None, *, facing: bool = True) -> DepthScene:
         """`head` in a new pose and expression. With none, or not `facing`, there is no face."""
         random = self._random
         distance_mm = random.uniform(*self.DISTANCES_MM)
@@ -132,7 +132,9 @@ class HeadRenderer:
             blob(np.array([0, 0, distance_mm + random.uniform(220, 400)]), [500, 500, 20], 0.2)
         depth[np.isinf(depth)] = 0
         has_face = head is not None and facing
-        return Scene(self._as_sensed(depth.astype(np.float32)), camera, pose if has_face else None)
+        return DepthScene(
+            self._as_sensed(depth.astype(np.float32)), camera, pose if has_face else None
+        )
 
     def _as_sensed(self, depth: np.ndarray) -> np.ndarray:
         """Blur, noise at three scales, steps, drop-outs at grazing angles, and holes."""

@@ -81,7 +81,7 @@ class ShapeRenderer(HeadRenderer):
         return _covered(head, seen, np.minimum(cloth, z - 2) + folds * random.uniform(0, 1.2))
 
     def _as_sensed(self, depth: np.ndarray) -> np.ndarray:
-        """From a third of the usual noise to all of it, and at times a stereo camera's ripples."""
+        """Apply from a third of the usual noise to all of it, and at times stereo ripples."""
         random, sensed = self._random, super()._as_sensed(depth)
         field = random.standard_normal(depth.shape, np.float32)
         field = cv2.GaussianBlur(field, (0, 0), random.uniform(1, 3.5))
@@ -95,7 +95,7 @@ def _covered(head: np.ndarray, where: np.ndarray, z_mm: np.ndarray) -> np.ndarra
 
 
 def _coarser(head: np.ndarray, jaw: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, ...]:
-    """One vertex of each 3.5 mm cube, which is quicker to draw. The lips still part."""
+    """Keep one vertex in each 3.5 mm cube, which is quicker to draw. The lips can still part."""
     cubes = np.column_stack([head // 3.5, jaw[:, 1] // 10])
     _, kept, merged = np.unique(cubes, axis=0, return_index=True, return_inverse=True)
     corners = merged[triangles]

@@ -34,7 +34,8 @@ from rgbd_app.paths import resource
 from rgbd_app.progress import no_progress
 
 PHOTOS_EACH, PHOTOS_IN_A_GROUP = 3, 500
-# Model-labelled: one man in two shirts, or else twins. As strangers they would set the thresholds.
+# These subjects are one man in two shirts, or else twins (model-labelled). As an impostor pair they
+# would raise the thresholds, so they are merged.
 DOUBLES = {"t15": "t03"}
 TRAINING_SETS = ["RAP3DF V2", "Cao's set (depth)"]
 

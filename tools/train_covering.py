@@ -26,7 +26,7 @@ from rgbd_app.sources.demo.script import LIT_FRAMES
 from tools.coverings import Painter, through_a_camera
 from tools.networks import export, minimize
 
-VARIANTS, BATCH, STEPS = 7, 64, 2400
+DRAWINGS_EACH, BATCH, STEPS = 7, 64, 2400
 LEFT_OUT = 0.04
 FROM_EACH_SET = 240
 
@@ -43,12 +43,16 @@ def examples(picture: np.ndarray, finder: ColorFinder, rng: np.random.Generator)
     for face in finder.find(picture)[:1]:
         crop, mesh = face_crop(picture, face.mesh)
         yield network_input(crop, mesh), (False, False)
-        for _ in range(VARIANTS):
+        for _ in range(DRAWINGS_EACH):
             painter, (mask, sunglasses) = Painter(crop, mesh, rng), rng.random(2) < 0.33
-            if mask or rng.random() < 0.15:
-                painter.mask() if mask else painter.beard()
-            if sunglasses or rng.random() < 0.2:
-                painter.sunglasses() if sunglasses else painter.spectacles()
+            if mask:
+                painter.mask()
+            elif rng.random() < 0.15:
+                painter.beard()
+            if sunglasses:
+                painter.sunglasses()
+            elif rng.random() < 0.2:
+                painter.spectacles()
             seen = through_a_camera(painter.picture, rng)
             if found := finder.follow(seen, mesh):
                 yield network_input(seen, found.mesh), (mask, sunglasses)

@@ -1,4 +1,4 @@
-"""Train the correcting networks of face/depth_finder.py. Needs PyTorch; 25 minutes on a core.
+"""Train the depth finder's pose networks. It needs PyTorch, and 25 minutes on one core.
 
 python -m tools.train_depth_finder ict_facekit.npz DATASET...
 """
@@ -18,7 +18,7 @@ from rgbd_app.face.face import Pose
 from rgbd_app.face.finding import depth_finder
 from rgbd_app.face.posing import line_of_sight
 from rgbd_app.face.range_image import Cloud, Grid, cloud_around
-from tools.head_labels import Scene, real_scenes
+from tools.head_labels import DepthScene, real_scenes
 from tools.networks import export, minimize
 from tools.rendered_heads import HeadRenderer
 
@@ -28,7 +28,7 @@ SHARES = {"rendered": 0.55, "real": 0.3, "clutter": 0.15}
 
 
 @dataclass(frozen=True)
-class Stage:
+class CorrectorSettings:
     """A network, and how wrong the guesses are that it learns to correct (standard deviations)."""
 
     name: str
@@ -40,19 +40,19 @@ class Stage:
 
 
 STAGES = [
-    Stage("coarse", depth_finder.COARSE_GRID, 4000, 18, 22, 0.5),
-    Stage("fine", depth_finder.FINE_GRID, 9000, 9, 8, 0.0),
+    CorrectorSettings("coarse", depth_finder.COARSE_GRID, 4000, 18, 22, 0.5),
+    CorrectorSettings("fine", depth_finder.FINE_GRID, 9000, 9, 8, 0.0),
 ]
 
 
 @dataclass(frozen=True)
-class Example:
+class PoseExample:
     points_mm: np.ndarray
     pose: Pose | None
     sight: Pose
 
 
-def example_of(scene: Scene, random: np.random.Generator) -> Example:
+def example_of(scene: DepthScene, random: np.random.Generator) -> PoseExample:
     if scene.pose is None:
         rows, columns = np.nonzero(scene.depth_mm)
         off_centre = np.hypot(rows - scene.camera.cy, columns - scene.camera.cx)
@@ -63,10 +63,14 @@ def example_of(scene: Scene, random: np.random.Generator) -> Example:
         centre = scene.pose.translation_mm
     reach, pitch = depth_finder.CLOUD_REACH_MM, depth_finder.CLOUD_PITCH_MM
     cloud = cloud_around(scene.depth_mm, scene.camera, centre, reach + 20, pitch)
-    return Example(cloud.points_mm, scene.pose, Pose(line_of_sight(scene.camera, centre), centre))
+    return PoseExample(
+        cloud.points_mm, scene.pose, Pose(line_of_sight(scene.camera, centre), centre)
+    )
 
 
-def draw(example: Example, stage: Stage, random: np.random.Generator) -> tuple[np.ndarray, ...]:
+def draw(
+    example: PoseExample, stage: CorrectorSettings, random: np.random.Generator
+) -> tuple[np.ndarray, ...]:
     """A network input and its target: the correction, then 1 for a face or 0."""
     truth = example.pose or example.sight
     local = truth.to_head(example.points_mm)
@@ -111,7 +115,9 @@ def network(grid: Grid, outputs: int = 13) -> nn.Sequential:
     return nn.Sequential(*layers, *head).to(memory_format=torch.channels_last)
 
 
-def train(stage: Stage, pools: dict[str, list[Example]], random: np.random.Generator) -> None:
+def train(
+    stage: CorrectorSettings, pools: dict[str, list[PoseExample]], random: np.random.Generator
+) -> None:
     model = network(stage.grid)
 
     def loss() -> torch.Tensor:
@@ -124,8 +130,8 @@ def train(stage: Stage, pools: dict[str, list[Example]], random: np.random.Gener
         errors = (output - targets)[is_face > 0]
         # How far the origin moves, and the tips of three axes 50 mm long.
         distance = errors[:, 9:12].norm(dim=1).mean() + errors[:, :9].norm(dim=1).mean() / 1.5
-        doubt = nn.functional.binary_cross_entropy_with_logits(output[:, 12], is_face)
-        return distance + 0.2 * doubt
+        face_loss = nn.functional.binary_cross_entropy_with_logits(output[:, 12], is_face)
+        return distance + 0.2 * face_loss
 
     minimize(loss, model, steps=stage.steps, rate=3e-3)
     export(model, (3, stage.grid.height, stage.grid.width), f"depth_{stage.name}")
@@ -139,7 +145,7 @@ def main() -> None:
     random = np.random.default_rng(0)
     torch.manual_seed(0)
     renderer = HeadRenderer(arguments.face_kit, random)
-    pools: dict[str, list[Example]] = {kind: [] for kind in SHARES}
+    pools: dict[str, list[PoseExample]] = {kind: [] for kind in SHARES}
     for dataset in arguments.datasets:
         pools["real"] += [example_of(scene, random) for scene in real_scenes(dataset)]
     for index in trange(PEOPLE, desc="rendering", mininterval=10):

@@ -1,4 +1,4 @@
-"""Train the verifier of face/depth_finder.py on the correcting networks' mistakes. Needs PyTorch.
+"""Train the depth finder's verifier on the pose networks' mistakes. It needs PyTorch.
 
 python -m tools.train_depth_verifier ict_facekit.npz DATASET...
 """
@@ -18,7 +18,7 @@ from rgbd_app.face.finding import depth_finder
 from rgbd_app.face.finding.depth_finder import VERIFIER_GRID
 from rgbd_app.face.posing import line_of_sight
 from rgbd_app.face.range_image import Cloud, cloud_around
-from tools.head_labels import Scene, real_scenes
+from tools.head_labels import DepthScene, real_scenes
 from tools.networks import export, minimize
 from tools.rendered_heads import HeadRenderer
 from tools.train_depth_finder import BATCH, network
@@ -27,14 +27,14 @@ STEPS, PEOPLE, STARTS_EACH = 1600, 600, 8
 WRONG_FROM_MM = 35.0
 
 
-def surface_at(scene: Scene, pose: Pose) -> np.ndarray:
+def surface_at(scene: DepthScene, pose: Pose) -> np.ndarray:
     reach, pitch = depth_finder.CLOUD_REACH_MM, depth_finder.CLOUD_PITCH_MM
     cloud = cloud_around(scene.depth_mm, scene.camera, pose.translation_mm, reach, pitch)
     return pose.to_head(cloud.points_mm).astype(np.float32)
 
 
 def mistakes(
-    scene: Scene, finder: depth_finder.DepthFinder, random: np.random.Generator
+    scene: DepthScene, finder: depth_finder.DepthFinder, random: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """The surfaces, other than the face, at which the corrections end from random starts."""
     rows, columns = np.nonzero(scene.depth_mm)
@@ -59,7 +59,7 @@ def draw(points_mm: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 
 def train(pools: list[tuple[list[np.ndarray], bool]], random: np.random.Generator) -> None:
-    """Each pool of faces, or of other things, is drawn from equally."""
+    """Train on pools of surfaces, each marked as faces or not. Batches draw equally from all."""
     model = network(VERIFIER_GRID, outputs=1)
 
     def loss() -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""Train the two outline networks of face/cross_modal.py. Needs PyTorch.
+"""Train the two outline networks of face/features/cross_modal.py. Needs PyTorch.
 
 python -m tools.train_outlines DATASET
 
@@ -76,8 +76,8 @@ def main() -> None:
             functional.normalize(network(batch[:, index]))
             for index, network in enumerate(networks.values())
         )
-        likeness, own = color @ depth.T / TEMPERATURE, torch.arange(BATCH)
-        return sum(functional.cross_entropy(each, own) for each in (likeness, likeness.T)) / 2
+        similarity, own = color @ depth.T / TEMPERATURE, torch.arange(BATCH)
+        return sum(functional.cross_entropy(each, own) for each in (similarity, similarity.T)) / 2
 
     minimize(loss, networks, steps=STEPS, rate=8e-3, decay=0.1)
     for modality, network in networks.items():

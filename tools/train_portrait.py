@@ -27,9 +27,9 @@ from tools.face_pairs import Pair
 from tools.networks import export, minimize
 
 STEPS, BATCH, WIDTH = 1000, 16, 24
-RELATIVES, WARP_CELLS = 20, 1.7
+IDENTITIES_EACH, WARP_CELLS = 20, 1.7
 TEMPERATURE = 0.1
-INPUTS = 11
+N_MAPS = 11
 DLIB = EMBEDDINGS_BY_NAME["deep"]  # the portrait network is trained against this one alone
 
 CHIP_TO_GRID = Similarity.fit(
@@ -38,14 +38,14 @@ CHIP_TO_GRID = Similarity.fit(
 CHIP_CELLS = CHIP_TO_GRID.apply(augmentation.cells_of((DLIB.crop.side,) * 2))
 
 
-class Painter(nn.Module):
+class PortraitNetwork(nn.Module):
     """Plain shading in the mean skin colour, plus a learned local correction."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.near = nn.Conv2d(INPUTS, 3, 3, padding=1)
+        self.near = nn.Conv2d(N_MAPS, 3, 3, padding=1)
         self.far = nn.Sequential(
-            *(nn.Conv2d(INPUTS, WIDTH, 3, stride=2, padding=1), nn.ReLU()),
+            *(nn.Conv2d(N_MAPS, WIDTH, 3, stride=2, padding=1), nn.ReLU()),
             *(nn.Conv2d(WIDTH, WIDTH, 3, padding=1), nn.ReLU()),
             *(nn.Conv2d(WIDTH, WIDTH, 3, padding=2, dilation=2), nn.ReLU()),
             *(nn.Conv2d(WIDTH, 12, 1), nn.PixelShuffle(2)),
@@ -100,15 +100,19 @@ def _fast(tensor: torch.Tensor) -> torch.Tensor:
 
 
 def embeddings_of(pairs: list[Pair], warps: list[np.ndarray]) -> np.ndarray:
-    """Per warp: the person's mean embedding, moved as the warp moves that of their best picture."""
-    worths = np.array([pair.worth for pair in pairs]) ** 2
+    """Return the target embedding of each warp of a person.
+
+    It is their mean embedding, plus the change that the warp makes to that of their most frontal
+    picture.
+    """
+    weights = np.array([pair.weight for pair in pairs]) ** 2
     chips = np.array([aligned_crop(DLIB.crop, pair.crop, pair.points) for pair in pairs])
-    own, best = np.array([infer(DLIB, chip) for chip in chips]), worths.argmax()
+    own, best = np.array([infer(DLIB, chip) for chip in chips]), weights.argmax()
     places = [CHIP_CELLS + augmentation.sampled(warp, CHIP_CELLS) for warp in warps]
     moved = np.array(
         [infer(DLIB, augmentation.sampled(chips[best], CHIP_TO_GRID.invert(p))) for p in places]
     )
-    return np.average(own, axis=0, weights=worths) + moved - own[best]
+    return np.average(own, axis=0, weights=weights) + moved - own[best]
 
 
 def main() -> None:
@@ -117,33 +121,33 @@ def main() -> None:
     people = face_pairs.people_of(parser.parse_args().dataset)
     random = np.random.default_rng(0)
     torch.manual_seed(0)
-    relatives, vectors = [], []
+    identities, vectors = [], []
     for pairs in people:
-        warps = [augmentation.random_warp(random, WARP_CELLS) for _ in range(RELATIVES)]
+        warps = [augmentation.random_warp(random, WARP_CELLS) for _ in range(IDENTITIES_EACH)]
         warps[0] *= 0
-        relatives += [(pairs, warp) for warp in warps]
+        identities += [(pairs, warp) for warp in warps]
         vectors += list(embeddings_of(pairs, warps))
     targets = functional.normalize(torch.tensor(vectors - np.mean(vectors, axis=0)).float())
-    painter, embed = Painter(), DifferentiableEmbedding()
+    network, embed = PortraitNetwork(), DifferentiableEmbedding()
     to_chip = torch.tensor((CHIP_CELLS + 0.5) / (FACE_GRID.width, FACE_GRID.height) * 2 - 1).float()
 
     def loss() -> torch.Tensor:
-        chosen = random.choice(len(relatives), BATCH, replace=False)
+        chosen = random.choice(len(identities), BATCH, replace=False)
         surfaces = [
             augmentation.jittered_surface(face_pairs.any_of(pairs, random).surface, warp, random)
-            for pairs, warp in (relatives[index] for index in chosen)
+            for pairs, warp in (identities[index] for index in chosen)
         ]
-        images = painter(
+        images = network(
             torch.from_numpy(np.stack([cross_modal.portrait_input(s) for s in surfaces]))
         )
         images = ((images + images.flip(3)) / 2).clamp(0, 1)
         grid = to_chip.expand(BATCH, -1, -1, -1)
         found = embed(functional.grid_sample(images, grid, align_corners=False))
-        likeness = functional.normalize(found - found.mean(0)) @ targets.T
-        return functional.cross_entropy(likeness / TEMPERATURE, torch.from_numpy(chosen))
+        similarity = functional.normalize(found - found.mean(0)) @ targets.T
+        return functional.cross_entropy(similarity / TEMPERATURE, torch.from_numpy(chosen))
 
-    minimize(loss, painter, steps=STEPS, rate=6e-3, max_gradient=1)
-    export(painter, (INPUTS, FACE_GRID.height, FACE_GRID.width), "portrait")
+    minimize(loss, network, steps=STEPS, rate=6e-3, max_gradient=1)
+    export(network, (N_MAPS, FACE_GRID.height, FACE_GRID.width), "portrait")
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class ShapeNetwork(nn.Module):
 
 
 def real_bends(dataset: Path) -> torch.Tensor:
-    """(N_BENDS, 2, 96, 40): how one person's inputs differ most, each by one deviation."""
+    """Return the main ways in which one person's inputs vary, as (N_BENDS, 2, 96, 40)."""
     finder, people = FaceFinder(), defaultdict(list)
     for sample in open_dataset(dataset).samples:
         frame = sample.load(Use.DEPTH)

@@ -7,14 +7,14 @@ import numpy as np
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.imaging.frame import Box, Frame
 
-_HEAD = 1.7  # the size of a blank, in the bystander's face boxes: it takes the hair and ears too
+_HEAD = 1.7  # a bystander's face box is grown by this factor, to take in the hair and ears
 _SPARED = 1.15  # a rounded box this much larger than a face's own holds all of that face
 
 
 def without_bystanders(frame: Frame, face: Box, finder: FaceFinder) -> Frame:
-    """`frame` with zeros in every image where another face is near `face`, or else `frame` itself.
+    """Return `frame` with zeros in every image wherever another face is near `face`.
 
-    The pixels of `face` are never changed.
+    The pixels of `face` are never changed. With nothing to blank, `frame` itself is returned.
     """
     blank = np.zeros(frame.shape, bool)
     for other in finder.others_near(frame, face):

@@ -1,4 +1,4 @@
-"""What stands in the way of naming or enrolling each face of a frame."""
+"""The liveness and quality checks that a face must pass to be named or enrolled."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,10 @@ from rgbd_app.imaging.frame import Frame
 
 
 class Liveness(StrEnum):
-    """It is not checked without depth on the face, or where that depth cannot tell."""
+    """The result of the check that a face is real and not a picture.
+
+    It is `NOT_CHECKED` if there is no depth on the face, or if the depth is inconclusive.
+    """
 
     PASSED = "passed"
     FAILED = "failed"
@@ -27,9 +30,12 @@ class Liveness(StrEnum):
 
 @dataclass(frozen=True)
 class FaceCheck:
-    """`spoof` says why liveness failed. In a frame with depth, an unchecked face has a flaw.
+    """The result of checking one face.
 
-    `measured` is a sentence that goes before the flaw's advice.
+    flaw: its quality problem, if any. A face always has one if its frame has depth and its liveness
+        could not be checked.
+    spoof: why liveness failed.
+    measured: a sentence with a measurement, which is shown before the flaw's advice.
     """
 
     liveness: Liveness
@@ -49,7 +55,11 @@ def check_faces(frame: Frame, faces: Sequence[Face], *, enrolling: bool = False)
 def check_face(
     frame: Frame, face: Face, others: Sequence[Face] = (), *, enrolling: bool = False
 ) -> FaceCheck:
-    """A real face among the frame's `others` shows that its colour and its depth line up."""
+    """Check a face's liveness and quality.
+
+    `others` are the frame's faces. If one of them is real, the colour and depth must be registered,
+    so a flat face is a spoof and not a misalignment.
+    """
     shape, flaw = shape_under(frame, face), find_flaw(frame, face, enrolling=enrolling)
     in_depth_alone = face.mesh is None
     match shape:
@@ -66,7 +76,7 @@ def check_face(
         case Shape.UNSEEN:
             flaw = flaw if flaw and not flaw.hides_a_part else Flaw.DEPTH_MISSING
         case Shape.SHEET | Shape.UNCLEAR | Shape.BACKGROUND if in_depth_alone:
-            flaw = Flaw.TURNED_AWAY  # a sheet shows no face in depth, but the back of a head may
+            flaw = Flaw.TURNED_AWAY  # a print gives no face in depth, but the back of a head may
         case Shape.UNCLEAR if is_turned(face):
             flaw = Flaw.TURNED_AWAY
         case Shape.UNCLEAR | Shape.BACKGROUND:

@@ -23,7 +23,7 @@ class Covering(Enum):
 
 
 def find_covering(picture: np.ndarray, mesh: np.ndarray) -> Covering | None:
-    """What hides the eyes, or the mouth and nose. The face must be sharp and of some size.
+    """Return what hides the eyes, or the mouth and nose. The face must be sharp and not small.
 
     The network often takes a hand, hair or another head for a mask or sunglasses. Those two
     cover both sides alike, so each half of the face must show them when joined to its mirror image.
@@ -40,12 +40,12 @@ def find_covering(picture: np.ndarray, mesh: np.ndarray) -> Covering | None:
 
 
 def _confidences(maps: np.ndarray) -> np.ndarray:
-    """How sure it is, from 0 to 1, that the mouth and nose are covered, and that the eyes are."""
+    """Return the probabilities that the mouth and nose are covered, and that the eyes are."""
     return np.array([probability(logit) for logit in _network("covering")(maps)])
 
 
 def network_input(picture: np.ndarray, mesh: np.ndarray) -> np.ndarray:
-    """(5, 40, 32): the face warped to the mean shape, free of exposure and tint."""
+    """Return maps (5, 40, 32) of the face in the mean shape, without its exposure and tint."""
     texture = alignment.texture(*alignment.face_crop(picture, mesh))
     logs = np.log(texture.image.clip(0) + 12)
     logs -= np.median(logs[8:48:2, 12:52:2], axis=(0, 1))

@@ -16,7 +16,11 @@ FIDUCIALS = [33, 133, 362, 263, 1, 98, 327, 61, 291]
 
 
 class Angles(NamedTuple):
-    """Degrees from facing the camera: nose to the image's right, nose up, head clockwise."""
+    """A head's rotation in degrees, which is 0 when it faces the camera.
+
+    Positive yaw turns the nose to the image's right, positive pitch raises it, and positive roll
+    tilts the head clockwise.
+    """
 
     yaw: float
     pitch: float
@@ -69,7 +73,7 @@ class Face:
         return Use.of(color=in_color, depth=self.pose is not None, infrared=self.in_infrared)
 
     def shifted(self, x: float, y: float) -> "Face":
-        """The same face so many pixels further on, at the same distance."""
+        """Return this face moved by `x` and `y` pixels, at the same distance."""
         pose = self.pose
         if pose and self.camera:
             across, down = self.camera.project(pose.translation_mm)
@@ -84,7 +88,7 @@ class Face:
         )
 
     def as_seen(self, frame: Frame) -> Frame:
-        """`frame` with the picture that this face was found in as its colour."""
+        """Return `frame`, with its infrared in place of its colour if the face was found there."""
         if not self.in_infrared or frame.infrared is None:
             return frame
         picture = exposed_for(frame.infrared, self.box)

@@ -1,4 +1,9 @@
-"""Telling a face from a picture of one, and from depth in another coding, by its shape."""
+"""Telling a real face from a picture of one, by its shape in the depth.
+
+A *sheet* is a flat or evenly bent surface, such as a print or a screen. A face's *relief* is what
+remains of its depth when the best sheet is subtracted; see relief.py. The same measures reveal
+depth that is in the wrong unit, or that holds disparity.
+"""
 
 import math
 from enum import Enum, auto
@@ -20,21 +25,24 @@ from rgbd_app.face.relief import (
 from rgbd_app.imaging.camera import Camera
 from rgbd_app.imaging.frame import Frame
 
-SIZE_LIMITS = (0.7, 1.35)  # of the mean face: the lower one leaves room for children
-
-_MIN_RELIEF = 0.2  # of the mean face's: training faces have about 0.8, and sheets under 0.15
-_TURNED_DEGREES = 30.0  # past this, the pose is too rough to line the two up
-# What a sheet leaves over, with noise smoothed away, is about 0.4 mm, and a head about 3 mm.
-_SHEET_MM, _TURNED_SHEET_MM, _TURNED_HEAD_MM = 1.6, 1.3, 1.8
-_TURNED_SIZE_LIMITS = (0.6, 1.42)  # nor is the size measured well
-_BACKGROUND_MM = 90.0  # behind where the face should be
-_MOST_BACKGROUND = 0.12  # of a face's readings; where colour and depth line up it is under 0.03
-_RIM, _MOST_MISMATCH_MM = 0.9, 9.5  # real faces that line up stay under 9.1 mm
-_IN_FRONT_MM = 350.0  # of the wall that a face seems to be on; a bent print comes less far
-_OFF_FACE_MM = 45.0  # a reading this far from where the face should be is of something else
+# Sizes and reliefs are multiples of the mean face's.
+SIZE_LIMITS = (0.7, 1.35)  # the lower limit leaves room for children
+_MIN_RELIEF = 0.2  # training faces have about 0.8, and sheets have under 0.15
+_MOST_RELIEF = 2.3  # training faces have up to 1.9
 _CLEAR_CORRELATION = 0.35  # with the mean face's relief; no simulated sheet has passed 0.31
-_MOST_RELIEF = 2.3  # of the mean face's: training faces have up to 1.9
-_NOISE_MM = 2.5  # the closest sheet comes this near to under half of a face
+
+_TURNED_DEGREES = 30.0  # past this, the pose is too rough to line the mean face up with the depth
+_TURNED_SIZE_LIMITS = (0.6, 1.42)  # a turned face's size is measured less well
+# With its noise smoothed away, a sheet has about 0.4 mm of relief, and a head has about 3 mm.
+_SHEET_MM, _TURNED_SHEET_MM, _TURNED_HEAD_MM = 1.6, 1.3, 1.8
+
+_OFF_FACE_MM = 45.0  # a reading this far from where the face should be is of something else
+_BACKGROUND_MM = 90.0  # a reading this far behind where the face should be is background
+_MOST_BACKGROUND = 0.12  # of a face's readings; where colour and depth line up it is under 0.03
+_RIM = 0.9  # the rim of the face starts at this share of its radius
+_MOST_MISMATCH_MM = 9.5  # real faces stay under 9.1 mm if their colour and depth line up
+_IN_FRONT_MM = 350.0  # a body stands at least this far before a wall; a print bends less
+_NOISE_MM = 2.5  # under half of a face's readings are this close to the best sheet
 
 
 class Shape(Enum):
@@ -42,12 +50,12 @@ class Shape(Enum):
 
     FACE = auto()
     SHEET = auto()
-    WRONG_SIZE = auto()  # and without a face's relief
-    WRONG_SCALE = auto()  # a face's relief, at a size that no face has
+    WRONG_SIZE = auto()  # it is not life size, and lacks a face's relief
+    WRONG_SCALE = auto()  # it has a face's relief, at a size that no face has
     HOLLOW = auto()  # the nose is farthest away, as it is in disparity
-    BACKGROUND = auto()  # in part: the face's edge is not where the depth's is
-    UNCLEAR = auto()  # neither this face nor a sheet
-    UNSEEN = auto()
+    BACKGROUND = auto()  # part of the face lies on the background in the depth
+    UNCLEAR = auto()  # it is neither this face nor a sheet
+    UNSEEN = auto()  # there are too few readings
 
 
 def shape_under(frame: Frame, face: Face) -> Shape:
@@ -72,7 +80,10 @@ def depth_scale_error(frame: Frame, face: Face) -> float:
 
 
 def _is_scaled(frame: Frame, face: Face, shape: Shape, relief: Relief) -> bool:
-    """Without intrinsics the face's width is unknown, so only its relief can show the scale."""
+    """Whether the depth shows a real face in the wrong unit.
+
+    Without intrinsics the face's width is unknown, so only its relief can show the scale.
+    """
     is_clear = relief.correlation > _CLEAR_CORRELATION
     if frame.camera is None:
         if is_clear:
@@ -89,14 +100,14 @@ def _is_scaled(frame: Frame, face: Face, shape: Shape, relief: Relief) -> bool:
 
 
 def _shape_in_millimetres(frame: Frame, face: Face) -> Shape:
-    """The shape if the depth holds distances in the unit that was assumed."""
+    """Classify the shape, assuming that the depth really holds millimetres."""
     assert face.camera is not None
     size = real_size(face)
     expected, pixels, depth = readings_on(frame, face, size)
     if np.count_nonzero(depth) < MIN_READINGS:
         return Shape.UNSEEN
     gap = depth - expected[:, 2]
-    gap -= _middle(gap[depth > 0])
+    gap -= _upper_median(gap[depth > 0])
     kept = (depth > 0) & (abs(gap) < _OFF_FACE_MM)
     if frame.camera is not None and not SIZE_LIMITS[0] <= size <= SIZE_LIMITS[1]:
         is_doubtful = is_turned(face) and _TURNED_SIZE_LIMITS[0] < size < _TURNED_SIZE_LIMITS[1]
@@ -104,14 +115,12 @@ def _shape_in_millimetres(frame: Frame, face: Face) -> Shape:
     if kept.sum() < MIN_READINGS:
         return Shape.UNCLEAR
     x, y = pixels[kept].T
-    across = face.camera.unproject(x, y, _middle(depth[kept]))[:, :2]
-    shape = _relief(face, across, np.column_stack([depth, expected[:, 2]])[kept])
+    across = face.camera.unproject(x, y, _upper_median(depth[kept]))[:, :2]
+    shape = _classify_relief(face, across, np.column_stack([depth, expected[:, 2]])[kept])
     is_cut_off = np.mean(gap[depth > 0] > _BACKGROUND_MM) > _MOST_BACKGROUND
-    return (
-        Shape.BACKGROUND
-        if is_cut_off or (shape is Shape.FACE and _overhangs(frame, face))
-        else shape
-    )
+    if is_cut_off or (shape is Shape.FACE and _overhangs(frame, face)):
+        return Shape.BACKGROUND
+    return shape
 
 
 def relief_mm(frame: Frame, face: Face) -> np.ndarray | None:
@@ -123,11 +132,11 @@ def relief_mm(frame: Frame, face: Face) -> np.ndarray | None:
 
 
 def is_same_relief(one_mm: np.ndarray | None, other_mm: np.ndarray | None) -> bool:
-    """Whether two of `relief_mm` show one surface at one distance, and so share one check."""
+    """Whether two results of `relief_mm` show the same surface, so that one check serves both."""
     if one_mm is None or other_mm is None:
         return False
     change = np.where((one_mm > 0) & (other_mm > 0), one_mm - other_mm, np.inf)
-    nearer = _middle(change)
+    nearer = _upper_median(change)
     return bool(abs(nearer) < _OFF_FACE_MM and np.mean(abs(change - nearer) < _NOISE_MM) > 0.75)
 
 
@@ -140,7 +149,7 @@ def shape_mismatch_mm(depth_mm: np.ndarray, camera: Camera, pose: Pose) -> float
 
 
 def _overhangs(frame: Frame, face: Face) -> bool:
-    """Whether the colour's face reaches past the depth's head, which then fits it poorly too."""
+    """Whether the face in the colour reaches past the head in the depth, and fits it poorly."""
     assert frame.depth_mm is not None and face.pose is not None and face.camera is not None
     if face.mesh is None:
         return False
@@ -160,7 +169,7 @@ def is_behind_someone(frame: Frame, face: Face) -> bool:
     """
     assert frame.depth_mm is not None
     _, pixels, depth = readings_on(frame, face, real_size(face))
-    distance = _middle(depth[depth > 0])
+    distance = _upper_median(depth[depth > 0])
     kept = (depth > 0) & (abs(depth - distance) < _IN_FRONT_MM)
     places = np.column_stack([pixels, np.ones(len(pixels))])[kept]
     across, down, level = np.linalg.lstsq(places, 1 / depth[kept])[0]
@@ -200,8 +209,8 @@ def readings_on(frame: Frame, face: Face, size: float) -> tuple[np.ndarray, np.n
     return expected, pixels, depth
 
 
-def _relief(face: Face, across_mm: np.ndarray, depths_mm: np.ndarray) -> Shape:
-    """From the measured and the expected depths (n, 2) at places (n, 2) across the view."""
+def _classify_relief(face: Face, across_mm: np.ndarray, depths_mm: np.ndarray) -> Shape:
+    """Classify a surface from its measured and expected depths (n, 2), at places (n, 2)."""
     x, y = ((across_mm - across_mm.mean(axis=0)) / 50).T
     measured, wanted = beyond_a_sheet(across_mm, depths_mm).T
     if measured @ wanted >= _MIN_RELIEF * (wanted @ wanted):
@@ -219,6 +228,6 @@ def is_turned(face: Face) -> bool:
     return math.hypot(face.angles.yaw, face.angles.pitch) > _TURNED_DEGREES
 
 
-def _middle(values: np.ndarray) -> np.ndarray:
+def _upper_median(values: np.ndarray) -> np.ndarray:
     """A median that is one of the values, so that it never falls between two surfaces."""
     return np.sort(values)[len(values) // 2]

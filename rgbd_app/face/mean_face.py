@@ -10,7 +10,7 @@ from rgbd_app.paths import resource
 
 @dataclass(frozen=True, eq=False)
 class MeanFace:
-    """All in head coordinates (see `Pose`), and symmetric.
+    """The symmetric average face, in head coordinates (see `Pose`).
 
     mesh_mm: (468, 3).
     triangles: (n, 3) indices into the mesh.

@@ -9,7 +9,7 @@ from rgbd_app.paths import resource
 
 
 class OnnxNetwork:
-    """resources/models/`name`.onnx. It may be called from several threads."""
+    """The network in resources/models/`name`.onnx. It may be called from several threads."""
 
     def __init__(self, name: str) -> None:
         weights = np.fromfile(resource(f"models/{name}.onnx"), np.uint8)

@@ -23,7 +23,10 @@ def rigid_points() -> np.ndarray:
 
 
 def fit_mean_mesh(mesh: np.ndarray) -> Similarity:
-    """From head coordinates to the mesh's pixels, turned as seen along the line of sight."""
+    """Fit the transform from head coordinates to the mesh's pixels.
+
+    Its rotation is relative to the line of sight.
+    """
     rigid = rigid_points()
     return Similarity.fit(mean_face().mesh_mm[rigid], mesh[rigid])
 
@@ -40,7 +43,7 @@ def line_of_sight(camera: Camera, point_mm: np.ndarray) -> np.ndarray:
 def pose_from_mesh(
     mesh: np.ndarray, depth_mm: np.ndarray, camera: Camera | None
 ) -> tuple[Pose, Camera] | None:
-    """Rotation from the mesh, distance from the depth under it. None where depth is missing.
+    """Return a pose with the mesh's rotation and the depth's distance, or None without depth.
 
     Without a camera, one is estimated that gives this face the mean face's size.
     """
@@ -63,7 +66,7 @@ def pose_from_mesh(
 
 
 def angles_of(rotation: np.ndarray) -> Angles:
-    """`rotation` is relative to the line of sight."""
+    """Convert a rotation, which is relative to the line of sight, to angles."""
     across, down, away = rotation[:, 2]  # where the back of the head points
     return Angles(
         yaw=math.degrees(math.atan2(-across, away)),

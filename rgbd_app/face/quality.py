@@ -29,7 +29,7 @@ class Flaw(StrEnum):
     COVERED = "covered"
     MASK = "mask"
     SUNGLASSES = "sunglasses"
-    SEVERAL_FACES = "several faces"  # of a frame, so `find_flaw` never gives it
+    SEVERAL_FACES = "several faces"  # a flaw of a frame, so `find_flaw` never gives it
 
     @property
     def advice(self) -> str:
@@ -37,12 +37,12 @@ class Flaw(StrEnum):
 
     @property
     def is_in_the_coding(self) -> bool:
-        """The depth's values are misread, so no view from this source would be any better."""
+        """Whether the depth's values are misread, so that no other view would be better."""
         return self in (Flaw.DEPTH_SCALE, Flaw.DISPARITY)
 
     @property
     def hides_a_part(self) -> bool:
-        """Part of the face is hidden. The rest may still be named, but is not enrolled."""
+        """Whether part of the face is hidden. Such a face may be named, but is not enrolled."""
         return self is Flaw.CUT_OFF or self in _COVERINGS.values()
 
 
@@ -94,8 +94,8 @@ class _Limits:
     depth_share: float
 
 
-# A flawed face is never named, so recognition refuses only the hopeless. A poor enrolment spoils
-# every later match, so enrolment asks for what nearly all frontal training captures have.
+# A face outside recognition's limits is never named, so they are wide. A poor enrolment spoils
+# every later match, so enrolment asks for the quality of nearly all frontal training captures.
 _RECOGNITION = _Limits(24, (200, 3000), 72, 50, brightness=16, sharpness=0.15, depth_share=0.5)
 _ENROLMENT = _Limits(32, (300, 1800), 35, 30, brightness=45, sharpness=0.34, depth_share=0.8)
 _FEATURES = 0.55  # the middle of a face's box, as a share of each side, holds its eyes and mouth
@@ -104,7 +104,7 @@ _SENSOR_RANGE_MM = (500, 3000)  # outside this, distance is the likely cause of 
 
 
 def find_flaw(frame: Frame, face: Face, *, enrolling: bool = False) -> Flaw | None:
-    """The flaw to mend first, or None. Colour is read only if the face was found in colour."""
+    """Return the flaw to put right first, or None. A face found in depth has no picture flaws."""
     if frame.depth_dropped:
         return Flaw.DEPTH_DROPPED
     limits = _ENROLMENT if enrolling else _RECOGNITION
@@ -131,7 +131,7 @@ def find_flaw(frame: Frame, face: Face, *, enrolling: bool = False) -> Flaw | No
     inner = picture[face.box.grown(0.8).slices(frame.shape)]
     grey = cv2.cvtColor(inner, cv2.COLOR_RGB2GRAY)
     grey = cv2.resize(grey, (40, 48), interpolation=cv2.INTER_AREA).astype(np.float32)
-    if np.mean(grey >= limits.brightness) < 0.1:  # the highlights, which dark skin has too
+    if np.mean(grey >= limits.brightness) < 0.1:  # highlights are judged, as dark skin has them too
         return Flaw.TOO_DARK
     sharpness = _sharpness(grey)
     if sharpness < limits.sharpness:
@@ -143,7 +143,7 @@ def find_flaw(frame: Frame, face: Face, *, enrolling: bool = False) -> Flaw | No
 
 
 def _is_cut_off(frame: Frame, face: Face) -> bool:
-    """A tight crop, which loses only the forehead or the cheeks' edges, is not."""
+    """Whether the eyes or mouth leave the frame. Losing the forehead or cheeks does not count."""
     x, y, width, height = face.box.grown(_FEATURES)
     eyes = face.fiducials[:4].reshape(2, 2, 2).mean(axis=1)  # a turn takes one out of the middle
     points = np.vstack([eyes, (x, y), (x + width, y + height)])
@@ -151,7 +151,7 @@ def _is_cut_off(frame: Frame, face: Face) -> bool:
 
 
 def _would_show_a_covering(face: Face, sharpness: float) -> bool:
-    """In a poorer view than enrolment accepts, bare eyes and mouths can look covered."""
+    """Whether the view is good enough to judge. In a poor one, a bare face can look covered."""
     return (
         face.box.height >= _ENROLMENT.height_px
         and abs(face.angles.pitch) <= _ENROLMENT.pitch
@@ -167,7 +167,7 @@ def _depth_share(frame: Frame, face: Face) -> float:
 
 
 def _distance_mm(frame: Frame, face: Face) -> float | None:
-    """As measured, or else from the face's apparent size. None where it has no meaning."""
+    """Return the measured distance, or else one from the face's size. It needs a pinhole camera."""
     if frame.depth_mm is None or not isinstance(frame.camera, Pinhole):
         return None
     if face.pose is not None:

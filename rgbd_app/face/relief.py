@@ -1,4 +1,4 @@
-"""The relief that depth shows under a face: what no flat or bent sheet could have.
+"""Measuring a face's relief: the part of its depth that no flat or bent sheet could have.
 
 Paper and screens can be flat, tilted or bent, but they bend about one axis only. So the best such
 sheet is taken away from the measured depth, and what is left is compared with what the mean face
@@ -20,7 +20,7 @@ _BEND_AXES = np.radians(np.arange(0, 180, 22.5))
 
 
 class Relief(NamedTuple):
-    """The depth under a face, against that of the mean face where the colour shows one.
+    """The measured depth of a face, compared with that of the mean face in the same pose.
 
     ratio: the measured relief as a multiple of the mean face's. Real faces have about 1.
     correlation: how alike the two reliefs are, from -1 to 1, whatever the depth's unit.
@@ -34,7 +34,7 @@ class Relief(NamedTuple):
 
 
 def relief_under(mesh: np.ndarray, depth_mm: np.ndarray) -> Relief:
-    """The face is placed by its colour mesh alone, so the depth may be in any coding."""
+    """Measure the relief. The mesh alone places the face, so the depth may be in any unit."""
     fit, (points, normals) = fit_mean_mesh(mesh), mean_surface()
     points = points[normals @ fit.rotation[2] < FACING] @ fit.rotation.T
     columns, rows = np.rint(points[:, :2] * fit.scale + fit.shift[:2]).astype(int).T
@@ -51,9 +51,9 @@ def relief_under(mesh: np.ndarray, depth_mm: np.ndarray) -> Relief:
 
 
 def beyond_a_sheet(across_mm: np.ndarray, depths_mm: np.ndarray) -> np.ndarray:
-    """What is left of depths (n, 2) at places (n, 2) across the view, once sheets are taken away.
+    """Subtract the best sheet from each column of depths (n, 2), at places (n, 2) in the view.
 
-    Both sheets bend about the axis that best suits the first column of depths.
+    Both sheets bend about the axis that best suits the first column.
     """
     x, y = ((across_mm - across_mm.mean(axis=0)) / 50).T
     cos, sin = np.cos(_BEND_AXES)[:, None], np.sin(_BEND_AXES)[:, None]

@@ -1,4 +1,4 @@
-"""Random changes to a face on the face grid: other proportions, another sensor, things worn.
+"""Data augmentation on the face grid: random warps, sensor noise, expressions and occlusions.
 
 Lengths are millimetres in head coordinates, where the eyes are at y = −30 and the mouth at 40.
 """
@@ -13,13 +13,16 @@ _X, _Y = FACE_GRID.coordinates_mm()
 
 
 def stretch(random: np.random.Generator, share: float) -> np.ndarray:
-    """Shifts (height, width, 2) in cells of the face grid, that change its width and height."""
+    """Return shifts (height, width, 2), in cells, that change the face's width and height."""
     cells = np.dstack(FACE_GRID.coordinates_mm()) / FACE_GRID.pitch_mm
     return cells * random.normal(0, share, 2)
 
 
 def random_warp(random: np.random.Generator, cells: float) -> np.ndarray:
-    """Smooth, symmetric shifts of about `cells`. Given to both modalities, they make a relative."""
+    """Return smooth, symmetric shifts (height, width, 2) of about `cells` cells.
+
+    Applied to both the colour and the depth of a person, they make a synthetic identity.
+    """
     coarse = random.normal(0, cells, (6, 5, 2))
     shifts = cv2.resize(coarse, (FACE_GRID.width, FACE_GRID.height), interpolation=cv2.INTER_CUBIC)
     return (shifts + shifts[:, ::-1] * (-1, 1)) / np.sqrt(2) + stretch(random, 0.03)
@@ -31,7 +34,7 @@ def sampled(image: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 def cells_of(shape: tuple[int, ...]) -> np.ndarray:
-    """(height, width, 2): each cell's own x and y."""
+    """Return each cell's own x and y, as (height, width, 2)."""
     return np.dstack(list(np.indices(shape[:2])[::-1]))
 
 
@@ -41,7 +44,7 @@ def warped(aligned: Aligned, shifts: np.ndarray) -> Aligned:
 
 
 def jittered_surface(surface: Aligned, shifts: np.ndarray, random: np.random.Generator) -> Aligned:
-    """The warped surface, posed a little differently and with more or less noise."""
+    """Warp a surface, and slightly change its position and its amount of noise."""
     surface = warped(surface, shifts + np.array([0, random.normal(0, 0.5)]))
     grain = surface.image - cv2.GaussianBlur(surface.image, (0, 0), 1.2)
     image = surface.image + grain * random.uniform(-0.8, 0.5) + random.normal(0, 1)
@@ -49,7 +52,7 @@ def jittered_surface(surface: Aligned, shifts: np.ndarray, random: np.random.Gen
 
 
 def jittered_picture(picture: Aligned, shifts: np.ndarray, random: np.random.Generator) -> Aligned:
-    """The warped picture, aligned a little differently and under another light."""
+    """Warp a picture, and slightly change its alignment and its lighting."""
     picture = warped(picture, shifts + random.normal(0, 0.5, 2) + stretch(random, 0.02))
     light = np.exp(cv2.resize(random.normal(0, 0.2, (3, 3)), picture.weight.shape[::-1]))
     lit = picture.image * light[..., None].astype(np.float32) / 255
@@ -57,7 +60,7 @@ def jittered_picture(picture: Aligned, shifts: np.ndarray, random: np.random.Gen
 
 
 def with_sensor_noise(surface: Aligned, random: np.random.Generator) -> Aligned:
-    """Blurred, with noise from fine grain to a stereo camera's ripples, and slightly tilted."""
+    """Blur and tilt a surface, and add noise from fine grain to a stereo camera's ripples."""
     z = cv2.GaussianBlur(surface.image, (0, 0), random.uniform(0.3, 1.8))
     z += _ripples(random, np.exp(random.uniform(-0.3, 1.6))) * random.uniform(0, 2)
     z += random.normal(0, 0.025) * _Y + random.normal(0, 1)
@@ -65,7 +68,7 @@ def with_sensor_noise(surface: Aligned, random: np.random.Generator) -> Aligned:
 
 
 def with_cap(surface: Aligned, random: np.random.Generator) -> Aligned:
-    """Half of the caps have a peak, which hides the brow."""
+    """Put a cap on a surface. Half of the caps have a peak, which hides the brow."""
     crown = _step(random.uniform(-80, -45) - _Y + random.uniform(0, 0.002) * _X**2, 6)
     z = surface.image - crown * (random.uniform(3, 25) + 2 * _ripples(random, 4))
     edge, has_peak = random.uniform(-70, -50), random.random() < 0.5
@@ -75,7 +78,7 @@ def with_cap(surface: Aligned, random: np.random.Generator) -> Aligned:
 
 
 def with_glasses(surface: Aligned, random: np.random.Generator) -> Aligned:
-    """A sensor sees the whole of dark lenses, and only the rims of clear ones."""
+    """Put glasses on a surface. A sensor sees all of a dark lens, but only a clear one's rim."""
     across = (np.abs(_X) - random.uniform(30, 36)) / random.uniform(26, 36)
     radius = np.hypot(across, (_Y - random.uniform(-34, -24)) / random.uniform(15, 26))
     seen = _step(1 - radius, 0.15) * (_step(radius - 0.75, 0.15) if random.random() < 0.3 else 1)
@@ -97,7 +100,7 @@ def with_mouth_covered(surface: Aligned, random: np.random.Generator) -> Aligned
 
 
 def with_expression(surface: Aligned, random: np.random.Generator) -> Aligned:
-    """The jaw drops, and the cheeks rise in a smile."""
+    """Drop the jaw of a surface, and raise its cheeks in a smile."""
     jaw, smile = random.uniform(0, 9) * (random.random() < 0.6), random.uniform(-0.3, 1)
     cheeks = smile * np.exp(-(((np.abs(_X) - 38) / 22) ** 2) - ((_Y - 15) / 28) ** 2)
     chin = jaw * _step(_Y - 42, 14) * np.exp(-((_X / 70) ** 4))
@@ -108,12 +111,12 @@ def with_expression(surface: Aligned, random: np.random.Generator) -> Aligned:
 
 
 def _step(values: np.ndarray, width: float) -> np.ndarray:
-    """From 0 to 1 as `values` pass 0."""
+    """Rise from 0 to 1 over `width` as `values` pass 0."""
     return np.clip(values / width + 0.5, 0, 1)
 
 
 def _ripples(random: np.random.Generator, size_cells: float) -> np.ndarray:
-    """Smooth noise of unit spread. It is symmetric, as an aligned surface is."""
+    """Return smooth noise of unit deviation. It is symmetric, as an aligned surface is."""
     noise = cv2.GaussianBlur(random.standard_normal(_X.shape, np.float32), (0, 0), size_cells)
     noise = noise + noise[:, ::-1]
     return noise / noise.std()

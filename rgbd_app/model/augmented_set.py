@@ -1,6 +1,7 @@
-"""More to learn from than the training people give: their relatives, and their depth disturbed.
+"""The augmented training data: synthetic identities, and perturbations of depth.
 
-A relative is a person whose colour and depth are warped alike, and counts as someone new.
+A synthetic identity is made by applying one random warp to a real person's colour and depth.
+Training counts it as a new person.
 """
 
 from collections import defaultdict
@@ -14,14 +15,14 @@ from rgbd_app.model import augmentation
 from rgbd_app.model.extraction import AlignedFace, Extracted
 from rgbd_app.progress import Progress
 
-MIN_PEOPLE = 12  # relatives of fewer would all look alike
+MIN_PEOPLE = 12  # synthetic identities from fewer people would all look alike
 MOST_IDENTITIES, MOST_IDENTITIES_EACH = 1200, 24
-MOST_TURN_DEGREES = 50  # past it, half of the surface is guessed
+MOST_TURN_DEGREES = 50  # if a face is turned further, half of its surface is unseen
 _WARPS_CELLS = 1.2, 2.0
 _TURN_SCALE_DEGREES = 42.0
-_DISTURBANCES_EACH = 4  # of each kind, for each person
-# How much each counts against the real differences between a person's captures.
-_DISTURBANCES = {
+_PERTURBATIONS_EACH = 4  # of each kind, for each person
+# The weight of each kind of perturbation, against the real differences between a person's captures.
+_PERTURBATIONS = {
     augmentation.with_sensor_noise: 1.0,
     augmentation.with_expression: 0.3,
     augmentation.with_cap: 0.1,
@@ -32,11 +33,12 @@ _DISTURBANCES = {
 
 @dataclass(frozen=True, eq=False)
 class AugmentedSet:
-    """Features as `Dense.of_picture` and `Dense.of_surface` give them. Axis 0 is `people`.
+    """Features of the augmented data, from `Dense.of_picture` and `Dense.of_surface`.
 
-    color, depth: (n_parents, n_relatives, 2, n_features), two captures of each relative.
-    relit, shape: (n_parents, n_relatives, n_features), the target of both.
-    perturbations: (n_parents, n, n_features), weighted changes to the parent's depth features.
+    people: (n_people,), the real people that the data was made from.
+    color, depth: (n_people, n_identities, 2, n_features), two captures of each synthetic identity.
+    relit, shape: (n_people, n_identities, n_features), the training target of both captures.
+    perturbations: (n_people, n, n_features), weighted changes to the real person's depth features.
     """
 
     people: np.ndarray
@@ -52,7 +54,7 @@ class AugmentedSet:
 
 
 def augment(extracted: Sequence[Extracted], progress: Progress) -> AugmentedSet | None:
-    """From the captures that kept their aligned face. None if they show too few people."""
+    """Augment the captures that kept their aligned face. Return None for too few people."""
     people: dict[str, list[tuple[float, AlignedFace]]] = defaultdict(list)
     for each in extracted:
         if each.aligned and each.labels.subject and each.turn_degrees < MOST_TURN_DEGREES:
@@ -60,33 +62,43 @@ def augment(extracted: Sequence[Extracted], progress: Progress) -> AugmentedSet 
             people[each.labels.subject].append((turn, each.aligned))
     if len(people) < MIN_PEOPLE:
         return None
-    random, n_relatives = np.random.default_rng(0), MOST_IDENTITIES // len(people)
+    random = np.random.default_rng(0)
+    n_identities = min(MOST_IDENTITIES // len(people), MOST_IDENTITIES_EACH)
     made = []
     for done, (name, captures) in enumerate(people.items()):
-        progress("Making relatives", done, len(people))
+        progress("Augmenting the data", done, len(people))
         turns, faces = zip(*sorted(captures, key=lambda capture: capture[0]), strict=True)
-        relatives = [
-            _relative(faces, frontal_weight(np.array(turns)), _WARPS_CELLS[number % 2], random)
-            for number in range(min(n_relatives, MOST_IDENTITIES_EACH))
+        identities = [
+            _synthetic_identity(
+                faces, frontal_weight(np.array(turns)), _WARPS_CELLS[number % 2], random
+            )
+            for number in range(n_identities)
         ]
-        made.append((name, *zip(*relatives, strict=True), _disturbances(faces, random)))
-    people, *features = zip(*made, strict=True)
-    return AugmentedSet(np.array(people), *(np.array(each, np.float32) for each in features))
+        made.append((name, *zip(*identities, strict=True), _perturbations(faces, random)))
+    names, *features = zip(*made, strict=True)
+    return AugmentedSet(np.array(names), *(np.array(each, np.float32) for each in features))
 
 
 def frontal_weight(turn_degrees: np.ndarray) -> np.ndarray:
-    """Falls from 1 as a face turns away."""
+    """Return a weight that is 1 for a frontal face, and falls as the face turns away."""
     return np.exp(-((turn_degrees / _TURN_SCALE_DEGREES) ** 2))
 
 
-def _relative(
-    faces: Sequence[AlignedFace], worths: np.ndarray, warp_cells: float, random: np.random.Generator
+def _synthetic_identity(
+    faces: Sequence[AlignedFace],
+    weights: np.ndarray,
+    warp_cells: float,
+    random: np.random.Generator,
 ) -> tuple[np.ndarray, ...]:
-    """Its colour and depth come from different captures, so that they share only the person."""
+    """Return the colour, depth, relit and shape features of one synthetic identity.
+
+    Its colour and depth are drawn from the captures independently, so that they share only the
+    person.
+    """
     shifts = augmentation.random_warp(random, warp_cells)
-    lit, sensed = random.choice(len(faces), (2, 2), p=worths / worths.sum())
-    pictures = (augmentation.jittered_picture(faces[i].picture, shifts, random) for i in lit)
-    surfaces = (augmentation.jittered_surface(faces[i].surface, shifts, random) for i in sensed)
+    color_rows, depth_rows = random.choice(len(faces), (2, 2), p=weights / weights.sum())
+    pictures = (augmentation.jittered_picture(faces[i].picture, shifts, random) for i in color_rows)
+    surfaces = (augmentation.jittered_surface(faces[i].surface, shifts, random) for i in depth_rows)
     return (
         np.array([Dense.of_picture(picture) for picture in pictures]),
         np.array([Dense.of_surface(surface) for surface in surfaces]),
@@ -95,12 +107,12 @@ def _relative(
     )
 
 
-def _disturbances(faces: Sequence[AlignedFace], random: np.random.Generator) -> list[np.ndarray]:
+def _perturbations(faces: Sequence[AlignedFace], random: np.random.Generator) -> list[np.ndarray]:
     changes = []
-    for index in np.resize(random.permutation(len(faces)), _DISTURBANCES_EACH).tolist():
+    for index in np.resize(random.permutation(len(faces)), _PERTURBATIONS_EACH).tolist():
         surface = faces[index].surface
         plain = Dense.of_surface(surface)
-        for disturb, weight in _DISTURBANCES.items():
-            change = Dense.of_surface(disturb(surface, random)) - plain
-            changes.append(change * np.sqrt(weight * len(_DISTURBANCES)))
+        for perturb, weight in _PERTURBATIONS.items():
+            change = Dense.of_surface(perturb(surface, random)) - plain
+            changes.append(change * np.sqrt(weight * len(_PERTURBATIONS)))
     return changes

@@ -1,4 +1,4 @@
-"""Which blocks each pairing is scored by."""
+"""Which blocks of a template each pairing of modalities is scored by."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from rgbd_app.model.training_settings import BLOCKS, parse_blocks
 
 
 def blocks_of(recipe: Recipe) -> list[str]:
-    """Those that training will give a model, which is known before the work starts."""
+    """Return the blocks that a model of this recipe will have, before it is trained."""
     is_plain = recipe.embedding and not recipe.embedding.population
     has = {
         "outline": recipe.n_outline,
@@ -35,18 +35,18 @@ def check_blocks(chosen: Sequence[str] | None, present: Sequence[str], recipe: R
 def equal_weights(
     encoders: Mapping[Use, Encoder], recipe: Recipe, chosen: Sequence[str] | None = None
 ) -> dict[Pairing, dict[Term, float]]:
-    """The terms of each pairing's score, before they are fitted.
+    """Return the terms of each pairing's score with equal weights, as they are before fitting.
 
-    A pairing has none if it can compare none of the `chosen` blocks.
+    A pairing has no terms if it can compare none of the `chosen` blocks.
     """
     check_blocks(chosen, [name for name in BLOCKS if name in encoders[Use.RGB].places], recipe)
     is_plain = isinstance(encoders[Use.RGB].embedding, Projection)
 
     def blocks(part: Pairing, whole: Pairing) -> list[str]:
-        is_across = part.count(Use.DEPTH) == 1
+        is_cross_modal = part.count(Use.DEPTH) == 1
         one, other = (encoders.get(use, encoders[Use.RGB]).places for use in part)
         shared = [name for name in chosen or BLOCKS if name in one and name in other]
-        comparable = [name for name in shared if not (is_across and name == "detail")]
+        comparable = [name for name in shared if not (is_cross_modal and name == "detail")]
         if chosen:
             return comparable
         if not recipe.has_texture:
@@ -54,7 +54,7 @@ def equal_weights(
         # Two pictures are compared by a plain embedding alone. Other blocks add little to it, and
         # suffer more from coverings and new cameras.
         if is_plain and whole.gallery.picture and whole.probe.picture and part.count(Use.DEPTH) < 2:
-            return [] if is_across else ["embedding"]
+            return [] if is_cross_modal else ["embedding"]
         return comparable
 
     terms = {p: [Term(*part, b) for part in p.parts for b in blocks(part, p)] for p in ALL_PAIRINGS}
@@ -62,9 +62,10 @@ def equal_weights(
 
 
 def with_blocks(model: Model, blocks: Sequence[str] | None) -> Model:
-    """`model`, scoring by these blocks alone. Its thresholds no longer hold, so it only ranks.
+    """Return `model` scoring by these blocks alone. It loses its thresholds, so it only ranks.
 
-    The blocks keep their relative weights, and count alike in a pairing that gave them none.
+    The blocks keep their relative weights. In a pairing that gave them all a weight of 0, they get
+    equal weights.
     """
     if (chosen := parse_blocks(blocks)) is None:
         return model

@@ -17,12 +17,17 @@ MIN_PEOPLE = 10
 MAX_CAPTURES_EACH = 8  # so that one much-photographed person does not set everyone's threshold
 MAX_TEMPLATES = 2000  # four million comparisons are plenty
 _MIN_PERSON_PAIRS = MIN_PEOPLE * (MIN_PEOPLE - 1) // 2
-_GENUINE_SHARE = 0.2  # of the genuine scores' variance that counts; the impostors' sets thresholds
+# The variance of genuine scores counts this much against that of impostor scores, because the
+# impostor scores set the thresholds.
+_GENUINE_SHARE = 0.2
 _RIDGE = 0.1  # times the mean variance
 
 
 class HeldOutSet(NamedTuple):
-    """Templates of people whom `model` has not seen. Enrolment would refuse `only_probes`."""
+    """Templates of people whom `model` was not trained on.
+
+    only_probes: the indices of the templates that enrolment would refuse.
+    """
 
     model: Model
     templates: Sequence[Template]
@@ -31,7 +36,7 @@ class HeldOutSet(NamedTuple):
 
 
 class _Comparisons(NamedTuple):
-    """Each term's cosine, as (n, n_terms), within a person and between people."""
+    """Each term's cosine, as (n, n_terms), for genuine pairs and for impostor pairs."""
 
     genuine: np.ndarray
     impostor: np.ndarray
@@ -42,10 +47,11 @@ class _Comparisons(NamedTuple):
 
 
 def fit_scoring(model: Model, data_sets: Sequence[Sequence[HeldOutSet]]) -> Model:
-    """`model` with the terms of its weights fitted, and with the statistics of those scores.
+    """Return `model` with fitted weights, and with the statistics of the resulting scores.
 
-    A pairing of single modalities weighs its blocks. Any other then weighs those pairings.
-    The data sets count alike in the weights, and the worst of them sets each statistic.
+    Pairings of single modalities are fitted first, by weighting their blocks. The other pairings
+    then weight those fitted scores. The data sets count equally in the weights, and each statistic
+    is taken from the data set where it is worst.
     """
     weights, calibration = dict(model.weights), {}
     for pairing in sorted(ALL_PAIRINGS, key=lambda pairing: len(pairing.parts)):
@@ -66,7 +72,7 @@ def fit_scoring(model: Model, data_sets: Sequence[Sequence[HeldOutSet]]) -> Mode
 
 
 def calibrate(model: Model, templates: Sequence[Template], people: Sequence[str]) -> Calibration:
-    """The statistics of each pairing that a gallery has enough people to show."""
+    """Measure the score statistics of each pairing for which a gallery has enough people."""
     own = {}
     for pairing, weights in model.weights.items():
         found = _compare([HeldOutSet(model, templates, people)], pairing, list(weights))
@@ -81,9 +87,9 @@ def calibrate(model: Model, templates: Sequence[Template], people: Sequence[str]
 
 
 def _discriminant(data_sets: Sequence[_Comparisons], n_scores: int) -> np.ndarray:
-    """Fisher's linear discriminant with a ridge, and with weights that are ≥ 0 and sum to 1.
+    """Return the weights of Fisher's linear discriminant with a ridge. They are ≥ 0 and sum to 1.
 
-    The weights are equal where nothing tells genuine scores from impostors'.
+    The weights are equal if no score separates genuine pairs from impostor pairs.
     """
     gap, covariance = np.zeros(n_scores), 1e-9 * np.eye(n_scores)
     for genuine, impostor, _ in data_sets:
@@ -108,7 +114,7 @@ def _statistics(data_sets: Sequence[_Comparisons]) -> ScoreStatistics | None:
 
 
 def _compare(groups: Sequence[HeldOutSet], pairing: Pairing, terms: Sequence[Term]) -> _Comparisons:
-    """Every capture that could be enrolled, against every other one of its group."""
+    """Compare every capture that could be enrolled with every other capture of its group."""
     nothing = np.empty((0, len(terms)), np.float32)
     genuine, impostor, n_person_pairs = [nothing], [nothing], 0
     for model, templates, people, only_probes in groups:
@@ -131,7 +137,7 @@ def _compare(groups: Sequence[HeldOutSet], pairing: Pairing, terms: Sequence[Ter
 
 
 def _balanced(people: Sequence[str]) -> list[int]:
-    """Indices of a fixed sample: everyone's first pick comes before anyone's second."""
+    """Return the indices of a repeatable sample, which takes from each person in turn."""
     seen: Counter[str] = Counter()
     turns = []
     for index in np.random.default_rng(0).permutation(len(people)).tolist():

@@ -1,4 +1,4 @@
-"""What a model knows of its own scores in each pairing. recognition/decision.py reads it."""
+"""The statistics of a model's scores, from which recognition/decision.py sets thresholds."""
 
 import math
 from dataclasses import asdict, astuple, dataclass
@@ -16,11 +16,11 @@ _LOW_SHARE, _HIGH_SHARE = 0.01, 0.85
 
 @dataclass(frozen=True)
 class ScoreStatistics:
-    """Of one pairing, measured on people whom the model has not seen.
+    """The distribution of one pairing's scores, measured on people whom the model has not seen.
 
-    mean, deviation: of impostor scores, which compare two different people.
-    genuine_low: one person's captures score less than this against each other once in a hundred.
-    genuine_high: they score more than this 15 times in a hundred.
+    mean, deviation: those of the impostor scores, which compare two different people.
+    genuine_low, genuine_high: the 1st and 85th percentiles of the genuine scores, which compare two
+        captures of one person.
     """
 
     mean: float
@@ -34,13 +34,14 @@ class ScoreStatistics:
 
     @staticmethod
     def of(genuine: np.ndarray, impostor: np.ndarray) -> "ScoreStatistics":
-        """Without genuine scores, they are taken to be anything from the impostors' mean to 1."""
+        """Measure the scores. If there are no genuine ones, assume the range from `mean` to 1."""
         mean, deviation = float(impostor.mean()), max(TAIL_FACTOR * float(impostor.std()), 1e-3)
         low, high = np.quantile(genuine, [_LOW_SHARE, _HIGH_SHARE]) if len(genuine) else (mean, 1)
         return ScoreStatistics(mean, deviation, float(low), float(high))
 
 
-Calibration = dict[Pairing, ScoreStatistics]  # a pairing that it lacks gives candidates only
+# A pairing that is missing has no threshold, so it ranks candidates and names nobody.
+Calibration = dict[Pairing, ScoreStatistics]
 
 
 def calibration_to_json(calibration: Calibration) -> dict[str, Any]:
@@ -58,8 +59,10 @@ def calibration_from_json(stored: dict[str, Any]) -> Calibration:
 def _from_normal_tail(
     centre: float, spread: float, genuine: list[float], level: float | None = None, **unused: float
 ) -> ScoreStatistics:
-    """Versions 1 and 2 stored a normal curve for the atanh of the highest impostor scores, and 21
-    quantiles of the genuine ones. Version 2 first took the `level` off both.
+    """Convert the statistics that model files of versions 1 and 2 hold.
+
+    They stored a normal curve for the atanh of the highest impostor scores, and 21 quantiles of the
+    genuine scores. Version 2 first subtracted `level` from both.
     """
     z = NormalDist().inv_cdf(0.999)  # the threshold is kept for ten captures at a rate of 1%
     mean = max(math.tanh(centre), 0) if level is None else level

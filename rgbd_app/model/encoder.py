@@ -1,4 +1,4 @@
-"""One modality's way from features to its part of a template."""
+"""Turning one modality's features into its part of a template."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +13,7 @@ from rgbd_app.model.population import Population
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """Centres, projects, and scales to unit length."""
+    """A linear map that centres rows, projects them, and scales them to unit length."""
 
     mean: np.ndarray
     matrix: np.ndarray
@@ -23,7 +23,7 @@ class Projection:
 
     @staticmethod
     def keeping(n_kept: int, n_features: int) -> "Projection":
-        """One that learns nothing, and only keeps the first features."""
+        """Return a projection that keeps the first `n_kept` features and drops the rest."""
         return Projection(np.zeros(n_features, "f4"), np.eye(n_features, n_kept, dtype="f4"))
 
     def arrays(self, key: str) -> dict[str, np.ndarray]:
@@ -32,7 +32,7 @@ class Projection:
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Gives named blocks of unit length, which the model weighs by pairing.
+    """Turns one modality's features into named blocks, which are vectors of unit length.
 
     code: S²CDL's canonical code TΛ under the learned metric, common to all modalities.
     detail: the leading reduced features. Those of depth cannot be compared with a picture's.
@@ -41,8 +41,9 @@ class Encoder:
     texture: a picture's descriptors, as they differ from those of similar faces.
     embedding: the embedding as it is, or as it differs from those of similar faces.
 
-    A block is left out where the recipe or the modality has none. With a texture come the
-    picture's "conditions", which are not scored, and only raise thresholds.
+    A block is left out where the recipe or the modality has none. An encoder with a texture also
+    gives the block "conditions", which describes the camera and the setting. That block is not
+    scored, and only raises thresholds.
     """
 
     reduce: Projection
@@ -55,7 +56,7 @@ class Encoder:
     embedding: Population | Projection | None = None
 
     def blocks(self, features: np.ndarray) -> dict[str, np.ndarray]:
-        """`features` is (n_features,) or (n_samples, n_features), and each block likewise."""
+        """Return the blocks of features (n_features,) or (n_samples, n_features)."""
         reduced = self.reduced(features)
         descriptors, outline, embedding = self.split(features)
         blocks = {
@@ -87,14 +88,14 @@ class Encoder:
         return max(place.stop for place in self.places.values())
 
     def reduced(self, features: np.ndarray) -> np.ndarray:
-        """A model from before its recipe grew reads the end of the features, which it knows."""
+        """Reduce the features. If the recipe has grown since training, its new ones are skipped."""
         return self.reduce(features[..., -len(self.reduce.mean) :])
 
     def split(self, features: np.ndarray) -> list[np.ndarray]:
         return feature_parts(features, len(self.outline.mean), len(self.portrait.mean))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """By their keys in a model file. Fingerprints depend on this order."""
+        """Return the arrays by their keys in a model file. Fingerprints depend on this order."""
         embedding_key = "likeness" if isinstance(self.embedding, Population) else "embedding"
         return {
             **self.reduce.arrays("reduce"),
@@ -117,6 +118,6 @@ def coder_arrays(coder: Coder, key: str) -> dict[str, np.ndarray]:
 
 
 def feature_parts(features: np.ndarray, n_outline: int, n_embedding: int) -> list[np.ndarray]:
-    """The descriptors, the outline and the embedding, as `Recipe` lays them out."""
+    """Split features into the descriptors, the outline and the embedding."""
     start = features.shape[-1] - n_outline - n_embedding
     return np.split(features, [start, start + n_outline], axis=-1)

@@ -1,4 +1,4 @@
-"""Features of many samples, on all cores."""
+"""Extracting the features of many samples, on all cores."""
 
 import os
 import threading
@@ -35,13 +35,15 @@ class AlignedFace(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Extracted:
-    """A sample's largest face, as found and described with each `Use`; None where none was.
+    """The features of a sample's largest face. A field is None if no face was found for it.
 
-    infrared: features of the face in the frame's infrared.
-    canonical: colour features of the relit face, for training.
+    rgb, depth, rgbd: the features from colour alone, from depth alone, and from both.
+    canonical: the colour features of the relit face, which are training's target.
     turn_degrees: how far the face is from frontal, for choosing a target among captures.
-    digests: hashes of its images, with spaces between, so that a model knows what it has seen.
-    aligned: what training makes variants of. It shows the face, so it is never cached.
+    error: why the sample could not be read.
+    digests: the hashes of its images, separated by spaces. A model lists those it was trained on.
+    infrared: the features of the face in the frame's infrared.
+    aligned: the input to augmentation. It shows the face, so it is never cached.
     """
 
     labels: Labels
@@ -65,11 +67,12 @@ def extract(
     keep_aligned: bool = False,
     progress: Progress = no_progress,
 ) -> list[Extracted]:
-    """One result per sample, in order. An unreadable sample gets `error` and stops nothing.
+    """Return one result per sample, in order. An unreadable sample only gets an `error`.
 
-    With `paper_landmarks` the depth is described where the colour or the data set puts the face.
-    `for_training` adds `canonical`, and takes `rgb` and `depth` from the face found with both.
-    `keep_aligned` then adds `aligned` to a fair share of them, if the recipe reads the face grid.
+    paper_landmarks: describe the depth where the colour, or the data set's landmarks, put the face.
+    for_training: add `canonical`, and take `rgb` and `depth` from the face found with both.
+    keep_aligned: with `for_training` and dense features, add `aligned` to at most `_MOST_ALIGNED`
+        results, which are chosen at random.
     """
     local = threading.local()
     kept = np.random.default_rng(0).permutation(len(samples)) < _MOST_ALIGNED

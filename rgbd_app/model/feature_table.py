@@ -38,9 +38,10 @@ def extract_features(
     progress: Progress = no_progress,
     on_note: Callable[[str], object] = lambda note: None,
 ) -> Arrays:
-    """A row for each frame's largest face, with NaN for what is missing.
+    """Return arrays with a row for each frame's largest face, and NaN for what is missing.
 
-    `frames` is the most to read, which a sensor needs. `on_note` is told why a row is incomplete.
+    `frames` limits how many frames are read, and is required for a sensor. `on_note` is called
+    with the reason when a row is incomplete.
     """
     if use not in list(Use):
         raise InputError(f"There is no use called {use!r}; choose from {', '.join(Use)}.")
@@ -63,7 +64,7 @@ def extract_features(
 
 
 def save_features(features: Mapping[str, ArrayLike], path: str | Path) -> None:
-    """Write a .npz or .mat file. It replaces only a file of features."""
+    """Write a .npz or .mat file. An existing file is replaced only if it holds features."""
     try:
         write_arrays(FEATURES, Path(path), features)
     except OSError as error:
@@ -76,12 +77,12 @@ def save_features(features: Mapping[str, ArrayLike], path: str | Path) -> None:
 def feature_table(
     readings: Iterable[Reading], model: Model, on_note: Callable[[str], object]
 ) -> Arrays:
-    """`extract_features`, on frames that the caller reads."""
+    """Do what `extract_features` does, for frames that the caller reads."""
     finder, rows, labels, indices = model.finder(), [], [], []
     for each in readings:
-        row, lack = _row(each.frame, finder, model) if each.frame else ({}, each.error)
-        if lack:
-            on_note(f"{each.labels.file or f'frame {each.index}'}: {lack}")
+        row, problem = _row(each.frame, finder, model) if each.frame else ({}, each.error)
+        if problem:
+            on_note(f"{each.labels.file or f'frame {each.index}'}: {problem}")
         rows.append({name: np.asarray(values, np.float32) for name, values in row.items()})
         labels.append(each.labels)
         indices.append(each.index)
@@ -116,7 +117,10 @@ def _shapes(model: Model) -> dict[str, tuple[int, ...]]:
 
 
 def _row(frame: Frame, finder: FaceFinder, model: Model) -> tuple[dict[str, ArrayLike], str | None]:
-    """The frame's numbers, and what is amiss. Depth's face is found without the picture."""
+    """Return a frame's row, and the reason if it is incomplete.
+
+    The depth features come from the face as it is found in depth alone.
+    """
     recipe, face = model.recipe, next(iter(finder.find(frame)), None)
     row: dict[str, ArrayLike] = {}
 
@@ -128,13 +132,16 @@ def _row(frame: Frame, finder: FaceFinder, model: Model) -> tuple[dict[str, Arra
     if frame.depth_mm is not None:
         depth = frame.only(Use.DEPTH)
         in_depth = face if frame.use is Use.DEPTH and frame.infrared is None else None
-        if in_depth := in_depth or next(iter(finder.find(depth)), None):
+        in_depth = in_depth or next(iter(finder.find(depth)), None)
+        if in_depth:
             add("depth", Use.DEPTH, recipe.depth(depth, in_depth))
-    if not (face := face or in_depth):
+    face = face or in_depth
+    if not face:
         return row, "no face"
     row |= {"box": face.box, "pose": face.angles, "landmarks": face.fiducials}
     if picture := face.use.picture:
-        add("color", picture, features := recipe.color(face.as_seen(frame), face))
+        features = recipe.color(face.as_seen(frame), face)
+        add("color", picture, features)
         if recipe.embedding:
             row["embedding"] = unit_rows(features[-recipe.n_embedding :])
     if in_depth and not in_depth.box.overlap(face.box):
@@ -146,4 +153,6 @@ def _row(frame: Frame, finder: FaceFinder, model: Model) -> tuple[dict[str, Arra
         )
     if frame.depth_mm is not None and not in_depth:
         return row, "no face in the depth alone"
-    return row, "no face in the colour" if frame.color is not None and not picture else None
+    if frame.color is not None and not picture:
+        return row, "no face in the colour"
+    return row, None

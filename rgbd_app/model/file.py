@@ -28,7 +28,10 @@ _EMBEDDING_KEYS = ("title", "sha256", "length", "input")
 
 
 def save_model(model: Model, path: str | Path) -> None:
-    """Replaces only a model, and in one step, so that a crash leaves the old one or the new."""
+    """Write a model file in one step, so that a crash leaves either the old file or the new.
+
+    An existing file is replaced only if it is a model.
+    """
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -88,7 +91,7 @@ _DAMAGE = (
 
 
 def _in_color(key: str) -> str:
-    """Infrared shares most of the colour's arrays, and those are stored once."""
+    """Return the colour's key for an infrared key. An array that they share is stored once."""
     return key.replace("infrared.", "color.")
 
 
@@ -108,9 +111,10 @@ def _recipe(header: dict[str, Any]) -> Recipe:
 
 
 def _weights(stored: dict[str, Any], pairing: Pairing) -> dict[Term, float]:
-    """Versions 1 and 2 have tables of (enrolled modalities, probe's modalities, blocks).
+    """Read one pairing's weights from a header of any version.
 
-    Version 1 has only the first four blocks, and no infrared: that is weighed as colour is.
+    Versions 1 and 2 store a table of (enrolled modalities, probe's modalities, blocks). Version 1
+    has only the first four blocks, and no infrared, which then gets the colour's weights.
     """
     as_color = Pairing(*(Use.of(color=bool(use.picture), depth=use.has_depth) for use in pairing))
     weights = stored[pairing.key if pairing.key in stored else as_color.key]

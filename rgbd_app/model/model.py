@@ -24,9 +24,10 @@ MODALITY_KEYS = {Use.RGB: "color", Use.DEPTH: "depth", Use.IR: "infrared"}  # in
 
 
 class Codes(NamedTuple):
-    """Λi, Λz and Λc. Λc is the mean of TΛ over the modalities that the face has.
+    """A face's sparse codes: the paper's Λi, Λz and Λc.
 
-    Infrared's code takes the colour's place.
+    Λc is the mean of TΛ over the modalities that the face has. For a face in infrared, `color`
+    holds the infrared's code.
     """
 
     color: np.ndarray | None
@@ -36,9 +37,15 @@ class Codes(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """A pairing's `weights` sum to 1, so a score is a weighted mean of cosines.
+    """A trained model, which makes templates of faces and scores one against another.
 
-    `info` holds the training sets, settings and objective.
+    recipe: how the features of a face are computed.
+    encoders: for each modality, what turns its features into its part of a template.
+    canonical: S²CDL's dictionary of canonical faces.
+    weights: for each pairing, the weight of each term. They sum to 1, so a score is a weighted mean
+        of cosines.
+    calibration: for each pairing, the score statistics that its thresholds come from.
+    info: a record of the training, with its data sets, settings and objective.
     """
 
     name: str
@@ -59,12 +66,12 @@ class Model:
 
     @property
     def blocks(self) -> list[str]:
-        """Those that some pairing scores by."""
+        """The names of the blocks that at least one pairing is scored by."""
         scored = {term.block for terms in self.weights.values() for term in terms}
         return [name for name in BLOCKS if name in scored]
 
     def compares(self, enrolled: Use, probe: Use) -> bool:
-        """False where a choice of blocks has left the pairing none."""
+        """Whether the pairing has a block to be scored by. A choice of blocks may leave it none."""
         return bool(self.weights[Pairing(enrolled, probe)])
 
     @property
@@ -81,9 +88,10 @@ class Model:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all that a template depends on.
+        """A hash of everything that a template depends on.
 
-        The recipe's name stands for its files as released.
+        The recipe is hashed by its name. Its files are hashed only if they differ from the released
+        ones.
         """
         digest = hashlib.sha256(json.dumps(self.recipe.name).encode())
         if (embedding := self.recipe.embedding) and not embedding.source:
@@ -104,7 +112,7 @@ class Model:
         }
 
     def finder(self) -> FaceFinder:
-        """A new one of the kind that the model's faces were found with."""
+        """Return a new face finder that uses only the modalities that the model was trained on."""
         return FaceFinder(prefers_depth=not self.knows_infrared)
 
     def encode(self, frame: Frame, face: Face) -> Template:
@@ -126,7 +134,7 @@ class Model:
         return Codes(picture, codes.get(Use.DEPTH), np.mean(canonical, axis=0))
 
     def only(self, template: Template, use: Use) -> Template | None:
-        """What `template` holds of `use`, or None if it lacks some of that."""
+        """Return the part of `template` for the modalities in `use`, or None if it lacks one."""
         if template.in_infrared and use.has_infrared:
             template = template.in_infrared
         parts = self._split(template)
@@ -135,7 +143,10 @@ class Model:
         return Template(use, np.concatenate([parts[part] for part in use.parts], axis=-1))
 
     def query(self, probe: Template, enrolled: Use) -> np.ndarray:
-        """The vector whose dot product with a template of use `enrolled` is their score."""
+        """Return the vector that scores `probe` by a dot product with an enrolled template.
+
+        `enrolled` gives the modalities of that template.
+        """
         size = sum(self.encoder(part).size for part in enrolled.parts)
         query = Template(enrolled, np.zeros((*probe.vector.shape[:-1], size), np.float32))
         for term, weight in self.weights[Pairing(enrolled, probe.use)].items():
@@ -144,7 +155,11 @@ class Model:
         return query.vector
 
     def cosines(self, enrolled: Template, probe: Template, terms: Sequence[Term]) -> np.ndarray:
-        """(n_enrolled, n_probes, n_terms) for stacked templates, or (n_terms,) for single ones."""
+        """Return each term's cosine.
+
+        The shape is (n_enrolled, n_probes, n_terms) for stacked templates, and (n_terms,) for
+        single ones.
+        """
         each = [
             self.block(enrolled, gallery, block) @ self.block(probe, probed, block).T
             for gallery, probed, block in terms
@@ -152,7 +167,7 @@ class Model:
         return np.stack(each, axis=-1) if each else np.empty(0)
 
     def parts(self, enrolled: Template, probe: Template) -> dict[str, float]:
-        """A score as a sum: what each block of the enrolled modalities adds to it."""
+        """Split a score into what each block of each enrolled modality adds to it."""
         weights = {t: w for t, w in self.weights[Pairing(enrolled.use, probe.use)].items() if w}
         parts: dict[str, float] = {}
         for term, cosine in zip(weights, self.cosines(enrolled, probe, list(weights)), strict=True):
@@ -161,7 +176,10 @@ class Model:
         return parts
 
     def shared_conditions(self, enrolled: Template, probe: Template) -> np.ndarray | None:
-        """How far two pictures share an unusual camera or setting. None if they cannot tell."""
+        """Measure how far two pictures share an unusual camera or setting.
+
+        Return None unless both are colour or both infrared, and the model has a texture block.
+        """
         picture = enrolled.use.picture
         if not (picture and picture is probe.use.picture and self.encoder(picture).texture):
             return None
@@ -172,7 +190,7 @@ class Model:
         return self._split(template)[part][..., self.encoder(part).places[name]]
 
     def encoder(self, part: Use) -> Encoder:
-        """A model that was trained without infrared takes it for a grey photograph."""
+        """Return a modality's encoder. Without one for infrared, the colour's is used for it."""
         return self.encoders.get(part) or self.encoders[Use.RGB]
 
     def _split(self, template: Template) -> dict[Use, np.ndarray]:

@@ -24,16 +24,17 @@ from rgbd_app.progress import Progress
 MAX_LENGTH = 4096  # a model holds a square matrix of this side
 _INPUT_SHAPE = (1, 3, ARCFACE_CROP.side, ARCFACE_CROP.side)
 _TRIAL_PEOPLE, _TRIAL_CAPTURES_EACH = 12, 3
-# On Kinect faces, SFace has an area of 0.99 and a gap of 0.55. With a wrong range of pixels it has
-# at most 0.78 and 0.04, and a random network has an area of 0.63.
+# See `_Separation`. On Kinect faces, SFace has a ROC area of 0.99 and a gap of 0.55. With a wrong
+# range of pixels it has at most 0.78 and 0.04, and a random network has a ROC area of 0.63.
 _MIN_ROC_AREA = 0.85
 _MAX_GAP_RATIO = 5  # near copies of a capture give a high area even with the wrong convention
 
 
 class _Separation(NamedTuple):
-    """How the cosines within a person differ from those between people.
+    """How well cosines separate genuine pairs from impostor pairs.
 
-    roc_area: the chance that the first is the higher. gap: the difference of their means.
+    roc_area: the chance that a genuine cosine is higher than an impostor one.
+    gap: the mean genuine cosine minus the mean impostor one.
     """
 
     roc_area: float
@@ -41,7 +42,7 @@ class _Separation(NamedTuple):
 
 
 def open_embedding(file: Path, input: str | None) -> Embedding:
-    """The network in `file`, checked. It is read from there until `keep_embedding` copies it."""
+    """Check the network in `file` and describe it. It stays there until `keep_embedding`."""
     try:
         content = file.read_bytes()
     except OSError as error:
@@ -53,7 +54,7 @@ def open_embedding(file: Path, input: str | None) -> Embedding:
 
 
 def keep_embedding(opened: Embedding) -> Embedding:
-    """The same network, copied into the data folder under its hash."""
+    """Copy the network into the data folder, and return the copy's description."""
     from rgbd_app.face.features.embedding_install import install_embedding
 
     kept = own_embedding(opened.title, opened.sha256, opened.length, opened.input)
@@ -119,7 +120,7 @@ def _check_graph(content: bytes, file: Path) -> None:
 
 
 def _output_length(content: bytes, file: Path) -> int:
-    """Of the first output that is one vector. Others, such as AdaFace's norm, are not used."""
+    """Return the length of the first output that is one vector, and so skip AdaFace's norm."""
     noise = np.random.default_rng(0).random(_INPUT_SHAPE, np.float32)
     try:
         network = cv2.dnn.readNetFromONNX(np.frombuffer(content, np.uint8))
@@ -147,7 +148,7 @@ def _in_words(shapes: Sequence[Sequence[int]]) -> str:
 def _trial_faces(
     samples: Sequence[Sample], progress: Progress
 ) -> tuple[list[np.ndarray], list[str]]:
-    """Crops of a few people, and whose they are. People with several captures come first."""
+    """Return crops of a few people, and their names. People with several captures come first."""
     by_person = defaultdict(list)
     for index in np.random.default_rng(0).permutation(len(samples)).tolist():
         if subject := samples[index].labels.subject:

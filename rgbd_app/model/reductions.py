@@ -1,4 +1,4 @@
-"""Learning how colour and depth features are reduced, and become a template's code and detail."""
+"""Learning the reductions of colour and depth features, and the code and detail blocks."""
 
 from dataclasses import replace
 from itertools import product
@@ -25,24 +25,27 @@ from rgbd_app.model.training_set import (
     stored_projection,
 )
 
-N_CODE, N_DETAIL = 48, 112  # numbers kept of a block; a search reads them all
+N_CODE, N_DETAIL = 48, 112  # the lengths of the blocks; longer ones make a search slower
 METRIC_REGULARIZATION = 0.2
-_N_COLOR = 160  # colour's own directions, where shared ones lie beside them
-_N_PLAIN, _N_STEADY = 80, 112  # depth's: from the real captures alone, and from `_steady_depth`
-N_LOCAL, N_OUTLINE, N_EMBEDDING = 112, 64, 32  # the shared directions that are kept of each
-_LOCAL_FLOOR, _COMMON_FLOOR = 5.0, 1.5  # see `_flattening`
+# A reduction into the shared space also keeps directions of the modality's own. Depth has some
+# from the real captures alone, and some from `_robust_depth`.
+_N_COLOR = 160
+_N_PLAIN, _N_ROBUST = 80, 112
+N_LOCAL, N_OUTLINE, N_EMBEDDING = 112, 64, 32  # shared directions from each part of the features
+_LOCAL_FLOOR, _COMMON_FLOOR = 5.0, 1.5  # see `_whitened_axes`
 _PATCH_STEP_CELLS = 12
 _PATCH_REACH = 0.8  # in steps, so that patches overlap
-_REAL_WEIGHT = 4.0  # of a real capture, against a relative's
+_REAL_WEIGHT = 4.0  # a capture of a synthetic identity has a weight of 1
 _DEPTH_FLOOR = 1.0  # times the mean within-person variance
 
 Coded = tuple[Projection, Coder, Projection, Projection]  # the first fields of an `Encoder`
 
 
 class _Shared(NamedTuple):
-    """Maps of whole colour and depth vectors into one space, and what S²CDL learns from there.
+    """The maps of colour and depth features into one space, and S²CDL's training data there.
 
-    The rows are the real captures and then the relatives'. They are centred, but not yet scaled.
+    The rows are the real captures and then the synthetic ones. `color` and `depth` are centred, but
+    not yet scaled to unit length.
     """
 
     matrices: list[np.ndarray]
@@ -54,7 +57,7 @@ class _Shared(NamedTuple):
 def coded_as_in_paper(
     data: TrainingSet, own: Projection, learner: S2CDL, on_iteration: OnIteration | None
 ) -> list[Coded]:
-    """Algorithm 1 on each modality's own reduction, with the metric of eq. 17."""
+    """Run the paper's Algorithm 1 on each modality's own reduction, with the metric of eq. 17."""
     reductions = own, fit_reduction(data.depth, data.people)
     color, depth = reductions[0](data.color), reductions[1](data.depth)
     target = np.hstack([reductions[0](data.relit), reductions[1](data.shape)]) / np.sqrt(2)
@@ -81,33 +84,36 @@ def coded_in_shared_space(
     learner: S2CDL,
     on_iteration: OnIteration | None,
 ) -> list[Coded]:
-    """Each reduction has the modality's own directions, for the detail, and then the shared ones,
-    for the code. Codes are compared by the canonical features that they stand for.
+    """Run S²CDL in a space that colour and depth share, with the augmented data.
+
+    Each reduction has the modality's own directions, which give the detail block, and then the
+    shared ones, which give the code. Codes are compared by the canonical features that they
+    reconstruct.
     """
     shared = _fit_shared(data, augmented)
-    sensed = unit_rows(shared.color), unit_rows(shared.depth)
-    learner.fit(*sensed, shared.canonical, on_iteration=on_iteration)
+    inputs = unit_rows(shared.color), unit_rows(shared.depth)
+    learner.fit(*inputs, shared.canonical, on_iteration=on_iteration)
     atoms = learner.canonical_.dictionary
     metric = atoms @ principal_axes(learner.canonical_codes_ @ atoms)[:, :N_CODE]
 
     n_features = augmented.depth.shape[-1]
     plain = fit_reduction(data.depth[:, :n_features], data.people).matrix[:, :_N_PLAIN]
-    both = [plain, _steady_depth(data, augmented)]
-    in_depth = np.hstack([m / _length(_centred(data.depth[:, :n_features]) @ m) for m in both])
+    both = [plain, _robust_depth(data, augmented)]
+    in_depth = np.hstack([m / _rms_length(_centred(data.depth[:, :n_features]) @ m) for m in both])
     in_depth = np.pad(in_depth, [(0, data.depth.shape[1] - n_features), (0, 0)])
     in_color = own.matrix[:, :_N_COLOR]
-    made = _rows(augmented.depth[:, :, 0])
-    made = (made - data.depth.mean(axis=0)[:n_features]) @ in_depth[:n_features]
+    synthetic = _rows(augmented.depth[:, :, 0])
+    synthetic = (synthetic - data.depth.mean(axis=0)[:n_features]) @ in_depth[:n_features]
     colors, depths = _centred(data.color) @ in_color, _centred(data.depth) @ in_depth
     n_detail = min(N_DETAIL, len(colors) - 2)
     details = (
         fit_block([unit_rows(colors)], n_detail)[0],
-        fit_block([unit_rows(np.vstack([depths, depths, made]))], n_detail)[0],
+        fit_block([unit_rows(np.vstack([depths, depths, synthetic]))], n_detail)[0],
     )
 
     coded = []
     for side, (features, matrix) in enumerate([(data.color, in_color), (data.depth, in_depth)]):
-        halves = [m / _length(_centred(features) @ m) for m in (matrix, shared.matrices[side])]
+        halves = [m / _rms_length(_centred(features) @ m) for m in (matrix, shared.matrices[side])]
         reduce = stored_projection(features.mean(axis=0), np.hstack(halves))
         n_own, n_shared = (half.shape[1] for half in halves)
         coder = (learner.color_, learner.depth_)[side]
@@ -120,7 +126,10 @@ def coded_in_shared_space(
 
 
 def canonical_features(relit: np.ndarray, shape: np.ndarray, canonical: Coder) -> np.ndarray:
-    """What `canonical` codes, from reduced features: both side by side, or their shared parts."""
+    """Make the input of the dictionary `canonical` from reduced colour and depth features.
+
+    It is both side by side, or the sum of their shared parts if the model has a shared space.
+    """
     width = canonical.dictionary.shape[1]
     if width > relit.shape[-1]:
         return unit_rows(np.hstack([relit, shape]))
@@ -128,36 +137,34 @@ def canonical_features(relit: np.ndarray, shape: np.ndarray, canonical: Coder) -
 
 
 def _fit_shared(data: TrainingSet, augmented: AugmentedSet) -> _Shared:
-    """What the modalities' histograms agree on patch by patch, their outlines, and any embedding.
+    """Fit the shared space to the histograms, the outlines and any embedding.
 
-    A relative is not embedded, which would take long: it has its parent's embeddings.
+    Embedding the synthetic identities would be slow, so each has its real person's embeddings.
     """
-    n_each, n_embedding = (
-        2 * augmented.depth.shape[1],
-        data.depth.shape[1] - augmented.depth.shape[-1],
-    )
-    by_parent = [np.resize(np.flatnonzero(data.people == p), n_each) for p in augmented.people]
-    inherited = np.concatenate(by_parent)
+    n_each = 2 * augmented.depth.shape[1]
+    n_embedding = data.depth.shape[1] - augmented.depth.shape[-1]
+    by_person = [np.resize(np.flatnonzero(data.people == p), n_each) for p in augmented.people]
+    inherited = np.concatenate(by_person)
 
-    def stacked(real: np.ndarray, made: np.ndarray) -> np.ndarray:
-        made = _rows(made).repeat(len(inherited) // len(_rows(made)), axis=0)
-        real = real[:, -made.shape[1] - n_embedding :]
-        relatives = np.hstack([made, real[inherited, made.shape[1] :]])
-        return np.vstack([real, relatives], dtype=np.float32) - real.mean(axis=0)
+    def stacked(real: np.ndarray, synthetic: np.ndarray) -> np.ndarray:
+        synthetic = _rows(synthetic).repeat(len(inherited) // len(_rows(synthetic)), axis=0)
+        real = real[:, -synthetic.shape[1] - n_embedding :]
+        completed = np.hstack([synthetic, real[inherited, synthetic.shape[1] :]])
+        return np.vstack([real, completed], dtype=np.float32) - real.mean(axis=0)
 
     views = stacked(data.color, augmented.color), stacked(data.depth, augmented.depth)
-    maps = [[part] for part in _agreed_histograms(data, augmented, *views)]
+    maps = [[part] for part in _correlated_histograms(data, augmented, *views)]
     for size, after, n_kept in (
         (OUTLINE_SIZE, n_embedding, N_OUTLINE),
         (n_embedding, 0, N_EMBEDDING),
     ):
         if size:
             parts = [view[:, -size - after : view.shape[1] - after] for view in views]
-            pooled = np.vstack([part / _length(part) for part in parts])
-            axes = _flattening(pooled, n_kept, _COMMON_FLOOR)
+            pooled = np.vstack([part / _rms_length(part) for part in parts])
+            axes = _whitened_axes(pooled, n_kept, _COMMON_FLOOR)
             for own, view, part in zip(maps, views, parts, strict=True):
                 margins = view.shape[1] - size - after, after
-                own.append(np.pad(axes / _length(part), [margins, (0, 0)]))
+                own.append(np.pad(axes / _rms_length(part), [margins, (0, 0)]))
     to_color, to_depth = map(np.hstack, maps)
 
     relit = stacked(data.relit, augmented.relit) @ to_color
@@ -167,23 +174,27 @@ def _fit_shared(data: TrainingSet, augmented: AugmentedSet) -> _Shared:
     return _Shared(whole, views[0] @ to_color, views[1] @ to_depth, canonical)
 
 
-def _agreed_histograms(
+def _correlated_histograms(
     data: TrainingSet, augmented: AugmentedSet, color: np.ndarray, depth: np.ndarray
 ) -> list[np.ndarray]:
-    people, n_made = np.unique(data.people, return_inverse=True)[1], len(color) - len(data.people)
-    labels = np.concatenate([people, len(people) + np.arange(n_made) // 2])
-    weights = np.concatenate([_REAL_WEIGHT * frontal_weight(data.turn_degrees), np.ones(n_made)])
+    """Return the maps under which the colour's and the depth's histograms correlate most."""
+    people = np.unique(data.people, return_inverse=True)[1]
+    n_synthetic = len(color) - len(data.people)
+    labels = np.concatenate([people, len(people) + np.arange(n_synthetic) // 2])
+    weights = np.concatenate(
+        [_REAL_WEIGHT * frontal_weight(data.turn_degrees), np.ones(n_synthetic)]
+    )
     noise = _rows(augmented.perturbations)
     noise = np.pad(noise, [(0, 0), (0, depth.shape[1] - noise.shape[1])])
     maps = local_cca(color, depth, labels, _patches(), weights=weights, noise=noise)
-    kept = _flattening(np.vstack([color @ maps[0], depth @ maps[1]]), N_LOCAL, _LOCAL_FLOOR)
+    kept = _whitened_axes(np.vstack([color @ maps[0], depth @ maps[1]]), N_LOCAL, _LOCAL_FLOOR)
     return [each @ kept for each in maps]
 
 
-def _steady_depth(data: TrainingSet, augmented: AugmentedSet) -> np.ndarray:
-    """Directions in which people differ most, for how much all that disturbs one face moves them.
+def _robust_depth(data: TrainingSet, augmented: AugmentedSet) -> np.ndarray:
+    """Return the depth directions that best separate people despite noise and occlusion.
 
-    An embedding is left out, as the augmented have none.
+    Any embedding is left out, because the augmented data has none.
     """
     n_features, near = augmented.depth.shape[-1], data.turn_degrees < MOST_TURN_DEGREES
     real = data.depth[near, :n_features]
@@ -202,11 +213,11 @@ def _steady_depth(data: TrainingSet, augmented: AugmentedSet) -> np.ndarray:
     axes = principal_axes(np.vstack([spread, noise[::2]]), 400)
     variances, directions = np.linalg.eigh(_gram(noise @ axes))
     whitening = directions / np.sqrt(variances.clip(0) + _DEPTH_FLOOR * variances.mean())
-    return axes @ (whitening @ principal_axes(spread @ axes @ whitening)[:, :_N_STEADY])
+    return axes @ (whitening @ principal_axes(spread @ axes @ whitening)[:, :_N_ROBUST])
 
 
 def _patches() -> list[Patch]:
-    """Columns of the picture's histograms, and of the surface's two sets, that lie together."""
+    """For each patch of the face, list the colour's and the depth's histogram columns in it."""
     places = []
     for cell in GRID_CELLS:
         rows, columns = FACE_GRID.height // cell, FACE_GRID.width // cell
@@ -219,11 +230,14 @@ def _patches() -> list[Patch]:
     return [(own, SHAPE_SIZE + np.concatenate([own, own + len(features)])) for own in near]
 
 
-def _flattening(centred: np.ndarray, n_kept: int, floor: float) -> np.ndarray:
-    """Principal axes, whitened down to `floor` times their mean variance, that give length 1."""
+def _whitened_axes(centred: np.ndarray, n_kept: int, floor: float) -> np.ndarray:
+    """Return partly whitened principal axes, scaled so that a typical row gets length 1.
+
+    `floor` times the mean variance is added to each variance before whitening.
+    """
     variances, axes = (each[..., -n_kept:] for each in np.linalg.eigh(_gram(centred)))
     matrix = axes / np.sqrt(variances + floor * variances.mean())
-    return (matrix / _length(centred @ matrix)).astype(np.float32)
+    return (matrix / _rms_length(centred @ matrix)).astype(np.float32)
 
 
 def _centred(rows: np.ndarray) -> np.ndarray:
@@ -234,7 +248,7 @@ def _gram(rows: np.ndarray) -> np.ndarray:
     return (rows.T @ rows).astype(float)
 
 
-def _length(rows: np.ndarray) -> float:
+def _rms_length(rows: np.ndarray) -> float:
     return float(np.sqrt(np.square(rows).sum() / len(rows)))
 
 

@@ -22,7 +22,10 @@ BUILT_IN = ("dense", *EMBEDDINGS_BY_NAME)  # the preferred one is last
 
 
 class ModelEntry(NamedTuple):
-    """`available` is false if the file is gone, or a built-in model lacks its embedding."""
+    """A listed model.
+
+    available: False if its file is gone, or if it is built in and its embedding is not installed.
+    """
 
     name: str
     path: Path
@@ -48,7 +51,7 @@ def list_models() -> list[ModelEntry]:
 
 
 def best_built_in() -> str:
-    """The name of the most accurate built-in model, and of its recipe, that is installed."""
+    """Return the name of the preferred built-in model among those that are installed."""
     return [name for name in BUILT_IN if RECIPES[name].is_installed][-1]
 
 
@@ -62,7 +65,7 @@ def missing_embedding(model: Model) -> Embedding | None:
 
 
 def open_model(name_or_path: str | Path | None = None) -> Model:
-    """A listed model, a model file, or by default the current model."""
+    """Open a listed model, a model file, or by default the current model."""
     choice = name_or_path or _current()
     if not name_or_path and choice not in BUILT_IN and not _path(choice).is_file():
         raise ModelError(

@@ -1,4 +1,4 @@
-"""What is compared: one vector per capture."""
+"""Templates, which are the vectors that are compared, and the pairings of their modalities."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Pairing(NamedTuple):
 
     @property
     def parts(self) -> list["Pairing"]:
-        """Each enrolled modality against each of the probe's."""
+        """The pairings of each enrolled modality with each of the probe's."""
         return [Pairing(one, other) for one in self.gallery.parts for other in self.probe.parts]
 
 
@@ -44,9 +44,10 @@ ALL_PAIRINGS = tuple(Pairing(gallery, probe) for gallery in Use for probe in Use
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """A float32 vector with a part for each of `use.parts`. Only its model can read it.
+    """One capture as a float32 vector, which only the model that made it can score.
 
-    in_infrared: for a capture with colour and infrared, what is matched in the dark instead.
+    vector: the parts for the modalities in `use.parts`, one after another.
+    in_infrared: for a capture with both colour and infrared, its template for probes in the dark.
     """
 
     use: Use
@@ -55,10 +56,13 @@ class Template:
 
     @staticmethod
     def stack(templates: Sequence["Template"]) -> "Template":
-        """Templates of one use as the rows of one."""
+        """Stack templates of the same modalities as the rows of one template."""
         return Template(templates[0].use, np.array([each.vector for each in templates]))
 
     @staticmethod
     def mean(templates: Sequence["Template"]) -> "Template":
-        """Templates of one use pooled. It scores the mean of their scores, so thresholds hold."""
+        """Average templates of the same modalities.
+
+        The result scores the mean of their scores, so the thresholds still apply.
+        """
         return Template(templates[0].use, np.mean([each.vector for each in templates], axis=0))

@@ -31,12 +31,14 @@ from rgbd_app.progress import Progress, no_progress
 from rgbd_app.text import counted
 
 N_FOLDS = 4
-MIN_PEOPLE_TO_WEIGH = 2 * N_FOLDS  # with fewer, a fold has no strangers, and blocks count alike
-MIN_PEOPLE_TO_CALIBRATE = 24  # six in a fold, which gives 60 pairs of strangers in all
-N_COMMON = 64  # numbers kept of the outline and of the embedding; a search reads them all
-ENROLLED_WITHIN_DEGREES = 25  # strangers who are turned alike score high, but are not enrolled so
-MIN_INFRARED_SHARE = 0.25  # of the captures; fewer are too few to learn infrared from
-SHARED_GAMMAS = 0.3, 0.3  # in a shared space the codes can agree, so they are held to it
+MIN_PEOPLE_TO_WEIGH = 2 * N_FOLDS  # with fewer, a fold has no impostor pair to fit weights on
+MIN_PEOPLE_TO_CALIBRATE = 24  # six in a fold, which gives 60 pairs of different people in all
+N_COMMON = 64  # the length of the outline and portrait blocks; longer ones make a search slower
+# Impostors who are both turned away score high. Enrolment refuses such captures, so calibration
+# uses them only as probes.
+ENROLLED_WITHIN_DEGREES = 25
+MIN_INFRARED_SHARE = 0.25  # infrared is learnt only if this share of the captures has it
+SHARED_GAMMAS = 0.3, 0.3  # the coupling is strong in a shared space, where the codes can agree
 
 
 def train_on(
@@ -52,12 +54,13 @@ def train_on(
     on_note: Callable[[str], object] = lambda note: None,
     **changes: Any,
 ) -> Model:
-    """`train`, on the data sets at `paths`. `on_note` gets what their readers have to say.
+    """Train a model on the data sets at `paths`. `on_note` is called with the readers' notes.
 
     Any of the `TrainingSettings` may be given as a keyword, such as `features="sift"`.
 
-    "01" of one data set is not "01" of another. But manifests in one folder share their people,
-    and so do recordings, which show one person each.
+    Subjects with the same label in different data sets count as different people. There are two
+    exceptions: manifests in one folder share their labels, and so do data sets of one person each,
+    such as recordings.
     """
     settings = replace(settings, **changes)
     names, samples = [], []
@@ -95,10 +98,11 @@ def train(
     progress: Progress = no_progress,
     on_iteration: OnIteration | None = None,
 ) -> Model:
-    """A model from samples that name their person and have both colour and depth.
+    """Train a model on the samples that have a subject, colour and depth.
 
-    With fewer than `MIN_PEOPLE_TO_CALIBRATE` people it has no thresholds, and gives candidates
-    only. `on_iteration` gets the terms of the objective; either callback may raise to stop.
+    With fewer than `MIN_PEOPLE_TO_CALIBRATE` people the model has no thresholds, so it only ranks
+    candidates. `on_iteration` is called with the terms of the objective. Either callback may raise
+    an exception to stop the training.
     """
     recipe, own = recipe_named(settings.features), None
     if settings.embedding is not None:
@@ -132,7 +136,10 @@ def fit_model(
     progress: Progress = no_progress,
     on_iteration: OnIteration | None = None,
 ) -> Model:
-    """`train`, from features that `recipe` has extracted. Only the learner's settings apply."""
+    """Train a model on features that are already extracted with `recipe`.
+
+    The features and embedding in `settings` are not read.
+    """
     data = TrainingSet.of(extracted)
     n_people = len(set(data.people))
     augmented = augment(extracted, progress)
@@ -156,7 +163,7 @@ def fit_model(
         "people": n_people,
         "captures": len(data.people),
         "depth_only_captures": n_depth_only,
-        "relatives": augmented.relit[..., 0].size if augmented else 0,
+        "relatives": augmented.relit[..., 0].size if augmented else 0,  # synthetic identities
         "skipped": len(extracted) - len(data.people) - n_depth_only,
         "infrared_captures": len(data.infrared_rows) if model.knows_infrared else 0,
         "atoms": learner.n_atoms,
@@ -174,7 +181,7 @@ def fit_model(
 
 
 def summary(model: Model) -> str:
-    """What the settings of a new model came to, for the user."""
+    """Tell the user how sparse a new model's codes are, and which blocks it scores by."""
     text = (
         f"A code uses {model.info['atoms_in_use']:.1f} of {counted(model.info['atoms'], 'atom')} "
         f"on average. The model scores by {', '.join(model.blocks)}."
@@ -185,7 +192,7 @@ def summary(model: Model) -> str:
 
 
 def learner_for(settings: TrainingSettings, n_captures: int, *, in_shared_space: bool) -> S2CDL:
-    """The defaults, with what `settings` changes. It has no more atoms than captures."""
+    """Return an S²CDL learner with these settings, and with no more atoms than captures."""
     learner = S2CDL(
         n_atoms=min(int(settings.n_atoms or S2CDL.n_atoms), n_captures),
         gammas=SHARED_GAMMAS if in_shared_space else S2CDL.gammas,
@@ -199,7 +206,7 @@ def learner_for(settings: TrainingSettings, n_captures: int, *, in_shared_space:
 
 
 def _atoms_in_use(model: Model, data: TrainingSet) -> float:
-    """The mean over the training captures' codes, of colour and of depth."""
+    """Return the mean number of atoms in the training captures' colour and depth codes."""
     counts = []
     for use, features in (Use.RGB, data.color), (Use.DEPTH, data.depth):
         encoder = model.encoder(use)
@@ -219,7 +226,7 @@ def fit_uncalibrated(
     rows = data.infrared_rows
     has_infrared = len(rows) >= MIN_INFRARED_SHARE * len(data.people)
     pictures, people = data.color, data.people
-    if has_infrared:  # on the colour's centre, so that one reduction serves both
+    if has_infrared:  # infrared is moved to the colour's mean, so that one reduction serves both
         shift = (data.infrared[rows] - data.color[rows]).mean(axis=0)
         pictures = np.vstack([pictures, data.infrared[rows] - shift])
         people = np.concatenate([people, people[rows]])
@@ -259,7 +266,11 @@ def fit_uncalibrated(
 
 
 def _for_infrared(color: Encoder, shift: np.ndarray, data: TrainingSet, learner: S2CDL) -> Encoder:
-    """The colour's axes, centred `shift` further on, and a coder coupled to the same codes."""
+    """Make infrared's encoder from the colour's.
+
+    It has the same axes, with their centre moved by `shift`. Its own dictionary is coupled to the
+    same canonical codes.
+    """
     descriptors, outline, embedding = color.split(shift)
     reduce, rows = replace(color.reduce, mean=color.reduce.mean + shift), data.infrared_rows
     reduced = reduce(data.infrared[rows])
@@ -284,7 +295,7 @@ def unseen_folds(
     progress: Progress,
     augmented: AugmentedSet | None,
 ) -> Iterator[HeldOutSet]:
-    """Each fold of people, encoded by a model that was fitted on the others."""
+    """Yield each fold of people, encoded by a model that was fitted on the other folds."""
     folds = np.unique(data.people, return_inverse=True)[1] % N_FOLDS
     for fold in range(N_FOLDS):
 
@@ -293,8 +304,8 @@ def unseen_folds(
             progress("Calibrating", done, N_FOLDS * learner.max_iter)
 
         seen = data.subset(folds != fold)
-        theirs = augmented and augmented.of_people(seen.people)
-        model = fit_uncalibrated(seen, recipe, replace(learner), report, theirs)
+        seen_augmented = augmented and augmented.of_people(seen.people)
+        model = fit_uncalibrated(seen, recipe, replace(learner), report, seen_augmented)
         yield encoded_fold(model, data.subset(folds == fold))
 
 

@@ -13,19 +13,21 @@ from rgbd_app.model.encoder import Projection
 from rgbd_app.model.extraction import Extracted
 
 N_COMPONENTS = 300
-WHITENING_FLOOR = 0.3  # times the mean within-person variance; less would trust the sample more
-BLOCK_FLOOR = 1.5  # likewise, times the mean variance of a template's block
-_EXACT_UP_TO = 600  # rows and columns; exact principal axes cost the cube of this
+# Whitening adds a multiple of the mean variance to each variance, so as not to overfit the sample.
+WHITENING_FLOOR = 0.3  # for the variation within a person
+BLOCK_FLOOR = 1.5  # for a template's block
+_EXACT_UP_TO = 600  # a matrix with more rows and columns gets a randomised SVD, which is faster
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """A row per capture. `relit` and `shape` are the colour and depth features of its target:
-    the person's first neutral capture in that session, or else the most frontal one.
-    `infrared` is NaN in the rows that have none.
+    """The features of the training captures, with a row for each capture.
 
-    depth_changes has rows of its own: how the faces that have only depth differ from their
-    person's mean, plus how all of them differ from the others. Depth should see neither.
+    relit, shape: the colour and depth features of the capture's target; see `target_rows`.
+    infrared: NaN in the rows of captures that have none.
+    depth_changes: variation that the depth reduction should ignore, with a row for each capture
+        that has only depth. A row is the capture's difference from its person's mean, plus the mean
+        difference of all such captures from the paired ones.
     """
 
     color: np.ndarray
@@ -39,7 +41,7 @@ class TrainingSet:
 
     @staticmethod
     def of(extracted: Sequence[Extracted]) -> "TrainingSet":
-        """From `extract(..., for_training=True)`, leaving out what is unnamed or incomplete."""
+        """Collect the results of `extract(..., for_training=True)` that are named and complete."""
         usable = [each for each in extracted if each.labels.subject and each.canonical is not None]
         people = np.array([each.labels.subject for each in usable])
         if len(set(people)) < 2 or len(set(people)) == len(usable):
@@ -73,7 +75,11 @@ class TrainingSet:
 
 
 def target_rows(labels: Sequence[Labels], turns: Sequence[float]) -> list[int]:
-    """For each capture, the one that shows its person's canonical face. See `TrainingSet`."""
+    """Return, for each capture, the index of the capture that is its training target.
+
+    The target is the person's first neutral capture in the same session. Failing that, it is their
+    first neutral capture in any session, or else their most frontal one.
+    """
     by_person: dict[str | None, int] = {}
     by_session: dict[tuple[str | None, str | None], int] = {}
     for row in sorted(range(len(labels)), key=lambda i: -1 if labels[i].is_neutral else turns[i]):
@@ -102,7 +108,10 @@ def _depth_changes(
 def fit_reduction(
     features: np.ndarray, people: np.ndarray, floor: float = WHITENING_FLOOR
 ) -> Projection:
-    """PCA, then whitening of the variation within a person; the most telling directions first."""
+    """Fit a PCA that also whitens the variation within a person.
+
+    The directions that best separate people come first.
+    """
     mean = features.mean(axis=0)
     centred = (features - mean).astype(float)
     axes = principal_axes(centred)[:, :N_COMPONENTS]
@@ -120,7 +129,7 @@ def stored_projection(mean: np.ndarray, matrix: np.ndarray) -> Projection:
 
 
 def fit_block(views: Sequence[np.ndarray], n_kept: int) -> list[Projection]:
-    """For views of one space: each one's own centre, and the same partly whitened principal axes.
+    """Fit partly whitened principal axes that all `views` share, with a centre for each view.
 
     The strongest directions are those that whole groups share, such as sex or a beard. Left as
     they are, they make strangers within a group look alike, and so raise everyone's threshold.
@@ -135,7 +144,10 @@ def fit_block(views: Sequence[np.ndarray], n_kept: int) -> list[Projection]:
 
 
 def principal_axes(centred: np.ndarray, n_least: int = N_COMPONENTS) -> np.ndarray:
-    """Columns by falling variance, from the smaller of the two Gram matrices."""
+    """Return the principal axes as columns, by falling variance.
+
+    A large matrix gets only `n_least` axes. A small one gets all, from its smaller Gram matrix.
+    """
     if min(centred.shape) > _EXACT_UP_TO:
         from sklearn.utils.extmath import randomized_svd
 

@@ -22,7 +22,7 @@ EMBEDDING_INPUTS = {  # the first is the default
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSettings:
-    """Settings that contradict each other are refused.
+    """The options of a training. Options that contradict each other are refused.
 
     features: the name of a recipe.
     embedding: the ONNX file of a user's face network, which is added to the dense features.
@@ -66,7 +66,10 @@ class TrainingSettings:
 
 
 def parse_blocks(blocks: Sequence[str] | None) -> tuple[str, ...] | None:
-    """Names, or a text such as "code+outline", in the order of `BLOCKS`. "all" gives None."""
+    """Parse a list of names, or a text such as "code+outline", into the order of `BLOCKS`.
+
+    None and "all" give None.
+    """
     if blocks is None or blocks == "all":
         return None
     names = re.split(r"\s*[+,]\s*", blocks.strip()) if isinstance(blocks, str) else blocks

@@ -97,7 +97,7 @@ def crowd(height_px, change=lambda frame, face: frame.color, size=(1280, 720)):
 def test_most_small_faces_behind_masks_are_found(finder):
     rng = np.random.default_rng(0)
     frame = crowd(60, lambda frame, face: masked(frame, face.mesh, rng).color)
-    assert len(finder.find(frame)) >= 8  # 4 without a close look
+    assert len(finder.find(frame)) >= 8  # 4 without re-detection
 
 
 def test_a_face_is_followed_through_motion_blur(finder):

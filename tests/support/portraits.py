@@ -1,4 +1,4 @@
-"""Any number of generated people: the demo's five, then warped and tinted relatives of them."""
+"""Any number of generated people: the demo's five, then warped and tinted copies of them."""
 
 from functools import cache
 from typing import NamedTuple

@@ -13,7 +13,7 @@ from rgbd_app.paths import resource
 from rgbd_app.sources.demo import capsule
 from rgbd_app.sources.demo.assets import SHAPE_UNIT_MM
 from tools.demo_people.brushes import blur, linear, mix, to_srgb, unit
-from tools.demo_people.cast import CAST, Look
+from tools.demo_people.cast import CAST, Traits
 from tools.demo_people.hair import grow_beard, grow_hair
 from tools.demo_people.head import draw_head
 from tools.demo_people.lighting import lit_views, normals_of
@@ -24,23 +24,23 @@ from tools.demo_people.torso import draw_torso
 SKIN_GLOSS = np.full(3, 0.075)
 
 
-def make_person(model: Mapping[str, np.ndarray], name: str, look: Look) -> None:
-    rng = np.random.default_rng(look.seed)
-    head = draw_head(model, look)
-    beard, hair = grow_beard(head, look, rng), grow_hair(head, look, rng)
-    albedo = hair.painted_on(beard.painted_on(paint_skin(head, look, rng), look), look)
+def make_person(model: Mapping[str, np.ndarray], name: str, traits: Traits) -> None:
+    rng = np.random.default_rng(traits.seed)
+    head = draw_head(model, traits)
+    beard, hair = grow_beard(head, traits, rng), grow_hair(head, traits, rng)
+    albedo = hair.painted_on(beard.painted_on(paint_skin(head, traits, rng), traits), traits)
     radius = hair.radius_mm + beard.radius_mm - head.radius_mm
     cover = hair.cover[..., None]
     normals = unit(
         head.normals * (1 - cover) + normals_of(capsule.surface(blur(radius, 2))) * cover
     )
-    sheen = (0.03 + 0.45 * linear(look.hair)) * hair.tone[..., None] ** 2
+    sheen = (0.03 + 0.45 * linear(traits.hair)) * hair.tone[..., None] ** 2
     gloss = mix(SKIN_GLOSS * (1 - beard.cover[..., None]), sheen, hair.cover)
     views = [shrunk(view, 2) for view in lit_views(albedo, normals, radius, gloss, rng)]
     save(f"{name}_head", shrunk(radius, 4) / SHAPE_UNIT_MM, views)
 
     x, y, z = np.moveaxis(capsule.surface(head.radius_mm), -1, 0)
-    relief, views = draw_torso(look, abs(x[(abs(y + 94) < 2) & (abs(z) < 10)]).max(), rng)
+    relief, views = draw_torso(traits, abs(x[(abs(y + 94) < 2) & (abs(z) < 10)]).max(), rng)
     save(f"{name}_torso", np.rint(relief * 2) / 2 / SHAPE_UNIT_MM, views)
 
 

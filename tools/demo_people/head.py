@@ -8,7 +8,7 @@ import open3d as o3d
 
 from rgbd_app.sources.demo import capsule
 from tools.demo_people.brushes import ramp, unit
-from tools.demo_people.cast import Look
+from tools.demo_people.cast import Traits
 
 MAP_SHAPE = (864, 1024)
 FIRST_EYE_VERTEX = 14062
@@ -16,7 +16,7 @@ OUTSIDE_MM = 250.0
 
 
 @dataclass(frozen=True, eq=False)
-class Head:
+class HeadMaps:
     """Maps of the bald head. Paint goes by `average_mm`, the same spot on the average head."""
 
     radius_mm: np.ndarray
@@ -25,8 +25,8 @@ class Head:
     is_eye: np.ndarray
 
 
-def draw_head(model: Mapping[str, np.ndarray], look: Look) -> Head:
-    vertices, triangles = _vertices(model, look), model["triangles"]
+def draw_head(model: Mapping[str, np.ndarray], traits: Traits) -> HeadMaps:
+    vertices, triangles = _vertices(model, traits), model["triangles"]
     origins, directions = capsule.rays(MAP_SHAPE)
     inward = np.dstack([origins + OUTSIDE_MM * directions, -directions])
     hits = {
@@ -50,7 +50,7 @@ def draw_head(model: Mapping[str, np.ndarray], look: Look) -> Head:
     radius = np.where(radius > 0, radius, radius[collar])
     radius = radius * (1 - straight) + radius[collar] * straight
     normals[collar:], average[collar:] = normals[collar], average[collar]
-    return Head(radius, normals, average, (corners[..., 0] >= FIRST_EYE_VERTEX) & (height > 0))
+    return HeadMaps(radius, normals, average, (corners[..., 0] >= FIRST_EYE_VERTEX) & (height > 0))
 
 
 def scene(vertices: np.ndarray, triangles: np.ndarray) -> o3d.t.geometry.RaycastingScene:
@@ -59,19 +59,19 @@ def scene(vertices: np.ndarray, triangles: np.ndarray) -> o3d.t.geometry.Raycast
     return world
 
 
-def _vertices(model: Mapping[str, np.ndarray], look: Look) -> np.ndarray:
+def _vertices(model: Mapping[str, np.ndarray], traits: Traits) -> np.ndarray:
     modes, marks = model["identity"].astype(np.float32), model["landmarks68"]
     x, y, z = modes[:, marks].transpose(2, 1, 0)
     jaw, chin, nose, brow = x[12] - x[4], y[57] - y[8], x[35] - x[31], z[22] - z[43]
     build = unit(unit(jaw) + unit(chin) + unit(nose) + unit(brow))
     own, *others = (
         0.9 * np.random.default_rng(seed).standard_normal(len(modes)).clip(-1.8, 1.8)
-        for seed in (look.seed, *look.unlike)
+        for seed in (traits.seed, *traits.unlike)
     )
     weights = (own - sum(others)) / np.sqrt(1 + len(others))
-    weights += (look.build - weights @ build) * build
+    weights += (traits.build - weights @ build) * build
     expression = dict(zip(model["expression_names"], model["expression"], strict=True))
     smile = expression["mouthSmile_L"] + expression["mouthSmile_R"]
     blink = expression["eyeBlink_L"] + expression["eyeBlink_R"]
     vertices = model["neutral"] + np.tensordot(weights, modes, 1)
-    return vertices + look.smile * smile - 0.04 * blink
+    return vertices + traits.smile * smile - 0.04 * blink

@@ -5,7 +5,7 @@ import numpy as np
 
 from rgbd_app.sources.demo.assets import TORSO_BACK_MM, TORSO_PITCH_MM, TORSO_TOP_MM
 from tools.demo_people.brushes import blob, blur, linear, noise, ramp
-from tools.demo_people.cast import Look
+from tools.demo_people.cast import Traits
 from tools.demo_people.lighting import AMBIENT, LAMP, lamps, normals_of
 
 SHAPE = (240, 400)
@@ -13,12 +13,12 @@ COLLAR_MM = 11.0
 
 
 def draw_torso(
-    look: Look, neck_mm: float, rng: np.random.Generator
+    traits: Traits, neck_mm: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """The relief (0 off the shirt) and three linear RGB views. `neck_mm` is a half-width."""
     rows, columns = np.indices(SHAPE, np.float32)
     x, y = (columns - (SHAPE[1] - 1) / 2) * TORSO_PITCH_MM, TORSO_TOP_MM - rows * TORSO_PITCH_MM
-    side, shoulder = abs(x), 205 + 11 * look.build
+    side, shoulder = abs(x), 205 + 11 * traits.build
     outline = (
         np.r_[0, np.add(neck_mm, (3, 30)), np.add(shoulder, (-45, -18, 0, 14, 26))],
         (-92, -94, -110, -142, -158, -190, -260, -420),
@@ -39,7 +39,7 @@ def draw_torso(
     seams = blob(neckline, 0, (COLLAR_MM, 0), (1.2, 1)) + blob(neckline, 0, (0, 0), (2, 1))
     seams += 0.6 * blob(arm + 0.25 * (y + 250).clip(None, 0) - 0.2 * (y + 250), 0, (0, 0), (1.2, 1))
     weave = 1 + 0.035 * noise(rng, x / 1.5, y / 1.5) - 0.12 * collar - 0.3 * seams - 0.35 * crease
-    cloth = linear(look.shirt) * weave[..., None]
+    cloth = linear(traits.shirt) * weave[..., None]
     views = []
     for lamp in lamps(3):
         shadow = blob(x, y, (-105 * lamp[0], -125), (70, 48))

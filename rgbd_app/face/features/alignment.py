@@ -1,4 +1,4 @@
-"""Pictures of a face in which the same place always falls on the same pixel."""
+"""Aligning a face, so that the same part of any face falls on the same pixel."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -16,7 +16,7 @@ from rgbd_app.imaging.holes import fill_holes, fill_shadows
 from rgbd_app.imaging.warping import Similarity, cut_out
 
 TEXTURE_GRID = Grid(width=64, height=80, pitch_mm=2.1, top_mm=-82.0)
-CHEEK_MM = 70.0  # head z beside the face; what is seen further out is taken to lie there
+CHEEK_MM = 70.0  # whatever is seen beside the face is assumed to lie at this head z
 WORKING_SIDE = 240  # a larger face is first reduced to this, surroundings included
 
 
@@ -29,7 +29,7 @@ class Aligned:
 
 
 def face_crop(color: np.ndarray, mesh: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The face's surroundings at a bounded size, shadows filled, and the mesh (468, 3) there."""
+    """Crop around a face, limit the size and fill the shadows. Also return the mesh in the crop."""
     rows, columns = Box.around(mesh).grown(1.6).slices(color.shape)
     crop, points = color[rows, columns], mesh - (columns.start, rows.start, 0)
     if max(crop.shape) > WORKING_SIDE:
@@ -41,7 +41,7 @@ def face_crop(color: np.ndarray, mesh: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def texture(crop: np.ndarray, points: np.ndarray) -> Aligned:
-    """The colour, float32 RGB, warped through the mesh to the mean shape on `TEXTURE_GRID`."""
+    """Warp the colour through the mesh to the mean shape, as float32 RGB on `TEXTURE_GRID`."""
     corners, shares, inside = _texture_triangles()
     pixels = np.einsum("hwk,hwkd->hwd", shares, points[:, :2].astype(np.float32)[corners])
     area = _pixels_per_cell(pixels, 5)
@@ -54,7 +54,7 @@ def texture(crop: np.ndarray, points: np.ndarray) -> Aligned:
 
 
 def frontal_color(crop: np.ndarray, points: np.ndarray) -> Aligned:
-    """The colour, float32 RGB, turned to the front on `FACE_GRID` as if on the mean surface.
+    """Project the colour onto the mean surface, as float32 RGB on `FACE_GRID`.
 
     Unlike `texture` it keeps the face's own proportions, and shows the jaw line and the hair.
     """
@@ -74,23 +74,24 @@ def _pixels_per_cell(pixels: np.ndarray, smoothing: int) -> np.ndarray:
 
 @cache
 def _texture_triangles() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Per pixel: its triangle's three mesh indices, their shares, and whether it is on the face."""
+    """Return each pixel's three mesh indices, its barycentric weights, and if it is on the face."""
     face = mean_face()
     cells = TEXTURE_GRID.to_cells(face.mesh_mm)
     rows, columns = np.indices((TEXTURE_GRID.height, TEXTURE_GRID.width))
     pixels = np.stack([columns, rows, np.ones_like(rows)], axis=-1).astype(np.float32)
     basis = np.concatenate([cells, np.ones((len(cells), 1))], axis=1)[face.triangles]
     to_shares = np.linalg.inv(basis).astype(np.float32)
-    # A pixel lies in the triangle where its least share is greatest; outside, that is a near one.
+    # A pixel lies in the triangle where its smallest weight is greatest. For a pixel outside the
+    # face, this rule picks a nearby triangle.
     best = np.array([(row @ to_shares).min(axis=-1).argmax(axis=0) for row in pixels])
     shares = np.einsum("hwi,hwik->hwk", pixels, to_shares[best])
     return face.triangles[best], shares, shares.min(axis=-1) >= 0
 
 
 def frontal_depth(depth_mm: np.ndarray, camera: Camera, pose: Pose) -> Aligned:
-    """Head z in millimetres on `FACE_GRID`, averaged with its mirror image, with no holes.
+    """Return head z in millimetres on `FACE_GRID`, averaged with its mirror image, with no holes.
 
-    Each side counts as far as the camera saw it, so a turned face is completed by symmetry.
+    Each side is weighted by how well the camera saw it, so a turned face is completed by symmetry.
     """
     seen = render(cloud_around(depth_mm, camera, pose.translation_mm, 150, 2.0), pose, FACE_GRID)
     mean = mean_face().surface_mm
@@ -104,7 +105,10 @@ def frontal_depth(depth_mm: np.ndarray, camera: Camera, pose: Pose) -> Aligned:
 def chip(
     image: np.ndarray, anchors: np.ndarray, places: np.ndarray, side: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The square that has the image's points `anchors` nearest to `places`, and where they fall."""
+    """Cut out a square, moved, turned and scaled so that `anchors` fall nearest to `places`.
+
+    Return the square and the anchors' positions in it.
+    """
     to_chip = Similarity.fit(anchors, places)
     to_image = Similarity(1 / to_chip.scale, to_chip.rotation.T, to_chip.invert(np.zeros(2)))
     return cut_out(image, to_image, (side, side)), to_chip.apply(anchors)

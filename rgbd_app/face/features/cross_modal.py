@@ -1,9 +1,9 @@
-"""What colour and depth have in common, found by networks that are too small to memorise faces.
+"""Features that colour and depth share, from networks that are too small to memorise faces.
 
 An *outline* is a coarse map of the face's shape. One network reads it from colour and another from
-depth, and they are trained to agree. A *portrait* is a picture painted from depth, so that the face
-embedding takes it for the person's photograph. tools/train_outlines.py and tools/train_portrait.py
-train them, on the inputs below.
+depth, and they are trained to agree. A *portrait* is a picture that a network makes from depth, so
+that its face embedding is close to that of the person's photograph. tools/train_outlines.py and
+tools/train_portrait.py train the networks.
 """
 
 from functools import cache
@@ -33,13 +33,16 @@ def depth_outline(surface: Aligned) -> np.ndarray:
 
 
 def portrait(surface: Aligned) -> np.ndarray:
-    """RGB uint8 on the face grid. Its colours are for the embedding, and look unnatural."""
+    """Return RGB uint8 on the face grid. The colours suit the embedding, and look unnatural."""
     image = _network("portrait")(portrait_input(surface)).transpose(1, 2, 0)
     return cv2.convertScaleAbs(np.clip((image + image[:, ::-1]) / 2, 0, 1), alpha=255)
 
 
 def color_input(picture: Aligned) -> np.ndarray:
-    """(2, 6, 56, 28): brightness, its detail, redness and weight, free of exposure and tint."""
+    """Return the colour outline network's input, (2, 6, 56, 28).
+
+    Its maps are brightness, detail, redness and weight, without the exposure and tint.
+    """
     logs = np.log(_halved(picture.image) + 10)
     logs -= logs[18:38, 14:34].mean(axis=(0, 1))
     grey, redness = logs.mean(axis=2), logs[..., 0] - logs[..., 1]
@@ -48,7 +51,10 @@ def color_input(picture: Aligned) -> np.ndarray:
 
 
 def depth_input(surface: Aligned) -> np.ndarray:
-    """(2, 6, 56, 28): relief, offset from the mean face, shading and weight."""
+    """Return the depth outline network's input, (2, 6, 56, 28).
+
+    Its maps are relief, offset from the mean face, shading and weight.
+    """
     z = _halved(surface.image)
     return _both_sides(
         np.tanh((z - _blurred(z, 2.5)) / 6),
@@ -59,7 +65,10 @@ def depth_input(surface: Aligned) -> np.ndarray:
 
 
 def portrait_input(surface: Aligned) -> np.ndarray:
-    """(11, height, width). The first two, shading and relief, already make a plain portrait."""
+    """Return the portrait network's input, (11, height, width).
+
+    The first two maps, shading and relief, already make a plain portrait.
+    """
     mean, z = mean_face(), _blurred(surface.image, 1)
     across, down, shading = _normals(z, FACE_GRID.pitch_mm)
     tone, sideways, downwards = _fixed_maps()
@@ -75,7 +84,7 @@ def portrait_input(surface: Aligned) -> np.ndarray:
 
 
 def _normals(z_mm: np.ndarray, pitch_mm: float) -> np.ndarray:
-    """(3, height, width), up to sign."""
+    """Return the surface normals (3, height, width), up to their sign."""
     down, across = np.gradient(z_mm, pitch_mm)
     return np.stack([across, down, np.ones_like(z_mm)]) / np.sqrt(1 + across**2 + down**2)
 
@@ -93,7 +102,7 @@ def _fixed_maps() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _both_sides(*maps: np.ndarray) -> np.ndarray:
-    """The left of the maps and their mirrored right, with each cell's place on the face."""
+    """Stack the maps' left half and mirrored right half, adding two maps of each cell's place."""
     whole = np.stack([*maps, *map(_halved, _fixed_maps()[1:])], dtype="f4")
     return np.stack([whole, whole[..., ::-1]])[..., :_HALF_COLUMNS]
 

@@ -14,7 +14,7 @@ _VOTES = np.array([(np.cos(turn), np.sin(turn), -_BIN_EDGE) for turn in _TURNS],
 
 @cache
 def _pooling(length: int, cell: int) -> np.ndarray:
-    """(cells, length): overlapping tent-shaped windows, each summing to 1."""
+    """Return overlapping triangular windows (cells, length), each summing to 1."""
     centres = (np.arange(length // cell) + 0.5) * length / (length // cell) - 0.5
     tents = np.maximum(1 - np.abs(np.arange(length) - centres[:, None]) / cell, 0)
     return (tents / tents.sum(axis=1, keepdims=True)).astype(np.float32)
@@ -29,9 +29,10 @@ def _pooled(maps: np.ndarray, cell: int) -> np.ndarray:
 def gradient_histograms(
     image: np.ndarray, weight: np.ndarray, cells: tuple[int, ...], floor: float = 0.3
 ) -> np.ndarray:
-    """Square-rooted orientation histograms of the left half, averaged with the right half's.
+    """Return square-rooted orientation histograms, averaged over the two halves of the face.
 
-    A pixel counts by `weight`. A cell's contrast is normalised down to `floor` times the mean.
+    Each pixel is weighted by `weight`. A cell is divided by its contrast plus `floor` times the
+    mean contrast, so that noise in flat cells is not amplified.
     """
     across, down = (cv2.Sobel(image, cv2.CV_32F, *d, ksize=1) * weight for d in ((1, 0), (0, 1)))
     gradient = np.stack([across, down, np.sqrt(across * across + down * down)], dtype=np.float32)
@@ -57,7 +58,7 @@ def sift_at(image: np.ndarray, points: np.ndarray, size_px: float) -> np.ndarray
 
 @cache
 def _uniform_bins() -> np.ndarray:
-    """Each of the 58 patterns with at most two changes has a bin, and the rest share bin 0."""
+    """Map patterns to bins. The 58 uniform patterns have one each, and the rest share bin 0."""
     patterns = np.arange(256, dtype=np.uint8)
     is_uniform = np.bitwise_count(patterns ^ (patterns >> 1 | patterns << 7)) <= 2
     return np.cumsum(is_uniform) * is_uniform

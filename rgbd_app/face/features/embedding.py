@@ -115,6 +115,7 @@ class Embedding:
 
 # The built-in embeddings, in order of preference. The first one that is installed gives the default
 # model. Stored models refer to an entry by its name, so a released entry keeps its name and output.
+# resources/models/README.md says how a new entry gets its thresholds.
 EMBEDDINGS = (
     Embedding(
         name="sface",

@@ -16,7 +16,7 @@ _STAGES = ((32, 3), (64, 4), (128, 3), (256, 3), (256, 1))
 
 
 def to_onnx(dat: bytes) -> bytes:
-    """A graph from centred images (n, 3, 150, 150) to embeddings (n, 128)."""
+    """Convert the file to a graph from centred images (n, 3, 150, 150) to vectors (n, 128)."""
     weights, graph = _Weights(dat), _Graph()
 
     def convolve(x: str, channels: int, size: int, stride: int) -> str:
@@ -74,7 +74,7 @@ class _Weights:
         self._at = self._dat.index(stored, self._at) + len(stored)
 
     def _integer(self) -> int:
-        """A byte that counts the little-endian bytes after it. None here is negative."""
+        """Read a non-negative integer: one byte for its length, then its little-endian bytes."""
         start = self._at + 1
         self._at = start + self._dat[self._at]
         return int.from_bytes(self._dat[start : self._at], "little")

@@ -24,9 +24,10 @@ Chunks = Generator[bytes, None, None]
 def install_embedding(
     embedding: Embedding, file: Path | None = None, progress: Progress = no_progress
 ) -> None:
-    """Install from `file`, which may be packed by bzip2, or its folder; or else from its makers.
+    """Install a network from `file`, or download it from its makers if `file` is None.
 
-    A failure or a cancellation leaves any earlier installation as it was.
+    `file` may be compressed with bzip2, and may be the folder that holds the file. A failure or a
+    cancellation leaves any earlier installation as it was.
     """
     if file is None:
         network = _download(embedding, progress)
@@ -85,7 +86,7 @@ def _download_from(address: str, embedding: Embedding, progress: Progress) -> by
 
 
 def _from_hub(address: str) -> Chunks:
-    """The client's session follows HF_ENDPOINT and HF_HUB_OFFLINE.
+    """Download through Hugging Face's session, which obeys HF_ENDPOINT and HF_HUB_OFFLINE.
 
     Unlike `hf_hub_download`, it sends no telemetry or token, keeps no copy and does not retry.
     """
@@ -127,7 +128,7 @@ def _read(embedding: Embedding, file: Path, progress: Progress) -> bytes:
 
 
 def _unpacked(chunks: Chunks, size: int, stage: str, progress: Progress) -> bytes:
-    """The content, through bzip2 if it starts as such, cut off once it is too long."""
+    """Join the chunks, and decompress them if they are bzip2. Stop once `size` is exceeded."""
     content, limit = bytearray(), size or _LARGEST_ONNX
     progress(stage, 0, size)
     with closing(chunks):

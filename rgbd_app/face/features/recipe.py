@@ -1,4 +1,4 @@
-"""What a recipe is: one version of everything that a face's features depend on."""
+"""The base class of feature recipes. A recipe is a named, fixed way to compute features."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -18,7 +18,10 @@ _PORTRAIT_FILE = {"models/portrait.onnx": "146031c610d468e2682295aff0bbc797"}
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Float32 vectors; None for a modality that the face lacks. Infrared is in colour's place."""
+    """A face's float32 feature vectors, with None for a modality that it lacks.
+
+    A face has either `color` or `infrared`, and never both.
+    """
 
     color: np.ndarray | None
     depth: np.ndarray | None
@@ -40,13 +43,15 @@ class Features:
 
 @dataclass(frozen=True)
 class Recipe(ABC):
-    """A model stores its recipe's name, so what a released recipe computes never changes.
+    """Computes one feature vector for each modality of a face.
 
-    New numbers may go in front of a vector, as a model reads only as many as it knows.
+    A model stores only its recipe's name, so what a released recipe computes must never change. New
+    numbers may be added at the front of a vector, because a model reads only as many from the end
+    as it was trained on.
 
-    files: the resources that it reads, each with the start of its SHA-256 as released.
-    Both vectors end with `n_outline` and then `n_embedding` numbers that describe the same thing,
-    and may be compared across modalities.
+    The colour and depth vectors both end with `n_outline` and then `n_embedding` numbers that can
+    be compared across modalities. `files` lists the resources that the recipe reads, each with the
+    start of its SHA-256 as released.
     """
 
     name: str
@@ -75,7 +80,7 @@ class Recipe(ABC):
         return self.embedding is None or self.embedding.is_installed
 
     def altered_files(self) -> dict[str, str]:
-        """The hashes of the files that are not as released. Templates made with them differ."""
+        """Return the hashes of the files that differ from the released ones."""
         files = {**self.files, **(_PORTRAIT_FILE if self.embedding else {})}
         found = {f: hashlib.sha256(resource(f).read_bytes()).hexdigest() for f in files}
         return {f: digest for f, digest in found.items() if not digest.startswith(files[f])}

@@ -26,11 +26,11 @@ GRID_CELLS = (5, 10)  # the sides of the histograms' cells on the face grid
 
 
 class _PaperRecipe(Recipe):
-    """One descriptor on an upright grey picture of the colour, and on one of the range."""
+    """The paper's features: one descriptor on an upright grey image of the colour or the depth."""
 
     SIDE = 128
     PIXEL_MM = 1.5
-    RANGE_MM = (-50.0, 100.0)  # from the face's origin: white to black
+    RANGE_MM = (-50.0, 100.0)  # the distances from the face's origin that are white and black
 
     @abstractmethod
     def _descriptor(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray: ...
@@ -66,10 +66,10 @@ class Lbp(_PaperRecipe):
 
 
 class Dense(Recipe):
-    """Gradient histograms of the face with its pose taken out, its outline and its shape.
+    """Gradient histograms of the frontal face, with its outline and its shape.
 
-    An embedding describes the picture, and a portrait that is painted from the depth.
-    The factors give the parts similar spreads between people.
+    If the recipe has an embedding, that describes the picture, and a portrait that is made from the
+    depth. The constant factors give the parts similar spreads between people.
     """
 
     files: ClassVar[Mapping[str, str]] = {
@@ -105,14 +105,14 @@ class Dense(Recipe):
 
     @staticmethod
     def of_picture(picture: alignment.Aligned) -> np.ndarray:
-        """The histograms on the face grid and the outline, which end `dense`'s colour vector."""
+        """Return the end of `dense`'s colour vector: the face grid's histograms and the outline."""
         grey, weight = cv2.cvtColor(picture.image, cv2.COLOR_RGB2GRAY), picture.weight
         histograms = gradient_histograms(grey, _oval(100, 125) * weight, GRID_CELLS, floor=3)
         return np.concatenate([histograms * 0.6, cross_modal.color_outline(picture) / 80])
 
     @staticmethod
     def of_surface(surface: alignment.Aligned) -> np.ndarray:
-        """The shape, two sets of histograms and the outline: `dense`'s depth vector."""
+        """Return `dense`'s depth vector: the shape, two sets of histograms and the outline."""
         weight = _oval(92, 115) * (0.1 + surface.weight)
         offset = cv2.GaussianBlur(surface.image - mean_face().surface_mm, (0, 0), 1.3)
         parts = [
@@ -126,7 +126,7 @@ class Dense(Recipe):
 
 @cache
 def _oval(half_width_mm: float, half_height_mm: float) -> np.ndarray:
-    """On the face grid: 1 inside, falling to 0 over the outer fifth."""
+    """Return a mask on the face grid that is 1 inside, and falls to 0 over the outer fifth."""
     x, y = FACE_GRID.coordinates_mm()
     return np.clip((1 - np.hypot(x / half_width_mm, y / half_height_mm)) * 5, 0, 1)
 

@@ -1,7 +1,7 @@
 """The shape of the bare, resting face, read from depth by a network.
 
-Its people were all generated (tools/train_shape.py), so it favours nobody whom a model is
-trained or calibrated on. Where the face is hidden it answers with the average, which is 0.
+The network learnt from generated heads (tools/train_shape.py), so it favours nobody whom a model is
+trained or calibrated on. For a hidden face it gives the average shape, which is 0.
 """
 
 from functools import cache
@@ -20,12 +20,12 @@ _network = cache(OnnxNetwork)
 
 
 def shape_measures(surface: Aligned) -> np.ndarray:
-    """Principal components of the shape. Among people at large, each has a spread of 1 at most."""
+    """Return the shape's principal components. Each has a standard deviation of 1 at most."""
     return _network("shape")(shape_input(surface))
 
 
 def shape_input(surface: Aligned) -> np.ndarray:
-    """(3, 96, 40): the offset from the mean face, its detail, and the weight."""
+    """Return the network's input (3, 96, 40): offset from the mean face, detail and weight."""
     offset = (surface.image - mean_face().surface_mm).astype(np.float32)
     detail = (offset - cv2.GaussianBlur(offset, (0, 0), 4))[HALF_FACE]
     seen = np.minimum(surface.weight[HALF_FACE] * 10, 1)

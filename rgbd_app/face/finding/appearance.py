@@ -1,4 +1,4 @@
-"""Tiny aligned pictures of a face, which show cheaply where it has moved and if it has changed."""
+"""A face's appearance as a tiny aligned image, which the tracker matches from frame to frame."""
 
 from dataclasses import dataclass
 
@@ -10,17 +10,20 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.imaging.warping import Similarity, cut_out
 from rgbd_app.learning.arrays import unit_rows
 
-_SIDE, _REACH = 24, 5  # pixels of a patch, and how many of them a face may move between frames
+_SIDE, _REACH = 24, 5  # a patch's side, and how far a face may move per frame, in patch pixels
 _FIDUCIALS = np.array(
     [(3, 6), (9, 6), (14, 6), (20, 6), (11.5, 13), (8.5, 14), (14.5, 14), (7, 19), (16, 19)]
 )
-# Correlations. Two people's pictures seldom reach 0.8, and their depths seldom reach 0.6.
+# These are correlations between patches. Those of two people seldom reach 0.8, or 0.6 in depth.
 _ALIKE, _ALIKE_IN_DEPTH, _UNCHANGED = 0.84, 0.7, 0.92
 
 
 @dataclass(frozen=True, eq=False)
 class AppearancePatch:
-    """The fine detail from brows to mouth, in the face's `picture`, or else in its depth."""
+    """A high-pass filtered image of a face, from the brows to the mouth.
+
+    picture: whether it was cut from colour or from infrared. It is None for depth.
+    """
 
     detail: np.ndarray
     picture: Use | None
@@ -31,13 +34,13 @@ class AppearancePatch:
         return AppearancePatch(around[_REACH:-_REACH, _REACH:-_REACH], face.use.picture)
 
     def is_like(self, other: "AppearancePatch", *, slack: float = 0) -> bool:
-        """Whether they differ no more than one face does within a moment, or `slack` more."""
+        """Whether the patches correlate as one face's do a moment apart, allowing `slack` less."""
         correlation = unit_rows(self.detail.ravel()) @ unit_rows(other.detail.ravel())
         least = _ALIKE if self.picture else _ALIKE_IN_DEPTH
         return self.picture is other.picture and bool(correlation >= least - slack)
 
     def shift_in(self, frame: Frame, face: Face) -> np.ndarray | None:
-        """The x and y by which `face` has moved in `frame`, if it still looks just like this."""
+        """Return the x and y by which `face` has moved in `frame`, or None if it has changed."""
         if not self.picture or _image(frame, face) is None:
             return None
         around, to_image = _surroundings(frame, face)
@@ -45,22 +48,21 @@ class AppearancePatch:
         _, _, _, (x, y) = cv2.minMaxLoc(scores)
         if not (0 < x < 2 * _REACH and 0 < y < 2 * _REACH):
             return None
-        (across, gain_x), (down, gain_y) = (
-            _peak(*line) for line in (scores[y, x - 1 : x + 2], scores[y - 1 : y + 2, x])
-        )
+        across, gain_x = _peak(*scores[y, x - 1 : x + 2])
+        down, gain_y = _peak(*scores[y - 1 : y + 2, x])
         if scores[y, x] + gain_x + gain_y < _UNCHANGED:
             return None
         return to_image.scale * to_image.rotation @ (x + across - _REACH, y + down - _REACH)
 
 
 def _image(frame: Frame, face: Face) -> np.ndarray | None:
-    return (
-        frame.depth_mm if face.mesh is None else frame.infrared if face.in_infrared else frame.color
-    )
+    if face.mesh is None:
+        return frame.depth_mm
+    return frame.infrared if face.in_infrared else frame.color
 
 
 def _surroundings(frame: Frame, face: Face) -> tuple[np.ndarray, Similarity]:
-    """The detail of the patch with a margin, and where its pixels lie in the frame."""
+    """Return the patch with a margin, and the transform from its pixels to the frame's."""
     image, side = _image(frame, face), _SIDE + 2 * _REACH
     assert image is not None
     to_image = Similarity.fit(_FIDUCIALS + _REACH, face.fiducials)

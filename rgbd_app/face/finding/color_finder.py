@@ -1,4 +1,9 @@
-"""Faces and their 468-point meshes in a colour image, with MediaPipe's three small networks."""
+"""Finding faces and their 468-point meshes in a colour image, with MediaPipe's networks.
+
+The far detector proposes faces in the whole image and in tiles, and the near detector proposes
+large ones. The mesh network then fits each proposal, and gives a logit that it is a face. A
+doubtful proposal is *re-detected*: the near detector runs again, on a crop around it.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -16,32 +21,37 @@ from rgbd_app.imaging.warping import Similarity, cut_out
 
 MESH_INPUT = 192
 MESH_MARGIN = 1.5  # the mesh network was trained on crops this much larger than the face
-MIN_DETECTION = 0.35  # generous, because the mesh network then has to agree
-FAINT_DETECTION, CLOSE_DETECTION = 0.15, 0.45  # the one counts if a close look gives the other
-SMALLEST_FAINT_PX = 44  # among smaller things, too many look faintly like a face
-BARE_CONTRAST = 2  # grey levels; the far detector sees faint faces even on a bare wall
+MIN_DETECTION = 0.35  # this can be low, because the mesh network then has to agree
+WEAK_DETECTION, MIN_REDETECTION = 0.15, 0.45  # a weak detection counts only if it is re-detected
+SMALLEST_WEAK_PX = 44  # too many smaller things give a weak detection
+MIN_CONTRAST = 2  # in grey levels; the far detector gives weak detections even on a bare wall
 SAME_FACE_OVERLAP = 0.3
 TILED_FROM_PX = 600  # in a longer frame, the far detector misses small faces in a single pass
 MOST_TILES = 16  # along a thin strip
 FINEST_TILE_PX = 720
-MOST_FINE_TILES = 48  # which holds the cost of the largest pictures to that of 16 megapixels
-TILE_STEP = 2.5
-CLOSE_MARGIN = 2.0  # around a face, for a close look by the near detector
-# The mesh network's evidence is a logit: about 20 for a clear face, mostly under 12 upside down.
-MIN_EVIDENCE = 0
-SURE_EVIDENCE = 14
-SUREST_EVIDENCE, SURE_DETECTION = 18, 1.7  # below the one, the other's logit is asked for too
-MORE_EVIDENCE = 3  # for a turned face or a small one, where there were more chances to err
-DETECTOR_DOUBT = 0.3  # a way up whose detection is this far behind, as a logit, is not fitted
-DETECTOR_WEIGHT = 6  # the detector's logits spread this much less than the mesh network's
-CLEAR_GAIN = 3
-FINDING_SCORE, KEEPING_SCORE = 4, -2  # the evidence plus the weighted logit of a close look
+MOST_FINE_TILES = 48  # so that no picture costs more than one of 16 megapixels
+TILE_STEP = 2.5  # the largest ratio between one size of tile and the next
+REDETECTION_MARGIN = 2.0  # the side of the crop, in face widths
+# The mesh network's logit is about 20 for a clear face, and mostly under 12 for one upside down.
+MIN_LOGIT = 0
+STRICT_MIN_LOGIT = 3  # for a rotated or a small face, where there are more chances of a false one
+# Other rotations are tried if the logit is under `SURE_LOGIT`. They are also tried if it is under
+# `SUREST_LOGIT` and the detector's logit is under `SURE_DETECTOR_LOGIT`.
+SURE_LOGIT, SUREST_LOGIT, SURE_DETECTOR_LOGIT = 14, 18, 1.7
+MOST_DETECTOR_LOSS = 0.3  # a rotation is not fitted if it lowers the detector's logit by more
+# The joint logit is the mesh network's plus this many times the detector's, which spreads less.
+DETECTOR_WEIGHT = 6
+MIN_ROTATION_GAIN = 3  # another rotation is taken only if it raises the joint logit by more
+NEW_FACE_LOGIT, TRACKED_FACE_LOGIT = 4, -2  # the joint logit that a re-detected face needs
 OUTER_EYE_CORNERS = [33, 263]
 
 
 @dataclass(frozen=True, eq=False)
 class ColorFace:
-    """mesh: (468, 3) pixel x, y and relative depth on the same scale."""
+    """A face that was found in a picture.
+
+    mesh: (468, 3), the x and y in pixels, and a relative depth on the same scale.
+    """
 
     mesh: np.ndarray
     confidence: float
@@ -51,7 +61,7 @@ class ColorFace:
         return Box.around(self.mesh)
 
     @property
-    def evidence(self) -> float:
+    def logit(self) -> float:
         return _logit(self.confidence)
 
 
@@ -65,7 +75,8 @@ class _Detection:
 class Region(NamedTuple):
     """A square that one pass of a detector searches.
 
-    is_near: it is for the detector of large faces. is_fine: it is one of many small tiles.
+    is_near: whether the near detector searches it, instead of the far one.
+    is_fine: whether it is one of the many small tiles of a large picture.
     """
 
     square: Box
@@ -75,7 +86,7 @@ class Region(NamedTuple):
 
 @lru_cache(maxsize=8)
 def regions_of(shape: tuple[int, int]) -> list[Region]:
-    """Those that find every face down to about 48 pixels. The first is the whole image."""
+    """Return regions that find faces down to about 48 pixels. The first is the whole image."""
     height, width = shape
     long = max(shape)
     whole = Box((width - long) / 2, (height - long) / 2, long, long)
@@ -100,15 +111,15 @@ class _Detector:
         )
 
     def __call__(
-        self, color: np.ndarray, square: Box, turns: int = 0, least: float = MIN_DETECTION
+        self, color: np.ndarray, square: Box, turns: int = 0, min_score: float = MIN_DETECTION
     ) -> Iterator[_Detection]:
-        """Faces that lie `turns` quarter turns clockwise from upright, and score over `least`."""
+        """Yield the faces that score over `min_score`, rotated `turns` quarter turns clockwise."""
         rotation = np.linalg.matrix_power(np.array([[0.0, -1.0], [1.0, 0.0]]), turns)
         corner = square[:2] + (np.eye(2) - rotation) @ np.full(2, square.width / 2)
         to_image = Similarity(square.width / self._side, rotation, corner)
         patch = cut_out(color, to_image, (self._side, self._side))
         offsets, logits = self._network(patch.astype(np.float32) / 127.5 - 1)
-        for anchor in np.flatnonzero(logits > _logit(least)):
+        for anchor in np.flatnonzero(logits > _logit(min_score)):
             pairs = offsets[anchor].reshape(-1, 2)  # centre, size, then the six points
             points = to_image.apply(pairs + self._anchors[anchor] * self._side)
             size = pairs[1] * to_image.scale
@@ -117,7 +128,7 @@ class _Detector:
 
 
 class ColorFinder:
-    """Not thread-safe: each thread makes its own."""
+    """Finds and follows faces in an RGB picture. Each thread must make its own."""
 
     def __init__(self) -> None:
         self.near = _Detector("face_detection_short_range.tflite", 128, {16: 2, 8: 6})
@@ -132,9 +143,9 @@ class ColorFinder:
         *,
         is_still: bool = True,
     ) -> list[ColorFace]:
-        """The faces in the regions, or in all, but not those `known`. Each is meshed its way up.
+        """Return the faces in `regions`, by default all, except those that are `known`.
 
-        is_still: there is time to look for turned faces where none shows as it is.
+        is_still: whether there is time to try other rotations where no upright face is found.
         """
         faces = list(known)
         regions = regions_of(color.shape[:2]) if regions is None else regions
@@ -142,36 +153,36 @@ class ColorFinder:
         fine: list[_Detection] = []
         for region in regions:
             detector = self.near if region.is_near else self.far
-            found = detector(color, region.square, least=FAINT_DETECTION)
+            found = detector(color, region.square, min_score=WEAK_DETECTION)
             (fine if region.is_fine else coarse).extend(found)
-        close_look = cache(lambda box: self._close_look(color, box))
+        redetect = cache(lambda box: self._redetect(color, box))
 
         def is_worth_fitting(detection: _Detection) -> bool:
-            """Video meets the same false detection again and again, so it is dismissed cheaply."""
-            return detection.score > MIN_DETECTION and (is_still or bool(close_look(detection.box)))
+            """In video a false detection recurs, so the cheap re-detection rejects it first."""
+            return detection.score > MIN_DETECTION and (is_still or bool(redetect(detection.box)))
 
-        for detections, least_evidence in (coarse, MIN_EVIDENCE), (fine, MORE_EVIDENCE):
+        for detections, min_logit in (coarse, MIN_LOGIT), (fine, STRICT_MIN_LOGIT):
             likely = filter(is_worth_fitting, _untried(detections, faces))
-            self._add_faces(color, likely, faces, least_evidence, is_still)
-        if not _is_turned(faces):
+            self._add_faces(color, likely, faces, min_logit, is_still)
+        if not _is_picture_rotated(faces):
             for detection in _untried(coarse + fine, faces):
-                if view := close_look(detection.box):
-                    face = self._fit_jointly(color, view)
+                if redetection := redetect(detection.box):
+                    face = self._fit_jointly(color, redetection)
                     is_in_place = face.box.overlap(detection.box) > SAME_FACE_OVERLAP
-                    if is_in_place and max(face.box.width, face.box.height) >= SMALLEST_FAINT_PX:
-                        _add(face, faces, FINDING_SCORE)
+                    if is_in_place and max(face.box.width, face.box.height) >= SMALLEST_WEAK_PX:
+                        _add(face, faces, NEW_FACE_LOGIT)
         return [face for face in faces if face not in known]
 
     def follow(self, color: np.ndarray, mesh: np.ndarray) -> ColorFace | None:
-        """The face that had `mesh` in the frame before, or None if it has gone."""
+        """Return the face that had `mesh` in the previous frame, or None if it has gone."""
         face = self._refit(color, mesh)
         if face.box.overlap(Box.around(mesh)) < 0.8:  # a fast move: the first fit was off centre
             face = self._refit(color, face.mesh)
-        if face.evidence >= MIN_EVIDENCE:
+        if face.logit >= MIN_LOGIT:
             return face
-        if view := self._close_look(color, Box.around(mesh), _turns(mesh)):
-            face = self._fit_jointly(color, view)
-            return face if face.evidence >= KEEPING_SCORE else None
+        if redetection := self._redetect(color, Box.around(mesh), _turns(mesh)):
+            face = self._fit_jointly(color, redetection)
+            return face if face.logit >= TRACKED_FACE_LOGIT else None
         return None
 
     def _add_faces(
@@ -179,74 +190,78 @@ class ColorFinder:
         color: np.ndarray,
         detections: Iterator[_Detection],
         faces: list[ColorFace],
-        least_evidence: float,
-        looks_for_turned: bool,
+        min_logit: float,
+        tries_rotations: bool,
     ) -> None:
+        """Fit the detections and add them to `faces`, trying other rotations of doubtful ones."""
         doubtful: list[tuple[_Detection, ColorFace]] = []
         for detection in detections:
-            face = self.settle(color, detection)
-            _add(face, faces, least_evidence)
-            is_sharp = _logit(detection.score) >= SURE_DETECTION
-            if face.evidence < (SURE_EVIDENCE if is_sharp else SUREST_EVIDENCE):
+            face = self.fit(color, detection)
+            _add(face, faces, min_logit)
+            is_sure = _logit(detection.score) >= SURE_DETECTOR_LOGIT
+            if face.logit < (SURE_LOGIT if is_sure else SUREST_LOGIT):
                 doubtful.append((detection, face))
         for detection, face in doubtful:
             is_found = face in faces
             if not is_found and (
-                not looks_for_turned
+                not tries_rotations
                 or 0 in _sure_turns(faces)
                 or any(covers(each.box, detection.box) for each in faces)
             ):
                 continue
-            if turned := self._turned(color, detection.box, face if is_found else None):
+            if rotated := self._best_rotation(color, detection.box, face if is_found else None):
                 faces[:] = [each for each in faces if each is not face]
-                _add(turned, faces, MORE_EVIDENCE)
+                _add(rotated, faces, STRICT_MIN_LOGIT)
             elif not (is_found or _sure_turns(faces)):
-                looks_for_turned = False  # the likeliest was no face, so the rest are not
-        if _is_turned(faces):
+                tries_rotations = False  # the best detection was no face, so the rest are skipped
+        if _is_picture_rotated(faces):
             faces[:] = [face for face in faces if _turns(face.mesh)]
 
-    def _turned(self, color: np.ndarray, box: Box, face: ColorFace | None) -> ColorFace | None:
-        """What is in `box` fitted another way up than `face`, if that is clearly better.
+    def _best_rotation(
+        self, color: np.ndarray, box: Box, face: ColorFace | None
+    ) -> ColorFace | None:
+        """Return the face in `box` at another rotation than `face`, if that fits clearly better.
 
-        Both networks see a face in one that is upside down, but less surely than when it is not.
+        Both networks accept a face that is upside down, but with less confidence.
         """
-        views = {
-            turns: view
+        redetections = {
+            turns: redetection
             for turns in range(4)
-            if (view := self._close_look(color, box, turns, MIN_DETECTION))
+            if (redetection := self._redetect(color, box, turns, MIN_DETECTION))
         }
-        own = views.pop(_turns(face.mesh) if face else 0, None)
-        for view in sorted(views.values(), key=lambda each: -each.score)[:2]:
-            lead = _logit(view.score) - _logit(own.score if own else MIN_DETECTION)
-            if lead < (-DETECTOR_DOUBT if face else 0):
+        own = redetections.pop(_turns(face.mesh) if face else 0, None)
+        for redetection in sorted(redetections.values(), key=lambda each: -each.score)[:2]:
+            lead = _logit(redetection.score) - _logit(own.score if own else MIN_DETECTION)
+            if lead < (-MOST_DETECTOR_LOSS if face else 0):
                 break
-            turned = self.settle(color, view)
-            gain = turned.evidence - (face.evidence if face else 0) + DETECTOR_WEIGHT * lead
-            if gain > CLEAR_GAIN and not (face and _lie_alike(face, turned)):
-                return turned
+            rotated = self.fit(color, redetection)
+            gain = rotated.logit - (face.logit if face else 0) + DETECTOR_WEIGHT * lead
+            if gain > MIN_ROTATION_GAIN and not (face and _have_similar_roll(face, rotated)):
+                return rotated
         return None
 
-    def _close_look(
-        self, color: np.ndarray, box: Box, turns: int = 0, least: float = CLOSE_DETECTION
+    def _redetect(
+        self, color: np.ndarray, box: Box, turns: int = 0, min_score: float = MIN_REDETECTION
     ) -> _Detection | None:
-        """The near detector's best view of what is in `box`."""
-        if color[box.slices(color.shape)][::4, ::4].std(axis=(0, 1)).max() < BARE_CONTRAST:
+        """Run the near detector on a crop around `box`, and return its best detection there."""
+        if color[box.slices(color.shape)][::4, ::4].std(axis=(0, 1)).max() < MIN_CONTRAST:
             return None
-        (x, y), side = box.centre, CLOSE_MARGIN * max(box.width, box.height)
-        seen = self.near(color, Box(x - side / 2, y - side / 2, side, side), turns, least)
+        (x, y), side = box.centre, REDETECTION_MARGIN * max(box.width, box.height)
+        seen = self.near(color, Box(x - side / 2, y - side / 2, side, side), turns, min_score)
         own = (each for each in seen if covers(each.box, box))
         return max(own, key=lambda each: each.score, default=None)
 
-    def _fit_jointly(self, color: np.ndarray, view: _Detection) -> ColorFace:
-        """A blurred or partly hidden face, with the evidence of both networks.
+    def _fit_jointly(self, color: np.ndarray, redetection: _Detection) -> ColorFace:
+        """Fit a blurred or partly hidden face, and give it the joint logit of both networks.
 
         It is fitted only once, since further fits may drift off it.
         """
-        face = self._fit_mesh(color, view.box, view.eyes)
-        score = face.evidence + DETECTOR_WEIGHT * _logit(view.score)
+        face = self._fit_mesh(color, redetection.box, redetection.eyes)
+        score = face.logit + DETECTOR_WEIGHT * _logit(redetection.score)
         return ColorFace(face.mesh, probability(score))
 
-    def settle(self, color: np.ndarray, detection: _Detection) -> ColorFace:
+    def fit(self, color: np.ndarray, detection: _Detection) -> ColorFace:
+        """Fit the mesh three times, each time on a crop around the previous fit."""
         face = self._fit_mesh(color, detection.box, detection.eyes)
         return self._refit(color, self._refit(color, face.mesh).mesh)
 
@@ -260,7 +275,7 @@ class ColorFinder:
         corner = box.centre - scale * rotation @ np.full(2, MESH_INPUT / 2)
         to_image = Similarity(scale, rotation, corner)
         patch = cut_out(color, to_image, (MESH_INPUT, MESH_INPUT)).astype(np.float32)
-        # Exposed as a photograph would be, a dim face is landmarked as well as a bright one.
+        # The exposure is normalised, so that a dim face is fitted as well as a bright one.
         patch *= min(0.55 / max(patch[64:128, 64:128].mean(), 1), 4 / 255)
         points, logit = self._mesh(np.minimum(patch, 1))
         points = points.reshape(-1, 3).astype(float)
@@ -274,7 +289,7 @@ def _tile_side(height: int, width: int) -> float:
 
 
 def _finer_tile_sides(height: int, width: int) -> list[float]:
-    """Sides that step down evenly, so that each size of face suits one of them."""
+    """Return tile sides that shrink by a constant ratio, so that one suits each size of face."""
     first = _tile_side(height, width)
     last = max(FINEST_TILE_PX, math.sqrt(height * width / MOST_FINE_TILES) / 0.8)
     if first < 1.15 * last:
@@ -284,12 +299,12 @@ def _finer_tile_sides(height: int, width: int) -> list[float]:
 
 
 def tile_starts(length: int, side: float) -> np.ndarray:
-    """Tiles overlap by a fifth; a face too large for that is found in the whole frame."""
+    """Space tiles to overlap by a fifth. A face too large for that is found in the whole frame."""
     return np.linspace(0, length - side, math.ceil(max(length - side, 0) / (0.8 * side)) + 1)
 
 
 def _untried(detections: list[_Detection], faces: list[ColorFace]) -> Iterator[_Detection]:
-    """The best detection in each place, surest first, except where `faces` has one by then."""
+    """Yield the best detection in each place, best first, unless `faces` has one there by then."""
     tried: list[Box] = []
     for detection in sorted(detections, key=lambda found: -found.score):
         known = chain(tried, (face.box for face in faces))
@@ -303,17 +318,17 @@ def _nested(one: ColorFace, other: ColorFace) -> bool:
     return math.dist(one.box.centre, other.box.centre) < reach
 
 
-def _add(face: ColorFace, faces: list[ColorFace], least_evidence: float) -> None:
-    if face.evidence >= least_evidence and not any(_nested(face, other) for other in faces):
+def _add(face: ColorFace, faces: list[ColorFace], min_logit: float) -> None:
+    if face.logit >= min_logit and not any(_nested(face, other) for other in faces):
         faces.append(face)
 
 
 def _sure_turns(faces: list[ColorFace]) -> set[int]:
-    return {_turns(face.mesh) for face in faces if face.evidence >= SURE_EVIDENCE}
+    return {_turns(face.mesh) for face in faces if face.logit >= SURE_LOGIT}
 
 
-def _is_turned(faces: list[ColorFace]) -> bool:
-    """Whether the whole picture is, since none of its sure faces is upright."""
+def _is_picture_rotated(faces: list[ColorFace]) -> bool:
+    """Whether the whole picture is rotated: it has sure faces, and none of them is upright."""
     sure = _sure_turns(faces)
     return bool(sure) and 0 not in sure
 
@@ -323,7 +338,7 @@ def covers(one: Box, other: Box) -> bool:
 
 
 def _roll(eyes: np.ndarray) -> float:
-    """Radians clockwise."""
+    """Return the tilt of the line between the eyes, in radians clockwise."""
     across, down = eyes[1, :2] - eyes[0, :2]
     return math.atan2(down, across)
 
@@ -332,7 +347,7 @@ def _turns(mesh: np.ndarray) -> int:
     return round(_roll(mesh[OUTER_EYE_CORNERS]) / (math.pi / 2)) % 4
 
 
-def _lie_alike(one: ColorFace, other: ColorFace) -> bool:
+def _have_similar_roll(one: ColorFace, other: ColorFace) -> bool:
     turn = _roll(one.mesh[OUTER_EYE_CORNERS]) - _roll(other.mesh[OUTER_EYE_CORNERS])
     return abs(math.remainder(turn, math.tau)) < math.pi / 3
 

@@ -29,11 +29,12 @@ MIN_CONFIDENCE = 0.5
 MIN_COARSE_CONFIDENCE = 0.05  # below this a blob is not worth the fine network's time
 MAX_PROPOSALS = 8
 HEAD_SPACING_MM = 110.0
-MOST_ODDNESS = 13.5  # of `_is_on_a_head`; training faces have about 5, and none over 12
+MOST_MISFIT = 13.5  # see `_is_on_a_head`; training faces have about 5, and none has over 12
 ABOVE_THE_CROWN_MM = np.array([(x, y, 30.0) for x in (-60, 0, 60) for y in (-220, -250, -280)])
 FOCAL_LENGTHS_PX = np.geomspace(250, 2000, 17).tolist()  # from a binned Kinect to one at 2160p
 
-IsWanted = Callable[[np.ndarray, float], bool]  # of a proposed head, by its pixel and its size
+# Says whether to examine a proposed head, given its position and its size in pixels.
+IsWanted = Callable[[np.ndarray, float], bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class DepthFace:
 
 
 def network_input(cloud: Cloud, pose: Pose, grid: Grid) -> np.ndarray:
-    """(3, height, width): the surface's height, its fine relief, and where it was seen."""
+    """Return maps (3, height, width) of the surface's z, its fine relief, and where it was seen."""
     image = render(cloud, pose, grid)
     seen = np.minimum(image.weight * 5, 1)
     smooth = cv2.blur(image.z_mm * seen, (7, 7)) / np.maximum(cv2.blur(seen, (7, 7)), 1e-3)
@@ -52,7 +53,7 @@ def network_input(cloud: Cloud, pose: Pose, grid: Grid) -> np.ndarray:
 
 
 def propose_heads(depth_mm: np.ndarray, camera: Camera) -> list[np.ndarray]:
-    """Points on surfaces that are solid for 40 mm around and fall away within 150 mm."""
+    """Return points where a surface continues for 40 mm around, and ends within 150 mm."""
     stride = max(round(13 / camera.pixel_size_mm(1000)), 1)
     depth = depth_mm[::stride, ::stride]
     padded = np.pad(depth, 1)
@@ -95,7 +96,7 @@ class _Corrector:
 
 
 class DepthFinder:
-    """Not thread-safe: each thread makes its own."""
+    """Finds and follows faces in a depth image. Each thread must make its own."""
 
     def __init__(self) -> None:
         self._coarse, self._fine = _Corrector("coarse", COARSE_GRID), _Corrector("fine", FINE_GRID)
@@ -114,7 +115,7 @@ class DepthFinder:
         return faces
 
     def estimate_camera(self, depth_mm: np.ndarray, is_wanted: IsWanted) -> Pinhole:
-        """For unknown intrinsics: the camera under which a face here is most like the mean face."""
+        """Estimate the intrinsics, as those under which a face is most like the mean face."""
         height, width = depth_mm.shape
         cameras = [Pinhole(f, f, (width - 1) / 2, (height - 1) / 2) for f in FOCAL_LENGTHS_PX]
 
@@ -141,7 +142,7 @@ class DepthFinder:
         return face if face.confidence >= MIN_CONFIDENCE else None
 
     def converge(self, depth_mm: np.ndarray, camera: Camera, guess: Pose) -> DepthFace | None:
-        """Where the corrections lead from a rough guess. It has not been verified."""
+        """Correct a rough guess of the pose step by step. The result is not verified."""
         cloud = _cloud_at(depth_mm, camera, guess)
         for _ in range(3):
             face = self._coarse(cloud, guess)
@@ -169,9 +170,10 @@ def _cloud_at(depth_mm: np.ndarray, camera: Camera, pose: Pose) -> Cloud:
 
 
 def _is_on_a_head(depth_mm: np.ndarray, camera: Camera, pose: Pose) -> bool:
-    """Folds of a coat or a sleeve fit a face poorly and at odd angles, or have more above them."""
+    """Reject folds of clothing, which fit a face poorly, lie at odd angles or continue upwards."""
     _, pitch, roll = angles_of(line_of_sight(camera, pose.translation_mm).T @ pose.rotation)
-    if shape_mismatch_mm(depth_mm, camera, pose) + abs(roll) / 12 + abs(pitch) / 40 > MOST_ODDNESS:
+    misfit = shape_mismatch_mm(depth_mm, camera, pose) + abs(roll) / 12 + abs(pitch) / 40
+    if misfit > MOST_MISFIT:
         return False
     above = pose.to_camera(ABOVE_THE_CROWN_MM)
     columns, rows = np.rint(camera.project(above)).astype(int).T

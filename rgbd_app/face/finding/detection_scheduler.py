@@ -1,4 +1,4 @@
-"""Looking for new faces in video, a part of the picture at a time."""
+"""Detecting new faces in video, a part of the picture at a time."""
 
 import math
 from collections.abc import Sequence
@@ -11,12 +11,16 @@ from rgbd_app.face.finding.finder import FaceFinder, is_dim
 from rgbd_app.imaging.camera import Camera, Pinhole
 from rgbd_app.imaging.frame import Frame
 
-# Seconds of video in which each is searched once.
+# Each part of the picture is searched once in this many seconds of video.
 _WHOLE_PICTURE_S, _OTHER_REGIONS_S, _DEPTH_S = 0.13, 0.45, 0.25
 
 
 class DetectionScheduler:
-    """The work is spread evenly over the video's time, so slow video is searched in every frame."""
+    """Runs the face detectors on the parts of each frame that are due.
+
+    The work is spread evenly over the video's time, so video with a low frame rate is searched in
+    every frame.
+    """
 
     def __init__(self, finder: FaceFinder) -> None:
         self._finder = finder
@@ -27,9 +31,9 @@ class DetectionScheduler:
     def new_faces(
         self, frame: Frame, known: Sequence[Face], step_s: float, *, is_urgent: bool = False
     ) -> list[Face]:
-        """The faces beside those `known` in the parts that fall due within `step_s` seconds.
+        """Advance by `step_s` seconds, and return the faces in the due parts that are not `known`.
 
-        is_urgent: the whole picture is searched at once, as when a face has just gone.
+        is_urgent: search the whole picture now, as when a tracked face has just been lost.
         """
         start, self._clock_s = self._clock_s, self._clock_s + step_s
 
@@ -52,7 +56,7 @@ class DetectionScheduler:
         return faces
 
     def _in_depth(self, frame: Frame, known: Sequence[Face]) -> list[Face]:
-        """Estimating unknown intrinsics is slow, so it waits until some guess shows a face."""
+        """Search the depth. Unknown intrinsics are slow to estimate, so a guess is tried first."""
         self._camera = frame.camera or next((f.camera for f in known if f.camera), self._camera)
         if self._camera is None:
             (height, width), focal = frame.shape, next(self._focal_lengths)

@@ -20,11 +20,11 @@ from rgbd_app.imaging.infrared import exposed_evenly, exposed_for
 
 DARK_LEVEL = 14  # a face whose mean grey level is lower is described by its depth alone
 DIM_LEVEL = 45  # in a frame this dim, colour may miss a face, so infrared and depth are searched
-INFRARED_LEVEL = 28  # under this infrared shows a face better; from `DIM_LEVEL` colour returns
+INFRARED_LEVEL = 28  # a darker face is followed in infrared, until it reaches `DIM_LEVEL` again
 
 
 class FaceFinder:
-    """Not thread-safe: each thread makes its own.
+    """Finds and follows faces in colour, infrared and depth. Each thread must make its own.
 
     prefers_depth: use infrared only in frames that have nothing else.
     """
@@ -41,7 +41,11 @@ class FaceFinder:
         return DepthFinder()
 
     def find(self, frame: Frame) -> list[Face]:
-        """Every face, largest first. Colour leads; in the dark infrared does, and then depth."""
+        """Return every face, largest first.
+
+        Colour is searched first. If it is dim or shows no face, infrared and then depth are
+        searched too.
+        """
         faces = self.find_in_color(frame)
         if not faces or is_dim(frame):
             faces += self.find_in_infrared(frame, None, faces)
@@ -52,7 +56,7 @@ class FaceFinder:
     def find_in_color(
         self, frame: Frame, regions: Sequence[Region] | None = None, known: Sequence[Face] = ()
     ) -> list[Face]:
-        """The faces in some regions or in all, except those `known` that have a mesh."""
+        """Return the faces in `regions`, by default all, except the `known` ones with a mesh."""
         if frame.color is None:
             return []
         found = self._color.find(
@@ -63,7 +67,7 @@ class FaceFinder:
     def find_in_infrared(
         self, frame: Frame, regions: Sequence[Region] | None, known: Sequence[Face]
     ) -> list[Face]:
-        """As `find_in_color`, where there is too little light for colour."""
+        """Return the new faces in the infrared, in places that are too dark for colour."""
         if frame.infrared is None or not self._reads_infrared(frame) or regions == []:
             return []
         picture, is_still = exposed_evenly(frame.infrared), _is_still(frame, regions)
@@ -74,7 +78,10 @@ class FaceFinder:
     def find_in_depth(
         self, frame: Frame, camera: Camera | None, known: Sequence[Face]
     ) -> list[Face]:
-        """The faces beside those `known` that are in the dark. With no camera, one is estimated."""
+        """Return the new faces in the depth, in places that are too dark for colour.
+
+        If `camera` is None, it is estimated.
+        """
         if frame.depth_mm is None:
             return []
 
@@ -88,9 +95,10 @@ class FaceFinder:
         return _in_the_dark(frame, known, [_from_depth(each, camera) for each in found])
 
     def follow(self, frame: Frame, face: Face, *, exact: bool = True) -> Face | None:
-        """Where `face` of the frame before is now, or None if it has gone. Cheaper than `find`.
+        """Return where `face` of the previous frame is now, or None if it has gone.
 
-        Only recognition needs the `exact` pose; a rough one is enough for drawing.
+        This is cheaper than `find`. Only recognition needs the `exact` pose, and a rough one is
+        enough for drawing.
         """
         brightness = _brightness(frame, face.box)
         if brightness < (DIM_LEVEL if face.in_infrared else INFRARED_LEVEL) and (
@@ -108,7 +116,7 @@ class FaceFinder:
         return _from_depth(in_depth, face.camera) if in_depth else None
 
     def others_near(self, frame: Frame, face: Box) -> list[Box]:
-        """Whatever may be another face around `face`. It errs towards finding too much."""
+        """Return the boxes of anything around `face` that may be another face."""
         boxes = [] if frame.color is None else others_near(self._color, frame.color, face)
         if is_dim(frame):
             if frame.infrared is not None:
@@ -132,7 +140,10 @@ class FaceFinder:
         )
 
     def from_landmarks(self, frame: Frame) -> Face | None:
-        """The largest face as the paper takes it: colour's or the data set's points, on both."""
+        """Return the largest face as the paper finds it.
+
+        The data set's landmarks, or else those found in colour, place it in both modalities.
+        """
         found = [] if frame.color is None else self._color.find(frame.color)
         mesh = max(found, key=lambda face: face.box.area).mesh if found else None
         if frame.landmarks is not None:
@@ -183,7 +194,7 @@ def _meshed(faces: Sequence[Face]) -> list[ColorFace]:
 
 
 def _in_the_dark(frame: Frame, known: Sequence[Face], found: list[Face]) -> list[Face]:
-    """Those of `found` that are new, and where there is too little light for colour."""
+    """Keep the faces of `found` that are not `known`, and are in places too dark for colour."""
     return [
         face
         for face in found

@@ -5,18 +5,19 @@ from itertools import product
 
 import numpy as np
 
-from rgbd_app.face.finding.color_finder import MIN_EVIDENCE, ColorFinder, covers, tile_starts
+from rgbd_app.face.finding.color_finder import MIN_LOGIT, ColorFinder, covers, tile_starts
 from rgbd_app.imaging.frame import Box
 
-# Bystanders are sought in squares of these sizes, in face boxes: wider than any crop that is kept,
-# as wide as one, and two sizes of tile. The far detector sees faces down to a twelfth of a square.
+# The sides of the squares that are searched, in face widths. The first is wider than any crop that
+# is kept, the second is as wide as one, and the last two are tiles. The far detector finds faces
+# down to a twelfth of a square.
 BYSTANDER_SQUARES = (4.0, 2.5, 1.1, 0.45)
 SURE_BYSTANDER = 0.65  # a lower detection is often an ear or hair
 SMALLEST_SQUARE_PX = 110  # a finer one would add only faces of a few pixels
 
 
 def others_near(finder: ColorFinder, color: np.ndarray, face: Box) -> list[Box]:
-    """Whatever may be another face around `face`, however small, and even if it is cut off.
+    """Return the boxes of anything that may be another face around `face`, even a cut-off one.
 
     A miss costs more than a false alarm, so the mesh network need not agree with a sure
     detection, nor with one at the picture's side, where it would see half a face.
@@ -27,22 +28,22 @@ def others_near(finder: ColorFinder, color: np.ndarray, face: Box) -> list[Box]:
     )
     near = [list(finder.near(color, whole, turns)) for turns in range(4)]
     own = [max((d.score for d in seen if covers(d.box, face)), default=0) for seen in near]
-    ways_up = {0, int(np.argmax(own))} if own[0] < SURE_BYSTANDER else {0}
+    rotations = {0, int(np.argmax(own))} if own[0] < SURE_BYSTANDER else {0}
     squares = [wide, whole] + [
         Box(whole.x + left, whole.y + top, tile.width, tile.width)
         for tile in tiles
         if tile.width >= SMALLEST_SQUARE_PX
         for left, top in product(tile_starts(round(whole.width), tile.width), repeat=2)
     ]
-    found = [each for turns in ways_up for each in near[turns]]
-    for square, turns in product(squares, ways_up):
+    found = [each for turns in rotations for each in near[turns]]
+    for square, turns in product(squares, rotations):
         found += finder.far(color, square, turns)
     others: list[Box] = []
     for each in sorted(found, key=lambda each: -each.score):
         if not any(_is_centred_on(each.box, known) for known in (face, *others)) and (
             each.score >= SURE_BYSTANDER
             or not 0 < each.box.x < color.shape[1] - each.box.width
-            or finder.settle(color, each).evidence >= MIN_EVIDENCE
+            or finder.fit(color, each).logit >= MIN_LOGIT
         ):
             others.append(each.box)
     return others

@@ -6,8 +6,8 @@ from rgbd_app.face.face import FIDUCIALS
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.imaging.warping import Similarity
 
-# By their number: the mesh points whose mean each supplied landmark is. Six is EURECOM's scheme
-# (eye centres, nose tip, mouth corners, chin) and nine is the paper's.
+# A scheme is known by its number of landmarks, and gives each as the mean of two mesh points.
+# EURECOM has six (eye centres, nose tip, mouth corners, chin), and the paper has nine.
 SCHEMES = {
     6: [(33, 133), (362, 263), (1, 1), (61, 61), (291, 291), (152, 152)],
     9: [(index, index) for index in FIDUCIALS],

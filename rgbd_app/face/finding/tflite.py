@@ -15,7 +15,7 @@ _STDERR, _STDERR_LOCK = 2, threading.Lock()
 
 
 class Network:
-    """Not thread-safe: each thread makes its own."""
+    """A network in resources/face_finder/. Each thread must make its own."""
 
     def __init__(self, file: str) -> None:
         from ai_edge_litert.interpreter import Interpreter

@@ -20,7 +20,7 @@ def face_mask() -> np.ndarray:
 
 
 def face_picture(values: np.ndarray, scale: int = 3) -> np.ndarray:
-    """RGB as it is, or a depth as a lit surface."""
+    """Draw an RGB face as it is, or a depth face as a lit surface."""
     if values.ndim == 2:
         down, across = np.gradient(cv2.GaussianBlur(values, (0, 0), 1.3), FACE_GRID.pitch_mm)
         facing = np.dstack([across, down, np.ones_like(down)])
@@ -31,7 +31,7 @@ def face_picture(values: np.ndarray, scale: int = 3) -> np.ndarray:
 
 
 def signed_picture(values: np.ndarray) -> np.ndarray:
-    """A cell for each value: blue above 0 and orange below, brightest at the largest."""
+    """Draw a cell for each value, blue above 0 and orange below, and brighter if larger."""
     share = (np.abs(values) / max(np.abs(values).max(), 1e-12))[..., None]
     hue = np.where(values[..., None] > 0, _POSITIVE, _NEGATIVE)
     cells = (share * hue + (1 - share) * BACKDROP).astype(np.uint8)
@@ -40,7 +40,7 @@ def signed_picture(values: np.ndarray) -> np.ndarray:
 
 
 def outline_picture(outline: np.ndarray) -> np.ndarray:
-    """Its four maps in a square, each mirrored to a whole face."""
+    """Draw an outline's four maps in a square, each mirrored to make a whole face."""
     halves = outline.reshape(OUTLINE_SHAPE)
     maps = np.pad(np.dstack([halves, halves[..., ::-1]]), [(0, 0), (1, 1), (1, 1)])
     return signed_picture(np.block([[maps[0], maps[1]], [maps[2], maps[3]]]))

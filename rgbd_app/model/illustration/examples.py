@@ -1,6 +1,6 @@
 """The faces from which a model's pictures are drawn. They are held in memory only."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -24,7 +24,7 @@ SENSED = (Use.RGB, Use.DEPTH)
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """One capture. What it holds under colour or depth was read from that modality alone.
+    """One capture of an example face. Its colour and its depth were each described alone.
 
     features: reduced, as the dictionaries code them.
     pictures: on the face grid; RGB, head z in millimetres, and under `Use.RGBD` the relit RGB.
@@ -40,35 +40,33 @@ class Example:
 def gather(
     model: Model, sources: Mapping[str, Sequence[Sample]], progress: Progress = no_progress
 ) -> tuple[list[Example], str]:
-    """The faces of the first source with enough people, or generated ones, and whence they came.
+    """Return example faces, and a sentence that says where they came from.
 
-    A source's key is what a sentence calls it, such as "the gallery".
+    They are from the first source that has enough people, or else they are generated. A source's
+    key is its name in that sentence, such as "the gallery".
     """
-    finder, passed = FaceFinder(), ""
+    finder, skipped_note = FaceFinder(), ""
     for name, samples in {**sources, GENERATED: blended_people(GENERATED_PEOPLE)}.items():
         chosen, found, unusable = _spread(samples), [], 0
-        if _count_people(sample.labels.subject for sample in chosen) >= FEWEST_PEOPLE:
+        if len({sample.labels.subject for sample in chosen}) >= FEWEST_PEOPLE:
             for done, sample in enumerate(chosen):
                 progress("Describing faces", done, len(chosen))
                 if example := _describe(model, finder, sample):
                     found.append(example)
             unusable = len(chosen) - len(found)
-        if (people := _count_people(each.person for each in found)) >= FEWEST_PEOPLE:
-            told = f"Drawn from {name}: {counted(len(found), 'face')} of {people} people."
+        people = len({each.person for each in found})
+        if people >= FEWEST_PEOPLE:
+            origin = f"Drawn from {name}: {counted(len(found), 'face')} of {people} people."
             if unusable:
-                told += f" Left out {unusable} without a face in both colour and depth."
-            return sorted(found, key=lambda each: each.person), told + passed
+                origin += f" Left out {unusable} without a face in both colour and depth."
+            return sorted(found, key=lambda each: each.person), origin + skipped_note
         if samples:
-            passed += f" In {name}, under {FEWEST_PEOPLE} named people have colour and depth."
-    raise InputError(f"There are no faces to draw from.{passed}")
-
-
-def _count_people(names: Iterable[str | None]) -> int:
-    return len(set(names))
+            skipped_note += f" In {name}, under {FEWEST_PEOPLE} named people have colour and depth."
+    raise InputError(f"There are no faces to draw from.{skipped_note}")
 
 
 def _spread(samples: Sequence[Sample]) -> list[Sample]:
-    """At most `MOST_FACES`, taken from each named person in turn, neutral captures first."""
+    """Take at most `MOST_FACES` samples, from each named person in turn, neutral ones first."""
     by_person: dict[str, list[Sample]] = {}
     for sample in sorted(samples, key=lambda each: not each.labels.is_neutral):
         if sample.labels.subject:
@@ -86,19 +84,21 @@ def _describe(model: Model, finder: FaceFinder, sample: Sample) -> Example | Non
     frame = Frame(color=frame.color, depth_mm=frame.depth_mm, camera=frame.camera)
     photograph, depth = frame.only(Use.RGB), frame.only(Use.DEPTH)
     faces = [next(iter(finder.find(each)), None) for each in (photograph, depth, frame)]
-    seen, felt, both = faces
-    if not (seen and felt and both and both.use is Use.RGBD and seen.box.overlap(felt.box)):
+    in_color, in_depth, both = faces
+    if not (in_color and in_depth and both):
         return None
-    assert seen.mesh is not None and felt.camera is not None and felt.pose is not None
+    if both.use is not Use.RGBD or not in_color.box.overlap(in_depth.box):
+        return None
+    assert in_color.mesh is not None and in_depth.camera is not None and in_depth.pose is not None
     assert frame.color is not None and frame.depth_mm is not None
     relit = relight(frame, both).relit_frame(frame).color
     assert relit is not None
     picture, canonical = (
-        alignment.frontal_color(*alignment.face_crop(color, seen.mesh))
+        alignment.frontal_color(*alignment.face_crop(color, in_color.mesh))
         for color in (frame.color, relit)
     )
-    surface = alignment.frontal_depth(frame.depth_mm, felt.camera, felt.pose)
-    features = model.recipe.color(photograph, seen), model.recipe.depth(depth, felt)
+    surface = alignment.frontal_depth(frame.depth_mm, in_depth.camera, in_depth.pose)
+    features = model.recipe.color(photograph, in_color), model.recipe.depth(depth, in_depth)
     return Example(
         str(sample.labels.subject),
         {use: model.encoder(use).reduced(f) for use, f in zip(SENSED, features, strict=True)},
@@ -112,6 +112,6 @@ def _describe(model: Model, finder: FaceFinder, sample: Sample) -> Example | Non
 
 
 def _completed(picture: alignment.Aligned) -> np.ndarray:
-    """The side that a turned face hides is taken from the other."""
+    """Fill in the hidden side of a turned face by mirroring the other side."""
     hidden = np.clip(2 - 2.5 * picture.weight / picture.weight[:, ::-1], 0, 1)[..., None]
     return picture.image * (1 - hidden) + picture.image[:, ::-1] * hidden

@@ -1,8 +1,8 @@
-"""Atoms, rebuilt faces and predictions as pictures.
+"""Pictures of a model's atoms, of reconstructed faces, and of cross-modal predictions.
 
-Features cannot be turned back into pixels, so a ridge regression over the examples takes canonical
-codes to pictures. The three dictionaries go by `Use.RGB`, `Use.DEPTH` and, for the canonical one,
-`Use.RGBD`.
+Features cannot be turned back into pixels, so a ridge regression from canonical codes to pictures
+is fitted on example faces. `Use.RGB` and `Use.DEPTH` name the colour and depth dictionaries, and
+`Use.RGBD` names the canonical one.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _PENALTY, _PREDICTING_PENALTY = 0.3, 3.0  # times the codes' mean energy along o
 
 
 class Regression:
-    """From codes to pictures. `metric` is the Gram matrix of the atoms that the codes weigh."""
+    """A ridge regression from codes to pictures. `metric` is the Gram matrix of the atoms."""
 
     def __init__(
         self, codes: np.ndarray, pictures: np.ndarray, metric: np.ndarray, penalty: float
@@ -40,7 +40,7 @@ class Regression:
         return self._picture((code - self._centre) @ self._root)
 
     def along(self, direction: np.ndarray) -> np.ndarray:
-        """The mean face, moved in the direction of a code as far as a usual face lies."""
+        """Return the mean face, moved along a code by a typical face's distance from the mean."""
         return self._picture(self._usual_length * unit_rows(direction @ self._root))
 
     def _picture(self, inputs: np.ndarray) -> np.ndarray:
@@ -48,9 +48,10 @@ class Regression:
 
 
 class Rebuilt(NamedTuple):
-    """A face's code under one sparsity weight, and the share of its features' energy left over.
+    """A face's code under one sparsity weight, `alpha`.
 
-    newest: the atom in use that came into use last, as the weight fell.
+    error: the share of the features' energy that the code does not reconstruct.
+    newest: of the atoms in use, the one that was added last as the weight fell.
     """
 
     alpha: float
@@ -60,7 +61,10 @@ class Rebuilt(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """The errors are root mean squares over the face: the picture's, and the mean face's."""
+    """One modality's picture as predicted from the other, and the mean face for comparison.
+
+    error, error_of_mean: their root mean square differences from the true picture.
+    """
 
     picture: np.ndarray
     mean: np.ndarray
@@ -69,9 +73,10 @@ class Prediction(NamedTuple):
 
 
 class CodeMap(NamedTuple):
-    """`places` is (2, n_people, 2): colour and then depth, on the codes' two principal axes.
+    """A two-dimensional map of each person's colour code and depth code.
 
-    matched: for how many people the depth nearest to their colour, on all axes, is their own.
+    places: (2, n_people, 2), colour and then depth, on the codes' first two principal axes.
+    matched: the number of people whose colour code is nearest to their own depth code, on all axes.
     """
 
     people: list[str]
@@ -80,7 +85,10 @@ class CodeMap(NamedTuple):
 
 
 class ModelVisualiser:
-    """A model and the examples that illustrate it. A face is an index into `examples`."""
+    """Draws what a model has learnt, using example faces.
+
+    A `face` argument is an index into `examples`. `origin` tells the user where they came from.
+    """
 
     def __init__(self, model: Model, examples: Sequence[Example], origin: str = "") -> None:
         self.model, self.examples, self.origin = model, examples, origin
@@ -93,21 +101,21 @@ class ModelVisualiser:
         self._canonical = {use: self.codes[use] @ self.coders[use].transform.T for use in SENSED}
         self.codes[Use.RGBD] = self._canonical[Use.RGBD] = np.mean([*self._canonical.values()], 0)
         everyone = np.arange(len(examples))
-        self._drawn = {use: self._fit(use, use, everyone, _PENALTY) for use in self.coders}
+        self._regressions = {use: self._fit(use, use, everyone, _PENALTY) for use in self.coders}
 
     def atom(self, dictionary: Use, atom: int, shown_as: Use, sign: int = 1) -> np.ndarray:
-        """An atom of one dictionary, taken through T to the pictures of any of the three."""
-        return self._drawn[shown_as].along(sign * self.coders[dictionary].transform[:, atom])
+        """Draw an atom of `dictionary` as the kind of picture that `shown_as` names."""
+        return self._regressions[shown_as].along(sign * self.coders[dictionary].transform[:, atom])
 
     def users(self, dictionary: Use, atom: int, sign: int = 1) -> list[int]:
-        """Each person's face with the most of the atom, with that sign. The heaviest is first."""
+        """Return each person's face that uses the atom most with this sign, strongest first."""
         weights, faces = sign * self.codes[dictionary][:, atom], dict[str, int]()
         for face in np.argsort(-weights)[: np.count_nonzero(weights > 0)]:
             faces.setdefault(self.people[face], int(face))
         return list(faces.values())
 
     def sparsity_path(self, face: int, use: Use) -> list[Rebuilt]:
-        """From the weight that leaves no atom down to the model's own."""
+        """Code a face with falling sparsity weights, from no atom down to the model's weight."""
         coder = self.coders[use]
         # A reduction may also have directions for other blocks, which no atom has.
         features = self.examples[face].features[use] * coder.dictionary.any(axis=0)
@@ -116,17 +124,17 @@ class ModelVisualiser:
         shares = np.linspace(1, 0, SPARSITY_STEPS) ** 1.5  # atoms come faster as the weight falls
         for alpha in coder.alpha + (heaviest - coder.alpha) * shares:
             code = replace(coder, alpha=float(alpha)).codes(features)
-            left = squared_norm(features - code @ coder.dictionary) / squared_norm(features)
+            error = squared_norm(features - code @ coder.dictionary) / squared_norm(features)
             added = [int(atom) for atom in np.flatnonzero(code) if atom not in in_use]
             in_use = [atom for atom in in_use if code[atom]] + added
-            path.append(Rebuilt(float(alpha), code, left, in_use[-1] if in_use else None))
+            path.append(Rebuilt(float(alpha), code, error, in_use[-1] if in_use else None))
         return path
 
     def rebuilt(self, code: np.ndarray, use: Use) -> np.ndarray:
-        return self._drawn[use](self.coders[use].transform @ code)
+        return self._regressions[use](self.coders[use].transform @ code)
 
     def predict(self, face: int, given: Use, wanted: Use) -> Prediction:
-        """One modality from the other's code, by a regression that never saw this person."""
+        """Predict one modality from the other's code, by a regression on the other people."""
         others = np.flatnonzero(self.people != self.people[face])
         regression = self._fit(given, wanted, others, _PREDICTING_PENALTY)
         picture, true = regression(self._canonical[given][face]), self.examples[face].pictures
@@ -142,7 +150,7 @@ class ModelVisualiser:
         return outlines[face] - outlines.mean(axis=0)
 
     def code_map(self) -> CodeMap:
-        """Of each person's mean code, as the model compares codes."""
+        """Map each person's mean code, under the metric by which the model compares codes."""
         blocks = [self.model.encoder(use).metric(self._canonical[use]) for use in SENSED]
         means = unit_rows(np.array([class_means(each, self.people)[0] for each in blocks]))
         nearest = (means[0] @ means[1].T).argmax(axis=1)
