@@ -1,1 +1,1 @@
-"""Sparse coding, dictionary and metric learning, error rates. Knows only matrices."""
+"""Sparse coding, dictionary learning, metric learning and error rates, on plain matrices."""

@@ -1,78 +1,45 @@
-"""Every method that can be evaluated, by its name on the command line."""
+"""Every method that can be evaluated, by its name on the command line.
 
-from collections.abc import Callable
-from typing import NamedTuple, Protocol
+The baselines are found in the package `baselines`, whose docstring says how to add one.
+"""
 
-from numpy.typing import ArrayLike
+from importlib import import_module
+from pkgutil import iter_modules
 
-from rgbd_app.learning import s2cdl_methods
-from rgbd_app.learning.arrays import Matrix
-from rgbd_app.learning.baselines import (
-    cca,
-    cdl,
-    cluster_cca,
-    gma,
-    itml_plus,
-    lmnn,
-    nearest_neighbor,
-    scdl,
-    svm,
-    svm_plus,
-)
-from rgbd_app.learning.baselines.d_ksvd import DKSVD
-from rgbd_app.learning.baselines.ksvd import KSVD
-from rgbd_app.learning.baselines.lc_ksvd import LCKSVD
-from rgbd_app.learning.baselines.llc import LLC
-from rgbd_app.learning.baselines.ridge import Ridge
-from rgbd_app.learning.baselines.src import SRC
+from rgbd_app.errors import InvalidValueError
+from rgbd_app.learning import baselines, s2cdl_methods
+from rgbd_app.learning.classification import ClassifierMethod, dictionary_classifier
 from rgbd_app.learning.ddl_pc import DDLPC
+from rgbd_app.learning.matching import Method
 
+_DDL_PC_METHODS = {
+    "ddl-no-pairs": dictionary_classifier("DDL-PC1, β = 0", DDLPC, beta=0),
+    "ddl-pc1": dictionary_classifier("DDL-PC1", DDLPC),
+    "ddl-pc2": dictionary_classifier("DDL-PC2", DDLPC, alpha=0.01),
+}
+# Tables of results begin with these baselines, in this order. A new one need not be listed.
+_FIRST_IN_TABLES = (
+    "nn", "lmnn", "kissme", "svm", "svm-plus", "itml-plus", "cca", "cluster-cca", "gma", "scdl",
+    "cdl", "ridge", "src", "llc", "ksvd", "d-ksvd", "lc-ksvd",
+)  # fmt: skip
+
+
+def find_methods() -> dict[str, Method | ClassifierMethod]:
+    """Return the `METHODS` of every module in `baselines`, followed by the two papers' own."""
+    tables = [
+        import_module(f"{baselines.__name__}.{module.name}").METHODS
+        for module in iter_modules(baselines.__path__)
+    ]
+    found: dict[str, Method | ClassifierMethod] = {}
+    for table in [*tables, s2cdl_methods.METHODS, _DDL_PC_METHODS]:
+        if repeated := found.keys() & table.keys():
+            raise InvalidValueError(f"Two methods are named {min(repeated)!r}; rename the new one.")
+        found |= table
+    return {name: found[name] for name in (*_FIRST_IN_TABLES, *found)}
+
+
+_METHODS = find_methods()
 # These learn from some people's colour and depth, and match other people's.
-MATCHING_METHODS = {
-    "nn": nearest_neighbor.NEAREST_NEIGHBOR,
-    "lmnn": lmnn.LMNN,
-    "kissme": nearest_neighbor.KISSME,
-    "svm": svm.SVM,
-    "svm-plus": svm_plus.SVM_PLUS,
-    "itml-plus": itml_plus.ITML_PLUS,
-    "cca": cca.CCA,
-    "cluster-cca": cluster_cca.CLUSTER_CCA,
-    "gma": gma.GMA,
-    "scdl": scdl.SCDL,
-    "cdl": cdl.CDL,
-    "s2cdl": s2cdl_methods.FULL,
-    "s2cdl-no-metric": s2cdl_methods.NO_METRIC,
-    "s2cdl-separate-init": s2cdl_methods.SEPARATE_INIT,
-}
-
-
-class Classifier(Protocol):
-    def fit(self, samples: Matrix, labels: ArrayLike) -> "Classifier": ...
-
-    def class_scores(self, samples: Matrix) -> Matrix:
-        """(n_samples, n_classes), with the classes in sorted order."""
-
-
-class ClassifierMethod(NamedTuple):
-    """`make` takes the number of atoms and a seed."""
-
-    label: str
-    make: Callable[[int, int], Classifier]
-
-
-def _dictionary(label: str, learner: Callable[..., Classifier], **fixed: float) -> ClassifierMethod:
-    return ClassifierMethod(label, lambda n, seed: learner(n_atoms=n, random_state=seed, **fixed))
-
-
-# These name new pictures of the people that they learnt from.
-CLASSIFIERS = {
-    "ridge": ClassifierMethod("Ridge", lambda n_atoms, seed: Ridge()),
-    "src": ClassifierMethod("SRC", lambda n_atoms, seed: SRC()),
-    "llc": _dictionary("LLC", LLC),
-    "ksvd": _dictionary("K-SVD", KSVD),
-    "d-ksvd": _dictionary("D-KSVD", DKSVD),
-    "lc-ksvd": _dictionary("LC-KSVD", LCKSVD),
-    "ddl-no-pairs": _dictionary("DDL-PC1, β = 0", DDLPC, beta=0),
-    "ddl-pc1": _dictionary("DDL-PC1", DDLPC),
-    "ddl-pc2": _dictionary("DDL-PC2", DDLPC, alpha=0.01),
-}
+MATCHING_METHODS = {name: each for name, each in _METHODS.items() if isinstance(each, Method)}
+# These name new pictures of the people whom they were trained on.
+CLASSIFIERS = {name: each for name, each in _METHODS.items() if isinstance(each, ClassifierMethod)}

@@ -1,4 +1,4 @@
-"""What every learner asks of its input. `name` is the argument's, for the error."""
+"""Checks of a learner's input. Each `name` is the argument that the error message blames."""
 
 from numbers import Integral
 
@@ -10,7 +10,7 @@ from rgbd_app.learning.arrays import Matrix
 
 
 def as_numbers(values: ArrayLike, name: str) -> Matrix:
-    """`values` as a finite float64 array of any shape."""
+    """Return `values` as a finite float64 array of any shape."""
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -21,7 +21,7 @@ def as_numbers(values: ArrayLike, name: str) -> Matrix:
 
 
 def as_matrix(samples: ArrayLike, name: str, n_features: int | None = None) -> Matrix:
-    """`samples` as a finite (n_samples, n_features) array."""
+    """Return `samples` as a finite float64 array (n_samples, n_features)."""
     matrix = as_numbers(samples, name)
     if matrix.ndim != 2 or not matrix.size or n_features not in (None, matrix.shape[1]):
         raise InvalidValueError(
@@ -31,7 +31,7 @@ def as_matrix(samples: ArrayLike, name: str, n_features: int | None = None) -> M
 
 
 def as_labels(labels: ArrayLike, n_samples: int, name: str = "labels") -> NDArray:
-    """`labels` as an array with one for each sample."""
+    """Return `labels` as an array (n_samples,)."""
     array = np.asarray(labels)
     if array.shape != (n_samples,):
         raise InvalidValueError(

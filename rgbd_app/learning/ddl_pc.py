@@ -15,16 +15,21 @@ from rgbd_app.learning.pairwise import PairGraph
 
 @dataclass(kw_only=True, eq=False)
 class DDLPC:
-    """Minimises, over a dictionary A with atoms of norm ≤ 1, codes X and a classifier W:
+    """Discriminative dictionary learning with pairwise constraints. It minimises
 
         ‖Y − XA‖² + γ‖X‖₁ + β tr(XᵀLX) + α (‖H − XWᵀ‖² + λ‖W‖²)
 
-    L is the Laplacian of the pairs (see `PairGraph`) and H holds the labels, one-hot. α = 0 is
-    DDL-PC1, whose classifier is fitted afterwards; α > 0 is DDL-PC2. λ is `ridge_penalty`.
-    The defaults suit features of unit length.
+    Y holds the samples (n_samples, n_features) and H their one-hot labels (n_samples, n_classes). L
+    is the Laplacian (n_samples, n_samples) of the pairs, as in `PairGraph`, and λ is
+    `ridge_penalty`. With α = 0 this is DDL-PC1, whose classifier is fitted afterwards. With α > 0
+    it is DDL-PC2. The defaults suit features of unit length.
 
-    A fit leaves `dictionary_` (n_atoms, n_features), the training `codes_`, each iteration's terms
-    as `objective_`, and with labels `classifier_` (n_classes, n_atoms).
+    A fit leaves these attributes:
+
+    dictionary_: A, (n_atoms, n_features), whose atoms have a norm of at most 1.
+    codes_: X, (n_samples, n_atoms).
+    classifier_: W, (n_classes, n_atoms). It is empty if there were no labels.
+    objective_: each iteration's terms.
     """
 
     n_atoms: int
@@ -38,7 +43,10 @@ class DDLPC:
     def fit(
         self, samples: ArrayLike, labels: ArrayLike | None = None, *, pairs: PairGraph | None = None
     ) -> "DDLPC":
-        """Learn from (n_samples, n_features). Without `pairs`, equal `labels` make the pairs."""
+        """Learn from `samples` (n_samples, n_features), with `labels` (n_samples,) or `pairs`.
+
+        Without `pairs`, every two samples with equal labels are a pair.
+        """
         samples = as_matrix(samples, "samples")
         check_counts(n_atoms=self.n_atoms, max_iter=self.max_iter)
         check_weights(gamma=self.gamma, ridge_penalty=self.ridge_penalty)
@@ -67,13 +75,16 @@ class DDLPC:
         return self
 
     def transform(self, samples: ArrayLike) -> Matrix:
-        """Codes of new samples, for which no pairs or labels are known. Verify by their cosine."""
+        """Return the codes (n_samples, n_atoms) of new samples, using no pairs or labels.
+
+        For verification, two codes are compared by their cosine.
+        """
         atoms = self.dictionary_
         samples = as_matrix(samples, "samples", atoms.shape[1])
         return Lasso(atoms @ atoms.T, self.gamma).solve(samples @ atoms.T)
 
     def class_scores(self, samples: ArrayLike) -> Matrix:
-        """(n_samples, n_classes), with the classes in sorted order."""
+        """Return scores (n_samples, n_classes), with the classes in sorted order."""
         return self.transform(samples) @ self.classifier_.T
 
     def _update_codes(self, samples: Matrix) -> None:

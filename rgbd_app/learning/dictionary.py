@@ -1,4 +1,8 @@
-"""Fitting atoms of norm at most 1. A dictionary is (n_atoms, n_features)."""
+"""Initialising and updating a dictionary whose atoms have a norm of at most 1.
+
+A dictionary D is (n_atoms, n_features), samples X are (n_samples, n_features), and codes Λ are
+(n_samples, n_atoms).
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +14,7 @@ _JITTER = 0.1  # keeps apart atoms that were drawn from equal samples
 
 
 def sampled_atoms(samples: Matrix, n_atoms: int, rng: np.random.Generator) -> Matrix:
-    """Unit atoms near samples drawn at random, none twice until all are used."""
+    """Return unit atoms near randomly drawn samples. No sample is drawn twice until all are."""
     drawn = unit_rows(samples[np.resize(rng.permutation(len(samples)), n_atoms)])
     return unit_rows(drawn + _JITTER * unit_rows(rng.standard_normal(drawn.shape)))
 
@@ -18,7 +22,7 @@ def sampled_atoms(samples: Matrix, n_atoms: int, rng: np.random.Generator) -> Ma
 def class_atoms(
     samples: Matrix, labels: ArrayLike, n_atoms: int, rng: np.random.Generator
 ) -> tuple[Matrix, NDArray[np.intp]]:
-    """Sampled atoms, shared evenly among the classes, and the class index of each."""
+    """Draw atoms evenly from the classes, and return them with each one's class index."""
     names, classes = np.unique(labels, return_inverse=True)
     owners = np.sort(np.arange(n_atoms) % len(names))
     counts = enumerate(np.bincount(owners))
@@ -28,7 +32,7 @@ def class_atoms(
 def update_dictionary(
     dictionary: Matrix, samples: Matrix, codes: Matrix, *, sweeps: int = 2
 ) -> Matrix:
-    """Descend ‖X − ΛD‖² subject to ‖dⱼ‖ ≤ 1, from `dictionary`.
+    """Lower ‖X − ΛD‖² subject to ‖dⱼ‖ ≤ 1, from `dictionary`.
 
     This is the block coordinate descent of Mairal et al., which SPAMS has only inside its own
     training loop. Each atom in turn moves to its exact minimiser, so the error never rises.
@@ -53,7 +57,7 @@ def update_dictionary(
 def learn_dictionary(
     samples: Matrix, n_atoms: int, alpha: float, rng: np.random.Generator, *, n_iter: int = 8
 ) -> Matrix:
-    """Descend ‖X − ΛD‖² + α‖Λ‖₁ from sampled atoms, and return D."""
+    """Lower ‖X − ΛD‖² + α‖Λ‖₁ from sampled atoms, and return D."""
     dictionary = sampled_atoms(samples, n_atoms, rng)
     codes = np.zeros((len(samples), n_atoms))
     for _ in range(n_iter):

@@ -1,4 +1,7 @@
-"""What the coupled dictionary learners share: a domain for each kind of data, and coders."""
+"""What the coupled dictionary learners share. Equation numbers are the S²CDL paper's.
+
+A domain is one kind of data: colour, depth or the canonical face.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,10 +18,14 @@ from rgbd_app.learning.lasso import Lasso
 
 @dataclass(frozen=True, eq=False)
 class Coder:
-    """Takes one modality's features to codes (Algorithms 2 and 3).
+    """Turns one modality's features into sparse codes (Algorithms 2 and 3).
 
-    `dictionary` is (n_atoms, n_features) and `transform` is the paper's T, (n_atoms, n_atoms).
-    The methods take (n_samples, n_features), or one sample as (n_features,).
+    The methods take (n_samples, n_features) and return (n_samples, n_atoms). They also take one
+    sample as (n_features,).
+
+    dictionary: D, (n_atoms, n_features).
+    alpha: the weight α of sparsity.
+    transform: the paper's T, (n_atoms, n_atoms), which maps a code to the canonical face's.
     """
 
     dictionary: np.ndarray
@@ -26,7 +33,7 @@ class Coder:
     transform: np.ndarray
 
     def codes(self, samples: ArrayLike) -> Matrix:
-        """Λ = argmin ‖X − ΛD‖² + α‖Λ‖₁."""
+        """Return the codes Λ that minimise ‖X − ΛD‖² + α‖Λ‖₁."""
         samples = as_numbers(samples, "samples")
         rows = as_matrix(np.atleast_2d(samples), "samples", self._atoms.shape[1])
         # With more atoms than features, ADMM seldom settles, and LARS would have to start again.
@@ -34,7 +41,7 @@ class Coder:
         return solve(rows @ self._atoms.T).reshape(*samples.shape[:-1], -1)
 
     def canonical_codes(self, samples: ArrayLike) -> Matrix:
-        """TΛ, the estimate of the canonical face's code."""
+        """Return ΛTᵀ, the estimate of the canonical face's codes."""
         return self.codes(samples) @ self.transform.T
 
     @cached_property
@@ -48,7 +55,13 @@ class Coder:
 
 @dataclass
 class Domain:
-    """The unknowns of one kind of data, during a fit."""
+    """One kind of data, and its unknowns during a fit.
+
+    samples: X, (n_samples, n_features).
+    dictionary: D, (n_atoms, n_features).
+    codes: Λ, (n_samples, n_atoms).
+    transform: T, (n_atoms, n_atoms).
+    """
 
     name: str
     samples: Matrix
@@ -59,28 +72,28 @@ class Domain:
 
     @staticmethod
     def coded(name: str, samples: Matrix, alpha: float, dictionary: Matrix) -> "Domain":
-        """A start from `dictionary`: the samples' own codes, and T = I."""
+        """Start a domain by coding the samples over `dictionary`, with T as the identity."""
         zeros = np.zeros((len(samples), len(dictionary)))
         codes = Lasso(dictionary @ dictionary.T, alpha).improve(samples @ dictionary.T, zeros)
         return Domain(name, samples, alpha, dictionary, codes, np.eye(len(dictionary)))
 
     def normal_equations(self) -> tuple[Matrix, Matrix]:
-        """The Gram matrix and the correlations of ‖X − ΛD‖²."""
+        """Return DDᵀ and XDᵀ, which state the term ‖X − ΛD‖² for `Lasso`."""
         return self.dictionary @ self.dictionary.T, self.samples @ self.dictionary.T
 
     def update_dictionary(self) -> None:
-        """Eq. 11."""
+        """Lower ‖X − ΛD‖² over the dictionary (eq. 11)."""
         self.dictionary = update_dictionary(self.dictionary, self.samples, self.codes)
 
     def update_codes(self, gamma: float, transform: Matrix, target: Matrix) -> None:
-        """Eq. 13: descend this domain's own terms plus γ‖Λ transformᵀ − target‖²."""
+        """Lower this domain's terms plus γ‖Λ transformᵀ − target‖² over the codes (eq. 13)."""
         gram, correlations = self.normal_equations()
         gram += gamma * transform.T @ transform
         correlations += target @ (gamma * transform)
         self.codes = Lasso(gram, self.alpha).improve(correlations, self.codes)
 
     def terms(self) -> dict[str, float]:
-        """Eq. 6."""
+        """Return this domain's terms of the objective (eq. 6), by name."""
         return {
             f"{self.name} error": squared_norm(self.samples - self.codes @ self.dictionary),
             f"{self.name} sparsity": self.alpha * float(np.abs(self.codes).sum()),
@@ -93,7 +106,11 @@ class Domain:
 def initial_domains(
     data: dict[str, Matrix], alphas: Sequence[float], n_atoms: int, *, joint: bool, seed: int
 ) -> list[Domain]:
-    """Eq. 10, or one such problem for each domain."""
+    """Learn an initial dictionary for each named array (n_samples, n_features) in `data`.
+
+    If `joint`, the dictionaries are learnt together, with shared codes (eq. 10). Otherwise each is
+    learnt by itself.
+    """
     rng = seeded(seed)
     parts = list(data.values())
     if joint:

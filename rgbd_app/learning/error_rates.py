@@ -14,9 +14,12 @@ from rgbd_app.learning.arrays import Matrix
 
 _Z = 1.959964  # 95%, two-sided
 _RESAMPLES = 1000
-_MOST_GROUPS = 200  # more are merged, which keeps each whole and the bootstrap quick
-_FLIPS = 2**14  # so the paired test is exact for up to 14 groups
-_MOST_THRESHOLDS = 2000  # so a curve over more scores than this is right to 0.05 points
+# Beyond this number, whole groups are merged, which keeps the bootstrap quick.
+_MOST_GROUPS = 200
+# With this many permutations, the paired test is exact for up to 14 groups.
+_PERMUTATIONS = 2**14
+# A curve over more scores than this is thinned, and stays right to 0.05 percentage points.
+_MOST_THRESHOLDS = 2000
 
 
 class Rate(NamedTuple):
@@ -31,7 +34,7 @@ class Rate(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """A difference of two shares, its 95% interval, and the two-sided p-value of there being none.
+    """A difference of two shares, with its 95% interval and its two-sided p-value.
 
     It prints in percentage points.
     """
@@ -47,7 +50,7 @@ class Difference(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """Scores, and for each the index of the person or fold that it depends on."""
+    """Scores (n_scores,), each with the index of its person or fold. Whole groups are resampled."""
 
     values: Matrix
     groups: NDArray[np.intp]
@@ -64,22 +67,26 @@ def wilson(share: float, n: int) -> Rate:
 
 
 def ranks(scores: Matrix, truth: NDArray[np.intp]) -> Matrix:
-    """The place, from 1, of column `truth` in each row. Ties count against it; −∞ gives ∞."""
+    """Return the rank, from 1, of each probe's true person.
+
+    `scores` is (n_probes, n_people), and `truth` (n_probes,) holds the true columns. A tie counts
+    against the true person, and a true score of −∞ has the rank ∞.
+    """
     own = scores[np.arange(len(scores)), truth]
     return np.where(np.isfinite(own), (scores >= own[:, None]).sum(axis=1), np.inf)
 
 
 def cmc(probe_ranks: Matrix, n_people: int) -> Matrix:
-    """The share of probes within rank 1, 2, … `n_people`."""
+    """Return the cumulative match curve: the share of probes within rank 1, 2, … `n_people`."""
     found = np.searchsorted(np.sort(probe_ranks), np.arange(1, n_people + 1), side="right")
     return found / len(probe_ranks)
 
 
 def roc(genuine: Matrix, impostor: Matrix) -> tuple[Matrix, Matrix]:
-    """The shares of `impostor` and of `genuine` scores accepted, as the threshold falls.
+    """Return the shares of `impostor` and of `genuine` scores accepted, as the threshold falls.
 
-    Given each probe's best wrong score, and its own score where that ranks first (else −∞), this
-    is the identification rate against false accepts.
+    For open-set identification, give each probe's best wrong score as `impostor`. As `genuine`,
+    give its true score if that ranks first, and −∞ otherwise.
     """
     thresholds = _thresholds(genuine)
     false, true = (_accepted(s, thresholds) / max(len(s), 1) for s in (impostor, genuine))
@@ -87,7 +94,7 @@ def roc(genuine: Matrix, impostor: Matrix) -> tuple[Matrix, Matrix]:
 
 
 def best_threshold(scores: Matrix, same: NDArray[np.bool_]) -> float:
-    """The threshold that puts most pairs on the right side."""
+    """Return the threshold that classifies the most pairs correctly."""
     thresholds = _thresholds(scores[same])
     gain = _accepted(scores[same], thresholds) - _accepted(scores[~same], thresholds)
     lowest_kept = thresholds[gain.argmax()]
@@ -96,7 +103,10 @@ def best_threshold(scores: Matrix, same: NDArray[np.bool_]) -> float:
 
 
 def share(hits: NDArray[np.bool_], groups: NDArray[np.intp], n: int) -> Rate:
-    """The share of `hits`, of which `n` are distinct trials. See `_interval`."""
+    """Return the share of true `hits`, with an interval that resamples whole `groups`.
+
+    `n` is the number of distinct trials, which is smaller if splits repeat a probe.
+    """
     counts, totals = np.bincount(groups % _MOST_GROUPS, hits), np.bincount(groups % _MOST_GROUPS)
     weights = _resamples(len(totals))
     return _interval(weights @ counts / np.maximum(weights @ totals, 1), n)
@@ -105,12 +115,14 @@ def share(hits: NDArray[np.bool_], groups: NDArray[np.intp], n: int) -> Rate:
 def paired_difference(
     first: NDArray[np.bool_], second: NDArray[np.bool_], groups: NDArray[np.intp]
 ) -> Difference:
-    """The share of hits in `first` less that in `second`, on the same trials.
+    """Test the share of hits in `first` minus that in `second`, on the same trials.
 
-    The test is a permutation test that swaps the two within whole groups. The interval holds the
-    differences that it would not reject, which lie between quantiles of the mean difference in a
-    subset of the groups (Hartigan, 1969). That has no width when all the groups agree, so it also
-    allows for as many groups to differ as Wilson's interval does when none was seen to.
+    All three arrays are (n_trials,). The permutation test swaps the two results within whole
+    groups. The interval holds the differences that the test would not reject. Its ends are
+    quantiles of the mean difference over subsets of the groups (Hartigan, 1969).
+
+    That interval has no width when all groups agree. It is therefore widened to allow for groups
+    that differ but were not sampled, by the upper end of Wilson's interval for none.
     """
     merged = np.unique(groups % _MOST_GROUPS, return_inverse=True)[1]
     gains, totals = np.bincount(merged, first.astype(int) - second), np.bincount(merged)
@@ -127,26 +139,26 @@ def paired_difference(
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """The p-values adjusted by Holm's method for being several."""
+    """Adjust the p-values for multiple comparisons, by Holm's method."""
     order = np.argsort(p_values)
     adjusted = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
     return [min(1.0, float(each)) for each in adjusted[np.argsort(order)]]
 
 
 def equal_error_rate(genuine: Scores, impostor: Scores, n: int) -> Rate:
-    """The lowest that false accepts and false rejects can both be held to."""
+    """Return the error rate at which false accepts and false rejects are equally common."""
     return _along_roc(genuine, impostor, n, lambda fa, ta: np.maximum(fa, 1 - ta).min(axis=1))
 
 
 def accept_rate(genuine: Scores, impostor: Scores, n: int, false_accept_rate: float) -> Rate:
-    """The most genuine scores that are accepted with at most `false_accept_rate` of the others."""
+    """Return the highest true accept rate whose false accept rate is within the given one."""
     return _along_roc(
         genuine, impostor, n, lambda fa, ta: (ta * (fa <= false_accept_rate)).max(axis=1)
     )
 
 
 def _thresholds(genuine: Matrix) -> Matrix:
-    """∞, then the genuine scores from the highest down: no threshold between them does better."""
+    """Return ∞, then the genuine scores in falling order. No other threshold does better."""
     levels = np.unique(genuine[np.isfinite(genuine)])[::-1]
     kept = np.linspace(0, len(levels) - 1, min(len(levels), _MOST_THRESHOLDS)).round().astype(int)
     return np.concatenate([[np.inf], levels[kept]])
@@ -159,6 +171,7 @@ def _accepted(scores: Matrix, thresholds: Matrix) -> NDArray[np.intp]:
 def _along_roc(
     genuine: Scores, impostor: Scores, n: int, read: Callable[[Matrix, Matrix], Matrix]
 ) -> Rate:
+    """Resample the ROC curve, and let `read(false_accepts, true_accepts)` take a rate from each."""
     thresholds = _thresholds(genuine.values)
     n_groups = min(1 + max(s.groups.max(initial=0) for s in (genuine, impostor)), _MOST_GROUPS)
     weights = _resamples(n_groups)
@@ -173,24 +186,30 @@ def _along_roc(
 
 
 def _resamples(n_groups: int) -> Matrix:
-    """How often each group is drawn: once in the first row, then at random with replacement."""
+    """Return how often each group is drawn in each resample, (1 + n_resamples, n_groups).
+
+    The first row is the data itself, with each group once.
+    """
     drawn = np.random.default_rng(0).multinomial(n_groups, [1 / n_groups] * n_groups, _RESAMPLES)
     return np.vstack([np.ones(n_groups), drawn])
 
 
 def _subsets(n_groups: int) -> Matrix:
-    """Which groups are in each: none in the first row, then every other choice or random ones."""
-    if 2**n_groups <= _FLIPS:
+    """Return subsets of the groups, as rows of 0 and 1. The first is empty.
+
+    All subsets are listed if there are few enough, and otherwise they are drawn at random.
+    """
+    if 2**n_groups <= _PERMUTATIONS:
         return (np.arange(2**n_groups)[:, None] >> np.arange(n_groups) & 1).astype(float)
-    drawn = np.random.default_rng(0).integers(2, size=(_FLIPS - 1, n_groups), dtype=bool)
+    drawn = np.random.default_rng(0).integers(2, size=(_PERMUTATIONS - 1, n_groups), dtype=bool)
     return np.vstack([np.zeros(n_groups), drawn])
 
 
 def _interval(estimates: Matrix, n: int) -> Rate:
-    """The first estimate, with an interval that covers both the bootstrap's and Wilson's.
+    """Return `estimates[0]`, with an interval that covers both the bootstrap's and Wilson's.
 
-    One person's probes fail together, so Wilson's alone is too narrow. The bootstrap's alone has
-    no width when there are no errors.
+    The other estimates are the bootstrap's. One person's probes fail together, so Wilson's interval
+    alone is too narrow. The bootstrap's alone has no width when there are no errors.
     """
     low, high = np.quantile(estimates[1:], [0.025, 0.975])
     plain = wilson(float(estimates[0]), n)

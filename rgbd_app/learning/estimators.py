@@ -1,4 +1,4 @@
-"""Between the compared methods and objects with `fit` and `transform`, as in scikit-learn."""
+"""Adapters between the compared methods and scikit-learn's `fit` and `transform`, both ways."""
 
 from copy import deepcopy
 from functools import partial
@@ -10,18 +10,22 @@ from numpy.typing import ArrayLike
 
 from rgbd_app.errors import InvalidValueError
 from rgbd_app.learning.arrays import Matrix, unit_rows
-from rgbd_app.learning.catalogue import MATCHING_METHODS, ClassifierMethod
+from rgbd_app.learning.catalogue import MATCHING_METHODS
 from rgbd_app.learning.checks import as_labels, as_matrix
+from rgbd_app.learning.classification import ClassifierMethod
 from rgbd_app.learning.kissme import kissme
 from rgbd_app.learning.matching import METRIC, FittedMethod, Method, PairedFeatures, cosines
 
 
 class Estimator(Protocol):
-    """It learns from one modality, or from two.
+    """A user's own learner, of one modality or of two.
 
-    One, like scikit-learn's PCA: `fit(X, y)`, where y names the people, and `transform(X)`.
-    Two, like its CCA: `fit(color, depth)`, and `transform(color, depth)`, which gives both in one
-    space. That `fit` is also given `canonical` and `labels` if it has parameters of those names.
+    A learner of one modality is like scikit-learn's PCA. It has `fit(X, y)`, where y labels the
+    people, and `transform(X)`.
+
+    A learner of two is like scikit-learn's CCA. It has `fit(color, depth)`, and `transform(color,
+    depth)`, which returns both in one space. Its `fit` is also given `canonical` and `labels` if it
+    has parameters of those names.
     """
 
     def fit(self, *args: Any, **kwargs: Any) -> Any: ...
@@ -53,7 +57,10 @@ class Baseline:
     def fit(
         self, color: ArrayLike, depth: ArrayLike, canonical: ArrayLike, labels: ArrayLike
     ) -> "Baseline":
-        """Row i of each (n_samples, n_features) array is one capture of the person `labels[i]`."""
+        """Learn from three arrays (n_samples, n_features) and their `labels` (n_samples,).
+
+        Row i of each array belongs to the same capture.
+        """
         given = {"color": color, "depth": depth, "canonical": canonical}
         views = [as_matrix(samples, name) for name, samples in given.items()]
         for view in views:
@@ -64,7 +71,8 @@ class Baseline:
         self.compare, self._widths = self._fitted.compare, [view.shape[1] for view in views]
         self._metrics: list[Matrix] = []
         if METRIC in self.settings:
-            learn, mapped = partial(kissme, regularization=self.settings[METRIC]), self._map(*views)
+            learn = partial(kissme, regularization=self.settings[METRIC])
+            mapped = self._map(training.color, training.depth)
             if self.cross_modal:
                 self._metrics = [learn(np.vstack(mapped), np.tile(people, 2))] * 2
             else:
@@ -72,13 +80,16 @@ class Baseline:
         return self
 
     def transform(self, color: ArrayLike, depth: ArrayLike) -> tuple[Matrix, Matrix]:
-        """Both are in one space if the method is `cross_modal`."""
+        """Map each array (n_samples, n_features) to (n_samples, n_components).
+
+        The two results are in one space if the method is `cross_modal`.
+        """
         first, second = self._map(color, depth)
         if self._metrics:
             return first @ self._metrics[0], second @ self._metrics[1]
         return first, second
 
-    def _map(self, color: ArrayLike, depth: ArrayLike, *_: ArrayLike) -> tuple[Matrix, Matrix]:
+    def _map(self, color: ArrayLike, depth: ArrayLike) -> tuple[Matrix, Matrix]:
         return (
             self._fitted.color(as_matrix(color, "color", self._widths[0])),
             self._fitted.depth(as_matrix(depth, "depth", self._widths[1])),
@@ -86,7 +97,7 @@ class Baseline:
 
 
 def as_method(label: str, estimator: Estimator) -> Method:
-    """Each fit is of a copy, so `estimator` stays as it is."""
+    """Wrap an estimator as a `Method`. Only copies of `estimator` are fitted."""
 
     def fit_each(training: PairedFeatures, seed: int) -> FittedMethod:
         views = training.color, training.depth
@@ -113,19 +124,19 @@ def as_method(label: str, estimator: Estimator) -> Method:
         compare = getattr(fitted, "compare", cosines)
         return FittedMethod(partial(embed, 0), partial(embed, 1), compare)
 
-    if not _takes_two(estimator):
+    if not _takes_two_modalities(estimator):
         return Method(label, fit_each, cross_modal=False)
     cross_modal = getattr(estimator, "cross_modal", True)
     return Method(label, fit_both, cross_modal=cross_modal)
 
 
 class Transformer:
-    """A copy of an estimator of one modality, fitted to `samples`. Calling it transforms."""
+    """A copy of an estimator of one modality, fitted to `samples`. Call it to transform rows."""
 
     def __init__(
         self, label: str, estimator: Estimator, samples: Matrix, labels: ArrayLike
     ) -> None:
-        if _takes_two(estimator):
+        if _takes_two_modalities(estimator):
             raise InvalidValueError(f"{label} needs colour and depth; this protocol has no depth.")
         self._label, self._fitted = label, deepcopy(estimator)
         self._fitted.fit(samples.copy(), np.array(labels))
@@ -135,7 +146,7 @@ class Transformer:
 
 
 class _NearestTransformed:
-    """A class scores as its most alike training sample does, once both are transformed."""
+    """Scores a class by the cosine to its nearest training sample, once both are transformed."""
 
     def __init__(self, label: str, estimator: Estimator) -> None:
         self._learn = partial(Transformer, label, estimator)
@@ -152,16 +163,18 @@ class _NearestTransformed:
 
 
 def as_classifier(label: str, estimator: Estimator) -> ClassifierMethod:
+    """Wrap an estimator of one modality as a nearest-neighbour classifier."""
     return ClassifierMethod(label, lambda n_atoms, seed: _NearestTransformed(label, estimator))
 
 
-def _takes_two(estimator: Estimator) -> bool:
-    """A second parameter of `transform` may instead be an option, such as `copy=None`."""
-    return any(
-        second.kind in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD)
-        and (second.default is second.empty or second.name in ("y", "Y", "depth"))
-        for second in list(signature(estimator.transform).parameters.values())[1:2]
-    )
+def _takes_two_modalities(estimator: Estimator) -> bool:
+    """Whether `transform` takes a second modality, and not an option such as `copy=None`."""
+    parameters = list(signature(estimator.transform).parameters.values())
+    if len(parameters) < 2:
+        return False
+    second = parameters[1]
+    is_positional = second.kind in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD)
+    return is_positional and (second.default is second.empty or second.name in ("y", "Y", "depth"))
 
 
 def _checked(label: str, transformed: ArrayLike, n_samples: int) -> Matrix:

@@ -9,11 +9,14 @@ from rgbd_app.learning.checks import as_labels, as_matrix, check_weights
 
 
 def kissme(samples: ArrayLike, labels: ArrayLike, *, regularization: float = 0.1) -> Matrix:
-    """L, of shape (n_features, k), such that LLᵀ is the positive part of M = Σ₁⁻¹ − Σ₂⁻¹.
+    """Learn the metric M = Σ₁⁻¹ − Σ₂⁻¹, and return L such that LLᵀ is its positive part.
 
     Σ₁ and Σ₂ are the covariances of the differences of all pairs with equal and with unequal
-    labels. `regularization` times Σ₂'s mean eigenvalue is added to the diagonal of both.
-    Eq. 17 is then ‖(x − y) L‖². The columns come most telling first.
+    labels. `regularization` times Σ₂'s mean eigenvalue is added to the diagonal of both. The
+    distance of eq. 17 is then ‖(x − y) L‖².
+
+    `samples` is (n_samples, n_features) and `labels` is (n_samples,). L is (n_features,
+    n_components), with the columns in falling order of eigenvalue.
     """
     samples = as_matrix(samples, "samples")
     check_weights(regularization=regularization, may_be_zero=True)
@@ -25,7 +28,10 @@ def kissme(samples: ArrayLike, labels: ArrayLike, *, regularization: float = 0.1
 
 
 def pair_covariances(samples: Matrix, labels: ArrayLike) -> tuple[Matrix, Matrix]:
-    """Σ₁ and Σ₂, without listing pairs: over the pairs of n points, Σ δδᵀ is n × their scatter."""
+    """Return Σ₁ and Σ₂, each (n_features, n_features), without listing the pairs.
+
+    The sum of δδᵀ over the differences δ of all pairs of n points is n times their scatter.
+    """
     means, classes, sizes = class_means(samples, labels)
     n_same = (sizes * (sizes - 1)).sum() // 2
     n_different = len(samples) * (len(samples) - 1) // 2 - n_same

@@ -1,4 +1,4 @@
-"""Sparse coding: the problem behind every code update, in terms of a Gram matrix."""
+"""Sparse coding, stated in terms of a Gram matrix so that every update of codes can use it."""
 
 from functools import cached_property
 
@@ -12,14 +12,17 @@ from rgbd_app.learning.arrays import Matrix
 # dozen matrix products, and can start from the last iteration's codes.
 _MOST_ATOMS_FOR_LARS = 64
 _RELAXATION = 1.6  # Boyd et al. advise 1.5 to 1.8
-_STEPS = 8  # between two looks at the objective or the optimality conditions
+# ADMM takes this many steps between checks of the objective or of the optimality conditions.
+_STEPS = 8
 _MOST_ROUNDS = 25
-_BLOCK = 256  # rows that stay in the processor's cache through the steps
-_TOLERANCE = 1e-3  # of the optimality conditions, as a share of α/2
+# This many rows stay in the processor's cache through the steps.
+_BLOCK = 256
+# The optimality conditions must hold to within this fraction of α/2.
+_TOLERANCE = 1e-3
 
 
 class Lasso:
-    """min_λ  λᵀGλ − 2qᵀλ + α‖λ‖₁, for one G and many q.
+    """Minimises λᵀGλ − 2qᵀλ + α‖λ‖₁ over the code λ, for one Gram matrix G and many q.
 
     With G = DDᵀ and q = Dx this is ‖x − Dᵀλ‖² + α‖λ‖₁, with no ½, as the papers write it.
     `gram` is (n_atoms, n_atoms); `correlations` and codes are (n_samples, n_atoms).
@@ -32,7 +35,7 @@ class Lasso:
         self.alpha = alpha
 
     def solve(self, correlations: Matrix) -> Matrix:
-        """The minimiser. Rows that ADMM does not settle are finished by SPAMS's LARS."""
+        """Return the optimal codes. SPAMS's LARS finishes the rows on which ADMM is too slow."""
         codes = np.zeros_like(correlations)
         unsettled = np.arange(len(codes))
         if len(self.gram) > _MOST_ATOMS_FOR_LARS:
@@ -41,22 +44,22 @@ class Lasso:
                 remaining = correlations[unsettled]
                 trial, duals = self._admm(remaining, codes[unsettled], duals)
                 codes[unsettled] = trial
-                short = self._violations(remaining, trial) > _TOLERANCE * self.alpha / 2
-                unsettled, duals = unsettled[short], duals[short]
+                is_unsettled = self._violations(remaining, trial) > _TOLERANCE * self.alpha / 2
+                unsettled, duals = unsettled[is_unsettled], duals[is_unsettled]
                 if not len(unsettled):
                     return codes
         codes[unsettled] = self.lars(correlations[unsettled])
         return codes
 
     def improve(self, correlations: Matrix, codes: Matrix) -> Matrix:
-        """A few steps from `codes` towards the minimiser. No row's objective rises."""
+        """Take a few steps from `codes` towards the optimum. No row's objective rises."""
         residuals = correlations - codes @ self.gram
         duals = np.clip(residuals, -self.alpha / 2, self.alpha / 2) / self._rho
         trial = np.empty_like(codes)
         for start in range(0, len(codes), _BLOCK):
             rows = slice(start, start + _BLOCK)
-            single = (part[rows].astype(np.float32) for part in (correlations, codes, duals))
-            trial[rows], _ = self._admm(*single)
+            as_float32 = (part[rows].astype(np.float32) for part in (correlations, codes, duals))
+            trial[rows], _ = self._admm(*as_float32)
         step = trial - codes
         change = np.einsum("ij,ij->i", step, step @ self.gram - 2 * residuals)
         change += self.alpha * (np.abs(trial) - np.abs(codes)).sum(axis=1)
@@ -64,12 +67,13 @@ class Lasso:
         return trial
 
     def lars(self, correlations: Matrix) -> Matrix:
-        """The minimiser by SPAMS, which takes samples as columns and halves the data term."""
+        """Return the optimal codes by SPAMS, which takes columns and halves the data term."""
         import spams
 
         codes, needed = np.zeros_like(correlations), self._needed_atoms
         columns = np.asfortranarray(correlations[:, needed].T)
-        # Of the signals SPAMS reads only the length and the energy, as limits on the path.
+        # Given a Gram matrix, SPAMS uses the signals only to stop early, by their length and
+        # energy. These stand-ins are large enough that it never does.
         signals = np.full(columns.shape, 1e3, order="F")
         gram = np.asfortranarray(self.gram[np.ix_(needed, needed)])
         found = spams.lasso(signals, Q=gram, q=columns, lambda1=self.alpha / 2, numThreads=1)
@@ -83,7 +87,10 @@ class Lasso:
 
     @cached_property
     def _needed_atoms(self) -> NDArray[np.intp]:
-        """The longest atom on each line. No minimiser needs the rest, and ties lead LARS astray."""
+        """The indices of the atoms, less any that is parallel to a longer or an earlier one.
+
+        The optimum does not need those, and their ties make LARS go wrong.
+        """
         energies = self.gram.diagonal()
         parallel = self.gram**2 >= (1 - 1e-12) * np.outer(energies, energies)
         places = np.argsort(np.argsort(-energies, kind="stable"))
@@ -96,7 +103,8 @@ class Lasso:
     @cached_property
     def _smoother(self) -> Matrix:
         """ρ(G + ρI)⁻¹, over-relaxed."""
-        from scipy.linalg.lapack import dpotrf, dtrtri  # a third of a general inverse's work
+        # Inverting the Cholesky factor takes a third of the work of a general inverse.
+        from scipy.linalg.lapack import dpotrf, dtrtri
 
         factor, _ = dpotrf(self.gram / self._rho + np.eye(len(self.gram)))
         inverse, _ = dtrtri(factor, overwrite_c=True)

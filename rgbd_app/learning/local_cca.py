@@ -1,7 +1,8 @@
-"""Canonical correlation analysis in small patches, for features that each have a place.
+"""Canonical correlation analysis in small patches, for features that each have a position.
 
-A few dozen people cannot show which of thousands of features go together. But what one modality
-sees at a place can only be tied to what the other sees near it, and a patch has few features.
+A few dozen people are too few to show which of thousands of features are correlated. But a feature
+of one modality can depend only on the other modality's features near the same position, and a patch
+has few features.
 """
 
 from collections.abc import Sequence
@@ -25,12 +26,18 @@ def local_cca(
     n_each: int = 16,
     floor: float = 0.2,
 ) -> tuple[Matrix, Matrix]:
-    """For each of two centred (n_samples, n_features) arrays, its map to their shared directions.
+    """Find the most correlated directions of two modalities in each patch.
 
-    A patch lists its columns in each, and gives `n_each` directions, scaled by their correlation.
-    Each sample of `first` is paired with its class's mean of `second`, and counts by `weights`.
-    The rows of `noise` are changes to `second` that its directions should not see. `floor` times
-    the mean variance is added to each covariance's diagonal.
+    Return a map (n_features, n_patches · n_each) for each modality. Its columns are the directions,
+    scaled by their correlations.
+
+    first, second: centred arrays (n_samples, n_features). Each sample of `first` is paired with the
+        mean of its class in `second`.
+    labels, weights: (n_samples,), each sample's class and its weight.
+    patches: for each patch, its columns in `first` and its columns in `second`.
+    noise: (n_changes, n_features), changes to `second` that its directions should ignore.
+    n_each: the number of directions in a patch.
+    floor: this multiple of the mean variance is added to each covariance's diagonal.
     """
     from scipy.linalg import cholesky, solve_triangular
 

@@ -14,12 +14,18 @@ from rgbd_app.learning.kissme import kissme
 Modality = Literal["color", "depth"]
 Setting = dict[str, Any]
 Embed = Callable[[Matrix], Matrix]
-METRIC = "metric_regularization"  # the setting of the KISSME that follows a method
+# This key of a setting holds the regularisation of the KISSME metric that follows a method.
+METRIC = "metric_regularization"
 
 
 @dataclass(frozen=True, eq=False)
 class PairedFeatures:
-    """Centred features of unit length. Row i of each array belongs to one capture."""
+    """A training set, in which row i of each array belongs to the same capture.
+
+    color, depth, canonical: features (n_samples, n_features), centred and of unit length. Each has
+        its own number of features.
+    people: (n_samples,), the label of each capture's person.
+    """
 
     color: Matrix
     depth: Matrix
@@ -30,7 +36,7 @@ class PairedFeatures:
         return self.color if modality == "color" else self.depth
 
     def at_most(self, n_captures: int, seed: int) -> "PairedFeatures":
-        """Captures drawn at random, for a method whose cost grows with their square."""
+        """Draw captures at random, for a method that is too slow on all of them."""
         rows = np.random.default_rng(seed).permutation(len(self.people))[:n_captures]
         return PairedFeatures(**{name: array[rows] for name, array in vars(self).items()})
 
@@ -41,10 +47,12 @@ def cosines(probes: Matrix, gallery: Matrix, modality: Modality) -> Matrix:
 
 @dataclass(frozen=True, eq=False)
 class FittedMethod:
-    """A trained method: a map of each modality into the space where `compare` scores them.
+    """A trained method, which maps each modality into a space where samples can be compared.
 
-    `compare` takes mapped probes, the mapped gallery and the gallery's modality, and gives
-    (n_probes, n_gallery). `atoms_in_use` gives the mean over the training samples' codes.
+    color, depth: functions from features (n_samples, n_features) to (n_samples, n_components).
+    compare: takes the mapped probes, the mapped gallery and the gallery's modality. It returns
+        scores (n_probes, n_gallery), which are cosines by default.
+    atoms_in_use: for a dictionary method, returns the mean number of atoms in a training code.
     """
 
     color: Embed
@@ -54,7 +62,7 @@ class FittedMethod:
 
     @staticmethod
     def linear(color: Matrix, depth: Matrix) -> "FittedMethod":
-        """From each modality's (n_features, n_components) matrix."""
+        """Map each modality by its own matrix (n_features, n_components)."""
         return FittedMethod(lambda samples: samples @ color, lambda samples: samples @ depth)
 
     def embed(self, samples: Matrix, modality: Modality) -> Matrix:
@@ -63,11 +71,16 @@ class FittedMethod:
 
 @dataclass(frozen=True)
 class Method:
-    """`fit(training, seed, **setting)` gives a `FittedMethod`, for each setting in `grid`.
+    """A way to match people who were not in the training set, with the settings to tune.
 
-    A method that is not `cross_modal` leaves colour and depth in unrelated spaces. One with
-    `metrics` is followed by KISSME, whose regularisation is tuned among those values.
-    `settable` are the settings that a user may fix, which `fit` then takes as well.
+    label: its name in tables and figures.
+    fit: `fit(training, seed, **setting)` takes `PairedFeatures` and returns a `FittedMethod`.
+    grid: the settings that tuning tries.
+    metrics: the regularisations that tuning tries for a KISSME metric, which is learnt on the
+        method's output. None stands for no metric.
+    cross_modal: whether colour and depth are mapped into one space, and so can be compared with
+        each other.
+    settable: the settings that a user may fix. `fit` must take these too.
     """
 
     label: str
@@ -78,30 +91,37 @@ class Method:
     settable: Sequence[str] = ()
 
     def settings(self, **fixed: Any) -> list[Setting]:
-        """All that tuning tries, each with the values in `fixed`."""
+        """Return every distinct setting that tuning tries, with the values in `fixed` imposed."""
         settings: list[Setting] = []
         for setting, metric in product(self.grid, self.metrics):
-            each = {**setting, **fixed} | ({} if metric is None else {METRIC: metric})
-            settings += [] if each in settings else [each]
+            each = setting | fixed
+            if metric is not None:
+                each[METRIC] = metric
+            if each not in settings:
+                settings.append(each)
         return settings
 
 
 def grid(**choices: Sequence[Any]) -> list[Setting]:
-    """Every combination of the choices."""
+    """Return every combination of the choices."""
     return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
 
 
 def with_metric(
     fitted: FittedMethod, mapped: Sequence[Matrix], people: NDArray, regularization: float
 ) -> FittedMethod:
-    """Compare under a metric learnt on `mapped`, the training set in one or both modalities.
+    """Make `fitted` compare samples under a KISSME metric M that is learnt on `mapped`.
 
-    The cosine under M ranks as eq. 17 does once the codes have unit length under M.
+    `mapped` holds the mapped training set (n_samples, n_components) in one or both modalities, and
+    `people` is (n_samples,). The score is the cosine under M. It ranks a gallery as eq. 17 does
+    once the codes have unit length under M.
     """
-    if not np.ptp(np.vstack(mapped), axis=0).any():  # as when a high sparsity empties every code
+    # No metric can be learnt from equal samples, as when a high sparsity empties every code.
+    if not np.ptp(np.vstack(mapped), axis=0).any():
         return fitted
     # M is zero outside the span of the samples, and that is often much the smaller space.
     basis, spanned = np.linalg.qr(np.vstack(mapped).T)
-    regularization *= basis.shape[1] / len(basis)  # it is relative to a mean over the dimensions
+    # KISSME scales its regularisation by the mean variance, which is higher in the smaller space.
+    regularization *= basis.shape[1] / len(basis)
     factor = basis @ kissme(spanned.T, np.tile(people, len(mapped)), regularization=regularization)
     return replace(fitted, compare=lambda p, g, modality: cosines(p @ factor, g @ factor, modality))

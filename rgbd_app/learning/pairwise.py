@@ -11,11 +11,12 @@ from rgbd_app.learning.arrays import Matrix, class_means
 
 @dataclass(frozen=True)
 class PairGraph:
-    """Which samples should have like codes (Mᵢⱼ = 1) and which unlike (Mᵢⱼ = −1).
+    """The pairs of samples whose codes should be alike (Mᵢⱼ = 1) or unlike (Mᵢⱼ = −1).
 
-    `laplacian` maps Λ to LΛ, where L = diag(Σⱼ|Mᵢⱼ|) − M. Taking the degrees from |M| keeps L
-    positive semi-definite; with signed degrees the objective has no lower bound.
-    `bound` is at least L's largest eigenvalue.
+    laplacian: maps the codes Λ (n_samples, n_atoms) to LΛ, where L = diag(Σⱼ|Mᵢⱼ|) − M. Taking the
+        degrees from |M| keeps L positive semi-definite. With signed degrees, the objective would
+        have no lower bound.
+    bound: an upper bound on L's largest eigenvalue.
     """
 
     laplacian: Callable[[Matrix], Matrix]
@@ -23,7 +24,7 @@ class PairGraph:
 
     @classmethod
     def from_labels(cls, labels: ArrayLike) -> "PairGraph":
-        """Mᵢⱼ = 1 within a class, else 0. The pairs are never listed."""
+        """Set Mᵢⱼ to 1 within a class and to 0 elsewhere, without listing the pairs."""
 
         def laplacian(codes: Matrix) -> Matrix:
             means, classes, sizes = class_means(codes, labels)
@@ -33,7 +34,7 @@ class PairGraph:
 
     @classmethod
     def from_pairs(cls, pairs: ArrayLike, same: ArrayLike, n_samples: int) -> "PairGraph":
-        """Mᵢⱼ = ±1 for each row (i, j) of `pairs`, as `same` is true or false."""
+        """Set Mᵢⱼ for each row of `pairs` (n_pairs, 2): 1 where `same` (n_pairs,), else −1."""
         from scipy import sparse
 
         first, second = np.asarray(pairs).T
@@ -45,13 +46,14 @@ class PairGraph:
         return cls(matrix.dot, float((degrees[first] + degrees[second]).max()))
 
     def energy(self, codes: Matrix) -> float:
-        """tr(ΛᵀLΛ)."""
+        """Return the pairwise term, tr(ΛᵀLΛ)."""
         return float(np.vdot(codes, self.laplacian(codes)))
 
     def anchors(self, codes: Matrix) -> Matrix:
-        """A such that bound·‖Λ‖² − 2⟨A, Λ⟩, plus a constant, meets the energy at `codes`.
+        """Return A (n_samples, n_atoms) such that bound·‖Λ‖² − 2⟨A, Λ⟩ majorises the energy.
 
-        It is nowhere below the energy, and it couples no two samples. So all samples can be
-        coded at once against it, and the true objective falls at least as much.
+        Up to a constant, that function equals the energy at `codes` and is nowhere below it. It has
+        no term that joins two samples, so all samples can be coded at once, and the true objective
+        falls at least as much as the function does.
         """
         return self.bound * codes - self.laplacian(codes)

@@ -20,16 +20,27 @@ OnIteration = Callable[[int, dict[str, float]], None]
 
 @dataclass(kw_only=True, eq=False)
 class S2CDL:
-    """Minimises eq. 9 over dictionaries D, codes Λ and transforms T, with atoms of norm ≤ 1:
+    """Simultaneous semi-coupled dictionary learning. It minimises the paper's eq. 9:
 
-        Σ_{x ∈ i,z,c} ‖X − ΛₓDₓ‖² + αₓ‖Λₓ‖₁  +  Σ_{x ∈ i,z} γₓ‖ΛₓTₓᵀ − Λc‖² + βₓ‖Tₓ‖²
+        Σ_{x ∈ i,z,c} ‖Xₓ − ΛₓDₓ‖² + αₓ‖Λₓ‖₁  +  Σ_{x ∈ i,z} γₓ‖ΛₓTₓᵀ − Λc‖² + βₓ‖Tₓ‖²
 
-    The weights are in the order colour (i), depth (z), canonical (c). The defaults are the
-    paper's, and suit features of unit length. Fitting stops after `max_iter` iterations, or when
-    one lowers the objective by less than the share `tol`.
+    The domains are colour (i), depth (z) and the canonical face (c). Each has samples X (n_samples,
+    n_features), codes Λ (n_samples, n_atoms), and a dictionary D (n_atoms, n_features) whose atoms
+    have a norm of at most 1. Each T is (n_atoms, n_atoms). The defaults are the paper's, and suit
+    features of unit length.
 
-    A fit leaves the coders `color_`, `depth_` and `canonical_`, the training samples' Λc as
-    `canonical_codes_`, and each iteration's terms and their "total" as `objective_`.
+    n_atoms: the number of atoms in each dictionary.
+    alphas: the weights of sparsity, for colour, depth and the canonical face.
+    betas: the weights that keep each T small, for colour and depth.
+    gammas: the weights that couple the codes to the canonical codes, for colour and depth.
+    max_iter, tol: fitting stops after `max_iter` iterations, or when one lowers the objective by
+        less than the fraction `tol`.
+    joint_init: whether the initial dictionaries are learnt together (eq. 10) or separately.
+    random_state: the seed with which the initial atoms are drawn.
+
+    A fit leaves a `Coder` for each domain, as `color_`, `depth_` and `canonical_`.
+    `canonical_codes_` is the training samples' Λc, and `objective_` lists each iteration's terms
+    with their "total".
     """
 
     n_atoms: int = 50
@@ -51,11 +62,12 @@ class S2CDL:
         pair_weight: float = 0.0,
         on_iteration: OnIteration | None = None,
     ) -> "S2CDL":
-        """Algorithm 1, on three (n_samples, n_features) arrays whose rows correspond.
+        """Run Algorithm 1 on three arrays (n_samples, n_features) whose rows correspond.
 
-        A `pair_weight` adds DDL-PC's term for Λc: that weight times the squared distance of every
-        pair with equal `labels`. `on_iteration` gets the iteration, from 1, and its terms; it may
-        raise to stop the fit.
+        A `pair_weight` adds DDL-PC's pairwise term: that weight times the squared distance between
+        the canonical codes of every two samples with equal `labels` (n_samples,). `on_iteration` is
+        called with the iteration's number, from 1, and its terms. It may raise an exception to stop
+        the fit.
         """
         given = {"color": color, "depth": depth, "canonical": canonical}
         data = {name: as_matrix(samples, name) for name, samples in given.items()}
@@ -69,13 +81,13 @@ class S2CDL:
         self._domains = initial_domains(
             data, self.alphas, self.n_atoms, joint=self.joint_init, seed=self.random_state
         )
-        *self._sensed, self._target = self._domains
+        *self._modalities, self._canonical = self._domains
 
         self.objective_: list[dict[str, float]] = []
         previous = np.inf
         for iteration in range(1, self.max_iter + 1):
             self._update_dictionaries()
-            self._update_sensed_codes()
+            self._update_modality_codes()
             self._update_canonical_codes()
             self._update_transforms()
             terms = self._terms()
@@ -87,18 +99,22 @@ class S2CDL:
             previous = terms["total"]
 
         self.color_, self.depth_, self.canonical_ = (domain.coder() for domain in self._domains)
-        self.canonical_codes_ = self._target.codes
+        self.canonical_codes_ = self._canonical.codes
         return self
 
     def transform(self, color: ArrayLike, depth: ArrayLike) -> tuple[Matrix, Matrix]:
-        """After `fit`, the canonical codes of each, which compare with one another by cosine."""
+        """Return the canonical codes (n_samples, n_atoms) of `color` and of `depth`.
+
+        Both are in one space, where they are compared by their cosine. Call `fit` first.
+        """
         return self.color_.canonical_codes(color), self.depth_.canonical_codes(depth)
 
     def couple(self, samples: ArrayLike, rows: ArrayLike | None = None) -> Coder:
-        """After `fit`, the coder of one more sensed modality, such as infrared.
+        """Learn a coder for one more modality, such as infrared. Call `fit` first.
 
-        Sample i shows training row `rows[i]`, or row i. Its dictionary, codes and transform
-        minimise the terms that colour has in eq. 9, with colour's weights and with Λc held fixed.
+        The new dictionary, codes and transform minimise the terms that colour has in eq. 9, with
+        colour's weights and with Λc held fixed. Row i of `samples` (n_samples, n_features) shows
+        the same capture as training row `rows[i]`, or by default as row i.
         """
         samples, target = as_matrix(samples, "samples"), self.canonical_codes_
         known = np.arange(len(target))
@@ -106,7 +122,7 @@ class S2CDL:
         if rows.dtype.kind not in "iu" or not np.isin(rows, known).all():
             raise InvalidValueError(f"rows must be whole numbers from 0 to {len(target) - 1}.")
         target, alpha, beta, gamma = target[rows], self.alphas[0], self.betas[0], self.gammas[0]
-        # As in eq. 10, it starts from the atoms that rebuild it from the shared codes.
+        # As in eq. 10, the initial atoms reconstruct the samples from the shared codes.
         atoms = unit_rows(ridge(target, samples, beta / gamma).T)
         added = Domain.coded("added", samples, alpha, atoms)
         for _ in range(len(self.objective_)):
@@ -133,17 +149,17 @@ class S2CDL:
         for domain in self._domains:
             domain.update_dictionary()
 
-    def _update_sensed_codes(self) -> None:
+    def _update_modality_codes(self) -> None:
         """Eq. 13, for colour and for depth."""
-        for domain, gamma in zip(self._sensed, self.gammas, strict=True):
-            domain.update_codes(gamma, domain.transform, self._target.codes)
+        for domain, gamma in zip(self._modalities, self.gammas, strict=True):
+            domain.update_codes(gamma, domain.transform, self._canonical.codes)
 
     def _update_canonical_codes(self) -> None:
         """Eq. 14."""
-        target = self._target
+        target = self._canonical
         gram, correlations = target.normal_equations()
         gram += sum(self.gammas) * np.eye(self.n_atoms)
-        for domain, gamma in zip(self._sensed, self.gammas, strict=True):
+        for domain, gamma in zip(self._modalities, self.gammas, strict=True):
             correlations += domain.codes @ (gamma * domain.transform.T)
         if self._graph:
             gram += self._pair_weight * self._graph.bound * np.eye(self.n_atoms)
@@ -152,16 +168,16 @@ class S2CDL:
 
     def _update_transforms(self) -> None:
         """Eq. 16."""
-        for domain, beta, gamma in zip(self._sensed, self.betas, self.gammas, strict=True):
-            domain.transform = ridge(domain.codes, self._target.codes, beta / gamma)
+        for domain, beta, gamma in zip(self._modalities, self.betas, self.gammas, strict=True):
+            domain.transform = ridge(domain.codes, self._canonical.codes, beta / gamma)
 
     def _terms(self) -> dict[str, float]:
         """Eq. 9."""
         terms = {name: value for domain in self._domains for name, value in domain.terms().items()}
-        for domain, beta, gamma in zip(self._sensed, self.betas, self.gammas, strict=True):
-            mismatch = domain.codes @ domain.transform.T - self._target.codes
+        for domain, beta, gamma in zip(self._modalities, self.betas, self.gammas, strict=True):
+            mismatch = domain.codes @ domain.transform.T - self._canonical.codes
             terms[f"{domain.name} coupling"] = gamma * squared_norm(mismatch)
             terms[f"{domain.name} transform"] = beta * squared_norm(domain.transform)
         if self._graph:
-            terms["pairs"] = self._pair_weight * self._graph.energy(self._target.codes)
+            terms["pairs"] = self._pair_weight * self._graph.energy(self._canonical.codes)
         return terms | {"total": sum(terms.values())}

@@ -1,19 +1,46 @@
+import sys
+import textwrap
+
 import numpy as np
 import pytest
 from sklearn import cross_decomposition
 
 from rgbd_app.errors import InvalidValueError
+from rgbd_app.learning import baselines
 from rgbd_app.learning.arrays import unit_rows
 from rgbd_app.learning.baselines import cca, cluster_cca
 from rgbd_app.learning.baselines.d_ksvd import DKSVD
 from rgbd_app.learning.baselines.ksvd import ksvd, pursuit
 from rgbd_app.learning.baselines.llc import LLC
-from rgbd_app.learning.catalogue import CLASSIFIERS, MATCHING_METHODS
+from rgbd_app.learning.catalogue import CLASSIFIERS, MATCHING_METHODS, find_methods
 from rgbd_app.learning.matching import PairedFeatures, with_metric
 from tests.support.features import people_features
 
 TRAINING, TEST = people_features(n_people=40), people_features(n_people=15, seed=1)
 SMALL = {"n_atoms": 10, "n_components": 8}
+
+
+@pytest.fixture
+def new_module(tmp_path, monkeypatch):
+    monkeypatch.setattr(baselines, "__path__", [*baselines.__path__, str(tmp_path)])
+    yield tmp_path / "added.py"
+    del sys.modules[f"{baselines.__name__}.added"], baselines.added
+
+
+def test_the_documented_module_is_all_that_a_new_method_needs(new_module):
+    lines = baselines.__doc__.splitlines()
+    example = textwrap.dedent("\n".join(line for line in lines if line.startswith(" ")))
+    new_module.write_text(example.replace('"pca"', '"added"'))
+    methods = find_methods()
+    assert [*methods].index("cdl") < [*methods].index("added") < [*methods].index("s2cdl")
+    fitted = methods["added"].fit(TRAINING, 0, **methods["added"].grid[0])
+    assert fitted.color(TEST.color).shape == (60, 10)
+
+
+def test_a_new_method_cannot_replace_another(new_module):
+    new_module.write_text("METHODS = {'s2cdl': None}")
+    with pytest.raises(InvalidValueError, match="Two methods are named 's2cdl'"):
+        find_methods()
 
 
 @pytest.mark.parametrize("name", MATCHING_METHODS)

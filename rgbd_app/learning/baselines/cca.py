@@ -1,6 +1,7 @@
 """Regularised canonical correlation analysis (Hotelling, 1936).
 
-scikit-learn's has no regularisation, without which it fails on few samples of many features.
+CCA finds the directions of colour and of depth whose projections are most correlated.
+scikit-learn's CCA has no regularisation, so it fails on few samples of many features.
 """
 
 import numpy as np
@@ -14,9 +15,13 @@ GRID = grid(shrinkage=(0.1, 0.5, 0.9), n_components=(15, 40, 100))
 def shared_space(
     gain: Matrix, color_cost: Matrix, depth_cost: Matrix, shrinkage: float, n_components: int
 ) -> FittedMethod:
-    """Project on the directions w = (colour, depth) with the most wᵀ gain w for their cost.
+    """Project on the directions w that maximise wᵀ gain w / wᵀ cost w.
 
-    Each cost is a covariance, and is first moved by `shrinkage` towards a multiple of I.
+    Each w is a direction of colour followed by one of depth. The cost is block-diagonal, and each
+    of its blocks is first moved by `shrinkage` towards a multiple of I.
+
+    gain: (n_color + n_depth, n_color + n_depth), symmetric.
+    color_cost, depth_cost: covariances, (n_color, n_color) and (n_depth, n_depth).
     """
     from scipy.linalg import block_diag, eigh
     from sklearn.covariance import shrunk_covariance
@@ -28,7 +33,7 @@ def shared_space(
 
 
 def correlation_gain(cross: Matrix) -> Matrix:
-    """The gain of `shared_space` that is twice the covariance of the two projections."""
+    """Return CCA's `gain` for `shared_space`, from the cross-covariance (n_color, n_depth)."""
     n_color, n_depth = cross.shape
     return np.block([[np.zeros((n_color, n_color)), cross], [cross.T, np.zeros((n_depth,) * 2)]])
 
@@ -41,4 +46,4 @@ def fit(
     return shared_space(gain, color.T @ color, depth.T @ depth, shrinkage, n_components)
 
 
-CCA = Method("CCA", fit, GRID)
+METHODS = {"cca": Method("CCA", fit, GRID)}

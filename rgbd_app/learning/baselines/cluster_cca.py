@@ -16,4 +16,4 @@ def fit(
     return shared_space(correlation_gain(cross), color, depth, shrinkage, n_components)
 
 
-CLUSTER_CCA = Method("Cluster CCA", fit, GRID)
+METHODS = {"cluster-cca": Method("Cluster CCA", fit, GRID)}

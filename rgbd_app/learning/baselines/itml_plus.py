@@ -14,9 +14,12 @@ from numpy.typing import NDArray
 from rgbd_app.learning.arrays import Matrix
 from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures, grid
 
-_MOST_SAMPLES = 1500  # all their pairs are listed
-_MOST_PAIRS = 800  # of each kind
-_BOUND_PERCENTILES = 5, 95  # of the pairs' distances, for one person and for two, as in ITML
+# Every pair of the samples is listed, so memory grows with the square of their number.
+_MOST_SAMPLES = 1500
+# This many genuine pairs are used, and as many impostor pairs.
+_MOST_PAIRS = 800
+# As in ITML, these percentiles of the distances bound genuine and impostor pairs.
+_BOUND_PERCENTILES = 5, 95
 _LEAST_DISTANCE = 1e-12  # no metric moves equal samples apart
 
 
@@ -30,10 +33,16 @@ def itml_plus(
     privileged_weight: float = 0.1,
     sweeps: int = 4,
 ) -> tuple[Matrix, Matrix]:
-    """M and P, by cyclic Bregman projections. Each array has a row for each pair.
+    """Minimise the objective above by cyclic Bregman projections, and return M and P.
 
-    `slack_weight` is γ and `privileged_weight` is λ. A projection moves 1/xᵀMx, 1/zᵀPz and the
-    reciprocal of the pair's slack to their weighted mean, unless its multiplier would fall below 0.
+    A projection moves 1/xᵀMx, 1/zᵀPz and the reciprocal of the pair's slack to their weighted mean,
+    unless its multiplier would fall below 0.
+
+    differences: x, (n_pairs, n_features). M is (n_features, n_features).
+    privileged: z, (n_pairs, n_privileged). P is (n_privileged, n_privileged).
+    same: (n_pairs,), whether a pair shows one person.
+    bounds: (n_pairs,).
+    slack_weight, privileged_weight: γ and λ.
     """
     from scipy.linalg.blas import dsymv, dsyr
 
@@ -75,8 +84,8 @@ def fit(training: PairedFeatures, seed: int, *, slack_weight: float) -> FittedMe
 
 
 def _symmetric(upper: Matrix) -> Matrix:
-    """BLAS keeps only the upper triangle."""
+    """Complete a symmetric matrix, of which BLAS updates only the upper triangle."""
     return np.triu(upper) + np.triu(upper, 1).T
 
 
-ITML_PLUS = Method("ITML+", fit, grid(slack_weight=(0.1, 1, 10)), cross_modal=False)
+METHODS = {"itml-plus": Method("ITML+", fit, grid(slack_weight=(0.1, 1, 10)), cross_modal=False)}

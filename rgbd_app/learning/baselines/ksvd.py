@@ -7,11 +7,16 @@ from numpy.typing import ArrayLike
 
 from rgbd_app.learning.arrays import Matrix, one_hot, ridge, unit_rows
 from rgbd_app.learning.checks import as_labels, as_matrix, check_counts, check_weights, seeded
+from rgbd_app.learning.classification import dictionary_classifier
 from rgbd_app.learning.dictionary import class_atoms
 
 
 def pursuit(dictionary: Matrix, samples: Matrix, sparsity: int) -> Matrix:
-    """Codes of at most `sparsity` unit atoms, by SPAMS's orthogonal matching pursuit."""
+    """Code `samples` (n_samples, n_features) by SPAMS's orthogonal matching pursuit.
+
+    `dictionary` is (n_atoms, n_features), with atoms of unit length. The codes are (n_samples,
+    n_atoms), and each uses at most `sparsity` atoms.
+    """
     import spams
 
     signals, atoms = np.asfortranarray(samples.T), np.asfortranarray(dictionary.T)
@@ -19,7 +24,11 @@ def pursuit(dictionary: Matrix, samples: Matrix, sparsity: int) -> Matrix:
 
 
 def ksvd(dictionary: Matrix, samples: Matrix, sparsity: int, n_iter: int) -> Matrix:
-    """Improve `dictionary`. As in Rubinstein et al., one power step stands for each SVD."""
+    """Lower ‖Y − XD‖² from `dictionary` (n_atoms, n_features), and return the new dictionary.
+
+    `samples` is Y, (n_samples, n_features). As in Rubinstein et al., one step of power iteration
+    replaces each SVD.
+    """
     dictionary = unit_rows(dictionary)
     for _ in range(n_iter):
         codes = pursuit(dictionary, samples, sparsity)
@@ -34,7 +43,11 @@ def ksvd(dictionary: Matrix, samples: Matrix, sparsity: int, n_iter: int) -> Mat
 
 @dataclass(kw_only=True, eq=False)
 class KSVD:
-    """Minimises ‖Y − XD‖² with at most `sparsity` atoms a sample, then fits the classifier."""
+    """Minimises ‖Y − XD‖² with at most `sparsity` atoms a sample, then fits the classifier.
+
+    Y holds the samples (n_samples, n_features), X their codes (n_samples, n_atoms), and D the atoms
+    (n_atoms, n_features). A fit leaves D as `dictionary_`, and `classifier_` (n_classes, n_atoms).
+    """
 
     n_atoms: int
     sparsity: int = 30
@@ -58,6 +71,11 @@ class KSVD:
         return pursuit(self.dictionary_, samples, self.sparsity) @ self.classifier_.T
 
     def _learn(self, atoms: Matrix, samples: Matrix, targets: Matrix, own_atoms: Matrix) -> None:
+        """Set `dictionary_` and `classifier_`, starting from `atoms`. Subclasses replace this.
+
+        targets: (n_samples, n_classes), the one-hot labels.
+        own_atoms: (n_samples, n_atoms), 1 where the atom was drawn from the sample's class.
+        """
         self.dictionary_ = ksvd(atoms, samples, self.sparsity, self.max_iter)
         self.classifier_ = self._regression(self.dictionary_, samples, targets)
 
@@ -65,8 +83,14 @@ class KSVD:
         return ridge(pursuit(atoms, samples, self.sparsity), targets, self.ridge_penalty)
 
     def _learn_beside(self, atoms: Matrix, samples: Matrix, extra: Matrix) -> tuple[Matrix, Matrix]:
-        """K-SVD on `samples` and `extra` side by side: unit atoms, and their map to `extra`."""
+        """Run K-SVD on `samples` with the columns of `extra` (n_samples, n_extra) appended.
+
+        Return the unit atoms, and the map (n_extra, n_atoms) from their codes to `extra`.
+        """
         start = np.hstack([atoms, self._regression(atoms, samples, extra).T])
         stacked = ksvd(start, np.hstack([samples, extra]), self.sparsity, self.max_iter)
         atoms, maps = np.hsplit(stacked, [samples.shape[1]])
         return unit_rows(atoms), maps.T / np.maximum(np.linalg.norm(atoms, axis=1), 1e-12)
+
+
+METHODS = {"ksvd": dictionary_classifier("K-SVD", KSVD)}

@@ -7,15 +7,18 @@ from numpy.typing import ArrayLike
 
 from rgbd_app.learning.arrays import Matrix, one_hot, ridge, squared_distances
 from rgbd_app.learning.checks import as_labels, as_matrix, check_counts, check_weights, seeded
+from rgbd_app.learning.classification import dictionary_classifier
 
 _REGULARIZATION = 1e-4  # times the trace of the local covariance, which may be singular
 
 
 @dataclass(kw_only=True, eq=False)
 class LLC:
-    """Their fast form: minimises ‖y − xD‖² with Σx = 1, over the `n_neighbors` atoms nearest to y.
+    """Minimises ‖y − xD‖² with Σx = 1, over the `n_neighbors` atoms that are nearest to y.
 
-    The atoms are the centres that k-means finds.
+    This is the paper's fast approximation. y is a sample (n_features,) and x is its code
+    (n_atoms,). A fit leaves the centres that k-means finds as `dictionary_` D (n_atoms,
+    n_features), and `classifier_` (n_classes, n_atoms).
     """
 
     n_atoms: int
@@ -37,7 +40,7 @@ class LLC:
         return self
 
     def transform(self, samples: Matrix) -> Matrix:
-        """The codes, (n_samples, n_atoms)."""
+        """Return the codes (n_samples, n_atoms) of `samples` (n_samples, n_features)."""
         atoms = self.dictionary_
         samples = as_matrix(samples, "samples", atoms.shape[1])
         nearest = np.argsort(squared_distances(samples, atoms), axis=1)[:, : self.n_neighbors]
@@ -52,3 +55,6 @@ class LLC:
 
     def class_scores(self, samples: Matrix) -> Matrix:
         return self.transform(samples) @ self.classifier_.T
+
+
+METHODS = {"llc": dictionary_classifier("LLC", LLC)}

@@ -2,8 +2,9 @@
 
     Σ_{i, j ⇝ i} dᵢⱼ  +  Σ_{i, j ⇝ i} Σ_{l of another class} max(0, 1 + dᵢⱼ − dᵢₗ)
 
-where j ⇝ i are i's targets: its nearest few of its own class, chosen once. The two terms count
-alike, as their μ = ½ has it. Nothing else holds L near I, so the number of steps is tuned.
+where j ⇝ i are the target neighbours of i: the few nearest samples of its own class, chosen once.
+The two terms have equal weight, as with the paper's μ = ½. Stopping early is the only
+regularisation, so the number of steps is tuned.
 """
 
 import numpy as np
@@ -13,11 +14,15 @@ from rgbd_app.learning.arrays import Matrix, squared_distances
 from rgbd_app.learning.matching import FittedMethod, Method, PairedFeatures, grid
 
 _N_TARGETS = 3
-_MOST_SAMPLES = 1500  # a step costs their square
+# The cost of a step grows with the square of the number of samples.
+_MOST_SAMPLES = 1500
 
 
 def lmnn(samples: Matrix, labels: NDArray, max_iter: int) -> Matrix:
-    """L, of shape (n_features, n_features), after `max_iter` quasi-Newton steps from I."""
+    """Return L (n_features, n_features) after `max_iter` quasi-Newton steps from the identity.
+
+    `samples` is (n_samples, n_features) and `labels` is (n_samples,).
+    """
     from scipy.optimize import minimize
 
     same, rows = labels[:, None] == labels, np.arange(len(samples))
@@ -28,16 +33,18 @@ def lmnn(samples: Matrix, labels: NDArray, max_iter: int) -> Matrix:
     def loss_and_gradient(flat: Matrix) -> tuple[float, Matrix]:
         mapped = samples @ flat.reshape(start.shape)
         distances = squared_distances(mapped, mapped)
-        weights, n_intruders = np.zeros_like(distances), 0  # how often each distance counts
+        weights, n_impostors = np.zeros_like(distances), 0  # how often each distance counts
         for target in targets:
-            has_one = np.isfinite(within[rows, target])
-            intrudes = (distances < 1 + distances[rows, target, None]) & ~same & has_one[:, None]
-            weights -= intrudes
-            weights[rows, target] += has_one + intrudes.sum(axis=1)
-            n_intruders += int(intrudes.sum())
+            has_target = np.isfinite(within[rows, target])
+            is_impostor = (
+                (distances < 1 + distances[rows, target, None]) & ~same & has_target[:, None]
+            )
+            weights -= is_impostor
+            weights[rows, target] += has_target + is_impostor.sum(axis=1)
+            n_impostors += int(is_impostor.sum())
         laplacian = np.diag(weights.sum(axis=0) + weights.sum(axis=1)) - weights - weights.T
         gradient = 2 * samples.T @ (laplacian @ mapped)
-        return float(np.vdot(weights, distances)) + n_intruders, gradient.ravel()
+        return float(np.vdot(weights, distances)) + n_impostors, gradient.ravel()
 
     options = {"maxiter": max_iter}
     found = minimize(loss_and_gradient, start.ravel(), jac=True, method="L-BFGS-B", options=options)
@@ -50,4 +57,4 @@ def fit(training: PairedFeatures, seed: int, *, max_iter: int) -> FittedMethod:
     return FittedMethod.linear(color, depth)
 
 
-LMNN = Method("LMNN", fit, grid(max_iter=(2, 6, 18)), cross_modal=False)
+METHODS = {"lmnn": Method("LMNN", fit, grid(max_iter=(2, 6, 18)), cross_modal=False)}

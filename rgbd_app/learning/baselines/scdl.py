@@ -2,23 +2,22 @@
 
     ‖I − ΛᵢDᵢ‖² + ‖Z − Λ_zD_z‖² + α₁‖Λᵢ‖₁ + α₂‖Λ_z‖₁ + γ‖ΛᵢWᵀ − Λ_z‖² + β‖W‖²
 
-The weights, the start and the grid are S²CDL's, so only the canonical domain is missing.
+I and Z are the colour and depth features (n_samples, n_features), each D is (n_atoms, n_features),
+each Λ is (n_samples, n_atoms), and W is (n_atoms, n_atoms). The weights, the initial dictionaries
+and the tuning are S²CDL's, so the two differ only in that SCDL has no canonical face.
 """
 
 from rgbd_app.learning.arrays import ridge
-from rgbd_app.learning.domains import Coder, initial_domains
+from rgbd_app.learning.domains import Coder
 from rgbd_app.learning.matching import PairedFeatures
 from rgbd_app.learning.s2cdl import S2CDL
-from rgbd_app.learning.s2cdl_methods import dictionary_method
+from rgbd_app.learning.s2cdl_methods import color_and_depth_domains, dictionary_method
 
 
-def learn(training: PairedFeatures, like: S2CDL) -> tuple[Coder, Coder]:
-    data = {"color": training.color, "depth": training.depth}
-    color, depth = initial_domains(
-        data, like.alphas[:2], like.n_atoms, joint=True, seed=like.random_state
-    )
-    gamma, beta = like.gammas[0], like.betas[0]
-    for _ in range(like.max_iter):
+def learn(training: PairedFeatures, settings: S2CDL) -> tuple[Coder, Coder]:
+    color, depth = color_and_depth_domains(training, settings)
+    gamma, beta = settings.gammas[0], settings.betas[0]
+    for _ in range(settings.max_iter):
         color.update_dictionary()
         depth.update_dictionary()
         color.update_codes(gamma, color.transform, depth.codes)
@@ -27,4 +26,4 @@ def learn(training: PairedFeatures, like: S2CDL) -> tuple[Coder, Coder]:
     return color.coder(), depth.coder()
 
 
-SCDL = dictionary_method("SCDL", learn)
+METHODS = {"scdl": dictionary_method("SCDL", learn)}

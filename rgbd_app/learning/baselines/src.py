@@ -7,12 +7,17 @@ from numpy.typing import ArrayLike
 
 from rgbd_app.learning.arrays import Matrix, one_hot, unit_rows
 from rgbd_app.learning.checks import as_labels, as_matrix
+from rgbd_app.learning.classification import ClassifierMethod
 from rgbd_app.learning.lasso import Lasso
 
 
 @dataclass(kw_only=True, eq=False)
 class SRC:
-    """Codes a sample over all the training samples; the class that rebuilds it best wins."""
+    """Minimises ‖y − xD‖² + γ‖x‖₁, where the atoms D are all of the training samples.
+
+    y is a sample (n_features,), x is its code (n_training,), and D is (n_training, n_features). The
+    class whose atoms alone reconstruct y best has the highest score.
+    """
 
     gamma: float = 0.01
 
@@ -28,3 +33,6 @@ class SRC:
         codes = Lasso(atoms @ atoms.T, self.gamma).lars(samples @ atoms.T)
         rebuilt = (codes[:, own] @ atoms[own] for own in self._members)
         return -np.column_stack([np.linalg.norm(samples - part, axis=1) for part in rebuilt])
+
+
+METHODS = {"src": ClassifierMethod("SRC", lambda n_atoms, seed: SRC())}

@@ -1,11 +1,16 @@
-"""A linear support vector machine for each gallery capture, against the training people."""
+"""A linear support vector machine for each gallery capture.
+
+Each machine separates its capture from the rest of the gallery and from the training people. A
+probe's score is its projection on the machine's unit normal.
+"""
 
 import numpy as np
 
 from rgbd_app.learning.arrays import Matrix, unit_rows
 from rgbd_app.learning.matching import FittedMethod, Method, Modality, PairedFeatures, grid
 
-MOST_NEGATIVES = 2000  # the kernel matrix grows with their square
+# The kernel matrix grows with the square of the number of negative samples.
+MOST_NEGATIVES = 2000
 
 
 def fit(training: PairedFeatures, seed: int, *, cost: float) -> FittedMethod:
@@ -27,4 +32,4 @@ def fit(training: PairedFeatures, seed: int, *, cost: float) -> FittedMethod:
     return FittedMethod(np.asarray, np.asarray, compare)
 
 
-SVM = Method("SVM", fit, grid(cost=(0.01, 0.03, 0.1, 0.3, 1, 10)), cross_modal=False)
+METHODS = {"svm": Method("SVM", fit, grid(cost=(0.01, 0.03, 0.1, 0.3, 1, 10)), cross_modal=False)}

@@ -3,7 +3,8 @@
     ‖w‖² + γ (‖w*‖² + b*²) + Σ Cᵢξᵢ²   such that   yᵢ (w·xᵢ + b) ≥ 1 − ξᵢ
 
 A training sample's slack is not free: it is ξᵢ = w*·x*ᵢ + b*, where x* is its other modality.
-The machines are those of `svm`. The gallery has no other modality, so its slacks stay free.
+As in `svm`, each gallery capture has its own machine. The gallery has no other modality, so its
+slacks stay free.
 """
 
 import numpy as np
@@ -17,13 +18,21 @@ _HARD_MARGIN = 1e8
 
 
 def slack_kernel(privileged: Matrix, cost: float, gamma: float) -> Matrix:
-    """G = (γI + C K*)⁻¹ K*. The slacks are Gα, for the multipliers α of the margins."""
+    """Return G = (γI + C K*)⁻¹ K*, (n_samples, n_samples), where K* is the privileged kernel.
+
+    `privileged` is (n_samples, n_privileged). The slacks are Gα, where α holds the multipliers of
+    the margin constraints.
+    """
     kernel = privileged @ privileged.T + 1
     return np.linalg.solve(gamma * np.eye(len(kernel)) + cost * kernel, kernel)
 
 
 def dual_weights(kernel: Matrix, slacks: Matrix, positive: NDArray[np.bool_]) -> Matrix:
-    """αᵢyᵢ, so that w = Σ αᵢyᵢxᵢ. The dual is a hard-margin machine's, with `slacks` added."""
+    """Return αᵢyᵢ (n_samples,), so that w = Σ αᵢyᵢxᵢ.
+
+    The dual problem is that of a hard-margin machine with `slacks` added to its `kernel`. Both are
+    (n_samples, n_samples), and `positive` is (n_samples,).
+    """
     from sklearn.svm import SVC
 
     signs, weights = np.where(positive, 1, -1), np.zeros(len(positive))
@@ -54,4 +63,6 @@ def fit(training: PairedFeatures, seed: int, *, cost: float, gamma: float) -> Fi
     return FittedMethod(np.asarray, np.asarray, compare)
 
 
-SVM_PLUS = Method("SVM+", fit, grid(cost=(0.03, 0.3, 3), gamma=(0.01, 1)), cross_modal=False)
+METHODS = {
+    "svm-plus": Method("SVM+", fit, grid(cost=(0.03, 0.3, 3), gamma=(0.01, 1)), cross_modal=False)
+}
