@@ -1,1 +1,1 @@
-"""Frames, cameras, registration, normals and relighting. Knows nothing of faces."""
+"""Frames, image files, cameras, registration, normals and relighting. None of it knows faces."""

@@ -15,7 +15,7 @@ class Pinhole:
     cy: float
 
     def unproject(self, x: np.ndarray, y: np.ndarray, depth_mm: np.ndarray) -> np.ndarray:
-        """The points (..., 3) seen at pixels x, y. The three arrays broadcast together."""
+        """Return the points (..., 3) seen at pixels x, y. The three arrays broadcast together."""
         across, down = (x - self.cx) / self.fx * depth_mm, (y - self.cy) / self.fy * depth_mm
         return np.stack(np.broadcast_arrays(across, down, depth_mm), axis=-1)
 

@@ -6,7 +6,10 @@ from rgbd_app.imaging.frame import Frame
 
 
 def frame_digests(frame: Frame) -> set[str]:
-    """A short hash of each of the frame's images. Blank ones are all alike, so have none."""
+    """Return a short hash of each of the frame's images.
+
+    A blank image gets none, because it would make unrelated frames look like copies.
+    """
     images = frame.color, frame.depth_mm, frame.infrared
     return {
         hashlib.sha256(image.data).hexdigest()[:16]

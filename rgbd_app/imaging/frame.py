@@ -1,4 +1,4 @@
-"""One moment of colour and depth."""
+"""A frame of colour, depth and infrared, the choice among those modalities, and a box in it."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -13,7 +13,10 @@ SATURATED = 65535  # the highest 16-bit value; in depth, several sensors use it 
 
 
 class Use(StrEnum):
-    """Which modalities are read, held or matched. Reading RGBD reads all, infrared included."""
+    """A choice of modalities to read, store or match.
+
+    Reading a source with `RGBD` reads all that it has, including infrared.
+    """
 
     RGB = "rgb"
     DEPTH = "depth"
@@ -35,8 +38,10 @@ class Use(StrEnum):
 
     @property
     def picture(self) -> "Use | None":
-        """Its colour or its infrared, if it has either."""
-        return Use.RGB if self.has_color else Use.IR if self.has_infrared else None
+        """Its modality that shows brightness: colour, infrared or neither."""
+        if self.has_color:
+            return Use.RGB
+        return Use.IR if self.has_infrared else None
 
     @property
     def parts(self) -> tuple["Use", ...]:
@@ -53,10 +58,12 @@ class Use(StrEnum):
 
     @staticmethod
     def of(*, color: bool, depth: bool, infrared: bool = False) -> "Use":
-        """Infrared stands in for colour, so it counts only where there is none."""
+        """Name a set of modalities. Infrared counts only if there is no colour."""
         if color:
             return Use.RGBD if depth else Use.RGB
-        return (Use.IRD if depth else Use.IR) if infrared else Use.DEPTH
+        if infrared:
+            return Use.IRD if depth else Use.IR
+        return Use.DEPTH
 
 
 RGBD_USES = (Use.RGB, Use.DEPTH, Use.RGBD)  # the choices that need no infrared
@@ -113,16 +120,18 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """Colour, depth and infrared on one pixel grid: at least one. It keeps read-only copies.
+    """The colour, depth and infrared images of one moment, on one pixel grid.
+
+    A frame has at least one of the three, and keeps read-only copies of them.
 
     color: RGB uint8 (height, width, 3).
-    depth_mm: (height, width), float32; 0 is "no reading", which NaN, ∞ and negatives become.
+    depth_mm: (height, width), float32; 0 means no reading. NaN, ∞ and negatives become 0.
     camera: None when the intrinsics are unknown.
     timestamp: seconds.
     landmarks: (n, 2) pixel x, y supplied by a data set.
     color_jpeg: the sensor's own encoding of `color`, so that recording need not encode again.
     infrared: (height, width), uint16 on any scale.
-    depth_dropped: its source has depth, which was asked for, and this frame came without.
+    depth_dropped: whether depth was asked of a source that has it, but is missing from this frame.
     """
 
     color: np.ndarray | None = None
@@ -172,16 +181,15 @@ class Frame:
 
     @property
     def use(self) -> Use:
-        """Its colour and depth. Infrared shows here only when it is all that the frame has."""
+        """The modalities that it has. Infrared is named only if the frame has nothing else."""
         has_depth = self.depth_mm is not None
         return Use.of(color=self.color is not None, depth=has_depth, infrared=not has_depth)
 
     def only(self, use: Use | str) -> "Frame":
         """This frame without the modalities that `use` leaves out."""
         use = Use(use)
-        if use is Use.RGBD or (
-            use is self.use and self.infrared is None and not self.depth_dropped
-        ):
+        has_nothing_else = use is self.use and self.infrared is None and not self.depth_dropped
+        if use is Use.RGBD or has_nothing_else:
             return self
         color = self.color if use.has_color else None
         depth = self.depth_mm if use.has_depth else None

@@ -5,7 +5,7 @@ import numpy as np
 
 
 def fill_holes(image: np.ndarray, valid: np.ndarray) -> np.ndarray:
-    """`image` as float32, with pixels outside `valid` continued smoothly from those inside.
+    """Return `image` as float32, with the pixels outside `valid` filled smoothly from the rest.
 
     image: (height, width) or (height, width, channels). With nothing valid the result is 0.
     """
@@ -28,7 +28,7 @@ def _push_pull(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 
 def fill_shadows(color: np.ndarray) -> np.ndarray:
-    """RGB uint8 with its pure black pixels filled: registration leaves them where it cannot see."""
+    """Fill the pure black pixels of an RGB uint8 image, which registration leaves in occlusions."""
     shadow = cv2.inRange(color, (0, 0, 0), (0, 0, 0))
     if not cv2.countNonZero(shadow):
         return color

@@ -8,17 +8,17 @@ from rgbd_app.imaging.camera import Pinhole
 
 _NEWTON_STEPS = 20
 _CONVERGED_PX = 1e-3
-_STEP = 1e-6  # for the slope of the radial distortion
+_STEP = 1e-6  # the finite difference that gives the radial distortion's slope
 _WIDEST_PINHOLE = 1.0  # tan 45°: further out, a pinhole spends most pixels on stretched edges
 
 
 @dataclass(frozen=True)
 class Lens:
-    """OpenCV's rational model.
+    """A camera whose distortion follows OpenCV's rational model.
 
     distortion: k1, k2, p1, p2, k3, k4, k5, k6. Those left out are 0.
     max_radius: the tangent of the angle from the axis beyond which the model does not hold.
-    cross_factor: of the tangential xy terms. It is 1 for early Azure Kinects ("Rational6KT").
+    cross_factor: multiplies the tangential xy terms. Early Azure Kinects ("Rational6KT") have 1.
     centre: x/z and y/z of the centre of distortion, which is off the axis in those same devices.
     """
 
@@ -32,7 +32,7 @@ class Lens:
 
     @property
     def coefficients(self) -> tuple[float, ...]:
-        """All eight."""
+        """`distortion`, padded with zeros to eight numbers."""
         return (*self.distortion, *[0.0] * (8 - len(self.distortion)))
 
     @property
@@ -87,11 +87,11 @@ class Lens:
     def _undistort(self, across: np.ndarray, down: np.ndarray) -> np.ndarray:
         """Invert `_distort` by Newton's method, with the slope of the radial part alone."""
         rays = np.full((2, len(across)), np.nan)
-        left, x, y = np.arange(len(across)), across, down
+        pending, x, y = np.arange(len(across)), across, down
         with np.errstate(all="ignore"):  # pixels outside the model diverge, and stay NaN
             for _ in range(_NEWTON_STEPS):
                 seen_x, seen_y = self._distort(x, y)
-                miss_x, miss_y = across[left] - seen_x, down[left] - seen_y
+                miss_x, miss_y = across[pending] - seen_x, down[pending] - seen_y
                 done = abs(miss_x) + abs(miss_y) < _CONVERGED_PX / self.pinhole.fx
                 r2 = x * x + y * y
                 scale = self._radial(r2)
@@ -99,6 +99,6 @@ class Lens:
                 outward = slope * (x * miss_x + y * miss_y) / (scale + slope * r2)
                 x, y = x + (miss_x - outward * x) / scale, y + (miss_y - outward * y) / scale
                 found = done & (r2 <= self.max_radius**2)
-                rays[0, left[found]], rays[1, left[found]] = x[found], y[found]
-                left, x, y = left[~done], x[~done], y[~done]
+                rays[0, pending[found]], rays[1, pending[found]] = x[found], y[found]
+                pending, x, y = pending[~done], x[~done], y[~done]
         return rays

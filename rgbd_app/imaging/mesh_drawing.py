@@ -3,7 +3,7 @@
 Every 2 × 2 block of readings is a quad, drawn as a plane over the pixels of its bounding box.
 The work goes row by row, and the loops with the arithmetic have no branches, so they become vector
 instructions. For that the compiler must see that they do not overwrite their own input, which is
-why they share one scratch array, cut into lanes at constant offsets.
+why they share one scratch array, `lanes`, in which each quantity starts at a constant offset.
 """
 
 import numba
@@ -20,9 +20,9 @@ _STRIP = 1024  # quads of a row that are handled at once
 ) = (lane * (_STRIP + 16) for lane in range(20))  # fmt: skip
 
 _ZERO, _QUARTER, _HALF, _ONE, _TWO = map(f32, (0, 0.25, 0.5, 1, 2))
-_NOTHING = f32(65535)  # farther than any reading
+_NO_SURFACE = f32(65535)  # farther than any reading
 _SATURATED = f32(65535)
-_HIDING = f32(0.8)  # a surface at less than this share of a point's distance is another one
+_OCCLUDING = f32(0.8)  # a surface at less than this share of a point's distance is another one
 _SLIVER_PX2 = f32(1e-3)  # a quad with less area than this has no usable slope
 
 
@@ -31,13 +31,17 @@ def draw_depth(
     depth_mm: np.ndarray,
     rays: np.ndarray,
     translation_mm: np.ndarray,
-    optics: np.ndarray,
+    lens: np.ndarray,
     largest_step: f32,
     width: int,
     height: int,
 ) -> np.ndarray:
-    """Quads whose depth varies by more than `largest_step` of itself are left out."""
-    pixels = np.full((height + 1) * width + 1, _NOTHING, np.uint16)  # a margin for `_fill`
+    """Draw the depth image as a mesh from the other camera, and return uint16 (height, width).
+
+    A quad is left out if its depth varies by more than `largest_step` times its distance.
+    """
+    # The extra row and pixel let `_fill_quads` write 2 × 2 pixels at the edges.
+    pixels = np.full((height + 1) * width + 1, _NO_SURFACE, np.uint16)
     rows, columns = depth_mm.shape
     for first in range(0, columns - 1, _STRIP):
         end = min(first + _STRIP + 1, columns)
@@ -46,11 +50,11 @@ def draw_depth(
             for i in range(_X):
                 lanes[i] = lanes[_X + i]
             x, y, z = rays[0, row, first:end], rays[1, row, first:end], rays[2, row, first:end]
-            _project(depth_mm[row, first:end], x, y, z, translation_mm, optics, lanes)
-            _fit(lanes, end - first - 1, largest_step, f32(width - 1), f32(height - 1))
-            _fill(lanes, end - first - 1, pixels, np.uint64(width))
+            _project(depth_mm[row, first:end], x, y, z, translation_mm, lens, lanes)
+            _fit_planes(lanes, end - first - 1, largest_step, f32(width - 1), f32(height - 1))
+            _fill_quads(lanes, end - first - 1, pixels, np.uint64(width))
     for i in range(len(pixels)):
-        pixels[i] = 0 if pixels[i] == _NOTHING else pixels[i]
+        pixels[i] = 0 if pixels[i] == _NO_SURFACE else pixels[i]
     return pixels[: height * width].reshape(height, width)
 
 
@@ -63,11 +67,12 @@ def fetch_pixels(
     cell: int,
     rays: np.ndarray,
     translation_mm: np.ndarray,
-    optics: np.ndarray,
+    lens: np.ndarray,
 ) -> np.ndarray:
-    """What the other camera's `image` shows at each point of `depth_mm`, or else of `coarse_mm`.
+    """Sample the other camera's `image` at the 3-D point of each pixel of `depth_mm`.
 
-    image_mm: that camera's own depth, which tells where something nearer is in its way.
+    image_mm: that camera's own depth, which shows where something nearer hides the point.
+    coarse_mm: depth on a grid `cell` times as coarse, which is used where there is no reading.
     """
     rows, columns = depth_mm.shape
     pixels = np.zeros((rows, columns), np.uint16)
@@ -80,26 +85,26 @@ def fetch_pixels(
         for first in range(0, columns, _STRIP):
             end = min(first + _STRIP, columns)
             x, y, z = rays[0, row, first:end], rays[1, row, first:end], rays[2, row, first:end]
-            _project(filled[first:end], x, y, z, translation_mm, optics, lanes)
+            _project(filled[first:end], x, y, z, translation_mm, lens, lanes)
             _sample(image, image_mm, lanes, pixels[row, first:end])
     return pixels
 
 
 @_compiled
 def _sample(image: np.ndarray, image_mm: np.ndarray, lanes: np.ndarray, pixels: np.ndarray) -> None:
-    """Bilinear, but next to a saturated pixel the result is saturated too, not a false level."""
+    """Interpolate bilinearly. Beside a saturated pixel, the result is saturated too."""
     last_x, last_y, one = f32(image.shape[1] - 1), f32(image.shape[0] - 1), np.uint32(1)
     for i in range(len(pixels)):
         x, y = lanes[_X + i], lanes[_Y + i]
         if lanes[_Z + i] > _ZERO and _ZERO <= x < last_x and _ZERO <= y < last_y:
             left, top = np.uint32(x), np.uint32(y)
-            if _ZERO < image_mm[top, left] < _HIDING * lanes[_Z + i]:
+            if _ZERO < image_mm[top, left] < _OCCLUDING * lanes[_Z + i]:
                 continue
             a, b = f32(image[top, left]), f32(image[top, left + one])
             c, d = f32(image[top + one, left]), f32(image[top + one, left + one])
             upper, lower = a + (b - a) * (x - f32(left)), c + (d - c) * (x - f32(left))
-            level = upper + (lower - upper) * (y - f32(top)) + _HALF
-            pixels[i] = np.uint16(_SATURATED if max(a, b, c, d) == _SATURATED else level)
+            value = upper + (lower - upper) * (y - f32(top)) + _HALF
+            pixels[i] = np.uint16(_SATURATED if max(a, b, c, d) == _SATURATED else value)
 
 
 @_compiled
@@ -109,11 +114,11 @@ def _project(
     ray_y: np.ndarray,
     ray_z: np.ndarray,
     translation_mm: np.ndarray,
-    optics: np.ndarray,
+    lens: np.ndarray,
     lanes: np.ndarray,
 ) -> None:
     """`Lens.project` for one row of readings. z is 0 where there is no point."""
-    fx, fy, cx, cy, max_radius, cross_factor, x0, y0, k1, k2, p1, p2, k3, k4, k5, k6 = optics
+    fx, fy, cx, cy, max_radius, cross_factor, x0, y0, k1, k2, p1, p2, k3, k4, k5, k6 = lens
     tx, ty, tz = translation_mm
     for i in range(len(depth_mm)):
         reading = depth_mm[i]
@@ -124,13 +129,16 @@ def _project(
         scale /= _ONE + r2 * (k4 + r2 * (k5 + r2 * k6))
         lanes[_X + i] = fx * (x * scale + p1 * cross + p2 * (r2 + _TWO * x * x)) + cx
         lanes[_Y + i] = fy * (y * scale + p2 * cross + p1 * (r2 + _TWO * y * y)) + cy
-        in_range = (reading > _ZERO) & (z >= _ONE) & (z < _NOTHING)
+        in_range = (reading > _ZERO) & (z >= _ONE) & (z < _NO_SURFACE)
         lanes[_Z + i] = z if in_range & (r2 <= max_radius * max_radius) else _ZERO
 
 
 @_compiled
-def _fit(lanes: np.ndarray, count: int, largest_step: f32, last_x: f32, last_y: f32) -> None:
-    """Each quad's box (0 wide if not to be drawn), plane, depth range and first 2 × 2 pixels."""
+def _fit_planes(lanes: np.ndarray, count: int, largest_step: f32, last_x: f32, last_y: f32) -> None:
+    """Work out each quad's bounding box, plane, depth range and first 2 × 2 pixels.
+
+    A quad that is not to be drawn gets a width of 0.
+    """
     for i in range(count):
         a = lanes[_UPPER_X + i], lanes[_UPPER_Y + i], lanes[_UPPER_Z + i]
         b = lanes[_UPPER_X + i + 1], lanes[_UPPER_Y + i + 1], lanes[_UPPER_Z + i + 1]
@@ -151,8 +159,9 @@ def _fit(lanes: np.ndarray, count: int, largest_step: f32, last_x: f32, last_y: 
         height = np.floor(min(max(ay, by, cy, dy), last_y)) - top + _ONE
         drawn = has_three & (far - near <= largest_step * near) & (width > _ZERO) & (height > _ZERO)
 
-        # The box overhangs the quad. Cut off at `far`, the plane would hide its neighbour's there.
-        far = min(far + (far - near), _NOTHING)
+        # The box is larger than the quad. If the plane were clipped at `far`, that margin would
+        # hide the neighbouring quad, so the limit is moved back.
+        far = min(far + (far - near), _NO_SURFACE)
         area = (dx - ax) * (cy - by) - (dy - ay) * (cx - bx)  # from the two diagonals
         per_area = _ONE / area if abs(area) > _SLIVER_PX2 else _ZERO
         slope_x = ((dz - az) * (cy - by) - (dy - ay) * (cz - bz)) * per_area
@@ -166,15 +175,18 @@ def _fit(lanes: np.ndarray, count: int, largest_step: f32, last_x: f32, last_y: 
         lanes[_START + i], lanes[_SLOPE_X + i], lanes[_SLOPE_Y + i] = start, slope_x, slope_y
         lanes[_NEAR + i], lanes[_FAR + i] = near, far
         wide, tall = width > _ONE, height > _ONE
-        lanes[_PIXEL_00 + i] = _level(start, near, far, True)
-        lanes[_PIXEL_01 + i] = _level(start + slope_x, near, far, wide)
-        lanes[_PIXEL_10 + i] = _level(start + slope_y, near, far, tall)
-        lanes[_PIXEL_11 + i] = _level(start + slope_x + slope_y, near, far, wide & tall)
+        lanes[_PIXEL_00 + i] = _pixel_depth(start, near, far, True)
+        lanes[_PIXEL_01 + i] = _pixel_depth(start + slope_x, near, far, wide)
+        lanes[_PIXEL_10 + i] = _pixel_depth(start + slope_y, near, far, tall)
+        lanes[_PIXEL_11 + i] = _pixel_depth(start + slope_x + slope_y, near, far, wide & tall)
 
 
 @_compiled
-def _fill(lanes: np.ndarray, count: int, pixels: np.ndarray, stride: np.uint64) -> None:
-    """Most quads fit in 2 × 2 pixels, and writing all four is quicker than asking which."""
+def _fill_quads(lanes: np.ndarray, count: int, pixels: np.ndarray, stride: np.uint64) -> None:
+    """Draw the quads into `pixels`, keeping the nearest depth.
+
+    Most quads fit in 2 × 2 pixels, and writing all four is quicker than testing each.
+    """
     one = np.uint64(1)  # unsigned indices need no test for counting from the end
     for i in range(count):
         width, height = lanes[_WIDTH + i], lanes[_HEIGHT + i]
@@ -192,13 +204,13 @@ def _fill(lanes: np.ndarray, count: int, pixels: np.ndarray, stride: np.uint64) 
         for _ in range(int(height)):
             z = start
             for pixel in range(at, at + np.uint32(width)):
-                pixels[pixel] = min(pixels[pixel], np.uint16(_level(z, near, far, True)))
+                pixels[pixel] = min(pixels[pixel], np.uint16(_pixel_depth(z, near, far, True)))
                 z += lanes[_SLOPE_X + i]
             start += lanes[_SLOPE_Y + i]
             at += stride
 
 
 @_compiled
-def _level(z: f32, near: f32, far: f32, covered: bool) -> f32:
+def _pixel_depth(z: f32, near: f32, far: f32, covered: bool) -> f32:
     """A pixel's depth, ready to be cut to a whole number."""
-    return min(max(z, near), far) + _HALF if covered else _NOTHING
+    return min(max(z, near), far) + _HALF if covered else _NO_SURFACE

@@ -10,15 +10,16 @@ import numpy as np
 from rgbd_app.imaging.camera import Camera, point_map
 from rgbd_app.imaging.holes import fill_holes
 
-_SMOOTHING_MM = 5.0  # σ: enough for a Kinect at 1.2 m, and a nose keeps its sides
-_EDGE_MM = 20.0  # a larger step in depth parts two surfaces, such as the chin and the neck
+# This σ removes the noise of a Kinect at 1.2 m, and keeps the sides of a nose.
+_SMOOTHING_MM = 5.0
+_EDGE_MM = 20.0  # a larger step in depth separates two surfaces, such as the chin and the neck
 
 
 def smooth_depth(depth_mm: np.ndarray, pixel_mm: float) -> np.ndarray:
     """Depth with its holes filled and its noise averaged, but not across edges.
 
     The smoothing is measured on the surface, so the result does not depend on the
-    image's resolution. The cost does: shrink the image to about 2 mm a pixel first.
+    image's resolution. The cost does, so shrink the image to about 2 mm a pixel first.
     """
     depth = fill_holes(depth_mm, depth_mm > 0)
     sigma = _SMOOTHING_MM / pixel_mm / np.sqrt(2)  # two narrow passes cost less than a wide one

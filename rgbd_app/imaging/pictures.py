@@ -1,4 +1,4 @@
-"""Depth, normals and shading as RGB uint8 pictures for people to look at."""
+"""Depth, infrared, normals and shading as RGB uint8 pictures for people to look at."""
 
 from typing import Literal, NamedTuple
 
@@ -21,7 +21,10 @@ class Cutout(NamedTuple):
     coverage: np.ndarray
 
     def against(self, background: Background = "dark") -> np.ndarray:
-        """RGB, or RGBA if transparent. What is cut away is black: no file holds the room."""
+        """Draw the subject on a background, as RGB or, if that is transparent, as RGBA.
+
+        Fully transparent pixels are black, so that a saved file does not reveal the room.
+        """
         if color := BACKGROUNDS[background]:
             return on_backdrop(self.pixels, self.coverage, color)
         alpha = cv2.convertScaleAbs(self.coverage, alpha=255)
@@ -40,7 +43,7 @@ def depth_range(depth_mm: np.ndarray) -> tuple[float, float]:
 
 
 def depth_picture(depth_mm: np.ndarray, near_mm: float, far_mm: float) -> np.ndarray:
-    """Near is red and far is blue. Pixels with no reading show the backdrop."""
+    """Draw depth from red (near) to blue (far). Pixels with no reading show the backdrop."""
     nearness = np.clip((far_mm - depth_mm) / (far_mm - near_mm), 0, 1)
     levels = cv2.convertScaleAbs(nearness, alpha=215, beta=20)  # the map's ends are nearly black
     picture = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_TURBO), cv2.COLOR_BGR2RGB)
@@ -48,26 +51,29 @@ def depth_picture(depth_mm: np.ndarray, near_mm: float, far_mm: float) -> np.nda
 
 
 def normals_picture(normals: np.ndarray) -> np.ndarray:
-    """Red faces right, green up and blue the camera."""
+    """Draw normals: red faces right, green faces up, and blue faces the camera."""
     return cv2.convertScaleAbs(normals, alpha=127.5, beta=127.5)
 
 
 def light_picture(light: np.ndarray) -> np.ndarray:
-    """An amount of light (height, width), from 0 to 1, in grey."""
+    """Draw an amount of light (height, width), from 0 to 1, in grey."""
     return cv2.cvtColor(cv2.convertScaleAbs(light ** (1 / GAMMA), alpha=255), cv2.COLOR_GRAY2RGB)
 
 
 def infrared_picture(infrared: np.ndarray) -> np.ndarray:
-    """Scaled by its own bright parts, since sensors' scales differ and glints reach their top."""
+    """Draw infrared with its brightest parts white, leaving out saturated glints.
+
+    The picture sets its own scale, because sensors' scales differ.
+    """
     step = 1 + max(infrared.shape) // 128
-    levels = infrared[::step, ::step]
-    levels = levels[(levels > 0) & (levels < SATURATED)]
-    white = np.percentile(levels, 99.5) if levels.size else SATURATED
+    values = infrared[::step, ::step]
+    values = values[(values > 0) & (values < SATURATED)]
+    white = np.percentile(values, 99.5) if values.size else SATURATED
     return light_picture(infrared / np.float32(white))
 
 
 def shading_picture(shading: np.ndarray) -> np.ndarray:
-    """Light of any scale, grey or RGB. It is shown without gamma, which would flatten it."""
+    """Draw grey or RGB light of any scale. No gamma is applied, as that would flatten it."""
     picture = cv2.convertScaleAbs(shading, alpha=245 / max(np.percentile(shading, 99.5), 1e-6))
     return picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
 
@@ -75,14 +81,14 @@ def shading_picture(shading: np.ndarray) -> np.ndarray:
 def on_backdrop(
     picture: np.ndarray, coverage: np.ndarray, backdrop: tuple[int, int, int] = BACKDROP
 ) -> np.ndarray:
-    """`picture` where `coverage` is 1, and the backdrop where it is 0."""
+    """Blend `picture`, where `coverage` is 1, with the backdrop, where it is 0."""
     plain = cv2.merge([np.full(coverage.shape, level, np.uint8) for level in backdrop])
     weight = coverage.astype(np.float32, copy=False)
     return cv2.blendLinear(picture, plain, weight, 1 - weight)
 
 
 def marked(picture: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """Tinted with a colour that no skin has, as far as `share` is 1."""
+    """Tint `picture` with a colour that no skin has, in proportion to `share`, from 0 to 1."""
     return on_backdrop(picture, 1 - 0.6 * share, _MARK)
 
 

@@ -7,9 +7,13 @@ import numpy as np
 def rasterise(
     points: np.ndarray, values: np.ndarray, triangles: np.ndarray, shape: tuple[int, int]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The nearest surface's `values` (height, width, k) and z at each pixel; 0 and ∞ where none.
+    """Draw triangles, and return the nearest surface's values and z at each pixel.
 
-    points: (n, 3) pixel x, y and a z that grows away from the viewer. values: (n, k).
+    The results are (height, width, k) and (height, width), with 0 and ∞ where there is no surface.
+
+    points: (n, 3), each vertex's pixel x and y, and a z that grows away from the viewer.
+    values: (n, k), which are interpolated across each triangle.
+    triangles: (m, 3), indices of vertices.
     """
     image = np.zeros((*shape, values.shape[1]), np.float32)
     nearest = np.full(shape, np.inf, np.float32)

@@ -1,4 +1,4 @@
-"""Depth and intrinsics carried to another resolution of the same view."""
+"""Resampling depth and intrinsics to another resolution of the same view."""
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ _EDGE = 0.03  # neighbours whose distances differ by more than this share are tw
 
 
 def have_one_shape(one: Size, other: Size) -> bool:
+    """Whether two sizes have the same aspect ratio."""
     return abs(one[0] * other[1] / (one[1] * other[0]) - 1) <= _SHAPE_TOLERANCE
 
 

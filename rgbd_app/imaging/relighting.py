@@ -6,9 +6,11 @@ x right, y up, z towards the camera.
 
 import numpy as np
 
-SHADING_FLOOR = 0.3  # of the mean shading: deeper shadow holds more noise than albedo
+# Shading is held above this share of its mean, since a deeper shadow is mostly noise.
+SHADING_FLOOR = 0.3
 _REFITS = 2
-_OUTLIER = 0.4  # a pixel this share brighter or darker than the fit counts half
+# A pixel that differs from the fit by this share has its weight halved.
+_OUTLIER = 0.4
 
 
 def direction(azimuth: float, elevation: float) -> np.ndarray:
@@ -47,12 +49,12 @@ def fit_light(intensity: np.ndarray, normals: np.ndarray) -> np.ndarray:
     if not intensity.any():
         return np.zeros(len(NINE_LIGHTS), np.float32)
     basis = lambert(normals, NINE_LIGHTS).astype(float)
-    trust = np.ones(len(basis))
+    pixel_weights = np.ones(len(basis))
     for _ in range(1 + _REFITS):
-        weights, _residual = nnls(basis * trust[:, None], intensity * trust)
+        weights, _residual = nnls(basis * pixel_weights[:, None], intensity * pixel_weights)
         fitted = basis @ weights
         error = (intensity - fitted) / np.maximum(fitted, intensity.mean())
-        trust = 1 / np.sqrt(1 + np.square(error / _OUTLIER))
+        pixel_weights = 1 / np.sqrt(1 + np.square(error / _OUTLIER))
     return weights.astype(np.float32)
 
 

@@ -12,7 +12,9 @@ _CLIFF_MM = 12.0  # a deeper triangle joins two surfaces, and would show as a sp
 
 @dataclass(frozen=True, eq=False)
 class SurfaceMesh:
-    """points_mm: (n, 3), x right, y up, z towards the camera.
+    """A mesh of coloured triangles.
+
+    points_mm: (n, 3), x right, y up, z towards the camera.
     colors: (n, 3) RGB uint8.
     triangles: (m, 3) indices, anticlockwise as the camera sees them.
     """
@@ -23,7 +25,7 @@ class SurfaceMesh:
 
     @staticmethod
     def of(points_mm: np.ndarray, colors: np.ndarray, mask: np.ndarray) -> "SurfaceMesh":
-        """From images of points in the camera's axes and of their colours, where `mask` is set."""
+        """Triangulate the pixels in `mask`, from images of camera points and of colours."""
         index = np.where(mask, np.cumsum(mask).reshape(mask.shape) - 1, -1)
         top_left, top_right = index[:-1, :-1], index[:-1, 1:]
         bottom_left, bottom_right = index[1:, :-1], index[1:, 1:]
@@ -35,16 +37,14 @@ class SurfaceMesh:
         return SurfaceMesh(points, colors[mask], triangles.astype(np.int32))
 
     def write_ply(self, path: Path, *, as_points: bool = False) -> None:
-        """Binary PLY with colours and normals. Replaces only an earlier mesh.
+        """Write a binary PLY with colours and normals. It replaces no file but an earlier mesh.
 
-        Open3D's writer will not do: on a full disk it reports success for half a file.
+        Open3D's writer is not used, because on a full disk it reports success for half a file.
         """
         vertices = np.empty(len(self.points_mm), "(3,)<f4, (3,)<f4, (3,)u1")
-        vertices["f0"], vertices["f1"], vertices["f2"] = (
-            self.points_mm,
-            self._normals(),
-            self.colors,
-        )
+        vertices["f0"] = self.points_mm
+        vertices["f1"] = self._normals()
+        vertices["f2"] = self.colors
         header = [
             "ply",
             "format binary_little_endian 1.0",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rgbd_app.face.canonical.canonical_face import CanonicalFace, canonical_face
-from rgbd_app.face.canonical.carrying import Carried, Carrier
+from rgbd_app.face.canonical.keyframe import Keyframe, WarpedFace
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.face.face import Face
 from rgbd_app.imaging.frame import Frame, Use
@@ -58,8 +58,8 @@ class PictureMaker:
 
     def __init__(self, fitter: Executor | None = None) -> None:
         self._fitter = fitter
-        self._carrier: Carrier | None = None
-        self._next_fit: Future[Carrier] | None = None
+        self._keyframe: Keyframe | None = None
+        self._next_fit: Future[Keyframe] | None = None
         self._fitted_for: tuple[int | None, Use, bool] | None = None
         self._fitted_at = 0.0
 
@@ -103,49 +103,49 @@ class PictureMaker:
     def _forget(self) -> None:
         if self._next_fit:
             self._next_fit.cancel()
-        self._carrier = self._next_fit = None
+        self._keyframe = self._next_fit = None
 
     def _follow(
         self, frame: Frame, face: Face, frontal: bool, track: int | None, time_s: float | None
-    ) -> CanonicalFace | Carried | None:
+    ) -> CanonicalFace | WarpedFace | None:
         if time_s is None or (track, face.use, frontal) != self._fitted_for:
             self._forget()
         self._fitted_for = track, face.use, frontal
         if self._next_fit and self._next_fit.done():
             finished, self._next_fit = self._next_fit, None
-            self._carrier = finished.result()
+            self._keyframe = finished.result()
         if time_s is None:
             return _fit(frame, face, None).fitted
         if not self._next_fit and self._is_due(face, time_s):
-            self._fitted_at, before = time_s, self._carrier
+            self._fitted_at, before = time_s, self._keyframe
             if self._fitter:
                 self._next_fit = self._fitter.submit(
-                    lambda: _fit(frame, face, before).ready(frontal)
+                    lambda: _fit(frame, face, before).precompute(frontal)
                 )
             else:
-                self._carrier = _fit(frame, face, before)
-        if self._carrier and _turn(self._carrier, face) <= _FARTHEST_DEGREES:
-            return self._carrier.to(frame, face)
+                self._keyframe = _fit(frame, face, before)
+        if self._keyframe and _turn(self._keyframe, face) <= _FARTHEST_DEGREES:
+            return self._keyframe.warp_to(frame, face)
         return None
 
     def _is_due(self, face: Face, time_s: float) -> bool:
-        if not self._carrier:
+        if not self._keyframe:
             return True
-        turn = _turn(self._carrier, face)
+        turn = _turn(self._keyframe, face)
         if turn > _FARTHEST_DEGREES:
             return True
         wait_s = _SOONEST_FIT_S if turn > _TURNED_DEGREES else _LATEST_FIT_S
         return not 0 <= time_s - self._fitted_at < wait_s
 
 
-def _fit(frame: Frame, face: Face, before: Carrier | None) -> Carrier:
+def _fit(frame: Frame, face: Face, before: Keyframe | None) -> Keyframe:
     start = before.fitted.crop.head.following(before.fitted.face, face) if before else None
-    return Carrier(canonical_face(frame, face, size=_FACE_SIZE, start=start))
+    return Keyframe(canonical_face(frame, face, size=_FACE_SIZE, start=start))
 
 
-def _turn(carrier: Carrier, face: Face) -> float:
+def _turn(keyframe: Keyframe, face: Face) -> float:
     """Return the degrees of yaw or pitch since the fit. Roll hides nothing, so it is left out."""
-    then, now = carrier.fitted.face.angles, face.angles
+    then, now = keyframe.fitted.face.angles, face.angles
     return max(abs(now.yaw - then.yaw), abs(now.pitch - then.pitch))
 
 

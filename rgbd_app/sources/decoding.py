@@ -76,7 +76,9 @@ def _registered(
     if not rig.registration:
         return raw_mm, levels
     depth_mm = rig.registration.register(raw_mm)
-    return depth_mm, None if levels is None else rig.registration.carry(levels, raw_mm, depth_mm)
+    return depth_mm, None if levels is None else rig.registration.register_infrared(
+        levels, raw_mm, depth_mm
+    )
 
 
 def _plane(image: RawImage) -> np.ndarray:

@@ -1,14 +1,15 @@
+import sys
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 
-from rgbd_app.errors import InputError
+from rgbd_app.errors import InputError, RgbdError
 from rgbd_app.face.canonical.canonical_face import canonical_face
 from rgbd_app.face.canonical.fusing import fuse_heads
 from rgbd_app.face.canonical.head_model import head_model
-from rgbd_app.face.canonical.light import reach_of
+from rgbd_app.face.canonical.light import light_visibility
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.face.canonical.textured_head import TexturedHead
 from rgbd_app.face.finding.finder import FaceFinder
@@ -109,7 +110,9 @@ def test_a_highlight_is_dimmed():
 def test_the_nose_casts_a_shadow_away_from_the_lamp():
     model = head_model()
     x, y, z = np.moveaxis(model.mean_mm, 2, 0)
-    reach = reach_of(model.mean_mm, model.normals, direction(70, 0) * np.float32([1, -1, -1]))
+    reach = light_visibility(
+        model.mean_mm, model.normals, direction(70, 0) * np.float32([1, -1, -1])
+    )
     beside = (abs(abs(x) - 26) < 5) & (abs(y) < 8) & (z < 40)
     assert reach[beside & (x < 0)].mean() < 0.2 < 0.9 < reach[beside & (x > 0)].mean()
 
@@ -211,6 +214,13 @@ def test_views_from_both_sides_see_more_of_a_head_than_either():
     assert head.views == 2
     assert (head.weight > 0.5).sum() > 1.15 * max((f.head.weight > 0.5).sum() for f in faces)
     assert cv2.absdiff(head.picture().against(), canonical_face(*seen()).frontal).mean() < 5
+
+
+def test_fusing_heads_names_an_open3d_that_does_not_load(monkeypatch):
+    face = canonical_face(*seen(), size=64)
+    monkeypatch.setitem(sys.modules, "open3d", None)
+    with pytest.raises(RgbdError, match=r"Open3D.*doctor"):
+        fuse_heads([face, face])
 
 
 def test_a_profile_adds_to_a_fused_head_but_makes_none_alone():

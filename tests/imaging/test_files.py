@@ -14,6 +14,7 @@ from rgbd_app.errors import InputError
 from rgbd_app.imaging.files.checks import MAX_FILE_MB
 from rgbd_app.imaging.files.color import read_color, write_color
 from rgbd_app.imaging.files.depth import read_depth, write_depth
+from rgbd_app.imaging.files.infrared import read_infrared
 from tests.support.damage import damages
 
 RNG = np.random.default_rng(0)
@@ -211,3 +212,19 @@ def test_a_file_of_many_pictures_is_not_read_as_its_first(folder, suffix):
     Image.fromarray(RGB).save(path, save_all=True, append_images=[Image.fromarray(GREY)])
     with pytest.raises(InputError, match="holds 2 pictures"):
         read_color(path)
+
+
+@pytest.mark.parametrize("suffix", [".npy", ".tif"])
+def test_infrared_beyond_16_bits_saturates(tmp_path, suffix):
+    path, values = tmp_path / f"ir{suffix}", np.array([[-5, 300, 65540]], np.int32)
+    if suffix == ".npy":
+        np.save(path, values)
+    else:
+        Image.fromarray(values).save(path)
+    assert read_infrared(path).tolist() == [[0, 300, 65535]]
+
+
+def test_infrared_from_0_to_1_is_refused_and_not_read_as_black(tmp_path):
+    np.save(tmp_path / "ir.npy", np.array([[0.1, 0.9]]))
+    with pytest.raises(InputError, match="multiply its values by 65535"):
+        read_infrared(tmp_path / "ir.npy")

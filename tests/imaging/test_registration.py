@@ -119,5 +119,5 @@ def test_infrared_is_fetched_from_where_the_depth_camera_sees_each_point():
     y, x = np.mgrid[250:500:37, 450:800:41]
     seen_at = depth_lens.project(cameras.to_depth(color_lens.unproject(x, y, registered[y, x])))
     for axis, ramp in enumerate((columns, rows)):
-        fetched = cameras.carry(100 * ramp, depth, registered)[y, x] / 100
+        fetched = cameras.register_infrared(100 * ramp, depth, registered)[y, x] / 100
         assert fetched == pytest.approx(seen_at[..., axis], abs=0.02)

@@ -1,4 +1,4 @@
-"""How the parts of most faces differ from their skin, which tools/fit_complexion.py measures."""
+"""The typical albedo of each part of a face, as measured by tools/fit_complexion.py."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -10,10 +10,10 @@ from rgbd_app.paths import resource
 
 @dataclass(frozen=True, eq=False)
 class Complexion:
-    """Images of the head model's vertices.
+    """Typical values for each vertex of the head model, as (rows, columns).
 
-    albedo: the median person's, in grey, as a multiple of their skin's. 1 off the face.
-    hairline: 1 where some people have skin, and others hair or a hat.
+    albedo: the median person's grey albedo, as a multiple of their skin's. It is 1 off the face.
+    hairline: 1 where some people have skin, and others have hair or a hat.
     """
 
     albedo: np.ndarray

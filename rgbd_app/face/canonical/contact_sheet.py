@@ -1,4 +1,4 @@
-"""Many faces on one page, each in the same chosen steps."""
+"""Contact sheets, which show the same chosen pictures of many faces on one page."""
 
 from collections.abc import Sequence
 from pathlib import PurePath
@@ -17,9 +17,10 @@ _ACROSS, _DOWN = 9, 10  # tiles on a page
 
 
 class ContactSheet:
-    """Each page is saved as sheet_N.png and sheet_N.pdf when it is full, or at `finish`.
+    """Lays faces out in pages, and saves each page as sheet_N.png and sheet_N.pdf.
 
-    unprintable: the captions with characters that the font lacks.
+    A page is saved when it is full, or at `finish`. `unprintable` collects the captions that have
+    characters which the font lacks.
     """
 
     def __init__(
@@ -34,7 +35,7 @@ class ContactSheet:
         self.unprintable: set[str] = set()
 
     def add(self, canonical: CanonicalFace, subject: str | None, place: str, digest: str) -> None:
-        """`place` is the face's file or frame, and `digest` tells its input from any other."""
+        """Add a face. `place` names its file or frame, and `digest` is a hash of that input."""
         caption = {
             "short": subject or PurePath(place).stem,
             "full": ", ".join(filter(None, [subject, place])),
@@ -45,8 +46,8 @@ class ContactSheet:
             self.unprintable.add(caption)
         if caption and canonical.estimated:
             caption += " (shape estimated)" if self._captions == "full" else "*"
-        in_place = {"color": "depth"} if canonical.color is None else {}
-        pictures = (picture_of(canonical, in_place.get(step, step)) for step in self._steps)
+        substitutes = {"color": "depth"} if canonical.color is None else {}
+        pictures = (picture_of(canonical, substitutes.get(step, step)) for step in self._steps)
         self._cells.append(Cell([self._tiling.tile(each) for each in pictures], caption))
         self._digests.append(digest)
         if len(self._cells) == self._across * _DOWN:

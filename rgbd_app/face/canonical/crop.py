@@ -12,16 +12,21 @@ from rgbd_app.face.face import Face
 from rgbd_app.imaging.arrays import linear_step, sample
 from rgbd_app.imaging.camera import Camera
 from rgbd_app.imaging.frame import Box, Frame
-from rgbd_app.imaging.grid_surface import Drawing
+from rgbd_app.imaging.grid_surface import Rendering
 from rgbd_app.imaging.holes import fill_holes
 
-_SIDE = 1.9  # times the face's longer side, which leaves room for hair
+# The crop's side is this multiple of the face's longer side, which leaves room for hair.
+_SIDE = 1.9
 _GRID = 112  # pixels on the longer side: about 3 mm each
 
 
 @dataclass(frozen=True, eq=False)
 class Crop:
-    """`box` is in whole pixels of the frame, and inside it."""
+    """A head's part of a frame. `box` is in whole pixels of the frame, and lies inside it.
+
+    Its images are on a small working grid of `shape`, unless they say otherwise. Values for each
+    vertex of the head are (rows, columns).
+    """
 
     frame: Frame
     head: FittedHead
@@ -30,7 +35,8 @@ class Crop:
     @staticmethod
     def of(frame: Frame, face: Face, head: FittedHead) -> "Crop":
         (x, y), side = face.box.centre, _SIDE * max(face.box.width, face.box.height)
-        x -= 0.15 * side * np.sin(np.radians(face.angles.yaw))  # a turned head's skull is aside
+        # A turned head's skull lies to one side of its face.
+        x -= 0.15 * side * np.sin(np.radians(face.angles.yaw))
         rows, columns = Box(x - side / 2, y - 0.57 * side, side, side).slices(frame.shape)
         box = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
         return Crop(frame, head, box)
@@ -62,16 +68,17 @@ class Crop:
 
     @cached_property
     def pixels(self) -> np.ndarray:
-        """Where each of the head's vertices is."""
+        """The pixel (rows, columns, 2) at which each of the head's vertices is seen."""
         return self.camera.project(self.head.points_mm).astype(np.float32)
 
     @cached_property
-    def drawing(self) -> Drawing:
-        return Drawing.of(self.pixels, self.head.points_mm[..., 2], self.shape)
+    def rendering(self) -> Rendering:
+        return Rendering.of(self.pixels, self.head.points_mm[..., 2], self.shape)
 
     @cached_property
     def on_face(self) -> np.ndarray:
-        return self.drawing.show(head_model().face) * self.drawing.mask
+        """How much each pixel belongs to the fitted face, from 0 to 1."""
+        return self.rendering.interpolate(head_model().face) * self.rendering.mask
 
     @cached_property
     def inside(self) -> np.ndarray:
@@ -81,18 +88,19 @@ class Crop:
         )
 
     @cached_property
-    def unhidden(self) -> np.ndarray:
+    def visibility(self) -> np.ndarray:
         """For each vertex, 1 if it is in the picture, faces the camera and is not covered."""
-        shown = self.drawing.shows(self.pixels, self.head.points_mm[..., 2], 3)
+        shown = self.rendering.visibility(self.pixels, self.head.points_mm[..., 2], 3)
         facing = linear_step(self.head.normals[..., 2], 0.1, 0.35)
-        return shown * facing * self.inside * (1 - self.head.guessed)
+        return shown * facing * self.inside * (1 - self.head.far_side)
 
     def at_vertices(self, image: np.ndarray) -> np.ndarray:
+        """Sample an image of the working grid at each of the head's vertices."""
         return sample(image, self.pixels)
 
     @cached_property
     def depth_mm(self) -> np.ndarray | None:
-        """The readings, moved to where the colour has the head."""
+        """The measured depth, shifted so that the head lies where it does in the colour."""
         if self.frame.depth_mm is None or self.head.estimated:
             return None
         step = max(self.box.width, self.box.height) / _GRID
@@ -109,21 +117,21 @@ class Crop:
 
     @cached_property
     def color(self) -> np.ndarray | None:
-        """As captured, at the frame's resolution."""
+        """The colour as it was captured, at the frame's resolution."""
         return None if self.frame.color is None else self.cut(self.frame.color)
 
     @cached_property
     def blank(self) -> np.ndarray:
-        """1 where the colour is pure black, as registration leaves what it cannot see."""
+        """1 where the colour is pure black, which is how registration marks an occlusion."""
         return resized(self._black.astype(np.float32), self.shape)
 
     @cached_property
-    def mended(self) -> np.ndarray:
-        """The colour, with its blanks filled."""
-        return self.mended_at(_GRID)
+    def inpainted(self) -> np.ndarray:
+        """The colour, with its `blank` pixels filled from their neighbours."""
+        return self.inpainted_at(_GRID)
 
-    def mended_at(self, side: int) -> np.ndarray:
-        return resized(self._mended, self.shape_at(side))
+    def inpainted_at(self, side: int) -> np.ndarray:
+        return resized(self._inpainted, self.shape_at(side))
 
     @cached_property
     def _black(self) -> np.ndarray:
@@ -131,7 +139,7 @@ class Crop:
         return cv2.inRange(self.color, (0, 0, 0), (0, 0, 0)) > 0
 
     @cached_property
-    def _mended(self) -> np.ndarray:
+    def _inpainted(self) -> np.ndarray:
         assert self.color is not None
         if not self._black.any():
             return self.color
@@ -142,9 +150,10 @@ class Crop:
 
 
 def resized(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Averaged when it shrinks."""
+    """Resize an image to `shape`, averaging its pixels if it shrinks."""
     while image.shape[0] >= 2 * shape[0] and image.shape[1] >= 2 * shape[1]:
         half = image.shape[1] // 2, image.shape[0] // 2
         image = cv2.resize(image, half)  # at exactly half, this is the mean of four, and quick
     smooth = image.dtype == np.uint8 and shape[0] > image.shape[0]
-    return cv2.resize(image, shape[1::-1], interpolation=cv2.INTER_CUBIC if smooth else 1)
+    interpolation = cv2.INTER_CUBIC if smooth else cv2.INTER_LINEAR
+    return cv2.resize(image, shape[1::-1], interpolation=interpolation)

@@ -14,7 +14,8 @@ from PIL import Image
 from rgbd_app.atomic import private_file, private_folder, replacing
 from rgbd_app.errors import InputError
 from rgbd_app.face.canonical.canonical_face import CanonicalFace
-from rgbd_app.face.canonical.inspection import TITLES, USUAL, face_mesh, picture_of
+from rgbd_app.face.canonical.inspection import DEFAULT_TITLES, TITLES, face_mesh, picture_of
+from rgbd_app.face.canonical.light import Light
 from rgbd_app.face.canonical.textured_head import TexturedHead
 from rgbd_app.face.canonical.tiles import Cell, Tiling
 from rgbd_app.imaging.files.depth import encode_depth
@@ -26,7 +27,11 @@ _STEPS_ACROSS = 4  # as in the Steps view
 
 @dataclass(frozen=True)
 class Export:
-    """extras: also the float arrays, and the pictures that show how the face was made."""
+    """Writes faces, heads and contact sheets into one folder.
+
+    as_points: whether a PLY file holds only points, and no triangles.
+    extras: whether to add the float arrays, and the pictures that show how the face was made.
+    """
 
     folder: Path
     background: Background = "dark"
@@ -34,14 +39,17 @@ class Export:
     extras: bool = False
 
     def reserve(self, stems: Iterable[str], digest: str | None = None) -> str:
-        """The first of `stems` that no file has, or whose files are of the input with `digest`."""
+        """Claim and return the first of `stems` that is free to write.
+
+        A stem is free if no file has it, or if its files were made from the input with `digest`.
+        """
         with self._writing():
-            return next(stem for stem in stems if self._takes(stem, digest))
+            return next(stem for stem in stems if self._claim(stem, digest))
 
     def face(self, canonical: CanonicalFace, stem: str, digest: str | None = None) -> None:
         """Write the files that docs/inspection.md lists, as far as this face has them."""
         with self._writing():
-            for name in TITLES if self.extras else USUAL:
+            for name in TITLES if self.extras else DEFAULT_TITLES:
                 if cutout := picture_of(canonical, name):
                     self._save(f"{stem}_{name}.png", cutout.against(self.background))
             described = json.dumps(_description(canonical) | {"input": digest}, indent=2)
@@ -51,8 +59,9 @@ class Export:
                 face_mesh(canonical).write_ply(
                     self.folder / f"{stem}.ply", as_points=self.as_points
                 )
-            for name, array in _floats(canonical).items() if self.extras else ():
-                self._save_array(f"{stem}_{name}.npy", array)
+            if self.extras:
+                for name, array in _float_arrays(canonical).items():
+                    self._save_array(f"{stem}_{name}.npy", array)
 
     def steps(self, canonical: CanonicalFace, names: Sequence[str], stem: str) -> None:
         """Write STEM_steps.png and STEM_steps.pdf of those named pictures that the face has."""
@@ -78,11 +87,11 @@ class Export:
         """Write each format as the first sheet_N that is free, or that shows the same inputs."""
         with self._writing():
             stems = (f"sheet_{number}" for number in count(1))
-            stem = next(stem for stem in stems if self._takes_sheet(stem, digests))
+            stem = next(stem for stem in stems if self._claim_sheet(stem, digests))
             for format, content in files.items():
                 self._write(f"{stem}.{format}", content)
 
-    def _takes(self, stem: str, digest: str | None) -> bool:
+    def _claim(self, stem: str, digest: str | None) -> bool:
         description = self.folder / f"{stem}.json"
         if description.exists():
             with suppress(ValueError, LookupError, TypeError, OSError):
@@ -93,7 +102,7 @@ class Export:
                 return True
         return False
 
-    def _takes_sheet(self, stem: str, digests: Sequence[str]) -> bool:
+    def _claim_sheet(self, stem: str, digests: Sequence[str]) -> bool:
         with suppress(OSError):  # a file cannot be read, or another process was quicker
             earlier = [SheetContents.read(path) for path in self.folder.glob(f"{stem}.*")]
             if not earlier:
@@ -126,8 +135,8 @@ class Export:
             ) from error
 
 
-def _floats(canonical: CanonicalFace) -> dict[str, np.ndarray]:
-    """Those that this face has. Each is 0 outside the head."""
+def _float_arrays(canonical: CanonicalFace) -> dict[str, np.ndarray]:
+    """Return the arrays that this face has, by name. Each is 0 outside the head."""
     arrays = {
         "normals": canonical.normals,
         "albedo": canonical.linear_albedo,
@@ -145,15 +154,19 @@ def _description(canonical: CanonicalFace) -> dict[str, object]:
         "width": width,
         "height": height,
         "intrinsics": {name: float(value) for name, value in asdict(canonical.camera).items()},
-        "light": light
-        and {
-            "direction": light.direction.tolist(),
-            "ambient": light.ambient.tolist(),
-            "lamps": [
-                {"direction": direction.tolist(), "rgb": rgb.tolist()}
-                for direction, rgb in zip(light.directions, light.lamps, strict=True)
-                if rgb.any()
-            ],
-        },
+        "light": None if light is None else _light_description(light),
         "why_no_frontal": canonical.why_no_frontal,
+    }
+
+
+def _light_description(light: Light) -> dict[str, object]:
+    lamps = [
+        {"direction": direction.tolist(), "rgb": rgb.tolist()}
+        for direction, rgb in zip(light.directions, light.lamps, strict=True)
+        if rgb.any()
+    ]
+    return {
+        "direction": light.direction.tolist(),
+        "ambient": light.ambient.tolist(),
+        "lamps": lamps,
     }

@@ -11,10 +11,12 @@ from rgbd_app.face.canonical.canonical_face import CanonicalFace
 from rgbd_app.face.canonical.head_model import head_model
 from rgbd_app.face.canonical.textured_head import TexturedHead
 from rgbd_app.imaging.arrays import blurred
-from rgbd_app.imaging.grid_surface import grid_normals, refined
+from rgbd_app.imaging.depth_fusion import load_open3d
+from rgbd_app.imaging.grid_surface import grid_normals, subdivided
 
-_POSE_STEP, _VIEWS_PER_POSE = 15, 4  # degrees
-_MATCH_MM = 8.0  # the fits already agree this well
+_POSE_STEP = 15  # views are grouped by yaw and pitch, in steps of this many degrees
+_VIEWS_PER_POSE = 4
+_MATCH_MM = 8.0  # ICP pairs points within this distance, as the fits already agree that well
 _SHARPNESS = 4  # the power of the weights for albedo: the best view of each part should prevail
 
 
@@ -40,7 +42,10 @@ class HeadViews:
 
 
 def fuse_heads(faces: Iterable[CanonicalFace]) -> TexturedHead:
-    """Each part of the head comes from the views that saw it best. All must be of one person."""
+    """Make one head from several faces of one person.
+
+    Each part of the head comes from the views that saw it best.
+    """
     views = HeadViews()
     for face in faces:
         views.add(face)
@@ -48,21 +53,20 @@ def fuse_heads(faces: Iterable[CanonicalFace]) -> TexturedHead:
 
 
 def _fused(heads: list[TexturedHead]) -> TexturedHead:
-    """Open3D's ICP lines them up with the first, whose exposure and colour they take."""
+    """Align the heads with the first and average them, in its exposure and colour."""
     size = float(np.mean([head.size for head in heads]))
     shapes = [head.shape_mm * np.float32(size / head.size) for head in heads]
-    shapes[1:] = [_lined_up(shape, shapes[0]) for shape in shapes[1:]]
+    shapes[1:] = [_aligned(shape, shapes[0]) for shape in shapes[1:]]
     shares = [blurred(head.weight, 3)[..., None] + 0.02 for head in heads]
     shape = sum(a * b for a, b in zip(shapes, shares, strict=True)) / np.sum(shares, axis=0)
-    painted = [head for head in heads if head.seen is not None]
-    weight = np.max([head.weight for head in painted or heads], axis=0)
-    return TexturedHead(shape, size, _blended(painted) if painted else None, weight, len(heads))
+    colored = [head for head in heads if head.seen is not None]
+    weight = np.max([head.weight for head in colored or heads], axis=0)
+    return TexturedHead(shape, size, _blended(colored) if colored else None, weight, len(heads))
 
 
-def _lined_up(shape_mm: np.ndarray, reference_mm: np.ndarray) -> np.ndarray:
-    """By the face above the jaw, which expression leaves alone."""
-    import open3d
-
+def _aligned(shape_mm: np.ndarray, reference_mm: np.ndarray) -> np.ndarray:
+    """Align a shape by Open3D's ICP on the face above the jaw, which expression hardly moves."""
+    open3d = load_open3d()
     model, icp = head_model(), open3d.pipelines.registration
     rigid, vectors = model.face * (1 - model.jaw) > 0.5, open3d.utility.Vector3dVector
     moving, fixed = (
@@ -76,6 +80,7 @@ def _lined_up(shape_mm: np.ndarray, reference_mm: np.ndarray) -> np.ndarray:
 
 
 def _blended(heads: list[TexturedHead]) -> np.ndarray:
+    """Average the heads' albedos, after matching each one's skin colour to the first's."""
     first, model = heads[0], head_model()
     assert first.seen is not None
     step = (len(first.seen) - 1) // (len(first.weight) - 1)
@@ -87,6 +92,6 @@ def _blended(heads: list[TexturedHead]) -> np.ndarray:
         wanted, own = ((a[::step, ::step] * shared).sum((0, 1)) + 1 for a in (first.seen, seen))
         # Eyes and mouths differ from view to view, and a mixture of them looks like neither.
         share = head.weight**_SHARPNESS * (1 + 50 * blurred(model.features, 1.5) * (head is first))
-        share = refined(blurred(share, 1) * head.weight + 1e-9, step)[..., None]
+        share = subdivided(blurred(share, 1) * head.weight + 1e-9, step)[..., None]
         total, count = total + seen * (wanted / own) * share, count + share
     return total / count

@@ -1,4 +1,4 @@
-"""The fitted head is bald. This grows it out to the outline and the depth that were seen."""
+"""Giving hair to the fitted head, which is bald."""
 
 from dataclasses import replace
 
@@ -12,11 +12,12 @@ from rgbd_app.imaging.arrays import blurred, linear_step, sample, unit
 from rgbd_app.imaging.grid_surface import grid_normals
 from rgbd_app.imaging.holes import fill_holes
 
-_THICKNESS_MM = np.arange(-12, 36, 4, dtype=np.float32)  # those that are tried
+_THICKNESS_MM = np.arange(-12, 36, 4, dtype=np.float32)  # the thicknesses that are tried
 _NECK_AXIS_MM, _NECK_RADIUS_MM = np.array([0, 100], np.float32), 66.0  # x and z
 
 
 def with_hair(crop: Crop, outline: np.ndarray) -> FittedHead:
+    """Return the crop's head, with its scalp pushed out to the person's outline and depth."""
     head, model = crop.head, head_model()
     smooth = blurred(head.shape_mm, 2)
     outward = unit(blurred(grid_normals(smooth), 1.5))
@@ -32,34 +33,36 @@ def with_hair(crop: Crop, outline: np.ndarray) -> FittedHead:
     thickness = _THICKNESS_MM[0] - 2 + 4 * np.minimum.accumulate(inside).sum(axis=0)
     weight = linear_step(abs(facing), 0.3, 0.1) * crop.inside
     total = thickness * weight
+    # Where the head faces the camera, it is how far the depth lies in front of the skull.
     if crop.depth_mm is not None:
-        before = (head.points_mm[..., 2] - sample(crop.depth_mm, crop.pixels)) * facing
-        read = sample(on_person(crop).astype(np.float32), crop.pixels) > 0.99
-        trust = 0.4 * read * crop.unhidden * linear_step(facing, 0.4, 0.7)
-        total += trust * before.clip(_THICKNESS_MM[0], _THICKNESS_MM[-1])
-        weight += trust
-    help_ = 1 - 0.8 * np.minimum(blurred(weight, 2) * 3, 1)  # from the other side
-    total, weight = total + help_ * total[:, ::-1], weight + help_ * weight[:, ::-1]
+        in_front_mm = (head.points_mm[..., 2] - sample(crop.depth_mm, crop.pixels)) * facing
+        has_reading = sample(on_person(crop).astype(np.float32), crop.pixels) > 0.99
+        depth_weight = 0.4 * has_reading * crop.visibility * linear_step(facing, 0.4, 0.7)
+        total += depth_weight * in_front_mm.clip(_THICKNESS_MM[0], _THICKNESS_MM[-1])
+        weight += depth_weight
+    # Where little was seen, the other side of the head gives the thickness.
+    mirror_share = 1 - 0.8 * np.minimum(blurred(weight, 2) * 3, 1)
+    total, weight = total + mirror_share * total[:, ::-1], weight + mirror_share * weight[:, ::-1]
     free = (1 - model.face) * (model.scalp + (1 - model.scalp) * model.bust * 0.7)
     thickness = total / np.maximum(weight, 1e-6) * free
     thickness = blurred(fill_holes(thickness, np.maximum(weight.clip(0, 1), model.face)), 1.8)
     thickness *= 1 - model.face
-    crown = linear_step(
-        model.mean_mm[..., 1], -125, -136
-    )  # where the columns meet, they must agree
+    # The columns meet at the crown, so they must all have the same thickness there.
+    crown = linear_step(model.mean_mm[..., 1], -125, -136)
     thickness += (np.average(thickness, weights=crown) - thickness) * crown
-    shape = (
-        head.shape_mm + (smooth - head.shape_mm) * linear_step(thickness, 6, 16)[..., None]
-    )  # no ears
+    # Thick hair covers the ears, so the smoothed shape is used under it.
+    shape = head.shape_mm + (smooth - head.shape_mm) * linear_step(thickness, 6, 16)[..., None]
     shape += outward * thickness[..., None]
-    shape += (_necked(blurred(shape, 1.5)) - shape) * linear_step(model.bust, 1, 0.8)[..., None]
+    shape += (_without_shoulders(blurred(shape, 1.5)) - shape) * linear_step(model.bust, 1, 0.8)[
+        ..., None
+    ]
     shape[:, [0, -1]] = shape[:, [0, -1]].mean(axis=1, keepdims=True)  # closed at the back
     shape[0] = shape[0].mean(axis=0)
     return replace(head, shape_mm=shape.astype(np.float32))
 
 
-def _necked(shape_mm: np.ndarray) -> np.ndarray:
-    """Drawn in to the neck's width: the model's shoulders would turn with the head."""
+def _without_shoulders(shape_mm: np.ndarray) -> np.ndarray:
+    """Narrow the shape to the neck's width, because shoulders should not turn with the head."""
     around = shape_mm[..., ::2] - _NECK_AXIS_MM
     radius = np.linalg.norm(around, axis=2, keepdims=True)
     shape_mm[..., ::2] = _NECK_AXIS_MM + around * _NECK_RADIUS_MM / radius.clip(_NECK_RADIUS_MM)

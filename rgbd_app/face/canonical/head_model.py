@@ -12,7 +12,7 @@ from rgbd_app.paths import resource
 
 @dataclass(frozen=True, eq=False)
 class HeadModel:
-    """A head is `mean_mm` + Σ weight · mode, in head coordinates (see `Pose`).
+    """A 3-D morphable model: a head is `mean_mm` + Σ weight · mode, in the axes of `Pose`.
 
     Its vertices form a grid: rows from the crown to the neck, and columns once around from the
     back. A vertex's mirror image is in the same row, counted from the other end.
@@ -21,8 +21,8 @@ class HeadModel:
     modes_mm: (modes, rows, columns, 3), each one standard deviation. Expressions come last.
     expressions: how many of the modes are expressions.
     mesh_points: (n,) the points of the colour mesh that guide a fit.
-    mesh_mm, mesh_modes_mm: (n, 3) and (modes, n, 3), where the head has them.
-    mesh_error_mm: (n,) how far from there they are usually found.
+    mesh_mm, mesh_modes_mm: (n, 3) and (modes, n, 3), those points' mean and modes on the head.
+    mesh_error_mm: (n,) the typical distance between each such point and the colour mesh.
     skin: (rows, columns), 1 where nearly everyone has bare skin; 0 on eyes, brows, lips and hair.
     features: (rows, columns), 1 on the eyes and the mouth, which may be brighter than skin.
     """
@@ -53,8 +53,8 @@ class HeadModel:
         )
 
     @cached_property
-    def probes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The flat indices (n,) of the vertices that are held to the depth, and their modes."""
+    def depth_vertices(self) -> tuple[np.ndarray, np.ndarray]:
+        """The flat indices (n,) of the vertices fitted to depth, and their modes (3, n, modes)."""
         chosen = np.flatnonzero((self.face > 0.5) & (np.indices(self.face.shape).sum(0) % 2 == 0))
         return chosen, self.modes_mm.reshape(len(self.modes_mm), -1, 3)[:, chosen].T.copy()
 

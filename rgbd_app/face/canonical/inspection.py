@@ -1,4 +1,4 @@
-"""A canonical face for close study: steadied over frames, as a mesh, and beside the paper's."""
+"""What inspecting a face needs: steadier depth, named pictures, differences and a mesh."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ from rgbd_app.imaging.pictures import Cutout
 from rgbd_app.imaging.surface_mesh import SurfaceMesh
 
 # The names of a face's pictures, as in STEM_NAME.png, and their titles in a figure.
-USUAL = {
+DEFAULT_TITLES = {
     "original": "Original",
     "color": "As captured",
     "depth": "Depth",
@@ -30,21 +30,25 @@ USUAL = {
     "frontal": "Frontal",
     "face": "Face",
 }
-TITLES = USUAL | {
+TITLES = DEFAULT_TITLES | {
     "measured_normals": "Measured",
     "paper": "Paper's version",
     "filled": "Canonical, filled",
     "frontal_filled": "Frontal, filled",
 }
-_MESH_SIDE = 192  # vertices: about 1.7 mm apart
-_RIGID_MM = 90.0  # around the middle of the face; the neck and shoulders move apart from it
-_FULL_DIFFERENCE = 80  # pixel values, at the top of the difference picture's scale
+# A mesh has this many vertices along its longer side, about 1.7 mm apart.
+_MESH_SIDE = 192
+# Frames are aligned within this radius of the face, since the neck and shoulders move by
+# themselves.
+_RIGID_MM = 90.0
+# A difference of this many pixel values is at the top of the difference picture's scale.
+_FULL_DIFFERENCE = 80
 
 
 def inspect_face(
     frame: Frame, face: Face, earlier: Sequence[Frame] = (), *, size: int = SIZE
 ) -> tuple[CanonicalFace, int]:
-    """The canonical face with bystanders blanked, and how many frames' depth went into it.
+    """Return the canonical face with bystanders blanked, and the number of depth frames fused.
 
     earlier: the frames of video before `frame`, oldest first. Those in which the head can be
     lined up are fused with it. The colour is always that of `frame`.
@@ -74,7 +78,7 @@ def check_steps(names: Sequence[str]) -> None:
 
 
 def picture_of(canonical: CanonicalFace, name: str) -> Cutout | None:
-    """The picture with one of the names in `TITLES`, or None if this face has none such."""
+    """Return the picture with one of the names in `TITLES`, or None if this face lacks it."""
     match name:
         case "original":
             whole = canonical.original
@@ -103,7 +107,10 @@ def picture_of(canonical: CanonicalFace, name: str) -> Cutout | None:
 
 
 def papers_version(canonical: CanonicalFace) -> Cutout | None:
-    """Equations 2 to 4 with nine lights, on the same pixels. None without colour and depth."""
+    """Return the face as the paper relights it (eq. 2–4), on the pixel grid of `canonical`.
+
+    The result is None unless the face has both colour and depth.
+    """
     if canonical.estimated or canonical.color is None:
         return None
     relit = relight(canonical.crop.frame, canonical.face, size=canonical.size)
@@ -118,7 +125,10 @@ def papers_version(canonical: CanonicalFace) -> Cutout | None:
 
 
 def difference(first: Cutout, second: Cutout) -> Cutout:
-    """Where two frontal faces differ, once equally bright: from black, through red, to yellow."""
+    """Draw where two frontal faces differ, from black through red to yellow.
+
+    The faces are first made equally bright.
+    """
     both = np.minimum(first.coverage, second.coverage)
     a, b = (
         cv2.GaussianBlur(each.pixels.astype(np.float32), (0, 0), 1.5) for each in (first, second)

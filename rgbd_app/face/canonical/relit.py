@@ -1,6 +1,6 @@
 """The paper's canonical face: nine lights on the measured normals (S²CDL, eq. 2–4).
 
-The first recipes were trained on these pixels, so they must not change.
+Stored models were trained on these pictures, so their pixels must not change.
 """
 
 from dataclasses import dataclass, replace
@@ -19,19 +19,21 @@ from rgbd_app.imaging.holes import fill_holes, fill_shadows
 from rgbd_app.imaging.normals import smooth_depth, surface_normals
 from rgbd_app.imaging.pictures import GAMMA
 
-_CROP = 1.6  # times the face's longer side
+# The crop's side is this multiple of the face's longer side.
+_CROP = 1.6
 _GRID = 88  # shape and light are worked out on this many pixels a side: about 3 mm each
 _HEAD_MM = (-100.0, 130.0)  # depth from the face's origin that still belongs to the head
-_SKIN_LEVEL = 0.68  # the albedo that skin is exposed to, since eq. 3 leaves the scale open
+_SKIN_ALBEDO = 0.68  # the albedo that skin is exposed to, since eq. 3 leaves the scale open
 _BRIGHTEST_SKIN = 225  # the exposure is cut until the skin is below this pixel value
-_MOST_EXPOSURE = 1.35  # times the capture's, or dark skin would be taken for dim light
+# Skin is brightened by this factor at most, or dark skin would be taken for dim light.
+_MOST_EXPOSURE = 1.35
 _GRAZING = 0.15  # the least light that a surface is given, as a room's walls would give it
 _GAIN_BLUR = 1.8  # grid pixels: finer changes of gain are depth noise, and show as blotches
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class Step(StrEnum):
-    """The chain from a capture to its canonical face."""
+    """The steps from a capture to its canonical face, in order."""
 
     COLOR = "color"
     DEPTH = "depth"
@@ -73,16 +75,16 @@ class RelitFace:
 
     @cached_property
     def albedo(self) -> np.ndarray | None:
-        """Eq. 3, as RGB uint8."""
+        """The colour with the shading divided out (eq. 3), as RGB uint8."""
         return None if self.color is None else self._scaled(self._gain(1 / self._shading))
 
     @cached_property
     def canonical(self) -> np.ndarray | None:
-        """Eq. 4, as RGB uint8."""
+        """The albedo under one frontal light (eq. 4), as RGB uint8."""
         return None if self.color is None else self._scaled(self._canonical_gain)
 
     def relit_frame(self, frame: Frame) -> Frame:
-        """The frame that this was made from, with the canonical face in place of the captured."""
+        """Return `frame`, which this face was made from, with the canonical face pasted in."""
         if frame.color is None or self.canonical is None:
             return frame
         x, y, width, height = map(int, self.box)
@@ -106,7 +108,7 @@ class RelitFace:
     def _gain(self, of_light: np.ndarray) -> np.ndarray:
         """The smooth factor on pixel values that multiplies their light by `of_light`."""
         # Where the surface turns away or ends, normals are unreliable: continue the gain there.
-        gain = fill_holes((_SKIN_LEVEL * of_light) ** (1 / GAMMA), self._surface.reliability)
+        gain = fill_holes((_SKIN_ALBEDO * of_light) ** (1 / GAMMA), self._surface.reliability)
         gain = cv2.GaussianBlur(gain, (0, 0), _GAIN_BLUR)
         assert self._skin_values is not None
         limit = min(_BRIGHTEST_SKIN, _MOST_EXPOSURE * _brightest(self._skin_values))
@@ -136,7 +138,7 @@ def relight(frame: Frame, face: Face, *, size: int = 192) -> RelitFace:
         raise InputError("This face has no depth, so it cannot be relit; use a capture with depth.")
     rows, columns = head_box(face).slices(frame.shape)
     box = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
-    grid, shape = _fitted(box, _GRID), _fitted(box, size)
+    grid, shape = _scaled_shape(box, _GRID), _scaled_shape(box, size)
     camera = face.camera.cropped(box.x, box.y).scaled(_GRID / max(box.width, box.height))
     surface = _surface(frame.depth_mm[rows, columns], grid, camera, face.pose)
     if frame.color is None or face.mesh is None:
@@ -193,18 +195,18 @@ def _solid(mask: np.ndarray) -> np.ndarray:
     return cv2.drawContours(np.zeros_like(closed), largest, -1, 1, cv2.FILLED)
 
 
-def _fitted(box: Box, side: int) -> tuple[int, int]:
+def _scaled_shape(box: Box, side: int) -> tuple[int, int]:
     """The rows and columns of the box when its longer side is scaled to `side`."""
     scale = side / max(box.width, box.height)
     return max(round(box.height * scale), 2), max(round(box.width * scale), 2)
 
 
 def _at_most(image: np.ndarray, side: int) -> np.ndarray:
-    """Shrunk by picking pixels, so that holes are not mixed into their neighbours."""
+    """Shrink an image to `side` by picking pixels, so that holes are not mixed into the rest."""
     height, width = image.shape[:2]
     if max(height, width) <= side:
         return image
-    shape = _fitted(Box(0, 0, width, height), side)
+    shape = _scaled_shape(Box(0, 0, width, height), side)
     return cv2.resize(image, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 

@@ -1,6 +1,7 @@
 """Named pictures of faces, set out in square tiles as a figure for print."""
 
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +16,7 @@ FORMATS = ("png", "pdf")
 _FONT = "DejaVu Sans"  # Matplotlib's own, which has accents, Greek and Cyrillic
 _TILES_PER_INCH = 1.25  # nine tiles span a journal's page
 _POINTS = 6
-_LINE, _GAP = 0.18, 0.02  # of a tile's side
+_LINE, _GAP = 0.18, 0.02  # a line of text and the gap between tiles, as shares of a side
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,13 @@ class Cell:
 
 @dataclass(frozen=True)
 class Tiling:
-    """`side` is a tile's, in pixels."""
+    """Lays out pictures as square tiles of `side` pixels."""
 
     side: int
     background: Background
 
     def tile(self, cutout: Cutout | None) -> np.ndarray:
-        """The whole picture in an RGBA square, standing on its lower edge. None gives a blank."""
+        """Fit the picture into an RGBA square, aligned at the bottom. None gives a blank tile."""
         square = self.side, self.side
         if cutout is None:
             return np.asarray(Image.new("RGBA", square, self._paper))
@@ -56,7 +57,7 @@ class Tiling:
         line = round(_LINE * self.side)
         wide, high = pitch * len(cells[0].tiles), pitch + line * any(c.caption for c in cells)
         top, gap = line * bool(headings), pitch - self.side
-        width, height = across * wide - gap, top + -(-len(cells) // across) * high - gap
+        width, height = across * wide - gap, top + math.ceil(len(cells) / across) * high - gap
         page = np.full((height, width, 4), self._paper, np.uint8)
         texts = [
             (heading, place * pitch + self.side / 2, line / 2, pitch)
@@ -72,11 +73,11 @@ class Tiling:
         paper = f"#{bytes(self._paper).hex()}"
         figure = Figure((width / dpi, height / dpi), dpi, facecolor=paper)
         figure.figimage(page, zorder=-1)
-        for text, middle, level, room in texts:
+        for text, centre_x, centre_y, room in texts:
             figure.text(
-                middle / width,
-                1 - level / height,
-                _fitted(text, room / dpi * 72 / _POINTS),
+                centre_x / width,
+                1 - centre_y / height,
+                _elided(text, room / dpi * 72 / _POINTS),
                 color="white" if self.background == "dark" else "black",
                 family=_FONT,
                 size=_POINTS,
@@ -98,12 +99,12 @@ class Tiling:
 
 
 def printable(text: str) -> str:
-    """With a replacement character for each that the font lacks."""
+    """Replace each character that the font lacks with the replacement character, U+FFFD."""
     return "".join(each if ord(each) in _font()[1] else "\ufffd" for each in text)
 
 
-def _fitted(text: str, room_ems: float) -> str:
-    """The text, without as much of its middle as is too wide."""
+def _elided(text: str, room_ems: float) -> str:
+    """Shorten the text to `room_ems` by replacing its middle with an ellipsis."""
     font, text = _font()[0], printable(text)
     shown, kept = text, len(text) // 2
     while font.getlength(shown) > room_ems * font.size:

@@ -11,7 +11,7 @@ _FARTHEST = np.finfo(np.float16).max  # renderers give the empty background this
 
 
 def exr_size(path: Path) -> tuple[int, int]:
-    """The width and height of all its parts, from the headers alone."""
+    """Return the width and height, which all parts of the file must share, from the headers."""
     with path.open("rb") as stream:
         headers = [part.header for part in OpenEXR.File(stream, header_only=True).parts]
     windows = [header[name] for header in headers for name in ("dataWindow", "displayWindow")]
@@ -22,7 +22,7 @@ def exr_size(path: Path) -> tuple[int, int]:
 
 
 def exr_depth(path: Path) -> np.ndarray:
-    """The channel that is named as depth or, failing that, the only one that holds anything.
+    """Return the channel that is named as depth, or else the only one that is not empty.
 
     Record3D calls its one channel R, and other programs repeat the distance in R, G and B.
     """
@@ -48,6 +48,7 @@ def exr_depth(path: Path) -> np.ndarray:
 
 
 def _names_depth(name: str, channels: dict[str, np.ndarray]) -> bool:
-    """A Z that stands beside an X is one axis of a normal or a position, not depth."""
+    """Whether `name` means depth. A Z beside an X is an axis of a normal or a position instead."""
     is_z = name.rpartition(".")[2].upper() == "Z"
-    return "depth" in name.lower() or (is_z and not {f"{name[:-1]}{x}" for x in "Xx"} & {*channels})
+    has_x = f"{name[:-1]}X" in channels or f"{name[:-1]}x" in channels
+    return "depth" in name.lower() or (is_z and not has_x)
