@@ -114,7 +114,7 @@ def test_a_bundle_is_told_to_be_rebuilt_and_names_its_own_udev_rules(pretend, mo
     found = findings()
     assert "`kinect` in RGBD_APP_EXTRAS" in found["kinect", "package"]["remedy"]
     assert "pip" not in found["kinect", "package"]["remedy"]
-    assert "cannot hold it" in found["femto", "package"]["remedy"]
+    assert "No bundle can include" in found["femto", "package"]["remedy"]
     rules = Path("/opt/my bundle/60-rgbd-app.rules")
     assert f"sudo cp '{rules}' /etc/udev/rules.d/" in found["kinect", "udev rule"]["remedy"]
 
