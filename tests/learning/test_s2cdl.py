@@ -57,7 +57,7 @@ def test_the_objective_never_rises_and_atoms_stay_in_the_unit_ball(weights, n_at
 def test_no_single_update_raises_the_objective(pair_weight):
     learner = fitted(pair_weight=pair_weight)
     totals = [equation_9(learner, pair_weight)]
-    for name in ["dictionaries", "sensed_codes", "canonical_codes", "transforms"] * 4:
+    for name in ["dictionaries", "modality_codes", "canonical_codes", "transforms"] * 4:
         getattr(learner, f"_update_{name}")()
         totals.append(equation_9(learner, pair_weight))
     assert_never_rises(totals)
@@ -77,7 +77,7 @@ def slopes(learner, array, pair_weight=0.0):
 
 @pytest.mark.parametrize(
     ("update", "which", "pair_weight"),
-    [("sensed", 0, 0), ("sensed", 1, 0), ("canonical", 2, 0), ("canonical", 2, PAIR_WEIGHT)],
+    [("modality", 0, 0), ("modality", 1, 0), ("canonical", 2, 0), ("canonical", 2, PAIR_WEIGHT)],
 )
 def test_each_code_update_settles_at_its_optimum(update, which, pair_weight):
     learner = fitted(pair_weight=pair_weight)
