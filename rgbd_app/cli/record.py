@@ -1,6 +1,8 @@
-"""Record a sensor, or convert any other source, to a manifest folder. Ctrl-C ends the recording.
+"""Record a sensor, or convert any other source, to a folder with a manifest.
 
---session and --condition label the frames. Where the source has such labels, they pick by them."""
+Ctrl-C ends the recording. --session and --condition label the recorded frames.
+If the source already has such labels, they choose which frames are taken.
+"""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -34,9 +36,9 @@ def run(args: Namespace) -> int:
     ):
         use = options.use(args)
         if isinstance(source, Sensor):
-            source.next(0, use)  # slow, since it loads the compiled registration
-            source.next(0, use)  # lets go of the frames that piled up meanwhile
-        for item in reading.readings(source, args, use, newest=False, stage="Recording"):
+            source.next(0, use)  # this is slow, since it loads the compiled registration
+            source.next(0, use)  # discards the frames that arrived meanwhile
+        for item in reading.readings(source, args, newest=False, stage="Recording"):
             if item.error:
                 console.say(f"Frame {item.index}: {item.error}")
             recorder.add(item, wait=isinstance(source, Replay))
@@ -53,7 +55,7 @@ def run(args: Namespace) -> int:
 
 
 def _check_take(folder: Path) -> None:
-    """A recording into a study stays there only if it shows the participant that it names."""
+    """If the folder is a study's take, set it aside unless it shows the participant it names."""
     from rgbd_app.study.plan import study_around
 
     if (root := study_around(folder)) is None:
@@ -65,15 +67,15 @@ def _check_take(folder: Path) -> None:
     study = Study.open(root)
     take = next((each for each in study.takes if each.folder == folder), None)
     earlier = replace(study, takes=tuple(each for each in study.takes if each != take))
-    if take and (doubt := check_take(earlier, take, open_model(None))):
+    if take and (mismatch := check_take(earlier, take, open_model(None))):
         raise InputError(
-            f"{doubt.reason} It was set aside as {study.set_aside(take)}, which the next capture "
-            f"in the window erases. If the name is right after all, move it to {folder}."
+            f"{mismatch.reason} It was set aside as {study.set_aside(take)}, which the next "
+            f"capture in the window erases. If the name is right after all, move it to {folder}."
         )
 
 
 def _new_labels(args: Namespace) -> dict[str, Any]:
-    """Those of --session and --condition that the source has nothing to pick by."""
+    """The --session and --condition that label frames, because the source has no such labels."""
     from rgbd_app.sources.base import Replay
     from rgbd_app.sources.opening import open_source
 

@@ -1,4 +1,4 @@
-"""What reports, tables and pictures in a study's folder hold of a person, and erasing it."""
+"""Finding and erasing a person in the reports, tables and pictures in a study's folder."""
 
 import csv
 import html
@@ -26,37 +26,45 @@ _INPUT = re.compile(r'"input": "(\w+)"')
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
 
 
-def erase_outputs(study: Study, name: str, misfiled_under: Collection[str] = ()) -> None:
-    """Erase the app's reports and arrays that name the person, their table rows and pictures.
+def erase_outputs(study: Study, name: str, mislabelled_as: Collection[str] = ()) -> None:
+    """Erase a person from the files that the app saved in the study.
 
-    misfiled_under: other participants, whose labels may be on pictures of this person.
+    Tables lose the person's rows. Reports, arrays and pictures of the person are deleted.
+    `mislabelled_as` names other participants whose labels may be on pictures of this person.
     """
     for path in _files(study):
         kind = outputs.kind_of(path)
         if kind in _TABLES:
             _erase_rows(path, name)
         elif isinstance(kind, outputs.ArrayKind):
-            if _has_label(path, {name, *misfiled_under}):
+            if _has_label(path, {name, *mislabelled_as}):
                 path.unlink()
         elif (kind in _REPORTS or _is_evaluation_json(path)) and _mentions(_text(path), name):
             path.unlink()
-    files, pictured = _files(study), {name, *misfiled_under}
-    faces = [face for face in _faces(files) if not pictured.isdisjoint(_subjects(face, study))]
+    _erase_pictures(study, {name, *mislabelled_as})
+
+
+def _erase_pictures(study: Study, names: set[str]) -> None:
+    """Delete the faces that `inspect` saved of these people, and the sheets that show them."""
+    files = _files(study)
+    faces = [face for face in _faces(files) if not names.isdisjoint(_subjects(face, study))]
     inputs = _inputs(faces)
     for path in files:
-        if _shows(path, pictured, faces, inputs):
+        if _is_sheet_of(path, names, faces, inputs):
             path.unlink()
     stems = {face.with_suffix("") for face in faces}
-    for path in sorted(files, key=lambda each: each.suffix == ".json"):  # which marks the rest
+    # A face's JSON file goes last, because a second attempt needs it to find the other files.
+    for path in sorted(files, key=lambda each: each.suffix == ".json"):
         is_part = path.suffix in (".json", ".npy", ".pdf", ".ply", ".png")
         if is_part and not stems.isdisjoint(_stems(path)):
             path.unlink(missing_ok=True)
 
 
 def documents_left(study: Study, name: str) -> list[Path]:
-    """Files that hold the name, and `inspect`'s faces and sheets that may be of anyone.
+    """List the files that the user must check and erase after a withdrawal.
 
-    They are the user's to look at and erase.
+    These are files that contain the name, and faces and contact sheets from `inspect` whose person
+    is unknown.
     """
     files = _files(study)
     naming = [
@@ -72,7 +80,7 @@ def documents_left(study: Study, name: str) -> list[Path]:
 
 
 def _files(study: Study) -> list[Path]:
-    """Those that are not the plan, or part of a take. A link's target is not in the study."""
+    """List the study's files, except the plan, the takes and symbolic links."""
     own = {study.folder / PLAN_NAME, study.unfinished, *(take.folder for take in study.takes)}
     others = (path for path in study.folder.rglob("*") if own.isdisjoint([path, *path.parents]))
     return sorted(path for path in others if path.is_file() and not path.is_symlink())
@@ -83,7 +91,7 @@ def _is_evaluation_json(path: Path) -> bool:
 
 
 def _has_label(path: Path, names: Collection[str]) -> bool:
-    """One of the app's array files that can no longer be read may hold anyone."""
+    """Return whether an array file holds one of the names. An unreadable one is assumed to."""
     try:
         texts = [array for array in read_arrays(path).values() if array.dtype.kind == "U"]
     except InputError:
@@ -93,7 +101,7 @@ def _has_label(path: Path, names: Collection[str]) -> bool:
 
 
 def _text(path: Path) -> str:
-    """The text as it stands, and as a reader of HTML, JSON, LaTeX or CSV would show it."""
+    """Return a file's text, followed by copies with HTML, JSON, LaTeX and CSV escapes undone."""
     content = path.read_bytes()
     encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
     text = content.decode(encoding, errors="replace")
@@ -104,7 +112,10 @@ def _text(path: Path) -> str:
 
 
 def _mentions(text: str, name: str) -> bool:
-    """As a whole word, so that Al is not found in "total". File names spell it as `file_stem`."""
+    """Return whether the text holds the name, or its spelling in file names, as a whole word.
+
+    For example, Al is not found in "total".
+    """
     spellings = "|".join(re.escape(label_key(each)) for each in (name, file_stem(name)))
     folded = label_key.__wrapped__(text)  # the cache is for labels, not for whole files
     return bool(re.search(rf"(?<![^\W_])(?:{spellings})(?![^\W_])", folded))
@@ -118,7 +129,8 @@ def _erase_rows(path: Path, name: str) -> None:
         cells = (cell for column, cell in zip(header, row, strict=False) if column in _NAME_COLUMNS)
         return (label_key(from_spreadsheet_cell(cell)) for cell in cells)
 
-    if len(kept := [row for row in rows if label_key(name) not in names(row)]) < len(rows):
+    kept = [row for row in rows if label_key(name) not in names(row)]
+    if len(kept) < len(rows):
         text = io.StringIO()
         csv.writer(text).writerows([header, *kept])
         with replacing(path) as output:
@@ -126,32 +138,33 @@ def _erase_rows(path: Path, name: str) -> None:
 
 
 def _faces(files: list[Path]) -> list[Path]:
-    """The STEM.json of each face that `inspect` or the Inspect page saved."""
+    """Return the JSON file of each face that `inspect` or the Inspect page saved."""
     return [p for p in files if p.suffix == ".json" and p.stat().st_size and _FACE_JSON(p)]
 
 
 def _subjects(face: Path, study: Study) -> list[str]:
-    """Whose name a stem such as 00003_Ann_face1 or Ann_1 bears. Names may share a stem."""
+    """Return the participants whom a file name such as 00003_Ann_face1 or Ann_1 may refer to."""
     found = re.fullmatch(r"[\d-]+_(.+)_face\d+|(.+)_\d+", face.stem)
     stem = label_key(found[1] or found[2]) if found else None
     return [name for name in study.names if label_key(file_stem(name)) == stem]
 
 
 def _stems(path: Path) -> Iterator[Path]:
-    """Each stem of which this could be a file, such as a/b and a/b_c for a/b_c.png."""
+    """Yield each stem that a file may belong to, such as a/b and a/b_c for a/b_c.png."""
     words = path.stem.split("_")
     return (path.parent / "_".join(words[:count]) for count in range(1, len(words) + 1))
 
 
 def _inputs(faces: list[Path]) -> set[str]:
-    """The hashes of the pictures that these faces were made from."""
+    """Return the hashes of the pictures that these faces were made from."""
     return {found for face in faces for found in _INPUT.findall(_text(face))}
 
 
-def _shows(path: Path, names: Collection[str], faces: list[Path], inputs: set[str]) -> bool:
-    """Whether it is a sheet with one of these people on it, whose faces and inputs are given.
+def _is_sheet_of(path: Path, names: Collection[str], faces: list[Path], inputs: set[str]) -> bool:
+    """Return whether a file is a contact sheet that shows one of these people.
 
-    A sheet of 0.2 is taken to show all the faces saved beside it.
+    `faces` and `inputs` are theirs. A sheet from version 0.2 does not list its contents, so it is
+    assumed to show all the faces in its folder.
     """
     if sheet := outputs.SheetContents.read(path):
         captions = "\n".join(sheet.captions)
@@ -161,7 +174,7 @@ def _shows(path: Path, names: Collection[str], faces: list[Path], inputs: set[st
 
 
 def _has_unknown_face(path: Path, names: Collection[str], inputs: set[str]) -> bool:
-    """Whether it is a sheet with a face that neither its caption nor its input accounts for."""
+    """Return whether a file is a contact sheet with a face that cannot be traced to a person."""
     sheet = outputs.SheetContents.read(path) or outputs.SheetContents()
     return any(
         source and source not in inputs and not any(_mentions(caption, name) for name in names)

@@ -1,4 +1,4 @@
-"""Whether a take shows the participant that it is filed under."""
+"""Checking that a take shows the participant whose name it is filed under."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -22,70 +22,88 @@ from rgbd_app.study.plan import label_key
 from rgbd_app.study.study import Study
 from rgbd_app.study.takes import Take
 
-_OFFERING_RATE = 0.01  # of other people's takes that are offered at a withdrawal for nothing
+# The share of other people's takes that a withdrawal may wrongly offer to erase.
+_FALSE_MATCH_RATE = 0.01
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """Why a take may be of someone else. `face` is from the take, to be shown beside `other`.
+class IdentityMismatch:
+    """The evidence that a take may show someone other than its participant.
 
-    likely: the other participant whom it matches. If it is None, `other` is its own participant.
+    face: a thumbnail of the face in the take.
+    other: the person to show beside it. This is the participant whom the take matches or, if it
+        matches nobody, the participant whom it should have matched.
+    matched_name: the name of the other participant whom the take matches, if there is one.
     """
 
     reason: str
     face: np.ndarray
     other: EnrolledPerson
-    likely: str | None = None
+    matched_name: str | None = None
 
 
-class Misfiled(NamedTuple):
-    """Someone else's take, its face, and the face of the person whom it matches."""
+class MislabelledTake(NamedTuple):
+    """A take that matches one participant but is filed under another.
+
+    `face` is the thumbnail from the take, and `matched_face` is from a take of that participant.
+    """
 
     take: Take
     face: np.ndarray
-    theirs: np.ndarray
+    matched_face: np.ndarray
 
 
 def check_take(
     study: Study, take: Take, model: Model, progress: Progress = no_progress
-) -> Doubt | None:
-    """Put a take that is not yet in `study` through enrolment's checks against those that are."""
-    gallery = _faces(study, model, progress)
+) -> IdentityMismatch | None:
+    """Compare a new take with those in `study`, and return None if nothing is amiss.
+
+    The take must not be in `study` yet. It goes through the same checks as an enrolment.
+    """
+    gallery = _updated_faces(study, model, progress)
     if (view := _view(take, Enroller(model, gallery, force=True))) is None:
         return None
     names = {label_key(each): each for each in study.names}
     name, key = take.slot.participant, take.slot.key.participant
     enroller, face = Enroller(model, gallery), view.capture.thumbnail()
-    # A question costs little here, so being recognised as another is enough to raise one.
+    # Asking the operator costs little, so it is enough that the take is recognised as someone else.
     results = Recognizer(model, gallery).identify(view.capture.frame)[:1]
     named = [each.candidates[0] for each in results if each.name not in (None, key)]
-    if best := next(iter(named or enroller.lookalikes(key, [view])), None):
+    if candidates := named or enroller.lookalikes(key, [view]):
+        best = candidates[0]
         other = EnrolledPerson(names[label_key(best.name)], gallery.thumbnail(best.capture_id))
-        return Doubt(f"The take for {name} looks like {other.name}.", face, other, other.name)
+        return IdentityMismatch(
+            f"The take for {name} looks like {other.name}.", face, other, other.name
+        )
     try:
         enroller.check(key, [view])
     except Unlike as refusal:
         own = EnrolledPerson(name, gallery.thumbnail(refusal.capture_id))
-        return Doubt(f"The take does not look like the other takes of {name}.", face, own)
+        return IdentityMismatch(
+            f"The take does not look like the other takes of {name}.", face, own
+        )
     return None
 
 
-def find_misfiled(
+def find_mislabelled(
     study: Study, name: str, model: Model, progress: Progress = no_progress
-) -> Iterator[Misfiled]:
-    """The takes of other participants that match one of this person's own."""
-    enroller, own = Enroller(model, Gallery(study.faces_path), force=True), study.takes_of(name)
-    theirs = [view for take in own if (view := _view(take, enroller))]
-    others = [take for take in study.takes if theirs and take not in own]
+) -> Iterator[MislabelledTake]:
+    """Find the takes of other participants that match one of the takes of `name`."""
+    enroller = Enroller(model, Gallery(study.faces_path), force=True)
+    own_takes = study.takes_of(name)
+    own_views = [view for take in own_takes if (view := _view(take, enroller))]
+    if not own_views:
+        return
+    others = [take for take in study.takes if take not in own_takes]
     for done, take in enumerate(others):
         progress("Comparing the other takes", done, len(others))
         view = _view(take, enroller)
-        if view and (match := _match(model, theirs, view)):
-            yield Misfiled(take, view.capture.thumbnail(), match.capture.thumbnail())
+        if view and (match := _match(model, own_views, view)):
+            yield MislabelledTake(take, view.capture.thumbnail(), match.capture.thumbnail())
 
 
 def _match(model: Model, views: Sequence[View], probe: View) -> View | None:
-    rate = _OFFERING_RATE / len(views)
+    rate = _FALSE_MATCH_RATE / len(views)
     for view in views:
         assert view.template is not None and probe.template is not None
         if compare_templates(model, view.template, probe.template, false_accept_rate=rate).same:
@@ -93,8 +111,8 @@ def _match(model: Model, views: Sequence[View], probe: View) -> View | None:
     return None
 
 
-def _faces(study: Study, model: Model, progress: Progress) -> Gallery:
-    """The study's gallery of one face from each take, brought up to date."""
+def _updated_faces(study: Study, model: Model, progress: Progress) -> Gallery:
+    """Return the study's gallery of one face from each take, after adding any that it lacks."""
     known, gallery = study.prune_faces(), Gallery(study.faces_path)
     reencode(gallery, model, progress)
     enroller = Enroller(model, gallery, force=True)
@@ -108,8 +126,8 @@ def _faces(study: Study, model: Model, progress: Progress) -> Gallery:
 
 
 def _view(take: Take, enroller: Enroller) -> View | None:
-    """The face in the middle frame, or else in the last or the first."""
+    """Return the face in the middle frame, or else in the last or the first."""
     for index in dict.fromkeys([take.n_frames // 2, take.n_frames - 1, 0]):
-        with suppress(InputError):  # the list of takes says that it has no face, or is unreadable
+        with suppress(InputError):  # the list of takes already reports such a frame
             return enroller.view(take.samples()[index].load(Use.RGBD))
     return None

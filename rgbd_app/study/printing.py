@@ -1,4 +1,4 @@
-"""Whose face may go on a contact sheet."""
+"""Deciding whose face may be printed on a contact sheet."""
 
 from collections import Counter
 from functools import cache
@@ -9,14 +9,20 @@ from rgbd_app.text import counted
 
 
 class PrintConsents:
-    """A face from inside a study needs its participant's consent. Any other face needs none."""
+    """Checks faces for consent to print, and counts those that it refuses.
+
+    A face from inside a study needs its participant's consent. Any other face needs none.
+    """
 
     def __init__(self) -> None:
         self._read_plan = cache(read_plan)
         self._refused: Counter[str] = Counter()
 
     def allow(self, picture: Path, subject: str | None) -> bool:
-        """`subject` is None for a face that bears no label, such as a bystander's."""
+        """Return whether a face in `picture` may be printed.
+
+        `subject` is None for a face that has no label, such as a bystander's.
+        """
         study = study_around(picture.resolve())
         if study is None or (subject and self._read_plan(study).may_print(subject)):
             return True
@@ -24,7 +30,7 @@ class PrintConsents:
         return False
 
     def sentences(self) -> list[str]:
-        """Who was left out, if anyone was."""
+        """Tell the user who was left out, if anyone was."""
         if not self._refused:
             return []
         return [

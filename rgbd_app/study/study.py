@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import product
 from pathlib import Path
 
-from rgbd_app import traces
+from rgbd_app import erasure
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.enrolment.enroller import Enroller, Summary
 from rgbd_app.enrolment.session import enrol_all
@@ -42,16 +42,20 @@ from rgbd_app.study.takes import (
 
 @dataclass(frozen=True)
 class Study:
-    """The folder as it was read. Each change is written at once, and gives the new `Study`.
+    """A snapshot of a study's folder. Each change is written at once, and returns a new `Study`.
 
-    A take is recorded in `unfinished`, which no reader looks into, and moved out when whole.
+    A take is recorded in the folder `unfinished`, which readers skip, and is moved out when it is
+    complete.
+
+    problems: a message for each recording in the folder that is not a valid take.
+    was_interrupted: whether an incomplete take was found when the study was opened.
     """
 
     folder: Path
     plan: Plan
     takes: tuple[Take, ...] = ()
     problems: tuple[str, ...] = ()
-    was_interrupted: bool = False  # during a capture, when it was opened
+    was_interrupted: bool = False
 
     @staticmethod
     def create(folder: Path, plan: Plan) -> "Study":
@@ -87,7 +91,7 @@ class Study:
 
     @cached_property
     def names(self) -> list[str]:
-        """The participants, and then anyone who is in a recording that was brought in."""
+        """The names of the participants, then of anyone else who has a recording in the study."""
         names = {label_key(each.name): each.name for each in self.plan.participants}
         for key, takes in self._by_person.items():
             names.setdefault(key, takes[0].slot.participant)
@@ -97,7 +101,7 @@ class Study:
         return self._by_person.get(label_key(name), [])
 
     def slots(self, name: str) -> list[PlannedTake]:
-        """What the plan asks of one participant, in the order of capture."""
+        """Return the takes that the plan asks of one participant, in the order of capture."""
         pairs = product(self.plan.sessions, self.plan.conditions)
         return [PlannedTake(name, session, condition.name) for session, condition in pairs]
 
@@ -105,20 +109,33 @@ class Study:
         filled = {take.slot.key for take in self.takes_of(name)}
         return [slot for slot in self.slots(name) if slot.key not in filled]
 
+    def checklist(self, name: str) -> list[tuple[PlannedTake, Take | None]]:
+        """Pair a participant's slots with their takes, or with None where the take is missing.
+
+        A slot appears once for each of its takes. Takes that the plan does not ask for come last.
+        """
+        takes, slots = self.takes_of(name), self.slots(name)
+        rows: list[tuple[PlannedTake, Take | None]] = []
+        for slot in slots:
+            filled = [(slot, take) for take in takes if take.slot.key == slot.key]
+            rows += filled or [(slot, None)]
+        planned = {slot.key for slot in slots}
+        return rows + [(take.slot, take) for take in takes if take.slot.key not in planned]
+
     def next_slot(self, after: PlannedTake) -> PlannedTake | None:
-        """The next gap in the same session: this participant's, or else another's."""
+        """Return the next empty slot of the same session, preferring the same participant."""
         gaps = (slot for name in [after.participant, *self.names] for slot in self.missing(name))
         return next((slot for slot in gaps if slot.key.session == after.key.session), None)
 
     def with_plan(self, plan: Plan) -> "Study":
-        """Other sessions, conditions or consent text. Participants, withdrawals and takes stay."""
+        """Replace the plan, but keep the participants, the withdrawals and the takes."""
         old = read_plan(self.folder)
         return self._saved(
             replace(plan, participants=old.participants, withdrawals=old.withdrawals)
         )
 
     def add_participant(self, name: str) -> "Study":
-        """Someone new, who agrees to the consent text now."""
+        """Add a new participant, and record that they agree to the consent text now."""
         if read_plan(self.folder).participant(name := clean_name(name)):
             raise InputError(f"{name} is in the study already; give another name or code.")
         return self.record_consent(name)
@@ -126,43 +143,41 @@ class Study:
     def record_consent(self, name: str) -> "Study":
         person = self._participant(name)
         consents = (*person.consents, Consent(_now(), self.plan.consent_text))
-        return self.with_participant(name, replace(person, consents=consents))
+        return self._with_participant(name, replace(person, consents=consents))
 
     def set_print_consent(self, name: str, agrees: bool) -> "Study":
-        """Record or take back consent to print their face. One that stands keeps its time."""
+        """Record or revoke consent to print a face. An existing consent keeps its time."""
         person = self._participant(name)
         consent = (person.print_consent or Consent(_now(), PRINT_TEXT)) if agrees else None
-        return self.with_participant(name, replace(person, print_consent=consent))
+        return self._with_participant(name, replace(person, print_consent=consent))
 
     def record_withdrawal(self, name: str) -> "Study":
-        """One write takes out their entry, and notes the time without the name."""
+        """Remove a participant's entry and record the time, without the name, in one write."""
         plan = read_plan(self.folder)
         others = tuple(each for each in plan.participants if each is not plan.participant(name))
         times = (*plan.withdrawals, _now())
         return self._saved(replace(plan, participants=others, withdrawals=times))
 
     def rename(self, old: str, new: str) -> "Study":
-        """Correct a participant's name everywhere. Until the end, both names are listed."""
-        new, is_respelt = clean_name(new), label_key(old) == label_key(new)
+        """Correct a participant's name everywhere.
+
+        The plan lists both names until every take is relabelled, so that no take is left without
+        its consent if this is interrupted.
+        """
+        is_respelt = label_key(old) == label_key(new)
+        new = clean_name(new)
         if not is_respelt and label_key(new) in map(label_key, self.names):
             raise InputError(f"{new} is in the study already; correct each take's label instead.")
-        study = self.with_participant(new, replace(self._participant(old), name=new))
-        traces.erase([old], lambda source: source.is_relative_to(self.folder))
+        study = self._with_participant(new, replace(self._participant(old), name=new))
+        erasure.erase([old], lambda source: source.is_relative_to(self.folder))
         if old != new and old in (gallery := Gallery(self.gallery_path)):
             gallery.rename(old, new)
         for take in self.takes_of(old):
             study = study._relabelled(take, take.slot._replace(participant=new))
-        return study if is_respelt else study.with_participant(old, None)
-
-    def with_participant(self, name: str, person: Participant | None) -> "Study":
-        """Put `person` in the place of `name`, or at the end. None leaves that place empty."""
-        plan = read_plan(self.folder)
-        people = {label_key(each.name): each for each in plan.participants}
-        changed = people | {label_key(name): person}
-        return self._saved(replace(plan, participants=tuple(filter(None, changed.values()))))
+        return study if is_respelt else study._with_participant(old, None)
 
     def begin_take(self, slot: PlannedTake) -> Recorder:
-        """A recorder to give frames to, close, and hand to `keep_take`."""
+        """Return a recorder for a new take. Add frames to it, close it, and call `keep_take`."""
         self._check_consent(slot.participant)
         erase_folder(self.unfinished)
         name = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(3)}"
@@ -175,10 +190,10 @@ class Study:
         )
 
     def keep_take(self, recorder: Recorder, *, replacing: Sequence[Take] = ()) -> "Study":
-        """The takes that it replaces are erased only once it is in place."""
+        """Move a recorded take into the study, and only then erase the takes that it replaces."""
         if recorder.error or not recorder.written:
             erase_folder(recorder.folder)
-            raise InputError(f"The take was not kept. {recorder.error or 'No frame came.'}")
+            raise InputError(f"The take was not kept. {recorder.error or 'No frame arrived.'}")
         kept = self.folder / "recordings" / recorder.folder.name
         kept.parent.mkdir(mode=0o700, exist_ok=True)
         recorder.folder.rename(kept)
@@ -186,6 +201,19 @@ class Study:
         for take in replacing:
             study = study.erase_take(take)
         return study
+
+    def file_take(self, recorder: Recorder, name: str, earlier: Take | None = None) -> "Study":
+        """Keep a recorded take under `name`, who need not be the person it was recorded for.
+
+        It replaces the take `earlier` only if it is complete and keeps its participant.
+        """
+        if not recorder.error and recorder.written:
+            take = read_take(recorder.folder)
+            if label_key(name) != take.slot.key.participant:
+                relabel_take(take, take.slot._replace(participant=name))
+                return self.keep_take(recorder)
+        is_complete = recorder.written == self.plan.frames
+        return self.keep_take(recorder, replacing=[earlier] if earlier and is_complete else [])
 
     def relabel(self, take: Take, slot: PlannedTake) -> "Study":
         if slot.key.participant == take.slot.key.participant:
@@ -199,23 +227,23 @@ class Study:
         digests = self._unenrol(take).union(*map(frame_digests, take.frames()))
         if person := read_plan(self.folder).participant(name):
             erased = person.erased_digests | digests
-            study = self.with_participant(name, replace(person, erased_digests=erased))
-        erase_folder(self.set_aside(take))  # a crash leaves all of it in the study, or none
+            study = self._with_participant(name, replace(person, erased_digests=erased))
+        erase_folder(self.set_aside(take))  # moved first, so a crash leaves no partial take
         study = replace(study, takes=tuple(each for each in self.takes if each != take))
         study.prune_faces()
         return study
 
     def set_aside(self, take: Take) -> Path:
-        """Move a take to where it does not count, and where the next capture erases it."""
+        """Move a take into `unfinished`, where it does not count and the next capture erases it."""
         self.unfinished.mkdir(mode=0o700, exist_ok=True)
         return take.folder.rename(self.unfinished / secrets.token_hex(8))
 
     def face_labels(self, take: Take) -> tuple[str, str]:
-        """The name and the session under which `faces_path` holds a take's face."""
+        """Return the name and the session label under which `faces_path` holds a take's face."""
         return take.slot.key.participant, take.folder.relative_to(self.folder).as_posix()
 
     def prune_faces(self) -> set[tuple[str, str]]:
-        """Erase the faces of takes that are gone or relabelled, and give the labels of the rest."""
+        """Erase the faces of erased or relabelled takes, and return the labels of the rest."""
         gallery, wanted = Gallery(self.faces_path), set(map(self.face_labels, self.takes))
         kept = set()
         for capture, sample in zip(gallery.captures(), gallery.samples(), strict=True):
@@ -246,6 +274,13 @@ class Study:
     def _participant(self, name: str) -> Participant:
         return read_plan(self.folder).participant(name) or Participant(clean_name(name))
 
+    def _with_participant(self, name: str, person: Participant | None) -> "Study":
+        """Replace the entry of `name` with `person`, or append it. None removes the entry."""
+        plan = read_plan(self.folder)
+        people = {label_key(each.name): each for each in plan.participants}
+        changed = people | {label_key(name): person}
+        return self._saved(replace(plan, participants=tuple(filter(None, changed.values()))))
+
     def _check_consent(self, name: str) -> None:
         if not read_plan(self.folder).has_consent(name):
             raise InputError(f"{name} has not agreed to the consent text; record that first.")
@@ -261,7 +296,7 @@ class Study:
         return study
 
     def _unenrol(self, take: Take) -> set[str]:
-        """Delete the gallery's captures that were cut from a take, and give their digests."""
+        """Delete the gallery's captures that were cut from a take, and return their digests."""
         gallery, digests = Gallery(self.gallery_path), set[str]()
         captures = {each.id for each in gallery.captures(take.slot.participant)}
         for frame in take.frames() if captures else ():

@@ -1,7 +1,7 @@
-"""Takes: recordings of one person in one session and condition.
+"""Takes, each of which is a recording of one person in one session and condition.
 
-A take's labels are in its manifest and nowhere else, so its folder's name gives nobody away, and
-correcting a label is one atomic write.
+A take's labels are stored only in its manifest. The name of its folder therefore identifies nobody,
+and correcting a label is one atomic write.
 """
 
 import codecs
@@ -18,7 +18,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rgbd_app.atomic import replacing
-from rgbd_app.datasets.manifest import MANIFEST_HEADER, MANIFEST_NAME, read_manifest
+from rgbd_app.datasets.manifest import MANIFEST_HEADER, MANIFEST_NAME
+from rgbd_app.datasets.manifest_reader import read_manifest
 from rgbd_app.datasets.sample import Sample
 from rgbd_app.datasets.table import read_table
 from rgbd_app.errors import InputError
@@ -26,11 +27,11 @@ from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.study.plan import label_key
 from rgbd_app.text import from_spreadsheet_cell, spreadsheet_cell
 
-_COLUMNS = ("subject", "session", "condition")  # a manifest's, in the order of a `PlannedTake`
+_COLUMNS = ("subject", "session", "condition")  # in the order of a `PlannedTake`'s fields
 
 
 class PlannedTake(NamedTuple):
-    """A place in the plan, which one take fills."""
+    """A slot in the plan, which one take fills."""
 
     participant: str
     session: str
@@ -55,25 +56,26 @@ class Take:
         return list(read_manifest(self.folder / MANIFEST_NAME).samples)
 
     def frames(self) -> Iterator[Frame]:
-        """Those that can be read."""
+        """Yield the frames that can be read."""
         for sample in self.samples():
             with suppress(InputError):
                 yield sample.load(Use.RGBD)
 
 
 def read_take(folder: Path) -> Take:
-    slots = _slots(folder / MANIFEST_NAME)
-    if len({slot.participant for slot in slots}) != 1 or not next(iter(slots)).participant:
+    slots = _count_frames(folder / MANIFEST_NAME)
+    names, sessions, conditions = ({slot[i] for slot in slots} for i in range(len(_COLUMNS)))
+    if len(names) != 1 or "" in names:
         raise InputError(f"{folder} does not name one person; name them, or move it elsewhere.")
-    # A recording that was brought in may run through several sessions or conditions.
-    slot = PlannedTake(
-        *(each[0] if len(set(each)) == 1 else "" for each in zip(*slots, strict=True))
-    )
+    # A recording that was copied into the study may span several sessions or conditions.
+    session = sessions.pop() if len(sessions) == 1 else ""
+    condition = conditions.pop() if len(conditions) == 1 else ""
+    slot = PlannedTake(names.pop(), session, condition)
     return Take(folder, slot, slots.total())
 
 
 def read_takes(root: Path) -> tuple[list[Take], list[str]]:
-    """Every take under `root`, and what is wrong with each recording that is not one."""
+    """Return every take under `root`, and a message for each recording that is not a valid take."""
     takes, problems = [], []
     for folder, folders, files in os.walk(root):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
@@ -86,8 +88,12 @@ def read_takes(root: Path) -> tuple[list[Take], list[str]]:
     return takes, problems
 
 
-def _slots(manifest: Path) -> Counter[PlannedTake]:
-    """The frames of each. A study has thousands of manifests, so ours are read for labels alone."""
+def _count_frames(manifest: Path) -> Counter[PlannedTake]:
+    """Count a manifest's frames for each participant, session and condition.
+
+    A study has thousands of manifests, so those that the app wrote are read for their labels alone,
+    which is faster. Any other goes through the full reader.
+    """
     with suppress(OSError, UnicodeError, csv.Error):
         text = manifest.read_text(encoding="utf-8")
         if text.startswith(MANIFEST_HEADER) and text.endswith("\n"):
@@ -104,7 +110,7 @@ def _slots(manifest: Path) -> Counter[PlannedTake]:
 
 
 def relabel_take(take: Take, slot: PlannedTake) -> Take:
-    """Write the slot's labels into every row, and keep the rest. An empty label changes nothing."""
+    """Write the slot's labels into every row of a take's manifest. Empty labels are skipped."""
     path = take.folder / MANIFEST_NAME
     table = read_table(path, ("color", "depth", "infrared"))
     pairs = zip(_COLUMNS, slot, strict=True)
@@ -114,7 +120,7 @@ def relabel_take(take: Take, slot: PlannedTake) -> Take:
         text = codecs.getwriter("utf-8")(stream)
         writer = csv.writer(text, delimiter=table.delimiter, lineterminator="\n")
         writer.writerow(columns)
-        for row in table.rows[: take.n_frames]:  # a last row that was cut short is no frame
+        for row in table.rows[: take.n_frames]:  # this drops a last row that was cut short
             cells = zip_longest(columns, row.cells, fillvalue="")
             writer.writerow(labels.get(column, cell) for column, cell in cells)
     return read_take(take.folder)

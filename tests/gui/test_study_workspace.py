@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPlainTextEdit,
 
 from rgbd_app import paths
 from rgbd_app.gui.study.player import Player
+from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.faces import Portrait
 from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.base import Reading
@@ -172,6 +173,8 @@ def test_space_takes_the_next_step_whatever_live_matches_with(operator, user, tm
     user.answer("Add", "Ann")
     user.wait(lambda: page.participants.name == "Ann")
     assert not operator.study.plan.may_print("Ann")
+    desk.state.set_theme("light")
+    assert page.takes.table.topLevelItem(0).foreground(2).color().name() == theme.LIGHT.muted
     for n_takes in (1, 2):  # the first disables the list, which loses the focus
         if n_takes == 1:
             page.takes.table.setFocus()

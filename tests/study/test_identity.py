@@ -4,10 +4,10 @@ from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.model.store import open_model
 from rgbd_app.sources.base import Reading
 from rgbd_app.sources.recordings.recorder import Recorder
-from rgbd_app.study.identity import check_take, find_misfiled
+from rgbd_app.study.identity import check_take, find_mislabelled
 from rgbd_app.study.study import Study
 from rgbd_app.study.takes import read_take
-from rgbd_app.study.withdrawal import find_holdings, withdraw
+from rgbd_app.study.withdrawal import find_personal_data, withdraw
 from tests.support.command import refusal, run
 from tests.support.portraits import portrait
 from tests.support.studies import capture, files_holding, study_of
@@ -27,8 +27,8 @@ def recording(folder, name, person):
 def test_a_take_is_checked_against_its_participant_and_the_others(study, tmp_path):
     def check(name, person):
         take = read_take(recording(tmp_path / f"{name}{person}", name, person))
-        doubt = check_take(study, take, open_model("dense"))
-        return doubt and (doubt.other.name, doubt.likely)
+        mismatch = check_take(study, take, open_model("dense"))
+        return mismatch and (mismatch.other.name, mismatch.matched_name)
 
     assert check("BOB", 1) is None and check("Newcomer", 4) is None
     assert check("Bob", 0) == check("Newcomer", 0) == ("Wilhelmina", "Wilhelmina")
@@ -51,8 +51,8 @@ def test_withdrawal_reaches_a_take_that_is_filed_under_someone_else(study):
     model, study = open_model("dense"), capture(study, "Bob", "2", 0, 2)
     wrong = study.takes[-1]
     check_take(study, wrong, model)  # which stores a face of each take
-    misfiled = [each.take for each in find_misfiled(study, "Wilhelmina", model)]
-    assert misfiled == [wrong]
-    study = withdraw(study, find_holdings(study, "Wilhelmina"), misfiled=misfiled)
+    mislabelled = [each.take for each in find_mislabelled(study, "Wilhelmina", model)]
+    assert mislabelled == [wrong]
+    study = withdraw(study, find_personal_data(study, "Wilhelmina"), mislabelled=mislabelled)
     assert len(study.takes) == 2 and not wrong.folder.exists()
     assert Gallery(study.faces_path).people() == [("bob", 2)]

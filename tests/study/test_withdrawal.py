@@ -15,7 +15,7 @@ from rgbd_app.model.store import open_model, user_model_path
 from rgbd_app.study import withdrawal
 from rgbd_app.study.documents import documents_left
 from rgbd_app.study.study import Study
-from rgbd_app.study.withdrawal import find_holdings, withdraw
+from rgbd_app.study.withdrawal import find_personal_data, withdraw
 from tests.support.command import run
 from tests.support.studies import PLAN, bytes_of, capture, files_holding, study_of
 
@@ -35,7 +35,7 @@ def test_the_data_folder_is_cleared_too_unless_that_is_declined(study, home, bey
     shutil.copytree(take.folder, home / "recordings" / "quick")
     shutil.copytree(take.folder, study.unfinished / "interrupted")
     shutil.copy(study.folder / "study.json", study.folder / ".study.json.x.part")
-    study = withdraw(study, find_holdings(study, NAME), beyond_study=beyond_study)
+    study = withdraw(study, find_personal_data(study, NAME), beyond_study=beyond_study)
     assert not files_holding(theirs, study.folder)
     assert bool(files_holding(theirs, home)) == (NAME in Gallery()) == (not beyond_study)
     assert (study.names, len(study.takes)) == (["Bob"], 2)
@@ -57,13 +57,13 @@ def test_models_are_named_by_what_they_were_trained_on_even_if_it_was_retaken(st
         withdrawal, "load_model", lambda path: Stored(info=infos.get(path.stem, {}))
     )
     study = capture(study, NAME, "1", 0, 2, replacing=study.takes[:1])
-    assert find_holdings(study, NAME).models == ("earlier", "later", "old")
+    assert find_personal_data(study, NAME).models == ("earlier", "later", "old")
 
 
 def test_the_users_own_reports_are_pointed_out_and_left(study):
     (study.folder / "report.html").write_text(f"<td>{NAME}</td>")
     (study.folder / "notes.txt").write_text("Bob was late.")
-    study = withdraw(study, find_holdings(study, NAME))
+    study = withdraw(study, find_personal_data(study, NAME))
     assert documents_left(study, NAME) == [study.folder / "report.html"]
 
 
@@ -97,7 +97,7 @@ def test_what_the_app_wrote_of_them_in_the_study_is_erased(tmp_path):
     others = set(folder.glob("faces/*_Ana_*"))
     assert len(files_holding([b"Brien"], folder / "faces")) >= len(others) > 0
 
-    study = withdraw(study, find_holdings(study, name))
+    study = withdraw(study, find_personal_data(study, name))
     assert not files_holding([b"Brien"], folder) and not documents_left(study, name)
     assert set(folder.glob("faces/*")) == others
     assert not (folder / "all.mat").exists() and (folder / "other.npz").exists()
@@ -107,7 +107,7 @@ def test_what_the_app_wrote_of_them_in_the_study_is_erased(tmp_path):
 
 def test_the_time_of_a_withdrawal_is_kept_with_no_name(study):
     before = datetime.now(UTC).replace(microsecond=0)
-    withdraw(study, find_holdings(study, NAME)).with_plan(PLAN).add_participant("Cy")
+    withdraw(study, find_personal_data(study, NAME)).with_plan(PLAN).add_participant("Cy")
     (at,) = Study.open(study.folder).plan.withdrawals
     assert before <= at <= datetime.now(UTC)
     assert not files_holding([NAME.encode()], study.folder)
@@ -116,6 +116,6 @@ def test_the_time_of_a_withdrawal_is_kept_with_no_name(study):
 def test_what_cannot_be_searched_is_reported_and_stops_nothing(study):
     (study.folder / "Thumbs.db").write_bytes(b"not a gallery" * 100)
     (study.takes[2].folder / "manifest.csv").write_text("?")
-    holdings = find_holdings(study, NAME)
-    assert ["Thumbs.db" in each for each in holdings.unchecked] == [False, True]
-    assert withdraw(study, holdings).names == ["Bob"]
+    data = find_personal_data(study, NAME)
+    assert ["Thumbs.db" in each for each in data.unchecked] == [False, True]
+    assert withdraw(study, data).names == ["Bob"]

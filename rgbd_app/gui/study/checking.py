@@ -1,4 +1,4 @@
-"""Asking whose a new take is, where it may be someone else's."""
+"""Checking a new take, and asking the operator about it if it may show someone else."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.gui.work.tasks import Task
 from rgbd_app.sources.recordings.recorder import Recorder
-from rgbd_app.study.identity import Doubt, check_take
+from rgbd_app.study.identity import IdentityMismatch, check_take
 from rgbd_app.study.study import Study
 from rgbd_app.study.takes import read_take
 
@@ -24,26 +24,29 @@ def check_before_keeping(
     study: Study,
     recorder: Recorder,
     name: str,
-    settle: Callable[[str | None], object],
+    file_under: Callable[[str | None], object],
 ) -> None:
-    """`settle` is given the participant to file the take under, or None to discard it."""
+    """Check a take in the background, and ask the operator if it does not match `name`.
+
+    `file_under` is called with the participant to keep the take for, or with None to discard it.
+    """
     model = state.model
 
-    def work(task: Task) -> Doubt | None:
+    def work(task: Task) -> IdentityMismatch | None:
         if model is None:
             raise ModelError("No model is open; choose one in Models.")
         return check_take(study, read_take(recorder.folder), model, task.progress)
 
-    def ask(text: str, *content: QWidget, likely: str | None = None) -> None:
+    def ask(text: str, *content: QWidget, matched_name: str | None = None) -> None:
         def refile() -> None:
             dialog.rejected.disconnect()
             dialog.reject()
-            settle(likely)
+            file_under(matched_name)
 
         def play() -> None:
             Player(dialog, state, recorder.folder, "The new take").open()
 
-        has_consent = likely and study.plan.has_consent(likely)
+        has_consent = matched_name and study.plan.has_consent(matched_name)
         dialog = Dialog(
             parent,
             f"Is this {name}?",
@@ -54,17 +57,17 @@ def check_before_keeping(
             danger=True,
             others=[button("File Under the Other Name", refile)] if has_consent else [],
         )
-        dialog.accepted.connect(lambda: settle(name))
-        dialog.rejected.connect(lambda: settle(None))
+        dialog.accepted.connect(lambda: file_under(name))
+        dialog.rejected.connect(lambda: file_under(None))
         dialog.open()
 
-    def done(doubt: Doubt | None) -> None:
-        if doubt is None:
-            settle(name)
+    def done(mismatch: IdentityMismatch | None) -> None:
+        if mismatch is None:
+            file_under(name)
             return
-        pair = FacePair("This take", doubt.other.name)
-        pair.show_faces(doubt.face, doubt.other.thumbnail)
-        ask(doubt.reason, pair, likely=doubt.likely)
+        pair = FacePair("This take", mismatch.other.name)
+        pair.show_faces(mismatch.face, mismatch.other.thumbnail)
+        ask(mismatch.reason, pair, matched_name=mismatch.matched_name)
 
     def failed(why: str) -> None:
         ask(f"The face could not be checked. {why}")

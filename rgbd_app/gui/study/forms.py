@@ -1,4 +1,4 @@
-"""The dialogs that change a study. Each stays open, with what was typed, until that has worked."""
+"""The dialogs that change a study. Each stays open, with what was typed, until the change works."""
 
 import os
 from collections.abc import Callable
@@ -18,12 +18,13 @@ from PySide6.QtWidgets import (
 
 from rgbd_app.errors import InputError, RgbdError
 from rgbd_app.gallery.names import clean_name
+from rgbd_app.gui.study import wording
 from rgbd_app.gui.study.open_study import OpenStudy, Then
 from rgbd_app.gui.study.player import Player
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import button, icon_button, row
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.study.plan import MOST_FRAMES, PRINT_TEXT, Condition, Participant, Plan, label_key
+from rgbd_app.study.plan import MOST_FRAMES, PRINT_TEXT, Participant, Plan, label_key
 from rgbd_app.study.study import Study
 from rgbd_app.study.takes import PlannedTake, Take
 
@@ -36,7 +37,10 @@ Change = Callable[[Study], Study]
 
 
 class Form(dialogs.Dialog):
-    """`read` turns the fields into a change, or raises `RgbdError`."""
+    """A dialog that applies one change to the open study, and shows why if the change is refused.
+
+    `read` turns the fields into the change, or raises `RgbdError`.
+    """
 
     def __init__(
         self,
@@ -63,7 +67,7 @@ class Form(dialogs.Dialog):
         self._opened.change(change, self._succeed, self._refuse)
 
     def reject(self) -> None:
-        if self.isEnabled():  # or the change is under way, and its outcome needs this dialog
+        if self.isEnabled():  # while it is disabled, a running change still needs it
             super().reject()
 
     def _refuse(self, why: str) -> None:
@@ -79,12 +83,12 @@ class Form(dialogs.Dialog):
 
 
 def ask_plan(parent: QWidget, opened: OpenStudy, study: Study | None) -> None:
-    """The plan of `study`, or that and the folder of a new one."""
+    """Ask for changes to the plan of `study`, or for the plan and the folder of a new study."""
     plan = study.plan if study else Plan(consent_text=SUGGESTED_CONSENT)
     folder, sessions = QLineEdit(placeholderText="A new or empty folder"), QLineEdit()
     sessions.setText(", ".join(plan.sessions))
-    lines = (": ".join(filter(None, each)) for each in plan.conditions)
-    conditions, consent = _text_box("\n".join(lines)), _text_box(plan.consent_text)
+    conditions = _text_box(wording.format_conditions(plan.conditions))
+    consent = _text_box(plan.consent_text)
     frames = QSpinBox(minimum=1, maximum=MOST_FRAMES, value=plan.frames)
     form = QFormLayout()
     if study is None:
@@ -106,18 +110,18 @@ def ask_plan(parent: QWidget, opened: OpenStudy, study: Study | None) -> None:
     for label, field in fields.items():
         field.setAccessibleName(label)
         form.addRow(label, field)
-    advice = "Sessions go between commas. A condition is a line: its name, a colon, and what to do."
+    advice = (
+        "Separate the sessions with commas. Write each condition on its own line, as a name, "
+        "a colon, and the instruction for the participant."
+    )
     if study and study.plan.participants:
         advice += " If the consent text changes, everyone must agree again before their next take."
 
     def read() -> Change:
-        parts = (line.partition(":") for line in conditions.toPlainText().splitlines())
         chosen = replace(
             plan,
-            sessions=tuple(filter(None, map(str.strip, sessions.text().split(",")))),
-            conditions=tuple(
-                Condition(a.strip(), c.strip()) for a, b, c in parts if a.strip() or b
-            ),
+            sessions=wording.parse_sessions(sessions.text()),
+            conditions=wording.parse_conditions(conditions.toPlainText()),
             frames=frames.value(),
             consent_text=consent.toPlainText().strip(),
         )
@@ -162,7 +166,11 @@ def ask_consent(
         parent,
         opened,
         title,
-        *(field, text, agrees, question, prints),
+        field,
+        text,
+        agrees,
+        question,
+        prints,
         action=action,
         read=read,
         then=lambda: then(field.text()),
@@ -171,10 +179,10 @@ def ask_consent(
 
 
 def show_consent(parent: QWidget, opened: OpenStudy, person: Participant) -> None:
-    """What they agreed to. Consent to print can be given or taken back here."""
+    """Show what a participant agreed to, and let the operator change their consent to print."""
     assert opened.study is not None
     given = filter(None, [*person.consents, person.print_consent])
-    said = (f"On {at:%Y-%m-%d at %H:%M %z}:\n{text}" for at, text in given)
+    said = (f"On {at:{wording.TIME_FORMAT}}:\n{text}" for at, text in given)
     record = record_box("\n\n".join(said), "Consents", lines=10)
     question, prints = _print_question(opened.study.plan, person.name)
 
@@ -229,7 +237,7 @@ def ask_labels(parent: QWidget, opened: OpenStudy, take: Take) -> None:
 
 
 def record_box(text: str, name: str, lines: int = 5) -> QPlainTextEdit:
-    """Text to be read, which scrolls where a label would outgrow the screen."""
+    """Return a read-only text box, which scrolls where a label would outgrow the screen."""
     box = _text_box(text, lines)
     box.setReadOnly(True)
     box.setAccessibleName(name)
@@ -239,9 +247,8 @@ def record_box(text: str, name: str, lines: int = 5) -> QPlainTextEdit:
 def _print_question(plan: Plan, name: str | None) -> tuple[Label, QCheckBox]:
     tick = QCheckBox("Their face may be printed")
     tick.setChecked(bool(name and plan.may_print(name)))
-    return Label(
-        f"Ask separately, as they may take part without it: “{PRINT_TEXT}”", wrap=True
-    ), tick
+    question = f"Ask separately, as they may take part without it: “{PRINT_TEXT}”"
+    return Label(question, wrap=True), tick
 
 
 def _text_box(text: str, lines: int = 5) -> QPlainTextEdit:

@@ -1,4 +1,4 @@
-"""The study that is open, as the Qt thread sees it."""
+"""The study that is open in the window, and the queue of changes to it."""
 
 from collections import deque
 from collections.abc import Callable
@@ -17,9 +17,9 @@ Failed = Callable[[str], object]
 
 
 class OpenStudy(QObject):
-    """Changes run in the background, one at a time, each on what the last one left."""
+    """Holds the open study, and applies changes to it in the background, one at a time."""
 
-    changed = Signal()  # the study, or whether it is busy
+    changed = Signal()  # the study has changed, or `is_idle` has
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
@@ -39,20 +39,24 @@ class OpenStudy(QObject):
     def change(
         self, work: Callable[[Study], Study], then: Then | None = None, failed: Failed | None = None
     ) -> None:
-        """`work` may also open another study, and need not look at its argument."""
+        """Queue `work`, which takes the latest study and returns the one to show next.
+
+        To open another study, `work` ignores its argument, which is None if no study is open.
+        """
         self._waiting.append((work, then, failed))
         if len(self._waiting) == 1:
             self._start_next()
         self.changed.emit()
 
     def _start_next(self) -> None:
-        (work, then, failed), before = self._waiting[0], self.study
+        work, then, failed = self._waiting[0]
+        before = self.study
 
         def run(task: Task) -> Study:
             try:
                 return work(before)
             except Exception:
-                with suppress(RgbdError):  # it may have been changed in part
+                with suppress(RgbdError):  # read it again, as it may be partly changed
                     task.report(before and Study.open(before.folder))
                 raise
 

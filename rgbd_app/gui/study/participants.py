@@ -1,4 +1,4 @@
-"""The study's participants: how far each has got, their consent, and withdrawal."""
+"""The list of a study's participants, with their progress and the buttons that act on them."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHeaderView
 
 from rgbd_app.gui.models.table import TableView
 from rgbd_app.gui.state.session import Session
-from rgbd_app.gui.study import forms
+from rgbd_app.gui.study import forms, wording
 from rgbd_app.gui.study.open_study import OpenStudy
 from rgbd_app.gui.study.withdrawing import ask_to_withdraw
 from rgbd_app.gui.widgets import dialogs, theme
@@ -24,7 +24,7 @@ class Participants(Card):
         self._opened = opened
         self._shown: Study | None = None
         self._names: list[str] = []
-        columns = {"Participant": "", "Takes": "Captured, of those that the plan asks for"}
+        columns = {"Participant": "", "Takes": "How many of the planned takes are captured"}
         self.table = TableView("Participants", columns, selectable=True, scrolls=True)
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -40,7 +40,7 @@ class Participants(Card):
                 lambda: ask_to_withdraw(self, session, opened, self.name or ""),
             ),
         ]
-        self._withdrawals = button("", self._show_withdrawals, tip="Show when")
+        self._withdrawals = button("", self._show_withdrawals, tip="Show their times")
         self.body.addWidget(self.table)
         self.body.addWidget(self._withdrawals)
         self.body.addLayout(row(self._add, None, *self._edits, gap=2))
@@ -73,9 +73,9 @@ class Participants(Card):
 
     def _show_withdrawals(self) -> None:
         assert self._opened.study is not None
-        times = (f"{at:%Y-%m-%d at %H:%M %z}" for at in self._opened.study.plan.withdrawals)
+        times = (at.strftime(wording.TIME_FORMAT) for at in self._opened.study.plan.withdrawals)
         record = forms.record_box("\n".join(times), "Times of withdrawal")
-        note = Label("The study keeps the time of each, and no name.", wrap=True)
+        note = Label("The study keeps the time of each withdrawal, but no name.", wrap=True)
         dialogs.Dialog(self, "Withdrawals", note, record).open()
 
     def _rename(self) -> None:
@@ -96,14 +96,10 @@ class Participants(Card):
         self._withdrawals.setText(f"Withdrawals ({len(study.plan.withdrawals):,})…")
         self._withdrawals.setVisible(bool(study.plan.withdrawals))
         before, self._names = self.name, study.names
-        wanted, rows, tones = len(study.slots("")), [], []
-        for name in self._names:
-            done, may_take = wanted - len(study.missing(name)), study.plan.has_consent(name)
-            rows.append([name, f"{done} of {wanted}" if may_take else "No consent"])
-            tones.append("warning" if not may_take else "good" if done == wanted else "muted")
+        progress = {name: wording.participant_progress(study, name) for name in self._names}
         self.table.blockSignals(True)
-        self.table.set_rows(rows)
-        for index, (name, tone) in enumerate(zip(self._names, tones, strict=True)):
+        self.table.set_rows([[name, text] for name, (text, _) in progress.items()])
+        for index, (name, (_, tone)) in enumerate(progress.items()):
             if item := self.table.topLevelItem(index):
                 item.setForeground(1, QColor(getattr(theme.colors(), tone)))
                 item.setToolTip(0, tooltip(name))

@@ -15,7 +15,7 @@ from rgbd_app.gui.widgets.controls import Card, button, icon_button, row
 from rgbd_app.gui.widgets.image_view import to_pixmap
 from rgbd_app.gui.widgets.text import tooltip
 from rgbd_app.gui.work.tasks import Latest, Task
-from rgbd_app.study.glance import Glance, glance
+from rgbd_app.study.preview import TakePreview, preview_take
 from rgbd_app.study.takes import PlannedTake, Take
 from rgbd_app.text import counted
 
@@ -27,16 +27,20 @@ class Takes(Card):
 
     def __init__(self, state: AppState, opened: OpenStudy) -> None:
         super().__init__()
-        self._state, self._opened, self._looking = state, opened, Latest(state.tasks)
+        self._state, self._opened, self._previewing = state, opened, Latest(state.tasks)
         self._rows: list[tuple[PlannedTake, Take | None]] = []
-        self._glances: dict[Path, Glance] = {}
+        self._previews: dict[Path, TakePreview] = {}
         columns = {"Session": "", "Condition": "", "Take": ""}
         self.table = TableView("Takes", columns, selectable=True, scrolls=True)
         self.table.setIconSize(_THUMBNAIL)
         self.table.setStyleSheet(f"QTreeView::item {{ height: {_THUMBNAIL.height() + 2}px; }}")
         self._edits = [
             button("Play", self._play, icon="play", tip="Play this take"),
-            button("Correct Labels…", self._correct, tip="Give it to another person or slot"),
+            button(
+                "Correct Labels…",
+                self._correct,
+                tip="Move this take to another person, session or condition",
+            ),
             icon_button("delete", "Erase this take", self._ask_to_erase),
         ]
         self.body.addWidget(self.table)
@@ -46,6 +50,7 @@ class Takes(Card):
         self.table.itemSelectionChanged.connect(self.chosen)
         self.chosen.connect(self._update)
         opened.changed.connect(self._update)
+        state.theme_changed.connect(self._describe)
 
     @property
     def selected(self) -> tuple[PlannedTake, Take | None] | None:
@@ -53,23 +58,17 @@ class Takes(Card):
         return self._rows[index] if index >= 0 else None
 
     def show_participant(self, name: str | None) -> None:
-        """Stay on the same slot of the same person; else go to their first missing one."""
-        study, before, rows = self._opened.study, self.selected, []
-        if study and name:
-            takes, slots = study.takes_of(name), study.slots(name)
-            for slot in slots:
-                own: list[Take | None] = [take for take in takes if take.slot.key == slot.key]
-                rows += [(slot, take) for take in own or [None]]
-            planned = {slot.key for slot in slots}
-            rows += [(take.slot, take) for take in takes if take.slot.key not in planned]
+        """List a participant's takes. Keep the selected slot, or select the first empty one."""
+        study, before = self._opened.study, self.selected
+        rows = study.checklist(name) if study and name else []
         self.table.clear()
         self._rows, folders = rows, {take.folder for _, take in rows if take}
-        self._glances = {key: each for key, each in self._glances.items() if key in folders}
+        self._previews = {key: each for key, each in self._previews.items() if key in folders}
         self.table.set_rows([[slot.session, slot.condition, ""] for slot, _ in rows])
         self._describe()
         gaps = (slot for slot, take in rows if take is None)
         self.select(before[0] if before and before[0] in dict(rows) else next(gaps, None))
-        self._look()
+        self._read_previews()
 
     def select(self, slot: PlannedTake | None) -> None:
         index = next((n for n, (each, _) in enumerate(self._rows) if each == slot), 0)
@@ -81,39 +80,41 @@ class Takes(Card):
         for each in self._edits:
             each.setEnabled(self._opened.is_idle and bool(self.selected and self.selected[1]))
 
-    def _look(self) -> None:
+    def _read_previews(self) -> None:
         model = self._state.model
-        unseen = [take for _, take in self._rows if take and take.folder not in self._glances]
+        unread = [take for _, take in self._rows if take and take.folder not in self._previews]
 
-        def work(task: Task) -> dict[Path, Glance]:
+        def work(task: Task) -> dict[Path, TakePreview]:
             assert model is not None
             finder = model.finder()
-            return {take.folder: glance(take, finder) for take in unseen}
+            return {take.folder: preview_take(take, finder) for take in unread}
 
-        def done(found: dict[Path, Glance]) -> None:
-            self._glances |= found
+        def done(found: dict[Path, TakePreview]) -> None:
+            self._previews |= found
             self._describe()
 
-        if unseen and model:
-            self._looking.start(work, done=done)
+        if unread and model:
+            self._previewing.start(work, done=done)
 
     def _describe(self) -> None:
         for index, (_, take) in enumerate(self._rows):
-            item, seen = self.table.topLevelItem(index), take and self._glances.get(take.folder)
+            item = self.table.topLevelItem(index)
             assert item is not None
-            text, tone = (
-                ("Missing", "muted") if take is None else (counted(take.n_frames, "frame"), "text")
-            )
-            if seen and seen.problem:
-                text, tone = seen.problem, "warning"
-                item.setToolTip(2, tooltip(f"{seen.problem}. Retake it, unless that is meant."))
-            if seen and seen.thumbnail is not None:
-                icon = QIcon(picture := to_pixmap(seen.thumbnail))
+            text, tone, preview = "Missing", "muted", None
+            if take:
+                text, tone = counted(take.n_frames, "frame"), "text"
+                preview = self._previews.get(take.folder)
+            if preview and preview.problem:
+                text, tone = preview.problem, "warning"
+                item.setToolTip(
+                    2, tooltip(f"{preview.problem}. Retake it, unless that is intended.")
+                )
+            if preview and preview.thumbnail is not None:
+                icon = QIcon(picture := to_pixmap(preview.thumbnail))
                 icon.addPixmap(picture, QIcon.Mode.Selected)  # or Qt tints it
                 item.setIcon(2, icon)
             item.setText(2, text)
-            if tone != "text":
-                item.setForeground(2, QColor(getattr(theme.colors(), tone)))
+            item.setForeground(2, QColor(getattr(theme.colors(), tone)))
 
     def _play(self) -> None:
         assert self.selected and self.selected[1]

@@ -1,4 +1,4 @@
-"""A study from its first participant to its results."""
+"""The Study workspace, which lays out the panels and opens, evaluates and enrols a study."""
 
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from rgbd_app.enrolment.enroller import Summary
 from rgbd_app.evaluation.roles import Roles
 from rgbd_app.gui.models.evaluator import Evaluator
 from rgbd_app.gui.state.session import Session
-from rgbd_app.gui.study import forms
+from rgbd_app.gui.study import forms, wording
 from rgbd_app.gui.study.capturing import Capturing
 from rgbd_app.gui.study.open_study import OpenStudy
 from rgbd_app.gui.study.participants import Participants
@@ -61,7 +61,7 @@ class StudyWorkspace(QStackedWidget):
         ]
         self._lay_out()
 
-        self._tabs.chosen.connect(self._turn_to)
+        self._tabs.chosen.connect(self._show_page)
         opened.changed.connect(self._update)
         self.participants.chosen.connect(
             lambda: self.takes.show_participant(self.participants.name)
@@ -75,11 +75,13 @@ class StudyWorkspace(QStackedWidget):
         for owner in (self, self.participants.table, self.takes.table):
             shortcut(owner, "Space", _NEXT, self._take_next_step, focused=True)
         for key in self.findChildren(QShortcut):
-            key.setAutoRepeat(False)  # or a key that is held captures one take after another
+            key.setAutoRepeat(False)  # a held key must not capture one take after another
         for number, name in enumerate(self._tabs.buttons, 1):
-            shortcut(self, f"Alt+{number}", f"Show {name}", partial(self._turn_to, name))
+            shortcut(self, f"Alt+{number}", f"Show {name}", partial(self._show_page, name))
         if last := self._state.settings.value(_LAST, "", str):
-            opened.change(lambda _: Study.open(Path(str(last))), self._tell_problems, self._forget)
+            opened.change(
+                lambda _: Study.open(Path(str(last))), self._report_problems, self._forget
+            )
 
     def new_study(self) -> None:
         if self._may_leave():
@@ -91,7 +93,7 @@ class StudyWorkspace(QStackedWidget):
 
     def open_study(self, folder: Path) -> None:
         if self._may_leave():
-            self.opened.change(lambda _: Study.open(folder), self._tell_problems)
+            self.opened.change(lambda _: Study.open(folder), self._report_problems)
 
     def shutdown(self) -> None:
         self.evaluator.job.cancel()
@@ -103,7 +105,7 @@ class StudyWorkspace(QStackedWidget):
             self.opened.change(lambda study: Study.open(study.folder))  # a command may add takes
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        """Keep the focus when a control is disabled or hidden, or Qt hands it to Live's tab."""
+        """Take the focus from a disabled or hidden control, which Qt would give to Live's tab."""
         held = self.window().focusWidget()
         if held and not (held.isEnabled() and held.isVisible()):
             self.setFocus()
@@ -127,7 +129,7 @@ class StudyWorkspace(QStackedWidget):
         self.addWidget(EmptyState("check", "Run a study", _PURPOSE, new, old))
         self.addWidget(whole)
 
-    def _turn_to(self, name: str) -> None:
+    def _show_page(self, name: str) -> None:
         self._tabs.select(name)
         self._pages.setCurrentIndex(list(self._tabs.buttons).index(name))
 
@@ -139,12 +141,10 @@ class StudyWorkspace(QStackedWidget):
             self._state.settings.setValue(_LAST, str(study.folder))
             self.evaluator.only_of = study.folder
             self.evaluator.refresh()
-            self._turn_to("Collect")
+            self._show_page("Collect")
         self._title.setText(study.folder.name)
         self._title.setToolTip(tooltip(str(study.folder)))
-        missing = sum(len(study.missing(name)) for name in study.names)
-        counts = counted(len(study.names), "participant"), counted(len(study.takes), "take")
-        self._progress.setText(", ".join([*counts, f"{missing:,} missing"]))
+        self._progress.setText(wording.study_progress(study))
         for each in self._actions:
             each.setEnabled(self.opened.is_idle)
 
@@ -153,11 +153,13 @@ class StudyWorkspace(QStackedWidget):
             self._state.complain("A take is being recorded; wait for it, or cancel it.")
         return not self.opened.is_capturing
 
-    def _tell_problems(self) -> None:
+    def _report_problems(self) -> None:
         assert self.opened.study is not None
         if self.opened.study.was_interrupted:
-            news = "A capture was interrupted. It does not count, and the next capture erases it."
-            self._state.notify(news, "warning")
+            message = (
+                "A capture was interrupted. It does not count, and the next capture erases it."
+            )
+            self._state.notify(message, "warning")
         if problems := self.opened.study.problems:
             more = f" ({len(problems) - 1:,} more like it.)" if len(problems) > 1 else ""
             self._state.notify(problems[0] + more, "warning")
@@ -175,7 +177,7 @@ class StudyWorkspace(QStackedWidget):
         study, roles = self.opened.study, Roles()
         if len(sessions := study.plan.sessions) > 1:
             roles = Roles(enrol_session=sessions[0], probe_session=sessions[1])
-        self._turn_to("Results")
+        self._show_page("Results")
         self.evaluator.ask(study.folder, None, roles)
 
     def _ask_to_enrol(self) -> None:
@@ -194,13 +196,13 @@ class StudyWorkspace(QStackedWidget):
             )
 
         def show(summary: Summary) -> None:
-            self._session.open_gallery(study.gallery_path)
+            self._session.galleries.open(study.gallery_path)
             self._session.open(str(study.folder))
             self._state.workspace_requested.emit("live")
-            news = f"Enrolled {counted(summary.added, 'new capture')} in the study’s gallery."
+            message = f"Enrolled {counted(summary.added, 'new capture')} in the study’s gallery."
             if refused := summary.refused:
-                news += f" {len(refused):,} refused, such as: {refused[0][1]}"
-            self._state.notify(news, "warning" if refused else "good")
+                message += f" {len(refused):,} refused, such as: {refused[0][1]}"
+            self._state.notify(message, "warning" if refused else "good")
 
         text = "The session is enrolled in the study’s own gallery, and Live opens the whole study."
         dialog = dialogs.Dialog(

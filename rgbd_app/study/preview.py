@@ -1,4 +1,4 @@
-"""A look at a take, to tell the operator whether it wants taking again."""
+"""A thumbnail and a quality check of a take, which tell the operator whether to repeat it."""
 
 from typing import NamedTuple
 
@@ -13,19 +13,19 @@ from rgbd_app.imaging.frame import Use
 from rgbd_app.study.takes import Take
 
 
-class Glance(NamedTuple):
+class TakePreview(NamedTuple):
     thumbnail: np.ndarray | None
     problem: str | None
 
 
-def glance(take: Take, finder: FaceFinder) -> Glance:
-    """At its middle frame."""
+def preview_take(take: Take, finder: FaceFinder) -> TakePreview:
+    """Return the face in the middle frame of a take, and what is wrong with it, if anything."""
     try:
         samples = take.samples()
         frame = samples[len(samples) // 2].load(Use.RGBD)
     except InputError:
-        return Glance(None, "Cannot be read")
+        return TakePreview(None, "Cannot be read")
     if not (faces := finder.find(frame)):
-        return Glance(None, "No face")
+        return TakePreview(None, "No face")
     flaw = Flaw.SEVERAL_FACES if is_crowded(faces) else find_flaw(frame, faces[0])
-    return Glance(Capture.of(frame, faces[0]).thumbnail(), flaw and flaw.capitalize())
+    return TakePreview(Capture.of(frame, faces[0]).thumbnail(), flaw and flaw.capitalize())
