@@ -25,12 +25,12 @@ GAP = 8  # pixels between neighbours, and around a workspace
 
 
 def row(*items: QWidget | QLayout | None, margin: int = 0, gap: int = GAP) -> QBoxLayout:
-    """Items from left to right. None is a stretch."""
+    """Lay out items from left to right. None stands for a stretch."""
     return _filled(QHBoxLayout(), items, margin, gap)
 
 
 def column(*items: QWidget | QLayout | None, margin: int = 0, gap: int = GAP) -> QBoxLayout:
-    """Items from top to bottom. None is a stretch."""
+    """Lay out items from top to bottom. None stands for a stretch."""
     return _filled(QVBoxLayout(), items, margin, gap)
 
 
@@ -55,11 +55,11 @@ def button(
     role: str = "",
     tip: str = "",
 ) -> QPushButton:
-    """Roles: primary (one to a view), danger."""
+    """Make a push button. Its role may be "danger", or "primary" for one button in a view."""
     made = QPushButton(text)
     made.setProperty("role", role)
     made.setToolTip(tooltip(tip))
-    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the space bar to the transport
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that Space still plays after a click
     if icon:
         theme.set_icon(made, icon, {"primary": "on_accent", "danger": "bad"}.get(role, "text"))
     if clicked:
@@ -68,7 +68,7 @@ def button(
 
 
 def icon_button(icon: str, name: str, clicked: Callable[[], object] | None = None) -> QToolButton:
-    """A button with no text. `name` is its tooltip, and what a screen reader says."""
+    """Make a button with no text. `name` is its tooltip, and what a screen reader says."""
     made = QToolButton()
     made.setIconSize(QSize(18, 18))
     made.setAccessibleName(name)
@@ -82,7 +82,7 @@ def icon_button(icon: str, name: str, clicked: Callable[[], object] | None = Non
 def action(
     owner: QWidget, text: str, keys: str, triggered: Callable[[], object], icon: str = ""
 ) -> QAction:
-    """Something for a menu or a tool button. Its tooltip names its shortcut."""
+    """Make an action for a menu or a tool button. Its tooltip names its shortcut."""
     made = QAction(text, owner)
     if keys:
         made.setShortcut(QKeySequence(keys))
@@ -99,7 +99,10 @@ def action(
 def shortcut(
     owner: QWidget, keys: str, purpose: str, act: Callable[[], object], *, focused: bool = False
 ) -> None:
-    """A key that works while `owner` is shown, or has the focus. F1 lists it with its `purpose`."""
+    """Add a key that works while `owner` is shown or, with `focused`, while it has the focus.
+
+    The list of keys under F1 shows it with its `purpose`.
+    """
     made = QShortcut(QKeySequence(keys), owner, act)
     made.setWhatsThis(purpose)
     if focused:
@@ -107,7 +110,7 @@ def shortcut(
 
 
 class Card(QFrame):
-    """A raised panel with an optional heading. Add to `body`."""
+    """A raised panel with an optional heading. Further widgets go in the layout `body`."""
 
     def __init__(self, heading: str = "", *items: QWidget | QLayout | None) -> None:
         super().__init__()
@@ -119,7 +122,7 @@ class Card(QFrame):
 
 
 class Scroller(QScrollArea):
-    """It scrolls only where the screen is too small for the least that its content needs."""
+    """A scroll area that scrolls only when it is smaller than its content's minimum size."""
 
     def __init__(self, content: QWidget) -> None:
         super().__init__(widgetResizable=True)
@@ -135,20 +138,21 @@ class Scroller(QScrollArea):
         self.viewport().setAutoFillBackground(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        event.ignore()  # the arrows are the transport's
+        event.ignore()  # the arrow keys step through the replay
 
 
 class _Holder(QWidget):
     def heightForWidth(self, width: int) -> int:
-        """With wrapped text inside, a scroll area would take the preferred height for the least."""
+        """Give the minimum height, as Qt would demand the preferred one for wrapped text."""
         layout = self.layout()
         return layout.minimumHeightForWidth(width) if layout else -1
 
 
 class Pages(QStackedWidget):
-    """A stack that can shrink to the least that its pages need.
+    """A stack of pages that can shrink to their minimum size.
 
-    With wrapped text on any page, Qt's own insists on the tallest page's preferred height.
+    If any page has wrapped text, a plain `QStackedWidget` demands the tallest page's preferred
+    height.
     """
 
     def hasHeightForWidth(self) -> bool:
@@ -156,7 +160,7 @@ class Pages(QStackedWidget):
 
 
 class Segments(QWidget):
-    """A row of buttons of which one is down. `chosen` gives the key of one that was clicked."""
+    """A row of buttons of which one is checked. `chosen` emits the key of a clicked button."""
 
     chosen = Signal(str)
 

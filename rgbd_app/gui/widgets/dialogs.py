@@ -1,4 +1,4 @@
-"""Questions for the user. None blocks: the answer goes to `then`, and Cancel calls nothing."""
+"""Dialogs that do not block. The answer is passed to `then`, and Cancel calls nothing."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +11,10 @@ from rgbd_app.gui.widgets.text import Label
 
 
 class Dialog(QDialog):
-    """A heading, some content, and Cancel beside the button that acts (or Close alone)."""
+    """A dialog with a heading, some content, and the buttons Cancel and `action`.
+
+    Without an action it has only Close. With `danger`, Cancel is the default button.
+    """
 
     def __init__(
         self,
@@ -42,13 +45,13 @@ class Dialog(QDialog):
         super().open()
 
     def fit(self) -> None:
-        """Grow until wrapped text is whole, as far as the screen allows."""
+        """Grow until all wrapped text is visible, as far as the screen allows."""
         height = max(self.height(), self.heightForWidth(self.width()))
         self.resize(QSize(self.width(), height).boundedTo(room_on_screen(self)))
 
 
 def room_on_screen(window: QWidget) -> QSize:
-    """The most that fits inside a window's frame and title bar."""
+    """Return the largest size that fits on the screen, allowing for the frame and title bar."""
     return window.screen().availableSize() - QSize(8, 36)
 
 
@@ -84,7 +87,7 @@ def ask_text(
 
 
 def choose_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], object]) -> None:
-    """`kinds` is a Qt name filter, such as "Models (*.npz)"."""
+    """Ask for an existing file. `kinds` is a Qt name filter, such as "Models (*.npz)"."""
     dialog = QFileDialog(parent, title, filter=kinds)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     _open(dialog, then)

@@ -11,7 +11,7 @@ _SMALL = 120  # pixels of height, under which a caption of the usual size would 
 
 
 def to_qimage(pixels: np.ndarray) -> QImage:
-    """A copy of uint8 grey (h, w), RGB (h, w, 3) or RGBA (h, w, 4). Any thread may call it."""
+    """Copy uint8 grey (h, w), RGB (h, w, 3) or RGBA (h, w, 4) pixels, on any thread."""
     pixels = np.ascontiguousarray(pixels)
     given, fast = {
         (): (QImage.Format.Format_Grayscale8, QImage.Format.Format_RGB32),
@@ -27,7 +27,7 @@ def to_pixmap(pixels: np.ndarray) -> QPixmap:
 
 
 def draw_tag(painter: QPainter, corner: QPointF, text: str, fill: QColor, ink: QColor) -> QRectF:
-    """Plain text on a rounded patch whose top left is `corner`."""
+    """Draw plain text on a rounded patch whose top left is `corner`, and return the patch."""
     patch = QRectF(corner, tag_size(painter, text))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(fill)
@@ -43,7 +43,7 @@ def tag_size(painter: QPainter, text: str) -> QSizeF:
 
 
 class ImageView(QWidget):
-    """Subclasses draw over the picture in `paint_overlay`."""
+    """Shows a picture or a placeholder text. Subclasses draw over it in `paint_overlay`."""
 
     def __init__(self, caption: str = "", placeholder: str = "") -> None:
         super().__init__()
@@ -58,7 +58,7 @@ class ImageView(QWidget):
         return QSize(160, 160)
 
     def set_image(self, pixels: np.ndarray | None, placeholder: str | None = None) -> None:
-        """Show `pixels`, or with None the placeholder, which says why there is no picture."""
+        """Show `pixels` or, if it is None, the placeholder, which says why there is no picture."""
         self.image = None if pixels is None else to_qimage(pixels)
         if placeholder is not None:
             self.placeholder = placeholder
@@ -75,15 +75,15 @@ class ImageView(QWidget):
         return fitted
 
     def picture_area(self) -> QRectF:
-        """What the picture is fitted into."""
+        """The area that the picture is fitted into."""
         return QRectF(self.rect())
 
     def caption_area(self) -> QRectF:
-        """In whose corners the caption and any key are drawn."""
+        """The area in whose corners the caption and any legend are drawn."""
         return QRectF(self.rect())
 
     def paint_overlay(self, painter: QPainter) -> None:
-        """Called after a picture is drawn, in the widget's coordinates."""
+        """Draw over the picture, in the widget's coordinates."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colors = theme.colors()

@@ -1,4 +1,4 @@
-"""Pictures of depth and of normals, each with the key to its colours."""
+"""Pictures of depth and of normals, each with a legend for its colours."""
 
 from functools import cache
 
@@ -14,7 +14,7 @@ _SHADE = QColor(0, 0, 0, 150)
 
 
 class DepthView(ImageView):
-    """Has a scale in millimetres whenever `range_mm` is set, beneath the picture."""
+    """A depth picture with a scale in millimetres beneath it, whenever `range_mm` is set."""
 
     range_mm: tuple[float, float] | None = None
 
@@ -38,12 +38,12 @@ class DepthView(ImageView):
 
 
 class NormalsView(ImageView):
-    """Has a ball in its corner, coloured as the picture is."""
+    """A picture of normals, with a ball in the same colours as its legend."""
 
     def __init__(self, caption: str = "Normals") -> None:
         super().__init__(caption)
         self.setToolTip(
-            tooltip("A surface has the colour of the part of the ball that faces its way")
+            tooltip("A surface has the same colour as the part of the ball that faces the same way")
         )
 
     def paint_overlay(self, painter: QPainter) -> None:

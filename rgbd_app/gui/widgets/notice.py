@@ -1,4 +1,4 @@
-"""A line of news that does not interrupt."""
+"""A message bar that does not interrupt the user."""
 
 from collections.abc import Callable, Iterable
 
@@ -13,7 +13,11 @@ _LONGEST = 600  # characters; more would push the workspace out of the window
 
 
 class Notice(QFrame):
-    """Hidden until it has something to `say`. Failures, warnings and offers stay until closed."""
+    """A bar that is hidden until it has a message.
+
+    Failures, warnings and messages with a button stay until they are closed. Others disappear after
+    a few seconds.
+    """
 
     dismissed = Signal()
 
@@ -55,7 +59,7 @@ class Notice(QFrame):
         self.hide()
 
     def clear_stale(self) -> None:
-        """Drop passing news."""
+        """Clear the message if it is one that would disappear by itself."""
         if self._timer.isActive():
             self.clear()
 

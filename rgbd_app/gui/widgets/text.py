@@ -1,4 +1,4 @@
-"""Labels and tooltips that never take a name for markup."""
+"""Labels and tooltips that show a name as plain text, even if it looks like markup."""
 
 import html
 
@@ -8,17 +8,17 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 
 def tooltip(text: str) -> str:
-    """`text` for `setToolTip` or a `ToolTipRole`, which would otherwise guess at HTML."""
+    """Escape text for a tooltip, in which Qt would otherwise interpret HTML."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
 def menu_text(text: str) -> str:
-    """`text` for a button, tab or menu item, where "&" would mark a shortcut."""
+    """Escape text for a button, tab or menu item, where "&" would mark a shortcut."""
     return text.replace("&", "&&").replace("\t", " ")
 
 
 def set_role(widget: QWidget, role: str, key: str = "role") -> None:
-    """Choose the widget's look from the style sheet."""
+    """Set the property by which the style sheet styles a widget, and restyle it."""
     if widget.property(key) != role:
         widget.setProperty(key, role)
         widget.style().polish(widget)
@@ -26,7 +26,7 @@ def set_role(widget: QWidget, role: str, key: str = "role") -> None:
 
 
 class Label(QLabel):
-    """Plain text. Roles: title, heading, muted, good, warning, bad, badge."""
+    """A label of plain text. Its role may be title, heading, muted, good, warning, bad or badge."""
 
     def __init__(self, text: str = "", role: str = "", *, wrap: bool = False) -> None:
         super().__init__()

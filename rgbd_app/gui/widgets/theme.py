@@ -1,4 +1,4 @@
-"""The light and dark looks: colours, the style sheet, and icons that follow them."""
+"""The light and dark themes: colours, the style sheet, and icons that follow them."""
 
 from dataclasses import asdict, dataclass
 from string import Template
@@ -13,7 +13,7 @@ from rgbd_app.paths import resource
 
 @dataclass(frozen=True)
 class Colors:
-    """Each is "#rrggbb". `canvas` lies behind pictures, and is dark in both themes."""
+    """A theme's colours, as "#rrggbb". `canvas` lies behind pictures, and is always dark."""
 
     name: str
     window: str
@@ -49,7 +49,7 @@ _current = DARK
 
 
 def colors() -> Colors:
-    """The colours in force. Ask when painting, rather than keeping them."""
+    """Return the current theme's colours. Call this when painting, as the theme may change."""
     return _current
 
 
@@ -88,7 +88,7 @@ def set_icon(holder: QAbstractButton | QAction, glyph: str, tone: str = "text") 
 
 
 def glyph_pixmap(glyph: str, color: str, size: int = 64, *, gap: int = 0) -> QPixmap:
-    """`gap` is empty space on its right."""
+    """Draw a glyph, with `gap` pixels of empty space on its right."""
     sheet = resource("icons/glyphs.svg").read_text(encoding="utf-8").splitlines()
     [path] = [line for line in sheet if f'id="{glyph}"' in line]
     drawing = (sheet[0] + path + sheet[-1]).replace("currentColor", color)
