@@ -20,7 +20,7 @@ from rgbd_app.model.illustration.visualiser import ModelVisualiser
 
 
 class ModelPage(QWidget):
-    """Shows one of four views of an `Atlas` of the model.
+    """Shows one of four views of a `ModelVisualiser` of the model.
 
     The faces are read only while the page is shown. They are dropped when the model, the gallery or
     the data set changes.
@@ -86,7 +86,7 @@ class ModelPage(QWidget):
         model, gallery, deleted = self._state.model, self._state.gallery, set(self._deleted)
         samples = self._dataset.samples if self._dataset else ()
         self._reading.cancel()
-        self._set_atlas(None)
+        self._set_visualiser(None)
         if model is None:
             self._show_message("No model is open", "Choose one in Models.")
         if model is None or not self.isVisible():
@@ -105,7 +105,7 @@ class ModelPage(QWidget):
             "Drawing the model…", "Its pictures are made from faces, which are being read."
         )
         task = self._reading.start(
-            work, title="Drawing the model", done=self._set_atlas, failed=stop
+            work, title="Drawing the model", done=self._set_visualiser, failed=stop
         )
         task.cancelled.connect(stop)
 
@@ -113,7 +113,7 @@ class ModelPage(QWidget):
         self._empty.say(title, text)
         self._again.setVisible(again)
 
-    def _set_atlas(self, visualiser: ModelVisualiser | None) -> None:
+    def _set_visualiser(self, visualiser: ModelVisualiser | None) -> None:
         self.visualiser = visualiser
         self.face.offer(visualiser)
         self._show()
