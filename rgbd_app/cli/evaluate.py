@@ -6,13 +6,19 @@ protocols:
   splits    train on a random half of the people and test on the rest, five times
   transfer  train on the --train data sets and test on DATASET
   eurecom, vap, texas
-            the S²CDL paper's, beside its figures
+            repeat the S²CDL paper's experiments, and show its figures too
   yale-b, ar, lfw
-            DDL-PC's, for recognition and for verification
+            repeat the DDL-PC experiments on recognition and verification
 
-Without --protocol: model with --model, transfer with --train, a public data set's own,
-splits with a features file, --method, --features, --splits, --atoms, --sparsity or --coupling,
-and otherwise model. Ctrl-C keeps the results that are finished.
+Without --protocol, the first of these that applies is run:
+  model, if --model is given
+  transfer, if --train is given
+  a public data set's own protocol
+  splits, for a features file, or if --method, --features, --splits, --atoms,
+      --sparsity or --coupling is given
+  model
+
+Ctrl-C keeps the results that are finished.
 """
 
 import json
@@ -57,37 +63,49 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--method",
         action="append",
         metavar="M",
-        help="such as s2cdl, cca or full-model; may be repeated (default: all)",
+        help="a method to compare, such as s2cdl, cca or full-model; may be repeated (default: all)",
     )
     add("--list-methods", action=_ListMethods, nargs=0, help="print each protocol's methods")
     add(
         "--pairing",
         action="append",
         metavar="GALLERY/PROBE",
-        help="only this pairing, such as rgb/depth; may be repeated (default: all)",
+        help="the modalities to enrol and to probe with, such as rgb/depth; "
+        "may be repeated (default: all)",
     )
     add(
         "--model",
         action="append",
         type=options.filled,
         metavar="NAME|FILE",
-        help="a model other than the current one; repeat it to set models side by side",
+        help="the model to measure (default: the current one); repeat it to compare models",
     )
-    add("--train", action="append", type=options.path, metavar="DATASET", help="may be repeated")
+    add(
+        "--train",
+        action="append",
+        type=options.path,
+        metavar="DATASET",
+        help="a data set to train on; may be repeated",
+    )
     add(
         "--probes",
         type=options.path,
         metavar="DATASET",
-        help="enrol all of DATASET, and probe with these",
+        help="enrol all of DATASET, and identify the frames of this data set",
     )
     add(
         "--features",
         choices=FEATURES,
-        help="default: sift in the paper's protocols, deep for lfw once installed, else dense",
+        help="how faces are described (default: sift in the paper's protocols, deep for lfw once "
+        "installed, else dense)",
     )
     add("--splits", type=options.positive_int, metavar="N", help="the number of random splits")
     add("--seed", type=_seed, metavar="N", help="the same seed repeats a run (default: 0)")
-    add("--paper-landmarks", action="store_true", help="let the colour place the depth's features")
+    add(
+        "--paper-landmarks",
+        action="store_true",
+        help="take the depth's features at landmarks found in the colour, as the paper does",
+    )
     add("--no-cache", action="store_true", help="neither read nor keep cached features")
     add_settings(parser, lists=True)
     options.add_selection(parser)
@@ -101,14 +119,19 @@ def add_arguments(parser: ArgumentParser) -> None:
             metavar=label[0].upper(),
             help=f"{verb} this {label}",
         )
-    add("--false-accept-rate", type=options.rate, metavar="RATE", help="as for identify")
+    add(
+        "--false-accept-rate",
+        type=options.rate,
+        metavar="RATE",
+        help="how often a stranger may be given a name (default: 1%%)",
+    )
     add("--force", action="store_true", help="enrol captures that the checks would refuse")
     add = parser.add_argument_group("output").add_argument
     add(
         "--by",
         action="append",
         choices=("condition", "session", "pose", "person"),
-        help="also print the first pairing's figures by this; may be repeated",
+        help="also break the first pairing's figures down in this way; may be repeated",
     )
     add("--json", action="store_true", help="print JSON in place of the tables")
     add(
@@ -130,7 +153,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="write every score: as matrices to .npz or .mat, otherwise as CSV",
     )
     add("--answers", type=options.path, metavar="FILE.csv", help="write each probe's outcome")
-    add("--keep", action="store_true", help="add the run to those that the window lists")
+    add("--keep", action="store_true", help="keep the run, so that the window lists it")
 
 
 def run(args: Namespace) -> int:
@@ -155,7 +178,7 @@ def _deliver(evaluation: "Evaluation", args: Namespace) -> None:
         console.show(json.dumps(export.as_json(evaluation), allow_nan=False))
     else:
         console.show(_as_text(evaluation, args.by or ()))
-    for warning in evaluation.warnings:  # last, where the eye is when the command ends
+    for warning in evaluation.warnings:  # repeated at the end, where the user will see them
         console.say(f"Warning: {warning}")
     if args.scores:
         export.write_scores(evaluation, args.scores)

@@ -1,1 +1,1 @@
-"""Protocols and reports."""
+"""Evaluation protocols, their results, and the tables, plots and reports made from them."""

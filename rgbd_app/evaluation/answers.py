@@ -1,4 +1,4 @@
-"""What `identify` said of one probe, which is a still or a whole take."""
+"""The recogniser's answer for one probe, which is a still or a whole take."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,10 +9,11 @@ from rgbd_app.recognition.outcome import Outcome
 
 
 class Match(NamedTuple):
-    """A person's best enrolled capture for a probe. `file` is that capture's, in its data set.
+    """The enrolled capture of one person that best matches a probe.
 
-    `parts` are what each block adds to the score; for a take, in the frame that decided it.
-    An evaluation that 0.2 kept has only the first four fields.
+    `file` is the capture's file in its data set. `parts` holds what each block adds to the score,
+    in the deciding frame if the probe is a take. An evaluation that version 0.2 kept has only the
+    first four fields.
     """
 
     person: str
@@ -26,13 +27,13 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class Answer:
-    """`name` is the one that was given, or else `reason` says why none was.
+    """The name that a probe was given or the `reason` why it got none, and the evidence.
 
-    rank: the true person's place among the candidates, from 1.
-    own, rival: the true person's match, and the best of anyone else's.
-    yaw, pitch, roll: degrees. Each of these is None where there was no face or no such person.
-    frame: the place within a take of the frame that decided it, and `file` is that frame's.
-    quality: the view's `hindrance`, or "good".
+    rank: the true person's place among the candidates, from 1, or None if they are not one.
+    own, rival: the true person's match, and the best match of anyone else.
+    yaw, pitch, roll: the pose in degrees, or None if no face was found.
+    frame, file: the index within the take of the frame that decided the answer, and its file.
+    quality: what made the face harder to recognise, or "good".
     """
 
     outcome: Outcome

@@ -14,7 +14,7 @@ _NO_POSE = "No face"
 
 
 class GroupCounts(NamedTuple):
-    """Counts of probes."""
+    """The number of probes in a group, and how many ranked first, were named or misnamed."""
 
     probes: int
     rank_1: int
@@ -23,7 +23,7 @@ class GroupCounts(NamedTuple):
 
 
 def groups(trial: Trial, aspect: str) -> dict[str, list[int]]:
-    """The rows of each group, leaving out the probes of strangers."""
+    """Group the rows of the probes by one of `ASPECTS`. Strangers' probes are left out."""
     found: dict[str, list[int]] = {}
     for row, (probe, answer) in enumerate(zip(trial.probes, trial.answers, strict=True)):
         if trial.known[row]:

@@ -15,54 +15,61 @@ from rgbd_app.model.model import Model
 from rgbd_app.progress import Progress, no_progress
 from rgbd_app.sources.base import Reading
 
-_MOST_TRIES = 20  # of one person's stills, for one that enrolment accepts
+_MOST_TRIES = 20  # stills of one person that are tried, to find one that enrolment accepts
 
 
 def reading(index: int, sample: Sample, use: Use) -> Reading:
+    """Load the images of a sample that `use` needs. An error is returned in the reading."""
     try:
         return Reading(index, sample.load(Use.RGBD).only(use), sample.labels)
     except InputError as error:
         return Reading(index, None, sample.labels, str(error))
 
 
-def readings(samples: Sequence[Sample], use: Use, title: str, tell: Progress) -> Iterator[Reading]:
+def readings(
+    samples: Sequence[Sample], use: Use, title: str, progress: Progress
+) -> Iterator[Reading]:
     for done, sample in enumerate(samples):
-        tell(title, done, len(samples))
+        progress(title, done, len(samples))
         yield reading(done, sample, use)
 
 
 def origins(
     gallery: Gallery, samples: Sequence[Sample], progress: Progress = no_progress
 ) -> dict[int, int]:
-    """For each capture that was cut from one of the samples, that sample's row."""
-    found, people = dict[int, int](), rows_by_person([sample.labels for sample in samples])
+    """Map the id of each capture that was cropped from one of the samples to that sample's row."""
+    found: dict[int, int] = {}
+    people = rows_by_person([sample.labels for sample in samples])
     for done, (subject, rows) in enumerate(people.items()):
         progress("Finding what is enrolled", done, len(people))
-        with suppress(InputError):  # a name that no gallery takes, which enrolment has reported
-            waiting = [each.id for each in gallery.captures(subject) if each.id not in found]
+        with suppress(InputError):  # The name is invalid, which enrolment has already reported.
+            unmatched = [each.id for each in gallery.captures(subject) if each.id not in found]
             for row in rows:
-                frame = reading(row, samples[row], Use.RGBD).frame if waiting else None
-                cut = next((n for n in waiting if frame and gallery.is_cut_from(n, frame)), None)
-                if cut is not None:
-                    waiting.remove(cut)
-                    found[cut] = row
+                if not unmatched:
+                    break
+                frame = reading(row, samples[row], Use.RGBD).frame
+                for capture_id in unmatched:
+                    if frame and gallery.is_cut_from(capture_id, frame):
+                        unmatched.remove(capture_id)
+                        found[capture_id] = row
+                        break
     return found
 
 
 def acceptable_first(dataset: Dataset, model: Model, progress: Progress) -> Dataset:
-    """Where a person's first still would be refused, the next like it that would not goes first."""
+    """Reorder the stills, so that `default_gallery` chooses ones that enrolment accepts."""
     samples, labels = list(dataset.samples), labels_of(dataset)
     people = rows_by_person(labels).values()
     with temporary() as empty:
         enroller = Enroller(model, Gallery(empty))
         for done, rows in enumerate(people):
             progress("Choosing what to enrol", done, len(people))
-            alike = [row for row in rows if labels[row].is_neutral] or rows
-            for row in (
-                alike[:_MOST_TRIES] if len(alike) > 1 and not labels[alike[0]].recording else ()
-            ):
+            candidates = [row for row in rows if labels[row].is_neutral] or rows
+            if len(candidates) == 1 or labels[candidates[0]].recording:
+                continue
+            for row in candidates[:_MOST_TRIES]:
                 with suppress(InputError):
                     enroller.view(samples[row].load(Use.RGBD))
-                    samples[alike[0]], samples[row] = samples[row], samples[alike[0]]
+                    samples[candidates[0]], samples[row] = samples[row], samples[candidates[0]]
                     break
     return replace(dataset, samples=samples)

@@ -12,7 +12,11 @@ STOPPED = "The evaluation was stopped, so some results are missing, or rest on f
 
 
 class PublishedFigures(NamedTuple):
-    """A paper's percentages by method and task; and by method, task and gallery condition."""
+    """The rank-1 percentages that a paper prints.
+
+    `accuracy` is keyed by method and task. `by_gallery` has the same keys, and holds a figure for
+    each of the gallery's conditions.
+    """
 
     source: str
     accuracy: Mapping[str, Mapping[str, float]]
@@ -20,7 +24,10 @@ class PublishedFigures(NamedTuple):
 
 
 class TrainingOverlap(NamedTuple):
-    """Test captures that a model was trained on. The counts are None if only a name tells."""
+    """How many test captures, `of` all, a model was trained on, and of how many people.
+
+    The counts are None if the overlap is known only from the name of the data set.
+    """
 
     model: str
     captures: int | None
@@ -38,11 +45,13 @@ class TrainingOverlap(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    """`options` say how to repeat the run. `notes` qualify its figures, and go with them.
+    """The results of one call of `evaluate`.
 
-    `sources` are the paths of the enrolled data and of the probes, where those are known.
-    One that was `stopped` by Ctrl-C has the results that were finished by then.
-    `absent` has the reason for each person in the data who was neither enrolled nor probed.
+    options: the choices that are needed to repeat it.
+    notes: sentences that qualify the figures, and are shown with them.
+    sources: the paths of the enrolled data and of the probes, if they are known.
+    stopped: whether Ctrl-C ended it early, so that it has only the finished results.
+    absent: the reason for each person in the data who was neither enrolled nor probed.
     """
 
     dataset: str
@@ -62,14 +71,10 @@ class Evaluation:
 
     @property
     def warnings(self) -> list[str]:
-        """What makes the figures unfit to quote."""
-        first = [each.trials[0] for each in self.results[:1] if isinstance(each, Identification)]
-        return [
-            *([STOPPED] if self.stopped else []),
-            *(overlap.warning for overlap in self.overlaps),
-            *(
-                w
-                for each in first
-                for w in lost_zeros(each.people, (p.subject for p in each.probes))
-            ),
-        ]
+        """Sentences that say why the figures are unfit to quote, if they are."""
+        warnings = [STOPPED] if self.stopped else []
+        warnings += [overlap.warning for overlap in self.overlaps]
+        if self.results and isinstance(self.results[0], Identification):
+            trial = self.results[0].trials[0]
+            warnings += lost_zeros(trial.people, (probe.subject for probe in trial.probes))
+        return warnings

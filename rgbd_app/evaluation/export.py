@@ -29,7 +29,10 @@ _ANSWER_COLUMNS = (
 
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
-    """Measured rates are shares from 0 to 1; published ones are percentages, as printed."""
+    """The evaluation's figures as JSON data.
+
+    Measured rates are shares from 0 to 1. Published ones are percentages, as the papers print them.
+    """
     published = evaluation.published
     return {
         "version": JSON_VERSION,
@@ -51,7 +54,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def check_scores_path(path: Path) -> None:
-    """Raise if `write_scores` would. Call this before the work."""
+    """Raise if `write_scores` could not write to `path`. Call this before the evaluation."""
     if path.suffix.lower() in SUFFIXES:
         check_array_path(SCORE_MATRICES, path)
     else:
@@ -59,7 +62,7 @@ def check_scores_path(path: Path) -> None:
 
 
 def write_scores(evaluation: Evaluation, path: str | Path) -> None:
-    """Matrices for .npz and .mat, and otherwise CSV."""
+    """Write every score: as matrices if the path ends in .npz or .mat, and otherwise as CSV."""
     if Path(path).suffix.lower() in SUFFIXES:
         write_arrays(SCORE_MATRICES, Path(path), _matrices(evaluation))
     else:
@@ -67,11 +70,11 @@ def write_scores(evaluation: Evaluation, path: str | Path) -> None:
 
 
 def _matrices(evaluation: Evaluation) -> dict[str, Any]:
-    """`scores_0` and its labels, and so on. Entry n of the unnumbered arrays describes matrix n."""
+    """The arrays `scores_0`, `probe_0` and so on, and an index with an entry for each."""
     arrays: dict[str, Any] = {}
     index: list[tuple[str, str, int, str]] = []
     for result in evaluation.results:
-        for run, gallery, fields in _parts(result):
+        for run, gallery, fields in _score_arrays(result):
             fields["scores"] = np.where(np.isfinite(fields["scores"]), fields["scores"], np.nan)
             arrays |= {f"{name}_{len(index)}": values for name, values in fields.items()}
             index.append((result.method, result.task, run, gallery))
@@ -79,13 +82,15 @@ def _matrices(evaluation: Evaluation) -> dict[str, Any]:
     return dict(zip(("method", "task", "run", "gallery"), columns, strict=True)) | arrays
 
 
-def _parts(result: Result) -> Iterator[tuple[int, str, dict[str, Any]]]:
-    """Each split's and gallery's matrix of probes by enrolled people. Pairs are one list."""
+def _score_arrays(result: Result) -> Iterator[tuple[int, str, dict[str, Any]]]:
+    """Yield the run, the gallery's name and the arrays of each trial. Pairs give one flat list."""
     if isinstance(result, Verification):
         listed, names = list(result.comparisons()), ("probe", "subject", "enrolled")
         labels = {name: [getattr(each, name) for each in listed] for name in names}
         yield 0, "", {"scores": result.scores, **labels, "same": result.same, "fold": result.folds}
-    for trial in result.trials if isinstance(result, Identification) else ():
+        return
+    assert isinstance(result, Identification)
+    for trial in result.trials:
         fields = {
             "scores": trial.scores,
             "probe": [each.file or "" for each in trial.probes],
@@ -109,7 +114,7 @@ def _write_comparisons(evaluation: Evaluation, path: Path) -> None:
 
 
 def write_answers(evaluation: Evaluation, path: Path) -> None:
-    """One row for each probe of each result, failures included."""
+    """Write a CSV file with a row for each probe of each result, including the failed ones."""
     with ANSWERS.writing(path) as stream:
         writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
         writer.writerow(_ANSWER_COLUMNS.split())
@@ -117,15 +122,9 @@ def write_answers(evaluation: Evaluation, path: Path) -> None:
             assert isinstance(result, Identification)
             for probe, each in zip(result.trials[0].probes, result.trials[0].answers, strict=True):
                 own, rival = each.own, each.rival
-                cells: list[object] = [result.method, result.task, probe.file, probe.subject]
-                cells += [
-                    probe.session,
-                    probe.condition,
-                    each.outcome,
-                    each.name,
-                    each.reason,
-                    each.rank,
-                ]
+                cells: list[object] = [result.method, result.task]
+                cells += [probe.file, probe.subject, probe.session, probe.condition]
+                cells += [each.outcome, each.name, each.reason, each.rank]
                 cells += [own and own.score, own and own.threshold]
                 cells += [rival and rival.person, rival and rival.score, each.yaw, each.pitch]
                 writer.writerow(spreadsheet_cell(c) if isinstance(c, str) else c for c in cells)

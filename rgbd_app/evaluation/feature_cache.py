@@ -1,7 +1,8 @@
 """Keeps the features of data sets between evaluations.
 
-An entry is named by a hash of the frame's content, and holds numbers only: no name, path or
-picture. Whose face it describes is therefore unknown, and a gallery's delete removes them all.
+An entry is named by a hash of the frame's content. It holds only numbers, and no name, path or
+picture. The cache cannot tell whose face an entry describes, so deleting anyone from a gallery
+empties the whole cache.
 """
 
 import hashlib
@@ -32,7 +33,7 @@ from rgbd_app.progress import Progress, no_progress
 
 _CODE = ("face/**/*.py", "imaging/**/*.py", "learning/arrays.py", "model/extraction.py")
 _RESOURCES = ("face_finder", "models")
-_BATCH = 128  # the most work that an interruption loses
+_BATCH = 128  # samples, which is the most work that an interruption can lose
 _STAGE = "Describing faces"
 
 
@@ -45,7 +46,7 @@ def cached_extract(
     use_cache: bool = True,
     progress: Progress = no_progress,
 ) -> list[Extracted]:
-    """The same as `extract`, which is run only on frames that it has not yet described."""
+    """Return what `extract` would, but extract only the frames that are not in the cache."""
     how = {"paper_landmarks": paper_landmarks, "for_training": for_training}
     if not use_cache:
         return extract(samples, recipe, **how, progress=progress)
@@ -89,7 +90,7 @@ def _code_version() -> str:
 
 
 def _sources() -> list[Path]:
-    """The readers are not among them, as an entry is named by what they give."""
+    """The files that features depend on. Readers are left out, as a key hashes the frame."""
     places = [(Path(rgbd_app.__file__).parent, pattern) for pattern in _CODE]
     places += [(paths.resource(name), "**/*.*") for name in _RESOURCES]
     if missing := [folder / pattern for folder, pattern in places if not any(folder.glob(pattern))]:
@@ -99,7 +100,7 @@ def _sources() -> list[Path]:
 
 
 def _embedding_version(recipe: Recipe) -> str:
-    """The user installs this network, so it may change while the program does not."""
+    """A hash of the recipe's network, which the user installs and so may replace."""
     if not (recipe.embedding and recipe.is_installed):
         return ""
     return hashlib.sha256(recipe.embedding.path.read_bytes()).hexdigest()
@@ -109,7 +110,7 @@ def _key(sample: Sample, settings: object) -> str:
     try:
         frame = sample.load(Use.RGBD)
     except InputError:
-        return "unreadable"  # never stored, so `extract` meets the error and reports it
+        return "unreadable"  # No entry has this key, so `extract` reports the error.
     digest = hashlib.sha256(repr((settings, frame.camera, frame.shape, frame.use)).encode())
     for array in frame.color, frame.depth_mm, frame.landmarks, frame.infrared:
         if array is not None:
@@ -123,7 +124,7 @@ def _store(file: Path, entry: Extracted) -> None:
         value = getattr(entry, name)
         parts = vars(value) if isinstance(value, Features) else {"": value}
         arrays |= {f"{name}.{part}": array for part, array in parts.items() if array is not None}
-    with suppress(OSError), replacing(file) as stream:  # a full disk costs only time
+    with suppress(OSError), replacing(file) as stream:  # The cache is optional.
         np.savez(stream, **arrays)
 
 

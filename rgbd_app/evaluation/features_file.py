@@ -1,4 +1,4 @@
-"""A data set of features that any program wrote, with the fields of `rgbd-app features`."""
+"""Opens a features file as a data set. It has the fields that `rgbd-app features` writes."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -16,8 +16,8 @@ from rgbd_app.imaging.frame import Use
 from rgbd_app.model.extraction import Extracted
 
 _AS_GIVEN = (
-    "The features are taken as they are. If these people helped to make or reduce them, or the "
-    "colour placed the depth's, the figures flatter them."
+    "The features are taken as they are. The figures are too good if the features were learnt or "
+    "reduced on these people, or if the colour picture was used to align the depth."
 )
 _NO_CANONICAL = (
     "{} has no canonical field, so S²CDL's target is the colour and depth of each person's "
@@ -27,7 +27,10 @@ _NO_CANONICAL = (
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureRow(Sample):
-    """A sample that is already described. `has_target` is whether its file has `canonical`."""
+    """A sample that has features and no pictures.
+
+    `has_target` says whether its file has a `canonical` field.
+    """
 
     features: Extracted = field(repr=False)
     has_target: bool
@@ -37,7 +40,7 @@ class FeatureRow(Sample):
 
 
 def open_features(path: Path) -> Dataset:
-    """A row with NaN in a modality has no face there."""
+    """Read a .npz or .mat file. A row of NaN means that no face was found in that modality."""
     arrays = read_arrays(path)
     if missing := [name for name in ("subject", "color", "depth") if name not in arrays]:
         raise InputError(
@@ -66,7 +69,7 @@ def open_features(path: Path) -> Dataset:
 
 
 def _labels(path: Path, arrays: dict[str, np.ndarray]) -> list[Labels]:
-    """Probes are told apart by their labels, so a file's name that repeats gains its row."""
+    """The labels of each row. Probes need distinct labels, so a repeated file name gets its row."""
     n_rows = np.size(arrays["subject"])
     subjects, conditions, sessions, recordings, files = (
         _texts(path, name, arrays.get(name, np.full(n_rows, "")), n_rows)
@@ -88,7 +91,7 @@ def _labels(path: Path, arrays: dict[str, np.ndarray]) -> list[Labels]:
 
 
 def _texts(path: Path, name: str, values: np.ndarray, n_rows: int) -> list[str | None]:
-    """Numbers serve as names too, and MATLAB's 7.0 is "7"."""
+    """A field's entries as text. Numbers may be names too: MATLAB's 7.0 becomes "7"."""
     if values.size != n_rows or np.squeeze(values).ndim > 1:
         raise InputError(
             f"{name} in {path} has the shape {values.shape}; it needs one entry for each capture, "
@@ -110,10 +113,12 @@ def _vectors(path: Path, name: str, values: np.ndarray, n_rows: int) -> list[np.
             f"{name} in {path} has the shape {values.shape}; it needs {n_rows} rows of features, "
             "one for each entry of subject."
         )
-    whole, blank = np.isfinite(values).all(axis=1), np.isnan(values).all(axis=1)
-    if (spoilt := np.flatnonzero(~whole & ~blank)).size:
+    is_finite, is_blank = np.isfinite(values).all(axis=1), np.isnan(values).all(axis=1)
+    if (invalid := np.flatnonzero(~is_finite & ~is_blank)).size:
         raise InputError(
-            f"Row {spoilt[0] + 1} of {name} in {path} has NaN or infinity among its numbers; "
+            f"Row {invalid[0] + 1} of {name} in {path} has NaN or infinity among its numbers; "
             "rows must be of one length, and all NaN where a face is missing."
         )
-    return [row if found else None for row, found in zip(values.astype(float), whole, strict=True)]
+    return [
+        row if found else None for row, found in zip(values.astype(float), is_finite, strict=True)
+    ]

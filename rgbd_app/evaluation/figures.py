@@ -25,21 +25,29 @@ _LONGEST_UNWRAPPED = 45  # characters in a LaTeX cell
 
 
 def check_figures_folder(folder: Path) -> None:
-    """Call this before the work."""
+    """Raise if the folder cannot be written to. Call this before the evaluation."""
     if not can_write_in(folder):
         raise InputError(f"Cannot write to {folder}; name a folder that is writable or new.")
 
 
 def write_figures(evaluation: Evaluation, folder: str | Path) -> list[Path]:
-    """Each file is named after its title. If another kind of file has a name, none is written."""
-    check_figures_folder(folder := Path(folder))
+    """Write the report's plots and tables into `folder`, and return their paths.
+
+    Each file is named after its title. Nothing is written if that would replace a file of another
+    kind.
+    """
+    folder = Path(folder)
+    check_figures_folder(folder)
     files, taken = {}, set[str]()
     for title, contents in _parts(evaluation):
-        stem = file_stem(title.lower())
-        stem = next(s for n in count(1) if (s := f"{stem}-{n}" if n > 1 else stem) not in taken)
+        stem = base = file_stem(title.lower())
+        numbers = count(2)
+        while stem in taken:
+            stem = f"{base}-{next(numbers)}"
         taken.add(stem)
         for suffix, content in contents.items():
-            _KINDS[suffix].check(path := folder / f"{stem}.{suffix}")
+            path = folder / f"{stem}.{suffix}"
+            _KINDS[suffix].check(path)
             files[path] = _KINDS[suffix], content
     for path, (kind, content) in files.items():
         with kind.writing(path) as stream:
@@ -51,10 +59,11 @@ def _parts(evaluation: Evaluation) -> Iterator[tuple[str, dict[str, bytes]]]:
     from rgbd_app.evaluation.plots import rendered
 
     notes = heading(evaluation), *evaluation.warnings, *evaluation.notes
+    settings = settings_table(evaluation.results)
     for table in (
         *tables(evaluation),
         *(each for task in report.breakdowns(evaluation).values() for each in task),
-        *(each for each in [settings_table(evaluation.results)] if each.rows),
+        *([settings] if settings.rows else []),
         left_out_table(evaluation),
         Table("Notes", ["Note"], [[note] for note in notes]),
     ):
@@ -71,7 +80,7 @@ def _parts(evaluation: Evaluation) -> Iterator[tuple[str, dict[str, bytes]]]:
 
 
 def _csv(table: Table, caption: str) -> str:
-    """The first column holds the caption. An interval's ends have columns of their own."""
+    """The table as CSV. The caption is in the first column, and each interval has two more."""
     lines: list[list[object]] = [["rgbd-app table"]]
     lines += [[spreadsheet_cell(caption)] for _ in table.rows]
     for name, *cells in zip(table.header, *table.rows, strict=True):
@@ -80,7 +89,7 @@ def _csv(table: Table, caption: str) -> str:
         for line, cell in zip(lines[1:], cells, strict=True):
             if isinstance(cell, NumberCell):
                 line += [round(value, 6) for value in cell.values]
-            else:  # among numbers, text only says that there is none
+            else:  # In a column of numbers, text only marks a missing value.
                 line += [""] * width or [spreadsheet_cell(cell)]
     text = io.StringIO()
     csv.writer(text).writerows(lines)

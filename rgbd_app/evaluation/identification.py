@@ -21,7 +21,10 @@ NOT_ENROLLED = "could not be enrolled, so counted as wrong"
 
 @dataclass(frozen=True, eq=False)
 class Identification(Result):
-    """Trials pooled. Each probe also stands in for a stranger, by its best wrong score."""
+    """The pooled trials of one method on one task.
+
+    To estimate false accepts, each probe's best impostor score stands for a stranger's score.
+    """
 
     trials: Sequence[Trial]
 
@@ -50,7 +53,7 @@ class Identification(Result):
         trials = [trial.by_frame for trial in self.trials if trial.by_frame]
         return replace(self, trials=trials) if trials else None
 
-    def verdicts(self, measure: str) -> dict[Hashable, ProbeOutcome]:
+    def outcomes(self, measure: str) -> dict[Hashable, ProbeOutcome]:
         found: dict[Hashable, ProbeOutcome] = {}
         for number, trial in enumerate(self.trials):
             for row, rank in zip(np.flatnonzero(trial.known).tolist(), trial.ranks, strict=True):
@@ -74,7 +77,10 @@ class Identification(Result):
 
     @cached_property
     def named(self) -> Rate | None:
-        """The share that `identify` names rightly. None, as are the next two, if it was not run."""
+        """The share of enrolled people's probes that get the right name.
+
+        Like `misnamed` and `strangers_named`, it is None if the recogniser was not run.
+        """
         return self._share_named(known=True, rightly=True)
 
     @cached_property
@@ -124,7 +130,7 @@ class Identification(Result):
 
     @cached_property
     def _groups(self) -> np.ndarray:
-        """The index of each probe's person, through all trials."""
+        """The index of each probe's person, with the trials concatenated."""
         subjects = [probe.subject or "" for trial in self.trials for probe in trial.probes]
         return np.unique(subjects, return_inverse=True)[1]
 
@@ -133,14 +139,14 @@ class Identification(Result):
         return self._groups[np.concatenate([trial.known for trial in self.trials])]
 
     @cached_property
-    def _compared(self) -> tuple[Scores, Scores]:
+    def _genuine_and_impostor(self) -> tuple[Scores, Scores]:
         genuine = np.concatenate([trial.scores[trial.own] for trial in self.trials])
         impostor = np.concatenate([trial.scores[~trial.own] for trial in self.trials])
         counts = np.concatenate([(~trial.own).sum(axis=1) for trial in self.trials])
         return Scores(genuine, self._known_groups), Scores(impostor, self._groups.repeat(counts))
 
     @cached_property
-    def _decided(self) -> tuple[Scores, Scores]:
-        named = np.where(self._ranks == 1, self._compared[0].values, -np.inf)
+    def _mated_and_nonmated(self) -> tuple[Scores, Scores]:
+        named = np.where(self._ranks == 1, self._genuine_and_impostor[0].values, -np.inf)
         wrong = [np.where(trial.own, -np.inf, trial.scores).max(axis=1) for trial in self.trials]
         return Scores(named, self._known_groups), Scores(np.concatenate(wrong), self._groups)

@@ -1,4 +1,4 @@
-"""Answering a data set's probes as the commands and Live do. `evaluate` and Live both show this."""
+"""Identifies the stills and takes of a data set, for `evaluate` and for Live's error analysis."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -27,22 +27,26 @@ class ScoredAnswer(NamedTuple):
 
 
 class EnrolledSet(NamedTuple):
-    """`people` are all who were meant to be in the gallery. `sources` are its captures' labels."""
+    """A gallery that was enrolled from a data set.
+
+    `people` includes those whom enrolment refused. `sources` maps the id of each capture to the
+    labels of the sample that it came from.
+    """
 
     gallery: Gallery
     people: Sequence[str]
     sources: Mapping[int, Labels]
 
 
-class SeenFace(NamedTuple):
-    """A frame's largest face, and what makes it harder to recognise."""
+class CheckedFace(NamedTuple):
+    """The result for a frame's largest face, and its quality problem or "good"."""
 
     result: FaceResult
     quality: str
 
 
 class Identifier:
-    """Answers probes against one gallery, on one thread."""
+    """Identifies probes in one gallery. Each thread needs an instance of its own."""
 
     def __init__(self, model: Model, enrolled: EnrolledSet, rate: float) -> None:
         self._enrolled, top = enrolled, max(len(enrolled.people), 1)
@@ -50,8 +54,12 @@ class Identifier:
             model, enrolled.gallery, false_accept_rate=rate, top=top, reencodes=False
         )
 
-    def still(self, sample: Sample, use: Use, seen: dict[Use, SeenFace | None]) -> ScoredAnswer:
-        """`seen` keeps the sample's face, so that it is encoded once, whatever the galleries."""
+    def still(self, sample: Sample, use: Use, seen: dict[Use, CheckedFace | None]) -> ScoredAnswer:
+        """Identify the largest face in a still.
+
+        `seen` caches the sample's face for each use. Pass the same dictionary for each gallery, and
+        the face is found and encoded only once.
+        """
         try:
             frame = sample.load(Use.RGBD).only(use)
         except InputError as error:
@@ -59,35 +67,44 @@ class Identifier:
         self._recognizer.tracking = False
         if use not in seen:
             results = self._recognizer.identify(frame)
-            face = seen[use] = _seen(frame, results[0]) if results else None
+            face = seen[use] = _checked(frame, results[0]) if results else None
         elif face := seen[use]:
             face = face._replace(result=self._recognizer.reconsider(frame, face.result))
         if face is None:
             return ScoredAnswer(
                 Answer(Outcome.NO_FACE, reason="No face was found.", status="no_face")
             )
-        return self._scored(face, sample.labels, 0)
+        return self._answer(face, sample.labels, 0)
 
     def take(self, frames: Sequence[Sample], use: Use) -> ScoredAnswer:
-        """The first name that Live would give, or else its last answer for a usable view."""
+        """Track the face through a take as Live does, and return the first answer with a name.
+
+        If no name is given, the result is the last answer for a usable view.
+        """
         self._recognizer.reset()
-        self._recognizer.tracking, last = len(frames) > 1, None
-        for place, sample in enumerate(frames if len(frames) > 1 else ()):
-            if (frame := reading(place, sample, use).frame) is None:
+        if len(frames) == 1:
+            return self.still(frames[0], use, {})
+        self._recognizer.tracking = True
+        deciding: tuple[int, Frame, FaceResult] | None = None
+        for index, sample in enumerate(frames):
+            frame = reading(index, sample, use).frame
+            if frame is None:
                 continue
             result = next(iter(self._recognizer.identify(frame)), None)
             if result is None or result.is_repeated or result.is_pending:
                 continue
-            if not (last and _is_poor(result) and not _is_poor(last[1])):
-                last = frame, result, place
+            # The answer for a poor view never replaces the answer for a usable one.
+            if deciding is None or not _is_poor(result) or _is_poor(deciding[2]):
+                deciding = index, frame, result
             if result.name is not None:
                 break
-        if last is None:
+        if deciding is None:
             return self.still(frames[0], use, {})
-        return self._scored(_seen(*last[:2]), frames[last[2]].labels, last[2])
+        index, frame, result = deciding
+        return self._answer(_checked(frame, result), frames[index].labels, index)
 
-    def _scored(self, seen: SeenFace, labels: Labels, place: int) -> ScoredAnswer:
-        """In the data set's own spelling of each name, which a gallery may have tidied."""
+    def _answer(self, seen: CheckedFace, labels: Labels, index: int) -> ScoredAnswer:
+        """Build the answer, with names as the data set spells them and not as the gallery does."""
         result, subject, candidates = seen.result, labels.subject or "", seen.result.candidates
         sources = [
             self._enrolled.sources.get(each.capture_id, Labels(subject=each.name))
@@ -114,7 +131,7 @@ class Identifier:
             yaw=yaw,
             pitch=pitch,
             roll=roll,
-            frame=place,
+            frame=index,
             file=labels.file,
             status=result.status,
             liveness=result.liveness,
@@ -126,8 +143,8 @@ class Identifier:
         )
 
 
-def _seen(frame: Frame, result: FaceResult) -> SeenFace:
-    return SeenFace(result, hindrance(frame, result.face) or "good")
+def _checked(frame: Frame, result: FaceResult) -> CheckedFace:
+    return CheckedFace(result, hindrance(frame, result.face) or "good")
 
 
 def _is_poor(result: FaceResult) -> bool:
@@ -137,5 +154,6 @@ def _is_poor(result: FaceResult) -> bool:
 def trial_of(
     probes: Sequence[Labels], scored: Sequence[ScoredAnswer], people: Sequence[str]
 ) -> Trial:
+    """Collect the answers into a trial. A person who is not in the gallery scores −∞."""
     scores = np.array([[each.scores.get(name, -np.inf) for name in people] for each in scored])
     return Trial(scores, probes, people, answers=[each.answer for each in scored])

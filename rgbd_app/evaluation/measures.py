@@ -1,4 +1,4 @@
-"""The words and colours of an evaluation, shared by the terminal, the window and the report."""
+"""The names and meanings of the measures, as the terminal, the window and the report show them."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ PAIRING = "Gallery → probe"
 
 
 class Measure(NamedTuple):
-    """`attribute` is the `Result`'s, and the field in its JSON."""
+    """One measure. `attribute` is its name in a `Result` and in the JSON output."""
 
     attribute: str
     label: str

@@ -1,4 +1,4 @@
-"""What a trial's answers show together: outcomes, confusions, and the usual parts of a score."""
+"""Summaries of a trial's answers: its outcomes, its confusions, and the usual parts of a score."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,12 +10,12 @@ from rgbd_app.evaluation.answers import Answer, Match
 from rgbd_app.evaluation.trial import Trial
 from rgbd_app.recognition.outcome import Outcome
 
-USUAL_PERCENT = 90  # of the probes lie within a usual range
+USUAL_PERCENT = 90  # the percentage of probes that a usual range holds
 Ranges = dict[str, tuple[float, float]]
 
 
 class Confusion(NamedTuple):
-    """How many of `subject`'s probes were named as `other`, and how many only ranked so."""
+    """How many of `subject`'s probes were named as `other`, and how many only ranked them first."""
 
     subject: str
     other: str
@@ -24,13 +24,13 @@ class Confusion(NamedTuple):
 
 
 def tally(answers: Iterable[Answer]) -> dict[Outcome, int]:
-    """How many had each outcome that occurs, the right ones first."""
+    """Count the answers by outcome, with the right outcomes first."""
     counts = Counter(answer.outcome for answer in answers)
     return {each: counts[each] for each in Outcome if counts[each]}
 
 
 def confusions(trial: Trial) -> list[Confusion]:
-    """Who is taken for whom, false names first."""
+    """List who is taken for whom, starting with the pairs that gave the most false names."""
     counts = Counter(
         (probe.subject or "", answer.rival.person, answer.name is not None)
         for probe, answer in zip(trial.probes, trial.answers, strict=True)

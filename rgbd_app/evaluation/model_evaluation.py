@@ -1,4 +1,4 @@
-"""Trained models on a data set, through the `Enroller` and `Recognizer` of the commands."""
+"""Evaluates trained models, with the same `Enroller` and `Recognizer` that the commands use."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -17,16 +17,17 @@ from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.overlap import SampleDigests, find_overlap, read_digests
 from rgbd_app.evaluation.splits import CROSS_MODAL, WITHIN_MODALITY, Partition, gallery_and_probes
 from rgbd_app.evaluation.takes import as_takes
+from rgbd_app.evaluation.template_scores import encode, score
 from rgbd_app.evaluation.trial import Trial
 from rgbd_app.imaging.frame import RGBD_USES, Use
 from rgbd_app.model.blocks import with_blocks
-from rgbd_app.model.extraction import Extracted
 from rgbd_app.model.model import Model
 from rgbd_app.model.store import open_model
-from rgbd_app.model.template import PAIRINGS, Pairing, Template
+from rgbd_app.model.template import PAIRINGS, Pairing
 from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE
 
-# The first that the data allows is the one that a user of its sensor would meet.
+# The pairings, in the order of the results. The first one that a data set allows is the one that
+# its sensor gives in ordinary use.
 EVALUATED = (
     *(Pairing(Use.RGBD, probe) for probe in (Use.RGBD, Use.RGB, Use.DEPTH, Use.IRD, Use.IR)),
     *(Pairing(use, use) for use in (Use.IRD, Use.IR)),
@@ -38,7 +39,7 @@ EVALUATED = (
 
 
 def open_models(choices: Iterable[Model | str | Path]) -> list[Model]:
-    """Each once, under a name of its own. No choice is the current model."""
+    """Open each chosen model once, and give it a unique name. The default is the current model."""
     models: dict[str, Model] = {}
     for choice in dict.fromkeys(choices) or [None]:
         model = choice if isinstance(choice, Model) else open_model(choice)
@@ -50,14 +51,18 @@ def open_models(choices: Iterable[Model | str | Path]) -> list[Model]:
 def evaluate_each(
     models: Sequence[Model], measure: Callable[[Model], Evaluation], options: Options
 ) -> Evaluation:
-    """Each model with each choice of blocks. Ctrl-C keeps those that are finished."""
+    """Call `measure` for each model and choice of blocks, and merge the evaluations.
+
+    If Ctrl-C comes after the first has finished, the finished ones are returned.
+    """
     variants = [
         (replace(with_blocks(model, variant.given.get("blocks")), name=name), variant)
         for model in models
         for name, variant in options.sweep.variants(model.name, ["blocks"]).items()
     ]
-    for model, _ in variants if options.pairings else ():  # now, and not after the others' work
-        if not any(model.weights.get(each) for each in options.pairings):
+    # A model that can compare none of the requested pairings is refused before any work is done.
+    for model, _ in variants:
+        if options.pairings and not any(map(model.weights.get, options.pairings)):
             options.check_pairings([])
     finished: list[Evaluation] = []
     try:
@@ -68,20 +73,20 @@ def evaluate_each(
     except KeyboardInterrupt:
         if not finished:
             raise
-    both = _side_by_side(finished)
-    names = {k: " + ".join(described(model)[k] for model in models) for k in described(models[0])}
-    return replace(both, options={**both.options, **names}, stopped=len(finished) < len(variants))
+    merged = _merge(finished)
+    descriptions = [describe_model(model) for model in models]
+    names = {key: " + ".join(each[key] for each in descriptions) for key in descriptions[0]}
+    stopped = len(finished) < len(variants)
+    return replace(merged, options={**merged.options, **names}, stopped=stopped)
 
 
-def _side_by_side(evaluations: Sequence[Evaluation]) -> Evaluation:
-    """One evaluation from those of several models on the same data."""
-    remarks = (
-        note
-        if all(note in other.notes for other in evaluations)
-        else f"{each.options['model']}: {note}"
-        for each in evaluations
-        for note in each.notes
-    )
+def _merge(evaluations: Sequence[Evaluation]) -> Evaluation:
+    """Merge evaluations on the same data. A note that not all of them share names its model."""
+    remarks = []
+    for evaluation in evaluations:
+        for note in evaluation.notes:
+            is_shared = all(note in other.notes for other in evaluations)
+            remarks.append(note if is_shared else f"{evaluation.options['model']}: {note}")
     return replace(
         evaluations[0],
         results=[result for each in evaluations for result in each.results],
@@ -93,7 +98,7 @@ def _side_by_side(evaluations: Sequence[Evaluation]) -> Evaluation:
 def identify_with_models(
     models: Sequence[Model], dataset: Dataset, probes: Dataset | None, options: Options
 ) -> Evaluation:
-    """All of them enrol the same captures."""
+    """Evaluate identification with each model. All of them enrol the same captures."""
     if not (probes or options.force or options.paper_landmarks):
         dataset = acceptable_first(dataset, models[0], options.progress)
     return evaluate_each(
@@ -104,21 +109,25 @@ def identify_with_models(
 def identify_with_model(
     model: Model, dataset: Dataset, probes: Dataset | None, options: Options
 ) -> Evaluation:
-    """One result for each pairing that the data allows. With `probes`, `dataset` is the gallery."""
+    """Evaluate identification with one model, in each pairing that the data allows.
+
+    If `probes` is given, all of `dataset` is enrolled.
+    """
     samples, partition = gallery_and_probes(dataset, probes)
-    contents = read_digests(samples, model, options.progress)
+    digests = read_digests(samples, model, options.progress)
     sets, refused = [dataset, probes or dataset], dict[str, str]()
-    held, remarks = _pairings(model, contents, partition, options)
-    pairings = [each for each in held if options.wants(each) and model.compares(*each)]
-    options.check_pairings(held if pairings else [])
-    if unscored := [each.label for each in held if options.wants(each) and each not in pairings]:
+    available, remarks = _pairings(model, digests, partition, options)
+    pairings = [each for each in available if options.wants(each) and model.compares(*each)]
+    options.check_pairings(available if pairings else [])
+    if unscored := [
+        each.label for each in available if options.wants(each) and each not in pairings
+    ]:
         remarks.append(f"These blocks cannot compare {', '.join(unscored)}.")
     if options.paper_landmarks:
-        trials = list(_placed_by_landmarks(model, samples, partition, pairings, options))
+        trials = list(_trials_with_paper_landmarks(model, samples, partition, pairings, options))
     else:
-        enrolled, probed = (
-            [samples[r] for r in rows] for rows in (partition.gallery, partition.probes)
-        )
+        enrolled = [samples[row] for row in partition.gallery]
+        probed = [samples[row] for row in partition.probes]
         takes = as_takes(probed, probes or dataset)
         trials, refused = answer_probes(model, enrolled, takes, pairings, options)
     results = [
@@ -126,58 +135,45 @@ def identify_with_model(
         for pairing, trial in zip(pairings, trials, strict=True)
     ]
     remarks += [*dict.fromkeys(note for each in sets for note in each.notes)]
-    remarks += [*notes.unreadable(contents), *notes.galleries(results), *notes.refusals(refused)]
-    remarks += notes.leaks([sample.labels for sample in samples], contents, partition)
+    remarks += [*notes.unreadable(digests), *notes.galleries(results), *notes.refusals(refused)]
+    remarks += notes.leaks([sample.labels for sample in samples], digests, partition)
     if not any(np.isfinite(trial.scores).any() for trial in trials):
         raise InputError(
             " ".join([f"No faces to compare were found in {dataset.name}; check it.", *remarks])
         )
-    chosen: dict[str, object] = {**described(model), **({"force": True} if options.force else {})}
+    if options.paper_landmarks:
+        remarks.append(notes.PAPER_LANDMARKS)
+    chosen: dict[str, object] = dict(describe_model(model))
+    if options.force:
+        chosen["force"] = True
     if options.false_accept_rate != DEFAULT_FALSE_ACCEPT_RATE:
         chosen["false accept rate"] = options.false_accept_rate
-    overlap = find_overlap(model, samples, contents, [each.name for each in sets])
+    overlap = find_overlap(model, samples, digests, [each.name for each in sets])
     return Evaluation(
         dataset=dataset.name,
         protocol="model",
         results=results,
         options=chosen,
-        notes=(*remarks, *([notes.PAPER_LANDMARKS] if options.paper_landmarks else [])),
+        notes=tuple(remarks),
         overlaps=(overlap,) if overlap else (),
     )
 
 
-def described(model: Model) -> dict[str, str]:
+def describe_model(model: Model) -> dict[str, str]:
     return {"model": model.name, "fingerprint": model.fingerprint[:12]}
 
 
-def encode(model: Model, extracted: Sequence[Extracted], use: Use) -> list[Template | None]:
-    """Each sample's template when only `use` is read, or None without a face."""
-    found = (getattr(each, use.value) for each in extracted)
-    return [features and model.template(features) for features in found]
-
-
-def score(
-    model: Model, probes: Sequence[Template | None], gallery: Sequence[Template | None]
-) -> np.ndarray:
-    """(probes, gallery), and −∞ where a template is missing."""
-    scores = np.full((len(probes), len(gallery)), -np.inf)
-    for use in RGBD_USES:
-        enrolled = {i: each.vector for i, each in enumerate(gallery) if each and each.use is use}
-        columns, vectors = list(enrolled), np.array(list(enrolled.values()))
-        for row, probe in enumerate(probes):
-            if probe and columns:
-                scores[row, columns] = vectors @ model.query(probe, use)
-    return scores
-
-
-def _placed_by_landmarks(
+def _trials_with_paper_landmarks(
     model: Model,
     samples: Sequence[Sample],
     partition: Partition,
     pairings: Sequence[Pairing],
     options: Options,
 ) -> Iterator[Trial]:
-    """No command places a face so. As in the paper's protocols, there are scores and no names."""
+    """Score faces that are aligned by the paper's landmarks.
+
+    The recogniser never aligns a face in this way, so these trials have scores but no answers.
+    """
     extracted = options.extract(samples, model.recipe)
     templates = {use: encode(model, extracted, use) for use in RGBD_USES}
     for pairing in pairings:
@@ -187,17 +183,22 @@ def _placed_by_landmarks(
 
 
 def _pairings(
-    model: Model, contents: Sequence[SampleDigests], partition: Partition, options: Options
+    model: Model, digests: Sequence[SampleDigests], partition: Partition, options: Options
 ) -> tuple[list[Pairing], list[str]]:
-    """Those that the data holds, and notes. Depth counts even if no face is found in it: 0%."""
+    """The pairings for which the data has images, and notes about its infrared.
+
+    A pairing is evaluated even if no face is found in its images, and then scores 0%.
+    """
     in_gallery, in_probes = (
-        {use for row in rows for use in contents[row].uses}
+        {use for row in rows for use in digests[row].uses}
         for rows in (partition.gallery, partition.probes)
     )
-    held = [each for each in EVALUATED if each.gallery in in_gallery and each.probe in in_probes]
-    plain = [each for each in held if each in PAIRINGS]
-    if plain == held or options.paper_landmarks:
-        return plain, []
-    if plain and not model.knows_infrared:
-        return plain, [notes.NO_INFRARED]
-    return held, [notes.INFRARED] if {Use.RGBD, Use.IR} <= in_gallery else []
+    available = [
+        each for each in EVALUATED if each.gallery in in_gallery and each.probe in in_probes
+    ]
+    without_infrared = [each for each in available if each in PAIRINGS]
+    if without_infrared == available or options.paper_landmarks:
+        return without_infrared, []
+    if without_infrared and not model.knows_infrared:
+        return without_infrared, [notes.NO_INFRARED]
+    return available, [notes.INFRARED] if {Use.RGBD, Use.IR} <= in_gallery else []

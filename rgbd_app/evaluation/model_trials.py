@@ -15,7 +15,13 @@ from rgbd_app.datasets.sample import Sample
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.enrolment.session import enrol_all
 from rgbd_app.evaluation.enrolling import origins, readings
-from rgbd_app.evaluation.identifier import EnrolledSet, Identifier, ScoredAnswer, SeenFace, trial_of
+from rgbd_app.evaluation.identifier import (
+    CheckedFace,
+    EnrolledSet,
+    Identifier,
+    ScoredAnswer,
+    trial_of,
+)
 from rgbd_app.evaluation.options import Options
 from rgbd_app.evaluation.takes import takes_among
 from rgbd_app.evaluation.trial import Trial
@@ -25,7 +31,7 @@ from rgbd_app.imaging.frame import Use
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing
 
-_MOST_THREADS = 4  # each has a finder for every gallery, and more would wait on the GIL
+_MOST_THREADS = 4  # More threads would wait on the GIL, and each needs its own face finders.
 
 
 def answer_probes(
@@ -35,7 +41,7 @@ def answer_probes(
     pairings: Sequence[Pairing],
     options: Options,
 ) -> tuple[list[Trial], dict[str, str]]:
-    """A trial for each pairing, and the reason for each file that an enrolment refused."""
+    """Return a trial for each pairing, and the reason for each file that enrolment refused."""
     local, refused = threading.local(), dict[str, str]()
     people = sorted({sample.labels.subject or "" for sample in enrolled})
 
@@ -47,16 +53,19 @@ def answer_probes(
         rows = origins(gallery, enrolled)
         return EnrolledSet(gallery, people, {n: enrolled[row].labels for n, row in rows.items()})
 
-    def work(rows: Sequence[int]) -> list[ScoredAnswer]:
-        if not hasattr(local, "by_use"):
+    def identify(rows: Sequence[int]) -> list[ScoredAnswer]:
+        if not hasattr(local, "identifiers"):
             rate = options.false_accept_rate
-            local.by_use = {use: Identifier(model, each, rate) for use, each in galleries.items()}
-        frames, seen = [probes[row] for row in rows], dict[Use, SeenFace | None]()
+            local.identifiers = {
+                use: Identifier(model, each, rate) for use, each in galleries.items()
+            }
+        frames, seen = [probes[row] for row in rows], dict[Use, CheckedFace | None]()
         if len(frames) > 1:
-            return [local.by_use[use].take(frames, probe) for use, probe in pairings]
+            return [local.identifiers[use].take(frames, probe) for use, probe in pairings]
         still = replace(frames[0], load=cache(frames[0].load))
-        return [local.by_use[use].still(still, probe, seen) for use, probe in pairings]
+        return [local.identifiers[use].still(still, probe, seen) for use, probe in pairings]
 
+    # Each take is identified as a whole, and each of its frames is also identified alone.
     takes = [tuple(rows) for rows in takes_among(probes, range(len(probes)))]
     frames: list[tuple[int, ...]] = [(row,) for row in range(len(probes))]
     jobs, done = list(dict.fromkeys(takes + frames)), dict[tuple[int, ...], list[ScoredAnswer]]()
@@ -67,7 +76,7 @@ def answer_probes(
         }
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
         try:
-            for job, scored in zip(jobs, pool.map(work, jobs), strict=True):
+            for job, scored in zip(jobs, pool.map(identify, jobs), strict=True):
                 done[job] = scored
                 options.progress(f"{model.name}: identifying", len(done), len(jobs))
         finally:

@@ -1,20 +1,20 @@
 """Sentences that qualify an evaluation's figures."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 
 from rgbd_app.datasets.sample import Labels
 from rgbd_app.evaluation.identification import Identification
 from rgbd_app.evaluation.overlap import SampleDigests
-from rgbd_app.evaluation.results import Result
 from rgbd_app.evaluation.splits import Partition
 from rgbd_app.model.extraction import Extracted
 from rgbd_app.text import counted
 
 PAPER_LANDMARKS = (
-    "As in the paper, supplied or colour landmarks place the depth's features, so these depth "
-    "figures are better than depth alone would give."
+    "As in the paper, depth is aligned by landmarks that were supplied or found in the colour "
+    "picture, so these depth figures are better than depth alone would give."
 )
-INFRARED = "“Both” is all that a frame has, so what is enrolled in both has its infrared too."
+INFRARED = "“Both” means every image of a frame, so a capture enrolled in both has infrared too."
 NO_INFRARED = "The model was trained without infrared, so its pairings are left out."
 
 
@@ -24,7 +24,7 @@ def unreadable(extracted: Iterable[Extracted | SampleDigests]) -> Iterator[str]:
 
 
 def repeats(extracted: Sequence[Extracted], partitions: Iterable[Partition]) -> Iterator[str]:
-    """Probes that are copies of an enrolled frame, under whatever name."""
+    """A note on probes whose features equal those of an enrolled frame."""
     copies = set()
     for partition in partitions:
         enrolled = {_content(extracted[row]) for row in partition.gallery} - {b""}
@@ -36,7 +36,7 @@ def repeats(extracted: Sequence[Extracted], partitions: Iterable[Partition]) -> 
 def leaks(
     labels: Sequence[Labels], contents: Sequence[SampleDigests], partition: Partition
 ) -> Iterator[str]:
-    """Probes that are copies of an enrolled frame, or come from the same video as one."""
+    """Notes on probes that are copies of an enrolled frame, or come from an enrolled video."""
     digests = {digest for row in partition.gallery for digest in contents[row].digests}
     yield from _copies(
         sum(not digests.isdisjoint(contents[row].digests) for row in partition.probes)
@@ -52,7 +52,7 @@ def leaks(
 
 
 def refusals(reasons: Mapping[str, str]) -> Iterator[str]:
-    """`reasons` are by file."""
+    """A note on the files that enrolment refused. `reasons` is keyed by file."""
     if reasons:
         file, reason = next(iter(reasons.items()))
         count = counted(len(reasons), "still or video", "stills or videos")
@@ -62,18 +62,16 @@ def refusals(reasons: Mapping[str, str]) -> Iterator[str]:
         )
 
 
-def galleries(results: Iterable[Result]) -> Iterator[str]:
-    """People who could not be enrolled, and probes who were never meant to be."""
+def galleries(results: Iterable[Identification]) -> Iterator[str]:
+    """Notes on people who could not be enrolled, and on the probes of strangers."""
     lost: dict[str, set[str]] = {}
-    strangers = set()
+    strangers: set[Labels] = set()
     for result in results:
-        for trial in result.trials if isinstance(result, Identification) else ():
+        for trial in result.trials:
             faceless = (trial.scores == -float("inf")).all(axis=0)
-            for person in (p for p, is_lost in zip(trial.people, faceless, strict=True) if is_lost):
+            for person in compress(trial.people, faceless):
                 lost.setdefault(result.task, set()).add(person)
-            strangers |= {
-                p for p, known in zip(trial.probes, trial.known, strict=True) if not known
-            }
+            strangers.update(compress(trial.probes, ~trial.known))
     if lost:
         counts = "; ".join(f"{task}: {len(people)}" for task, people in lost.items())
         yield f"Some people could not be enrolled, and their probes count as wrong ({counts})."

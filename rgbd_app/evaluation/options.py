@@ -24,8 +24,11 @@ _Method = TypeVar("_Method")
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """No `methods` or `pairings` means all of the protocol's, and `n_splits` and `features` default
-    to its own. Each method has the name of its results, or None for its usual one.
+    """The choices that every protocol is given.
+
+    Empty `methods` or `pairings` means all that the protocol has, and `n_splits` and `features`
+    default to the protocol's own. Each method comes with a name for its results, or with None for
+    its usual label.
     """
 
     methods: Sequence[tuple[str | None, str | Estimator]] = ()
@@ -45,41 +48,49 @@ class Options:
             if not (value is None or (isinstance(value, Integral) and least <= value < 2**32)):
                 raise InputError(f"{name} must be a whole number from {least}, not {value!r}.")
 
-    def chosen(
+    def chosen_methods(
         self,
         available: Mapping[str, tuple[str, _Method]],
         adapt: Callable[[str, Estimator], _Method],
     ) -> dict[str, _Method]:
-        """By their results' names. `available` has each built-in method's, and the method."""
+        """The methods to run, keyed by the names of their results.
+
+        `available` maps the name of each built-in method to its label and the method itself.
+        `adapt` turns a user's estimator into a method of the same kind.
+        """
         chosen: dict[str, _Method] = {}
-        for name, method in self.methods or [(None, each) for each in available]:
-            if isinstance(method, str) and method not in available:
+        for name, choice in self.methods or [(None, each) for each in available]:
+            if not isinstance(choice, str):
+                label = name or type(choice).__name__
+                method = adapt(label, choice)
+            elif choice in available:
+                usual_label, method = available[choice]
+                label = name or usual_label
+            else:
                 raise InputError(
-                    f"This protocol has no method {method!r}; choose from {', '.join(available)}."
+                    f"This protocol has no method {choice!r}; choose from {', '.join(available)}."
                 )
-            name = name or (
-                available[method][0] if isinstance(method, str) else type(method).__name__
-            )
-            if name in chosen:
+            if label in chosen:
                 raise InputError(
-                    f"Two methods are called {name}; give a dictionary, with a name for each."
+                    f"Two methods are called {label}; give a dictionary, with a name for each."
                 )
-            chosen[name] = available[method][1] if isinstance(method, str) else adapt(name, method)
+            chosen[label] = method
         return chosen
 
     def wants(self, pairing: Pairing) -> bool:
         return not self.pairings or pairing in self.pairings
 
     def check_pairings(self, possible: Sequence[Pairing]) -> None:
-        """Raise if one that was asked for is not among them, or if there are none."""
-        if (missing := [p.key for p in self.pairings if p not in possible]) or not possible:
+        """Raise if a requested pairing is not in `possible`, or if `possible` is empty."""
+        missing = [each.key for each in self.pairings if each not in possible]
+        if missing or not possible:
             raise InputError(
                 f"Nothing here can compare {' or '.join(missing) or 'any pairing'}; choose other "
                 "data, methods, blocks or pairings."
             )
 
     def rng(self, run: int) -> np.random.Generator:
-        """A run's own generator, so that asking for more runs does not change the first ones."""
+        """The generator of one run, so that asking for more runs does not change the first."""
         return np.random.default_rng([self.seed, run])
 
     def extract(
@@ -98,22 +109,28 @@ class Options:
 def named_methods(
     methods: Sequence[str | Estimator] | Mapping[str, str | Estimator],
 ) -> list[tuple[str | None, str | Estimator]]:
-    """Each method once."""
-    listed = methods if isinstance(methods, list | tuple) else [methods]
-    named: list[tuple[str | None, Any]] = []
-    for each in methods.items() if isinstance(methods, Mapping) else [(None, m) for m in listed]:
-        method = each[1]
+    """Check the `methods` argument of `evaluate`, and return its distinct (name, method) pairs."""
+    given: list[tuple[str | None, Any]]
+    if isinstance(methods, Mapping):
+        given = list(methods.items())
+    elif isinstance(methods, list | tuple):
+        given = [(None, method) for method in methods]
+    else:
+        given = [(None, methods)]
+    named = []
+    for name, method in given:
         fits = all(callable(getattr(method, step, None)) for step in ("fit", "transform"))
         if isinstance(method, type) or not (fits or isinstance(method, str)):
             raise InputError(
                 f"A method is a name, or an object with fit and transform, and not {method!r}."
             )
-        named += [] if each in named else [each]
+        if (name, method) not in named:
+            named.append((name, method))
     return named
 
 
 def named_pairings(names: str | Sequence[str]) -> list[Pairing]:
-    """From texts such as "rgb/depth": what is enrolled, and what the probes are."""
+    """Parse names such as "rgb/depth", which give the gallery's modality and then the probes'."""
     pairings = []
     for name in [names] if isinstance(names, str) else names:
         try:

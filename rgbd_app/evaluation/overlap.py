@@ -12,11 +12,11 @@ from rgbd_app.imaging.frame import Use
 from rgbd_app.model.model import Model
 from rgbd_app.progress import Progress
 
-GALLERY_SET = "a gallery"  # in a model's training sets
+GALLERY_SET = "a gallery"  # how a model's list of training sets names a gallery
 
 
 class SampleDigests(NamedTuple):
-    """The uses that a sample has all the images for, and their digests; or why it is unreadable."""
+    """The hashes of a sample's images and the uses that they allow, or its read error."""
 
     uses: frozenset[Use] = frozenset()
     digests: frozenset[str] = frozenset()
@@ -26,15 +26,18 @@ class SampleDigests(NamedTuple):
 def read_digests(
     samples: Sequence[Sample], model: Model, progress: Progress
 ) -> list[SampleDigests]:
-    """A gallery keeps crops, so for a model that was trained on one, the crops count too."""
+    """Read and hash every sample.
+
+    A gallery stores cropped faces, so the crops are hashed too if the model was trained on one.
+    """
     finder = model.finder() if GALLERY_SET in model.info.get("training_sets", ()) else None
-    contents: list[SampleDigests] = []
+    found: list[SampleDigests] = []
     for sample in samples:
-        progress("Reading the data", len(contents), len(samples))
+        progress("Reading the data", len(found), len(samples))
         try:
             frame = sample.load(Use.RGBD)
         except InputError as error:
-            contents.append(SampleDigests(error=str(error)))
+            found.append(SampleDigests(error=str(error)))
             continue
         digests = frame_digests(frame)
         if finder and (faces := finder.find(frame)):
@@ -48,18 +51,21 @@ def read_digests(
             and (frame.depth_mm is not None or not use.has_depth)
             and (frame.infrared is not None or not use.has_infrared)
         )
-        contents.append(SampleDigests(uses, frozenset(digests)))
-    return contents
+        found.append(SampleDigests(uses, frozenset(digests)))
+    return found
 
 
 def find_overlap(
-    model: Model, samples: Sequence[Sample], contents: Sequence[SampleDigests], names: Sequence[str]
+    model: Model, samples: Sequence[Sample], digests: Sequence[SampleDigests], names: Sequence[str]
 ) -> TrainingOverlap | None:
-    """A model from version 0.1 has no digests, and is judged by the data sets' `names`."""
+    """Count the samples that the model was trained on, or return None if there are none.
+
+    A model from version 0.1 stores no hashes, so its training sets are compared with `names`.
+    """
     if "capture_digests" not in model.info:
         is_named = any(name in model.info.get("training_sets", ()) for name in names)
         return TrainingOverlap(model.name, None, len(samples), None) if is_named else None
     trained = set(model.info["capture_digests"])
-    pairs = zip(samples, contents, strict=True)
+    pairs = zip(samples, digests, strict=True)
     seen = [sample.labels.subject for sample, each in pairs if not trained.isdisjoint(each.digests)]
     return TrainingOverlap(model.name, len(seen), len(samples), len(set(seen))) if seen else None

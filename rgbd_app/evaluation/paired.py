@@ -15,9 +15,10 @@ _MEASURES = RANK_1.attribute, NAMED.attribute
 
 
 class PairedTest(NamedTuple):
-    """`method` less `against`, over `groups` people, or folds of pairs.
+    """The difference in one measure between `method` and `against`, with its significance.
 
-    `p_holm` allows for the other methods that were tested on this task and measure.
+    `groups` is the number of people, or of folds for pairs. `p_holm` is the p-value corrected for
+    the other methods that were tested on this task and measure.
     """
 
     task: str
@@ -30,12 +31,12 @@ class PairedTest(NamedTuple):
 
 
 def paired_test(result: Result, against: Result, measure: str = "accuracy") -> PairedTest:
-    """The rate `measure` of `result` less that of `against`, on the probes that both have."""
+    """Test the rate `measure` of `result` minus that of `against`, on their shared probes."""
     if measure not in (shared := _measures(result, against)):
         raise InputError(
             f"These results cannot be compared by {measure}; use {' or '.join(shared)}."
         )
-    ours, theirs = result.verdicts(measure), against.verdicts(measure)
+    ours, theirs = result.outcomes(measure), against.outcomes(measure)
     if not (ours.keys() <= theirs.keys() or theirs.keys() <= ours.keys()):
         raise InputError("These results have different probes; evaluate both on the same data.")
     keys = [key for key in ours if key in theirs]
@@ -48,7 +49,7 @@ def paired_test(result: Result, against: Result, measure: str = "accuracy") -> P
 
 
 def paired_tests(results: Sequence[Result]) -> list[PairedTest]:
-    """Each result against the first of its task. Choosing the best instead would bias the test."""
+    """Test each result against the first of its task. Choosing the best would bias the test."""
     tests = []
     for task in dict.fromkeys(each.task for each in results):
         first, *others = (each for each in results if each.task == task)
@@ -62,5 +63,7 @@ def paired_tests(results: Sequence[Result]) -> list[PairedTest]:
 
 
 def _measures(*results: Result) -> Sequence[str]:
-    name = all(isinstance(r, Identification) and r.named and not r.only_ranks for r in results)
-    return _MEASURES if name else _MEASURES[:1]
+    give_names = all(
+        isinstance(r, Identification) and r.named and not r.only_ranks for r in results
+    )
+    return _MEASURES if give_names else _MEASURES[:1]

@@ -32,7 +32,7 @@ EURECOM_CONDITIONS = (
 
 
 def eurecom(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
-    """Section 5.1: each frontal condition of session 2 in turn, against all of session 1."""
+    """Section 5.1: each frontal condition of session 2 is enrolled in turn; session 1 probes."""
     conditions = [(each.condition or "").casefold() for each in labels]
     sessions = [(each.session or "").casefold().removeprefix("s") for each in labels]
     frontal = {name.casefold(): name for name in EURECOM_CONDITIONS}
@@ -53,7 +53,7 @@ def eurecom(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
 
 
 def vap(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
-    """Section 5.2: 10 of 51 people train for hidden information, and 26 for cross-modal."""
+    """Section 5.2: 10 of 51 people train for matching within a modality, and 26 for across."""
     splits = []
     for share, pairings in (10 / 51, WITHIN_MODALITY), (26 / 51, CROSS_MODAL):
         training, test = divide_people(labels, range(len(labels)), share, rng)
@@ -62,7 +62,10 @@ def vap(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
 
 
 def texas(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
-    """Section 5.3: 30 of the 103 people with several captures train, or 60 of all 118."""
+    """Section 5.3: 30 of 103 people train for matching within a modality, 60 of 118 for across.
+
+    The 103 are those who have several captures.
+    """
     repeated = [row for own in rows_by_person(labels).values() if len(own) > 1 for row in own]
     training, test = divide_people(labels, repeated, 30 / 103, rng)
     hidden = Split(training, [default_partition(labels, test)], WITHIN_MODALITY)
@@ -72,7 +75,7 @@ def texas(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
 
 
 class PaperProtocol(NamedTuple):
-    """`assumed` is what the paper leaves open, and what is done here."""
+    """How a protocol splits the data, and a note on what is assumed where the paper is silent."""
 
     splits: Callable[[Sequence[Labels], np.random.Generator], list[Split]]
     assumed: str

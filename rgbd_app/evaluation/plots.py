@@ -135,7 +135,10 @@ def _roc(axes: Axes, result: Result, **line: object) -> None:
 
 
 def rendered(figure: Figure, format: str) -> bytes:
-    """As "svg" or "pdf", with no date, and with the creator by which outputs.py knows it."""
+    """The figure as "svg" or "pdf". It has no date, and names rgbd-app as its creator.
+
+    outputs.py reads the creator to tell that the file may be replaced.
+    """
     stream, date = io.BytesIO(), {"svg": "Date", "pdf": "CreationDate"}[format]
     with rc_context(_STYLE):
         figure.savefig(stream, format=format, metadata={date: None, "Creator": "rgbd-app"})

@@ -1,4 +1,4 @@
-"""The options that each protocol reads. Any other is refused, as it would be ignored."""
+"""The options that each protocol reads. Any other option is refused, so that none is ignored."""
 
 from collections.abc import Collection
 
@@ -25,7 +25,10 @@ PROTOCOLS = {
 
 
 def chosen_protocol(protocol: str | None, given: Collection[str], layout: str) -> str:
-    """`protocol`, or the one that the `given` options imply. Raises if they do not suit it."""
+    """Return `protocol`, or else the one that the `given` options imply.
+
+    Raises if an option does not suit the protocol or the data set's `layout`.
+    """
     protocol = protocol or _implied(set(given), layout)
     if protocol not in PROTOCOLS:
         raise InputError(f"There is no protocol {protocol!r}; choose from {', '.join(PROTOCOLS)}.")

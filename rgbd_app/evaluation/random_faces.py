@@ -1,5 +1,8 @@
-"""DDL-PC's protocols for Extended Yale B and AR: random projections of aligned pictures, with the
-same people on both sides."""
+"""DDL-PC's protocols for Extended Yale B and AR.
+
+The features are random projections of aligned pictures, and the same people are in the training and
+the test set.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -28,7 +31,11 @@ _MOST_PIXELS = 256 * 256  # the projection takes 2 kB a pixel
 
 
 class RandomFacesProtocol(NamedTuple):
-    """A person trains with `training_each` pictures, but never over `most_percent` of theirs."""
+    """The sizes of one protocol.
+
+    Each person gives `training_each` pictures to training, or `most_percent` of theirs if that is
+    fewer, and `atoms_each` atoms to the dictionary.
+    """
 
     data_set: str
     n_projections: int
@@ -51,17 +58,17 @@ PROTOCOLS = {
 def classify_random_faces(
     dataset: Dataset, options: Options, protocol: str = "yale-b"
 ) -> Evaluation:
-    """Some pictures of each person train, drawn at random; the rest are probes."""
+    """Train on a random draw of each person's pictures, and classify the rest."""
     sizes = PROTOCOLS[protocol]
     if protocol == dataset.layout == "ar":
         dataset = usual_hundred(dataset)
     available = {name: (method.label, method) for name, method in CLASSIFIERS.items()}
-    names, labels = options.chosen(available, as_classifier), labels_of(dataset)
-    default_partition(labels)  # refuses data with nothing to test
+    methods, labels = options.chosen_methods(available, as_classifier), labels_of(dataset)
+    default_partition(labels)  # This raises if the data has nothing to test.
     people, subjects = rows_by_person(labels), np.array([each.subject for each in labels])
     pixels = _pixels(dataset.samples, options.progress)
     n_splits = options.n_splits or _SPLITS
-    trials: dict[str, list[Trial]] = {name: [] for name in names}
+    trials: dict[str, list[Trial]] = {name: [] for name in methods}
     for run in range(n_splits):
         rng = options.rng(run)
         projection = rng.standard_normal((pixels.shape[1], sizes.n_projections), np.float32)
@@ -70,16 +77,16 @@ def classify_random_faces(
         training = np.concatenate(drawn)
         n_atoms = sum(min(len(own), sizes.atoms_each) for own in drawn)
         test = np.setdiff1d(np.arange(len(labels)), training)
-        for index, name in enumerate(names):
-            options.progress("Training", run * len(names) + index, n_splits * len(names))
-            classifier = names[name].make(n_atoms, options.seed)
+        for index, name in enumerate(methods):
+            options.progress("Training", run * len(methods) + index, n_splits * len(methods))
+            classifier = methods[name].make(n_atoms, options.seed)
             classifier.fit(features[training], subjects[training])
             scores = classifier.class_scores(features[test])
             trials[name].append(Trial(scores, [labels[row] for row in test], list(people), run))
     return Evaluation(
         dataset=dataset.name,
         protocol=protocol,
-        results=[Identification(name, TASK, trials[name]) for name in names],
+        results=[Identification(name, TASK, trials[name]) for name in methods],
         options={"splits": n_splits, "seed": options.seed},
         notes=(
             f"{sizes.n_projections} random projections, {len(training):,} training pictures and "

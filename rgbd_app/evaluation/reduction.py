@@ -1,4 +1,4 @@
-"""The common start of every compared method: centred principal components, at unit length."""
+"""The reduction that every compared method starts from: principal components, at unit length."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ N_COMPONENTS = 300
 
 
 def fit_pca(training: np.ndarray, seed: int) -> Embed:
-    """It reads no labels, so all that a method gains from them is the method's own doing."""
+    """Fit PCA, and return its transform. It uses no labels, so it favours no method."""
     from sklearn.decomposition import PCA
 
     n_components = min(N_COMPONENTS, len(training) - 1, training.shape[1])

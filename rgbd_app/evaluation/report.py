@@ -27,11 +27,12 @@ if TYPE_CHECKING:
 
 
 def write_report(evaluation: Evaluation, path: str | Path) -> None:
+    """Write the evaluation's tables and plots as one HTML page."""
     from jinja2 import Template
 
     from rgbd_app.evaluation.plots import rendered
 
-    REPORT.check(Path(path))  # before the plots, which take seconds
+    REPORT.check(Path(path))  # Fail before drawing the plots, which takes seconds.
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     page = Template(template, autoescape=True, trim_blocks=True).render(
         evaluation=evaluation,
@@ -52,16 +53,23 @@ def write_report(evaluation: Evaluation, path: str | Path) -> None:
 
 
 def breakdowns(evaluation: Evaluation) -> dict[str, list[Table]]:
-    """By task. An aspect in which all the probes are alike is left out."""
-    results, (decisions, _) = evaluation.results, measures(evaluation.results)
-    return {
-        task: [t for by in ASPECTS if len((t := breakdown_table(results, task, by)).rows) > 1]
-        for task in (distinct(results, "task") if decisions else ())
-    }
+    """The breakdown tables of each task. A table that would have a single row is left out."""
+    results = evaluation.results
+    decisions, _ = measures(results)
+    if not decisions:
+        return {}
+    by_task = {}
+    for task in distinct(results, "task"):
+        found = (breakdown_table(results, task, aspect) for aspect in ASPECTS)
+        by_task[task] = [table for table in found if len(table.rows) > 1]
+    return by_task
 
 
 def titled_plots(evaluation: Evaluation) -> Iterator[tuple[str, "Figure"]]:
-    """One method's tasks share a plot; several methods share one for each task."""
+    """Yield the report's plots with their titles.
+
+    The tasks of a single method share one plot. With several methods, each task has its own.
+    """
     from rgbd_app.evaluation import plots
 
     results = evaluation.results

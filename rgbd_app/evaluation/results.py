@@ -1,4 +1,4 @@
-"""What an evaluation gives: its scores, from which every figure, table and plot is derived."""
+"""The result of one method on one task. Every figure, table and plot derives from its scores."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -18,7 +18,10 @@ Curve = tuple[np.ndarray, np.ndarray]
 
 
 class ScoreRow(NamedTuple):
-    """One score. `run` is the split or fold; `enrolled` a person, or a pair's other picture."""
+    """One comparison, as a row of the file of scores.
+
+    `run` is the split or fold. `enrolled` is a person, or the second picture of a pair.
+    """
 
     run: int
     gallery: str
@@ -45,9 +48,10 @@ class Variant(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Result(ABC):
-    """One method on one task. `settings` are those given and those tuned, for each run.
+    """The scores of one method on one task, and the error rates that follow from them.
 
-    `atoms_in_use` is the mean number in a training face's code, where a setting was given.
+    `settings` holds the given and the tuned settings of each run. `atoms_in_use` is the mean number
+    of atoms in the code of a training face; it is measured only if the user gave a setting.
     """
 
     method: str
@@ -81,12 +85,12 @@ class Result(ABC):
 
     @property
     def by_frame(self) -> "Result | None":
-        """The same takes, with each frame answered alone, if that was measured."""
+        """The result when each frame of the takes is identified alone, if that was measured."""
         return None
 
     @abstractmethod
-    def verdicts(self, measure: str) -> dict[Hashable, ProbeOutcome]:
-        """What the rate `measure` counts, under keys that are alike for the same probe."""
+    def outcomes(self, measure: str) -> dict[Hashable, ProbeOutcome]:
+        """Whether each probe was right by `measure`. A probe has the same key in every result."""
 
     @property
     @abstractmethod
@@ -103,38 +107,42 @@ class Result(ABC):
         """The share of probes within rank 1, 2, and so on. Pairs have none."""
 
     @abstractmethod
-    def comparisons(self) -> Iterator[ScoreRow]: ...
+    def comparisons(self) -> Iterator[ScoreRow]:
+        """Every score, with the labels of what was compared."""
 
     @property
     @abstractmethod
-    def _compared(self) -> tuple[Scores, Scores]:
+    def _genuine_and_impostor(self) -> tuple[Scores, Scores]:
         """The genuine and the impostor scores."""
 
     @property
     @abstractmethod
-    def _decided(self) -> tuple[Scores, Scores]:
-        """The scores that should pass a threshold, −∞ if they cannot, and those that should not."""
+    def _mated_and_nonmated(self) -> tuple[Scores, Scores]:
+        """The scores that a threshold should accept, and those that it should reject.
+
+        A probe that no threshold would name rightly has the score −∞.
+        """
 
     @property
     def genuine(self) -> np.ndarray:
-        return _finite(self._compared[0]).values
+        return _finite(self._genuine_and_impostor[0]).values
 
     @property
     def impostor(self) -> np.ndarray:
-        return _finite(self._compared[1]).values
+        return _finite(self._genuine_and_impostor[1]).values
 
     @cached_property
     def eer(self) -> Rate:
         """The equal error rate of the comparisons that could be made."""
-        genuine, impostor = map(_finite, self._compared)
+        genuine, impostor = map(_finite, self._genuine_and_impostor)
         return error_rates.equal_error_rate(genuine, impostor, self._n_genuine)
 
     @cached_property
     def identified(self) -> Rate:
-        """The share rightly named, or accepted, by the threshold that admits 1% of strangers."""
-        wanted, strangers = self._decided
+        """The share rightly named or accepted, at the threshold that admits 1% of strangers."""
+        mated, strangers = self._mated_and_nonmated
         n = self._n_genuine
-        return error_rates.accept_rate(wanted, _finite(strangers), n, FALSE_ACCEPT_RATE)
+        return error_rates.accept_rate(mated, _finite(strangers), n, FALSE_ACCEPT_RATE)
 
     def det(self) -> Curve:
         """False accept and false reject rates of single comparisons."""
@@ -142,9 +150,9 @@ class Result(ABC):
         return false_accepts, 1 - true_accepts
 
     def identification_curve(self) -> Curve:
-        """The share of strangers admitted, and `identified` at that share."""
-        wanted, strangers = self._decided
-        return error_rates.roc(wanted.values, _finite(strangers).values)
+        """For each threshold, the share of strangers admitted and the share rightly named."""
+        mated, strangers = self._mated_and_nonmated
+        return error_rates.roc(mated.values, _finite(strangers).values)
 
     @property
     def _n_genuine(self) -> int:

@@ -10,7 +10,7 @@ from rgbd_app.evaluation.splits import default_gallery, labels_of
 
 @dataclass(frozen=True, kw_only=True)
 class Roles:
-    """None asks for no particular session or condition."""
+    """The sessions and conditions to enrol and to probe with. None means any."""
 
     enrol_session: str | None = None
     enrol_condition: str | None = None
@@ -21,10 +21,10 @@ class Roles:
         return {name.replace("_", " "): value for name, value in asdict(self).items() if value}
 
     def divide(self, dataset: Dataset, probes: Dataset | None) -> tuple[Dataset, Dataset | None]:
-        """What to enrol, and what to probe with. A capture never plays both parts.
+        """Return the data to enrol, and the probes. No capture is in both.
 
-        One that fits both is enrolled, unless all the probes do. If only probes are chosen, the
-        usual capture of each person is enrolled from the rest.
+        A capture that matches both choices is enrolled, unless that would leave no probe. If only
+        the probes are chosen, the default capture of each person is enrolled from the rest.
         """
         if not self.described():
             return dataset, probes

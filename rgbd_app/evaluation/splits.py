@@ -1,4 +1,4 @@
-"""Who is trained on, who is enrolled and who is probed. Rows index a list of labels."""
+"""Divides a data set into training, gallery and probe sets. A row is an index into its labels."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from rgbd_app.imaging.frame import Use
 from rgbd_app.model.template import Pairing
 from rgbd_app.text import counted, lost_zeros
 
+# The S²CDL paper calls matching within a modality "matching with hidden information".
 WITHIN_MODALITY = Pairing(Use.RGB, Use.RGB), Pairing(Use.DEPTH, Use.DEPTH)
 CROSS_MODAL = Pairing(Use.RGB, Use.DEPTH), Pairing(Use.DEPTH, Use.RGB)
 FEWEST_TO_TRAIN = 6  # tuning holds out a third of them, and needs two people to tell apart
@@ -20,14 +21,17 @@ FEWEST_TO_TEST = 2
 
 @dataclass(frozen=True)
 class Partition:
-    """A gallery and its probes. `name` is the gallery's condition, where a protocol varies it."""
+    """A gallery and its probes. `name` is the gallery's condition, if the protocol varies it."""
 
     gallery: Sequence[int]
     probes: Sequence[int]
     name: str = ""
 
     def trial(self, labels: Sequence[Labels], scores: np.ndarray, run: int = 0) -> Trial:
-        """From (probes, gallery captures): a person scores as their best capture does."""
+        """Make a trial from scores of shape (probes, gallery captures).
+
+        A person's score is that of their best capture.
+        """
         enrolled = rows_by_person([labels[row] for row in self.gallery])
         best = np.column_stack([scores[:, columns].max(axis=1) for columns in enrolled.values()])
         return Trial(best, [labels[row] for row in self.probes], list(enrolled), run, self.name)
@@ -35,14 +39,19 @@ class Partition:
 
 @dataclass(frozen=True)
 class Split:
-    """The training rows, and partitions among other people to be run for each of `pairings`."""
+    """The training rows, and partitions of other people that are tested in each of `pairings`."""
 
     training: Sequence[int]
     partitions: Sequence[Partition]
     pairings: Sequence[Pairing] = WITHIN_MODALITY + CROSS_MODAL
 
+    @property
+    def test_rows(self) -> set[int]:
+        return {row for each in self.partitions for row in (*each.gallery, *each.probes)}
+
 
 def labels_of(dataset: Dataset) -> list[Labels]:
+    """The labels of the samples. Raises if a sample has no subject."""
     labels = [sample.labels for sample in dataset.samples]
     if unnamed := [each for each in labels if not each.subject]:
         raise InputError(
@@ -62,7 +71,10 @@ def rows_by_person(
 
 
 def default_gallery(labels: Sequence[Labels], rows: Iterable[int] | None = None) -> list[int]:
-    """Each person's first neutral capture, or else their first. Of a video, all its frames."""
+    """Each person's first neutral capture, or else their first capture.
+
+    If that capture is a frame of a video, the whole video is enrolled.
+    """
     gallery = []
     for own in rows_by_person(labels, rows).values():
         first = next((row for row in own if labels[row].is_neutral), own[0])
@@ -72,7 +84,10 @@ def default_gallery(labels: Sequence[Labels], rows: Iterable[int] | None = None)
 
 
 def default_partition(labels: Sequence[Labels], rows: Iterable[int] | None = None) -> Partition:
-    """`default_gallery` against all the rest; if that leaves none, each video's first frame."""
+    """Enrol `default_gallery`, and use the other rows as probes.
+
+    If that would leave no probe, only each person's first frame is enrolled.
+    """
     rows = list(range(len(labels)) if rows is None else rows)
     gallery = default_gallery(labels, rows)
     if len(gallery) == len(rows):
@@ -81,7 +96,10 @@ def default_partition(labels: Sequence[Labels], rows: Iterable[int] | None = Non
 
 
 def gallery_and_probes(dataset: Dataset, probes: Dataset | None) -> tuple[list[Sample], Partition]:
-    """All of `dataset` against `probes`, or without them its default round."""
+    """The samples of both sets, and a partition that enrols all of `dataset`.
+
+    Without `probes`, the partition is the default one of `dataset`.
+    """
     labels = labels_of(dataset)
     if probes is None:
         return list(dataset.samples), default_partition(labels)
@@ -91,6 +109,7 @@ def gallery_and_probes(dataset: Dataset, probes: Dataset | None) -> tuple[list[S
 
 
 def checked(labels: Sequence[Labels], partition: Partition) -> Partition:
+    """Return the partition, or raise if it cannot measure anything."""
     enrolled = {labels[row].subject for row in partition.gallery}
     if len(enrolled) < FEWEST_TO_TEST:
         raise InputError("There is only one person to recognise; give a data set of more people.")
@@ -124,6 +143,6 @@ def divide_people(
 
 
 def random_split(labels: Sequence[Labels], rng: np.random.Generator) -> list[Split]:
-    """Half of the people train; the others are enrolled and probed."""
+    """Train on half of the people, and enrol and probe the others."""
     training, test = divide_people(labels, range(len(labels)), 1 / 2, rng)
     return [Split(training, [default_partition(labels, test)])]

@@ -1,4 +1,4 @@
-"""Lists of S²CDL's settings, of which each combination is a result."""
+"""Sweeps over S²CDL's settings, in which each combination of values gives a result."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,10 @@ class Sweep:
 
     @staticmethod
     def of(**given: Any) -> "Sweep":
-        """Each is a value, a list of values, or None. Blocks become a text, as in "code+detail"."""
+        """Check the settings, each of which is a value, a list of values, or None.
+
+        A choice of blocks is stored as text, such as "code+detail".
+        """
         values = {}
         for name, choice in given.items():
             if choice is not None:
@@ -32,17 +35,14 @@ class Sweep:
         return Sweep(values)
 
     def variants(self, method: str, settable: Collection[str]) -> dict[str, Variant]:
-        """By their results' names, which tell the settings that vary."""
+        """Each combination of the `settable` settings, under a name that gives those that vary."""
         own = {name: values for name, values in self.values.items() if name in settable}
-        return {
-            ", ".join(
-                [
-                    method,
-                    *(f"{option_name(name)} {given[name]}" for name in own if len(own[name]) > 1),
-                ]
-            ): Variant(method, given)
-            for given in grid(**own)
-        }
+        varied = [name for name, values in own.items() if len(values) > 1]
+        variants = {}
+        for given in grid(**own):
+            words = [method, *(f"{option_name(name)} {given[name]}" for name in varied)]
+            variants[", ".join(words)] = Variant(method, given)
+        return variants
 
     def described(self) -> dict[str, str]:
         return {
@@ -51,9 +51,9 @@ class Sweep:
 
 
 def sweep_lines(results: Sequence[Result]) -> dict[str, dict[str, dict[Any, Result]]]:
-    """For each setting that varies, the lines of its plot by name, each with its results by value.
+    """Arrange the results for plotting, by setting, then by line, then by the setting's value.
 
-    A line is one method on one task, with the other settings held.
+    A line is one method on one task, with the other settings held constant.
     """
     variants = [(result, result.variant) for result in results if result.variant]
     names = dict.fromkeys(name for _, variant in variants for name in variant.given)

@@ -25,10 +25,11 @@ from rgbd_app.learning.error_rates import Difference, Rate
 from rgbd_app.text import counted
 
 ABSENT, ONLY_RANKS = "–", "ranks only"
+NOBODY_LEFT_OUT = "Nobody was left out."
 
 
 class NumberCell(str):
-    """A cell's text, with what a spreadsheet gets: its value, and its interval if it has one."""
+    """The text of a numeric cell. `values` holds the number, and its interval if it has one."""
 
     values: Sequence[float]
 
@@ -39,7 +40,7 @@ class NumberCell(str):
 
 
 class Table(NamedTuple):
-    """`basis` says what its figures rest on."""
+    """A table of text. `basis` is a sentence on how much data its figures rest on."""
 
     title: str
     header: Sequence[str]
@@ -63,7 +64,7 @@ def heading(evaluation: Evaluation) -> str:
 
 
 def tables(evaluation: Evaluation) -> list[Table]:
-    """The figures, the same frame by frame if that was measured, and the paired tests."""
+    """The main tables: the figures, those by frame, the paired tests and a paper's figures."""
     results = evaluation.results
     published = [*_beside_published(evaluation), *_by_gallery(evaluation)]
     return [
@@ -75,7 +76,7 @@ def tables(evaluation: Evaluation) -> list[Table]:
 
 
 def basis(results: Sequence[Result]) -> str:
-    """How many people and takes the figures rest on."""
+    """A sentence that says how many people and takes the figures rest on."""
 
     def span(numbers: Iterable[int], singular: str, plural: str | None = None) -> str:
         *fewer, most = sorted(set(numbers))
@@ -95,7 +96,7 @@ def basis(results: Sequence[Result]) -> str:
 
 
 def left_out_table(evaluation: Evaluation) -> Table:
-    """A reason that holds for only some of the results says which."""
+    """Who was left out, and why. A reason names its results unless it holds for all of them."""
     results = evaluation.results
     found: dict[tuple[str, str], list[Result]] = {}
     for result in results:
@@ -113,18 +114,18 @@ def left_out_table(evaluation: Evaluation) -> Table:
 
 
 def left_out(evaluation: Evaluation) -> list[str]:
-    """A sentence for each reason."""
+    """A sentence for each reason for which people were left out."""
     people: dict[str, list[str]] = {}
     for person, why in left_out_table(evaluation).rows:
         people.setdefault(why, []).append(person)
     return [
         f"Left out: {'; '.join(names)} ({counted(len(names), 'person', 'people')}). Reason: {why}."
         for why, names in people.items()
-    ] or ["Nobody was left out."]
+    ] or [NOBODY_LEFT_OUT]
 
 
 def frames_table(results: Sequence[Result]) -> Table:
-    """It has no rows unless takes were also answered frame by frame."""
+    """The figures when each frame is identified alone. It is empty if there are no takes."""
     frames, shown = [r.by_frame for r in results if r.by_frame], [*measures(results)[0], RANK_1]
     return Table(
         "Frame by frame, % (95% interval)",
@@ -135,7 +136,7 @@ def frames_table(results: Sequence[Result]) -> Table:
 
 
 def differences_table(results: Sequence[Result]) -> Table:
-    """It has no rows for a single model or method."""
+    """The paired tests. The table is empty if there is only one model or method."""
     are_pairs = isinstance(results[0], Verification)
     labels = {each.attribute: each.label for kind in measures(results) for each in kind}
     over, tests = "folds" if are_pairs else "people", paired_tests(results)
@@ -146,7 +147,7 @@ def differences_table(results: Sequence[Result]) -> Table:
         ]
         for each in tests
     ]
-    few = any(each.groups < 6 for each in tests)  # the least p is 2 / 2**groups
+    few = any(each.groups < 6 for each in tests)  # The smallest possible p is 2 / 2**groups.
     return Table(
         f"Paired test over {over}, percentage points (95% interval)",
         [PAIRING, "Method", "Against", "Measure", "Difference", "p", "Holm’s p"],
@@ -156,28 +157,34 @@ def differences_table(results: Sequence[Result]) -> Table:
 
 
 def _figures(results: Sequence[Result], protocol: str) -> list[Table]:
-    """What `identify` names, if it was run, and then what the scores allow."""
+    """The tables of the recogniser's decisions, if it was run, and then those of the scores."""
     kinds = [kind for kind in measures(results) if kind]
     methods, tasks = distinct(results, "method"), distinct(results, "task")
     if len(methods) == 1 or len(tasks) == 1:
         side, title = ("method", tasks[0]) if len(tasks) == 1 else ("task", methods[0])
         found = [
-            _listing(
+            _measures_table(
                 f"{title}: what identify names" if NAMED in kind else title, results, side, kind
             )
             for kind in kinds
         ]
     elif protocol == "model":
-        found = [_grid(each, results, "task", "method") for kind in kinds for each in kind]
+        found = [
+            _one_measure_table(each, results, "task", "method") for kind in kinds for each in kind
+        ]
     else:
-        found = [_grid(each, results, "method", "task") for each in kinds[0] if each != NO_FACE]
+        found = [
+            _one_measure_table(each, results, "method", "task")
+            for each in kinds[0]
+            if each != NO_FACE
+        ]
         one_a_task = list({result.task: result for result in results}.values())
-        found.append(_listing("Faces not found", one_a_task, "task", [NO_FACE]))
+        found.append(_measures_table("Faces not found", one_a_task, "task", [NO_FACE]))
     return [table._replace(basis=basis(results)) for table in found]
 
 
 def measures(results: Sequence[Result]) -> tuple[Sequence[Measure], Sequence[Measure]]:
-    """Those of `identify`'s decisions that were measured, and those of the scores."""
+    """The measures that the results have: those of decisions, and those of scores."""
     decisions = [m for m in DECISIONS if any(getattr(r, m.attribute, None) for r in results)]
     return decisions, VERIFYING if isinstance(results[0], Verification) else RANKING
 
@@ -207,7 +214,7 @@ def breakdown_table(results: Sequence[Result], task: str, aspect: str) -> Table:
 
 
 def settings_table(results: Sequence[Result]) -> Table:
-    """What was given or tuned, with a row for each method and task that had a choice."""
+    """The given and the tuned settings, with a row for each result that has any."""
 
     def text(result: Result) -> str:
         runs = (", ".join(f"{k} {v}" for k, v in run.items()) for run in result.settings)
@@ -240,7 +247,9 @@ def _only_ranks(result: Result) -> bool:
     return isinstance(result, Identification) and result.only_ranks
 
 
-def _listing(title: str, results: Sequence[Result], side: str, shown: Sequence[Measure]) -> Table:
+def _measures_table(
+    title: str, results: Sequence[Result], side: str, shown: Sequence[Measure]
+) -> Table:
     count = "Pairs" if isinstance(results[0], Verification) else "Probes"
     rows = [
         [getattr(each, side), _count(each.n_probes), *(cell(each, measure) for measure in shown)]
@@ -250,7 +259,9 @@ def _listing(title: str, results: Sequence[Result], side: str, shown: Sequence[M
     return Table(f"{title}, % (95% interval)", header, rows)
 
 
-def _grid(measure: Measure, results: Sequence[Result], down: str, across: str) -> Table:
+def _one_measure_table(
+    measure: Measure, results: Sequence[Result], down: str, across: str
+) -> Table:
     cells = {(getattr(r, down), getattr(r, across)): cell(r, measure) for r in results}
     columns = distinct(results, across)
     rows = [
@@ -275,7 +286,7 @@ def _beside_published(evaluation: Evaluation) -> Iterator[Table]:
 
 
 def _by_gallery(evaluation: Evaluation) -> Iterator[Table]:
-    """The paper's Table 2."""
+    """Rank-1 by the gallery's condition, as in the paper's Table 2."""
     published = evaluation.published.by_gallery if evaluation.published else {}
     for task in distinct(evaluation.results, "task"):
         rows = [

@@ -7,17 +7,17 @@ from rgbd_app.datasets.sample import Dataset, Labels, Sample
 
 
 def take_of(probe: Labels) -> Hashable:
-    """What the frames of one take or video share. A still is a take of its own."""
+    """A key that the frames of one take or video share. A still is a take of its own."""
     return (probe.subject, probe.recording) if probe.recording else probe
 
 
 def count_takes(probes: Iterable[Labels]) -> int:
-    """Intervals count these, because the frames of a take succeed or fail together."""
+    """The sample size for an interval: the frames of a take succeed or fail together."""
     return len(set(map(take_of, probes)))
 
 
 def as_takes(samples: Sequence[Sample], dataset: Dataset) -> Sequence[Sample]:
-    """A video that is opened alone is a take, just as one in a folder of recordings is."""
+    """Label the frames of a video that was opened alone as one take."""
     if not dataset.is_video:
         return samples
     return [replace(s, labels=replace(s.labels, recording=dataset.name)) for s in samples]

@@ -14,10 +14,11 @@ from rgbd_app.learning import error_rates
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One gallery against its probes. `scores` is (probes, people), and −∞ without a face.
+    """The scores of some probes against the people of one gallery.
 
-    `answers` are `identify`'s, one for each probe, where a model was run as the commands run it.
-    Where each probe is a whole take, `by_frame` has the takes' frames as its probes.
+    `scores` has the shape (probes, people), and is −∞ where a face is missing. `answers` holds the
+    recogniser's answer for each probe, if a trained model was evaluated. If the probes are whole
+    takes, `by_frame` is the trial whose probes are their frames.
     """
 
     scores: np.ndarray
@@ -30,16 +31,17 @@ class Trial:
 
     @cached_property
     def own(self) -> np.ndarray:
-        """Where a probe meets its own person. A stranger's row has no such place."""
+        """A mask of the genuine scores. The row of a stranger is all False."""
         return np.array([p.subject for p in self.probes])[:, None] == np.array(self.people)
 
     @cached_property
     def known(self) -> np.ndarray:
+        """A mask of the probes whose person is in the gallery."""
         return np.asarray(self.own.any(axis=1))
 
     @cached_property
     def ranks(self) -> np.ndarray:
-        """Of the probes whose person is in the gallery."""
+        """The rank of the true person, for each probe whose person is in the gallery."""
         if self.answers:
             return np.array([each.rank or np.inf for each in compress(self.answers, self.known)])
         return error_rates.ranks(self.scores[self.known], self.own[self.known].argmax(axis=1))

@@ -30,7 +30,7 @@ class Verification(Result):
     def tested(self) -> set[Labels]:
         return {picture for pair in self.pairs for picture in pair}
 
-    def verdicts(self, measure: str) -> dict[Hashable, ProbeOutcome]:
+    def outcomes(self, measure: str) -> dict[Hashable, ProbeOutcome]:
         rows = enumerate(zip(self.pairs, self.folds, self._right.tolist(), strict=True))
         return {(row, pair): ProbeOutcome(str(fold), right) for row, (pair, fold, right) in rows}
 
@@ -67,10 +67,10 @@ class Verification(Result):
         return int(self.same.sum())
 
     @property
-    def _compared(self) -> tuple[Scores, Scores]:
+    def _genuine_and_impostor(self) -> tuple[Scores, Scores]:
         same, other = (Scores(self.scores[k], self._groups[k]) for k in (self.same, ~self.same))
         return same, other
 
     @property
-    def _decided(self) -> tuple[Scores, Scores]:
-        return self._compared
+    def _mated_and_nonmated(self) -> tuple[Scores, Scores]:
+        return self._genuine_and_impostor

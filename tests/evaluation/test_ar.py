@@ -5,7 +5,7 @@ import numpy as np
 
 from rgbd_app.datasets.ar import read_ar, usual_hundred
 from rgbd_app.evaluation import published, random_faces
-from rgbd_app.evaluation.comparison import METHODS
+from rgbd_app.evaluation.compared_methods import METHODS
 from rgbd_app.evaluation.paper_protocols import PAPER_PROTOCOLS
 from rgbd_app.learning.catalogue import CLASSIFIERS
 

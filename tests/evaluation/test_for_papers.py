@@ -158,7 +158,7 @@ def test_a_run_of_0_2_has_people_and_takes():
 
 def test_a_withdrawal_erases_the_tables_that_name_the_person(tmp_path, monkeypatch):
     name = "Jo_O'Neil-Ba & Co"
-    monkeypatch.setattr(report, "drawn", lambda _: ())  # plots name nobody, and take seconds
+    monkeypatch.setattr(report, "titled_plots", lambda _: ())  # plots name nobody, and take seconds
     study = study_of(tmp_path / "study", [name])
     made = evaluation(stills("a", 0), absent={name: "away"})
     written = rgbd_app.write_figures(made, study.folder / "paper")

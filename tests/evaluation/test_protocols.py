@@ -12,7 +12,7 @@ import rgbd_app
 from rgbd_app.cli.main import main
 from rgbd_app.datasets.lfw import read_pairs
 from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.evaluation import comparison, pair_matching
+from rgbd_app.evaluation import compared_methods, pair_matching, tuning
 from rgbd_app.evaluation.options import Options
 from rgbd_app.face.features import embedding_network
 from rgbd_app.learning.catalogue import CLASSIFIERS
@@ -51,7 +51,7 @@ def test_every_method_runs_and_none_sees_a_tested_person(evaluate, subset, tmp_p
     assert set.union(*fitted_on) == {f"p{person}" for person in range(3, 9)}
     assert {row["subject"] for row in scores(tmp_path / "s")} == {"p0", "p1", "p2"}
     assert "the same names: 3 people" in output["notes"][-1]
-    for name, (label, _) in comparison.METHODS.items():
+    for name, (label, _) in compared_methods.METHODS.items():
         expected = SAME if name in WITHIN_ONLY else SAME + CROSSED
         assert list(tasks(output, label)) == expected
         assert tasks(output, label)[SAME[0]]["accuracy"]["value"] > 0.6, label
@@ -74,8 +74,8 @@ def test_tuning_holds_out_each_training_person_once(evaluate, people, monkeypatc
         sides.append([{e.labels.subject for e in side if e.rgb} for side in (training, test)])
         return original(training, test, *args, **kwargs)
 
-    original = comparison.Bench
-    for module in "method_scorer", "comparison":
+    original = tuning.MethodScorer
+    for module in "tuning", "split_runner":
         monkeypatch.setattr(f"rgbd_app.evaluation.{module}.MethodScorer", spy)
     evaluate(people, *QUICK, "--splits", 1)
     *folds, (trained, tested) = sorted(sides, key=lambda side: len(side[0]))
@@ -228,4 +228,4 @@ def test_every_method_is_listed(capsys):
     with pytest.raises(SystemExit):
         main(["evaluate", "--list-methods"])
     words = capsys.readouterr().out.replace(",", " ").split()
-    assert {*comparison.METHODS, *CLASSIFIERS, *pair_matching.METHODS} <= set(words)
+    assert {*compared_methods.METHODS, *CLASSIFIERS, *pair_matching.METHODS} <= set(words)
