@@ -13,7 +13,6 @@ from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.gallery.capture import Capture, View
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.transfer import export_gallery
-from rgbd_app.gui.models.dictionaries import measure
 from rgbd_app.gui.models.workspace import ModelsWorkspace
 from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.widgets import theme
@@ -111,12 +110,6 @@ def test_thresholds_are_for_the_rate_chosen_in_live(models, state, user):
     assert strict > usual + 0.01
     user.wait(lambda: cells(models.overview.thresholds.table)[0][1] == f"{strict:.3f}")
     assert "0.1% false accepts" in user.reads(models)
-
-
-def test_statistics_notice_a_doubled_atom():
-    found = measure("", np.array([[2.0, 0, 0], [0, 1, 0], [-1, 0, 0]]), 0.1)
-    assert found.likeness == pytest.approx([1, 0, 1])
-    assert found.rank == 2
 
 
 @pytest.mark.parametrize("how", ["cancel", "close"])

@@ -1,4 +1,5 @@
 from rgbd_app.face.features.recipes import OWN_EMBEDDING
+from rgbd_app.gui.models import train_tab
 from rgbd_app.gui.models.workspace import ModelsWorkspace
 from rgbd_app.model.store import open_model
 from rgbd_app.model.training_settings import TrainingSettings
@@ -11,7 +12,12 @@ def test_an_own_embedding_is_ordered_only_while_it_is_shown(
     models = show(ModelsWorkspace(state))
     user.click(models, "Train")
     page, orders, file = models.train, [], tmp_path / "net.onnx"
-    monkeypatch.setattr(page, "_train", orders.append)
+
+    def record(work, request):
+        orders.append(request)
+        return lambda task: (True, "")
+
+    monkeypatch.setattr(train_tab, "in_process", record)
     file.touch()
     user.click(page, "The Gallery")
     page.features.setCurrentText(OWN_EMBEDDING)
@@ -21,6 +27,7 @@ def test_an_own_embedding_is_ordered_only_while_it_is_shown(
     user.choose(file)
     page.embedding_input.setCurrentIndex(2)
     user.click(page, "Train")
+    user.wait(lambda: not page.job.busy)
     page.features.setCurrentText("sift")
     user.click(page, "Settings")
     assert page.sparsity.isVisible()

@@ -1,4 +1,4 @@
-"""Measuring the selected model, or several, on a labelled data set."""
+"""The Evaluate page, which measures one or more models on a labelled data set."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from rgbd_app.evaluation.roles import Roles
 from rgbd_app.gui.models.data_field import DataField
+from rgbd_app.gui.models.evaluation_form import EvaluationRequest
 from rgbd_app.gui.models.evaluator import Evaluator
-from rgbd_app.gui.models.work import EvaluationRequest
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import Card, button, row
 from rgbd_app.gui.widgets.empty_state import EmptyState

@@ -1,8 +1,7 @@
-"""Choosing the models of an evaluation, and which captures are enrolled and probed."""
+"""A dialog to choose the models of an evaluation, and the captures to enrol and probe with."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -12,32 +11,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from rgbd_app.datasets.opening import open_dataset
-from rgbd_app.errors import InputError
 from rgbd_app.evaluation.roles import Roles
-from rgbd_app.gui.models.work import EvaluationRequest
+from rgbd_app.gui.models.evaluation_form import (
+    ROLE_LABELS,
+    EvaluationChoices,
+    EvaluationRequest,
+    split_blocks,
+)
 from rgbd_app.gui.widgets.controls import Scroller, column
 from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.text import Label, menu_text
-from rgbd_app.model.store import ModelEntry, list_models
-from rgbd_app.model.training_settings import BLOCKS, parse_blocks
-
-_LABELS = ("session", "condition")
-
-
-class EvaluationChoices(NamedTuple):
-    """`labels` has the data's sessions and its conditions."""
-
-    data: Path
-    models: list[ModelEntry]
-    labels: dict[str, list[str]]
-
-
-def read_choices(data: Path) -> EvaluationChoices:
-    samples = open_dataset(data).samples
-    found = {name: dict.fromkeys(getattr(s.labels, name) for s in samples) for name in _LABELS}
-    labels = {name: list(filter(None, values)) for name, values in found.items()}
-    return EvaluationChoices(data, [entry for entry in list_models() if entry.available], labels)
+from rgbd_app.model.training_settings import BLOCKS
 
 
 class EvaluationDialog(Dialog):
@@ -56,7 +40,7 @@ class EvaluationDialog(Dialog):
         listing.setLayout(column(*models.values(), None, gap=4))
         for line, (part, title) in enumerate({"enrol": "Enrol", "probe": "Probe with"}.items()):
             grid.addWidget(Label(title), line, 0)
-            for place, label in enumerate(_LABELS, 1):
+            for place, label in enumerate(ROLE_LABELS, 1):
                 box = boxes[f"{part}_{label}"] = _choice(label, choices.labels[label])
                 box.setAccessibleName(f"{title} {label}")
                 box.setCurrentIndex(max(box.findData(getattr(roles, f"{part}_{label}")), 0))
@@ -79,8 +63,8 @@ class EvaluationDialog(Dialog):
             Scroller(listing),
             grid,
             Label(
-                "With nothing chosen to enrol, it is each person’s neutral or first capture. "
-                "What is enrolled is never a probe.",
+                "If you choose nothing to enrol, each person’s neutral or first capture is "
+                "enrolled. An enrolled capture is never a probe.",
                 "muted",
                 wrap=True,
             ),
@@ -92,24 +76,19 @@ class EvaluationDialog(Dialog):
         blocks.textChanged.connect(self._update)
         for tick in models.values():
             tick.toggled.connect(self._update)
-        self.accepted.connect(lambda: then(self._order()))
+        self.accepted.connect(lambda: then(self._request()))
         self._update()
 
     def _update(self) -> None:
-        order, fault = self._order(), ""
-        try:
-            for each in order.blocks or ():
-                parse_blocks(each)
-        except InputError as error:
-            fault = str(error)
-        self._fault.setText(fault)
-        self._fault.setVisible(bool(fault))
-        self.ok.setEnabled(bool(order.models) and not fault)
+        request = self._request()
+        self._fault.setText(request.problem)
+        self._fault.setVisible(bool(request.problem))
+        self.ok.setEnabled(bool(request.models) and not request.problem)
 
-    def _order(self) -> EvaluationRequest:
+    def _request(self) -> EvaluationRequest:
         ticked = (path for path, box in self.models.items() if box.isChecked())
         roles = Roles(**{name: box.currentData() for name, box in self.boxes.items()})
-        blocks = tuple(filter(None, map(str.strip, self.blocks.text().split(",")))) or None
+        blocks = split_blocks(self.blocks.text())
         return EvaluationRequest(
             self._choices.data, tuple(ticked), roles, self._force.isChecked(), blocks
         )

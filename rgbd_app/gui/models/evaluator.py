@@ -1,4 +1,4 @@
-"""Evaluating models on a data set, and going back to the runs that are kept."""
+"""Runs evaluations from the window, and lists, shows, exports and deletes the kept runs."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -12,10 +12,11 @@ from rgbd_app.evaluation.export import write_answers
 from rgbd_app.evaluation.figures import write_figures
 from rgbd_app.evaluation.report import write_report
 from rgbd_app.evaluation.roles import Roles
-from rgbd_app.evaluation.tables import tables
 from rgbd_app.gui.models import work
-from rgbd_app.gui.models.evaluation_dialog import EvaluationChoices, EvaluationDialog, read_choices
+from rgbd_app.gui.models.evaluation_dialog import EvaluationDialog
+from rgbd_app.gui.models.evaluation_form import EvaluationChoices, EvaluationRequest, read_choices
 from rgbd_app.gui.models.progress_panel import ProgressPanel
+from rgbd_app.gui.models.run_tables import RunTables
 from rgbd_app.gui.models.run_view import RunView
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
@@ -26,14 +27,14 @@ from rgbd_app.gui.work.tasks import Latest, Task
 
 
 class Evaluator(QWidget):
-    """If `only_of` is set, it lists the runs of that data set alone."""
+    """The kept runs, and the one that is open. `only_of` limits the list to one data set."""
 
     def __init__(self, state: AppState, empty: EmptyState) -> None:
         super().__init__()
         self._state = state
         self.only_of: Path | None = None
         self._runs: list[runs.KeptRun] = []
-        self._shown: tuple[Path, Evaluation] | None = None
+        self._shown: tuple[Path, RunTables] | None = None
         self._listing, self._opening = Latest(state.tasks), Latest(state.tasks)
         self.job, self.view, self.runs = ProgressPanel(state), RunView(state), QComboBox()
         self.runs.setAccessibleName("Kept runs")
@@ -60,12 +61,14 @@ class Evaluator(QWidget):
         state.people_left.connect(lambda _: self.refresh())
         self._list([], None)
 
-    def start(self, order: work.EvaluationRequest) -> None:
+    def start(self, request: EvaluationRequest) -> None:
         if not self.job.busy:
-            self.job.start(in_process(work.evaluate_and_keep, order), "Evaluating", self._finished)
+            self.job.start(
+                in_process(work.evaluate_and_keep, request), "Evaluating", self._finished
+            )
 
     def ask(self, data: Path, model: Path | None, roles: Roles) -> None:
-        """Offer the models and the data's labels. With no `model`, the current one is ticked."""
+        """Open the dialog of choices, with `model` ticked, or else the current model."""
 
         def offer(choices: EvaluationChoices) -> None:
             self.job.say("")
@@ -80,7 +83,7 @@ class Evaluator(QWidget):
         )
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.refresh()  # a command may have kept or erased one
+        self.refresh()  # A command may have kept or deleted a run.
 
     def _finished(self, path: Path) -> None:
         self.job.say("")
@@ -102,10 +105,8 @@ class Evaluator(QWidget):
     def _open(self, index: int) -> None:
         path = self._runs[index].path
 
-        def read(task: Task) -> tuple[Path, Evaluation]:
-            evaluation = runs.open_run(path)
-            tables(evaluation)  # works out the intervals here, and not on the Qt thread
-            return path, evaluation
+        def read(task: Task) -> tuple[Path, RunTables]:
+            return path, RunTables(runs.open_run(path))
 
         def fail(why: str) -> None:
             self._show(None)
@@ -113,10 +114,10 @@ class Evaluator(QWidget):
 
         self._opening.start(read, done=self._show, failed=fail)
 
-    def _show(self, shown: tuple[Path, Evaluation] | None) -> None:
+    def _show(self, shown: tuple[Path, RunTables] | None) -> None:
         self._opening.cancel()
         self._shown = shown
-        self.view.show_evaluation(shown[1] if shown else None)
+        self.view.show_run(shown[1] if shown else None)
         self._pages.setCurrentIndex(int(shown is not None))
         for each in (self._save, self._figures, self._export):
             each.setEnabled(shown is not None)
@@ -133,9 +134,9 @@ class Evaluator(QWidget):
     def _ask_where(
         self, title: str, name: str, kinds: str | None, write: Callable[[Evaluation, Path], object]
     ) -> None:
-        """With no `kinds` of file, it asks for a folder."""
+        """Ask for a file of one of `kinds`, or for a folder if that is None, and write to it."""
         assert self._shown is not None
-        evaluation = self._shown[1]
+        evaluation = self._shown[1].evaluation
 
         def save(path: Path) -> None:
             self._state.tasks.start(

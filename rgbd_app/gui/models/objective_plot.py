@@ -10,7 +10,7 @@ from rgbd_app.evaluation.plot_style import SERIES
 from rgbd_app.gui.models.plot import Plot
 from rgbd_app.gui.widgets.controls import column
 
-# By the last word of a term's name: "color error" and "depth error" are both reconstruction.
+# A term's kind is the last word of its name, so "color error" and "depth error" are summed.
 _KINDS = {
     "error": "Reconstruction",
     "sparsity": "Sparsity",
@@ -18,11 +18,11 @@ _KINDS = {
     "transform": "Transform size",
     "pairs": "Same-person pairs",
 }
-_FEWEST_ITERATIONS = 10  # on the axis, so that the first few do not rescale it
+_FEWEST_ITERATIONS = 10  # The axis starts this long, so that it does not rescale at once.
 
 
 class ObjectivePlot(QWidget):
-    """The terms lie decades apart, and on their scale the fall of the total would not show."""
+    """Two plots, because the fall of the total would not show on the log scale of its terms."""
 
     def __init__(self) -> None:
         super().__init__()

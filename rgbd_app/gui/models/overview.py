@@ -1,10 +1,11 @@
-"""What the selected model is: its training, thresholds and dictionaries."""
+"""The Overview page, with the selected model's training, thresholds and dictionaries."""
 
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from rgbd_app.gui.models.dictionaries import DictionaryStatistics, DictionaryView, measure_model
-from rgbd_app.gui.models.model_list import ListedModel
+from rgbd_app.gui.models.dictionaries import DictionaryView
+from rgbd_app.gui.models.dictionary_statistics import DictionaryStatistics, measure_model
+from rgbd_app.gui.models.model_choices import ListedModel, describe
 from rgbd_app.gui.models.thresholds import Thresholds
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import Card, Scroller, button, column, row
@@ -12,13 +13,12 @@ from rgbd_app.gui.widgets.dialogs import Dialog
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import ElidedLabel, Label
 from rgbd_app.model.model import Model
-from rgbd_app.text import counted
 
-_HEIGHT_FOR_ALL = 490  # pixels that the thresholds need with the dictionaries beneath them
+_HEIGHT_FOR_ALL = 490  # pixels, for the thresholds and the dictionaries together
 
 
 class Overview(QStackedWidget):
-    """On a short screen the dictionaries move to a dialog."""
+    """The Overview page. On a short screen, a button opens the dictionaries in a dialog."""
 
     def __init__(self, state: AppState) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class Overview(QStackedWidget):
             self._empty.say("This model cannot be opened", listed.problem)
             return
         self._title.setText(listed.title)
-        self._facts.setText(_describe(model))
+        self._facts.setText(describe(model))
         self.thresholds.show_model(model, usable=listed.entry.available)
 
         def show(found: list[DictionaryStatistics]) -> None:
@@ -68,18 +68,3 @@ class Overview(QStackedWidget):
         view.show_statistics(self._statistics)
         dialog.resize(720, 440)
         dialog.open()
-
-
-def _describe(model: Model) -> str:
-    """A model file from elsewhere may lack any part of `info`."""
-    lines = [model.recipe.description, ""]
-    match model.info:
-        case {"people": int(people), "captures": int(captures)}:
-            counts = counted(captures, "capture"), counted(people, "person", "people")
-            lines.append("Trained on {} of {}".format(*counts))
-    match model.info:
-        case {"training_sets": [_, *_] as sets}:
-            lines.append(f"From {'; '.join(map(str, sets))}")
-    return "\n".join(
-        [*lines, f"Features: {model.recipe.name}", f"Fingerprint: {model.fingerprint[:12]}"]
-    )

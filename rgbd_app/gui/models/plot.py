@@ -12,7 +12,7 @@ from rgbd_app.gui.widgets import theme
 
 
 class Plot(pg.PlotWidget):
-    """Named curves are keyed in a line beneath it, where the key hides no data."""
+    """A plot whose legend is a line beneath it, where the legend hides no data."""
 
     def __init__(self, title: str, x: str, y: str) -> None:
         super().__init__(enableMenu=False)
@@ -29,8 +29,8 @@ class Plot(pg.PlotWidget):
         self.showGrid(True, True, alpha=0.15)
         self.setMinimumSize(180, 110)
         self.plotItem.setContentsMargins(0, 0, 10, 0)
-        self._key = pg.LabelItem("")
-        self.plotItem.layout.addItem(self._key, 4, 0, 1, 3)
+        self._legend = pg.LabelItem("")
+        self.plotItem.layout.addItem(self._legend, 4, 0, 1, 3)
         self._restyle()
 
     def curve(
@@ -38,23 +38,23 @@ class Plot(pg.PlotWidget):
     ) -> pg.PlotDataItem:
         pen = pg.mkPen(color, width=width)
         drawn = self.plot(np.asarray(x), np.asarray(y), pen=pen, name=name, antialias=True)
-        self._write_key()
+        self._write_legend()
         return drawn
 
     def histogram(self, values: np.ndarray, edges: np.ndarray, color: str, name: str) -> None:
-        """Each bar is the percentage of `values` that it holds."""
+        """Draw a histogram whose bars are percentages of `values`."""
         shares = 100 * np.histogram(values, edges)[0] / max(len(values), 1)
         fill = QColor(color)
         fill.setAlpha(80)
         pen = pg.mkPen(color, width=1.5)
         self.plot(edges, shares, stepMode="center", fillLevel=0, brush=fill, pen=pen, name=name)
-        self._write_key()
+        self._write_legend()
 
     def set_ticks(self, side: str, ticks: Mapping[float, str]) -> None:
         self.getAxis(side).setTicks([list(ticks.items())])
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange and "_key" in vars(self):
+        if event.type() == QEvent.Type.StyleChange and "_legend" in vars(self):
             self._restyle()
         super().changeEvent(event)
 
@@ -67,12 +67,12 @@ class Plot(pg.PlotWidget):
         for axis in map(self.getAxis, ("bottom", "left")):
             axis.setPen(colors.disabled)
             axis.setTextPen(colors.muted)
-        self._write_key()
+        self._write_legend()
 
-    def _write_key(self) -> None:
+    def _write_legend(self) -> None:
         entries = [
             f"<span style='color:{each.opts['pen'].color().name()}'>■</span> {each.name()}"
             for each in self.listDataItems()
             if each.name()
         ]
-        self._key.setText(" &nbsp; ".join(entries), color=theme.colors().text)
+        self._legend.setText(" &nbsp; ".join(entries), color=theme.colors().text)

@@ -1,4 +1,4 @@
-"""Long work shown where it was started: its progress and Cancel, and then how it ended."""
+"""A panel that shows a task's progress with a Cancel button, and then how the task ended."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +13,7 @@ from rgbd_app.gui.work.tasks import Task
 
 
 class ProgressPanel(QWidget):
-    """Runs one task at a time. It takes no room until it has something to say."""
+    """Runs one task at a time. The panel is hidden while it has no message."""
 
     busy_changed = Signal()
 

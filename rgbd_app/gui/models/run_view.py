@@ -3,27 +3,23 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QSizePolicy, QStackedWidget, QWidget
 
-from rgbd_app.evaluation import tables
 from rgbd_app.evaluation.breakdown import ASPECTS
-from rgbd_app.evaluation.evaluation import Evaluation
-from rgbd_app.evaluation.measures import PAIRING
-from rgbd_app.evaluation.results import Result
+from rgbd_app.gui.models.mistake_list import MistakeList
 from rgbd_app.gui.models.mistakes import Mistakes
+from rgbd_app.gui.models.run_tables import RunTables, TableText
 from rgbd_app.gui.models.score_plots import ScorePlots
 from rgbd_app.gui.models.table import TableView
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import Segments, column, row
 from rgbd_app.gui.widgets.text import Label
-from rgbd_app.text import counted
 
 
 class RunView(QWidget):
-    """The row that is selected among the figures is the one that the other pages are about."""
+    """The pages of one run. Plots, Breakdown and Mistakes follow the row selected in Figures."""
 
     def __init__(self, state: AppState) -> None:
         super().__init__()
-        self._evaluation: Evaluation | None = None
-        self._results: list[Result] = []
+        self._run: RunTables | None = None
         self._warning = Label(role="badge", wrap=True)
         self._warning.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.figures = TableView("Figures", {}, selectable=True, scrolls=True)
@@ -31,7 +27,7 @@ class RunView(QWidget):
         self.differences = TableView("Differences", {}, scrolls=True)
         self.by_frame = TableView("Figures frame by frame", {}, scrolls=True)
         self.basis = Label(role="muted", wrap=True)
-        self._bases: dict[QWidget, str] = {}
+        self._captions: dict[QWidget, str] = {}
         self.plots, self.mistakes = ScorePlots(), Mistakes(state)
         self._notes = QPlainTextEdit(readOnly=True)
         self._notes.setAccessibleName("Notes")
@@ -68,56 +64,31 @@ class RunView(QWidget):
         self.figures.itemSelectionChanged.connect(self._follow_selection)
         self._fill()
 
-    def show_evaluation(self, evaluation: Evaluation | None) -> None:
-        """None forgets the last one, with the names in it."""
-        self._evaluation, self._results = evaluation, []
+    def show_run(self, run: RunTables | None) -> None:
+        """Show a run. None clears the view, so that no person's name stays in it."""
+        self._run = run
         for table in (self.figures, self.by_frame, self.differences, self.breakdown):
             table.clear()
-        for each in (self.mistakes.table, self._notes, self.result, self.basis):
+        for each in (self.mistakes, self._notes, self.result, self.basis):
             each.clear()
-        if evaluation is None:
-            self.mistakes.forget()
+        if run is None:
             return
-        self._warning.setText(" ".join(evaluation.warnings))
-        self._warning.setVisible(bool(evaluation.warnings))
-        tasks = tables.distinct(evaluation.results, "task")
-        self._results = sorted(evaluation.results, key=lambda each: tasks.index(each.task))
-        self.result.addItems([f"{each.method}: {each.task}" for each in self._results])
-        measures = [each for kind in tables.measures(self._results) for each in kind]
-        self.figures.set_columns(
-            {
-                PAIRING: "What people were enrolled with, and what they were then shown in",
-                "Model": "",
-                "Probes": "",
-                **{each.label: each.meaning for each in measures},
-            }
-        )
-        self.figures.set_rows(
-            [
-                [each.task, each.method, f"{each.n_probes:,}"]
-                + [tables.cell(each, measure) for measure in measures]
-                for each in self._results
-            ]
-        )
-        left_out = tables.left_out(evaluation)
-        people = {person for person, _ in tables.left_out_table(evaluation).rows}
-        who = f"Left out: {counted(len(people), 'person', 'people')}; see Notes."
-        self._bases[self.figures] = (
-            f"{tables.basis(self._results)} {who if people else left_out[0]}"
-        )
-        self._show_table("By Frame", self.by_frame, tables.frames_table(self._results))
-        self._show_table("Differences", self.differences, tables.differences_table(self._results))
-        meanings = [f"{each.label}: {each.meaning}" for each in measures]
-        self._notes.setPlainText("\n\n".join([*left_out, *evaluation.notes, "\n".join(meanings)]))
-        count = f" ({len(evaluation.notes)})" if evaluation.notes else ""
-        self.tabs.buttons["Notes"].setText(f"Notes{count}")
+        warnings, notes = run.evaluation.warnings, run.evaluation.notes
+        self._warning.setText(" ".join(warnings))
+        self._warning.setVisible(bool(warnings))
+        self.result.addItems([f"{each.method}: {each.task}" for each in run.results])
+        self._show_table("Figures", self.figures, run.figures)
+        self._show_table("By Frame", self.by_frame, run.by_frame)
+        self._show_table("Differences", self.differences, run.differences)
+        self._notes.setPlainText(run.notes)
+        self.tabs.buttons["Notes"].setText(f"Notes ({len(notes)})" if notes else "Notes")
         self._fill()
 
-    def _show_table(self, tab: str, page: TableView, table: tables.Table) -> None:
-        """A table without rows has no tab."""
-        page.set_columns(dict.fromkeys(table.header, ""))
+    def _show_table(self, tab: str, page: TableView, table: TableText) -> None:
+        """Fill the page, and hide its tab if the table has no rows."""
+        page.set_columns(table.columns)
         page.set_rows(table.rows)
-        self._bases[page] = f"{table.title}. {table.basis}"
+        self._captions[page] = table.caption
         self.tabs.buttons[tab].setVisible(bool(table.rows))
         if not table.rows and self.tabs.current == tab:
             self.tabs.select("Figures")
@@ -130,22 +101,19 @@ class RunView(QWidget):
         page = self._pages[self.tabs.current]
         self._stack.setCurrentWidget(page)
         self._unit.setVisible(page is self.figures)
-        self.basis.setVisible(page in self._bases)
-        self.basis.setText(self._bases.get(page, ""))
+        self.basis.setVisible(page in self._captions)
+        self.basis.setText(self._captions.get(page, ""))
         self.aspect.setVisible(page is self.breakdown)
         self.result.setVisible(page in (self.plots, self.breakdown, self.mistakes))
-        if self._evaluation is None:
+        if self._run is None:
             return
-        chosen = self._results[self.result.currentIndex()]
+        chosen = self._run.results[self.result.currentIndex()]
         self.figures.setCurrentIndex(self.figures.model().index(self.result.currentIndex(), 0))
         if page is self.plots:
-            self.plots.show_results(self._results, chosen)
+            self.plots.show_results(self._run.results, chosen)
         elif page is self.mistakes:
-            self.mistakes.show_result(self._evaluation, chosen)
+            self.mistakes.show_mistakes(MistakeList(self._run.evaluation, chosen))
         elif page is self.breakdown:
-            aspect = ASPECTS[self.aspect.currentIndex()]
-            table = tables.breakdown_table(self._results, chosen.task, aspect)
-            headings = [*table.header[:2], *(f"{each} (%)" for each in table.header[2:])]
-            headings = ["\n".join(each.rsplit(": ", 1)) for each in headings]  # model, then measure
-            self.breakdown.set_columns(dict.fromkeys(headings, ""))
+            table = self._run.breakdown(chosen, ASPECTS[self.aspect.currentIndex()])
+            self.breakdown.set_columns(table.columns)
             self.breakdown.set_rows(table.rows)

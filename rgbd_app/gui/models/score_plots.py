@@ -30,7 +30,7 @@ class ScorePlots(QWidget):
         self.det.set_ticks("left", ticks)
         limits = _deviate([0, 0.9])
         self.det.setRange(xRange=limits, yRange=limits)
-        self.scores.setMinimumWidth(250)  # for its key
+        self.scores.setMinimumWidth(250)  # for its legend
         self.setLayout(row(self.cmc, self.det, self.scores))
 
     def show_results(self, results: Sequence[Result], chosen: Result) -> None:

@@ -9,9 +9,9 @@ from rgbd_app.gui.widgets.text import tooltip
 
 
 class TableView(QTreeWidget):
-    """`columns` maps each heading to the tooltip that explains it.
+    """A read-only table. `columns` maps each heading to its tooltip.
 
-    It is as tall as its rows and as wide as its place, unless it `scrolls`.
+    Unless it `scrolls`, the table is as tall as its rows and its columns fill its width.
     """
 
     def __init__(

@@ -1,6 +1,5 @@
-"""Training a model, with the objective plotted as it falls."""
+"""The Train page, which trains a model and plots its objective as it falls."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,16 +20,16 @@ from rgbd_app.gui.models import work
 from rgbd_app.gui.models.data_field import DataField, NetworkField
 from rgbd_app.gui.models.objective_plot import ObjectivePlot
 from rgbd_app.gui.models.progress_panel import ProgressPanel
+from rgbd_app.gui.models.training_form import TrainingForm, TrainingRequest, saved_message
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import GAP, Card, Scroller, Segments, button, column, row
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import Label, tooltip
 from rgbd_app.gui.work.process import in_process
-from rgbd_app.model.blocks import blocks_of, check_blocks
-from rgbd_app.model.store import list_models, user_model_path
+from rgbd_app.model.store import list_models
 from rgbd_app.model.training import MIN_PEOPLE_TO_CALIBRATE
-from rgbd_app.model.training_settings import BLOCKS, EMBEDDING_INPUTS, TrainingSettings
+from rgbd_app.model.training_settings import BLOCKS, EMBEDDING_INPUTS
 
 _MOST_ATOMS = 1000
 _ABOUT_OWN = "Dense features and your own network for 112×112 faces."
@@ -141,75 +140,48 @@ class TrainTab(QWidget):
 
     def _ask(self) -> None:
         try:
-            order = self._order()
+            request = self._filled_form().request()
         except RgbdError as error:
             self.job.say(str(error), "bad")
             return
-        if not order.out.exists():
-            self._train(order)
+        if not request.out.exists():
+            self._train(request)
             return
-        text = f"You already have a model called {order.out.stem}. It stays until training ends."
+        text = f"You already have a model called {request.out.stem}. It stays until training ends."
         dialogs.confirm(
-            self, "Replace the model?", text, "Replace", lambda: self._train(order), danger=True
+            self, "Replace the model?", text, "Replace", lambda: self._train(request), danger=True
         )
 
-    def _order(self) -> work.TrainingRequest:
+    def _filled_form(self) -> TrainingForm:
         is_gallery = self._source.current == "gallery"
-        data = self._state.gallery.path if is_gallery else self.data.path
-        if data is None:
-            raise RgbdError("No data set is chosen; choose its folder, or train on the gallery.")
-        if not self.name.text().strip():
-            raise RgbdError("The model has no name; type one.")
-        out = user_model_path(self.name.text().strip())
-        return work.TrainingRequest(data, is_gallery, self._settings(), out)
-
-    def _settings(self) -> TrainingSettings:
-        settings = TrainingSettings(
-            n_atoms=self.atoms.value() or None,
-            sparsity=self.sparsity.value() or None,
-            coupling=self.coupling.value() or None,
-            blocks=self.blocks.currentText().strip() or None,
+        return TrainingForm(
+            data=self._state.gallery.path if is_gallery else self.data.path,
+            is_gallery=is_gallery,
+            name=self.name.text(),
+            features=self.features.currentText(),
+            embedding=self.embedding.path,
+            embedding_input=self.embedding_input.currentData(),
+            n_atoms=self.atoms.value(),
+            sparsity=self.sparsity.value(),
+            coupling=self.coupling.value(),
+            blocks=self.blocks.currentText(),
         )
-        recipe = RECIPES.get(self.features.currentText())
-        if recipe is None:
-            if self.embedding.path is None:
-                raise RgbdError("No embedding is chosen; choose its ONNX file.")
-            return replace(
-                settings,
-                embedding=self.embedding.path,
-                embedding_input=self.embedding_input.currentData(),
-            )
-        if recipe.embedding and not recipe.is_installed:
-            raise RgbdError(
-                f"These features need {recipe.embedding.title}; "
-                f"select {recipe.name} in the list of models and press Install."
-            )
-        check_blocks(settings.blocks, blocks_of(recipe), recipe)
-        return replace(settings, features=recipe.name)
 
-    def _train(self, order: work.TrainingRequest) -> None:
+    def _train(self, request: TrainingRequest) -> None:
         self._use.hide()
         self._tune.setChecked(False)
         self.plot.reset()
         self._pages.setCurrentWidget(self.plot)
         task = self.job.start(
-            in_process(work.train_and_save, order), "Training", partial(self._offer, order.out)
+            in_process(work.train_and_save, request), "Training", partial(self._offer, request.out)
         )
         task.reported.connect(self.plot.add)
 
     def _offer(self, path: Path, result: tuple[bool, str]) -> None:
-        self._saved, (has_thresholds, summary) = path, result
-        if has_thresholds:
-            advice, tone = "Evaluate it on people it was not trained on.", "good"
-        else:
-            advice = (
-                f"With under {MIN_PEOPLE_TO_CALIBRATE} people it has no thresholds, "
-                "so it gives candidates and names nobody. Train it on more."
-            )
-            tone = "warning"
-        self.job.say(f"Saved as {path.stem}. {summary} {advice}", tone)
+        self._saved = path
+        self.job.say(*saved_message(path, *result))
         self.trained.emit(path)
         if any(entry.current and entry.path == path for entry in list_models()):
-            self.use_requested.emit(path)  # it has replaced the model in use
+            self.use_requested.emit(path)  # It has replaced the model in use.
         else:
             self._use.show()

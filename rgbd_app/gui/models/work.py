@@ -1,6 +1,6 @@
-"""What the Models workspace runs in a process of its own."""
+"""Training and evaluation, which the Models workspace runs in a separate process."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -9,62 +9,48 @@ from rgbd_app.errors import InputError
 from rgbd_app.evaluation import runs
 from rgbd_app.evaluation.overlap import GALLERY_SET
 from rgbd_app.evaluation.protocols import evaluate
-from rgbd_app.evaluation.roles import Roles
 from rgbd_app.gallery.gallery import Gallery
+from rgbd_app.gui.models.evaluation_form import EvaluationRequest
+from rgbd_app.gui.models.training_form import TrainingRequest
 from rgbd_app.gui.work.process import TaskProxy
 from rgbd_app.model.file import save_model
 from rgbd_app.model.training import summary, train, train_on
-from rgbd_app.model.training_settings import TrainingSettings
 from rgbd_app.outputs import MODEL
 
 
-@dataclass(frozen=True)
-class EvaluationRequest:
-    data: Path
-    models: tuple[Path, ...]
-    roles: Roles = field(default_factory=Roles)
-    force: bool = False
-    blocks: tuple[str, ...] | None = None
+def train_and_save(parent: TaskProxy, request: TrainingRequest) -> tuple[bool, str]:
+    """Train and save a model. Return whether it has thresholds, and its summary.
 
-
-@dataclass(frozen=True)
-class TrainingRequest:
-    """`data` is a data set, or with `is_gallery` a gallery file."""
-
-    data: Path
-    is_gallery: bool
-    settings: TrainingSettings
-    out: Path
-
-
-def train_and_save(parent: TaskProxy, order: TrainingRequest) -> tuple[bool, str]:
-    """Reports each iteration's terms. Returns whether the model has thresholds, and its summary."""
-    MODEL.check(order.out)
+    The terms of the objective are reported to the window at each iteration.
+    """
+    MODEL.check(request.out)
     parent.progress("Reading the data", 0, 0)
-    learn = partial(train_on, [order.data])
-    if order.is_gallery:
-        learn = partial(train, Gallery(order.data).samples(), training_sets=[GALLERY_SET])
+    learn = partial(train_on, [request.data])
+    if request.is_gallery:
+        learn = partial(train, Gallery(request.data).samples(), training_sets=[GALLERY_SET])
     model = learn(
-        order.settings,
-        name=order.out.stem,
+        request.settings,
+        name=request.out.stem,
         progress=parent.progress,
         on_iteration=lambda _, terms: parent.report(terms),
     )
-    save_model(model, order.out)
+    save_model(model, request.out)
     return bool(model.calibration), summary(model)
 
 
-def evaluate_and_keep(parent: TaskProxy, order: EvaluationRequest) -> Path:
-    roles = asdict(order.roles)
+def evaluate_and_keep(parent: TaskProxy, request: EvaluationRequest) -> Path:
+    """Evaluate the models, and return the path of the kept run."""
+    roles = asdict(request.roles)
     done = evaluate(
-        order.data,
-        *order.models,
+        request.data,
+        *request.models,
         **roles,
-        force=order.force,
-        blocks=order.blocks,
+        force=request.force,
+        blocks=request.blocks,
         progress=parent.progress,
     )
-    present = {sample.labels.subject for sample in open_dataset(order.data).samples}
-    if not present >= runs.people_in(done):  # or the run would outlive their withdrawal
+    present = {sample.labels.subject for sample in open_dataset(request.data).samples}
+    # A kept run must not name someone who withdrew while it was being evaluated.
+    if not present >= runs.people_in(done):
         raise InputError("Someone left the data set during the evaluation; evaluate again.")
     return runs.keep(done)

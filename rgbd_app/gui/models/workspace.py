@@ -49,4 +49,4 @@ class ModelsWorkspace(QWidget):
             page.job.cancel()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.models.refresh()  # a command may have trained or installed one
+        self.models.refresh()  # A command may have trained or installed a model.
