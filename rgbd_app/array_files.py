@@ -27,7 +27,7 @@ def check_array_path(kind: ArrayKind, path: Path) -> None:
 
 
 def write_arrays(kind: ArrayKind, path: Path, arrays: Mapping[str, ArrayLike]) -> None:
-    """The suffix chooses the format. An added `header` comes first, and marks the kind."""
+    """Write arrays in the format that the suffix names, after a `header` that marks their kind."""
     write = _write_mat if _suffix(path) == ".mat" else _write_npz
     named = {"header": json.dumps({"format": kind.format})} | {
         name: values for name, values in arrays.items() if name != "header"
@@ -37,7 +37,7 @@ def write_arrays(kind: ArrayKind, path: Path, arrays: Mapping[str, ArrayLike]) -
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    """Any program's arrays, without `header`. MATLAB's rows and columns become vectors."""
+    """Read any program's arrays, except `header`. MATLAB's rows and columns become vectors."""
     read = _read_mat if _suffix(path) == ".mat" else _read_npz
     try:
         with path.open("rb") as stream:
@@ -74,7 +74,7 @@ def _plain(name: str, values: ArrayLike) -> np.ndarray:
 
 
 def _write_npz(stream: IO[bytes], arrays: dict[str, np.ndarray]) -> None:
-    """`np.savez` cannot store an array that is called `file`."""
+    """Write a .npz file by hand, because `np.savez` cannot store an array named `file`."""
     with ZipFile(stream, "w", ZIP_DEFLATED) as archive:
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -82,7 +82,7 @@ def _write_npz(stream: IO[bytes], arrays: dict[str, np.ndarray]) -> None:
 
 
 def _write_mat(stream: IO[bytes], arrays: dict[str, np.ndarray]) -> None:
-    """Lists of strings become cell arrays, as a matrix of characters would pad them."""
+    """Write a .mat file. Lists of strings become cell arrays, which need no padding."""
     cells = {k: a.astype(object) for k, a in arrays.items() if a.dtype.kind == "U" and a.ndim}
     savemat(stream, arrays | cells, oned_as="column")
 

@@ -1,4 +1,4 @@
-"""Writing files that only their owner can read, and that a crash never leaves in part."""
+"""Writing files that only their owner can read, and that a crash never leaves half written."""
 
 import os
 import tempfile

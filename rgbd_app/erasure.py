@@ -1,4 +1,4 @@
-"""Erasing what evaluation has left of people in the data folder."""
+"""Erasing the kept evaluations and cached features of people who are deleted or renamed."""
 
 import json
 import shutil
@@ -16,11 +16,11 @@ from rgbd_app.text import counted
 
 @dataclass(frozen=True)
 class AffectedRuns:
-    """The kept runs that an erasure concerns.
+    """The kept evaluations that erasing a person affects.
 
-    removed: they name the person, and were made from the person's data.
-    namesakes: they hold the same name for other pictures, or for ones that are gone, and stay.
-    unreadable: nothing tells whom they name, so they stay.
+    removed: those that name the person and were made from the person's data.
+    namesakes: those that have the same name for other or missing pictures. They stay.
+    unreadable: those that cannot be read to see whom they name. They stay.
     """
 
     removed: tuple[Path, ...] = ()
@@ -28,7 +28,7 @@ class AffectedRuns:
     unreadable: tuple[Path, ...] = ()
 
     def sentences(self) -> list[str]:
-        """What went and what stays, without anyone's name."""
+        """Sentences that tell the user what was removed and what stays. They name nobody."""
         news = {
             "Removed {} made from their pictures.": self.removed,
             "Left {} with the same name for other or missing pictures; see Models.": self.namesakes,
@@ -41,7 +41,10 @@ class AffectedRuns:
         ]
 
     def erase(self, *, features: bool) -> None:
-        """features: clear the whole feature cache too, which does not know whose faces it has."""
+        """Delete the `removed` runs and, with `features`, the whole feature cache.
+
+        The cache does not record whose faces it holds, so it cannot be cleared in part.
+        """
         try:
             if features and paths.feature_cache().exists():
                 shutil.rmtree(paths.feature_cache())
@@ -55,7 +58,10 @@ class AffectedRuns:
 
 
 def affected_runs(names: Iterable[str], is_theirs: Callable[[Path], bool]) -> AffectedRuns:
-    """`is_theirs` says whether a data set shows these very people, and not their namesakes."""
+    """Find the kept runs that have these names.
+
+    is_theirs: says whether a data set shows these very people, and not their namesakes.
+    """
     folded = {name.casefold() for name in names}
     removed, namesakes, unreadable = list[Path](), list[Path](), list[Path]()
     try:

@@ -21,12 +21,18 @@ _SHEET_MARK = rb"Keywords(?:\x00|\s\()rgbd-app faces;([^;]*);([^;]*);"
 
 @dataclass(frozen=True)
 class OutputKind:
-    """`name` is for messages. `recognises` is given only ordinary files that are not empty."""
+    """A kind of file that the program writes, such as a report or a model.
+
+    name: what messages call it.
+    recognises: says whether a file is of this kind. It is given only ordinary files that are not
+        empty.
+    """
 
     name: str
     recognises: Callable[[Path], bool]
 
     def holds(self, path: Path) -> bool:
+        """Whether the file at `path` is of this kind."""
         return path.is_file() and path.stat().st_size > 0 and self.recognises(path)
 
     def check(self, path: Path) -> None:
@@ -69,7 +75,7 @@ class SheetContents:
     inputs: Sequence[str] = ()
 
     def metadata(self) -> dict[str, str]:
-        """For a PNG or PDF file. Percent-encoding leaves nothing that either format escapes."""
+        """The metadata for a PNG or PDF file, percent-encoded so that neither format alters it."""
         lists = (
             ",".join(quote(each, errors="replace") for each in texts) for texts in astuple(self)
         )
@@ -77,7 +83,7 @@ class SheetContents:
 
     @classmethod
     def read(cls, path: Path) -> "SheetContents | None":
-        """None for any other file, and for a sheet of 0.2."""
+        """A sheet's contents, or None for any other file and for a sheet of version 0.2."""
         if not SHEET.holds(path) or not (found := re.search(_SHEET_MARK, path.read_bytes())):
             return None
         return cls(*([unquote(each) for each in part.split(b",")] for part in found.groups()))
@@ -136,7 +142,8 @@ ANSWERS = OutputKind(
     "a table of answers", has_columns("method,task,file,subject,session,condition,")
 )
 VISITS = OutputKind("a table of visits", has_columns("name,start,end,score,source,liveness"))
-LOG = OutputKind("a recognition log", has_columns("time,name,score,source,frame,liveness"))  # 0.2's
+# Version 0.2 wrote this. It is recognised so that a study can still find a participant in it.
+LOG = OutputKind("a recognition log", has_columns("time,name,score,source,frame,liveness"))
 PROBES = OutputKind(
     "a table of probes", has_columns("frame,file,subject,session,condition,outcome,")
 )

@@ -14,17 +14,17 @@ def data_home() -> Path:
 
 
 def feature_cache() -> Path:
-    """Features of evaluated data sets. Deleting anyone empties it, since they may be among them."""
+    """The cached features of evaluated data sets. Deleting any person empties this folder."""
     return data_home() / "cache" / "features"
 
 
 def trial_galleries() -> Path:
-    """Galleries that the window makes of a data set, for as long as that is open."""
+    """The temporary galleries that the window makes from a data set while that is open."""
     return data_home() / "cache" / "trials"
 
 
 def kept_runs() -> Path:
-    """Evaluations, as .npz files whose `people` array lists everyone that they name."""
+    """The kept evaluations: .npz files whose `people` array lists everyone that they name."""
     return data_home() / "evaluations"
 
 

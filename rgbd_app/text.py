@@ -1,4 +1,4 @@
-"""Users' text, made safe for the places it is written to."""
+"""Escaping users' text for spreadsheets, LaTeX and file names, and helpers for messages."""
 
 import re
 from collections.abc import Iterable
@@ -6,12 +6,12 @@ from decimal import Decimal
 
 # A spreadsheet runs a cell that starts with one of these. The quotes keep the escape reversible.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-# One that expects another separator than ours starts a cell there, even inside quotes.
+# A spreadsheet that expects another separator starts a new cell at it, even inside quotes.
 _INNER_FORMULA = re.compile(r"""([;\t|\r\n][ "]*)('*[=+\-@])""")
 _INNER_ESCAPE = re.compile(r"""([;\t|\r\n][ "]*)'('*[=+\-@])""")
 _LATEX = {
     **{each: rf"\{each}" for each in "&%$#_{}"},
-    # After a row's end, these would be read as its options. The rest would join as ligatures.
+    # After a row's end, LaTeX would take [, ] and * as options. The others would form ligatures.
     **{each: f"{{{each}}}" for each in "[]*-`'"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -59,7 +59,7 @@ def file_stem(text: str) -> str:
 
 
 def lost_zeros(enrolled: Iterable[str], subjects: Iterable[str | None]) -> list[str]:
-    """A warning, if a subject who is not enrolled differs from someone who is as 7 from 007."""
+    """A warning, in a list, if a subject and an enrolled name differ only as 7 and 007 do."""
     known, given = set(enrolled), set(filter(None, subjects))
     numbers = {_number(name): name for name in sorted(known - given)}
     pairs = [

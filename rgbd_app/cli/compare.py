@@ -1,4 +1,7 @@
-"""Say whether two sources show the same person, by the largest face in each one's first frame."""
+"""Say whether two sources show the same person.
+
+The largest face in the first frame of each is compared. No gallery is used.
+"""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -18,8 +21,8 @@ _VERDICTS = {True: "Same person", False: "Different people", None: "No verdict"}
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("first", metavar="A", type=options.filled, help="any SOURCE, such as an image")
-    add("second", metavar="B", type=options.filled, help="another")
+    add("first", metavar="A", type=options.filled, help="an image, or any other source")
+    add("second", metavar="B", type=options.filled, help="the source to compare it with")
     options.add_use(parser)
     add(
         "--false-accept-rate",
@@ -47,7 +50,7 @@ def run(args: Namespace) -> int:
 def _first_frame(shared: Namespace, spec: str) -> "Frame":
     args, use = Namespace(**vars(shared), source=spec, frames=1), options.use(shared)
     with reading.opened(args) as source:
-        for each in list(reading.readings(source, args, use, patience_s=_PATIENCE_S)):
+        for each in list(reading.readings(source, args, patience_s=_PATIENCE_S)):
             if each.frame is None:
                 raise SourceError(each.error)
             return each.frame.only(use)

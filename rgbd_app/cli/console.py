@@ -18,7 +18,7 @@ _LINE_INTERVAL_S = 5
 
 
 def show(result: str) -> bool:
-    """Returns False when the reader closes the pipe. The command's other work goes on."""
+    """Print a result. Returns False if the reader has closed the pipe."""
     return _print(result, sys.stdout)
 
 
@@ -62,7 +62,7 @@ def progress_bars() -> Iterator[Progress]:
 
 @contextmanager
 def progress_anywhere() -> Iterator[Progress]:
-    """Bars on a terminal. A pipe or a file gets a line for each stage, and every few seconds."""
+    """A `Progress` that draws bars on a terminal, and prints a line every few seconds elsewhere."""
     last_stage, due = "", 0.0
 
     def lines(stage: str, done: int, total: int) -> None:

@@ -1,4 +1,4 @@
-"""Check each sensor's package, SDK, permissions and device, and say how to mend what is missing."""
+"""Check each sensor's package, SDK, permissions and device, and say how to fix them."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -19,13 +19,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--check",
         metavar="SOURCE",
         type=options.filled,
-        help="measure ten seconds of a sensor or recording; the report holds no picture",
+        help="test ten seconds of a sensor or recording; the report includes no picture",
     )
     options.add_sensor(parser)
 
 
 def run(args: Namespace) -> int:
-    """The status is 0 whatever is found, since nobody needs every sensor."""
+    """Print the findings. The status is 0 whatever they are, since nobody needs every sensor."""
     from rgbd_app.sources.base import SourceOptions
     from rgbd_app.sources.checkup import check_source
     from rgbd_app.sources.sensors.diagnosis import diagnose

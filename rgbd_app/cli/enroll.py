@@ -1,7 +1,9 @@
 """Add people to the gallery.
 
-Each still is enrolled under --name, or else under its subject. From a video, and from each
-of a folder's recordings, up to five different views of one person are kept."""
+Each still is enrolled under --name, or else under the subject that its folder
+or manifest gives. From each video, up to five different views of one person
+are kept.
+"""
 
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
@@ -17,12 +19,14 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_source(parser)
-    parser.add_argument("--name", help="who it is (default: each frame's subject)")
+    parser.add_argument(
+        "--name", help="the person's name (default: the subject that the source gives)"
+    )
     options.add_use(parser)
     parser.add_argument(
         "--force",
         action="store_true",
-        help="accept captures of poor quality, not live, or unlike that name's others",
+        help="skip the checks of quality, liveness and likeness to the person's other captures",
     )
     options.add_gallery(parser)
     options.add_model(parser)
@@ -41,7 +45,7 @@ def run(args: Namespace) -> int:
         model = open_model(args.model)
         enroller = Enroller(model, encoded_gallery(args, model), force=args.force)
         if is_stills:
-            stills = reading.readings(source, args, options.use(args), stage="Enrolling")
+            stills = reading.readings(source, args, stage="Enrolling")
             summary = Summary()
             try:
                 if args.stills:
@@ -93,8 +97,7 @@ def _from_video(enroller: "Enroller", source: "Source", name: str, args: Namespa
             console.say(told := session.guidance)
 
     recognizer = Recognizer(enroller.model, enroller.gallery, tracking=not args.stills)
-    use = options.use(args)
-    readings = reading.readings(source, args, use, stage="Enrolling", patience_s=PATIENCE_S)
+    readings = reading.readings(source, args, stage="Enrolling", patience_s=PATIENCE_S)
     try:
         return enrol_video(enroller, recognizer, readings, name, watch)
     except Unlike as refusal:

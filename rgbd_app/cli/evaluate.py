@@ -11,11 +11,11 @@ protocols:
             repeat the DDL-PC experiments on recognition and verification
 
 Without --protocol, the first of these that applies is run:
-  model, if --model is given
   transfer, if --train is given
+  splits, for a features file
+  model, if --model, --probes, --by or an option for enrolling is given
   a public data set's own protocol
-  splits, for a features file, or if --method, --features, --splits, --atoms,
-      --sparsity or --coupling is given
+  splits, if --method, --features, --splits, --atoms, --sparsity or --coupling is given
   model
 
 Ctrl-C keeps the results that are finished.
@@ -63,7 +63,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--method",
         action="append",
         metavar="M",
-        help="a method to compare, such as s2cdl, cca or full-model; may be repeated (default: all)",
+        help="a method, such as s2cdl, cca or full-model; may be repeated (default: all)",
     )
     add("--list-methods", action=_ListMethods, nargs=0, help="print each protocol's methods")
     add(
@@ -78,7 +78,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         type=options.filled,
         metavar="NAME|FILE",
-        help="the model to measure (default: the current one); repeat it to compare models",
+        help="the model to measure (default: the current one); repeat it to compare",
     )
     add(
         "--train",

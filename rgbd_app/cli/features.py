@@ -1,4 +1,7 @@
-"""Write the features, codes, landmarks and pose of each frame's largest face, with its labels."""
+"""Write the features, sparse codes, landmarks, pose and labels of each frame's face.
+
+Where a frame shows several faces, the largest is taken.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -24,7 +27,7 @@ def run(args: Namespace) -> int:
     check_array_path(FEATURES, args.out)
     model = open_model(args.model)
     with reading.opened(args) as source:
-        readings = reading.readings(source, args, options.use(args), stage="Describing faces")
+        readings = reading.readings(source, args, stage="Describing faces")
         table = feature_table(readings, model, console.say)
     save_features(table, args.out)
     console.show(f"Saved {counted(len(table['frame']), 'row')} by {model.name} as {args.out}.")

@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=options.positive_int,
         default=5,
         metavar="K",
-        help="candidates to give for each face (default: 5)",
+        help="the number of best matches to list for each face (default: 5)",
     )
     parser.add_argument(
         "--false-accept-rate",
@@ -40,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--visits",
         type=options.path,
         metavar="FILE.csv",
-        help="write a row for each visit, strangers' too, with its start and end",
+        help="write a table of when each person or stranger came into view and left",
     )
     options.add_gallery(parser)
     options.add_model(parser)
@@ -72,11 +72,11 @@ class _Batch:
 
         self._args, self._is_several = args, is_several
         self.log, self.stopped = VisitLog(), Event()
-        self.readable = self._enrolled = self._unchecked = self._failures = 0
+        self.readable = self._enrolled_frames = self._unchecked_faces = self._failures = 0
         self._subjects: set[str | None] = set()
 
     def identify(self, spec: str) -> None:
-        """One of several sources that cannot be read is reported, and stops nothing."""
+        """Identify one source. If it is one of several and cannot be read, it is skipped."""
         with ExitStack() as stack:
             try:
                 options_for_one = Namespace(**vars(self._args), source=spec)
@@ -87,6 +87,7 @@ class _Batch:
                 self._read(spec, source)
 
     def conclude(self) -> None:
+        """Give the warnings that concern the whole run, or fail if nothing could be read."""
         if not self.readable:
             if self._failures:
                 raise SourceError("No source could be read.")
@@ -94,20 +95,20 @@ class _Batch:
         people = self._recognizer.gallery.people()
         for warning in lost_zeros((person.name for person in people), self._subjects):
             console.say(warning)
-        if self._unchecked:
+        if self._unchecked_faces:
             console.say(
-                f"Liveness was not checked for {counted(self._unchecked, 'named face')}, "
-                "for want of depth; a photograph would be named too."
+                f"Liveness was not checked for {counted(self._unchecked_faces, 'named face')}, "
+                "as there was no depth; a photograph would be named too."
             )
-        if self._enrolled:
+        if self._enrolled_frames:
             console.say(
-                f"{counted(self._enrolled, 'frame is', 'frames are')} among the enrolled captures; "
-                "matching those says nothing about accuracy."
+                f"{counted(self._enrolled_frames, 'frame is', 'frames are')} among the enrolled "
+                "captures; matching those says nothing about accuracy."
             )
 
     @cached_property
     def _recognizer(self) -> "Recognizer":
-        """It is slow to make, so that waits until a source has opened."""
+        """The recogniser, which is slow to make and so waits until a source has opened."""
         from rgbd_app.cli.storage import encoded_gallery
         from rgbd_app.model.store import open_model
         from rgbd_app.recognition.recognizer import Recognizer
@@ -134,12 +135,11 @@ class _Batch:
         recognizer.reset()
         self.log.finish()
         frames, unreadable, first_error = 0, 0, None
-        for each in reading.readings(
-            source, args, options.use(args), stage="Identifying", interrupted=self.stopped
-        ):
+        for each in reading.readings(source, args, stage="Identifying", interrupted=self.stopped):
             seconds = seconds_of(source, each)
             results = recognizer.identify(each.frame) if each.frame else []
-            place = (not source.is_video and each.labels.file) or f"frame {each.index}"
+            file = None if source.is_video else each.labels.file
+            place = file or f"frame {each.index}"
             whole_place = spec if spec.endswith(place) else f"{spec}: {place}"
             if args.visits:
                 origin = spec if source.is_video else whole_place
@@ -163,8 +163,8 @@ class _Batch:
     def _count(self, each: "Reading", results: "list[FaceResult]") -> None:
         self.readable += each.frame is not None
         self._subjects.add(each.labels.subject)
-        self._enrolled += any(result.is_enrolled_capture for result in results)
-        self._unchecked += sum(bool(r.name) and r.liveness == "not_checked" for r in results)
+        self._enrolled_frames += any(result.is_enrolled_capture for result in results)
+        self._unchecked_faces += sum(bool(r.name) and r.liveness == "not_checked" for r in results)
 
     def _fail(self, spec: str, error: Exception) -> None:
         if not self._is_several:

@@ -1,4 +1,8 @@
-"""Save each face's steps to its canonical and frontal pictures, and its shape."""
+"""Save the pictures and the 3D shape of each face.
+
+The pictures show its depth, normals and albedo, the evenly lit (canonical)
+face, and the face turned to the front.
+"""
 
 from argparse import ArgumentParser, Namespace
 from collections import deque
@@ -19,7 +23,9 @@ if TYPE_CHECKING:
     from rgbd_app.sources.base import Reading, Source
 
 _MOST_FUSED = 30  # a second of video; a face does not hold its expression for longer
-_LONGEST_GAP, _SAME_FACE_OVERLAP = 10, 0.3  # frames, and of boxes: beyond these, someone else
+# In video, a face is the same person's if it returns within so many frames, in about its place.
+_LONGEST_GAP = 10
+_SAME_FACE_OVERLAP = 0.3
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,14 +38,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--ply",
         choices=("mesh", "points"),
         default="mesh",
-        help="how the shape is saved (default: mesh)",
+        help="whether the 3D shape is saved as a mesh or as points (default: mesh)",
     )
     parser.add_argument(
         "--fuse",
         type=options.positive_int,
         default=1,
         metavar="N",
-        help=f"in video, steady each face with the last N frames' depth (up to {_MOST_FUSED})",
+        help=f"in video, reduce noise by fusing the last N frames' depth (up to {_MOST_FUSED})",
     )
     parser.add_argument(
         "--size",
@@ -55,9 +61,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="what is behind the head (default: dark)",
     )
     for flag, purpose in {
-        "--extras": "also save float arrays, the paper's version and what was filled",
+        "--extras": "also save float arrays, the paper's canonical image and masks of filled parts",
         "--sheet": "also save contact sheets of the faces, as PNG and PDF",
-        "--head": "also fuse one textured head for each subject, or from a video's largest face",
+        "--head": "also save a textured 3D head for each subject, or for a video's largest face",
     }.items():
         parser.add_argument(flag, action="store_true", help=purpose)
     parser.add_argument(
@@ -72,13 +78,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--steps",
         type=lambda text: [step.strip() for step in text.split(",")],
         metavar="LIST",
-        help="each face's tiles, named as its pictures are, as in original,albedo,face "
+        help="which pictures to show of each face, such as original,albedo,face "
         "(default: color,canonical,frontal)",
     )
     sheets.add_argument(
         "--captions",
         choices=("short", "full", "none"),
-        help="the subject, the subject and file, or no text at all (default: short)",
+        help="short is the subject, and full adds the file (default: short)",
     )
 
 
@@ -110,7 +116,7 @@ def run(args: Namespace) -> int:
             console.say("These frames are unrelated stills, so none are fused.")
         finder, heads, saved, estimated = FaceFinder(), _Heads(is_video), 0, 0
         earlier: deque[Frame] = deque(maxlen=args.fuse - 1 if is_video else 0)
-        for each in reading.readings(source, args, options.use(args), stage="Inspecting"):
+        for each in reading.readings(source, args, stage="Inspecting"):
             if args.subject and each.labels.subject not in args.subject:
                 continue
             place = each.labels.file or f"frame {each.index}"
@@ -137,9 +143,8 @@ def run(args: Namespace) -> int:
             earlier.append(each.frame)
     if not saved:
         if args.subject:
-            raise InputError(
-                f"The frames that were read show no face of {', '.join(args.subject)}."
-            )
+            names = ", ".join(args.subject)
+            raise InputError(f"The frames that were read show no face of {names}.")
         raise InputError(f"{source.name} shows no face; try another source, or `demo`.")
     if sheet:
         sheet.finish()
@@ -167,7 +172,7 @@ def _check_subjects(source: "Source", names: list[str]) -> None:
 
 
 class _Heads:
-    """One head for each subject. A face with no label gets its own, which video carries on."""
+    """The views to fuse into each subject's head. In video, an unlabelled face is followed."""
 
     def __init__(self, is_video: bool) -> None:
         self._is_video = is_video
@@ -197,7 +202,7 @@ class _Heads:
 
 
 def _stems(each: "Reading", number: int) -> Iterator[str]:
-    """The face's stem, and then those to try if another input's face has it."""
+    """The stem for a face's files, followed by alternatives in case that one is taken."""
     subject = f"_{file_stem(each.labels.subject)}" if each.labels.subject else ""
     yield f"{each.index:05d}{subject}_face{number}"
     yield from (f"{each.index:05d}-{other}{subject}_face{number}" for other in count(2))

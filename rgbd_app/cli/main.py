@@ -19,18 +19,18 @@ COMMANDS = {
     "identify": "say who is in each frame",
     "compare": "say whether two sources show the same person",
     "inspect": "write each face's depth, normals, albedo and canonical image",
-    "record": "save colour, depth and infrared as a manifest folder",
-    "manifest": "save how a folder is read, as a table that you can correct",
+    "record": "record a sensor, or convert a file, to a folder of frames",
+    "manifest": "list a folder's frames and labels in a table that you can correct",
     "people": "list, rename, merge, delete, export or import people",
     "train": "learn a model from data sets",
-    "features": "write each face's features and codes as .npz or .mat",
+    "features": "write each face's features and sparse codes as .npz or .mat",
     "evaluate": "measure accuracy on a data set",
     "models": "list, choose, install or recalibrate models",
     "doctor": "find out why a sensor or the window does not work",
 }
 
 _RECOGNISING_COMMANDS = ("enroll", "identify", "compare")
-# Only these multiply large matrices. Elsewhere thread pools spin against decoding and drawing.
+# Only these multiply large matrices. In the others, idle thread pools slow decoding and drawing.
 _THREADED_COMMANDS = ("train", "evaluate")
 _THREAD_LIMITS = (
     "OMP_NUM_THREADS",
@@ -40,14 +40,13 @@ _THREAD_LIMITS = (
 )
 _MISUSED = 2
 _INTERRUPTED = 130  # as a shell reports Ctrl-C
-_MISSPELLING_LIKENESS = (
-    0.8  # "enrol" is 0.91 like "enroll"; the source "kinect" 0.77 like "inspect"
-)
+# The similarity of "enrol" to "enroll" is 0.91, and that of the source "kinect" to "inspect" 0.77.
+_MISSPELLING_SIMILARITY = 0.8
 
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """One sentence, like every other failure, in place of the whole usage."""
+        """Print one sentence, as for every other failure, and not the whole usage."""
         self.exit(_MISUSED, f"{message[0].upper()}{message[1:]}; see `{self.prog} --help`.\n")
 
 
@@ -60,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         for variable in _THREAD_LIMITS:
             os.environ.setdefault(variable, "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a name the terminal cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal cannot show
     try:
         return _run(command, words)
     except KeyboardInterrupt:
@@ -106,7 +105,7 @@ def _introduce_commands(parser: ArgumentParser, words: list[str]) -> None:
     parser.add_argument("--version", action="version", version=f"rgbd-app {__version__}")
     if not words or {"-h", "--help"} & set(words):
         return
-    meant = get_close_matches(words[0], COMMANDS, n=1, cutoff=_MISSPELLING_LIKENESS)
+    meant = get_close_matches(words[0], COMMANDS, n=1, cutoff=_MISSPELLING_SIMILARITY)
     if meant and not Path(words[0]).exists():
         parser.error(f"{words[0]!r} is neither a command nor a file, but is like {meant[0]!r}")
     if late := next((word for word in words if word in COMMANDS and not Path(word).exists()), None):

@@ -1,4 +1,9 @@
-"""Save how a folder of pictures is read as a manifest, which you can then correct."""
+"""Save a manifest for a folder of pictures.
+
+The manifest is a CSV file with a row for each frame, which shows how the
+folder's files were paired and named. Once it is in the folder, the folder is
+read as the manifest says, so you can correct it in a spreadsheet.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -17,8 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from rgbd_app.datasets.saving import save_manifest
     from rgbd_app.datasets.notes import SAVE_MANIFEST
+    from rgbd_app.datasets.saving import save_manifest
 
     path, notes = save_manifest(args.folder, options.corrections(args), args.out)
     for note in notes:

@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         dest="file",
         type=options.path,
         metavar="FILE",
-        help="the embedding's file or its folder, instead of downloading it",
+        help="take the embedding from this file or folder, instead of downloading it",
     )
     action("recalibrate", _recalibrate).add_argument(
         "--reset", action="store_true", help="go back to the model's own thresholds"
@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
 
 
 def hint_at_embedding() -> None:
-    """For the end of a command that used the current model."""
+    """Suggest a more accurate model, if the command used dense only because none is installed."""
     from rgbd_app.face.features.embedding import RECOMMENDED
     from rgbd_app.model.store import falls_back_to_dense
 

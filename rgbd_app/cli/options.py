@@ -26,7 +26,7 @@ def positive_int(text: str) -> int:
 
 
 def rate(text: str) -> float:
-    """A share, written as 0.01 or as 1%."""
+    """Parse a rate that is written as 0.01 or as 1%."""
     with suppress(ValueError):
         share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
         if 0 < share < 1:
@@ -35,7 +35,7 @@ def rate(text: str) -> float:
 
 
 def filled(text: str) -> str:
-    """An unset shell variable must not stand for the user's own gallery or the current folder."""
+    """Refuse empty text, so that an unset shell variable never stands for a default."""
     if not text.strip():
         raise ArgumentTypeError("it must not be empty")
     return text
@@ -75,18 +75,19 @@ def add_source(parser: ArgumentParser, *, optional: bool = False, several: bool 
         metavar="SOURCE",
         type=filled,
         nargs="+" if several else "?" if optional else None,
-        help="a folder, manifest, image, video, .mkv, .bag or .db3; "
-        f"or demo, {', '.join(f'{kind}[:N]' for kind in SENSOR_KINDS)}",
+        help="a folder, manifest, image, video or sensor's recording (.mkv, .bag, .db3); demo, "
+        "for generated people; or a sensor, with N from 0: "
+        f"{', '.join(f'{kind}[:N]' for kind in SENSOR_KINDS)}",
     )
     parser.add_argument("--frames", type=positive_int, metavar="N", help="stop after N frames")
     parser.add_argument(
-        "--stills", action="store_true", help="judge frames one by one, without tracking"
+        "--stills", action="store_true", help="treat a video's frames as unrelated pictures"
     )
     add_source_options(parser)
 
 
 def add_source_options(parser: ArgumentParser) -> None:
-    """All that `source_options` reads."""
+    """Add the options that `source_options` reads."""
     parser.add_argument(
         "--rotate",
         type=int,
@@ -106,7 +107,7 @@ def add_sensor(parser: ArgumentParser) -> None:
         "--exposure", type=positive_int, metavar="MICROSECONDS", help="a fixed exposure time"
     )
     sensor.add_argument(
-        "--mains", type=int, choices=(50, 60), help="the mains frequency in Hz, against flicker"
+        "--mains", type=int, choices=(50, 60), help="the mains frequency in Hz, to avoid flicker"
     )
 
 
@@ -117,19 +118,26 @@ def add_selection(parser: ArgumentParser) -> None:
 
 
 def add_corrections(parser: ArgumentParser) -> None:
-    """All that `corrections` reads."""
+    """Add the options that `corrections` reads."""
     folder = parser.add_argument_group("folders without a manifest")
     folder.add_argument(
         "--people",
         type=_people,
         metavar="LEVEL|files|none",
-        help="what names the people: a level of folders, from 1, or the files' names",
+        help="where the people's names come from: the folders at this level (1 is the outermost), "
+        "the files' names, or nowhere",
     )
     folder.add_argument(
-        "--depth-scale", type=_depth_scale, metavar="MM", help="millimetres per stored unit"
+        "--depth-scale",
+        type=_depth_scale,
+        metavar="MM",
+        help="the millimetres in one unit of the depth files",
     )
     folder.add_argument(
-        "--intrinsics", type=_intrinsics, metavar="FX,FY,CX,CY", help="the camera, in pixels"
+        "--intrinsics",
+        type=_intrinsics,
+        metavar="FX,FY,CX,CY",
+        help="the camera's focal lengths and principal point, in pixels",
     )
 
 
@@ -137,8 +145,8 @@ def add_use(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--use",
         choices=("rgb", "depth", "rgbd", "ir", "ird"),
-        help="what to read of each frame; ir is infrared, and ird is infrared with depth "
-        "(default: all that it has)",
+        help="which images of each frame to use; ir is infrared, and ird is infrared with depth "
+        "(default: all of them)",
     )
 
 
@@ -148,7 +156,7 @@ def add_model(parser: ArgumentParser, *, default: str | None = None) -> None:
         metavar="NAME|FILE",
         type=filled,
         default=default,
-        help="a model other than the current one",
+        help="the model to use (default: the current one; see `rgbd-app models list`)",
     )
 
 
@@ -158,14 +166,15 @@ def add_gallery(parser: ArgumentParser, *, default: str | None = None) -> None:
         metavar="FILE",
         type=filled,
         default=default,
-        help=f"a gallery other than your own; {DEMO} is the demo's",
+        help=f"the file of enrolled people, or {DEMO} for the demo's (default: your own gallery)",
     )
 
 
 def add_actions(parser: ArgumentParser) -> Callable[[str, Callable], ArgumentParser]:
-    """A function that adds an action, such as `people list`, which becomes `args.action`.
+    """Return a function that adds an action, such as `list` in `people list`.
 
-    The action's docstring is its help. --gallery and --model may come before or after it.
+    The chosen action becomes `args.action`, and its docstring is its help. --gallery and --model
+    may come before or after it.
     """
     add_gallery(parser)
     add_model(parser)

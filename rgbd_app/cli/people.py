@@ -18,19 +18,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     listing = action("list", _list)
     listing.add_argument("--json", action="store_true", help="print a JSON list")
     renaming = action("rename", _rename)
-    renaming.add_argument("old", metavar="OLD")
-    renaming.add_argument("new", metavar="NEW")
+    renaming.add_argument("old", metavar="OLD", help="the present name")
+    renaming.add_argument("new", metavar="NEW", help="a name that nobody has")
     merging = action("merge", _merge)
-    merging.add_argument("name", metavar="NAME")
-    merging.add_argument("into", metavar="INTO")
+    merging.add_argument("name", metavar="NAME", help="the person whose captures move")
+    merging.add_argument("into", metavar="INTO", help="the person who receives them")
     unmerging = action("unmerge", _unmerge)
-    unmerging.add_argument("name", metavar="NAME")
-    unmerging.add_argument("out_of", metavar="FROM")
+    unmerging.add_argument("name", metavar="NAME", help="the person who was merged")
+    unmerging.add_argument("out_of", metavar="FROM", help="the person they were merged into")
     deleting = action("delete", _delete)
     deleting.add_argument("name", metavar="NAME")
     deleting.add_argument("--yes", action="store_true", help="do not ask first")
-    action("export", _export).add_argument("path", metavar="PATH", type=options.path)
-    action("import", _import).add_argument("path", metavar="PATH", type=options.path)
+    action("export", _export).add_argument(
+        "path", metavar="PATH", type=options.path, help="a new or empty folder"
+    )
+    action("import", _import).add_argument(
+        "path", metavar="PATH", type=options.path, help="a folder that `people export` wrote"
+    )
 
 
 def run(args: Namespace) -> int:

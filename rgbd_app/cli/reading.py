@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 _POLL_S = 0.2  # how soon a silent sensor lets Ctrl-C through
 _DATASET_OPTIONS = ("session", "condition", "people", "depth_scale", "intrinsics")
 _SENSOR_OPTIONS = ("depth_mode", "resolution", "fps", "exposure", "mains")
+_WITH_DEPTH = ("rgbd", "ird")  # the values of --use that need a picture and its depth
+# The thread that decodes ahead for each open source.
 _readers: dict["Source", ThreadPoolExecutor] = {}
 
 
@@ -33,7 +35,8 @@ def videos_in(spec: str) -> list[str]:
     from rgbd_app.datasets.manifest import MANIFEST_NAME
     from rgbd_app.sources.sensors.back_ends import SDK_SUFFIXES, parse_sensor
 
-    folder = Path(os.path.expanduser(spec))  # noqa: PTH111  Path's own raises for an unknown user
+    # Path.expanduser would raise for an unknown user.
+    folder = Path(os.path.expanduser(spec))  # noqa: PTH111
     if spec == options.DEMO or parse_sensor(spec):
         return []
     try:
@@ -60,10 +63,11 @@ def opened(args: Namespace) -> Iterator["Source"]:
     from rgbd_app.sources.opening import open_source
     from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
+    needs_pairs = args.use in (None, *_WITH_DEPTH)
     with open_source(args.source, options.source_options(args)) as source, _reader_of(source):
         if isinstance(source, Sensor):
             source.wait_until_streaming()
-        if isinstance(source, DatasetReplay) and source.dataset.refusal and _reads_all(args):
+        if isinstance(source, DatasetReplay) and source.dataset.refusal and needs_pairs:
             for note in source.notes:
                 if note != source.dataset.refusal:
                     console.say(note)
@@ -71,13 +75,8 @@ def opened(args: Namespace) -> Iterator["Source"]:
         for note in source.notes:
             console.say(note)
         if ignored := _ignored_options(args, source):
-            console.say(f"Ignoring {', '.join(ignored)}, which {source.name} has no use for.")
+            console.say(f"Ignoring {', '.join(ignored)}, which cannot apply to {source.name}.")
         yield source
-
-
-def _reads_all(args: Namespace) -> bool:
-    """The window's command has no --use, and lets the user choose once it is open."""
-    return getattr(args, "use", "") in (None, "rgbd", "ird")
 
 
 def _ignored_options(args: Namespace, source: "Source") -> list[str]:
@@ -94,30 +93,29 @@ def _ignored_options(args: Namespace, source: "Source") -> list[str]:
 def readings(
     source: "Source",
     args: Namespace,
-    use: "Use | None" = None,
     *,
     newest: bool = True,
     stage: str = "Reading",
     patience_s: float = float("inf"),
     interrupted: Event | None = None,
 ) -> Iterator["Reading"]:
-    """Each frame in turn. Ctrl-C ends the run once the present frame is dealt with.
+    """Yield each frame of an `opened` source, until it ends or --frames or Ctrl-C stops it.
 
-    A sensor gives its newest frame unless `newest` is false. Silence for `patience_s` ends the run.
-    Ctrl-C sets `interrupted`, for a caller that has more to do.
+    newest: skip to a sensor's newest frame, instead of giving every frame.
+    stage: the label of the progress bar.
+    patience_s: stop if a sensor sends nothing for this long.
+    interrupted: Ctrl-C sets this event, and the run ends after the present frame.
     """
-    from rgbd_app.imaging.frame import Use
     from rgbd_app.sources.base import Replay, Sensor
 
-    use = use or Use.RGBD
-    total = args.frames
+    use, total = options.use(args), args.frames
     interrupted = interrupted or Event()
     with _deferred_interrupt(interrupted):
         stream: Iterator[Reading]
         if isinstance(source, Replay):
             total = min(total or len(source), len(source))
             stream = _read_ahead(source, use, total)
-            if getattr(args, "use", None) in ("rgbd", "ird") and _has_depth(source):
+            if args.use in _WITH_DEPTH and _has_depth(source):
                 stream = map(_expecting_depth, stream)
         else:
             assert isinstance(source, Sensor)
@@ -136,7 +134,7 @@ def readings(
 
 @contextmanager
 def _reader_of(source: "Source") -> Iterator[None]:
-    """A thread for `_read_ahead`, which has finished by the time that the source closes."""
+    """Provide the thread for `_read_ahead`, and end it before the source closes."""
     with ThreadPoolExecutor(1, "reader") as _readers[source]:
         try:
             yield
@@ -145,11 +143,8 @@ def _reader_of(source: "Source") -> Iterator[None]:
 
 
 def _read_ahead(source: "Replay", use: "Use", total: int) -> Iterator["Reading"]:
-    """The next frame is decoded while the caller works on this one."""
-    if (reader := _readers.get(source)) is None:
-        yield from source.readings(use)
-        return
-    coming = (reader.submit(source.read, index, use) for index in range(total))
+    """Yield the frames, and decode the next one while the caller works on this one."""
+    coming = (_readers[source].submit(source.read, index, use) for index in range(total))
     for present, _ in pairwise(chain(coming, [None])):
         assert present
         yield present.result()
@@ -162,7 +157,7 @@ def _has_depth(source: "Source") -> bool:
 
 
 def _expecting_depth(reading: "Reading") -> "Reading":
-    """Depth was asked for by name, so a still that lacks it has dropped it."""
+    """Mark a frame without depth as having dropped it, since --use asked for depth."""
     if reading.frame is None or reading.frame.depth_mm is not None:
         return reading
     return replace(reading, frame=replace(reading.frame, depth_dropped=True))
@@ -188,7 +183,7 @@ def _live(
 
 @contextmanager
 def _deferred_interrupt(interrupted: Event) -> Iterator[None]:
-    """The first Ctrl-C sets the event. A second one interrupts as usual."""
+    """Make the first Ctrl-C only set the event. A second one interrupts as usual."""
 
     def note(*_: object) -> None:
         interrupted.set()

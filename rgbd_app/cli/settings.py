@@ -9,31 +9,33 @@ from rgbd_app.errors import InputError
 from rgbd_app.model.training_settings import BLOCKS, TrainingSettings, parse_blocks
 
 _OPTIONS: dict[str, tuple[str, str, Callable[[str], Any], str]] = {
-    "n_atoms": ("--atoms", "N", int, "the size of each dictionary (default: 50)"),
+    "n_atoms": ("--atoms", "N", int, "the number of atoms in each dictionary (default: 50)"),
     "sparsity": (
         "--sparsity",
         "ALPHA",
         float,
-        "the paper's α; a higher one uses fewer atoms (default: 0.001, and 0.005 for depth)",
+        "the weight of sparsity, the paper's α; a higher one uses fewer atoms "
+        "(default: 0.001, and 0.005 for depth)",
     ),
     "coupling": (
         "--coupling",
         "GAMMA",
         float,
-        "the paper's γ, which holds colour's and depth's codes to the canonical one "
+        "how strongly the colour and depth codes are tied to the canonical code, the paper's γ "
         "(default: 0.3 in a shared space, otherwise 0.0005 for colour and 0.001 for depth)",
     ),
     "blocks": (
         "--blocks",
         "NAME[+NAME]",
         parse_blocks,
-        f"what is scored, from {', '.join(BLOCKS)}; code is S²CDL alone (default: all)",
+        f"the parts of a template that are scored, from {', '.join(BLOCKS)}; "
+        "code alone gives plain S²CDL (default: all)",
     ),
 }
 
 
 def add_settings(parser: ArgumentParser, *, lists: bool = False) -> None:
-    about = "Each takes a list with commas, and every combination is a result." if lists else None
+    about = "Separate several values by commas to evaluate every combination." if lists else None
     group = parser.add_argument_group("S²CDL", about)
     for field, (flag, metavar, _, summary) in _OPTIONS.items():
         read = partial(_values if lists else _value, field)

@@ -12,14 +12,14 @@ from rgbd_app.model.model import Model
 
 
 def gallery_path(choice: str | None) -> Path | None:
-    """The file that --gallery names. None is the user's own."""
+    """The file that --gallery names, or None for the user's own gallery."""
     if choice == DEMO:
         return demo_gallery_path()
     return Path(choice) if choice else None
 
 
 def encoded_gallery(args: Namespace, model: Model) -> Gallery:
-    """The chosen gallery, ready for `model`. The demo source has its own."""
+    """The chosen gallery, with templates for `model`. The demo source defaults to the demo's."""
     choice = args.gallery or (DEMO if getattr(args, "source", None) == DEMO else None)
     with console.progress_bars() as progress:
         gallery = demo_gallery(model, progress) if choice == DEMO else Gallery(choice)

@@ -28,12 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--embedding",
         type=options.path,
         metavar="FILE.onnx",
-        help="your own network for 112×112 faces, which is added to the dense features",
+        help="your own network for 112×112 faces, whose output is added to the dense features",
     )
     add(
         "--embedding-input",
         choices=EMBEDDING_INPUTS,
-        help="the pixels that it takes (default: arcface): "
+        help="the pixels that your network takes (default: arcface): "
         + "; ".join(f"{name} is {pixels}" for name, pixels in EMBEDDING_INPUTS.items()),
     )
     add_settings(parser)

@@ -1,7 +1,6 @@
 """Files as tools and people make them, through the commands."""
 
 import signal
-from argparse import Namespace
 from dataclasses import replace
 
 import cv2
@@ -9,11 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from rgbd_app.cli.reading import readings
+from rgbd_app.cli import console
 from rgbd_app.imaging.files.color import write_color
 from rgbd_app.imaging.files.infrared import write_infrared
 from rgbd_app.imaging.turning import turned
-from rgbd_app.sources.opening import open_source
 from tests.support.command import enrolled, refusal, run, still, write_frames
 from tests.support.folders import made, put_text, save_depth
 
@@ -102,7 +100,6 @@ def test_infrared_with_a_glint_is_matched_and_not_called_dark(three_enrolled, tm
     assert "dark" not in (face["reason"] or "")
 
 
-def test_ctrl_c_says_that_it_stopped_early(portraits, capsys):
-    for _ in readings(open_source(portraits), Namespace(frames=None)):
-        signal.raise_signal(signal.SIGINT)
-    assert "Stopped early, after 1 of 3 frames." in capsys.readouterr().err
+def test_ctrl_c_says_that_it_stopped_early(portraits, monkeypatch):
+    monkeypatch.setattr(console, "show", lambda _: signal.raise_signal(signal.SIGINT) or True)
+    assert "Stopped early, after 1 of 3 frames." in run("identify", portraits).err
