@@ -6,11 +6,15 @@ from pathlib import Path
 import pytest
 
 from rgbd_app import Enroller, Gallery, Recognizer, Use, open_model, open_source, paths
+from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.errors import InputError
 from rgbd_app.evaluation import runs
+from rgbd_app.imaging.camera import Pinhole
 from rgbd_app.model.file import load_model
 from rgbd_app.model.template import ALL_PAIRINGS, PAIRINGS
 from rgbd_app.study.study import Study
 from tests.support.command import ROOT, enrolled, run, still
+from tests.support.folders import numbers
 
 PEOPLE = {"Demo Amber": 2, "Demo Basalt": 1, "Demo Cedar": 1}
 FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("fixtures/*/gallery.db"))
@@ -137,6 +141,33 @@ def test_the_third_versions_kept_run_counts_its_take_once():
     evaluation = runs.open_run(FOLDERS[2] / "run.npz")
     assert runs.people_in(evaluation) == set(PEOPLE)
     assert {(each.n_probes, each.accuracy.value) for each in evaluation.results} == {(1, 1)}
+
+
+def test_the_third_versions_saved_manifest_opens_whole():
+    dataset = open_dataset(FOLDERS[2] / "folder")
+    *video, raw, picture, lone_depth = dataset.samples
+    assert dataset.layout == "manifest"
+    assert not any("column" in note for note in dataset.notes if note.startswith("Left out"))
+
+    frames = [sample.load(Use.RGBD) for sample in video]
+    assert {(each.labels.subject, each.labels.recording) for each in video} == {("Ann", "Ann")}
+    assert [frame.timestamp for frame in frames] == [0, 0.04, 0.08, 0.12]
+    assert list(map(numbers, frames)) == [(0, 0), (1, 1), (2, None), (3, 3)]
+    assert [frame.depth_dropped for frame in frames] == [False, False, True, False]
+
+    frame = raw.load(Use.RGBD)
+    assert (numbers(frame), frame.shape, frame.infrared) == ((4, 4), (24, 32), None)
+    assert frame.camera == Pinhole(30, 31, 15.5, 11.5)
+    frame = raw.load(Use.IRD)
+    assert (frame.infrared[0, 0], frame.shape) == (850, (20, 40))
+    assert frame.camera == Pinhole(60, 62, 19.5, 9.5)
+
+    labels = picture.labels
+    assert (labels.subject, labels.session, labels.condition) == ("Cy", "day1", "smile")
+    with pytest.raises(InputError, match=r"scan7\.png"):
+        picture.load(Use.RGBD)
+    assert numbers(picture.load(Use.RGB)) == (6, None)
+    assert numbers(lone_depth.load(Use.DEPTH)) == (None, 7)
 
 
 def test_the_export_imports_whole_and_recognises(old):
