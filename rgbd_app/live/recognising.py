@@ -48,9 +48,7 @@ class LiveRecognizer:
         self._changed, self._explain = changed, explain
         self._checks_labels = checks_labels
         self._recognizer: Recognizer | None = None
-        self._newest: FrameRecognition | None = (
-            None  # only its delivery, frame and settings are set
-        )
+        self._newest: FrameRecognition | None = None  # the newest frame, without results
         self._recognition: FrameRecognition | None = None
         self._error: str | None = None
         self._chosen: int | None = None  # the number of the chosen face's track

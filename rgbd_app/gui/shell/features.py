@@ -33,10 +33,8 @@ def export_features(window: QWidget, session: Session) -> None:
         text = f"Exported {counted(len(table['frame']), 'row')} to {path}."
         problems = [note for note in notes if note not in source.notes]
         if problems:
-            return (
-                f"{text} Something is amiss in {len(problems):,}, such as {problems[0]}",
-                "warning",
-            )
+            found = counted(len(problems), "problem")
+            return f"{text} The export met {found}. The first was: {problems[0]}", "warning"
         return text, "good"
 
     def start(path: Path) -> None:
