@@ -6,7 +6,8 @@ from datetime import datetime
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rgbd_app.gallery.gallery import CaptureInfo
-from rgbd_app.gui.people.tiles import Tile, TileGrid
+from rgbd_app.gui.people.roster import Tile, matching
+from rgbd_app.gui.people.tiles import TileGrid
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.dialogs import Dialog
 
@@ -26,15 +27,11 @@ def pick_capture(
     grid = TileGrid("Enrolled captures", state.gallery.thumbnail, state.tasks)
     grid.setMinimumSize(400, 180)
     dialog = Dialog(parent, "Inspect an enrolled capture", search, grid, action="Inspect")
-
-    def narrow(text: str) -> None:
-        grid.set_tiles([tile for tile in tiles if text.casefold() in tile.title.casefold()])
-
-    search.textChanged.connect(narrow)
+    search.textChanged.connect(lambda text: grid.set_tiles(matching(tiles, text)))
     grid.selection_changed.connect(lambda: dialog.ok.setEnabled(bool(grid.selected())))
     grid.doubleClicked.connect(dialog.accept)
     dialog.accepted.connect(lambda: then(grid.selected()[0]))
-    narrow("")
+    grid.set_tiles(tiles)
     dialog.resize(660, 480)
     dialog.open()
     search.setFocus()

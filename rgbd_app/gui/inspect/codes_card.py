@@ -16,7 +16,7 @@ _EXPLANATION = (
 
 
 class CodeBars(QWidget):
-    """Each code has its own scale. The atom under the pointer is read out."""
+    """A bar chart of one code, scaled to its largest weight. The tooltip gives a bar's value."""
 
     chosen = Signal(int)  # the atom whose bar was clicked
 
@@ -75,22 +75,21 @@ class CodesCard(Card):
         explanation = Label(_EXPLANATION, "muted", wrap=True)
         super().__init__("Sparse codes", explanation, *self.bars, self.agreement, self.summary)
 
-    def show_study(self, study: Inspection | None) -> None:
-        codes = study.codes if study else None
+    def show_inspection(self, inspection: Inspection | None) -> None:
+        codes = inspection.codes if inspection else None
         absence = "not in this capture" if codes else "no model"
         for bars, code in zip(self.bars, codes or (None,) * 3, strict=True):
             used = absence if code is None else f"{np.count_nonzero(code)} of {len(code)} atoms"
             bars.set_code(code, used)
         self.summary.clear()
-        in_infrared = study and study.canonical.face.in_infrared
+        in_infrared = inspection and inspection.canonical.face.in_infrared
         self.bars[0].title = "Λi  infrared" if in_infrared else "Λi  colour"
-        if study is None or study.in_common is None:
+        shares = inspection.agreement if inspection else None
+        if shares is None:
             self.agreement.set_code(None, "needs colour and depth" if codes else absence)
             return
-        color, depth = study.in_common
-        shares = color * depth / max(np.linalg.norm(color) * np.linalg.norm(depth), 1e-12)
         self.agreement.set_code(shares, f"cosine {shares.sum():+.2f}")
         self.summary.setText(
             f"Mapped to the canonical atoms, colour and depth agree in sign (bars up) on "
-            f"{np.count_nonzero(shares > 0)} of {len(shares)}."
+            f"{np.count_nonzero(shares > 0)} of {len(shares)} atoms."
         )

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from rgbd_app.face.canonical.inspection import difference
 from rgbd_app.face.canonical.relit import Step
+from rgbd_app.gui.inspect import verdict
 from rgbd_app.gui.inspect.head_view import HeadView
 from rgbd_app.gui.inspect.inspection import Inspection
 from rgbd_app.gui.inspect.inspector import Inspector
@@ -25,11 +23,6 @@ if TYPE_CHECKING:
     from rgbd_app.recognition.comparing import Comparison
 
 _NOTHING_PINNED = "Pin a face, then go to another frame or capture."
-_VERDICTS = {
-    True: ("Same person", "good"),
-    False: ("Different people", "bad"),
-    None: ("No verdict", "warning"),
-}
 
 
 class _FaceViews:
@@ -39,32 +32,33 @@ class _FaceViews:
         self.name = ElidedLabel("", "heading")
         self.views = [HeadView(caption) for caption in ("As captured", "Canonical", "Frontal")]
 
-    def show(self, study: Inspection | None, name: str, otherwise: str = "") -> None:
+    def show(self, inspection: Inspection | None, name: str, placeholder: str = "") -> None:
         self.name.setText(name)
-        images: list[np.ndarray | None] = [None] * 3
-        if study:
-            captured = study.pictures.get(Step.COLOR, study.pictures.get(Step.DEPTH))
-            frontal = study.frontal.against() if study.frontal else None
-            images = [captured, study.pictures.get(Step.CANONICAL), frontal]
-        lacks = (study.lack, study.lack, study.no_frontal) if study else (otherwise, "", "")
-        for view, image, lack in zip(self.views, images, lacks, strict=True):
-            view.set_image(image, lack)
+        captured, canonical, frontal = self.views
+        if inspection is None:
+            captured.set_image(None, placeholder)
+            canonical.set_image(None, "")
+            frontal.set_image(None, "")
+            return
+        pictures, cutout = inspection.pictures, inspection.frontal
+        as_captured = pictures.get(Step.COLOR, pictures.get(Step.DEPTH))
+        captured.set_image(as_captured, inspection.why_missing)
+        canonical.set_image(pictures.get(Step.CANONICAL), inspection.why_missing)
+        frontal.set_image(cutout.against() if cutout else None, inspection.why_no_frontal)
 
 
 class ComparisonPage(QWidget):
-    hint = (
-        "The verdict is the model's. The difference is of the frontal pictures: brighter is more."
-    )
+    hint = "The model gives the verdict. Difference is bright where the frontal pictures differ."
 
     def __init__(self, state: AppState, inspector: Inspector) -> None:
         super().__init__()
         self._state, self._inspector = state, inspector
-        self._judging = Latest(state.tasks)
-        self._asked: tuple[Inspection, Inspection, Model, float] | None = None
+        self._comparing = Latest(state.tasks)
+        self._request: tuple[Inspection, Inspection, Model, float] | None = None
         self.pinned, self.current = _FaceViews(), _FaceViews()
         self.difference = HeadView("Difference")
         self.verdict, self.figures = Label("", "good"), Label("", "muted", wrap=True)
-        pin = button("Pin This Face", lambda: inspector.pin(inspector.study), role="primary")
+        pin = button("Pin This Face", lambda: inspector.pin(inspector.inspection), role="primary")
         self._unpin = button("Unpin", lambda: inspector.pin(None))
         grid = QGridLayout()
         grid.setSpacing(4)
@@ -84,60 +78,40 @@ class ComparisonPage(QWidget):
         grid.setColumnStretch(3, 5)
         self.setLayout(column(grid))
 
-    def show_study(self, study: Inspection | None) -> None:
+    def show_inspection(self, inspection: Inspection | None) -> None:
         inspector, model = self._inspector, self._state.model
         pinned = inspector.pinned
         self._unpin.setEnabled(pinned is not None)
         name = f"Pinned: {inspector.pinned_name}" if pinned else "Nothing is pinned"
         self.pinned.show(pinned, name, _NOTHING_PINNED)
-        self.current.show(study, f"This face: {inspector.name}")
-        if not (study and pinned):
+        self.current.show(inspection, f"This face: {inspector.name}")
+        if not (inspection and pinned):
             self.difference.set_image(None, "Needs two faces")
-            self._say_nothing("")
+            self._clear_verdict("")
             return
-        if not (pinned.frontal and study.frontal):
-            self.difference.set_image(None, "Needs two frontal faces")
-        elif (study.head.seen is None) != (pinned.head.seen is None):
-            self.difference.set_image(None, "Needs colour in both, or in neither")
-        else:
-            self.difference.set_image(difference(pinned.frontal, study.frontal).against())
-        if study.canonical is pinned.canonical:
-            self._say_nothing("This is the pinned face. Go to another frame or capture.")
+        self.difference.set_image(*verdict.difference_picture(pinned, inspection))
+        if inspection.canonical is pinned.canonical:
+            self._clear_verdict("This is the pinned face. Go to another frame or capture.")
         elif model is None:
-            self._say_nothing("A verdict needs a model.")
+            self._clear_verdict("A verdict needs a model.")
         else:
-            asked = pinned, study, model, Preferences(self._state.settings).false_accept_rate
-            if asked != self._asked:
-                self._asked = asked
-                self._judging.start(
-                    lambda _: _judge(*asked),
-                    done=lambda comparison: self._say(comparison, asked[-1]),
-                    failed=self._say_nothing,
+            request = pinned, inspection, model, Preferences(self._state.settings).false_accept_rate
+            if request != self._request:
+                self._request = request
+                self._comparing.start(
+                    lambda _: verdict.compare_faces(*request),
+                    done=lambda comparison: self._show_verdict(comparison, request[-1]),
+                    failed=self._clear_verdict,
                 )
 
-    def _say_nothing(self, why: str) -> None:
-        self._judging.cancel()
-        self._asked = None
+    def _clear_verdict(self, why: str) -> None:
+        self._comparing.cancel()
+        self._request = None
         self.verdict.clear()
         self.figures.setText(why)
 
-    def _say(self, comparison: Comparison, rate: float) -> None:
-        text, role = _VERDICTS[comparison.same]
+    def _show_verdict(self, comparison: Comparison, rate: float) -> None:
+        text, role = verdict.VERDICTS[comparison.same]
         self.verdict.setText(text)
         set_role(self.verdict, role)
-        lines = [comparison.reason, f"Score {comparison.score:.2f}"]
-        if comparison.threshold is not None:
-            lines.append(f"Threshold {comparison.threshold:.2f}, at {100 * rate:g}% false accepts")
-        parts = sorted(comparison.parts.items(), key=lambda part: -abs(part[1]))
-        lines += [f"{value:+.2f}  {part}" for part, value in parts]
-        self.figures.setText("\n".join(filter(None, lines)))
-
-
-def _judge(pinned: Inspection, study: Inspection, model: Model, rate: float) -> Comparison:
-    from rgbd_app.recognition.comparing import compare_templates, why_not_comparable
-
-    faces = [(each.seen.frame, each.seen.face) for each in (pinned, study)]
-    first, second = (model.encode(*each) for each in faces)
-    comparison = compare_templates(model, first, second, false_accept_rate=rate)
-    advice = why_not_comparable(*faces[0]) or why_not_comparable(*faces[1])
-    return replace(comparison, same=None, reason=advice) if advice else comparison
+        self.figures.setText(verdict.figures(comparison, rate))

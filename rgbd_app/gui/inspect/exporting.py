@@ -1,4 +1,4 @@
-"""Asking how a face is to be exported, and doing it."""
+"""The dialog that exports an inspected face."""
 
 from dataclasses import replace
 from itertools import count
@@ -19,9 +19,12 @@ from rgbd_app.text import file_stem
 
 
 def ask_export(
-    parent: QWidget, state: AppState, study: Inspection, name: str, steps: list[str]
+    parent: QWidget, state: AppState, inspection: Inspection, name: str, steps: list[str]
 ) -> None:
-    """steps: the pictures of the Steps view, which are also saved as one figure."""
+    """Ask for the options and a folder, and export the face in the background.
+
+    `steps` names the pictures of the Steps page, which are also saved as one figure.
+    """
     size = QSpinBox(minimum=SIZES[0], maximum=SIZES[-1], value=SIZE, suffix=" px", singleStep=128)
     size.setAccessibleName("Size")
     background = Segments("Background", {each: each.title() for each in BACKGROUNDS})
@@ -42,13 +45,13 @@ def ask_export(
         options = behind, kind.current == "points", extras.isChecked()
 
         def save(folder: Path) -> None:
-            told = f"Exported the face to {folder}."
-            if study.no_frontal:
-                told += f" It has no frontal face. {study.no_frontal}"
+            message = f"Exported the face to {folder}."
+            if inspection.why_no_frontal:
+                message += f" It has no frontal face. {inspection.why_no_frontal}"
             state.tasks.start(
-                lambda _: _save(study, Export(folder, *options), file_stem(name), side, steps),
+                lambda _: _save(inspection, Export(folder, *options), file_stem(name), side, steps),
                 title="Exporting",
-                done=lambda _: state.notify(told, "good"),
+                done=lambda _: state.notify(message, "good"),
             )
 
         choose_folder(parent, "Export to", save, state.suggested_path(""))
@@ -57,8 +60,8 @@ def ask_export(
     dialog.open()
 
 
-def _save(study: Inspection, export: Export, name: str, size: int, steps: list[str]) -> None:
+def _save(inspection: Inspection, export: Export, name: str, size: int, steps: list[str]) -> None:
     stem = export.reserve(f"{name}_{number}" for number in count(1))
-    export.face(replace(study.canonical, size=size), stem)
-    export.steps(study.canonical, steps, stem)
-    export.head(study.head, stem, size)
+    export.face(replace(inspection.canonical, size=size), stem)
+    export.steps(inspection.canonical, steps, stem)
+    export.head(inspection.head, stem, size)

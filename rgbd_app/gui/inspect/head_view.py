@@ -1,4 +1,4 @@
-"""A picture of a head whose plain backdrop goes on to the edges of the widget."""
+"""A picture of a head, whose plain backdrop extends to the edges of the widget."""
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPainterPath
@@ -10,7 +10,7 @@ from rgbd_app.imaging.pictures import BACKDROP
 class HeadView(ImageView):
     def image_rect(self) -> QRectF:
         fitted = super().image_rect()
-        fitted.moveBottom(self.picture_area().bottom())  # the edge cuts off the shoulders
+        fitted.moveBottom(self.picture_area().bottom())  # so the shoulders end at the edge
         return fitted
 
     def paint_overlay(self, painter: QPainter) -> None:

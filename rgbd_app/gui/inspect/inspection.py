@@ -1,4 +1,4 @@
-"""What is being inspected, and all that is worked out about it off the Qt thread."""
+"""The face that is being inspected, and everything that is computed about it, without Qt."""
 
 from __future__ import annotations
 
@@ -26,11 +26,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class SourceFace:
-    """A face in the source's current frame. `earlier` are the frames of video before it.
+    """A face in the source's current frame.
 
-    name: whom it was recognised as, if anyone.
-    label: whose face the data set says that it is.
-    file: where the frame is from, unless that is a sensor.
+    earlier: the frames of video that came before it.
+    name: the person that it was recognised as, if anyone.
+    label: the person that the data set says it is.
+    file: the file that the frame is from, or None for a sensor.
     """
 
     frame: Frame
@@ -46,88 +47,110 @@ class EnrolledCapture:
     gallery: Gallery
     capture_id: int
 
-    def owner(self, among: str | None = None) -> str | None:
-        """Whose capture this is now; None once it is deleted. `among` is the likely answer."""
-        for name in [among, None] if among else [None]:
+    def owner(self, expected: str | None = None) -> str | None:
+        """Return the name that the capture is now stored under, or None if it was deleted.
+
+        The captures of the person `expected` are searched first, which is much faster.
+        """
+        for name in [expected, None] if expected else [None]:
             for info in self.gallery.captures(name):
                 if info.id == self.capture_id:
                     return info.name
         return None
 
 
-Subject = SourceFace | EnrolledCapture
+Target = SourceFace | EnrolledCapture
 
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    """`codes` is None without a model.
+    """The pictures, the shape and the sparse codes of one face.
 
-    pictures: RGB uint8, for the steps that this face has.
-    paper: the paper's version, for a face with colour and depth.
-    head: this face's, or one fused from several views.
-    in_common: the colour's code and the depth's, each mapped to the canonical atoms.
-    frames: how many frames' depth was fused.
+    pictures: an RGB uint8 picture for each step that this face has.
+    paper: the face as the paper's method relights it, which needs colour and depth.
+    head: the head fitted to this face, or one fused from several views.
+    codes: the sparse codes, or None without a model.
+    mapped_codes: the colour code and the depth code, each mapped to the canonical atoms.
+    n_frames: the number of frames whose depth was fused.
     """
 
-    subject: Subject
-    seen: SourceFace
+    target: Target
+    source: SourceFace
     canonical: CanonicalFace
     pictures: dict[Step, np.ndarray]
     frontal: Cutout | None
     paper: Cutout | None
     head: TexturedHead
     codes: Codes | None
-    in_common: tuple[np.ndarray, np.ndarray] | None
-    frames: int = 1
+    mapped_codes: tuple[np.ndarray, np.ndarray] | None
+    n_frames: int = 1
 
     @property
-    def lack(self) -> str:
-        """Why some steps have no picture."""
+    def why_missing(self) -> str:
+        """The reason that some steps have no picture."""
         return "Needs depth" if self.canonical.estimated else "Needs colour"
 
     @property
-    def no_frontal(self) -> str:
-        """Why `frontal` is None, if it is."""
+    def why_no_frontal(self) -> str:
+        """The reason that `frontal` is None, or an empty string."""
         return self.canonical.why_no_frontal or ""
 
+    @property
+    def agreement(self) -> np.ndarray | None:
+        """Each atom's share of the cosine between the two mapped codes."""
+        if self.mapped_codes is None:
+            return None
+        color, depth = self.mapped_codes
+        return color * depth / max(np.linalg.norm(color) * np.linalg.norm(depth), 1e-12)
 
-def study(subject: Subject, model: Model | None, *, steady: bool) -> Inspection:
-    seen = subject if isinstance(subject, SourceFace) else _found_again(subject)
-    if seen is None:
+
+def inspect_target(target: Target, model: Model | None, *, steady: bool) -> Inspection:
+    """Inspect one face. With `steady`, the depth of the earlier frames is fused with its own."""
+    source = target if isinstance(target, SourceFace) else _find_face(target)
+    if source is None:
         raise InputError("No face is found in that capture; choose another, or enrol it again.")
-    codes, in_common = model.codes(seen.frame, seen.face) if model else None, None
-    if model and codes and seen.face.use is Use.RGBD:
+    codes = model.codes(source.frame, source.face) if model else None
+    mapped_codes = None
+    if model and codes and source.face.use is Use.RGBD:
         assert codes.color is not None and codes.depth is not None
-        in_common = model.color.transform @ codes.color, model.depth.transform @ codes.depth
-    canonical, frames = inspect_face(seen.frame, seen.face, seen.earlier if steady else ())
+        mapped_codes = model.color.transform @ codes.color, model.depth.transform @ codes.depth
+    canonical, n_frames = inspect_face(source.frame, source.face, source.earlier if steady else ())
     pictures = {step: image for step in Step if (image := canonical.picture(step)) is not None}
-    frontal, head, paper = canonical.frontal_cutout, canonical.head, papers_version(canonical)
     return Inspection(
-        subject, seen, canonical, pictures, frontal, paper, head, codes, in_common, frames
+        target=target,
+        source=source,
+        canonical=canonical,
+        pictures=pictures,
+        frontal=canonical.frontal_cutout,
+        head=canonical.head,
+        paper=papers_version(canonical),
+        codes=codes,
+        mapped_codes=mapped_codes,
+        n_frames=n_frames,
     )
 
 
-def with_fused_head(made: Inspection, progress: Progress) -> Inspection:
-    """From all of an enrolled person's captures, or the frames of video that led to a face."""
-    subject, faces = made.subject, [made.canonical]
-    if isinstance(subject, EnrolledCapture):
-        name = subject.owner()
-        others = [i.id for i in subject.gallery.captures(name) if i.id != subject.capture_id]
+def with_fused_head(inspection: Inspection, progress: Progress) -> Inspection:
+    """Fuse the head from all of an enrolled person's captures, or from the frames of video."""
+    target, faces = inspection.target, [inspection.canonical]
+    if isinstance(target, EnrolledCapture):
+        name = target.owner()
+        others = [i.id for i in target.gallery.captures(name) if i.id != target.capture_id]
         for done, other in enumerate(others if name else []):
             progress("Fusing views", done, len(others))
-            if seen := _found_again(EnrolledCapture(subject.gallery, other)):
-                faces.append(canonical_face(seen.frame, seen.face))
+            if source := _find_face(EnrolledCapture(target.gallery, other)):
+                faces.append(canonical_face(source.frame, source.face))
     else:
         finder = FaceFinder()
-        for done, frame in enumerate(reversed(subject.earlier)):
-            progress("Fusing views", done, len(subject.earlier))
+        for done, frame in enumerate(reversed(target.earlier)):
+            progress("Fusing views", done, len(target.earlier))
             if (face := finder.follow(frame, faces[-1].face)) is None:
                 break
             faces.append(canonical_face(frame, face))
-    return replace(made, head=fuse_heads(faces))
+    return replace(inspection, head=fuse_heads(faces))
 
 
-def _found_again(enrolled: EnrolledCapture) -> SourceFace | None:
+def _find_face(enrolled: EnrolledCapture) -> SourceFace | None:
     capture = enrolled.gallery.capture(enrolled.capture_id)
     face = capture.find_face(FaceFinder())
     return SourceFace(capture.frame, face) if face else None

@@ -1,4 +1,4 @@
-"""Keeps a study of whichever face the user has chosen, as frames and the gallery change."""
+"""The state of the Inspect workspace: which face is chosen, and its latest inspection."""
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -7,30 +7,36 @@ from rgbd_app.gui.inspect.inspection import (
     EnrolledCapture,
     Inspection,
     SourceFace,
-    Subject,
-    study,
+    Target,
+    inspect_target,
     with_fused_head,
 )
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.work.tasks import Latest, Task
+from rgbd_app.text import counted
 
-_REST_MS = 100  # between studies of moving video, which leaves recognition its share of the cores
+# The pause between inspections of moving video leaves recognition its share of the cores.
+_PAUSE_MS = 100
 
 
 class Inspector(QObject):
-    """`study` is None while there is no subject, before its first study, and after a `problem`.
+    """Keeps an inspection of the chosen face up to date as the frame and the gallery change.
 
-    Unless it is held or an enrolled capture is chosen, the subject follows the current frame.
-    Nothing is worked out while `active` is false. `owner` names an enrolled subject's person.
-    `pinned` is a study kept for comparing, and `pinned_name` says whose it is.
+    target: the chosen face. It follows the current frame, unless it is `held` or is an enrolled
+        capture.
+    inspection: the latest result. It is None while there is no target, until the first result
+        arrives, and after a failure, which `problem` explains.
+    owner: the person whose enrolled capture is the target.
+    pinned, pinned_name: an inspection that is kept for comparison, and whose face it is.
+    active: whether the workspace is shown. Nothing is computed while it is not.
     """
 
     changed = Signal()
 
     def __init__(self, state: AppState, parent: QObject) -> None:
         super().__init__(parent)
-        self.subject: Subject | None = None
-        self.study: Inspection | None = None
+        self.target: Target | None = None
+        self.inspection: Inspection | None = None
         self.pinned: Inspection | None = None
         self.problem = self.owner = self.pinned_name = ""
         self.face_index = 0
@@ -38,9 +44,9 @@ class Inspector(QObject):
         self._state, self._stale = state, False
         self._task: Task | None = None
         self._naming, self._fusing = Latest(state.tasks), Latest(state.tasks)
-        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
-        self._rest.timeout.connect(self._work)
-        state.frame_changed.connect(self._follow)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._start_if_due)
+        state.frame_changed.connect(self._follow_frame)
         state.model_changed.connect(self._refresh)
         state.gallery_changed.connect(self._check_gallery)
         state.person_renamed.connect(self._rename)
@@ -48,23 +54,49 @@ class Inspector(QObject):
 
     @property
     def name(self) -> str:
-        """Whose face is being studied, or failing that where it is from."""
-        subject = self.study.subject if self.study else None
-        if isinstance(subject, SourceFace):
-            return subject.name or "Unnamed face"
+        """The name of the person whose face is inspected."""
+        target = self.inspection.target if self.inspection else None
+        if isinstance(target, SourceFace):
+            return target.name or "Unnamed face"
         return self.owner
+
+    @property
+    def caption(self) -> str:
+        """A line that says where the inspected face comes from."""
+        if self.target is None:
+            return ""
+        inspection, caption = self.inspection, self.owner
+        shown = inspection.target if inspection else self.target
+        if isinstance(shown, SourceFace):
+            caption = ", ".join(filter(None, [shown.label, shown.file]))
+            caption = caption or ("Held frame" if self.held else "Current frame")
+        if inspection and inspection.n_frames > 1:
+            caption += f", with the depth of {counted(inspection.n_frames, 'frame')}"
+        elif inspection and self.steady and isinstance(shown, SourceFace):
+            caption += "; to steady it, play or step through video"
+        return caption
+
+    def why_empty(self) -> tuple[str, str]:
+        """Return a title and advice to show while there is no inspection."""
+        if self.problem:
+            return "This face cannot be inspected", self.problem
+        if self.target:
+            return "Relighting…", ""
+        if self._state.frame is None:
+            return "Nothing to inspect yet", "Open a source above, or choose an enrolled capture."
+        return "No face in this frame", "Go to a frame with a face, or choose an enrolled capture."
 
     def set_active(self, active: bool) -> None:
         self.active = active
-        self._follow()
-        self._work()
+        self._follow_frame()
+        self._start_if_due()
 
     def set_held(self, held: bool) -> None:
         self.held = held
-        if held and self.study:  # what the user sees, which may be a frame behind
+        if held and self.inspection:  # hold the face on show, which may be a frame behind
             self._task = None  # its result is no longer wanted
-            self.subject = self.study.subject
-        self._follow()
+            self.target = self.inspection.target
+        self._follow_frame()
 
     def set_steady(self, steady: bool) -> None:
         self.steady = steady
@@ -72,81 +104,84 @@ class Inspector(QObject):
 
     def choose_frame(self, face_index: int = 0) -> None:
         self.face_index, self.held = face_index, False
-        self._choose(self._in_frame())
+        self._choose(self._face_in_frame())
 
     def choose_capture(self, capture_id: int) -> None:
         self.held = False
         self._choose(EnrolledCapture(self._state.gallery, capture_id))
         self._check_gallery()
 
-    def pin(self, made: Inspection | None) -> None:
-        self.pinned, self.pinned_name = made, self.name if made else ""
+    def pin(self, inspection: Inspection | None) -> None:
+        self.pinned, self.pinned_name = inspection, self.name if inspection else ""
         self._check_gallery()
         self.changed.emit()
 
     def fuse(self) -> None:
-        """Hold the face, and give its study a head made of every view that there is of it."""
-        if (made := self.study) is None:
+        """Hold the face, and replace its head with one that is fused from all its views."""
+        if (inspection := self.inspection) is None:
             return
-        self.set_held(isinstance(made.subject, SourceFace))
+        self.set_held(isinstance(inspection.target, SourceFace))
         self._stale = False
 
         def show(fused: Inspection) -> None:
             if fused.head.views == 1:
                 self._state.notify("There is one view only; play video, or enrol more captures.")
-            if self.study is made:
-                self.study = fused
+            if self.inspection is inspection:
+                self.inspection = fused
             self.changed.emit()
 
         self._fusing.start(
-            lambda task: with_fused_head(made, task.progress), title="Fusing views", done=show
+            lambda task: with_fused_head(inspection, task.progress), title="Fusing views", done=show
         )
 
-    def _in_frame(self) -> SourceFace | None:
+    def _face_in_frame(self) -> SourceFace | None:
         state = self._state
         if state.frame is None or not state.results:
             return None
         result = state.results[min(self.face_index, len(state.results) - 1)]
-        frames = dict.fromkeys(state.recent_frames)  # one that is judged again comes again
+        frames = dict.fromkeys(
+            state.recent_frames
+        )  # a frame that was recognised twice is listed twice
         labels = state.labels or Labels()
         label = labels.subject if result is state.results[0] else None
         file = labels.file or (state.source_path.name if state.source_path else None)
         return SourceFace(state.frame, result.face, tuple(frames)[:-1], result.name, label, file)
 
-    def _follow(self) -> None:
-        if not self.active or self.held or isinstance(self.subject, EnrolledCapture):
+    def _follow_frame(self) -> None:
+        if not self.active or self.held or isinstance(self.target, EnrolledCapture):
             return
-        seen = self._in_frame()
-        if seen and self.subject:  # the last study stays on show until the next is ready
-            self.subject = seen
+        seen = self._face_in_frame()
+        if seen and self.target:  # show the last inspection until the next is ready
+            self.target = seen
             self._refresh()
         else:
             self._choose(seen)
 
     def _check_gallery(self) -> None:
-        subjects = self.subject, self.pinned.subject if self.pinned else None
-        names, gallery = (self.owner, self.pinned_name), self._state.gallery
-        asked = {
-            s: name
-            for s, name in zip(subjects, names, strict=True)
-            if isinstance(s, EnrolledCapture)
-        }
-        if asked:
-            self._naming.start(
-                lambda _: {
-                    s: s.owner(n) if s.gallery is gallery else None for s, n in asked.items()
-                },
-                done=self._note_owners,
-                failed=lambda _: None,  # the window has told the user
-            )
+        """Look up the current owners of the chosen and the pinned capture."""
+        gallery, captures = self._state.gallery, {}
+        if isinstance(self.target, EnrolledCapture):
+            captures[self.target] = self.owner
+        if self.pinned and isinstance(self.pinned.target, EnrolledCapture):
+            captures[self.pinned.target] = self.pinned_name
 
-    def _note_owners(self, owners: dict[Subject, str | None]) -> None:
-        """None is the owner of a capture that is no longer in the window's gallery."""
-        if self.pinned and self.pinned.subject in owners:
-            self.pinned_name = owners[self.pinned.subject] or ""
+        def find_owners(_: Task) -> dict[Target, str | None]:
+            return {
+                capture: capture.owner(name) if capture.gallery is gallery else None
+                for capture, name in captures.items()
+            }
+
+        if captures:
+            # The window has already told the user if the gallery cannot be read.
+            self._naming.start(find_owners, done=self._note_owners, failed=lambda _: None)
+
+    def _note_owners(self, owners: dict[Target, str | None]) -> None:
+        """Update the names, and drop a capture that is no longer in the window's gallery."""
+        if self.pinned and self.pinned.target in owners:
+            self.pinned_name = owners[self.pinned.target] or ""
             self.pinned = self.pinned if self.pinned_name else None
-        if self.subject in owners:
-            self.owner = owners[self.subject] or ""
+        if self.target in owners:
+            self.owner = owners[self.target] or ""
             if not self.owner:
                 self.choose_frame()
         self.changed.emit()
@@ -157,36 +192,32 @@ class Inspector(QObject):
             self.changed.emit()
 
     def _forget(self, names: list[str]) -> None:
-        if (
-            self.pinned
-            and isinstance(self.pinned.subject, SourceFace)
-            and self.pinned_name in names
-        ):
+        if self.pinned and isinstance(self.pinned.target, SourceFace) and self.pinned_name in names:
             self.pin(None)
 
-    def _choose(self, subject: Subject | None) -> None:
+    def _choose(self, target: Target | None) -> None:
         self._task = None  # its result is no longer wanted
-        self.subject, self.study, self.problem, self.owner = subject, None, "", ""
+        self.target, self.inspection, self.problem, self.owner = target, None, "", ""
         self.changed.emit()
         self._refresh()
 
     def _refresh(self) -> None:
         self._stale = True
-        self._work()
+        self._start_if_due()
 
-    def _work(self) -> None:
-        subject, model, steady = self.subject, self._state.model, self.steady
-        if not (self.active and self._stale and subject) or self._task or self._rest.isActive():
+    def _start_if_due(self) -> None:
+        target, model, steady = self.target, self._state.model, self.steady
+        if not (self.active and self._stale and target) or self._task or self._pause.isActive():
             return
         self._stale = False
         self._task = task = self._state.tasks.start(
-            lambda _: study(subject, model, steady=steady),
-            done=lambda made: self._finish(task, made, ""),
+            lambda _: inspect_target(target, model, steady=steady),
+            done=lambda inspection: self._finish(task, inspection, ""),
             failed=lambda problem: self._finish(task, None, problem),
         )
 
-    def _finish(self, task: Task, made: Inspection | None, problem: str) -> None:
+    def _finish(self, task: Task, inspection: Inspection | None, problem: str) -> None:
         if task is self._task:
-            self._task, self.study, self.problem = None, made, problem
-            self._rest.start()
+            self._task, self.inspection, self.problem = None, inspection, problem
+            self._pause.start()
             self.changed.emit()

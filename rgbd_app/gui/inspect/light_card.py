@@ -16,7 +16,7 @@ _LAMPS_LISTED = 5
 
 
 def direction_text(azimuth: float, elevation: float) -> str:
-    """Left and right are the picture's."""
+    """Describe a direction in degrees. Left and right are as they appear in the picture."""
     across, up = "left" if azimuth < 0 else "right", "below" if elevation < 0 else "above"
     return f"{abs(azimuth):.0f}° {across}, {abs(elevation):.0f}° {up}"
 
@@ -28,10 +28,10 @@ class LightCard(Card):
         self.sphere.setMinimumHeight(80)
         self.sphere.setAccessibleName("A sphere under the estimated light")
 
-    def show_study(self, study: Inspection | None) -> None:
-        light = study.canonical.light if study else None
+    def show_inspection(self, inspection: Inspection | None) -> None:
+        light = inspection.canonical.light if inspection else None
         if light is None:
-            self.sphere.set_image(None, study.lack if study else "")
+            self.sphere.set_image(None, inspection.why_missing if inspection else "")
             self.sphere.setToolTip("")
             self.summary.clear()
             return

@@ -1,4 +1,4 @@
-"""The captured face against the canonical one, and the face under a light that the user drags."""
+"""The Relight page: a wipe from the captured to the canonical face, and a movable lamp."""
 
 import math
 
@@ -15,7 +15,7 @@ from rgbd_app.gui.widgets.controls import row
 from rgbd_app.gui.widgets.image_view import draw_tag, tag_size, to_qimage
 from rgbd_app.imaging import pictures, relighting
 
-_KEY_MOVES = {"a": (-1, 0), "d": (1, 0), "w": (0, -1), "s": (0, 1)}  # the arrows are the replay's
+_KEY_MOVES = {"a": (-1, 0), "d": (1, 0), "w": (0, -1), "s": (0, 1)}  # arrows move the replay
 _KEY_STEP = 0.05
 _FARTHEST = 0.98  # the sine of the light's largest angle from the camera
 
@@ -59,7 +59,7 @@ class HandleView(HeadView):
 
 
 class WipeView(HandleView):
-    """Its own picture left of the handle, and `after` right of it."""
+    """Shows its own picture to the left of the handle, and the picture `after` to the right."""
 
     def __init__(self) -> None:
         super().__init__("Captured", QPointF(0.5, 0.5))
@@ -86,7 +86,7 @@ class WipeView(HandleView):
 
 
 class LampView(HandleView):
-    """The handle is a lamp on a dome over the picture."""
+    """A face that is lit by a lamp. The handle moves the lamp on a dome over the picture."""
 
     def __init__(self) -> None:
         super().__init__("", QPointF(0.82, 0.28))
@@ -113,24 +113,24 @@ class LightingPage(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._study: Inspection | None = None
+        self._inspection: Inspection | None = None
         self.wipe, self.lamp = WipeView(), LampView()
-        self.lamp.moved.connect(self._shine)
+        self.lamp.moved.connect(self._relight)
         self.setLayout(row(self.wipe, self.lamp, gap=4))
 
-    def show_study(self, study: Inspection | None) -> None:
-        self._study = study
-        after = study.pictures.get(Step.CANONICAL) if study else None
-        before = study.pictures[Step.COLOR] if study and after is not None else None
+    def show_inspection(self, inspection: Inspection | None) -> None:
+        self._inspection = inspection
+        after = inspection.pictures.get(Step.CANONICAL) if inspection else None
+        before = inspection.pictures[Step.COLOR] if inspection and after is not None else None
         self.wipe.after = None if after is None else to_qimage(after)
-        self.wipe.set_image(before, study.lack if study else "")
-        self._shine()
+        self.wipe.set_image(before, inspection.why_missing if inspection else "")
+        self._relight()
 
-    def _shine(self) -> None:
+    def _relight(self) -> None:
         self.lamp.caption = f"Light {direction_text(*self.lamp.angles())}"
-        if self._study is None:
+        if self._inspection is None:
             self.lamp.set_image(None)
             return
-        canonical = self._study.canonical
+        canonical = self._inspection.canonical
         lit = canonical.lit_from(relighting.direction(*self.lamp.angles()))
         self.lamp.set_image(pictures.on_backdrop(lit, canonical.coverage))

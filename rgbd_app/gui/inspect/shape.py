@@ -18,7 +18,7 @@ _DEGREES_PER_PIXEL = 0.5
 _KEY_TURNS = {"a": (-6, 0), "d": (6, 0), "w": (0, 6), "s": (0, -6)}
 _KEY_ZOOMS = {"+": 1.2, "=": 1.2, "-": 1 / 1.2}
 _LIGHTS = {"Front": (0, 0), "Left": (-50, 10), "Right": (50, 10), "Above": (0, 50)}
-_MOST_PIXELS = 640  # a side; beyond this the mesh has no more detail to show
+_MOST_PIXELS = 640  # along a side; a larger picture shows no more of the mesh
 
 
 class ShapePage(QWidget):
@@ -30,7 +30,7 @@ class ShapePage(QWidget):
         super().__init__()
         self.views = [HeadView("Shape"), HeadView("With canonical colour")]
         self.yaw, self.pitch, self.zoom = _START
-        self._study: Inspection | None = None
+        self._inspection: Inspection | None = None
         self._grabbed = QPointF()
         self._light = Segments("Light", {name: name for name in _LIGHTS})
         self._light.chosen.connect(self._draw)
@@ -42,11 +42,11 @@ class ShapePage(QWidget):
             view.setCursor(Qt.CursorShape.OpenHandCursor)
         self.setLayout(column(row(*self.views, gap=4), controls, gap=4))
 
-    def show_study(self, study: Inspection | None) -> None:
-        self._study = study
-        if study:
-            source = "estimated from" if study.canonical.estimated else "fitted to"
-            self.views[0].caption = f"Shape, {source} {counted(study.head.views, 'view')}"
+    def show_inspection(self, inspection: Inspection | None) -> None:
+        self._inspection = inspection
+        if inspection:
+            source = "estimated from" if inspection.canonical.estimated else "fitted to"
+            self.views[0].caption = f"Shape, {source} {counted(inspection.head.views, 'view')}"
         self._draw()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -85,13 +85,13 @@ class ShapePage(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        study, light = self._study, direction(*_LIGHTS[self._light.current])
+        inspection, light = self._inspection, direction(*_LIGHTS[self._light.current])
         for view, clay in zip(self.views, (True, False), strict=True):
-            if study is None or (study.head.seen is None and not clay):
-                view.set_image(None, "Needs colour" if study else "")
+            if inspection is None or (inspection.head.seen is None and not clay):
+                view.set_image(None, "Needs colour" if inspection else "")
                 continue
             side = round(min(view.width(), view.height()) * self.devicePixelRatio())
-            picture = study.head.picture(
+            picture = inspection.head.picture(
                 min(side, _MOST_PIXELS),
                 yaw=self.yaw,
                 pitch=self.pitch,

@@ -1,26 +1,27 @@
-"""The chain from colour to canonical, with one zoom and one pointer for all of it."""
+"""The Steps page: each step from colour to canonical face, with a shared zoom and pointer."""
 
-import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from rgbd_app.face.canonical.inspection import picture_of
 from rgbd_app.face.canonical.relit import Step
 from rgbd_app.gui.inspect.head_view import HeadView
 from rgbd_app.gui.inspect.inspection import Inspection
+from rgbd_app.gui.inspect.step_pictures import StepPictures
 from rgbd_app.gui.widgets.controls import Segments, column, row
 from rgbd_app.gui.widgets.image_view import draw_tag, tag_size
 from rgbd_app.gui.widgets.keys import DepthView, NormalsView
 from rgbd_app.gui.widgets.text import Label, tooltip
-from rgbd_app.imaging import pictures
 
 _MAX_ZOOM = 12.0
 _ZOOM_STEP = 1.25
 
 
 class Viewport(QObject):
-    """`centre` and `pointer` are shares of a picture's width and height."""
+    """The zoom and the pointer that all the pictures share.
+
+    `centre` and `pointer` are in shares of a picture's width and height.
+    """
 
     changed = Signal()
 
@@ -49,7 +50,7 @@ class Viewport(QObject):
 
 
 class LinkedView(HeadView):
-    """Shows the part that `viewport` selects, and `value` for the place under its pointer."""
+    """A picture that shows the part which `viewport` selects, and the `value` at its pointer."""
 
     viewport: Viewport
     value = ""
@@ -127,7 +128,8 @@ class StepsPage(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._study: Inspection | None = None
+        self._inspection: Inspection | None = None
+        self._shown: StepPictures | None = None
         self._depth = _LinkedDepth("2  Depth")
         self.views: dict[Step, LinkedView] = {
             Step.COLOR: LinkedView("1  As captured"),
@@ -141,10 +143,10 @@ class StepsPage(QWidget):
         self.viewport.changed.connect(self._show_values)
         self.frontal, self.paper = HeadView("7  Frontal"), LinkedView("The paper's version")
         self._normals = Segments("Normals", {"fitted": "Fitted", "measured": "Measured"})
-        self._normals.chosen.connect(lambda _: self.show_study(self._study))
+        self._normals.chosen.connect(lambda _: self.show_inspection(self._inspection))
         self._filled = QCheckBox("Mark filled pixels")
-        self._filled.setToolTip(tooltip("Tint what comes from the other side, or had no colour"))
-        self._filled.toggled.connect(lambda _: self.show_study(self._study))
+        self._filled.setToolTip(tooltip("Tint the pixels that were mirrored, or had no colour"))
+        self._filled.toggled.connect(lambda _: self.show_inspection(self._inspection))
         grid = QGridLayout()
         grid.setSpacing(4)
         for view in (*self.views.values(), self.paper):
@@ -154,63 +156,41 @@ class StepsPage(QWidget):
         controls = row(Label("Normals"), self._normals, self._filled, None)
         self.setLayout(column(grid, controls, gap=4))
 
-    def show_study(self, study: Inspection | None) -> None:
-        self._study, lack = study, study.lack if study else ""
-        shown, frontal = dict(study.pictures) if study else {}, study.frontal if study else None
-        if study:
-            face = study.canonical
-            self._normals.setEnabled(not face.estimated)
-            kind = "estimated" if face.estimated else self._normals.current
-            self.views[Step.NORMALS].caption = f"3  Normals, {kind}"
-            self.views[Step.CANONICAL].caption = "6  Canonical" + ", estimated" * face.estimated
-            normals = pictures.normals_picture(self._chosen_normals(study))
-            if kind == "measured":
-                shown[Step.NORMALS] = pictures.on_backdrop(normals, face.coverage)
-            if self._filled.isChecked() and face.filled is not None:
-                filled = face.filled * face.coverage
-                shown[Step.CANONICAL] = pictures.marked(shown[Step.CANONICAL], filled)
-                frontal = picture_of(face, "frontal_filled")
-        for step, view in self.views.items():
-            view.set_image(shown.get(step), lack)
-        self.frontal.set_image(
-            frontal.against() if frontal else None, study.no_frontal if study else ""
-        )
-        self.paper.set_image(study.paper.against() if study and study.paper else None, lack)
-        has_depth = study and Step.DEPTH in shown
-        self._depth.range_mm = study.canonical.depth_range_mm if study and has_depth else None
+    def pictures_of(self, inspection: Inspection) -> StepPictures:
+        """Return an inspection's pictures under the options that are chosen on this page."""
+        measured = self._normals.current == "measured"
+        return StepPictures(inspection, measured=measured, mark_filled=self._filled.isChecked())
+
+    def show_inspection(self, inspection: Inspection | None) -> None:
+        self._inspection = inspection
+        self._shown = self.pictures_of(inspection) if inspection else None
+        self._depth.range_mm = None
+        if self._shown:
+            self._show_pictures(self._shown)
+        else:
+            for view in (*self.views.values(), self.frontal, self.paper):
+                view.set_image(None, "")
         self._show_values()
 
-    def chosen_steps(self, study: Inspection) -> list[str]:
-        """The names of the pictures that this page shows of a study, in their order."""
-        face = study.canonical
-        measured = self._normals.current == "measured" and not face.estimated
-        marked = self._filled.isChecked() and face.filled is not None
-        normals = "measured_normals" if measured else "normals"
-        results = ["filled", "frontal_filled"] if marked else ["canonical", "frontal"]
-        return ["color", "depth", normals, "shading", "albedo", *results, "paper"]
-
-    def _chosen_normals(self, study: Inspection) -> np.ndarray:
-        face = study.canonical
-        measured = face.measured_normals if self._normals.current == "measured" else None
-        return face.normals if measured is None else measured
+    def _show_pictures(self, shown: StepPictures) -> None:
+        inspection, face = shown.inspection, shown.inspection.canonical
+        self._normals.setEnabled(not face.estimated)
+        self.views[Step.NORMALS].caption = f"3  Normals, {shown.normals_kind}"
+        canonical = "6  Canonical, estimated" if face.estimated else "6  Canonical"
+        self.views[Step.CANONICAL].caption = canonical
+        for step, view in self.views.items():
+            view.set_image(shown.picture(step), inspection.why_missing)
+        self.frontal.set_image(shown.frontal(), inspection.why_no_frontal)
+        paper = inspection.paper.against() if inspection.paper else None
+        self.paper.set_image(paper, inspection.why_missing)
+        if Step.DEPTH in inspection.pictures:
+            self._depth.range_mm = face.depth_range_mm
 
     def _show_values(self) -> None:
-        study, pointer = self._study, self.viewport.pointer
+        pointer = self.viewport.pointer
         for step, view in self.views.items():
-            view.value = self._value(study, step, pointer) if study and pointer is not None else ""
+            view.value = ""
+            if self._shown and pointer is not None:
+                view.value = self._shown.value_at(step, pointer.x(), pointer.y())
             view.update()
         self.paper.update()
-
-    def _value(self, study: Inspection, step: Step, place: QPointF) -> str:
-        face = study.canonical
-        pixel = int(place.y() * face.shape[0]), int(place.x() * face.shape[1])
-        if step not in study.pictures or not face.mask[pixel]:
-            return ""
-        match step:
-            case Step.DEPTH:
-                return f"{face.points_mm[pixel][2]:.1f} mm"
-            case Step.NORMALS:
-                return "{:+.2f} {:+.2f} {:+.2f}".format(*self._chosen_normals(study)[pixel])
-            case Step.SHADING:
-                return "{:.2f} {:.2f} {:.2f}".format(*getattr(face, step)[pixel])
-        return "RGB {} {} {}".format(*getattr(face, step)[pixel])

@@ -1,4 +1,4 @@
-"""The Inspect workspace: its controls, and which page shows the study."""
+"""The Inspect workspace: its controls, and which page shows the inspection."""
 
 from functools import partial
 
@@ -12,7 +12,7 @@ from rgbd_app.gui.inspect.capture_picker import pick_capture
 from rgbd_app.gui.inspect.codes_card import CodesCard
 from rgbd_app.gui.inspect.comparison import ComparisonPage
 from rgbd_app.gui.inspect.exporting import ask_export
-from rgbd_app.gui.inspect.inspection import EnrolledCapture, SourceFace
+from rgbd_app.gui.inspect.inspection import EnrolledCapture
 from rgbd_app.gui.inspect.inspector import Inspector
 from rgbd_app.gui.inspect.light_card import LightCard
 from rgbd_app.gui.inspect.lighting import LightingPage
@@ -24,7 +24,6 @@ from rgbd_app.gui.widgets.controls import GAP, Pages, Scroller, Segments, button
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import ElidedLabel, tooltip
 from rgbd_app.imaging.frame import Use
-from rgbd_app.text import counted
 
 _PAGES = {"steps": "Steps", "lighting": "Relight", "shape": "3-D", "comparison": "Compare"}
 _MODEL = "model"  # the page that shows the model, and needs no face
@@ -38,9 +37,12 @@ class InspectWorkspace(QWidget):
         self.inspector = inspector = Inspector(state, self)
         self.steps, self.lighting = StepsPage(), LightingPage()
         self.shape, self.comparison = ShapePage(inspector.fuse), ComparisonPage(state, inspector)
-        self._pages: dict[str, StepsPage | LightingPage | ShapePage | ComparisonPage] = dict(
-            zip(_PAGES, [self.steps, self.lighting, self.shape, self.comparison], strict=True)
-        )
+        self._pages: dict[str, StepsPage | LightingPage | ShapePage | ComparisonPage] = {
+            "steps": self.steps,
+            "lighting": self.lighting,
+            "shape": self.shape,
+            "comparison": self.comparison,
+        }
         self.light, self.codes = LightCard(), CodesCard()
         self._hint, self._caption = ElidedLabel("", "muted"), ElidedLabel("", "heading")
         self._empty = EmptyState("light", "", "")
@@ -58,7 +60,7 @@ class InspectWorkspace(QWidget):
 
     def show_capture(self, capture_id: int) -> None:
         if self._chooser.current == _MODEL:
-            self._turn_to("steps")
+            self._show_page("steps")
         self.inspector.choose_capture(capture_id)
 
     def shutdown(self) -> None:
@@ -75,7 +77,7 @@ class InspectWorkspace(QWidget):
         self._chooser = Segments("View", _PAGES | {_MODEL: "Model"})
         page = str(self._state.settings.value("inspect/page"))
         self._chooser.select(page if page in _PAGES else "steps")
-        self._chooser.chosen.connect(self._turn_to)
+        self._chooser.chosen.connect(self._show_page)
         self._faces = QComboBox()
         self._faces.setAccessibleName("Which face")
         self._faces.activated.connect(inspector.choose_frame)
@@ -96,9 +98,9 @@ class InspectWorkspace(QWidget):
         layout = row(self._caption, *controls)
         self._caption.setIndent(GAP)
         layout.setStretchFactor(self._caption, 1)
-        toolbar, self._about_face = QWidget(), QWidget()
-        self._about_face.setLayout(layout)
-        whole = row(self._chooser, self._about_face)
+        toolbar, self._face_controls = QWidget(), QWidget()
+        self._face_controls.setLayout(layout)
+        whole = row(self._chooser, self._face_controls)
         whole.setAlignment(self._chooser, Qt.AlignmentFlag.AlignLeft)
         whole.setStretch(1, 1)
         toolbar.setLayout(whole)
@@ -117,7 +119,7 @@ class InspectWorkspace(QWidget):
         body.setLayout(column(row(self._page_stack, side), self._hint, gap=6))
         return body
 
-    def _turn_to(self, key: str) -> None:
+    def _show_page(self, key: str) -> None:
         self._chooser.select(key)
         self._state.settings.setValue("inspect/page", key)
         self.inspector.set_active(self.isVisible() and key != _MODEL)
@@ -125,28 +127,29 @@ class InspectWorkspace(QWidget):
 
     def _show_atom(self, dictionary: Use, atom: int) -> None:
         self.model.show_atom(dictionary, atom)
-        self._turn_to(_MODEL)
+        self._show_page(_MODEL)
 
     def _show(self) -> None:
-        self._about_face.setVisible(self._chooser.current != _MODEL)
+        self._face_controls.setVisible(self._chooser.current != _MODEL)
         if self._chooser.current == _MODEL:
             self._stack.setCurrentWidget(self.model)
             return
-        study, shown = self.inspector.study, self._pages[self._chooser.current]
+        inspection, shown = self.inspector.inspection, self._pages[self._chooser.current]
         self._show_controls()
-        self._stack.setCurrentIndex(study is not None)
+        self._stack.setCurrentIndex(inspection is not None)
         self._page_stack.setCurrentWidget(shown)
         self._hint.setText(shown.hint)
         for page in self._pages.values():
-            page.show_study(study if page is shown else None)
-        self.light.show_study(study)
-        self.codes.show_study(study)
-        if study is None:
-            self._empty.say(*self._why_empty())
+            page.show_inspection(inspection if page is shown else None)
+        self.light.show_inspection(inspection)
+        self.codes.show_inspection(inspection)
+        if inspection is None:
+            self._empty.say(*self.inspector.why_empty())
 
     def _show_controls(self) -> None:
-        inspector, subject, study = self.inspector, self.inspector.subject, self.inspector.study
-        enrolled, faces = isinstance(subject, EnrolledCapture), len(self._state.results)
+        inspector = self.inspector
+        target, inspection = inspector.target, inspector.inspection
+        enrolled, faces = isinstance(target, EnrolledCapture), len(self._state.results)
         if not inspector.held and self._faces.count() != faces:
             self._faces.clear()
             self._faces.addItems([f"Face {number + 1}" for number in range(faces)])
@@ -155,28 +158,11 @@ class InspectWorkspace(QWidget):
         self._back.setVisible(enrolled)
         self._hold.setVisible(not enrolled)
         self._hold.setChecked(inspector.held)
-        self._hold.setEnabled(subject is not None)
+        self._hold.setEnabled(target is not None)
         self._steady.setVisible(not enrolled)
-        self._steady.setEnabled(subject is not None)
-        self._export.setEnabled(study is not None)
-        seen, caption = study.subject if study else subject, inspector.owner
-        if isinstance(seen, SourceFace):
-            caption = ", ".join(filter(None, [seen.label, seen.file]))
-            caption = caption or ("Held frame" if inspector.held else "Current frame")
-        if study and study.frames > 1:
-            caption += f", with the depth of {counted(study.frames, 'frame')}"
-        elif study and inspector.steady and not enrolled:
-            caption += "; to steady it, play or step through video"
-        self._caption.setText(caption if subject else "")
-
-    def _why_empty(self) -> tuple[str, str]:
-        if self.inspector.problem:
-            return "This face cannot be inspected", self.inspector.problem
-        if self.inspector.subject:
-            return "Relighting…", ""
-        if self._state.frame is None:
-            return "Nothing to inspect yet", "Open a source above, or choose an enrolled capture."
-        return "No face in this frame", "Go to a frame with a face, or choose an enrolled capture."
+        self._steady.setEnabled(target is not None)
+        self._export.setEnabled(inspection is not None)
+        self._caption.setText(inspector.caption)
 
     def _pick(self) -> None:
         gallery = self._state.gallery
@@ -190,6 +176,8 @@ class InspectWorkspace(QWidget):
         self._state.tasks.start(lambda _: gallery.captures(), done=offer)
 
     def _ask_export(self) -> None:
-        if study := self.inspector.study:
-            name = self.inspector.owner or study.seen.label or "face"
-            ask_export(self, self._state, study, name, self.steps.chosen_steps(study))
+        if inspection := self.inspector.inspection:
+            name = self.inspector.owner or inspection.source.label or "face"
+            ask_export(
+                self, self._state, inspection, name, self.steps.pictures_of(inspection).names
+            )

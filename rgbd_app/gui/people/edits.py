@@ -1,4 +1,4 @@
-"""Each change to the gallery: the question, the work in the background, and the outcome."""
+"""The changes that a user can make to the gallery, each with its dialog and its report."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,12 +7,13 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
+from rgbd_app.erasure import AffectedRuns
 from rgbd_app.errors import RgbdError
 from rgbd_app.gallery.gallery import LEFT_AFTER_DELETE, Gallery
 from rgbd_app.gallery.names import LONGEST_NAME, clean_name
 from rgbd_app.gallery.transfer import Imported, export_gallery, import_gallery
-from rgbd_app.gui.people.roster import matching
-from rgbd_app.gui.people.tiles import Tile, TileGrid
+from rgbd_app.gui.people.roster import Tile, matching
+from rgbd_app.gui.people.tiles import TileGrid
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.state.preferences import Preferences
 from rgbd_app.gui.widgets import dialogs
@@ -21,11 +22,10 @@ from rgbd_app.gui.widgets.faces import FacePair
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.gui.work.tasks import Latest, Task
 from rgbd_app.text import counted, file_stem
-from rgbd_app.traces import Traces
 
 
 class _Portraits(FacePair):
-    """A person, and the one into whom they would be merged."""
+    """The portraits of a person and of the person that they would be merged into."""
 
     def __init__(self, state: AppState, name: str, into: str = "") -> None:
         super().__init__(name, into)
@@ -43,7 +43,11 @@ class _Portraits(FacePair):
 
 
 class Edits(QObject):
-    """An edit keeps to the gallery that it was asked of, even if another is opened meanwhile."""
+    """Asks about a change to the gallery, makes it in the background, and reports the outcome.
+
+    A change applies to the gallery that was open when it began, even if another is opened
+    meanwhile.
+    """
 
     def __init__(self, state: AppState, view: QWidget) -> None:
         super().__init__(view)
@@ -58,10 +62,10 @@ class Edits(QObject):
     def rename(self, old: str) -> None:
         gallery = self._state.gallery
 
-        def renamed(new: str, traces: Traces) -> None:
+        def renamed(new: str, runs: AffectedRuns) -> None:
             self._state.person_renamed.emit(old, new)
-            if news := self._erased([old], traces, new):
-                self._state.notify(" ".join(["Renamed.", *news]), "warning")
+            if details := self._forget_paths([old], runs, new):
+                self._state.notify(" ".join(["Renamed.", *details]), "warning")
 
         def rename_to(text: str) -> None:
             try:
@@ -136,12 +140,11 @@ class Edits(QObject):
         text = "Its pictures and templates are erased for good."
         if is_last:
             text += f" It is the only capture of {name}, whose name goes with it."
-        self._delete(
-            "1 capture", text, [name] * is_last, lambda _: gallery.delete_capture(capture_id)
-        )
+        names = [name] if is_last else []
+        self._delete("1 capture", text, names, lambda _: gallery.delete_capture(capture_id))
 
     def export_people(self, names: Sequence[str] | None = None) -> None:
-        """With no names, everyone."""
+        """Export these people, or everyone if `names` is None."""
         gallery = self._state.gallery
 
         def export_to(folder: Path) -> None:
@@ -181,27 +184,36 @@ class Edits(QObject):
             return
         problems = QPlainTextEdit(readOnly=True, plainText="\n".join(outcome.problems))
         problems.setAccessibleName("Problems")
-        advice = Label(f"{text} Mend these and import again; nothing is stored twice.", wrap=True)
-        title = f"The import met {counted(len(outcome.problems), 'problem')}"
+        advice = Label(
+            f"{text} Correct these and import again; nothing is stored twice.", wrap=True
+        )
+        title = f"The import had {counted(len(outcome.problems), 'problem')}"
         dialogs.Dialog(self._view, title, advice, problems).open()
 
     def _merge(self, gallery: Gallery, name: str, into: str) -> None:
         merged = self._state.person_renamed
         self._start("", lambda _: gallery.merge(name, into), lambda _: merged.emit(name, into))
 
-    def _erased(self, names: Sequence[str], traces: Traces, *new_names: str) -> list[str]:
-        """Forget the recent paths that hold `names`, and say all that went with them."""
+    def _forget_paths(self, names: Sequence[str], runs: AffectedRuns, *new_names: str) -> list[str]:
+        """Forget the recent paths that hold `names`, and describe everything that was erased."""
         others = [*self._state.people, *new_names]
         dropped = Preferences(self._state.settings).drop_recent(names, others)
-        return traces.sentences() + [f"Forgot {counted(dropped, 'recent path')}."] * bool(dropped)
+        sentences = runs.sentences()
+        if dropped:
+            sentences.append(f"Forgot {counted(dropped, 'recent path')}.")
+        return sentences
 
     def _delete(
-        self, what: str, consequence: str, names: Sequence[str], work: Callable[[Task], Traces]
+        self,
+        what: str,
+        consequence: str,
+        names: Sequence[str],
+        work: Callable[[Task], AffectedRuns],
     ) -> None:
-        def report(traces: Traces) -> None:
-            news = self._erased(names, traces)
-            text = " ".join([f"Deleted {what}.", *news, LEFT_AFTER_DELETE])
-            self._state.notify(text, "warning" if news else "good")
+        def report(runs: AffectedRuns) -> None:
+            details = self._forget_paths(names, runs)
+            text = " ".join([f"Deleted {what}.", *details, LEFT_AFTER_DELETE])
+            self._state.notify(text, "warning" if details else "good")
 
         dialogs.confirm(
             self._view,

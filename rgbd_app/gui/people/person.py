@@ -1,26 +1,23 @@
 """The card beside the grid: the selected person's captures, and what can be done with them."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
 from rgbd_app.gallery.gallery import CaptureInfo
 from rgbd_app.gui.people.edits import Edits
-from rgbd_app.gui.people.tiles import Tile, TileGrid
+from rgbd_app.gui.people.roster import Tile, capture_tile, enrolment_date
+from rgbd_app.gui.people.tiles import TileGrid
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import Card, button, row, shortcut
-from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
+from rgbd_app.gui.widgets.text import ElidedLabel, Label, menu_text, tooltip
 from rgbd_app.gui.work.tasks import Latest
-from rgbd_app.imaging.frame import Use
 from rgbd_app.text import counted
-
-_KINDS = {Use.RGBD: "Colour + depth", Use.IRD: "IR + depth"}
 
 
 class PersonCard(Card):
-    """With several people selected it offers only what suits them all: export and delete."""
+    """Shows the selected person's captures. For several people it offers only export and delete."""
 
     def __init__(self, state: AppState, edits: Edits) -> None:
         super().__init__()
@@ -76,7 +73,7 @@ class PersonCard(Card):
         shortcut(self.captures, "Del", "Delete the selection", self._discard.click, focused=True)
 
     def show_people(self, names: Sequence[str], everyone: Sequence[Tile]) -> None:
-        """`names` are the selected people."""
+        """Show the selected people, `names`. A merge may choose from `everyone`."""
         if names != self._names:
             self.captures.set_tiles([])
         self._names, self._everyone = names, everyone
@@ -87,7 +84,7 @@ class PersonCard(Card):
         if single:
             self._reading.start(
                 lambda _: (gallery.captures(names[0], model), gallery.merged_into(names[0])),
-                done=lambda found: self._list(*found),
+                done=lambda found: self._show_captures(*found),
             )
             title, summary = names[0], counted(self._state.people.get(names[0], 0), "capture")
         elif names:
@@ -107,15 +104,15 @@ class PersonCard(Card):
         self._merged.clear()
         for name in merged:
             separate = partial(self._edits.unmerge, name, self._names[0])
-            self._merged.addAction(f"Separate {name.replace('&', '&&')}", separate)
+            self._merged.addAction(menu_text(f"Separate {name}"), separate)
         self._unmerge.setVisible(bool(merged))
 
-    def _list(self, captures: list[CaptureInfo], merged: list[str]) -> None:
+    def _show_captures(self, captures: list[CaptureInfo], merged: list[str]) -> None:
         self._offer_unmerging(merged)
-        self.captures.set_tiles([_tile(each) for each in captures])
+        self.captures.set_tiles([capture_tile(each) for each in captures])
         if captures:
             count = counted(len(captures), "capture")
-            self._summary.setText(f"{count}, enrolled {_when(captures[0]):%d %b %Y}")
+            self._summary.setText(f"{count}, enrolled {enrolment_date(captures[0])}")
 
     def _show_capture(self) -> None:
         chosen = self.captures.selected()
@@ -128,13 +125,3 @@ class PersonCard(Card):
     def _delete_capture(self) -> None:
         is_last = len(self.captures.tiles) == 1
         self._edits.delete_capture(self._names[0], self.captures.selected()[0], is_last=is_last)
-
-
-def _when(capture: CaptureInfo) -> datetime:
-    return datetime.fromtimestamp(capture.created)
-
-
-def _tile(capture: CaptureInfo) -> Tile:
-    detail = "Unusable" if capture.problem else f"{_when(capture):%d %b %Y}"
-    kind = _KINDS.get(capture.use, capture.use.label.capitalize())
-    return Tile(capture.id, kind, detail, capture.problem)

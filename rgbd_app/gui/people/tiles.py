@@ -1,7 +1,7 @@
 """A grid of captioned thumbnails. It reads only the pictures that are on screen."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import (
@@ -18,6 +18,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QResizeEvent, QTransform
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from rgbd_app.gui.people.roster import Tile
 from rgbd_app.gui.widgets import theme
 from rgbd_app.gui.widgets.text import tooltip
 from rgbd_app.gui.work.pictures import PictureCache
@@ -29,17 +30,11 @@ _PADDING = 8
 Index = QModelIndex | QPersistentModelIndex
 
 
-class Tile(NamedTuple):
-    """`key` identifies it and finds its picture. A `problem` is explained in the tooltip."""
-
-    key: Any
-    title: str
-    detail: str
-    problem: str | None = None
-
-
 class TileGrid(QListView):
-    """`picture(key)` gives a tile's square RGB thumbnail, or None if it has gone."""
+    """A grid of tiles, whose pictures are read in the background.
+
+    `picture(key)` returns a tile's square RGB thumbnail, or None if it no longer exists.
+    """
 
     selection_changed = Signal()
 
@@ -74,7 +69,10 @@ class TileGrid(QListView):
         return [self.tiles[row].key for row in sorted(rows)]
 
     def set_tiles(self, tiles: Sequence[Tile]) -> None:
-        """The selection stays. If none of it is left, the tile now in its place is selected."""
+        """Replace the tiles and keep the selection.
+
+        If no selected tile is left, the tile that is now at the same position is selected.
+        """
         kept, place = set(self.selected()), self.currentIndex().row()
         if tiles != self.tiles:
             self._model.replace(tiles)

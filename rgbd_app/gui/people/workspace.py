@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QLineEdit, QListView, QStackedWidget, QWidget
 from rgbd_app.gallery.names import LONGEST_NAME
 from rgbd_app.gui.people.edits import Edits
 from rgbd_app.gui.people.person import PersonCard
-from rgbd_app.gui.people.roster import matching, read_people
-from rgbd_app.gui.people.tiles import Tile, TileGrid
+from rgbd_app.gui.people.roster import Tile, matching, read_people
+from rgbd_app.gui.people.tiles import TileGrid
 from rgbd_app.gui.state.app_state import AppState
 from rgbd_app.gui.widgets.controls import GAP, button, column, row, shortcut
 from rgbd_app.gui.widgets.empty_state import EmptyState
@@ -17,14 +17,14 @@ from rgbd_app.text import counted
 
 
 class PeopleWorkspace(QWidget):
-    """The list is read in the background, and only while the workspace is shown."""
+    """The grid of people, which is read in the background and only while it is shown."""
 
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state, self._edits = state, Edits(state, self)
         self._people: list[Tile] = []
         self._stale, self._reading = True, Latest(state.tasks)
-        self._follow: str | None = None  # the new name of someone renamed or merged
+        self._name_to_select: str | None = None  # the new name of someone renamed or merged
 
         self.search = QLineEdit(placeholderText="Search by name", clearButtonEnabled=True)
         self.search.setAccessibleName("Search by name")
@@ -57,14 +57,14 @@ class PeopleWorkspace(QWidget):
         self._connect()
 
     def shutdown(self) -> None:
-        """All its work is in `state.tasks`, which the window ends."""
+        """Do nothing, since all the work is in `state.tasks`, which the window stops."""
 
     def showEvent(self, event: QShowEvent) -> None:
         self._read()
 
     def _connect(self) -> None:
         self._state.gallery_changed.connect(self._invalidate)
-        self._state.gallery_replaced.connect(self._leave_gallery)
+        self._state.gallery_replaced.connect(self._clear)
         self._state.model_changed.connect(self._invalidate)
         self._state.person_renamed.connect(self._follow_rename)
         self.search.textChanged.connect(self._filter)
@@ -82,12 +82,12 @@ class PeopleWorkspace(QWidget):
         self.search.selectAll()
 
     def _follow_rename(self, old: str, new: str) -> None:
-        self._follow = new
+        self._name_to_select = new
 
-    def _leave_gallery(self) -> None:
-        """Nothing of the last gallery may be acted on in the next."""
+    def _clear(self) -> None:
+        """Clear the grid at once, so that the old gallery's people cannot be edited in the new."""
         self._reading.cancel()
-        self._take([])
+        self._show_people([])
         self._empty.say("Reading the gallery…", "")
 
     def _invalidate(self) -> None:
@@ -98,27 +98,27 @@ class PeopleWorkspace(QWidget):
 
     def _read(self) -> None:
         self._badge.setText(f"Gallery: {self._state.gallery_name}")
-        self._badge.setVisible(self._state.is_demo_gallery or self._state.is_trial_gallery)
+        self._badge.setVisible(self._state.is_demo_gallery or self._state.is_temporary_gallery)
         if not self._stale or self._reading.task or not self.isVisible():
             return
         self._stale = False
         gallery, model = self._state.gallery, self._state.model
         self._reading.start(
-            lambda task: read_people(gallery, model), done=self._take, failed=self._fail
+            lambda task: read_people(gallery, model), done=self._show_people, failed=self._fail
         ).finished.connect(self._read)
 
-    def _take(self, people: list[Tile]) -> None:
+    def _show_people(self, people: list[Tile]) -> None:
         self._people = people
-        renamed = [each for each in people if each.key == self._follow]
+        renamed = [each for each in people if each.key == self._name_to_select]
         if renamed and not matching(renamed, self.search.text()):
             self.search.clear()
         self._filter()
         if renamed:
-            self.grid.select(self._follow)
-            self._follow = None
+            self.grid.select(self._name_to_select)
+            self._name_to_select = None
 
     def _fail(self, message: str) -> None:
-        self._take([])
+        self._show_people([])
         self._empty.say("The gallery cannot be read", message)
 
     def _filter(self) -> None:
