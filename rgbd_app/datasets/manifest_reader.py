@@ -77,6 +77,7 @@ def as_dataset(manifest: ManifestTable, within: str = "") -> Dataset:
             "and at most one subject."
         )
     prefix = f"{within}/" if within else ""
+    recordings: dict[str | None, str | None]
     if is_one_video:
         recordings = dict.fromkeys(videos, within or None)
     else:
