@@ -331,6 +331,7 @@ def test_people_are_named_by_folders_or_files(tmp_path, files, people):
     [
         ("Ann_Lee_1 Ann_Wu_1", "--people none"),
         ("Ann_1 Ann_2", "--people files"),
+        ("001_01 001_02 002_01", "(001, 002), give --people files"),
         ("Oslo/Ann Oslo/Bo", "--people 1"),
         ("Oslo/Ann Oslo/Bo Rome/Cy", "--people files"),
         ("Oslo/Ann/1 Rome/Bo/1", "--people 2"),

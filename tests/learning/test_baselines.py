@@ -1,5 +1,4 @@
 import sys
-import textwrap
 
 import numpy as np
 import pytest
@@ -14,6 +13,7 @@ from rgbd_app.learning.baselines.ksvd import ksvd, pursuit
 from rgbd_app.learning.baselines.llc import LLC
 from rgbd_app.learning.catalogue import CLASSIFIERS, MATCHING_METHODS, find_methods
 from rgbd_app.learning.matching import PairedFeatures, with_metric
+from tests.support.command import ROOT
 from tests.support.features import people_features
 
 TRAINING, TEST = people_features(n_people=40), people_features(n_people=15, seed=1)
@@ -28,8 +28,8 @@ def new_module(tmp_path, monkeypatch):
 
 
 def test_the_documented_module_is_all_that_a_new_method_needs(new_module):
-    lines = baselines.__doc__.splitlines()
-    example = textwrap.dedent("\n".join(line for line in lines if line.startswith(" ")))
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    example = page.split("## Add a method")[1].split("```")[1].removeprefix("python")
     new_module.write_text(example.replace('"pca"', '"added"'))
     methods = find_methods()
     assert [*methods].index("cdl") < [*methods].index("added") < [*methods].index("s2cdl")

@@ -67,6 +67,7 @@ _ENDING = re.compile(
 _PANASONIC = re.compile(r"P\d{7}")
 _NUMBERED = re.compile(r"(.*?[^\s_.-])(?:[\s_.-]+|(?<=[^\W\d_]{2}))(\d+)")
 _FIRST_COUNT_BELOW = 10  # a person's pictures are counted from about 1, and IDs start higher
+_TWO_NUMBERS = re.compile(r"\d{1,4}[_-]\d{1,2}")  # 001_01 may be a person's first picture
 _ID = re.compile(r"[1-9]\d{4,}")
 
 
@@ -115,6 +116,8 @@ def find_people(
     rivals = _rivals(by_folders, by_files)
     overruled = {each.subject for each in by_folders} if choice else _overruled(by_folders, rivals)
     if not overruled:
+        if all(_TWO_NUMBERS.fullmatch(stem) for _, stem in frames):
+            by_files = _file_labels([stem for _, stem in frames], insists=True)
         return people._replace(doubt=_doubt(level_of, by_folders, by_files, rivals))
     labels = list(by_folders)
     for row, ((place, _), own) in enumerate(zip(frames, by_files, strict=True)):

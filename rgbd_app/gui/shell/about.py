@@ -18,7 +18,7 @@ Software
   Qt and PySide6: LGPL-3.0
   SPAMS: GPL-3.0
   OpenCV, LiteRT, ONNX: Apache-2.0
-  NumPy, SciPy, scikit-learn, Numba, PyAV, Jinja, joblib: BSD
+  NumPy, SciPy, scikit-learn, Numba, PyAV, OpenEXR, Jinja, joblib: BSD
   FFmpeg, within PyAV and OpenCV: LGPL; x264 and x265, within PyAV: GPL
   tqdm: MPL-2.0 and MIT
   Open3D, pyqtgraph, Pillow, platformdirs: MIT
@@ -26,6 +26,7 @@ Software
 
 Weights and data
   Face detector, landmarks and segmentation: Google MediaPipe, Apache-2.0
+  Face embedding of "sface", if installed: SFace, Zhong et al., from OpenCV Zoo, Apache-2.0
   Face embedding of "deep", if installed: dlib, Davis King, public domain
   RAP3DF V2, Piemontez et al.: reported as CC BY 4.0; its authors' repository says academic use
   Intensity and depth faces, Cao, ICONIP 2015: reported as MIT; its licence file is GPL-3.0

@@ -20,7 +20,7 @@ _PROBED_PICTURES = 4
 _SECOND_FIELD = 0.75  # of a frame's period: halfway between the next field and the next frame
 
 
-class Keyframe(NamedTuple):
+class SeekPoint(NamedTuple):
     """A packet at which decoding can begin.
 
     packet: its number among the stream's packets.
@@ -49,7 +49,7 @@ class VideoIndex:
     times: list[float] = field(default_factory=list)
     frame_of: list[int | None] = field(default_factory=list)
     is_counted: bool = False
-    keyframes: list[Keyframe] = field(default_factory=list)
+    keyframes: list[SeekPoint] = field(default_factory=list)
     clip_starts: set[int] = field(default_factory=set)
 
 
@@ -121,13 +121,13 @@ def median_step(times: list[float], default: float) -> float:
     return median([later - earlier for earlier, later in pairwise(times)] or [default])
 
 
-def _read_packets(path: Path, stream: Any) -> tuple[list[_Clip], list[Keyframe]]:
+def _read_packets(path: Path, stream: Any) -> tuple[list[_Clip], list[SeekPoint]]:
     decoder, is_avi = stream.codec_context, _is_avi(stream)
     is_joinable = stream.container.format.name in JOINABLE_FORMATS
     is_h264 = decoder.name == "h264"
     clip = _Clip(is_probing=is_h264 and decoder.field_order != _PROGRESSIVE)
     clips = [clip]
-    keyframes: list[Keyframe] = []
+    keyframes: list[SeekPoint] = []
     ticks_per_s = 1 / float(stream.time_base)
     last_dts = last_position = None
     with suppress(av.FFmpegError):  # raised at the end of a file that was cut off
@@ -153,7 +153,7 @@ def _read_packets(path: Path, stream: Any) -> tuple[list[_Clip], list[Keyframe]]
             clip.stamps.append(packet.pts)
             position = packet.pos
             if packet.is_keyframe and position not in (None, last_position):
-                keyframes.append(Keyframe(count, position, packet.size, packet.pts))
+                keyframes.append(SeekPoint(count, position, packet.size, packet.pts))
             last_position = position
             if clip.is_probing:
                 clip.probe(decoder, packet)
