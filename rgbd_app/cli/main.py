@@ -103,7 +103,7 @@ def _introduce_commands(parser: ArgumentParser, words: list[str]) -> None:
     listing = "".join(f"\n  {name:<10}{summary}" for name, summary in COMMANDS.items())
     parser.description = f"{parser.description}\n\ncommands:{listing}"
     parser.add_argument("--version", action="version", version=f"rgbd-app {__version__}")
-    if not words or {"-h", "--help"} & set(words):
+    if not words or words[0] in ("-h", "--help"):
         return
     meant = get_close_matches(words[0], COMMANDS, n=1, cutoff=_MISSPELLING_SIMILARITY)
     if meant and not Path(words[0]).exists():

@@ -17,7 +17,7 @@ class SkipReason(Enum):
     """Why files are left out, with the remedy."""
 
     RECORDING = "open a video or a sensor's recording by itself"
-    TABLE = 'a table is read if you save it as "CSV UTF-8" and open it, or name it manifest.csv'
+    TABLE = 'to use a table as a manifest, open that file itself, saved as "CSV UTF-8"'
     ARCHIVE = "unpack an archive first"
     FORMAT = "save pictures as PNG or JPEG, and depth as 16-bit PNG or .npy"
     NO_FRAME = "only colour, depth, infrared and their intrinsics are read"

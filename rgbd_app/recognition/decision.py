@@ -22,8 +22,10 @@ from rgbd_app.model.template import Pairing, Template
 DEFAULT_FALSE_ACCEPT_RATE = 0.01
 COHORT_SIZE = 3  # few enough to show a small group of look-alikes within a large gallery
 _NEW_CAMERA_DEVIATIONS = 1.3  # how much an unknown camera may add to every impostor score
-_SCORE_PER_CONDITION = 0.4  # how much is added when two pictures share their camera and light
-_JUDGED_GALLERY_SIZE = 20  # a pairing that is useful at this size keeps a threshold at any size
+_SHARED_CAMERA_BIAS = 0.4  # what it adds when the pictures show the very same camera and light
+# Whether a pairing of modalities is too weak to name anyone is judged for a gallery of at most this
+# size. Otherwise a pairing that works would lose its threshold as the gallery grew.
+_JUDGED_GALLERY_SIZE = 20
 
 _normal_quantile = NormalDist().inv_cdf
 
@@ -97,7 +99,10 @@ def decide(
 
 
 NO_BLOCK = "This model has no block that compares these modalities; use another model."
-_NOT_CALIBRATED = "Candidates only: this model has no thresholds for these modalities."
+_NOT_CALIBRATED = (
+    "Candidates only: this model has no thresholds for these modalities; "
+    "enrol ten people with them, and recalibrate it (`rgbd-app models recalibrate`)."
+)
 _TOO_WEAK = (
     "Candidates only: with these modalities, this model would name hardly anyone "
     "at this false-accept rate."
@@ -121,7 +126,8 @@ def expected_score(
     observed = np.full(cohort.shape[:-1], statistics.mean)
     if len(by_chance):
         observed = (cohort[..., : len(by_chance)] - by_chance).mean(axis=-1)
-        observed = observed.clip(statistics.mean - statistics.deviation)  # any lower is chance too
+        # A cohort that scores very low is a matter of luck, and must not lower the threshold more.
+        observed = observed.clip(statistics.mean - statistics.deviation)
     worst = statistics.mean + np.asarray(camera_bias)
     return observed + np.maximum(worst - observed, 0) / n_people
 
@@ -148,7 +154,7 @@ def camera_bias(model: Model, enrolled: Template, probe: Template) -> np.ndarray
     if not model.knows_other_cameras:
         return np.array(1 - statistics.mean)
     if (shared := model.shared_conditions(enrolled, probe)) is not None:
-        return _SCORE_PER_CONDITION * shared.clip(0)
+        return _SHARED_CAMERA_BIAS * shared.clip(0)
     return np.array(_NEW_CAMERA_DEVIATIONS * statistics.deviation)
 
 

@@ -103,10 +103,11 @@ class Matcher:
         return list(people.values())[:top]
 
     def contradiction(self, name: str, probes: Sequence[Template]) -> int | None:
-        """Check that the probes may be of `name`. If they clearly are not, give a capture's id.
+        """Check whether the probes may show the person `name`, and return None if they may.
 
-        A probe may be of that person if it scores higher with their captures than a stranger
-        would, and higher than it does with the other enrolled people.
+        If they clearly show someone else, return the id of that person's capture that is most like
+        them, for the user to compare. A probe may show the person if it scores higher with their
+        captures than a stranger would, and higher than it does with the other enrolled people.
         """
         self.refresh()
         unlike = None

@@ -50,7 +50,7 @@ class Recognizer:
         self.thorough = False
         self.matcher = Matcher(model, gallery, reencodes=reencodes)
         self.scheduler, self.worker = Scheduler(model.finder()), Worker(self.matcher)
-        self._answered_for: object = None
+        self._last_settings: object = None
         self._warning: tuple[object, str | None] = None, None
 
     @property
@@ -68,19 +68,22 @@ class Recognizer:
             self.reset()
         self.matcher.refresh()
         state = self.matcher.changes, self.false_accept_rate, self.top
-        if self._answered_for != state:
-            self._answered_for = state
+        if self._last_settings != state:
+            self._last_settings = state
             self.scheduler.outdate()
         self.scheduler.update(frame)
         while scheduled := self.next_job():
             self.scheduler.accept(scheduled, self.worker.run(scheduled.job))
-        return [self._completed(frame, result) for result in self.scheduler.results()]
+        return [self._finish_result(frame, result) for result in self.scheduler.results()]
 
     def next_job(self) -> ScheduledJob | None:
         return self.scheduler.next_job(self.false_accept_rate, self.top, thorough=self.thorough)
 
     def reconsider(self, frame: Frame, result: FaceResult) -> FaceResult:
-        """Answer again for a still's face that this model has encoded, using this gallery."""
+        """Match a still's earlier result against this recogniser's gallery, which may be another.
+
+        The result's template is used again, so it must come from the same model.
+        """
         assert result.template is not None
         spoof = result.reason if result.status is Status.SPOOF else None
         checked = FaceCheck(result.liveness, result.flaw, spoof)
@@ -99,7 +102,8 @@ class Recognizer:
         """Forget the faces being followed, as after a seek."""
         self.scheduler.reset()
 
-    def _completed(self, frame: Frame, result: FaceResult) -> FaceResult:
+    def _finish_result(self, frame: Frame, result: FaceResult) -> FaceResult:
+        """Give a still no track's number, and mark a tracked frame that was itself enrolled."""
         if not self.tracking:
             return replace(result, track=None)
         if result.is_repeated and self.worker.is_enrolled_capture(frame, result.candidates):

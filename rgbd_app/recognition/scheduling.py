@@ -63,7 +63,7 @@ class ScheduledJob(NamedTuple):
     patch: AppearancePatch
     breaks: int
     time: float
-    edition: int
+    generation: int  # how many times the scheduler had dropped its answers
 
 
 class Scheduler:
@@ -77,7 +77,7 @@ class Scheduler:
         self._tracker = Tracker(finder)
         self._states: dict[Track, _TrackState] = {}
         self._shapes: dict[Track, Shape] = {}
-        self._numbers, self._edition = count(1), 0
+        self._numbers, self._generation = count(1), 0
         self._frame: Frame | None = None
         self._has_depth = False
 
@@ -88,7 +88,7 @@ class Scheduler:
 
     def outdate(self) -> None:
         """Drop every answer, as when the gallery has changed. The tracks and evidence stay."""
-        self._edition += 1
+        self._generation += 1
         for state in self._states.values():
             state.result, state.evidence = None, replace(state.evidence, named=None)
 
@@ -131,12 +131,12 @@ class Scheduler:
             is_steady=self._states[track].breaks == track.breaks,
             is_thorough=thorough,
         )
-        return ScheduledJob(job, track, track.patch, track.breaks, now, self._edition)
+        return ScheduledJob(job, track, track.patch, track.breaks, now, self._generation)
 
     def accept(self, scheduled: ScheduledJob, done: JobResult) -> FaceResult | None:
         """Store a job's result, and return it with its track's number, or None if it is stale."""
         state, result = self._states.get(scheduled.track), done.result
-        if state is None or scheduled.edition != self._edition:
+        if state is None or scheduled.generation != self._generation:
             return None
         if done.is_another:
             state = self._states[scheduled.track] = _TrackState(next(self._numbers))

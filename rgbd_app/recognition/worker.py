@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from rgbd_app.face.checks import FaceCheck, Liveness, check_face
 from rgbd_app.face.face import Face
@@ -17,10 +17,13 @@ from rgbd_app.recognition.result import Candidate, FaceResult, Status
 
 _REMEMBERED = 8  # how many of a track's templates and liveness checks are kept
 # Each attempt to name a stranger is another chance of a false accept, so the rate is divided among
-# the attempts. A video's frames are much alike, so three count as one, and all as twenty at most.
+# the attempts. A video's frames are so alike that every three attempts count as one independent
+# attempt, and the rate is never divided by more than twenty.
 _ATTEMPTS_ALIKE, _MOST_ATTEMPTS = 3, 20
 _CACHED, _NEWEST_CAPTURES = 256, 5  # one enrolment from video keeps five captures
-_HOLDING_FACTOR = 10  # so that it does not flicker, a name stays at this multiple of the rate
+# A face that has a name keeps it under a looser threshold, so that the name does not flicker. That
+# threshold is the one for ten times the false-accept rate, up to a rate of one half.
+_HOLDING_FACTOR, _HIGHEST_HOLDING_RATE = 10, 0.5
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,8 @@ class Worker:
     def __init__(self, matcher: Matcher) -> None:
         self._matcher, self._model = matcher, matcher.model
         self._finder = matcher.model.finder()
-        # These facts about a capture are cached by its id and the count of the gallery's changes.
+        # Two facts about a stored capture are cached until the gallery changes: the test of
+        # whether a frame is the one that it was cut from, and whether its face is covered.
         self._origin_test = lru_cache(_CACHED)(
             lambda _, number: matcher.gallery.origin_test(number)
         )
@@ -155,16 +159,12 @@ class Worker:
         parts = filter(None, (self._model.only(each, newest.use) for each in evidence.templates))
         probe = Template.mean(list(parts) or [newest])
 
-        def search(n_attempts: float) -> list[Candidate]:
-            rate = job.false_accept_rate
-            return self._matcher.search(
-                probe, top=job.top, false_accept_rate=rate, n_attempts=n_attempts
-            )
-
-        found = search(min(1 + evidence.failures / _ATTEMPTS_ALIKE, _MOST_ATTEMPTS))
+        search, rate = partial(self._matcher.search, probe, top=job.top), job.false_accept_rate
+        n_attempts = min(1 + evidence.failures / _ATTEMPTS_ALIKE, _MOST_ATTEMPTS)
+        found = search(false_accept_rate=rate, n_attempts=n_attempts)
         is_held = found and evidence.named and found[0].name == evidence.named.name
         if is_held and not found[0].passes and found[0].threshold is not None:
-            return search(max(1 / _HOLDING_FACTOR, 2 * job.false_accept_rate))
+            return search(false_accept_rate=min(_HOLDING_FACTOR * rate, _HIGHEST_HOLDING_RATE))
         return found
 
     def _status(
@@ -184,7 +184,10 @@ class Worker:
         return (Status.RECOGNIZED if best.passes else Status.UNKNOWN), best.decision.reason
 
     def _has_covering(self, capture_id: int) -> bool:
-        """Whether a capture was forced in with a covering. Any covered face would match it."""
+        """Whether a stored capture shows a mask or sunglasses, as `enroll --force` allows.
+
+        A covered stranger would match such a capture, so it never names a covered face.
+        """
         try:
             capture = self._matcher.gallery.capture(capture_id)
         except NotInGallery:
