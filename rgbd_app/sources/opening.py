@@ -1,13 +1,14 @@
 """Opens the source that a path, a sensor's name or the word `demo` stands for."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from rgbd_app.datasets.listing import VIDEO_SUFFIXES
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files.opening import COLOR_SUFFIXES, count_frames
+from rgbd_app.imaging.files.opening import COLOR_SUFFIXES, list_frames
 from rgbd_app.imaging.turning import quarter_turns
 from rgbd_app.sources.base import Replay, Sensor, SourceOptions
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
@@ -60,8 +61,8 @@ def _open(spec: str | Path, options: SourceOptions) -> Replay | Sensor:
         from rgbd_app.sources.recordings.sdk_file import SdkReplay
 
         return SdkReplay(path)
-    if suffix in COLOR_SUFFIXES and (count := _frames_in(path)) > 1:
-        return open_frames(path, count)
+    if suffix in COLOR_SUFFIXES and len(frames := _frames_in(path)) > 1:
+        return open_frames(path, frames)
     return DatasetReplay(
         open_dataset(
             path,
@@ -72,8 +73,8 @@ def _open(spec: str | Path, options: SourceOptions) -> Replay | Sensor:
     )
 
 
-def _frames_in(path: Path) -> int:
+def _frames_in(path: Path) -> Sequence[int]:
     try:
-        return count_frames(path)
+        return list_frames(path)
     except InputError:  # reading it as a still reports what is wrong
-        return 1
+        return ()

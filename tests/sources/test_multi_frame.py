@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, TiffImagePlugin
 
+from rgbd_app.errors import SourceError
 from rgbd_app.imaging.frame import Use
 from rgbd_app.sources.opening import open_source
 
@@ -15,7 +16,7 @@ def write_frames(path, count=4, **options):
     return path
 
 
-@pytest.mark.parametrize("name", ["a.gif", "a.webp", "a.png", "a.avif"])
+@pytest.mark.parametrize("name", ["a.gif", "a.webp", "a.png", "a.apng", "a.avif"])
 def test_an_animation_is_video_with_its_own_times(tmp_path, name):
     with open_source(write_frames(tmp_path / name, duration=[40, 200, 40, 40])) as source:
         assert (len(source), source.is_video, source.fps) == (4, True, 25)
@@ -67,3 +68,36 @@ def test_an_animation_that_was_cut_off_plays_until_the_damage(tmp_path):
     with open_source(path) as source:
         assert "damaged or cut short" in source.read(3).error
         assert [each.frame is None for each in source] == [False, False, False, True]
+
+
+@pytest.mark.parametrize("widths", [(48, 12), (12, 48), (48, 12, 48, 12)])
+def test_a_tiffs_previews_are_not_pages(tmp_path, widths):
+    with TiffImagePlugin.AppendingTiffWriter(tmp_path / "a.tif", new=True) as file:
+        for width in widths:
+            Image.new("RGB", (width, width)).save(file, "TIFF", tiffinfo={254: int(width == 12)})
+            file.newFrame()
+    with open_source(tmp_path / "a.tif") as source:
+        assert [each.frame.color.shape[1] for each in source] == [48] * widths.count(48)
+
+
+def test_a_png_of_one_frame_and_a_stand_in_is_a_still(tmp_path):
+    for path in (write_frames(tmp_path / "a.png", 2, default_image=True), tmp_path):
+        with open_source(path) as source:
+            assert not source.is_video
+            assert [each.frame.color[8, 8, 1] for each in source] == [20]
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32])
+def test_a_stack_of_depth_is_not_played_as_colour(tmp_path, dtype):
+    page = Image.fromarray(np.full((32, 48), 5000, dtype))
+    page.save(tmp_path / "a.tif", save_all=True, append_images=[page])
+    with pytest.raises(SourceError, match="in a folder named depth"):
+        open_source(tmp_path / "a.tif")
+
+
+def test_16_bit_colour_planes_are_refused_and_not_scrambled(tmp_path):
+    """Pillow cannot write such a file, so only the tags of an 8-bit one are changed."""
+    Image.new("RGB", (48, 32)).save(path := tmp_path / "a.tif", tiffinfo={284: 2})
+    path.write_bytes(path.read_bytes().replace(b"\x08\0" * 3, b"\x10\0" * 3))
+    with open_source(path) as source:
+        assert "separate planes" in source.read(0).error

@@ -55,7 +55,9 @@ def reading(path: Path, limit_mb: int = MAX_FILE_MB) -> Iterator[None]:
         check_file(path, limit_mb)
         yield
     except UnidentifiedImageError:
-        raise InputError(f"{path} is not an image that can be read; save it as a PNG.") from None
+        raise InputError(
+            f"{path} is not an image that can be read; save it as a PNG, or depth as .npy."
+        ) from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it again as UTF-8.") from None
     except Image.DecompressionBombError:

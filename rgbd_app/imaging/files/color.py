@@ -5,7 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ImageFile, ImageOps
+from PIL import ImageFile, ImageOps, TiffImagePlugin
 
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.files.checks import check_size
@@ -33,6 +33,10 @@ def color_of(path: Path, image: ImageFile.ImageFile) -> np.ndarray:
             f"{path} holds floating-point values, which have no set brightness; "
             "save it with 8 or 16 bits, or list it as depth."
         )
+    tags = getattr(image, "tag_v2", {})
+    in_planes = tags.get(TiffImagePlugin.PLANAR_CONFIGURATION) == 2 and len(image.getbands()) > 1
+    if in_planes and 16 in tags.get(TiffImagePlugin.BITSPERSAMPLE, ()):  # Pillow scrambles these
+        raise InputError(f"{path} holds its 16-bit colours in separate planes; save it as a PNG.")
     # Pillow gives 16-bit RGB the mode of 8-bit RGB. Only its decoder settings, `tile`, differ.
     is_16_bit = image.mode.startswith("I") or re.search(r";16[BLN]", str(image.tile))
     ImageOps.exif_transpose(image, in_place=True)

@@ -7,7 +7,7 @@ from PIL import ExifTags
 
 from rgbd_app.imaging.files.checks import reading
 from rgbd_app.imaging.files.exr import exr_size
-from rgbd_app.imaging.files.opening import open_array, open_image
+from rgbd_app.imaging.files.opening import open_array, open_still
 
 
 class Header(NamedTuple):
@@ -27,7 +27,7 @@ def read_header(path: Path) -> Header:
             return Header(exr_size(path), is_wide=True)
     if path.suffix.lower() == ".npy":
         return Header(open_array(path, least_bytes=2).shape[::-1], is_wide=True)
-    with open_image(path) as image:
+    with open_still(path) as image:
         width, height = image.size
         # Asking a PNG for EXIF that is not in its header would decode the whole file.
         # Pillow already gives a TIFF's size upright.

@@ -1,20 +1,20 @@
 """Opening image files and NumPy arrays, without decoding their pixels yet."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageFile
+from PIL import Image, ImageFile, ImageSequence
 
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.files.checks import check_size, reading
 
 COLOR_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".hif", ".avif", ".webp"),
-    *(".bmp", ".gif", ".tif", ".tiff", ".pgm", ".ppm", ".pnm"),
+    *(".bmp", ".gif", ".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".apng"),
 )
 ARRAY_SUFFIXES = (".npy", ".exr", ".pfm")
 
@@ -25,6 +25,7 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 _IMAGE_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "AVIF", "HEIF")
 # JPEG is not among these, because a JPEG's extra pictures are only previews.
 _MULTI_FRAME_FORMATS = ("GIF", "WEBP", "PNG", "AVIF", "TIFF")
+_SUBFILE_TYPE, _PREVIEW = 254, 1  # a TIFF page's tag, and its bit for a copy of reduced resolution
 
 
 @contextmanager
@@ -43,11 +44,15 @@ def open_image(path: Path) -> Iterator[ImageFile.ImageFile]:
 def open_still(path: Path) -> Iterator[ImageFile.ImageFile]:
     """Open an image as `open_image` does, but refuse an animation or a TIFF of several pages."""
     with open_image(path) as image:
-        if (count := _frames_in(image)) > 1:
+        frames = _frames_in(image)
+        if (count := len(frames)) > 1:
             raise InputError(
                 f"{path} holds {count:,} pictures, not one; save each as a file of its own or, "
                 "if they are colour, open this file by itself to play them."
             )
+        if frames[0] != image.tell():
+            image.seek(frames[0])
+            check_size(path, *image.size)
         yield image
 
 
@@ -66,11 +71,20 @@ def open_array(path: Path, least_bytes: int) -> np.ndarray:
     return stored
 
 
-def count_frames(path: Path) -> int:
-    """How many frames an animation has, or how many pages a TIFF has. A still has 1."""
+def list_frames(path: Path) -> Sequence[int]:
+    """Pillow's numbers for an animation's frames, or for a TIFF's pages. A still has one."""
     with open_image(path) as image:
         return _frames_in(image)
 
 
-def _frames_in(image: ImageFile.ImageFile) -> int:
-    return getattr(image, "n_frames", 1) if image.format in _MULTI_FRAME_FORMATS else 1
+def _frames_in(image: ImageFile.ImageFile) -> Sequence[int]:
+    count = getattr(image, "n_frames", 1) if image.format in _MULTI_FRAME_FORMATS else 1
+    if count == 1:
+        return [image.tell()]
+    if image.format == "TIFF":
+        pages = enumerate(ImageSequence.Iterator(image))
+        return [
+            at for at, page in pages if not page.getexif().get(_SUBFILE_TYPE, 0) & _PREVIEW
+        ] or [0]
+    # A PNG may begin with a picture that is only for programs that cannot animate.
+    return range(int(image.info.get("default_image", False)), count)

@@ -1,6 +1,7 @@
 """Image files that hold many frames: animations, and the pages of a TIFF."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
@@ -22,24 +23,21 @@ _UNSTATED_MS, _DEFAULT_MS = 10, 100
 _PACE_FRAMES = 9  # a frame's duration is known only once it is decoded, so only a few are read
 
 
-def open_frames(path: Path, count: int) -> Replay:
-    """Open an image file in which `count_frames` found `count` frames."""
+def open_frames(path: Path, frames: Sequence[int]) -> Replay:
+    """Open an image file in which `list_frames` found several `frames`."""
     with open_image(path) as image:
-        if image.format == "TIFF":
-            return _Pages(path, count)
-        if image.mode.startswith("I"):
+        if image.mode[0] in "IF":
             raise SourceError(
-                f"{path} holds 16-bit grey, as depth does; save its frames as PNG files "
+                f"{path} holds grey of 16 bits or more, as depth does; save each frame as a file "
                 "in a folder named depth or infrared, and open the folder above that."
             )
-        # A PNG may begin with a picture that is only for programs that cannot animate.
-        first = int(image.info.get("default_image", False))
-    return _Animation(path, count - first, first)
+        is_tiff = image.format == "TIFF"
+    return _Pages(path, frames) if is_tiff else _Animation(path, frames)
 
 
 class _ImageReplay(Replay):
-    def __init__(self, path: Path, count: int) -> None:
-        self.name, self._path, self._count = path.name, path, count
+    def __init__(self, path: Path, frames: Sequence[int]) -> None:
+        self.name, self._path, self._frames = path.name, path, frames
         self._files = ExitStack()
         self._image: ImageFile.ImageFile | None = None
 
@@ -47,7 +45,7 @@ class _ImageReplay(Replay):
     def _frame(self, index: int) -> Frame: ...
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._frames)
 
     def read(self, index: int, use: Use = Use.RGBD) -> Reading:
         if not 0 <= index < len(self):
@@ -81,7 +79,7 @@ class _Pages(_ImageReplay):
 
     def _frame(self, index: int) -> Frame:
         image = self._opened()
-        image.seek(index)
+        image.seek(self._frames[index])
         return Frame(color_of(self._path, image))
 
 
@@ -91,12 +89,12 @@ class _Animation(_ImageReplay):
     Each frame is drawn over those before it, so seeking backwards decodes from the start again.
     """
 
-    def __init__(self, path: Path, count: int, first: int) -> None:
-        super().__init__(path, count)
-        self._first, self._position = first, -1
+    def __init__(self, path: Path, frames: Sequence[int]) -> None:
+        super().__init__(path, frames)
+        self._position = -1
         self._starts_ms = [0.0]  # when each decoded frame starts, and then the next frame
-        self._whole = count  # how many frames come before any damage
-        self.read(min(count, _PACE_FRAMES) - 1)
+        self._whole = len(frames)  # how many frames come before any damage
+        self.read(min(len(frames), _PACE_FRAMES) - 1)
         self.close()
         self.fps = 1000 / median(np.diff(self._starts_ms).tolist() or [_DEFAULT_MS])
 
@@ -113,7 +111,7 @@ class _Animation(_ImageReplay):
         for number in range(self._position + 1, index + 1):
             # If decoding raises, this frame and all later ones stay marked as damaged.
             whole, self._whole = self._whole, number
-            image.seek(self._first + number)
+            image.seek(self._frames[number])
             check_size(self._path, *image.size)
             image.load()
             self._whole, self._position = whole, number
