@@ -69,7 +69,7 @@ def _read(path: Path, corrections: Corrections) -> Dataset:
         raise InputError(f"{path} is an archive; unpack it, and open the folder that it gives.")
     raise InputError(
         f"{path} is not a kind of file that holds frames; open a manifest saved as CSV, "
-        "a folder of images, an image or a video."
+        "a folder of images, an image or a video. Convert other kinds of video to .mp4."
     )
 
 
@@ -82,9 +82,10 @@ def _read_folder(folder: Path, corrections: Corrections) -> Dataset:
             f"{folder} holds only archives, such as {listing.files[0]}; unpack them first."
         )
     recordings, loose = split_recordings(listing.files)
+    recorded, loose = read_recordings(folder, recordings, loose, corrections)
     dataset = _read_public_set(folder, loose) or read_folder(folder, loose, corrections)
     if recordings:
-        dataset = _joined(read_recordings(folder, recordings, corrections), dataset)
+        dataset = _joined(recorded, dataset)
     return _noting(dataset, dict.fromkeys(listing.closed, SkipReason.NO_ACCESS))
 
 

@@ -60,12 +60,16 @@ def unlisted(manifest: ManifestTable, folder: str, files: Sequence[str]) -> dict
 
 
 def read_recordings(
-    root: Path, recordings: dict[str, list[str]], corrections: Corrections
-) -> Dataset:
-    """Join the manifests into one data set. If none has a subject, the folders name the people."""
+    root: Path, recordings: dict[str, list[str]], loose: list[str], corrections: Corrections
+) -> tuple[Dataset, list[str]]:
+    """Join the manifests into one data set. If none has a subject, the folders name the people.
+
+    Also return those of the `loose` files that no manifest names by a path such as `../a.png`.
+    """
     parts: dict[str, Dataset] = {}
     left_out: dict[str, SkipReason] = {}
     problems = []
+    listed: set[str] = set()
     for path, others in recordings.items():
         folder = posixpath.dirname(path)
         try:
@@ -75,6 +79,7 @@ def read_recordings(
         else:
             parts[folder] = as_dataset(manifest, folder)
             left_out |= unlisted(manifest, folder, others)
+            listed |= manifest.listed_files(folder) if loose else set()
     nameless = [
         folder
         for folder, part in parts.items()
@@ -101,7 +106,7 @@ def read_recordings(
             f"{counted(len(nameless), 'recording names', 'recordings name')} nobody "
             f"({examples(nameless)}); fill in the subject column of its {MANIFEST_NAME}."
         )
-    return Dataset(
+    dataset = Dataset(
         root.absolute().name,
         "recordings",
         [sample for part in parts.values() for sample in part.samples],
@@ -110,6 +115,7 @@ def read_recordings(
         has_depth=any(part.has_depth for part in parts.values()),
         summary=summary,
     )
+    return dataset, [file for file in loose if unicodedata.normalize("NFC", file) not in listed]
 
 
 def _named(dataset: Dataset, subject: str | None) -> Dataset:

@@ -95,6 +95,13 @@ def test_a_manifest_of_any_text_form_is_used_at_any_depth(tmp_path, name):
     assert contents(tmp_path) == [("Bo", "set/Ann/1.png", Use.RGB)]
 
 
+def test_a_picture_that_a_manifest_in_another_folder_lists_is_read_once(tmp_path):
+    fill(tmp_path, "images/1.png", "images/2.png")
+    (tmp_path / "meta").mkdir()
+    (tmp_path / "meta/manifest.csv").write_text("subject,color\nBo,../images/1.png\n")
+    assert [subject for subject, *_ in contents(tmp_path)] == ["Bo", None]
+
+
 @pytest.mark.parametrize("name", ["manifest.xlsx", "Manifest.xls", "manifest.ods"])
 def test_a_workbook_stops_the_folder_with_the_remedy(tmp_path, name):
     (fill(tmp_path, "set/Ann/1.png") / "set" / name).touch()

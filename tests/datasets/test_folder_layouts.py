@@ -315,6 +315,15 @@ def test_every_file_that_is_not_used_is_reported_once(tmp_path):
         ("Ann/beach Ann/party Bo/beach", "Ann Ann Bo"),
         ("Ann/P1010001 Ann/P1010002 Bo/P1010003", "Ann Ann Bo"),
         ("Ann/Ann_0017 Ann/Ann_0018", "Ann Ann"),
+        ("Ann/Eyes+Closed Ann/Mouth+Open Bo/Eyes+Closed Bo/Mouth+Open", "Ann Ann Bo Bo"),
+        ("Oslo/Zoë_Groß Oslo/Åsa_Öberg Rome/José_Núñez", "Zoë_Groß Åsa_Öberg José_Núñez"),
+        ("21bce001 21bce002 CS001 CS002", "21bce001 21bce002 CS001 CS002"),
+        ("Ann/CIMG0001 Ann/CIMG0002", "Ann Ann"),
+        (
+            "User.1.1 User.1.100 User.1.101 User.2.1 User.2.100",
+            "User.1 User.1 User.1 User.2 User.2",
+        ),
+        ("female/Ann/1 female/Bo/1 male/Malek/1", "Ann Bo Malek"),
     ],
 )
 def test_people_are_named_by_folders_or_files(tmp_path, files, people):
@@ -335,6 +344,8 @@ def test_people_are_named_by_folders_or_files(tmp_path, files, people):
         ("Oslo/Ann Oslo/Bo", "--people 1"),
         ("Oslo/Ann Oslo/Bo Rome/Cy", "--people files"),
         ("Oslo/Ann/1 Rome/Bo/1", "--people 2"),
+        ("classA/01/1 classB/01/1", "01 in both classA and classB"),
+        ("female/s1 female/s2 male/s1", "s1 in both female and male"),
     ],
 )
 def test_a_doubt_about_people_names_the_other_reading_and_the_manifest(tmp_path, files, option):

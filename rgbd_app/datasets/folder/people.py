@@ -5,7 +5,7 @@ Where a name can be read in two ways, the rules split one person rather than mer
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -28,7 +28,9 @@ _CONTAINERS = word_set(
     "input capture recording recorded scan sample rgbd kinect realsense azure my new folder "
     "study keyframe result downloads dcim enrolled enrolment enrollment student staff employee"
 )
-_GROUP = re.compile(r"(?i)(class|group|team|cohort|grade|year)[\W_]*\d*[a-z]?")
+_GROUP = re.compile(
+    r"(?i)(class|group|team|cohort|grade|year)[\W_]*\d*[a-z]?|(fe)?males?|(wo)?men|students?|staff"
+)
 _SESSIONS = word_set(
     "session sess ses sitting day week visit take trial run round seq sequence scene clip video "
     "rec recording capture shot batch part fold split cam camera view"
@@ -43,20 +45,22 @@ _CONDITIONS = word_set(
 _JOINING = word_set("no with without on off and of at")
 _CAMERA_WORDS = word_set(
     "dsc dscn dscf pxl mvimg gopr dji win wa whatsapp screenshot screen snapshot snap selfie "
-    "portrait headshot untitled copy edited"
+    "portrait headshot untitled copy edited cimg imgp imag pict"
 )
 _PERSON = (
     "sub|subj|subject|person|user|participant|student|pupil|teacher|staff|employee|emp|member|"
     "patient|visitor|guest|volunteer|candidate|customer|actor|male|female|man|woman"
 )
 _NUMBERED_PERSON = re.compile(rf"(?i)(?:.*[\W_])?(?:{_PERSON}|id|^s|^p)[\W_]*\d+")
-_SURELY_A_PERSON = re.compile(rf"(?i:{_PERSON})[\W_]*\d+|[A-Z][a-z]+([ _][A-Z][a-z]+)+")
+_SURELY_A_PERSON = re.compile(rf"(?i)(?:{_PERSON})[\W_]*\d+")
+_FULL_NAME = re.compile(r"[^\W\d_]{2,}([ _][^\W\d_]{2,})+")
+_CODE = re.compile(r".*(?:[A-Z]|\d[a-z]+)\d+")  # such as CS001 or 21bce001
 _DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d"
 # Eight digits alone may be an ID, so a date counts only with separators or with a time of day.
 _WHEN = re.compile(
     rf"(?<!\d)(?:{_DATE}(?:[-_T ]| at )\d\d?[-_.:h]?\d\d[-_.:m]?\d\d(?:[-_.]?\d+)?"
     r"|(?:19|20)\d\d[-_.][01]\d[-_.][0-3]\d|[0-3]\d[-.][0-3]\d[-.](?:19|20)\d\d"
-    r"|\d+\.\d{3,}|\d{10}\.\d+|1\d{9}(?:\d{3}){1,3}|^1\d{9})(?!\d)"
+    r"|(?<!\.)\d+\.\d{3,}|\d{10}\.\d+|1\d{9}(?:\d{3}){1,3}|^1\d{9})(?!\d)"
 )
 # A condition must be in lower case, since Ann_Light and Ann_Near are two people.
 _ENDING = re.compile(
@@ -132,6 +136,20 @@ def find_people(
     undo = min(level_of.values()) + 1 if level_of else "none"
     doubt = f"The files' names are taken as the people's ({names}); --people {undo} undoes that."
     return FoundPeople(labels, "the files' names", levels, "" if choice else doubt)
+
+
+def namesakes(frames: Iterable[tuple[Folders, str | None]]) -> str:
+    """A sentence if a subject is in several groups, as classes may each count their people from 1.
+
+    Each frame is given as its folders and its subject.
+    """
+    groups: dict[str, Folders] = {}
+    for place, subject in dict.fromkeys(frames):
+        own = tuple(filter(_GROUP.fullmatch, place))
+        if subject and own and groups.setdefault(subject, own) != own:
+            both = " and ".join(map("/".join, (groups[subject], own)))
+            return f"Equal names are taken as one person, such as {subject} in both {both}."
+    return ""
 
 
 def is_id(stem: str) -> bool:
@@ -238,7 +256,8 @@ def _file_labels(stems: Sequence[str], *, insists: bool) -> list[Labels]:
 
 def _count(text: str) -> tuple[str, dict[str, str], int] | None:
     """Split a name from its endings' labels and its last number, unless that number is an ID."""
-    found = None if _NUMBERED_PERSON.fullmatch(text) else _NUMBERED.fullmatch(text)
+    ends_in_id = _NUMBERED_PERSON.fullmatch(text) or _CODE.fullmatch(text)
+    found = None if ends_in_id else _NUMBERED.fullmatch(text)
     return (*_without_endings(found[1]), int(found[2])) if found else None
 
 
@@ -252,7 +271,8 @@ def _without_endings(text: str) -> tuple[str, dict[str, str]]:
 
 
 def _is_name(text: str) -> bool:
-    if _ID.fullmatch(text) or _NUMBERED_PERSON.fullmatch(text):
+    is_roll_number = re.fullmatch(r"(?i)\d{2,4}[a-z]{2,4}\d+", text)  # 21BCE001 is not a hash
+    if is_roll_number or _ID.fullmatch(text) or _NUMBERED_PERSON.fullmatch(text):
         return not _PANASONIC.fullmatch(text)
     letters = [word for word in parse_name(text).words if not word.isdecimal()]
     is_hash = re.search(r"(?i)(?<![a-z\d])(?=\d+[a-f]|[a-f]+\d+[a-f])[\da-f]{8}", text)
@@ -275,14 +295,22 @@ def _overruled(by_folders: Sequence[Labels], rivals: _Rivals) -> set[str | None]
     """The folders' subjects that the files' names replace. None stands for frames without one.
 
     Most of the files must give names. To replace several folders, the names must surely be
-    people's.
+    people's. A title that several folders share, such as `Eyes Closed`, is not.
     """
     frames = Counter(each.subject for each in by_folders)
     overruled: set[str | None] = set()
     if 2 * len(rivals.get(None, ())) > frames.pop(None, 0):
         overruled.add(None)
     names = [name for subject in frames for name in rivals.get(subject, ())]
-    sure = [name for name in names if len(frames) == 1 or _SURELY_A_PERSON.fullmatch(name)]
+    homes = Counter(name for subject in frames for name in set(rivals.get(subject, ())))
+    full = {
+        name for name in homes if homes[name] == 1 and name.istitle() and _FULL_NAME.fullmatch(name)
+    }
+    sure = [
+        name
+        for name in names
+        if len(frames) == 1 or name in full or _SURELY_A_PERSON.fullmatch(name)
+    ]
     if 2 * len(sure) > frames.total():
         overruled.update(frames)
     return overruled

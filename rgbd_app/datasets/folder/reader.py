@@ -14,7 +14,7 @@ from rgbd_app.datasets.corrections import Corrections
 from rgbd_app.datasets.folder.calibration import FrameCalibration, calibrate, sidecars_by_frame
 from rgbd_app.datasets.folder.missing_depth import with_dropped_depth, with_unpaired_depth
 from rgbd_app.datasets.folder.pairing import FramePictures, letters, pair_up, second_copies
-from rgbd_app.datasets.folder.people import find_people, is_id
+from rgbd_app.datasets.folder.people import find_people, is_id, namesakes
 from rgbd_app.datasets.folder.pictures import ParsedPath, find_pictures, grouped, parse_paths
 from rgbd_app.datasets.folder.sidecars import (
     SIDECAR_SUFFIXES,
@@ -84,7 +84,8 @@ def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> D
 
     cameras = dict.fromkeys(file.path for each in calibrations.values() for file in each.sources)
     refusal = dataset.notes[:1] if unpaired else ()
-    doubts = [*refusal, *filter(None, [people.doubt]), *_doubts(frames, videos, contents)]
+    shared = namesakes((frame.folders, subject) for frame, subject in subjects.items())
+    doubts = [*refusal, *filter(None, [people.doubt, shared]), *_doubts(frames, videos, contents)]
     notes = (
         *doubts,
         *([SAVE_MANIFEST] if doubts else []),
