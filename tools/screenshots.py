@@ -1,4 +1,4 @@
-"""Makes docs/images/ from the real window, playing the demo on `deep`.
+"""Makes docs/images/ from the real window, playing the demo on `sface`.
 
     xvfb-run -a python -m tools.screenshots
 
@@ -20,6 +20,9 @@ from PySide6.QtWidgets import QPushButton
 from rgbd_app.gui.live.enrolment import Phase
 from rgbd_app.gui.shell import app
 from rgbd_app.paths import data_home
+from rgbd_app.sources.opening import open_source
+from rgbd_app.study.plan import Plan
+from rgbd_app.study.study import Study
 
 SIZE = (1280, 720)
 VISITS = (20, 110, 300)  # frames that fill the log; the last has two people, and is the picture
@@ -45,7 +48,7 @@ def wait(condition: Callable[[], object]) -> None:
 class Tour:
     def __init__(self, folder: Path, theme: str) -> None:
         self._folder = folder
-        self._window = app.open_window("demo", model="deep")
+        self._window = app.open_window("demo", model="sface")
         self._session = self._window.session
         self._window.state.set_theme(theme)
         self._window.resize(*SIZE)
@@ -62,7 +65,21 @@ class Tour:
             self._window.workspaces.visit(name)
             self._settle()
             self._save(name)
+        self._study()
         self._window.close()
+
+    def _study(self) -> None:
+        study = Study.create(data_home() / "Demo study", Plan(consent_text="I agree."))
+        study = study.add_participant("P01").add_participant("P02")
+        with open_source("demo") as demo, study.begin_take(study.slots("P01")[0]) as recorder:
+            for index in range(study.plan.frames):
+                recorder.add(demo.read(index), wait=True)
+        study.keep_take(recorder)
+        self._window.workspaces.visit("study")
+        self._settle()
+        self._window.workspaces.built["study"].open_study(study.folder)
+        self._seek(VISITS[0])
+        self._save("study")
 
     def _enrol(self) -> None:
         self._seek(STRANGER)
