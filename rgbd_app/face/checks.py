@@ -4,15 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from rgbd_app.face.depth_coding import find_coding_fault
 from rgbd_app.face.face import Face
-from rgbd_app.face.liveness import (
-    Shape,
-    depth_scale_error,
-    is_behind_someone,
-    is_turned,
-    real_size,
-    shape_under,
-)
+from rgbd_app.face.liveness import Shape, is_behind_someone, is_turned, real_size, shape_under
 from rgbd_app.face.quality import Flaw, find_flaw
 from rgbd_app.imaging.frame import Frame
 
@@ -61,16 +55,12 @@ def check_face(
     so a flat face is a spoof and not a misalignment.
     """
     shape, flaw = shape_under(frame, face), find_flaw(frame, face, enrolling=enrolling)
+    if fault := find_coding_fault(frame, face, shape):
+        return FaceCheck(Liveness.NOT_CHECKED, fault.flaw, measured=fault.measured)
     in_depth_alone = face.mesh is None
     match shape:
         case Shape.FACE:
             return FaceCheck(Liveness.PASSED, flaw)
-        case Shape.HOLLOW:
-            flaw = Flaw.DISPARITY
-        case Shape.WRONG_SCALE:
-            error = depth_scale_error(frame, face)
-            measured = f"The depth makes this face about {error:.2g} times life size."
-            return FaceCheck(Liveness.NOT_CHECKED, Flaw.DEPTH_SCALE, measured=measured)
         case Shape.UNSEEN if frame.depth_mm is None:
             pass
         case Shape.UNSEEN:

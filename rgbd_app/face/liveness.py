@@ -1,8 +1,7 @@
 """Telling a real face from a picture of one, by its shape in the depth.
 
 A *sheet* is a flat or evenly bent surface, such as a print or a screen. A face's *relief* is what
-remains of its depth when the best sheet is subtracted; see relief.py. The same measures reveal
-depth that is in the wrong unit, or that holds disparity.
+remains of its depth when the best sheet is subtracted; see relief.py.
 """
 
 import math
@@ -14,22 +13,13 @@ from rgbd_app.face.face import Face, Pose
 from rgbd_app.face.mean_face import mean_face
 from rgbd_app.face.posing import fit_mean_mesh, line_of_sight, rigid_points
 from rgbd_app.face.range_image import FACE_GRID, cloud_around, render
-from rgbd_app.face.relief import (
-    FACING,
-    MIN_READINGS,
-    Relief,
-    beyond_a_sheet,
-    mean_surface,
-    relief_under,
-)
+from rgbd_app.face.relief import FACING, MIN_READINGS, beyond_a_sheet, mean_surface
 from rgbd_app.imaging.camera import Camera
 from rgbd_app.imaging.frame import Frame
 
 # Sizes and reliefs are multiples of the mean face's.
 SIZE_LIMITS = (0.7, 1.35)  # the lower limit leaves room for children
-_MIN_RELIEF = 0.2  # training faces have about 0.8, and sheets have under 0.15
-_MOST_RELIEF = 2.3  # training faces have up to 1.9
-_CLEAR_CORRELATION = 0.35  # with the mean face's relief; no simulated sheet has passed 0.31
+MIN_RELIEF = 0.2  # training faces have about 0.8, and sheets have under 0.15
 
 _TURNED_DEGREES = 30.0  # past this, the pose is too rough to line the mean face up with the depth
 _TURNED_SIZE_LIMITS = (0.6, 1.42)  # a turned face's size is measured less well
@@ -50,9 +40,7 @@ class Shape(Enum):
 
     FACE = auto()
     SHEET = auto()
-    WRONG_SIZE = auto()  # it is not life size, and lacks a face's relief
-    WRONG_SCALE = auto()  # it has a face's relief, at a size that no face has
-    HOLLOW = auto()  # the nose is farthest away, as it is in disparity
+    WRONG_SIZE = auto()
     BACKGROUND = auto()  # part of the face lies on the background in the depth
     UNCLEAR = auto()  # it is neither this face nor a sheet
     UNSEEN = auto()  # there are too few readings
@@ -61,47 +49,6 @@ class Shape(Enum):
 def shape_under(frame: Frame, face: Face) -> Shape:
     if frame.depth_mm is None or face.pose is None or face.camera is None:
         return Shape.UNSEEN
-    shape = _shape_in_millimetres(frame, face)
-    if face.mesh is None or shape is Shape.UNSEEN:
-        return shape
-    relief = relief_under(face.mesh, frame.depth_mm)
-    is_sheet = shape in (Shape.SHEET, Shape.WRONG_SIZE)
-    if (relief.correlation if is_sheet else relief.overall_correlation) < -_CLEAR_CORRELATION:
-        return Shape.HOLLOW
-    return Shape.WRONG_SCALE if _is_scaled(frame, face, shape, relief) else shape
-
-
-def depth_scale_error(frame: Frame, face: Face) -> float:
-    """By what factor the depth is too large, for a face whose shape is `WRONG_SCALE`."""
-    assert frame.depth_mm is not None and face.mesh is not None
-    return (
-        real_size(face) if frame.camera else relief_under(face.mesh, frame.depth_mm).overall_ratio
-    )
-
-
-def _is_scaled(frame: Frame, face: Face, shape: Shape, relief: Relief) -> bool:
-    """Whether the depth shows a real face in the wrong unit.
-
-    Without intrinsics the face's width is unknown, so only its relief can show the scale.
-    """
-    is_clear = relief.correlation > _CLEAR_CORRELATION
-    if frame.camera is None:
-        if is_clear:
-            return shape is Shape.SHEET or relief.ratio > _MOST_RELIEF
-        # A turned face's relief is never clear, but its tilt shows the scale too.
-        return (
-            relief.overall_correlation > 2 * _CLEAR_CORRELATION
-            and relief.overall_ratio > _MOST_RELIEF
-            and shape is not Shape.FACE
-        )
-    return shape is Shape.WRONG_SIZE and (
-        is_clear or relief.ratio > _MIN_RELIEF * real_size(face) > _MIN_RELIEF
-    )
-
-
-def _shape_in_millimetres(frame: Frame, face: Face) -> Shape:
-    """Classify the shape, assuming that the depth really holds millimetres."""
-    assert face.camera is not None
     size = real_size(face)
     expected, pixels, depth = readings_on(frame, face, size)
     if np.count_nonzero(depth) < MIN_READINGS:
@@ -213,7 +160,7 @@ def _classify_relief(face: Face, across_mm: np.ndarray, depths_mm: np.ndarray) -
     """Classify a surface from its measured and expected depths (n, 2), at places (n, 2)."""
     x, y = ((across_mm - across_mm.mean(axis=0)) / 50).T
     measured, wanted = beyond_a_sheet(across_mm, depths_mm).T
-    if measured @ wanted >= _MIN_RELIEF * (wanted @ wanted):
+    if measured @ wanted >= MIN_RELIEF * (wanted @ wanted):
         return Shape.FACE
     terms = np.column_stack([x**i * y**j for i in range(5) for j in range(5 - i)])
     smooth_mm = np.std(terms @ np.linalg.lstsq(terms, measured)[0])

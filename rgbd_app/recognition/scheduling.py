@@ -197,7 +197,7 @@ class Scheduler:
         if state.breaks != track.breaks and not self._is_familiar(track):
             return False
         shape = self._shape(track) if state.result and state.result.name else None
-        if shape in (Shape.SHEET, Shape.WRONG_SIZE, Shape.WRONG_SCALE, Shape.HOLLOW):
+        if shape in (Shape.SHEET, Shape.WRONG_SIZE):
             return False
         return shape is None or self._tracker.now - state.live_at <= _GRACE_S
 
