@@ -20,9 +20,9 @@ PEOPLE = {"Demo Amber": 2, "Demo Basalt": 1, "Demo Cedar": 1}
 FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("fixtures/*/gallery.db"))
 # The start of each fingerprint as released. Galleries find their templates by it.
 FINGERPRINTS = {
-    "resources/models/dense.npz": "60d363bba7beb3a8b1c7ef775a3c3b40",
-    "resources/models/deep.npz": "12abe170095e7563d51747fd5d4f8f6b",
-    "resources/models/sface.npz": "a327512ba0091c54df4456e87cedab78",
+    "models/dense.npz": "60d363bba7beb3a8b1c7ef775a3c3b40",
+    "models/deep.npz": "12abe170095e7563d51747fd5d4f8f6b",
+    "models/sface.npz": "a327512ba0091c54df4456e87cedab78",
     "tests/fixtures/0.1/model.npz": "6192f8f8b7945b3c4d9a9465d2d89194",
     "tests/fixtures/0.2/model.npz": "4746d052ce57a951af0313e3e76d8c85",
     "tests/fixtures/0.3/model.npz": "f3a7d02796dd211b3ec2ad76849b6008",
@@ -49,7 +49,8 @@ def test_the_first_versions_files_are_there():
 
 @pytest.mark.parametrize("file", FINGERPRINTS)
 def test_a_released_model_keeps_its_fingerprint(file):
-    assert load_model(ROOT / file).fingerprint.startswith(FINGERPRINTS[file])
+    path = paths.resource(file) if file.startswith("models/") else ROOT / file
+    assert load_model(path).fingerprint.startswith(FINGERPRINTS[file])
 
 
 def test_the_model_opens_whole_and_still_owns_its_templates(old):
