@@ -10,6 +10,7 @@ from rgbd_app.imaging.frame import Frame
 
 _MOST_RELIEF = 2.3  # times the mean face's; training faces have up to 1.9
 _CLEAR_CORRELATION = 0.35  # with the mean face's relief; no simulated sheet has passed 0.31
+_HOLLOW_SLOPES = -0.2  # a correlation; half-hidden faces stay above 0, and disparity under -0.35
 
 
 class CodingFault(NamedTuple):
@@ -24,9 +25,12 @@ def find_coding_fault(frame: Frame, face: Face, shape: Shape) -> CodingFault | N
     if frame.depth_mm is None or face.mesh is None or shape is Shape.UNSEEN:
         return None
     relief = relief_under(face.mesh, frame.depth_mm)
-    # A tilted print can slope against the pictured face, so only its relief may call it hollow.
-    may_be_print = shape in (Shape.SHEET, Shape.WRONG_SIZE)
-    if (relief.correlation if may_be_print else relief.overall_correlation) < -_CLEAR_CORRELATION:
+    if shape in (Shape.SHEET, Shape.WRONG_SIZE):
+        # A tilted print can slope against the pictured face, so only its relief may call it hollow.
+        is_hollow = relief.correlation < -_CLEAR_CORRELATION
+    else:
+        is_hollow = relief.overall_correlation < _HOLLOW_SLOPES
+    if is_hollow:
         return CodingFault(Flaw.DISPARITY)
     scale = _scale_by_size(face, shape, relief) if frame.camera else _scale_by_relief(shape, relief)
     if scale is None:

@@ -16,6 +16,7 @@ from rgbd_app.face.range_image import FACE_GRID
 
 MIN_READINGS = 40
 FACING = -0.4  # a normal's z: surfaces that are turned further from the camera are not read
+_NEARBY_MM = 13  # slopes are measured over this distance at most, which is short beside a hand
 _BEND_AXES = np.radians(np.arange(0, 180, 22.5))
 
 
@@ -24,7 +25,7 @@ class Relief(NamedTuple):
 
     ratio: the measured relief as a multiple of the mean face's. Real faces have about 1.
     correlation: how alike the two reliefs are, from -1 to 1, whatever the depth's unit.
-    overall_ratio, overall_correlation: the same, for the whole surface with its tilt and bend.
+    overall_ratio, overall_correlation: the same for the surface's slopes, with its tilt and bend.
     """
 
     ratio: float = 0
@@ -36,18 +37,20 @@ class Relief(NamedTuple):
 def relief_under(mesh: np.ndarray, depth_mm: np.ndarray) -> Relief:
     """Measure the relief. The mesh alone places the face, so the depth may be in any unit."""
     fit, (points, normals) = fit_mean_mesh(mesh), mean_surface()
-    points = points[normals @ fit.rotation[2] < FACING] @ fit.rotation.T
+    points = points @ fit.rotation.T
     columns, rows = np.rint(points[:, :2] * fit.scale + fit.shift[:2]).astype(int).T
     height, width = depth_mm.shape
     depth = depth_mm[rows.clip(0, height - 1), columns.clip(0, width - 1)]
-    points, depth = points[depth > 0], depth[depth > 0]
-    if len(depth) < MIN_READINGS:
+    is_read = (normals @ fit.rotation[2] < FACING) & (depth > 0)
+    if is_read.sum() < MIN_READINGS:
         return Relief()
-    offset = abs(depth - np.median(depth))
-    on_face = offset <= 3 * np.percentile(offset, 75)  # the rest is background
-    depths = np.column_stack([depth, points[:, 2]])[on_face]
-    relief, whole = beyond_a_sheet(points[on_face, :2], depths), depths - depths.mean(axis=0)
-    return Relief(*_slope_and_cosine(*relief.T), *_slope_and_cosine(*whole.T))
+    is_read[is_read] = _is_inlier(depth[is_read] - np.median(depth[is_read]))  # not background
+    depths, pairs = np.column_stack([depth, points[:, 2]]), _neighbours()
+    relief = beyond_a_sheet(points[is_read, :2], depths[is_read])
+    one, other = pairs[is_read[pairs].all(axis=1)].T
+    slopes = depths[one] - depths[other]
+    slopes = slopes[_is_inlier(slopes[:, 0])]  # not across an edge, such as that of a hand
+    return Relief(*_slope_and_cosine(*relief.T), *_slope_and_cosine(*slopes.T))
 
 
 def beyond_a_sheet(across_mm: np.ndarray, depths_mm: np.ndarray) -> np.ndarray:
@@ -77,6 +80,18 @@ def mean_surface() -> tuple[np.ndarray, np.ndarray]:
     normals /= np.linalg.norm(normals, axis=2, keepdims=True)
     inside = (np.hypot(x / 56, y / 70) < 1)[::2, ::2]
     return np.dstack([x, y, z])[::2, ::2][inside], normals[::2, ::2][inside]
+
+
+@cache
+def _neighbours() -> np.ndarray:
+    """The indices (n, 2) of the points of `mean_surface` that lie close to one another."""
+    across_mm = mean_surface()[0][:, :2]
+    distances_mm = np.linalg.norm(across_mm[:, None] - across_mm, axis=2)
+    return np.argwhere(np.triu(distances_mm < _NEARBY_MM, 1))
+
+
+def _is_inlier(offsets: np.ndarray) -> np.ndarray:
+    return abs(offsets) <= 3 * np.percentile(abs(offsets), 75)
 
 
 def _slope_and_cosine(measured: np.ndarray, expected: np.ndarray) -> tuple[float, float]:

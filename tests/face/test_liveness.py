@@ -85,6 +85,18 @@ def test_disparity_is_told_as_that_and_never_passes(find, yaw, has_camera):
     assert (checked.liveness, checked.flaw) == ("not_checked", Flaw.DISPARITY)
 
 
+@pytest.mark.parametrize("yaw", [-25, 25])
+@pytest.mark.parametrize("side", [-1, 1])
+@pytest.mark.parametrize("gap_mm", [60, 250])
+def test_a_hand_before_one_side_is_not_taken_for_another_coding(find, yaw, side, gap_mm):
+    frame = portrait(2, yaw=yaw)
+    face = find(frame)
+    is_hidden = side * (np.arange(frame.shape[1]) - face.box.centre[0]) > 0.1 * face.box.width
+    depth = np.where(is_hidden, face.pose.translation_mm[2] - gap_mm, frame.depth_mm)
+    (checked,) = check_faces(replace(frame, depth_mm=depth), [face])
+    assert not (checked.flaw and checked.flaw.is_in_the_coding)
+
+
 def test_without_intrinsics_the_size_is_not_judged(find):
     frame = portrait(2)
     frame = replace(frame, depth_mm=frame.depth_mm * 0.6, camera=None)
