@@ -22,7 +22,9 @@ def tally(found: Found, index: int, n_people: int, frame: Frame) -> Counter[str]
         away = {
             who: np.hypot(*(at - (x + width / 2, y + height / 2))) for who, at in pixels.items()
         }
-        near = {who for who in places if away[who] < reach[who] / 2}
+        # A face is not in the very middle of its bust, so the nearest head may be further off.
+        nearest = min(away, key=away.get)
+        near = {who for who in places if away[who] < reach[who] * (1 if who == nearest else 0.5)}
         seen |= near
         right |= near & {name}
         counts["wrong"] += name is not None and name not in near
