@@ -38,6 +38,11 @@ class FaceCheck:
     measured: str = ""
 
     @property
+    def is_usable(self) -> bool:
+        """Whether the view is good enough to be named. A partly hidden face may be."""
+        return self.flaw is None or self.flaw.hides_a_part
+
+    @property
     def advice(self) -> str | None:
         return self.flaw and f"{self.measured} {self.flaw.advice}".lstrip()
 

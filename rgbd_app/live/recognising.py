@@ -62,13 +62,24 @@ class LiveRecognizer:
         Video does not wait for the worker, but a still does. The very first frame also waits, which
         gives the networks time to load, unless the gallery is locked.
         """
+        before, newest = self._newest, FrameRecognition(delivery, frame, settings)
+        recognizer = self._recognizer_for(settings)
+        continues = before is not None and delivery.continues(before.delivery)
+        if not continues:
+            recognizer.reset()
+        gap = delivery.reading.index - before.delivery.reading.index if before else 1
+        # Tracking is slow with many faces, so the worker must not be locked out meanwhile.
+        tracked = recognizer.tracker.update(frame, skipped=max(gap - 1, 0))
         with self._state:
-            before, self._newest = self._newest, FrameRecognition(delivery, frame, settings)
-            recognizer = self._prepare(before, self._newest)
-            gap = delivery.reading.index - before.delivery.reading.index if before else 1
-            recognizer.scheduler.update(frame, skipped=max(gap - 1, 0))
-            if not recognizer.scheduler.results():
-                self._recognition = with_details(self._newest, checks_labels=self._checks_labels)
+            if not continues or _decision_inputs(before) != _decision_inputs(newest):
+                recognizer.scheduler.outdate()
+                self._recognition = None
+            recognizer.false_accept_rate = settings.false_accept_rate
+            recognizer.thorough = settings.enrolling
+            recognizer.scheduler.update(tracked)
+            self._newest = newest
+            if not tracked.tracks:
+                self._recognition = with_details(newest, checks_labels=self._checks_labels)
                 self._error = None
             waits = delivery.alone or (before is None and not is_locked(settings.gallery.path))
             if not waits:
@@ -103,22 +114,13 @@ class LiveRecognizer:
             self._is_stopped = True
             self._state.notify_all()
 
-    def _prepare(self, before: FrameRecognition | None, now: FrameRecognition) -> Recognizer:
-        """Return a recogniser for the settings, having dropped any results that are out of date."""
-        recognizer, settings, delivery = self._recognizer, now.settings, now.delivery
-        model, gallery = settings.model, settings.gallery
+    def _recognizer_for(self, settings: LiveSettings) -> Recognizer:
+        recognizer, model, gallery = self._recognizer, settings.model, settings.gallery
         assert model is not None
         if not recognizer or recognizer.model is not model or recognizer.gallery is not gallery:
-            recognizer = self._recognizer = Recognizer(model, gallery, reencodes=False)
-            self._recognition = None
-        if before is None or not delivery.continues(before.delivery):
-            recognizer.reset()
-            self._recognition = None
-        elif _decision_inputs(settings) != _decision_inputs(before.settings):
-            recognizer.scheduler.outdate()
-            self._recognition = None
-        recognizer.false_accept_rate = settings.false_accept_rate
-        recognizer.thorough = settings.enrolling
+            recognizer = Recognizer(model, gallery, reencodes=False)
+            with self._state:
+                self._recognizer, self._recognition = recognizer, None
         return recognizer
 
     def _next_job(self) -> ScheduledJob | None:
@@ -162,8 +164,8 @@ def chosen_first(results: list[FaceResult], track: int | None) -> list[FaceResul
     return results
 
 
-def _decision_inputs(settings: LiveSettings) -> object:
-    return settings.gallery_changes, settings.false_accept_rate
+def _decision_inputs(each: FrameRecognition | None) -> object:
+    return each and (each.settings.gallery_changes, each.settings.false_accept_rate)
 
 
 def _visible_state(tracked: TrackedFaces) -> object:

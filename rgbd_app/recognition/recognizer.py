@@ -12,6 +12,7 @@ from rgbd_app.recognition.decision import DEFAULT_FALSE_ACCEPT_RATE
 from rgbd_app.recognition.matcher import Matcher
 from rgbd_app.recognition.result import Candidate, FaceResult, Status
 from rgbd_app.recognition.scheduling import ScheduledJob, Scheduler
+from rgbd_app.recognition.tracking import Tracker
 from rgbd_app.recognition.worker import Job, Worker
 
 
@@ -19,7 +20,7 @@ class Recognizer:
     """Finds, checks and names faces. It notices changes to the gallery. Use one per thread.
 
     `identify` runs the scheduler's jobs in line, so the same frames give the same answers. Live
-    runs the same `scheduler` and `worker` on two threads.
+    runs the same `tracker` and `worker` on two threads, which share the `scheduler`.
 
     false_accept_rate: the share of strangers' probes that may be given anyone's name.
     tracking: true for video, where evidence adds up; false for stills, judged one by one.
@@ -49,7 +50,8 @@ class Recognizer:
         self.false_accept_rate, self.tracking, self.top = false_accept_rate, tracking, top
         self.thorough = False
         self.matcher = Matcher(model, gallery, reencodes=reencodes)
-        self.scheduler, self.worker = Scheduler(model.finder()), Worker(self.matcher)
+        self.tracker, self.scheduler = Tracker(model.finder()), Scheduler()
+        self.worker = Worker(self.matcher)
         self._last_settings: object = None
         self._warning: tuple[object, str | None] = None, None
 
@@ -71,7 +73,7 @@ class Recognizer:
         if self._last_settings != state:
             self._last_settings = state
             self.scheduler.outdate()
-        self.scheduler.update(frame)
+        self.scheduler.update(self.tracker.update(frame))
         while scheduled := self.next_job():
             self.scheduler.accept(scheduled, self.worker.run(scheduled.job))
         return [self._finish_result(frame, result) for result in self.scheduler.results()]
@@ -100,7 +102,7 @@ class Recognizer:
 
     def reset(self) -> None:
         """Forget the faces being followed, as after a seek."""
-        self.scheduler.reset()
+        self.tracker.reset()
 
     def _finish_result(self, frame: Frame, result: FaceResult) -> FaceResult:
         """Give a still no track's number, and mark a tracked frame that was itself enrolled."""

@@ -10,11 +10,10 @@ import numpy as np
 
 from rgbd_app.face.checks import Liveness
 from rgbd_app.face.finding.appearance import AppearancePatch
-from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.liveness import Shape, is_same_relief, relief_mm, shape_under
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.recognition.result import FaceResult, Status
-from rgbd_app.recognition.tracking import Track, Tracker
+from rgbd_app.recognition.tracking import Track, TrackedFrame
 from rgbd_app.recognition.worker import Evidence, Job, JobResult
 
 # Seconds of video between one face's jobs. An unnamed face waits longer after each failure.
@@ -56,35 +55,26 @@ class _TrackState:
 
 
 class ScheduledJob(NamedTuple):
-    """A job for the worker, with its track's state at the time when it was handed out."""
+    """A job for the worker, with its track as it was when the job was handed out."""
 
     job: Job
     track: Track
-    patch: AppearancePatch
-    breaks: int
-    time: float
     generation: int  # how many times the scheduler had dropped its answers
 
 
 class Scheduler:
     """Keeps an answer for every face of a video, and hands out the jobs that renew them.
 
-    Call `update` with each frame. Then give the worker each `next_job`, and pass its result to
-    `accept`. These methods are quick and do not read the gallery. They are not thread-safe.
+    Call `update` with each tracked frame. Then give the worker each `next_job`, and pass its result
+    to `accept`. These methods run no network and do not read the gallery. They are not thread-safe.
     """
 
-    def __init__(self, finder: FaceFinder) -> None:
-        self._tracker = Tracker(finder)
-        self._states: dict[Track, _TrackState] = {}
+    def __init__(self) -> None:
+        self._states: dict[object, _TrackState] = {}  # by the tracks' keys
         self._shapes: dict[Track, Shape] = {}
         self._numbers, self._generation = count(1), 0
         self._frame: Frame | None = None
-        self._has_depth = False
-
-    def reset(self) -> None:
-        """Forget the faces being followed, as after a seek."""
-        self._tracker.reset()
-        self._states, self._frame, self._has_depth = {}, None, False
+        self._tracks: tuple[Track, ...] = ()
 
     def outdate(self) -> None:
         """Drop every answer, as when the gallery has changed. The tracks and evidence stay."""
@@ -92,16 +82,11 @@ class Scheduler:
         for state in self._states.values():
             state.result, state.evidence = None, replace(state.evidence, named=None)
 
-    def update(self, frame: Frame, *, skipped: int = 0) -> None:
-        """Follow the faces to `frame`. Once a video has had depth, a frame without it is flawed."""
-        self._has_depth |= frame.use.has_depth
-        if self._has_depth and not frame.use.has_depth:
-            frame = replace(frame, depth_dropped=True)
-        self._frame, self._shapes = frame, {}
-        self._tracker.update(frame, skipped=skipped)
+    def update(self, tracked: TrackedFrame) -> None:
+        self._frame, self._tracks, self._shapes = tracked.frame, tracked.tracks, {}
         self._states = {
-            track: self._states.get(track) or _TrackState(next(self._numbers))
-            for track in self._tracker.tracks + self._tracker.lost
+            track.key: self._states.get(track.key) or _TrackState(next(self._numbers))
+            for track in tracked.tracks + tracked.lost
         }
 
     def next_job(
@@ -111,9 +96,9 @@ class Scheduler:
 
         thorough: the largest face is judged in every frame and all modalities, for enrolment.
         """
-        tracks, now = self._tracker.tracks, self._tracker.now
+        tracks = self._tracks
         due = [
-            (urgency, self._states[track].judged_at, place)
+            (urgency, self._states[track.key].judged_at, place)
             for place, track in enumerate(tracks)
             if (urgency := self._urgency(track, thorough and not place)) is not None
         ]
@@ -126,42 +111,43 @@ class Scheduler:
             false_accept_rate=false_accept_rate,
             top=top,
             others=[other.face for other in tracks if other is not track],
-            evidence=self._states[track].evidence,
+            evidence=self._states[track.key].evidence,
             is_exact=track.is_exact,
-            is_steady=self._states[track].breaks == track.breaks,
+            is_steady=self._states[track.key].breaks == track.breaks,
             is_thorough=thorough,
         )
-        return ScheduledJob(job, track, track.patch, track.breaks, now, self._generation)
+        return ScheduledJob(job, track, self._generation)
 
     def accept(self, scheduled: ScheduledJob, done: JobResult) -> FaceResult | None:
         """Store a job's result, and return it with its track's number, or None if it is stale."""
-        state, result = self._states.get(scheduled.track), done.result
+        track = scheduled.track
+        state, result = self._states.get(track.key), done.result
         if state is None or scheduled.generation != self._generation:
             return None
         if done.is_another:
-            state = self._states[scheduled.track] = _TrackState(next(self._numbers))
+            state = self._states[track.key] = _TrackState(next(self._numbers))
         is_blocked = result.status is Status.LOW_QUALITY and done.evidence.named
-        state.flawed_at = min(state.flawed_at, scheduled.time) if is_blocked else math.inf
-        if is_blocked and state.result and scheduled.time - state.flawed_at < _GRACE_S:
+        state.flawed_at = min(state.flawed_at, track.seen_at) if is_blocked else math.inf
+        if is_blocked and state.result and track.seen_at - state.flawed_at < _GRACE_S:
             result = replace(
                 state.result, face=result.face, liveness=result.liveness, flaw=result.flaw
             )
         if result.liveness is Liveness.PASSED:
-            state.live_at = max(state.live_at, scheduled.time)
+            state.live_at = max(state.live_at, track.seen_at)
         patches = state.patches if scheduled.job.is_steady else ()
-        state.patches = (*patches, scheduled.patch)[-_REMEMBERED_PATCHES:]
-        state.evidence, state.breaks = done.evidence, scheduled.breaks
-        state.result, state.judged_at = replace(result, track=state.number), scheduled.time
+        state.patches = (*patches, track.patch)[-_REMEMBERED_PATCHES:]
+        state.evidence, state.breaks = done.evidence, track.breaks
+        state.result, state.judged_at = replace(result, track=state.number), track.seen_at
         return state.result
 
     def results(self) -> list[FaceResult]:
         """One for each face of the present frame, largest first."""
-        return _one_face_for_each_name([self._result(track) for track in self._tracker.tracks])
+        return _one_face_for_each_name([self._result(track) for track in self._tracks])
 
     def _urgency(self, track: Track, is_wanted: bool) -> _Urgency | None:
         """How soon a face needs a job, or None if it needs none yet."""
-        state = self._states[track]
-        age_s = self._tracker.now - state.judged_at
+        state = self._states[track.key]
+        age_s = track.seen_at - state.judged_at
         if state.result is None:
             return _Urgency.NO_ANSWER
         if age_s == 0:  # it has been judged in this very frame
@@ -178,8 +164,8 @@ class Scheduler:
         return _Urgency.NAMED if age_s >= _NAMED_S else None
 
     def _result(self, track: Track) -> FaceResult:
-        state = self._states[track]
-        if state.result and state.judged_at == self._tracker.now:
+        state = self._states[track.key]
+        if state.result and state.judged_at == track.seen_at:
             return state.result
         if state.result is None or (state.result.name and not self._answer_holds(track)):
             return FaceResult(
@@ -193,16 +179,16 @@ class Scheduler:
 
     def _answer_holds(self, track: Track) -> bool:
         """Whether the last answer still holds: it is the same face and, if named, still live."""
-        state = self._states[track]
+        state = self._states[track.key]
         if state.breaks != track.breaks and not self._is_familiar(track):
             return False
         shape = self._shape(track) if state.result and state.result.name else None
         if shape in (Shape.SHEET, Shape.WRONG_SIZE):
             return False
-        return shape is None or self._tracker.now - state.live_at <= _GRACE_S
+        return shape is None or track.seen_at - state.live_at <= _GRACE_S
 
     def _is_familiar(self, track: Track, slack: float = 0) -> bool:
-        patches = reversed(self._states[track].patches)
+        patches = reversed(self._states[track.key].patches)
         return any(track.patch.is_like(each, slack=slack) for each in patches)
 
     def _shape(self, track: Track) -> Shape | None:
@@ -211,14 +197,14 @@ class Scheduler:
         if frame is None or not (frame.use.has_depth or frame.depth_dropped):
             return None
         if track not in self._shapes:
-            state, relief = self._states[track], relief_mm(frame, track.face)
+            state, relief = self._states[track.key], relief_mm(frame, track.face)
             if is_same_relief(relief, state.live_relief_mm):
                 self._shapes[track] = Shape.FACE
             else:
                 self._shapes[track] = shape_under(frame, track.face)
                 state.live_relief_mm = relief if self._shapes[track] is Shape.FACE else None
             if self._shapes[track] is Shape.FACE:
-                state.live_at = self._tracker.now
+                state.live_at = track.seen_at
         return self._shapes[track]
 
 

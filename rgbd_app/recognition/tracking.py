@@ -1,6 +1,7 @@
 """Follows faces from frame to frame, and notices when one may have become another."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,14 +19,15 @@ _SOUGHT_S, _LOST_S = 0.1, 0.5  # how long a vanished face is sought, and how lon
 _SAME_PLACE = 0.3  # overlap of boxes
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Track:
-    """One face through time. Times are the video's seconds.
+    """One face, as it was last seen. Times are the video's seconds.
 
     patch: its appearance when the mesh was last fitted, by which it is followed between fits.
     breaks: how many times it has changed abruptly. After each time it may be someone else.
     is_exact: the face was found in this frame, with its exact pose, rather than followed to it.
     velocity: x and y in pixels a second.
+    key: the same object for as long as the face is followed.
     """
 
     face: Face
@@ -35,105 +37,118 @@ class Track:
     breaks: int = 0
     is_exact: bool = True
     velocity: tuple[float, ...] = (0, 0)
+    key: object = field(default_factory=object)
 
 
-class _Move(NamedTuple):
-    """Where a track would go. `patch` is None if its mesh was only shifted."""
+class TrackedFrame(NamedTuple):
+    """A frame with its faces. It never changes, so other threads may read it.
 
-    track: Track
-    face: Face
-    patch: AppearancePatch | None
-    is_steady: bool
+    time: in the video's seconds.
+    tracks: the faces in view, largest first.
+    lost: the faces that vanished a moment ago, and may come back.
+    """
+
+    frame: Frame
+    time: float
+    tracks: tuple[Track, ...] = ()
+    lost: tuple[Track, ...] = ()
 
 
 class Tracker:
-    """Follows faces through a video. `tracks` are those in view, largest first."""
+    """Follows faces through a video."""
 
     def __init__(self, finder: FaceFinder) -> None:
         self._finder = finder
-        self.now = 0.0
         self.reset()
 
     def reset(self) -> None:
-        self.tracks: list[Track] = []
-        self.lost: list[Track] = []
+        """Forget the faces being followed, as after a seek."""
         self._search = DetectionScheduler(self._finder)
-        self._previous: Frame | None = None
+        self._last: TrackedFrame | None = None
+        self._has_depth = False
 
-    def update(self, frame: Frame, *, skipped: int = 0) -> None:
+    def update(self, frame: Frame, *, skipped: int = 0) -> TrackedFrame:
         """Move the tracks to `frame`, and look for new faces.
+
+        Once a video has had depth, a frame without it is marked as flawed.
 
         skipped: frames since the last one that were dropped. Their share of the search is not made
         up, so that a slow machine does not fall further behind.
         """
-        step_s = _step_s(self._previous, frame, skipped)
-        if step_s is None:
-            self.reset()
-            found = self._finder.find(frame)
-        else:
-            self.now += step_s
-            is_urgent = self._follow(frame) or not self._has_same_use(frame)
-            known = [track.face for track in self.tracks]
+        self._has_depth |= frame.use.has_depth
+        if self._has_depth and not frame.use.has_depth:
+            frame = replace(frame, depth_dropped=True)
+        last = self._last
+        if last and (step_s := _step_s(last.frame, frame, skipped)):
+            now = last.time + step_s
+            tracks = self._follow(last, frame, now)
+            is_urgent = bool(_without(last.tracks, tracks)) or last.frame.use is not frame.use
             found = self._search.new_faces(
-                frame, known, step_s / (1 + skipped), is_urgent=is_urgent
+                frame, [each.face for each in tracks], step_s / (1 + skipped), is_urgent=is_urgent
             )
+            earlier = [*last.tracks, *(t for t in last.lost if now - t.seen_at <= _LOST_S)]
+        else:
+            self._search = DetectionScheduler(self._finder)
+            now, tracks, earlier, found = 0, [], [], self._finder.find(frame)
         for face in found:
-            self._add(frame, face)
-        self.tracks.sort(key=lambda track: -track.face.box.area)
-        self._previous = frame
+            tracks = _with_face(tracks, _without(earlier, tracks), frame, face, now)
+        tracks.sort(key=lambda track: -track.face.box.area)
+        self._last = TrackedFrame(frame, now, tuple(tracks), tuple(_without(earlier, tracks)))
+        return self._last
 
-    def _follow(self, frame: Frame) -> bool:
-        """Move each track to `frame`, and return whether a face of the last frame has gone."""
-        before = self.tracks
-        self.lost = before + [each for each in self.lost if self.now - each.seen_at <= _LOST_S]
-        sought = (t for t in self.lost if t in before or self.now - t.seen_at <= _SOUGHT_S)
-        moves = [move for track in sought if (move := self._move(track, frame, track in before))]
-        self.tracks = []
+    def _follow(self, last: TrackedFrame, frame: Frame, now: float) -> list[Track]:
+        """Return the earlier faces that are in `frame` too."""
+        sought = [*last.tracks, *(t for t in last.lost if now - t.seen_at <= _SOUGHT_S)]
+        moves = [(old, new) for old in sought if (new := self._move(old, last, frame, now))]
+        tracks: list[Track] = []
         # Where one face slides behind another, both meshes end on the steady one in front.
-        for move in sorted(moves, key=lambda move: not move.is_steady):
-            if not any(_together(move.face, other.face) for other in self.tracks):
-                self._apply(move, is_exact=False)
-        return any(track in before for track in self.lost)
+        for _, track in sorted(moves, key=lambda move: move[1].breaks - move[0].breaks):
+            if not any(_together(track.face, other.face) for other in tracks):
+                tracks.append(track)
+        return tracks
 
-    def _move(self, track: Track, frame: Frame, was_seen: bool) -> _Move | None:
-        expected = track.face.shifted(*np.multiply(track.velocity, self.now - track.seen_at))
-        if was_seen and self._has_same_use(frame) and self.now - track.fitted_at < _MESH_S:
+    def _move(self, track: Track, last: TrackedFrame, frame: Frame, now: float) -> Track | None:
+        expected = track.face.shifted(*np.multiply(track.velocity, now - track.seen_at))
+        was_seen = track in last.tracks
+        if was_seen and last.frame.use is frame.use and now - track.fitted_at < _MESH_S:
             shift = track.patch.shift_in(frame, expected)
             if shift is not None:
-                return _Move(track, expected.shifted(*shift), None, is_steady=True)
+                return _moved(track, expected.shifted(*shift), now)
         if (face := self._finder.follow(frame, expected, exact=False)) is None:
             return None
         patch = AppearancePatch.of(frame, face)
-        return _Move(track, face, patch, is_steady=was_seen and patch.is_like(track.patch))
-
-    def _has_same_use(self, frame: Frame) -> bool:
-        return self._previous is not None and self._previous.use is frame.use
-
-    def _add(self, frame: Frame, face: Face) -> None:
-        """Start a track, or continue the one in that place if it was lost or had no colour."""
-        track = next((t for t in self.tracks + self.lost if _together(face, t.face)), None)
-        patch = AppearancePatch.of(frame, face)
-        if track is None:
-            self.tracks.append(Track(face, patch, self.now, self.now))
-        elif track in self.lost or (track.face.mesh is None and face.mesh is not None):
-            self._apply(_Move(track, face, patch, is_steady=False), is_exact=True)
-
-    def _apply(self, move: _Move, *, is_exact: bool) -> None:
-        track, face, patch, is_steady = move
-        moved = np.subtract(face.box.centre, track.face.box.centre)
-        track.velocity = tuple(moved / (self.now - track.seen_at)) if is_steady else (0, 0)
-        track.face, track.seen_at, track.is_exact = face, self.now, is_exact
-        track.breaks += not is_steady
-        if patch:
-            track.patch, track.fitted_at = patch, self.now
-        if track in self.lost:
-            self.lost.remove(track)
-            self.tracks.append(track)
+        moved = replace(_moved(track, face, now), patch=patch, fitted_at=now)
+        if was_seen and patch.is_like(track.patch):
+            return moved
+        return replace(moved, breaks=track.breaks + 1, velocity=(0, 0))
 
 
-def _step_s(previous: Frame | None, frame: Frame, skipped: int) -> float | None:
+def _moved(track: Track, face: Face, now: float) -> Track:
+    velocity = np.subtract(face.box.centre, track.face.box.centre) / (now - track.seen_at)
+    return replace(track, face=face, seen_at=now, is_exact=False, velocity=tuple(velocity))
+
+
+def _with_face(
+    tracks: list[Track], lost: list[Track], frame: Frame, face: Face, now: float
+) -> list[Track]:
+    """Start a track, or continue the one in that place if it was lost or had no colour."""
+    new = Track(face, AppearancePatch.of(frame, face), now, now)
+    old = next((each for each in tracks + lost if _together(face, each.face)), None)
+    if old is None:
+        return [*tracks, new]
+    if old in lost or (old.face.mesh is None and face.mesh is not None):
+        return [*_without(tracks, [old]), replace(new, key=old.key, breaks=old.breaks + 1)]
+    return tracks
+
+
+def _without(tracks: Sequence[Track], others: Sequence[Track]) -> list[Track]:
+    keys = {each.key for each in others}
+    return [each for each in tracks if each.key not in keys]
+
+
+def _step_s(previous: Frame, frame: Frame, skipped: int) -> float | None:
     """The time from one frame to the next, or None if the second does not continue the first."""
-    if previous is None or previous.shape != frame.shape:
+    if previous.shape != frame.shape:
         return None
     if previous.timestamp is None or frame.timestamp is None:
         return _FRAME_S * (1 + skipped)

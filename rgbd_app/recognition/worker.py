@@ -30,12 +30,15 @@ _HOLDING_FACTOR, _HIGHEST_HOLDING_RATE = 10, 0.5
 class Evidence:
     """What the earlier frames of one face have shown. The newest comes last.
 
+    templates: those of the views that were good enough for a name.
+    newest: the last template that was made, however poor its view.
     spoofs: for each liveness check that had a result, why it failed, or None if it passed.
     failures: how many attempts have not named the face.
     named: the candidate whose name the face has now.
     """
 
     templates: tuple[Template, ...] = ()
+    newest: Template | None = None
     spoofs: tuple[str | None, ...] = ()
     failures: int = 0
     named: Candidate | None = None
@@ -95,23 +98,27 @@ class Worker:
         self._is_covered = lru_cache(_CACHED)(lambda _, number: self._has_covering(number))
 
     def run(self, job: Job) -> JobResult:
-        frame, face, named = job.frame, job.face, job.evidence.named
-        has_same_picture = named and named.use.picture and named.use.picture is face.use.picture
-        if has_same_picture and job.is_steady and not job.is_thorough:
-            # The face has a name already. The picture without depth confirms it at half the cost.
-            checked = check_face(frame, face, job.others)
-            if not (checked.flaw or checked.spoof):
-                picture = replace(face, pose=None, camera=None)
-                return self.judge(job, self._model.encode(frame, picture), checked)
-        if not job.is_exact:
-            face = self._finder.follow(frame, face) or face
-        checked = check_face(frame, face, job.others)
-        return self.judge(replace(job, face=face), self._model.encode(frame, face), checked)
+        """Check a face and judge it. Describing it costs most, so that is kept to what can help."""
+        frame, evidence = job.frame, job.evidence
+        face = job.face if job.is_exact else self._finder.follow(frame, job.face) or job.face
+        job, checked = replace(job, face=face), check_face(frame, face, job.others)
+        if evidence.newest and job.is_steady and not (checked.is_usable or job.is_thorough):
+            return self.judge(job, evidence.newest, checked)
+        confirmed = checked.is_usable and not job.is_thorough and self._confirm(job, checked)
+        return confirmed or self.judge(job, self._model.encode(frame, face), checked)
+
+    def _confirm(self, job: Job, checked: FaceCheck) -> JobResult | None:
+        """Confirm a face's name from its picture without the depth, at under half the cost."""
+        use, named = job.face.use, job.evidence.named
+        if not (named and use.has_depth and use.picture and use.picture is named.use.picture):
+            return None
+        picture = self._model.encode(job.frame, replace(job.face, pose=None, camera=None))
+        done = self.judge(job, picture, checked)
+        return done if done.result.name == named.name else None
 
     def judge(self, job: Job, template: Template, checked: FaceCheck) -> JobResult:
         """Add a described and checked face to its evidence, and answer from all of that."""
-        evidence, flaw = job.evidence, checked.flaw
-        is_usable = flaw is None or flaw.hides_a_part
+        evidence, is_usable = job.evidence, checked.is_usable
         is_another = is_usable and self._is_another(evidence, template)
         if is_another:
             evidence = Evidence()
@@ -136,11 +143,11 @@ class Worker:
             best.name if best and status is Status.RECOGNIZED else None,
             tuple(candidates),
             template=template,
-            flaw=flaw,
+            flaw=checked.flaw,
             is_enrolled_capture=self.is_enrolled_capture(job.frame, candidates),
             liveness=Liveness.FAILED if status is Status.SPOOF else checked.liveness,
         )
-        return JobResult(result, evidence, is_another)
+        return JobResult(result, replace(evidence, newest=template), is_another)
 
     def is_enrolled_capture(self, frame: Frame, candidates: Sequence[Candidate]) -> bool:
         """Whether the best capture, or one of the same person's newest, was cut from `frame`."""

@@ -20,6 +20,8 @@ from rgbd_app.live.recognising import chosen_first
 from rgbd_app.model.model import Model
 from rgbd_app.model.store import open_model
 from rgbd_app.recognition.result import FaceResult
+from rgbd_app.recognition.scheduling import Scheduler
+from rgbd_app.recognition.tracking import Tracker
 from rgbd_app.sources.base import SensorState
 from rgbd_app.sources.demo import DemoSource
 from rgbd_app.sources.playback.feed import ReplayFeed, SensorFeed
@@ -148,6 +150,27 @@ def test_one_changed_face_does_not_hold_up_the_other(watch, monkeypatch):
     assert set(screen.settled(before)) == {"First", "Second"}
     with worker_held(monkeypatch):
         assert set(names(screen.show(after))) == {None, "Second"}
+
+
+def test_the_worker_finishes_its_job_while_the_next_frame_is_being_tracked(watch, monkeypatch):
+    screen, tracking, judged = watch(), threading.Event(), threading.Event()
+    update, accept, in_time = Tracker.update, Scheduler.accept, []
+
+    def slow(*arguments, **options):
+        tracking.set()
+        in_time.append(judged.wait(20))
+        return update(*arguments, **options)
+
+    screen.show(demo(SECOND - 1))
+    with worker_held(monkeypatch) as busy:
+        screen.show(demo(SECOND))
+        assert busy.wait(120)
+        monkeypatch.setattr(Tracker, "update", slow)
+        monkeypatch.setattr(Scheduler, "accept", lambda *given: (accept(*given), judged.set())[0])
+        screen.loop.feed.source.give(replace(demo(SECOND + 1), timestamp=0.1))
+        assert tracking.wait(120)
+    screen.until(lambda update: update.frame.timestamp == 0.1)
+    assert in_time == [True]
 
 
 def test_a_deleted_person_is_not_named_again_once_the_loop_is_told(watch):

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from rgbd_app.enrolment.enroller import Enroller
+from rgbd_app.face import checks
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.finding.tflite import Network
+from rgbd_app.face.quality import Flaw
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.model.calibration import ScoreStatistics
@@ -216,11 +218,28 @@ def test_the_work_in_a_second_of_video_is_bounded(calls):
     assert (in_all["detector"] <= 16, in_all["mesh"] <= 12, scene.described <= 2) == (True,) * 3
 
 
+def test_a_face_that_cannot_be_named_is_not_described_again_until_it_can(eager, monkeypatch):
+    scene = Scene()
+    with monkeypatch.context() as patched:
+        patched.setattr(checks, "find_flaw", lambda *_, **__: Flaw.TURNED_AWAY)
+        turned = [scene.show(0.8) for _ in range(10)]
+    assert {(each.status, each.candidates[0].name) for each in turned} == {("low_quality", "Ada")}
+    assert scene.described == 1
+    assert scene.show(0.8).name == "Ada"
+
+
+def test_a_name_is_confirmed_without_the_depth_unless_the_picture_is_not_enough(eager):
+    scene = Scene()
+    results = [scene.show(score, frame=REAL) for score in (0.8, 0.8)]
+    assert [each.template.use for each in results] == [Use.RGBD, Use.RGB]
+    assert scene.show(0, 0.8, frame=REAL).template.use is Use.RGBD
+
+
 def test_depth_noise_is_seldom_taken_for_a_cut():
     tracker, demo, breaks = Tracker(FaceFinder()), DemoSource(), []
     for index in range(168, 181):  # the last frame is the next person's first
-        tracker.update(demo.read(index, Use.DEPTH).frame)
-        breaks.append((tracker.tracks[0], tracker.tracks[0].breaks))
+        (track,) = tracker.update(demo.read(index, Use.DEPTH).frame).tracks
+        breaks.append((track.key, track.breaks))
     assert breaks[-2][1] <= 3
     assert breaks[-1] != breaks[-2]
 
