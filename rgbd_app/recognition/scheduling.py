@@ -20,7 +20,7 @@ from rgbd_app.recognition.worker import Evidence, Job, JobResult
 _NAMED_S, _LEAST_UNNAMED_S, _MOST_UNNAMED_S = 1.0, 0.1, 0.5
 _GRACE_S = 0.2  # a blink of blur, or a moment without depth, does not take a name away
 _REMEMBERED_PATCHES = 8
-_DRIFT = 0.1  # the correlation that a steadily followed face may lose before it is judged again
+_DRIFT = 0.07  # the correlation that a steadily followed face may lose before it is judged again
 
 
 class _Urgency(IntEnum):

@@ -235,6 +235,17 @@ def test_a_name_is_confirmed_without_the_depth_unless_the_picture_is_not_enough(
     assert scene.show(0, 0.8, frame=REAL).template.use is Use.RGBD
 
 
+def test_a_change_behind_a_face_is_not_taken_for_a_cut():
+    (face,) = FaceFinder().find(FACE)
+    head = np.zeros(FACE.shape, np.uint8)
+    cv2.fillConvexPoly(head, cv2.convexHull(face.mesh[:, :2].astype(np.int32)), 1)
+    tracker = Tracker(FaceFinder())
+    for wall in 0, 255, 0:
+        color = np.where(head[..., None], FACE.color, np.uint8(wall))
+        (track,) = tracker.update(Frame(color)).tracks
+    assert track.breaks == 0
+
+
 def test_depth_noise_is_seldom_taken_for_a_cut():
     tracker, demo, breaks = Tracker(FaceFinder()), DemoSource(), []
     for index in range(168, 181):  # the last frame is the next person's first

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from rgbd_app.face.face import Face
 from rgbd_app.imaging.frame import Frame, Use
@@ -14,8 +15,13 @@ _SIDE, _REACH = 24, 5  # a patch's side, and how far a face may move per frame, 
 _FIDUCIALS = np.array(
     [(3, 6), (9, 6), (14, 6), (20, 6), (11.5, 13), (8.5, 14), (14.5, 14), (7, 19), (16, 19)]
 )
-# These are correlations between patches. Those of two people seldom reach 0.8, or 0.6 in depth.
-_ALIKE, _ALIKE_IN_DEPTH, _UNCHANGED = 0.84, 0.7, 0.92
+_ROWS, _COLUMNS = np.indices((_SIDE, _SIDE), np.float32)
+# Pictures are compared within an oval, because the background shows in their corners. Depth is
+# compared whole, because its outline tells more than its noisy middle.
+_OVAL = np.clip(3 * (1 - np.hypot((_COLUMNS - 11.5) / 13, (_ROWS - 11) / 15)), 0, 1)
+# These are correlations between patches. Two people in the same pose are alike about once in a
+# thousand times, or four times in a hundred in depth.
+_ALIKE, _ALIKE_IN_DEPTH, _UNCHANGED = 0.89, 0.7, 0.94
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +41,7 @@ class AppearancePatch:
 
     def is_like(self, other: "AppearancePatch", *, slack: float = 0) -> bool:
         """Whether the patches correlate as one face's do a moment apart, allowing `slack` less."""
-        correlation = unit_rows(self.detail.ravel()) @ unit_rows(other.detail.ravel())
+        correlation = self._vectors(self.detail) @ self._vectors(other.detail)
         least = _ALIKE if self.picture else _ALIKE_IN_DEPTH
         return self.picture is other.picture and bool(correlation >= least - slack)
 
@@ -44,7 +50,8 @@ class AppearancePatch:
         if not self.picture or _image(frame, face) is None:
             return None
         around, to_image = _surroundings(frame, face)
-        scores = cv2.matchTemplate(around, self.detail, cv2.TM_CCORR_NORMED)
+        windows = sliding_window_view(around, self.detail.shape)
+        scores = self._vectors(windows) @ self._vectors(self.detail)
         _, _, _, (x, y) = cv2.minMaxLoc(scores)
         if not (0 < x < 2 * _REACH and 0 < y < 2 * _REACH):
             return None
@@ -53,6 +60,11 @@ class AppearancePatch:
         if scores[y, x] + gain_x + gain_y < _UNCHANGED:
             return None
         return to_image.scale * to_image.rotation @ (x + across - _REACH, y + down - _REACH)
+
+    def _vectors(self, patches: np.ndarray) -> np.ndarray:
+        """Turn patches (..., side, side) into unit vectors, whose products are correlations."""
+        weighted = patches * _OVAL if self.picture else patches
+        return unit_rows(weighted.reshape(*patches.shape[:-2], -1))
 
 
 def _image(frame: Frame, face: Face) -> np.ndarray | None:
