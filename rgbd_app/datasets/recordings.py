@@ -98,9 +98,8 @@ def read_recordings(
         summary = FolderSummary(people=people.origin, levels=people.levels)
         if people.origin and corrections.people is None:
             names = examples(each.subject for each in people.labels if each.subject)
-            notes.append(
-                people.doubt or f"No recording names its subject, so their folders do: {names}."
-            )
+            notes.append(f"No recording names its subject, so their folders do: {names}.")
+        notes += people.notes
     elif nameless:
         notes.append(
             f"{counted(len(nameless), 'recording names', 'recordings name')} nobody "

@@ -5,7 +5,9 @@ import unicodedata
 from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+_Meaning = TypeVar("_Meaning")
 
 
 class PictureKind(StrEnum):
@@ -25,11 +27,11 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _by_word(words: dict[PictureKind, str]) -> dict[str, PictureKind]:
-    return {word: kind for kind, text in words.items() for word in text.split()}
+def by_word(words: dict[_Meaning, str]) -> dict[str, _Meaning]:
+    return {word: meaning for meaning, text in words.items() for word in text.split()}
 
 
-_KINDS = _by_word(
+_KINDS = by_word(
     {
         PictureKind.COLOR: "rgb rgba bgr bgra color colour couleur farbe 彩色",
         PictureKind.DEPTH: "depth profondeur profundidad profundidade tiefe 深度",
@@ -39,7 +41,7 @@ _KINDS = _by_word(
 )
 # These words can also be names or conditions. So one gives a picture's kind only if another
 # picture has the same path without it.
-DOUBTFUL_KINDS = _by_word(
+DOUBTFUL_KINDS = by_word(
     {
         PictureKind.DEPTH: "dep dpt dmap zmap zbuffer range dist distance disparity disp",
         PictureKind.INFRARED: "ir nir amplitude intensity",

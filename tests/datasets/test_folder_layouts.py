@@ -324,6 +324,16 @@ def test_every_file_that_is_not_used_is_reported_once(tmp_path):
             "User.1 User.1 User.1 User.2 User.2",
         ),
         ("female/Ann/1 female/Bo/1 male/Malek/1", "Ann Bo Malek"),
+        ("Ann_photo_2301017 Ann_photo_2301018", "Ann_photo_2301017 Ann_photo_2301018"),
+        ("Ann+(2301017) Ann+(2301018)", "Ann+(2301017) Ann+(2301018)"),
+        ("Ann_1 Ann_2301017 Ann_2301018", "Ann Ann_2301017 Ann_2301018"),
+        ("Ann_00001 Ann_12000 Bo_frame_12000", "Ann Ann Bo"),
+        ("dan_cohen_1 nir_cohen_1 nir_cohen_2", "dan_cohen nir_cohen nir_cohen"),
+        ("dan_cohen/1 nir_cohen/1", "dan_cohen nir_cohen"),
+        ("nir_ann_1 nir_bo_1 rgb_ann_1 rgb_bo_1", "ann bo"),
+        ("nir_ann_1 nir_bo_1", "ann bo"),
+        ("Ann/1 No/1 others/1", "Ann No None"),
+        ("smile_images/Ann/1 train_dark/Bo/1", "Ann Bo"),
     ],
 )
 def test_people_are_named_by_folders_or_files(tmp_path, files, people):
@@ -346,6 +356,16 @@ def test_people_are_named_by_folders_or_files(tmp_path, files, people):
         ("Oslo/Ann/1 Rome/Bo/1", "--people 2"),
         ("classA/01/1 classB/01/1", "01 in both classA and classB"),
         ("female/s1 female/s2 male/s1", "s1 in both female and male"),
+        ("known/01/1 unknown/01/1", "01 in both known and unknown"),
+        ("Oslo/student_1 Oslo/student_2 Rome/student_1", "student_1 in both Oslo and Rome"),
+        ("cs_001 cs_002 ee_001", "cs in both cs_001 and cs_002"),
+        ("ann_light ann_near bo_wu", "ann in both ann_light and ann_near"),
+        ("Li/Li_Na Li/Li_Bo Wu/1", "(Li_Bo, Li_Na), give --people files"),
+        ("Ann/Ann_1 Ann/Bo_1 Cy/1", "(Bo), give --people files"),
+        ("celeba/000001 celeba/000002", "if celeba holds several people"),
+        ("Ann/1 Test/1 Test/2", "if Test holds several people"),
+        ("train/Ann/1 test/ann/1", "a different person: ann and Ann"),
+        ("ann/1 dev/1", "1 frame names nobody (dev/1.jpg)"),
     ],
 )
 def test_a_doubt_about_people_names_the_other_reading_and_the_manifest(tmp_path, files, option):
@@ -353,6 +373,27 @@ def test_a_doubt_about_people_names_the_other_reading_and_the_manifest(tmp_path,
         put_color(tmp_path / f"{file}.jpg")
     assert option in told(tmp_path)
     assert "rgbd-app manifest" in told(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        "Ann/1 Ann/2 Bo/IMG_0001",
+        "Ann+Lee/ann_lee_1 Ann+Lee/ann_lee_2 Bo/Bo_smile",
+        "train/Ann/day1/1 train/Bo/day1/1 test/Ann/day2/1",
+    ],
+)
+def test_a_plain_layout_needs_no_note(tmp_path, files):
+    for file in files.split():
+        put_color(tmp_path / f"{file.replace('+', ' ')}.jpg")
+    assert not told(tmp_path)
+
+
+def test_a_merge_is_noted_even_after_the_user_chose_what_names_the_people(tmp_path):
+    for file in ("Oslo/01/cs_001", "Oslo/01/cs_002", "Rome/01/ee_001"):
+        put_color(tmp_path / f"{file}.jpg")
+    assert "01 in both Oslo and Rome" in told(tmp_path, corrections=Corrections(people=2))
+    assert "cs_001 and cs_002" in told(tmp_path, corrections=Corrections(people="files"))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Whether each picture is colour, depth or infrared, from its path or else from its values."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -8,18 +9,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
 from rgbd_app.datasets.listing import is_image
-from rgbd_app.datasets.words import DOUBTFUL_KINDS, PictureKind, is_plain_folder, parse_name
+from rgbd_app.datasets.words import (
+    DOUBTFUL_KINDS,
+    ParsedName,
+    PictureKind,
+    is_plain_folder,
+    parse_name,
+)
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files.depth import read_depth
 from rgbd_app.imaging.files.header import Header, read_header
 from rgbd_app.imaging.files.opening import ARRAY_SUFFIXES
 from rgbd_app.imaging.files.raw import RAW_SUFFIXES
 
 _MAY_BE_WIDE = (".png", ".tif", ".tiff", ".pgm", ".pnm", *ARRAY_SUFFIXES)
-_DISTANCES_BELOW = 2**14  # the median of a 16-bit photograph lies above this
 _LEAST_ARRAY_PX = 16  # a smaller array is a matrix or a list of points
 Key = tuple[tuple[str, ...], tuple[str, ...]]
 _Item = TypeVar("_Item")
@@ -78,11 +81,12 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
 
 def parse_paths(paths: Sequence[str]) -> list[ParsedPath]:
     folders = _parse_folders({path.rpartition("/")[0] for path in paths})
+    parts = {path: posixpath.splitext(posixpath.basename(path)) for path in paths}
+    names = _parse_together(parts[path][0] for path in paths if is_image(path))
     files = []
-    for path in paths:
-        folder, _, text = path.rpartition("/")
-        stem, dot, suffix = text.rpartition(".") if "." in text else (text, "", "")
-        name, above, suffix = parse_name(stem), folders[folder], dot + suffix.lower()
+    for path, (stem, suffix) in parts.items():
+        name, above = names.get(stem) or parse_name(stem), folders[posixpath.dirname(path)]
+        suffix = suffix.lower()
         said = [w for w in re.findall(r"[^\W\d_]+", stem) if name.kind and w not in name.rest]
         pattern = f"{above.kind_folder}/{'*'.join(['', *said, ''])}{suffix}".lstrip("/")
         kind = name.kind or above.kind
@@ -106,24 +110,16 @@ def find_pictures(
     root_kind = _root_kind(root)
 
     def settled(picture: ParsedPath) -> ParsedPath:
-        if kind := guesses.get(picture):
-            is_guess, pattern = kind is not root_kind, picture.pattern
-            if is_guess and kind is PictureKind.DEPTH and _is_plain_image(picture):
-                pattern += " (16-bit)"
-                if not has_photographs:  # then the 16-bit grey pictures are the photographs
-                    kind = PictureKind.COLOR
-            picture = replace(picture, kind=kind, pattern=pattern, is_guess=is_guess)
-        if picture.pattern in chosen:
-            return replace(picture, kind=chosen[picture.pattern])
-        if picture.kind is PictureKind.COLOR and picture.suffix in ARRAY_SUFFIXES:
-            return replace(picture, kind=PictureKind.OTHER)  # an array has no fixed brightness
-        return picture
+        kind, pattern = guesses.get(picture, picture.kind), picture.pattern
+        is_guess, is_array = kind not in (picture.kind, root_kind), picture.suffix in ARRAY_SUFFIXES
+        if is_guess and kind is PictureKind.DEPTH and not (is_array or picture.is_raw):
+            pattern += " (16-bit)"
+            kind = kind if has_photographs else PictureKind.COLOR
+        if kind is PictureKind.COLOR and is_array:  # an array has no fixed brightness
+            kind = PictureKind.OTHER
+        return replace(picture, kind=chosen.get(pattern, kind), pattern=pattern, is_guess=is_guess)
 
     return list(map(settled, pictures))
-
-
-def _is_plain_image(picture: ParsedPath) -> bool:
-    return not picture.is_raw and picture.suffix not in ARRAY_SUFFIXES
 
 
 def header_of(root: Path, picture: ParsedPath) -> Header | None:
@@ -139,6 +135,19 @@ def is_wide(root: Path, picture: ParsedPath) -> bool:
     return picture.is_raw or bool(header and header.is_wide)
 
 
+def _parse_together(texts: Iterable[str]) -> dict[str, ParsedName]:
+    """Parse names that belong together. Beside `dan_cohen`, `nir_cohen` is a person too."""
+    names = {text: parse_name(text) for text in texts}
+    kinds = {PictureKind.COLOR if "vis" in name.words else name.kind for name in names.values()}
+    if PictureKind.COLOR in kinds or None not in kinds:
+        return names
+    return names | {
+        text: ParsedName(None, ("nir", *name.words), text)
+        for text, name in names.items()
+        if text.startswith("nir") and name.kind is PictureKind.INFRARED and not name.is_only_kind
+    }
+
+
 def _parse_folders(paths: set[str]) -> dict[str, _Folder]:
     """The names and the kind of picture that each folder's path gives.
 
@@ -152,7 +161,7 @@ def _parse_folders(paths: set[str]) -> dict[str, _Folder]:
             inside[path].add(text)
     folders = {"": _Folder()}
     for path in sorted(inside):  # a folder comes before those inside it
-        names = {text: parse_name(text) for text in inside[path]}
+        names = _parse_together(inside[path])
         by_kind, above = grouped(names.values(), lambda name: name.kind), folders[path]
         for text, name in names.items():
             if is_plain_folder(text):
@@ -163,7 +172,8 @@ def _parse_folders(paths: set[str]) -> dict[str, _Folder]:
                 is_bare = not name.rest or (is_lone and re.fullmatch(r"(?i)[a-z]+\d+", text))
                 own = _Folder(above.names + (() if is_bare else (name.rest,)), name.kind, text)
             else:
-                own = above._replace(names=(*above.names, text))
+                kind = above.kind or (name.kind if name.kind is PictureKind.INFRARED else None)
+                own = _Folder((*above.names, text), kind, above.kind_folder)
             folders[f"{path}/{text}".lstrip("/")] = own
     return folders
 
@@ -205,21 +215,14 @@ def _guess_kinds(root: Path, pictures: Sequence[ParsedPath]) -> dict[ParsedPath,
 
 
 def _guess_kind(root: Path, picture: ParsedPath) -> PictureKind:
-    folder_kinds = [_root_kind(root), *(parse_name(name).kind for name in picture.folders)]
-    if PictureKind.INFRARED in folder_kinds:
+    if _root_kind(root) is PictureKind.INFRARED:
         return PictureKind.INFRARED
     if picture.suffix == ".npy":
         header = header_of(root, picture)
         is_large = header and min(header.size) >= _LEAST_ARRAY_PX
         return PictureKind.DEPTH if is_large else PictureKind.OTHER
-    if not _is_plain_image(picture):
-        return PictureKind.DEPTH
-    if is_wide(root, picture):
-        with suppress(InputError):
-            values = read_depth(root / picture.path)[::4, ::4]
-            if not values.any() or np.median(values[values > 0]) < _DISTANCES_BELOW:
-                return PictureKind.DEPTH
-    return PictureKind.COLOR
+    is_depth = picture.suffix in ARRAY_SUFFIXES or is_wide(root, picture)
+    return PictureKind.DEPTH if is_depth else PictureKind.COLOR
 
 
 def _root_kind(root: Path) -> PictureKind | None:

@@ -5,7 +5,7 @@ Every file that ends up in no row is reported with a reason.
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,8 +13,9 @@ from typing import NamedTuple
 from rgbd_app.datasets.corrections import Corrections
 from rgbd_app.datasets.folder.calibration import FrameCalibration, calibrate, sidecars_by_frame
 from rgbd_app.datasets.folder.missing_depth import with_dropped_depth, with_unpaired_depth
+from rgbd_app.datasets.folder.names import is_id
 from rgbd_app.datasets.folder.pairing import FramePictures, letters, pair_up, second_copies
-from rgbd_app.datasets.folder.people import find_people, is_id, namesakes
+from rgbd_app.datasets.folder.people import find_people
 from rgbd_app.datasets.folder.pictures import ParsedPath, find_pictures, grouped, parse_paths
 from rgbd_app.datasets.folder.sidecars import (
     SIDECAR_SUFFIXES,
@@ -84,8 +85,7 @@ def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> D
 
     cameras = dict.fromkeys(file.path for each in calibrations.values() for file in each.sources)
     refusal = dataset.notes[:1] if unpaired else ()
-    shared = namesakes((frame.folders, subject) for frame, subject in subjects.items())
-    doubts = [*refusal, *filter(None, [people.doubt, shared]), *_doubts(frames, videos, contents)]
+    doubts = [*refusal, *people.notes, *_nameless(subjects), *_doubts(frames, videos, contents)]
     notes = (
         *doubts,
         *([SAVE_MANIFEST] if doubts else []),
@@ -267,6 +267,13 @@ def _doubts(
             "colour nor saves the intrinsics, so open the .bag itself."
         )
     return notes
+
+
+def _nameless(subjects: Mapping[FramePictures, str | None]) -> list[str]:
+    """A note on the frames that have no subject, if others have one."""
+    files = [frame.first.path for frame, subject in subjects.items() if not subject]
+    note = f"{counted(len(files), 'frame names', 'frames name')} nobody ({file_examples(files)})."
+    return [note] if 0 < len(files) < len(subjects) else []
 
 
 def _incomplete(frames: Sequence[FramePictures], dropped: set[FramePictures]) -> list[str]:
