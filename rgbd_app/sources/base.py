@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import pairwise
+from statistics import median
 from typing import Self
 
 from rgbd_app.datasets.corrections import Corrections
@@ -90,6 +92,10 @@ class Replay(Source):
     def labels(self, index: int) -> Labels:
         """Return the labels of frame `index`, without reading the frame."""
         return Labels()
+
+
+def median_step(times: list[float], default: float) -> float:
+    return median([later - earlier for earlier, later in pairwise(times)] or [default])
 
 
 class SensorState(StrEnum):

@@ -1,14 +1,13 @@
 """Opens the source that a path, a sensor's name or the word `demo` stands for."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from rgbd_app.datasets.listing import VIDEO_SUFFIXES
 from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.errors import InputError
-from rgbd_app.imaging.files.opening import COLOR_SUFFIXES, list_frames
+from rgbd_app.imaging.files.opening import COLOR_SUFFIXES
 from rgbd_app.imaging.turning import quarter_turns
 from rgbd_app.sources.base import Replay, Sensor, SourceOptions
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
@@ -61,8 +60,9 @@ def _open(spec: str | Path, options: SourceOptions) -> Replay | Sensor:
         from rgbd_app.sources.recordings.sdk_file import SdkReplay
 
         return SdkReplay(path)
-    if suffix in COLOR_SUFFIXES and len(frames := _frames_in(path)) > 1:
-        return open_frames(path, frames)
+    with suppress(InputError):  # reading it as a still reports what is wrong
+        if suffix in COLOR_SUFFIXES and (replay := open_frames(path)):
+            return replay
     return DatasetReplay(
         open_dataset(
             path,
@@ -71,10 +71,3 @@ def _open(spec: str | Path, options: SourceOptions) -> Replay | Sensor:
             corrections=options.corrections,
         )
     )
-
-
-def _frames_in(path: Path) -> Sequence[int]:
-    try:
-        return list_frames(path)
-    except InputError:  # reading it as a still reports what is wrong
-        return ()

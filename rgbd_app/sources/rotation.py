@@ -1,9 +1,9 @@
 """Wraps a source so that its frames are rotated, for a sensor that is mounted on its side."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
-from rgbd_app.datasets.sample import Labels
+from rgbd_app.datasets.sample import Labels, Sample
 from rgbd_app.imaging.frame import Frame, Use
 from rgbd_app.imaging.turning import turned
 from rgbd_app.sources.base import Reading, Replay, Sensor, SensorState
@@ -16,20 +16,16 @@ def rotated_source(source: Replay | Sensor, degrees: int) -> Replay | Sensor:
     A `DatasetReplay` stays one, because enrolment and training read its samples directly.
     """
     if isinstance(source, DatasetReplay):
-        samples = [replace(s, load=_RotatedLoader(s.load, degrees)) for s in source.dataset.samples]
-        return DatasetReplay(replace(source.dataset, samples=samples))
+        dataset = source.dataset
+        samples = [replace(s, load=partial(_load_rotated, s, degrees)) for s in dataset.samples]
+        return DatasetReplay(replace(dataset, samples=samples))
     if isinstance(source, Replay):
         return _RotatedReplay(source, degrees)
     return _RotatedSensor(source, degrees)
 
 
-@dataclass(frozen=True)
-class _RotatedLoader:
-    load: Callable[[Use], Frame]
-    degrees: int
-
-    def __call__(self, use: Use = Use.RGBD) -> Frame:
-        return turned(self.load(use), self.degrees)
+def _load_rotated(sample: Sample, degrees: int, use: Use = Use.RGBD) -> Frame:
+    return turned(sample.load(use), degrees)
 
 
 class _RotatedReplay(Replay):

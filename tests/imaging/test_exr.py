@@ -30,6 +30,9 @@ def saved(folder, *contents):
         RGB | {"A": ONES, "Z": METRES},
         RGB | NORMALS | {"ViewLayer.Depth.Z": METRES},
         RGB | NORMALS | {"ViewLayer.Z": METRES},
+        {"ViewLayer.Depth.Z": METRES, "ViewLayer.Mist.Z": METRES / 9},
+        {"ViewLayer.Depth.Z": METRES, "ViewLayer.Denoising Depth.Z": METRES * 2},
+        RGB | {"SceneDepth": METRES, "Mist.Z": METRES / 9},
         dict.fromkeys("RGB", METRES) | {"A": ONES},
         {"R": METRES, "G": ONES * 0, "B": ONES * 0},
     ],
@@ -63,3 +66,8 @@ def test_a_file_that_was_cut_short_is_refused(tmp_path, kept):
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(InputError, match="damaged"):
         read_depth(path)
+
+
+def test_large_integers_are_distances_and_not_background(tmp_path):
+    path = saved(tmp_path, {}, {"Z": (METRES * 1e6).astype(np.uint32)})
+    assert read_depth(path, 0.001) == pytest.approx(METRES * 1000, abs=0.01)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, TiffImagePlugin
 
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.files.checks import MAX_FILE_MB
@@ -228,3 +228,34 @@ def test_infrared_from_0_to_1_is_refused_and_not_read_as_black(tmp_path):
     np.save(tmp_path / "ir.npy", np.array([[0.1, 0.9]]))
     with pytest.raises(InputError, match="multiply its values by 65535"):
         read_infrared(tmp_path / "ir.npy")
+
+
+def test_depth_in_steps_of_256_units_is_not_taken_for_swapped_bytes(folder):
+    """An 8-bit range image that was widened to 16 bits has such steps."""
+    stored = np.random.default_rng(0).normal(100, 2, (48, 64)).astype(np.uint16) << 8
+    assert np.array_equal(read_depth(saved(folder / "widened.png", stored), 1 / 32), stored / 32)
+
+
+def deflated_tiff(path, planes):
+    """Write (planes, height, width) as a big-endian TIFF, which Pillow cannot do with Deflate."""
+    strips = [zlib.compress(plane.astype(plane.dtype.newbyteorder(">"))) for plane in planes]
+    count, height, width = planes.shape
+    tags = TiffImagePlugin.ImageFileDirectory_v2(prefix=b"MM")
+    tags.update({256: width, 257: height, 259: 8, 262: 2 if count == 3 else 1, 277: count})
+    tags.update({258: (8 * planes.itemsize,) * count, 284: 2 if count == 3 else 1})
+    tags[339] = (" uif".index(planes.dtype.kind),) * count
+    tags[279] = tuple(map(len, strips))
+    tags[273] = tuple(sum(tags[279][:at]) for at in range(count))
+    path.write_bytes(b"MM\0*\0\0\0\x08" + tags.tobytes(8) + b"".join(strips))
+    return path
+
+
+@pytest.mark.parametrize("dtype", ["u2", "i2", "i4", "f4"])
+def test_a_compressed_big_endian_tiff_gives_its_depth(folder, dtype):
+    path = deflated_tiff(folder / "big_endian.tif", DEPTH.astype(dtype)[None])
+    assert np.array_equal(read_depth(path), DEPTH)
+
+
+def test_compressed_16_bit_colour_planes_are_read(folder):
+    planes = np.ascontiguousarray(RGB.transpose(2, 0, 1)).astype(np.uint16) * 257
+    assert np.array_equal(read_color(deflated_tiff(folder / "planes.tif", planes)), RGB)

@@ -101,3 +101,14 @@ def test_16_bit_colour_planes_are_refused_and_not_scrambled(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"\x08\0" * 3, b"\x10\0" * 3))
     with open_source(path) as source:
         assert "separate planes" in source.read(0).error
+
+
+def test_a_tiffs_transparency_mask_is_not_a_page(tmp_path):
+    with TiffImagePlugin.AppendingTiffWriter(path := tmp_path / "a.tif", new=True) as file:
+        for mode, kind in (("RGB", 0), ("1", 4)):
+            Image.new(mode, (48, 32), "red").save(file, "TIFF", tiffinfo={254: kind})
+            file.newFrame()
+    photometric = b"\x06\x01\x03\0\x01\0\0\0"  # Pillow cannot write a mask's value, which is 4
+    path.write_bytes(path.read_bytes().replace(photometric + b"\x01", photometric + b"\x04"))
+    with open_source(path) as source:
+        assert [each.frame.color[0, 0].tolist() for each in source] == [[255, 0, 0]]

@@ -81,3 +81,16 @@ def test_a_turned_frame_keeps_its_camera_and_landmarks_on_the_same_things(degree
     points = frame.camera.unproject(5, 4, 100), after.camera.unproject(x, y, 100)
     before, now = (complex(*point[:2]) for point in points)
     assert now == pytest.approx(before * 1j ** (degrees // 90))
+
+
+def test_sound_that_outlasts_the_picture_is_not_a_cut(tmp_path):
+    with av.open(str(tmp_path / "a.wmv"), "w") as file:
+        video = file.add_stream("wmv2", 25, width=64, height=48)
+        sound = file.add_stream("pcm_s16le", 8000, layout="mono")
+        for _ in range(5):
+            file.mux(video.encode(av.VideoFrame.from_ndarray(np.zeros((48, 64, 3), np.uint8))))
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 16000), np.int16), layout="mono")
+        silence.sample_rate, silence.pts = 8000, 0
+        file.mux(sound.encode(silence))
+    with open_source(tmp_path / "a.wmv") as source:
+        assert (len(source), source.notes) == (5, ())

@@ -8,10 +8,10 @@ import pytest
 from rgbd_app.sources.opening import open_source
 
 
-def write_clip(path, stamps, first=0, codec="libx264", size=(64, 48), shape=1, **options):
-    """Frame n is shown at `stamps[n]` 25ths of a second, and has the grey level 3 (first + n)."""
+def write_clip(path, stamps, first=0, codec="libx264", size=(64, 48), shape=1, rate=25, **options):
+    """Frame n is shown at `stamps[n] / rate` seconds, and has the grey level 3 (first + n)."""
     with av.open(str(path), "w") as file:
-        stream = file.add_stream(codec, 25, options={"g": "6", "qmax": "3", **options})
+        stream = file.add_stream(codec, rate, options={"g": "6", "qmax": "3", **options})
         (stream.width, stream.height), stream.pix_fmt = size, "yuv420p"
         stream.codec_context.sample_aspect_ratio = Fraction(shape)
         for number, stamp in enumerate(stamps, first):
@@ -119,3 +119,42 @@ def test_interlaced_frames_that_share_a_stamp_are_all_played(tmp_path):
     """A program stream stamps only the first frame in each of its packs."""
     write_clip(tmp_path / "a.mpg", range(30), flags="+ildct", bf="0")
     played(tmp_path / "a.mpg", np.arange(30) / 25)
+
+
+@pytest.mark.parametrize("codec", ["libx264", "mpeg2video"])
+@pytest.mark.parametrize("before", [8, 9, 10])
+def test_a_long_pause_between_keyframes_loses_no_frame(tmp_path, codec, before):
+    stamps = [*range(before), *range(500, 510)]
+    write_clip(tmp_path / "a.ts", stamps, codec=codec, bf="2", g="30", sc_threshold="1000000000")
+    played(tmp_path / "a.ts", np.array(stamps) / 25)
+
+
+@pytest.mark.parametrize("period_s", [4, 15])
+def test_a_time_lapse_is_not_taken_for_joined_clips(tmp_path, period_s):
+    write_clip(tmp_path / "a.ts", range(14), rate=Fraction(1, period_s), x264opts="b-adapt=0")
+    played(tmp_path / "a.ts", np.arange(14) * period_s)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_interlaced_frames_that_begin_slowly_are_not_taken_for_fields(tmp_path, name):
+    stamps = [*range(0, 20, 4), *range(20, 30)]
+    write_clip(tmp_path / name, stamps, flags="+ildct")
+    played(tmp_path / name, np.array(stamps) / 25)
+
+
+def test_a_video_whose_clock_starts_late_is_not_cut_off(tmp_path):
+    write_clip(tmp_path / "a.mkv", range(100, 110))
+    played(tmp_path / "a.mkv", np.arange(10) / 25)
+
+
+def test_a_last_frame_that_is_held_is_not_cut_off(tmp_path):
+    """A screen recording ends so if nothing moves."""
+    write_clip(tmp_path / "a.mov", range(10), bf="0")
+    with av.open(str(tmp_path / "a.mov")) as clip, av.open(str(tmp_path / "a.mp4"), "w") as file:
+        stream = file.add_stream_from_template(clip.streams.video[0])
+        packets = [packet for packet in clip.demux() if packet.size]
+        packets[-1].duration *= 50
+        for packet in packets:
+            packet.stream = stream
+            file.mux(packet)
+    played(tmp_path / "a.mp4", np.arange(10) / 25)

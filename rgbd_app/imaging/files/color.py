@@ -35,7 +35,8 @@ def color_of(path: Path, image: ImageFile.ImageFile) -> np.ndarray:
         )
     tags = getattr(image, "tag_v2", {})
     in_planes = tags.get(TiffImagePlugin.PLANAR_CONFIGURATION) == 2 and len(image.getbands()) > 1
-    if in_planes and 16 in tags.get(TiffImagePlugin.BITSPERSAMPLE, ()):  # Pillow scrambles these
+    is_raw = image.info.get("compression") == "raw"  # Pillow scrambles only uncompressed planes
+    if in_planes and is_raw and 16 in tags.get(TiffImagePlugin.BITSPERSAMPLE, ()):
         raise InputError(f"{path} holds its 16-bit colours in separate planes; save it as a PNG.")
     # Pillow gives 16-bit RGB the mode of 8-bit RGB. Only its decoder settings, `tile`, differ.
     is_16_bit = image.mode.startswith("I") or re.search(r";16[BLN]", str(image.tile))

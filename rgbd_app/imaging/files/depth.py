@@ -70,19 +70,17 @@ def _stored_depth(path: Path) -> np.ndarray:
         with reading(path):
             check_size(path, *exr_size(path))
             return exr_depth(path)
-    return _depth_image(path)
-
-
-def _depth_image(path: Path) -> np.ndarray:
     with open_still(path) as image:
         if len(image.getbands()) > 2 or image.mode == "P":
             raise InputError(f"{path} is a colour picture, not distances; {_DEPTH_REMEDY}.")
         if image.mode[0] not in "IF":
             raise InputError(f"{path} has 8 bits a pixel, too few for distances; {_DEPTH_REMEDY}.")
-        if image.format == "PPM" and image.mode != "F":  # Pillow would rescale a PGM's values
-            stored = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-            if stored is None:
-                raise ValueError("not a whole PGM")
+        # Pillow would rescale a PGM's values, and swap a compressed big-endian TIFF's bytes twice.
+        is_big_endian = getattr(getattr(image, "tag_v2", None), "prefix", None) == b"MM"
+        is_miscoded = is_big_endian and image.info["compression"] != "raw" and len(image.mode) == 1
+        if is_miscoded or (image.format == "PPM" and image.mode != "F"):
+            content, page = np.fromfile(path, np.uint8), (image.tell(), image.tell() + 1)
+            (stored,) = cv2.imdecodemulti(content, cv2.IMREAD_UNCHANGED, range=page)[1]
             return stored
         ImageOps.exif_transpose(image, in_place=True)
         return np.asarray(image)
@@ -97,7 +95,8 @@ def _in_byte_order(stored: np.ndarray) -> np.ndarray:
     rows = np.asarray(stored[::8])
     as_stored, swapped = (abs(np.diff(each.astype(np.int32))) for each in (rows, rows.byteswap()))
     changes = as_stored > 0
-    is_swapped = changes.sum() > _FEWEST_CHANGES and (
-        np.mean(as_stored[changes] > _ROUGHER * swapped[changes]) > 0.5
-    )
+    # If every low byte is 0, the depth is only coarse: swapped, it would all be under 256 mm.
+    if changes.sum() <= _FEWEST_CHANGES or not (rows & 255).any():
+        return stored
+    is_swapped = np.mean(as_stored[changes] > _ROUGHER * swapped[changes]) > 0.5
     return stored.byteswap() if is_swapped else stored

@@ -36,7 +36,7 @@ def exr_depth(path: Path) -> np.ndarray:
         for name, channel in part.channels.items()
         if name.rpartition(".")[2] != "A"
     }
-    names = [name for name in channels if _names_depth(name, channels)] or list(channels)
+    names = _depth_names(list(channels))
     filled = [channels[name] for name in names if channels[name].any()]
     if not names or not all(np.array_equal(each, filled[0], equal_nan=True) for each in filled):
         raise InputError(
@@ -44,11 +44,16 @@ def exr_depth(path: Path) -> np.ndarray:
             "save the distances by themselves, or in a channel named Z."
         )
     depth = filled[0] if filled else channels[names[0]]
-    return np.where(depth < _FARTHEST, depth, 0)
+    return np.where(depth < _FARTHEST, depth, 0) if depth.dtype.kind == "f" else depth
 
 
-def _names_depth(name: str, channels: dict[str, np.ndarray]) -> bool:
-    """Whether `name` means depth. A Z beside an X is an axis of a normal or a position instead."""
-    is_z = name.rpartition(".")[2].upper() == "Z"
-    has_x = f"{name[:-1]}X" in channels or f"{name[:-1]}x" in channels
-    return "depth" in name.lower() or (is_z and not has_x)
+def _depth_names(names: list[str]) -> list[str]:
+    """The names that most plainly mean depth. A Z beside an X is an axis of a vector instead."""
+    lower = {name: name.lower() for name in names}
+    scalars = [name for name in names if f"{lower[name][:-1]}x" not in lower.values()]
+    return (
+        [name for name in names if "depth" in lower[name].split(".")]
+        or [name for name in names if "depth" in lower[name]]
+        or [name for name in scalars if lower[name].rpartition(".")[2] == "z"]
+        or names
+    )

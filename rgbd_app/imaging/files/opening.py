@@ -1,13 +1,14 @@
 """Opening image files and NumPy arrays, without decoding their pixels yet."""
 
+import itertools
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageFile, ImageSequence
+from PIL import Image, ImageFile
 
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.files.checks import check_size, reading
@@ -24,8 +25,8 @@ pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_image
 warnings.filterwarnings("ignore", module=r"PIL\.")
 _IMAGE_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "AVIF", "HEIF")
 # JPEG is not among these, because a JPEG's extra pictures are only previews.
-_MULTI_FRAME_FORMATS = ("GIF", "WEBP", "PNG", "AVIF", "TIFF")
-_SUBFILE_TYPE, _PREVIEW = 254, 1  # a TIFF page's tag, and its bit for a copy of reduced resolution
+_ANIMATED_FORMATS = ("GIF", "WEBP", "PNG", "AVIF")
+_SUBFILE_TYPE, _PREVIEW_OR_MASK = 254, 0b101  # a TIFF's tag, and its bits for what is not a page
 
 
 @contextmanager
@@ -44,15 +45,13 @@ def open_image(path: Path) -> Iterator[ImageFile.ImageFile]:
 def open_still(path: Path) -> Iterator[ImageFile.ImageFile]:
     """Open an image as `open_image` does, but refuse an animation or a TIFF of several pages."""
     with open_image(path) as image:
-        frames = _frames_in(image)
-        if (count := len(frames)) > 1:
+        if (count := len(frames := list_frames(image))) > 1:
             raise InputError(
                 f"{path} holds {count:,} pictures, not one; save each as a file of its own or, "
                 "if they are colour, open this file by itself to play them."
             )
-        if frames[0] != image.tell():
-            image.seek(frames[0])
-            check_size(path, *image.size)
+        image.seek(frames[0])
+        check_size(path, *image.size)
         yield image
 
 
@@ -71,20 +70,23 @@ def open_array(path: Path, least_bytes: int) -> np.ndarray:
     return stored
 
 
-def list_frames(path: Path) -> Sequence[int]:
+def list_frames(image: ImageFile.ImageFile) -> Sequence[int]:
     """Pillow's numbers for an animation's frames, or for a TIFF's pages. A still has one."""
-    with open_image(path) as image:
-        return _frames_in(image)
-
-
-def _frames_in(image: ImageFile.ImageFile) -> Sequence[int]:
-    count = getattr(image, "n_frames", 1) if image.format in _MULTI_FRAME_FORMATS else 1
-    if count == 1:
-        return [image.tell()]
     if image.format == "TIFF":
-        pages = enumerate(ImageSequence.Iterator(image))
-        return [
-            at for at, page in pages if not page.getexif().get(_SUBFILE_TYPE, 0) & _PREVIEW
-        ] or [0]
+        return _pages_of(image)
+    if image.format not in _ANIMATED_FORMATS or (count := getattr(image, "n_frames", 1)) == 1:
+        return [image.tell()]
     # A PNG may begin with a picture that is only for programs that cannot animate.
     return range(int(image.info.get("default_image", False)), count)
+
+
+def _pages_of(image: ImageFile.ImageFile) -> list[int]:
+    pages: list[int] = []
+    with suppress(EOFError):
+        for at in itertools.count():
+            with suppress(SyntaxError):  # Pillow cannot decode a mask, but it does read its tags
+                image.seek(at)
+            if not image.getexif().get(_SUBFILE_TYPE, 0) & _PREVIEW_OR_MASK:
+                pages.append(at)
+    image.seek(0)
+    return pages or [0]

@@ -1,12 +1,9 @@
 """A data set played as a source."""
 
-from itertools import pairwise
-from statistics import median
-
 from rgbd_app.datasets.sample import Dataset, Labels
 from rgbd_app.errors import InputError
 from rgbd_app.imaging.frame import Use
-from rgbd_app.sources.base import Reading, Replay
+from rgbd_app.sources.base import Reading, Replay, median_step
 
 STILLS_PER_SECOND = 2.0  # slow enough to read the name on each
 
@@ -20,8 +17,7 @@ class DatasetReplay(Replay):
         self.is_video = dataset.is_video
         self.notes = dataset.notes
         times = [sample.timestamp or 0.0 for sample in dataset.samples] if self.is_video else []
-        steps = [later - earlier for earlier, later in pairwise(times)]
-        self.fps = 1 / median(steps) if steps else STILLS_PER_SECOND
+        self.fps = 1 / median_step(times, 1 / STILLS_PER_SECOND)
 
     def __len__(self) -> int:
         return len(self.dataset.samples)

@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 from PIL import ImageFile, ImageOps
@@ -13,9 +12,9 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError, SourceError
 from rgbd_app.imaging.files.checks import check_size, reading
 from rgbd_app.imaging.files.color import color_of
-from rgbd_app.imaging.files.opening import open_image
+from rgbd_app.imaging.files.opening import list_frames, open_image
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.sources.base import Reading, Replay
+from rgbd_app.sources.base import Reading, Replay, median_step
 from rgbd_app.sources.recordings.dataset_replay import STILLS_PER_SECOND
 
 # Browsers show a frame for 100 ms if it states 10 ms or less, and files are made to suit them.
@@ -23,16 +22,17 @@ _UNSTATED_MS, _DEFAULT_MS = 10, 100
 _PACE_FRAMES = 9  # a frame's duration is known only once it is decoded, so only a few are read
 
 
-def open_frames(path: Path, frames: Sequence[int]) -> Replay:
-    """Open an image file in which `list_frames` found several `frames`."""
+def open_frames(path: Path) -> Replay | None:
+    """Open an image file that holds several frames, or return None if it is a still."""
     with open_image(path) as image:
+        if len(frames := list_frames(image)) == 1:
+            return None
         if image.mode[0] in "IF":
             raise SourceError(
                 f"{path} holds grey of 16 bits or more, as depth does; save each frame as a file "
                 "in a folder named depth or infrared, and open the folder above that."
             )
-        is_tiff = image.format == "TIFF"
-    return _Pages(path, frames) if is_tiff else _Animation(path, frames)
+    return _Pages(path, frames) if image.format == "TIFF" else _Animation(path, frames)
 
 
 class _ImageReplay(Replay):
@@ -96,7 +96,7 @@ class _Animation(_ImageReplay):
         self._whole = len(frames)  # how many frames come before any damage
         self.read(min(len(frames), _PACE_FRAMES) - 1)
         self.close()
-        self.fps = 1000 / median(np.diff(self._starts_ms).tolist() or [_DEFAULT_MS])
+        self.fps = 1000 / median_step(self._starts_ms, _DEFAULT_MS)
 
     def labels(self, index: int) -> Labels:
         return Labels(file=self.name)

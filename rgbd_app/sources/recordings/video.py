@@ -13,10 +13,10 @@ from rgbd_app.datasets.sample import Labels
 from rgbd_app.errors import InputError, SourceError
 from rgbd_app.imaging.files.checks import MAX_PIXELS, check_size
 from rgbd_app.imaging.frame import Frame, Use
-from rgbd_app.sources.base import Reading, Replay
+from rgbd_app.sources.base import Reading, Replay, median_step
 from rgbd_app.sources.recordings.mkv import ANY_TAGS
 from rgbd_app.sources.recordings.video_display import Display
-from rgbd_app.sources.recordings.video_index import JOINABLE_FORMATS, index_video, median_step
+from rgbd_app.sources.recordings.video_index import JOINABLE_FORMATS, index_video
 
 # No playlist is among these, so a file cannot make FFmpeg open anything but itself.
 _OPTIONS = {
@@ -75,13 +75,15 @@ class VideoReplay(Replay):
             self.notes += (f"{self.name} has several video tracks; only the main one is played.",)
 
     def _is_cut_off(self, container: Any, stream: Any) -> bool:
-        if container.format.name in JOINABLE_FORMATS:  # these state no length
-            return False
         if container.format.name == "avi":  # its stated length may end in skipped frames
             return _is_short_avi(self._path)
-        stated_s = float((stream.duration or 0) * stream.time_base)
+        # Joinable formats state no length, and a whole file's last frame may be held for long.
+        if container.format.name in JOINABLE_FORMATS or stream.frames == len(self._index.frame_of):
+            return False
+        is_shared = container.format.name == "asf"  # it gives every stream the whole file's length
+        stated_s = 0.0 if is_shared else float((stream.duration or 0) * stream.time_base)
         if not stated_s and len(container.streams) == 1:  # sound may go on for longer
-            stated_s = (container.duration or 0) / av.time_base
+            stated_s = ((container.duration or 0) - (container.start_time or 0)) / av.time_base
         return stated_s > self._index.times[-1] + 1 / self.fps + _SLACK_S
 
     def __len__(self) -> int:

@@ -70,7 +70,7 @@ def _to_standard_colour(picture: Any) -> list[tuple[str, str]]:
     if not (hdr or matrix):
         return []
     squeezed = f"if(lt(st(0,{hdr}),{_KNEE}),ld(0),1-(1-{_KNEE})^2/(ld(0)+1-2*{_KNEE}))"
-    filters = [("format", "rgb48"), _curve(squeezed if hdr else f"V^{_GAMMA}")]
+    filters = [("format", "gbrp16"), _curve(squeezed if hdr else f"V^{_GAMMA}")]
     if matrix:
         filters.append(("colorchannelmixer", "{}:{}:{}:0:{}:{}:{}:0:{}:{}:{}".format(*matrix)))
     return [*filters, _curve(f"V^(1/{_GAMMA})")]

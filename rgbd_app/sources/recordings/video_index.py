@@ -4,16 +4,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
 from typing import Any, NamedTuple
 
 import av
 
 from rgbd_app.errors import SourceError
+from rgbd_app.sources.base import median_step
 
 MAX_FRAMES = 1_000_000
 JOINABLE_FORMATS = ("mpegts", "mpeg")  # one such file can be appended to another
-_JUMP_S = 10  # a longer gap in those formats is another clip's clock, as FFmpeg also takes it
+_JUMP_S = 10  # in those formats, a longer gap before a keyframe is another clip's clock
 _DISORDER_S = 1  # in a file without decoding times, times may step back this far between keyframes
 _PROGRESSIVE = 1  # FFmpeg's AV_FIELD_PROGRESSIVE
 _PROBED_PICTURES = 4
@@ -84,18 +84,21 @@ def index_video(path: Path, stream: Any) -> VideoIndex:
     clips, keyframes = _read_packets(path, stream)
     tick_s = float(stream.time_base)
     period_s = 1 / float(stream.average_rate or stream.guessed_rate or 30)
-    index = VideoIndex(is_counted=_is_avi(stream) and stream.codec_context.has_b_frames)
+    decoder, format_name = stream.codec_context, stream.container.format.name
+    index = VideoIndex(is_counted=format_name == "avi" and decoder.has_b_frames)
     start_s = 0.0
     for clip in clips:
         shown = [stamp for at, stamp in enumerate(clip.stamps) if at not in clip.hidden]
         # In a transport stream a second field needs no stamp, but every frame has one.
-        if None in shown and not (clip.probed and stream.container.format.name == "mpegts"):
+        if None in shown and not (clip.probed and format_name == "mpegts"):
             index.is_counted = True
             min_step = 0.0
             stamps = [count * period_s / tick_s for count in range(len(shown))]
         else:
             stamps = sorted({stamp for stamp in shown if stamp is not None})
             min_step = _SECOND_FIELD * min((b - a for a, b in pairwise(clip.probed)), default=0)
+            if decoder.framerate:  # the first frames may be further apart than later ones
+                min_step = min(min_step, _SECOND_FIELD / decoder.framerate / tick_s)
         # A stamp that follows a frame's start too closely is that frame's second field.
         starts: list[float] = []
         numbers: dict[float | None, int] = {}
@@ -117,48 +120,44 @@ def index_video(path: Path, stream: Any) -> VideoIndex:
     return index
 
 
-def median_step(times: list[float], default: float) -> float:
-    return median([later - earlier for earlier, later in pairwise(times)] or [default])
-
-
 def _read_packets(path: Path, stream: Any) -> tuple[list[_Clip], list[SeekPoint]]:
-    decoder, is_avi = stream.codec_context, _is_avi(stream)
-    is_joinable = stream.container.format.name in JOINABLE_FORMATS
+    decoder, format_name = stream.codec_context, stream.container.format.name
     is_h264 = decoder.name == "h264"
     clip = _Clip(is_probing=is_h264 and decoder.field_order != _PROGRESSIVE)
     clips = [clip]
     keyframes: list[SeekPoint] = []
-    ticks_per_s = 1 / float(stream.time_base)
-    last_dts = last_position = None
+    last_dts, last_position, end = None, None, 0
     with suppress(av.FFmpegError):  # raised at the end of a file that was cut off
         packets = (packet for packet in stream.container.demux(stream) if packet.size)
         for count, packet in enumerate(packets):
             if count >= MAX_FRAMES:
                 raise SourceError(f"{path} has over {MAX_FRAMES:,} frames; split it.")
-            if is_joinable and packet.dts is not None:
-                min_step = 1 if packet.is_keyframe else -_DISORDER_S * ticks_per_s
-                max_step = _JUMP_S * ticks_per_s
-                if last_dts is not None and not min_step <= packet.dts - last_dts <= max_step:
+            if format_name in JOINABLE_FORMATS and packet.dts is not None:
+                if last_dts is not None and _starts_clip(packet, packet.dts - last_dts):
+                    # FFmpeg may have guessed the last frame's stamp from a later clip's clock.
+                    if decoder.name.startswith("mpeg"):
+                        clip.stamps = [stamp and min(stamp, end) for stamp in clip.stamps]
                     decoder.flush_buffers()
                     clip = _Clip(is_probing=is_h264)
                     clips.append(clip)
-                last_dts = packet.dts
-                # FFmpeg may have guessed a missing timestamp from the next clip's clock.
-                if packet.pts and packet.pts - packet.dts > max_step:
-                    packet.pts = packet.dts + packet.duration
+                last_dts, end = packet.dts, packet.dts + (packet.duration or 1)
             if packet.is_discard:
                 clip.hidden.add(len(clip.stamps))
-            if is_avi:  # AVI's only times are the numbers of its chunks, empty ones included
+            if (
+                format_name == "avi"
+            ):  # its only times are the numbers of its chunks, empty ones included
                 packet.pts = packet.dts
             clip.stamps.append(packet.pts)
-            position = packet.pos
-            if packet.is_keyframe and position not in (None, last_position):
-                keyframes.append(SeekPoint(count, position, packet.size, packet.pts))
-            last_position = position
+            if packet.is_keyframe and packet.pos not in (None, last_position):
+                keyframes.append(SeekPoint(count, packet.pos, packet.size, packet.pts))
+            last_position = packet.pos
             if clip.is_probing:
                 clip.probe(decoder, packet)
     return clips, keyframes
 
 
-def _is_avi(stream: Any) -> bool:
-    return stream.container.format.name == "avi"
+def _starts_clip(packet: Any, step: int) -> bool:
+    """Whether a packet that comes `step` ticks after the last one has another clip's clock."""
+    if packet.is_keyframe:
+        return step <= 0 or (step - (packet.duration or 0)) * packet.time_base > _JUMP_S
+    return step * packet.time_base < -_DISORDER_S  # a step forward here is only a pause
