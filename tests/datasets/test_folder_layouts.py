@@ -234,6 +234,18 @@ def test_infrared_joins_its_frame(tmp_path, infrared):
     assert [(*numbers(f), f.infrared[0, 0]) for f in frames] == [(n, n, 3000 + n) for n in range(3)]
 
 
+def test_nir_before_a_word_that_is_no_name_means_infrared(tmp_path):
+    put_color(tmp_path / "Ann/portrait.jpg")
+    put_infrared(tmp_path / "Ann/nir_left_1.png")
+    assert first(tmp_path).infrared is not None
+
+
+def test_each_persons_folder_may_name_its_pairs_in_its_own_way(tmp_path):
+    fill(tmp_path / "Ann", "{n}_rgb.png", "{n}_depth.png")
+    fill(tmp_path / "Bo", "left_{n}.png", "kinect_{n}_depth.png")
+    assert pairs(tmp_path) == THREE * 2
+
+
 def test_infrared_off_the_colours_pixels_is_read_only_when_chosen(tmp_path):
     put_infrared(fill(tmp_path, "rgb/{n}.png", "depth/{n}.png", 1) / "ir/0.png", size=(16, 12))
     assert first(tmp_path).infrared is None
@@ -356,6 +368,8 @@ def test_people_are_named_by_folders_or_files(tmp_path, files, people):
         ("Oslo/Ann/1 Rome/Bo/1", "--people 2"),
         ("classA/01/1 classB/01/1", "01 in both classA and classB"),
         ("female/s1 female/s2 male/s1", "s1 in both female and male"),
+        ("01/1 classB/01/1", "01 in both classB and no group"),
+        ("Oslo/female/1 Oslo/male/1 Rome/male/1", "Oslo in both female and male"),
         ("known/01/1 unknown/01/1", "01 in both known and unknown"),
         ("Oslo/student_1 Oslo/student_2 Rome/student_1", "student_1 in both Oslo and Rome"),
         ("cs_001 cs_002 ee_001", "cs in both cs_001 and cs_002"),

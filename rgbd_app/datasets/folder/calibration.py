@@ -62,18 +62,11 @@ def sidecars_by_frame(
 
 
 def calibrate(
-    root: Path,
-    frame: FramePictures,
-    sidecars: Sequence[Sidecar],
-    copies: Sequence[ParsedPath],
-    given: Corrections,
+    root: Path, frame: FramePictures, sidecars: Sequence[Sidecar], given: Corrections
 ) -> FrameCalibration:
-    """Find a frame's intrinsics, depth scale and raw sizes. The user's `given` values come first.
-
-    copies: other files of the frame's pictures, such as the PNG beside a raw file.
-    """
+    """Find a frame's intrinsics, depth scale and raw sizes. What is `given` comes first."""
     is_bare = len(frame.pictures) == 1 and not (sidecars or frame.first.is_raw)
-    sizes = {} if is_bare else _sizes(root, frame, sidecars, copies)
+    sizes = {} if is_bare else _sizes(root, frame, sidecars)
     cells, sources, notes = _intrinsics(frame, () if given.camera else sidecars, sizes)
     cells |= asdict(given.camera) if given.camera else {}
     if depth := frame.pictures.get(PictureKind.DEPTH):
@@ -93,21 +86,20 @@ def calibrate(
 
 
 def _sizes(
-    root: Path, frame: FramePictures, sidecars: Sequence[Sidecar], copies: Sequence[ParsedPath]
+    root: Path, frame: FramePictures, sidecars: Sequence[Sidecar]
 ) -> dict[PictureKind, Size]:
     """The size of each of the frame's pictures.
 
-    A raw file states no size, so it takes one that fits its length: that of a sidecar, of another
-    picture of the frame, or of a sensor's mode.
+    A raw file states no size, so it takes one that fits its length: that of a sidecar, of the PNG
+    of the same name, of another picture of the frame, or of a sensor's mode.
     """
-    headers = {p: header_of(root, p) for p in (*copies, *frame.pictures.values())}
-    shown = {picture: header.size for picture, header in headers.items() if header}
-    sizes = {}
-    for kind, picture in frame.pictures.items():
-        sizes[kind] = shown.get(picture)
-        if picture.is_raw:
-            likely = [*(each.size for _, each in _cameras(sidecars, kind, None)), *shown.values()]
-            sizes[kind] = raw_size(root / picture.path, PIXEL_BYTES[kind], likely)
+    paths = {kind: root / picture.path for kind, picture in frame.pictures.items()}
+    raws = [kind for kind, picture in frame.pictures.items() if picture.is_raw]
+    headers = {k: header_of(p.with_suffix(".png") if k in raws else p) for k, p in paths.items()}
+    sizes = {kind: header and header.size for kind, header in headers.items()}
+    for kind in raws:
+        likely = [*(each.size for each in _cameras(sidecars, kind, None)), sizes[kind]]
+        sizes[kind] = raw_size(paths[kind], PIXEL_BYTES[kind], [*likely, *sizes.values()])
     return {kind: size for kind, size in sizes.items() if size}
 
 
@@ -151,7 +143,7 @@ def _depth_scale(
     """
     if stated := next((each.depth_scale for each in sidecars if each.depth_scale), None):
         return None if _holds_metres(root, depth) else stated, ()
-    is_listed = any(depth.path in each.times for each in sidecars)
+    is_listed = depth.listed_time is not None
     if depth.suffix != ".png" or not (is_listed or _TUM_NAME.fullmatch(depth.stem)):
         return None, ()
     values = _readings(root, depth, _TUM_SCALE)  # millimetres would seem too near in TUM's unit
@@ -160,28 +152,20 @@ def _depth_scale(
     return scale, (f"Depth is read in units of {scale} mm; if not, give --depth-scale {other}.",)
 
 
-def _cameras(
-    sidecars: Sequence[Sidecar], *kinds: PictureKind | None
-) -> list[tuple[Sidecar, CameraInfo]]:
-    return [
-        (each, info)
-        for kind in kinds
-        for each in sidecars
-        for own, info in each.cameras
-        if own is kind
-    ]
+def _cameras(sidecars: Sequence[Sidecar], *kinds: PictureKind | None) -> list[CameraInfo]:
+    return [own for kind in kinds for each in sidecars for own in each.cameras if own.kind is kind]
 
 
 def _fitting(
-    cameras: list[tuple[Sidecar, CameraInfo]], size: Size, others: Iterable[Size]
+    cameras: list[CameraInfo], size: Size, others: Iterable[Size]
 ) -> tuple[Pinhole | None, tuple[ParsedPath, ...]]:
     """The first camera that fits pictures of `size`, scaled to them, and its file."""
-    for each, (camera, stated) in cameras:
+    for file, _, camera, stated in cameras:
         if camera:
             centred = [s for s in (size, *others) if off_centre(camera, s) <= _CENTRED]
             made_for = stated or min(centred, key=partial(off_centre, camera), default=None)
             if made_for and have_one_shape(made_for, size):
-                return resized_camera(camera, made_for, size), (each.file,)
+                return resized_camera(camera, made_for, size), (file,)
     return None, ()
 
 

@@ -7,7 +7,7 @@ from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from rgbd_app.datasets.folder.pictures import ParsedPath, grouped, is_wide
-from rgbd_app.datasets.folder.times import nearest_pairs, ticks_in, times_of
+from rgbd_app.datasets.folder.times import are_listed, nearest_pairs, ticks_in, times_of
 from rgbd_app.datasets.words import PictureKind, is_picture, parse_name
 from rgbd_app.imaging.files.opening import ARRAY_SUFFIXES
 
@@ -52,29 +52,23 @@ def second_copies(root: Path, pictures: Sequence[ParsedPath]) -> set[ParsedPath]
     return worse
 
 
-def pair_up(
-    pictures: Sequence[ParsedPath], listed_times: Mapping[str, float]
-) -> list[FramePictures]:
+def pair_up(pictures: Sequence[ParsedPath]) -> list[FramePictures]:
     """Group the pictures into frames, in order. One with no partner is a frame by itself."""
     frames: dict[ParsedPath, FramePictures] = {}
     for kind in (PictureKind.COLOR, PictureKind.INFRARED, PictureKind.DEPTH):
         firsts, partners = list(frames), [picture for picture in pictures if picture.kind is kind]
+        ours, theirs = (grouped(each, lambda p: p.folders) for each in (firsts, partners))
         sure: dict[ParsedPath, ParsedPath] = {}
         unsure: dict[ParsedPath, ParsedPath] = {}
-        theirs = grouped(partners, lambda picture: picture.folders)
-        for folders, own in grouped(firsts, lambda picture: picture.folders).items():
-            if folders in theirs:
-                if found := _by_time_or_name(own, theirs[folders], listed_times):
-                    sure |= found
-                else:
-                    unsure |= _by_what_varies(own, theirs[folders])
+        for folders in ours.keys() & theirs.keys():
+            sure |= (found := _by_time_or_name(ours[folders], theirs[folders]))
+            unsure |= {} if found else _by_what_varies(ours[folders], theirs[folders])
         pairs = (sure | unsure) or _by_what_varies(firsts, partners)
         for first, partner in pairs.items():
             frames[first] = _joined(frames[first], kind, partner, is_sure=first in sure)
         taken = set(pairs.values())
-        frames |= {
-            p: FramePictures({kind: p}, p.folders, p.stem) for p in partners if p not in taken
-        }
+        for lone in (picture for picture in partners if picture not in taken):
+            frames[lone] = FramePictures({kind: lone}, lone.folders, lone.stem)
     return [frames[picture] for picture in pictures if picture in frames]
 
 
@@ -84,16 +78,16 @@ def letters(picture: ParsedPath) -> tuple[str, ...]:
 
 
 def _by_time_or_name(
-    firsts: Sequence[ParsedPath], partners: Sequence[ParsedPath], listed: Mapping[str, float]
+    firsts: Sequence[ParsedPath], partners: Sequence[ParsedPath]
 ) -> dict[ParsedPath, ParsedPath]:
     both = [*firsts, *partners]
-    if all(picture.path in listed for picture in both):
-        return _nearest(firsts, partners, times_of(both, listed))
+    if are_listed(both):
+        return _nearest(firsts, partners, times_of(both))
     named = _matches(firsts, partners, _plain_words) | _matches(firsts, partners, lambda p: p.words)
     if len(named) == min(len(firsts), len(partners)):
         return named
     may_be_ticks = not named and not any(map(letters, both))  # else the numbers may be IDs
-    times = times_of(both, {}) or (ticks_in(both) if may_be_ticks else {})
+    times = times_of(both) or (ticks_in(both) if may_be_ticks else {})
     return _nearest(firsts, partners, times) | named
 
 

@@ -60,19 +60,21 @@ def find_people(
         _Frame(place, stem, place[level_of[place]] if place in level_of else None, file)
         for (place, stem), file in zip(paths, read_file_names([s for _, s in paths]), strict=True)
     ]
-    by_files = set(frames) if choice == BY_FILES else set() if choice else _named_by_files(frames)
-    labels = {
-        frame: _file_labels(frame, insists=choice == BY_FILES)
+    by_files = _named_by_files(frames) if choice is None else set()
+    if choice == BY_FILES:
+        by_files = set(frames)
+    labels = [
+        _file_labels(frame, insists=choice == BY_FILES)
         if frame in by_files
         else _folder_labels(frame.place, level_of.get(frame.place))
         for frame in frames
-    }
-    subjects = {frame: own.subject for frame, own in labels.items()}
-    notes = [] if choice else [*_other_readings(subjects, by_files, level_of)]
+    ]
+    subjects = {frame: own.subject for frame, own in zip(frames, labels, strict=True)}
+    notes = [*_other_readings(subjects, by_files, level_of)] if choice is None else []
     notes += _merged_or_split(subjects, by_files, is_chosen=choice is not None)
     at = " and ".join(str(level + 1) for level in sorted(set(level_of.values())))
     origin = "the files' names" if by_files else at and f"the folders at level {at}"
-    return FoundPeople([labels[frame] for frame in frames], origin, levels, notes)
+    return FoundPeople(labels, origin, levels, notes)
 
 
 def _person_levels(places: Sequence[Folders]) -> dict[Folders, int]:
@@ -197,7 +199,7 @@ def _merged_or_split(
         groups = {_group(frame.place, frame.folder if not stems else None) for frame in frames}
         # A choice of level settles that Ann is Ann, but each group may count its people from 1.
         is_settled = is_chosen and not re.search(r"\d", subject)
-        for sources in (set() if is_settled else groups - {""}, stems):
+        for sources in (set() if is_settled else groups, stems):
             if len(sources) > 1:
                 merged.append(f"{subject} in both {' and '.join(sorted(sources)[:2])}")
     if merged:
@@ -210,9 +212,11 @@ def _merged_or_split(
 
 @lru_cache(maxsize=4096)
 def _group(place: Folders, person: str | None) -> str:
-    """The folders above the person's that may tell namesakes apart, as `class2` and `Oslo` may."""
+    """The folders that may tell namesakes apart: any like `class2`, and names above the person."""
     above = place[: place.index(person)] if person else place
-    return "/".join(name for name in above if role_of(name) in (Role.NAME, Role.CONTAINER))
+    names = [name for name in above if role_of(name) is Role.NAME]
+    containers = [name for name in place if role_of(name) is Role.CONTAINER]
+    return "/".join([*names, *containers]) or "no group"
 
 
 def _spelling(name: str) -> tuple[str, ...]:

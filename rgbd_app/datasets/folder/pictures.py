@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from rgbd_app.datasets.folder.names import Role, role_of
 from rgbd_app.datasets.listing import is_image
 from rgbd_app.datasets.words import (
     DOUBTFUL_KINDS,
@@ -38,6 +39,7 @@ class ParsedPath:
     pattern: a glob for the files that are named like this one, such as `depth/*.png`.
     is_aligned: the path says that the picture is registered to another.
     is_guess: no word in the path gives the kind, so it was guessed.
+    listed_time: the picture's time in seconds, if a list such as `rgb.txt` gives it.
     """
 
     path: str
@@ -49,6 +51,7 @@ class ParsedPath:
     pattern: str
     is_aligned: bool
     is_guess: bool = False
+    listed_time: float | None = None
 
     @property
     def key(self) -> Key:
@@ -64,6 +67,10 @@ class ParsedPath:
     @property
     def is_raw(self) -> bool:
         return self.suffix in RAW_SUFFIXES
+
+    @property
+    def is_picture(self) -> bool:
+        return is_image(self.path) or self.suffix == ".raw" or (self.is_raw and bool(self.kind))
 
 
 class _Folder(NamedTuple):
@@ -97,11 +104,10 @@ def parse_paths(paths: Sequence[str]) -> list[ParsedPath]:
     return files
 
 
-def find_pictures(
-    root: Path, files: Sequence[ParsedPath], chosen: Mapping[str, PictureKind]
+def with_kinds(
+    root: Path, pictures: Sequence[ParsedPath], chosen: Mapping[str, PictureKind]
 ) -> list[ParsedPath]:
-    """The pictures among `files`, each with its kind. `chosen` overrides the kinds by pattern."""
-    pictures = [f for f in files if is_image(f.path) or f.suffix == ".raw" or (f.is_raw and f.kind)]
+    """The pictures, each with its kind. `chosen` overrides the kinds by pattern."""
     by_key = grouped(pictures, lambda picture: picture.key)
     pictures = [_in_context(picture, by_key) for picture in pictures]
     guesses = _guess_kinds(root, [picture for picture in pictures if not picture.kind])
@@ -122,16 +128,16 @@ def find_pictures(
     return list(map(settled, pictures))
 
 
-def header_of(root: Path, picture: ParsedPath) -> Header | None:
-    """A picture's header. It is None for a raw file, and for a bad one, which fails on loading."""
+def header_of(path: Path) -> Header | None:
+    """A picture's header. It is None for a bad file, which fails on loading."""
     with suppress(InputError):
-        return None if picture.is_raw else read_header(root / picture.path)
+        return read_header(path)
     return None
 
 
 def is_wide(root: Path, picture: ParsedPath) -> bool:
     """Whether the picture may have more than 8 bits to a value, as depth does."""
-    header = header_of(root, picture) if picture.suffix in _MAY_BE_WIDE else None
+    header = header_of(root / picture.path) if picture.suffix in _MAY_BE_WIDE else None
     return picture.is_raw or bool(header and header.is_wide)
 
 
@@ -144,7 +150,8 @@ def _parse_together(texts: Iterable[str]) -> dict[str, ParsedName]:
     return names | {
         text: ParsedName(None, ("nir", *name.words), text)
         for text, name in names.items()
-        if text.startswith("nir") and name.kind is PictureKind.INFRARED and not name.is_only_kind
+        if text.startswith("nir") and name.kind is PictureKind.INFRARED
+        if not name.is_only_kind and role_of(text) is Role.NAME
     }
 
 
@@ -218,7 +225,7 @@ def _guess_kind(root: Path, picture: ParsedPath) -> PictureKind:
     if _root_kind(root) is PictureKind.INFRARED:
         return PictureKind.INFRARED
     if picture.suffix == ".npy":
-        header = header_of(root, picture)
+        header = header_of(root / picture.path)
         is_large = header and min(header.size) >= _LEAST_ARRAY_PX
         return PictureKind.DEPTH if is_large else PictureKind.OTHER
     is_depth = picture.suffix in ARRAY_SUFFIXES or is_wide(root, picture)

@@ -16,7 +16,7 @@ from rgbd_app.datasets.folder.missing_depth import with_dropped_depth, with_unpa
 from rgbd_app.datasets.folder.names import is_id
 from rgbd_app.datasets.folder.pairing import FramePictures, letters, pair_up, second_copies
 from rgbd_app.datasets.folder.people import find_people
-from rgbd_app.datasets.folder.pictures import ParsedPath, find_pictures, grouped, parse_paths
+from rgbd_app.datasets.folder.pictures import ParsedPath, grouped, parse_paths, with_kinds
 from rgbd_app.datasets.folder.sidecars import (
     SIDECAR_SUFFIXES,
     Sidecar,
@@ -72,7 +72,7 @@ def read_folder(root: Path, paths: Sequence[str], corrections: Corrections) -> D
     dropped = with_dropped_depth(frames, videos)
     subjects = {frame: own.subject for frame, own in labels.items()}
     unpaired = with_unpaired_depth(subjects, dropped, contents.unread_depth)
-    calibrations = _calibrations(root, frames, contents, corrections)
+    calibrations = _calibrations(root, {f: contents.frames[f] for f in frames}, corrections)
     # Unpaired depth goes last, so that the first frame has a picture if the user chooses colour.
     frames.sort(key=lambda frame: frame in unpaired and frame.first.kind is PictureKind.DEPTH)
     rows = []
@@ -111,14 +111,12 @@ def read_single_image(path: Path, corrections: Corrections) -> Dataset:
     root, file, paths = _surroundings(path)
     contents = _contents(root, paths, corrections)
     frames, asked = list(contents.frames), next(p for p in contents.pictures if p.path == file)
-    own = [frame for frame in frames if asked in frame.pictures.values()]
-    own = own or [
-        frame for frame in frames if asked.key in (p.key for p in frame.pictures.values())
-    ]
+    own = [frame for frame in frames if asked.key in (p.key for p in frame.pictures.values())]
+    own.sort(key=lambda frame: asked not in frame.pictures.values())
     if not own:
         raise InputError(f"{path} is left out: {SkipReason.NO_FRAME.value}.")
     frame, dropped = own[0], with_dropped_depth(frames, ())
-    calibration = _calibrations(root, [frame], contents, corrections)[frame]
+    calibration = calibrate(root, frame, contents.frames[frame], corrections)
     dataset = read_rows(root, [_row(frame, calibration, dropped)])
     notes = [*_doubts([frame], (), contents), *calibration.notes, *dataset.notes]
     unpaired = with_unpaired_depth(dict.fromkeys(frames), dropped, contents.unread_depth)
@@ -129,12 +127,13 @@ def read_single_image(path: Path, corrections: Corrections) -> Dataset:
 
 def _contents(root: Path, paths: Sequence[str], corrections: Corrections) -> _Contents:
     files = parse_paths(paths)
-    pictures = find_pictures(root, files, corrections.kinds)
-    taken = {picture.path for picture in pictures}
-    others = [file for file in files if file.path not in taken]
-    copies, sidecars = second_copies(root, pictures), read_sidecars(root, others)
+    others = [file for file in files if not file.is_picture]
+    sidecars = read_sidecars(root, others)
     listed = {path: time for sidecar in sidecars for path, time in sidecar.times.items()}
-    frames = pair_up([picture for picture in pictures if picture not in copies], listed)
+    pictures = [replace(f, listed_time=listed.get(f.path)) for f in files if f.is_picture]
+    pictures = with_kinds(root, pictures, corrections.kinds)
+    copies = second_copies(root, pictures)
+    frames = pair_up([picture for picture in pictures if picture not in copies])
     read = {sidecar.file for sidecar in sidecars}
     unread_depth = [
         file
@@ -177,8 +176,7 @@ def _videos(contents: _Contents) -> dict[FramePictures, Cells]:
     for (folders, words, _), take in takes.items():
         sidecars = contents.frames[take[0]]
         fps = next((each.fps for each in sidecars if each.fps and not is_id(take[0].stem)), None)
-        listed = next((each.times for each in sidecars if take[0].first.path in each.times), {})
-        times = video_times([frame.first for frame in take], listed, fps)
+        times = video_times([frame.first for frame in take], fps)
         name = "/".join([*folders, *filter(None, ["_".join(words)])]) or "."
         for frame, time in zip(take, times, strict=False):
             cells[frame] = {"recording": name, "timestamp": time}
@@ -186,19 +184,13 @@ def _videos(contents: _Contents) -> dict[FramePictures, Cells]:
 
 
 def _calibrations(
-    root: Path, frames: Sequence[FramePictures], contents: _Contents, corrections: Corrections
+    root: Path, sidecars: Mapping[FramePictures, Sequence[Sidecar]], corrections: Corrections
 ) -> dict[FramePictures, FrameCalibration]:
     """Each frame's calibration. Frames with the same series and sidecars share the first one's."""
-    copies, near = grouped(contents.copies, lambda picture: picture.key), contents.frames
-    alike = grouped(
-        frames, lambda frame: (*(p.series for p in frame.pictures.values()), *near[frame])
-    )
     found: dict[FramePictures, FrameCalibration] = {}
-    for first, *rest in alike.values():
-        own = [copy for picture in first.pictures.values() for copy in copies.get(picture.key, ())]
-        found |= dict.fromkeys(
-            [first, *rest], calibrate(root, first, near[first], own, corrections)
-        )
+    alike = grouped(sidecars, lambda f: (*(p.series for p in f.pictures.values()), *sidecars[f]))
+    for own in alike.values():
+        found |= dict.fromkeys(own, calibrate(root, own[0], sidecars[own[0]], corrections))
     return found
 
 
@@ -217,26 +209,22 @@ def _left_out(
     used = {picture for frame in frames for picture in frame.pictures.values()}
     sidecars = {each.file: each for near in set(contents.frames.values()) for each in near}
     has_camera = bool(cameras or corrections.camera)
-
-    def reason(file: ParsedPath) -> SkipReason | None:
-        if file in sidecars and any(info.camera for _, info in sidecars[file].cameras):
-            return SkipReason.OTHER_INTRINSICS if has_camera else SkipReason.UNFIT_INTRINSICS
-        if is_calibration(file) and not has_camera:
-            return SkipReason.NO_INTRINSICS
-        return None if file in sidecars else why_unread(file.path)
-
-    def picture_reason(picture: ParsedPath) -> SkipReason:
+    left_out = {}
+    for picture in (picture for picture in contents.pictures if picture not in used):
         if picture.kind is PictureKind.OTHER:
-            return (
-                SkipReason.CHOSEN if picture.pattern in corrections.kinds else SkipReason.NO_FRAME
-            )
-        return SkipReason.SECOND_COPY if picture in contents.copies else SkipReason.NO_PARTNER
-
-    return {p.path: picture_reason(p) for p in contents.pictures if p not in used} | {
-        file.path: why
-        for file in contents.others
-        if file.path not in cameras and (why := reason(file))
-    }
+            why = SkipReason.CHOSEN if picture.pattern in corrections.kinds else SkipReason.NO_FRAME
+        else:
+            why = SkipReason.SECOND_COPY if picture in contents.copies else SkipReason.NO_PARTNER
+        left_out[picture.path] = why
+    for file in (file for file in contents.others if file.path not in cameras):
+        if file in sidecars and any(info.camera for info in sidecars[file].cameras):
+            why = SkipReason.OTHER_INTRINSICS if has_camera else SkipReason.UNFIT_INTRINSICS
+            left_out[file.path] = why
+        elif is_calibration(file) and not has_camera:
+            left_out[file.path] = SkipReason.NO_INTRINSICS
+        elif file not in sidecars:
+            left_out[file.path] = why_unread(file.path)
+    return left_out
 
 
 def _doubts(

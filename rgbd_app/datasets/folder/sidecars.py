@@ -45,22 +45,23 @@ _FIELDS = {
 
 
 class CameraInfo(NamedTuple):
-    """What a sidecar says of one camera: its intrinsics and its pictures' size."""
+    """What a file says of one camera. `kind` is None if it does not say which camera that is."""
 
-    camera: Pinhole | None = None
-    size: Size | None = None
+    file: ParsedPath
+    kind: PictureKind | None
+    camera: Pinhole | None
+    size: Size | None
 
 
 @dataclass(frozen=True, eq=False)
 class Sidecar:
     """What one text file says about the pictures near it. It is false if it says nothing.
 
-    cameras: each camera with the kind of picture that it is for, or None if the file does not say.
     times: the time in seconds of each picture that the file lists, by its path.
     """
 
     file: ParsedPath
-    cameras: tuple[tuple[PictureKind | None, CameraInfo], ...] = ()
+    cameras: tuple[CameraInfo, ...] = ()
     depth_scale: float | None = None
     fps: float | None = None
     is_bgr: bool = False
@@ -155,15 +156,14 @@ def _sidecar(file: ParsedPath, entries: list[_Entry], text: str) -> Sidecar:
             own.setdefault(name, numbers[0])
         elif len(numbers) > 1 and "fx" not in own:
             own |= _camera_fields(numbers, is_calibration(file) or "intr" in key.lower())
-    cameras = [(kind, _camera_info(own, fields.get(None, {}))) for kind, own in fields.items()]
+    cameras = []
+    for kind, own in fields.items():
+        camera = _camera(own)
+        size = _size(own if "width" in own or not camera else fields.get(None, {}))
+        cameras += [CameraInfo(file, kind, camera, size)] if camera or size else []
     fps = next((own["fps"] for own in fields.values() if 1 <= own.get("fps", 0) <= 250), None)
-    return Sidecar(
-        file,
-        tuple((kind, info) for kind, info in cameras if any(info)),
-        _millimetres_per_unit(fields.get(PictureKind.DEPTH, {}).get("unit", 0)),
-        fps,
-        "BGR" in text[:_READ_CHARS],
-    )
+    scale = _millimetres_per_unit(fields.get(PictureKind.DEPTH, {}).get("unit", 0))
+    return Sidecar(file, tuple(cameras), scale, fps, is_bgr="BGR" in text[:_READ_CHARS])
 
 
 def _camera_fields(numbers: list[float], may_be_list: bool) -> dict[str, float]:
@@ -179,11 +179,9 @@ def _camera_fields(numbers: list[float], may_be_list: bool) -> dict[str, float]:
     return found if _camera(found) and min(numbers) > 1 else {}
 
 
-def _camera_info(own: dict[str, float], shared: dict[str, float]) -> CameraInfo:
-    camera = _camera(own)
-    sizes = own if "width" in own or not camera else shared
-    width, height = int(sizes.get("width", 0)), int(sizes.get("height", 0))
-    return CameraInfo(camera, (width, height) if min(width, height) > 0 else None)
+def _size(fields: dict[str, float]) -> Size | None:
+    width, height = int(fields.get("width", 0)), int(fields.get("height", 0))
+    return (width, height) if min(width, height) > 0 else None
 
 
 def _camera(fields: dict[str, float]) -> Pinhole | None:

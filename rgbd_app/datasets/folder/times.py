@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -31,12 +31,14 @@ _REACH = 0.6  # how far apart two pictures of one frame may be, as a share of th
 _REACH_S = 0.05  # the same limit in seconds, for a period that is long or unknown
 
 
-def times_of(
-    pictures: Sequence[ParsedPath], listed: Mapping[str, float]
-) -> dict[ParsedPath, float]:
+def are_listed(pictures: Sequence[ParsedPath]) -> bool:
+    return all(picture.listed_time is not None for picture in pictures)
+
+
+def times_of(pictures: Sequence[ParsedPath]) -> dict[ParsedPath, float]:
     """Seconds for each picture from a list or from its name, if one clock gives them all."""
-    if all(picture.path in listed for picture in pictures):
-        return {picture: listed[picture.path] for picture in pictures}
+    if are_listed(pictures):
+        return {picture: picture.listed_time or 0 for picture in pictures}
     for read in (_date_and_time, _unix_time):
         if all(read(picture.stem) for picture in pictures):
             return {picture: read(picture.stem) or 0 for picture in pictures}
@@ -48,16 +50,13 @@ def ticks_in(pictures: Sequence[ParsedPath]) -> dict[ParsedPath, float]:
     return _clock(pictures, _TICKS, _LEAST_TICKS)
 
 
-def video_times(
-    pictures: Sequence[ParsedPath], listed: Mapping[str, float], fps: float | None
-) -> list[float]:
+def video_times(pictures: Sequence[ParsedPath], fps: float | None) -> list[float]:
     """Seconds from the first picture, if they are the frames of a video, and else nothing.
 
     A list of times or a stated rate is believed. Times in names must also come at a steady rate.
     """
-    times = list(times_of(pictures, listed).values())
+    times, is_stated = list(times_of(pictures).values()), are_listed(pictures)
     times = [round(time - times[0], 6) for time in times]
-    is_stated = all(picture.path in listed for picture in pictures)
     counts = [re.findall(r"\d+", picture.stem)[-1:] for picture in pictures]
     if not times and fps and all(counts):
         times, is_stated = [(int(count) - int(counts[0][0])) / fps for (count,) in counts], True
