@@ -20,7 +20,6 @@ from rgbd_app.recognition.worker import Evidence, Job, JobResult
 _NAMED_S, _LEAST_UNNAMED_S, _MOST_UNNAMED_S = 1.0, 0.1, 0.5
 _GRACE_S = 0.2  # a blink of blur, or a moment without depth, does not take a name away
 _REMEMBERED_PATCHES = 8
-_DRIFT = 0.07  # the correlation that a steadily followed face may lose before it is judged again
 
 
 class _Urgency(IntEnum):
@@ -158,7 +157,7 @@ class Scheduler:
         if is_wanted or state.result.name is None or state.flawed_at < math.inf:
             wait_s = min(_LEAST_UNNAMED_S * max(state.evidence.failures, 1), _MOST_UNNAMED_S)
             return _Urgency.IN_DOUBT if is_wanted or age_s >= wait_s else None
-        has_changed = state.breaks != track.breaks or not self._is_familiar(track, _DRIFT)
+        has_changed = state.breaks != track.breaks or not self._is_familiar(track)
         if has_changed or self._shape(track) not in (None, Shape.FACE):
             return _Urgency.IN_DOUBT
         return _Urgency.NAMED if age_s >= _NAMED_S else None
@@ -187,9 +186,9 @@ class Scheduler:
             return False
         return shape is None or track.seen_at - state.live_at <= _GRACE_S
 
-    def _is_familiar(self, track: Track, slack: float = 0) -> bool:
+    def _is_familiar(self, track: Track) -> bool:
         patches = reversed(self._states[track.key].patches)
-        return any(track.patch.is_like(each, slack=slack) for each in patches)
+        return any(track.patch.is_like(each) for each in patches)
 
     def _shape(self, track: Track) -> Shape | None:
         """What this frame's depth shows under the face, or None if the source has no depth."""

@@ -118,7 +118,7 @@ class Tracker:
             return None
         patch = AppearancePatch.of(frame, face)
         moved = replace(_moved(track, face, now), patch=patch, fitted_at=now)
-        if was_seen and patch.is_like(track.patch):
+        if was_seen and patch.follows(track.patch):
             return moved
         return replace(moved, breaks=track.breaks + 1, velocity=(0, 0))
 

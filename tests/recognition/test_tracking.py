@@ -2,13 +2,16 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import permutations
 
 import cv2
 import numpy as np
 import pytest
 
+from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.face import checks
+from rgbd_app.face.finding.appearance import AppearancePatch
 from rgbd_app.face.finding.finder import FaceFinder
 from rgbd_app.face.finding.tflite import Network
 from rgbd_app.face.quality import Flaw
@@ -235,15 +238,24 @@ def test_a_name_is_confirmed_without_the_depth_unless_the_picture_is_not_enough(
     assert scene.show(0, 0.8, frame=REAL).template.use is Use.RGBD
 
 
-def test_a_change_behind_a_face_is_not_taken_for_a_cut():
+def test_a_face_that_pulls_a_grimace_is_not_taken_for_someone_else():
     (face,) = FaceFinder().find(FACE)
-    head = np.zeros(FACE.shape, np.uint8)
-    cv2.fillConvexPoly(head, cv2.convexHull(face.mesh[:, :2].astype(np.int32)), 1)
+    rows, columns = np.indices(FACE.shape, np.float32)
+    reach = np.float32(face.box.width / 30)
+    across, down = (reach * np.sin(each / (3 * reach)) for each in (rows, columns))
+    grimace = Frame(cv2.remap(FACE.color, columns + across, rows + down, cv2.INTER_LINEAR))
     tracker = Tracker(FaceFinder())
-    for wall in 0, 255, 0:
-        color = np.where(head[..., None], FACE.color, np.uint8(wall))
-        (track,) = tracker.update(Frame(color)).tracks
-    assert track.breaks == 0
+    (before,), (after,) = (tracker.update(frame).tracks for frame in (FACE, grimace))
+    assert not after.patch.is_like(before.patch)
+    assert (after.key, after.breaks) == (before.key, 0)
+
+
+def test_every_cut_between_real_people_in_one_room_is_noticed(data):
+    finder, samples = FaceFinder(), open_dataset(data / "kinect-dev" / "gallery.csv").samples
+    frames = [each.load(Use.RGB) for each in samples]
+    patches = [AppearancePatch.of(frame, finder.find(frame)[0]) for frame in frames]
+    assert len(patches) == 35
+    assert not any(one.follows(other) for one, other in permutations(patches, 2))
 
 
 def test_depth_noise_is_seldom_taken_for_a_cut():
