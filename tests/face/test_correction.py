@@ -60,3 +60,13 @@ def test_real_shadows_from_a_lamp_overhead_are_taken_out(data):
         color = canonical_face(frame, size=96).relit_frame(frame).color
         scores.append(np.corrcoef(color.ravel(), front.ravel())[0, 1])
     assert np.mean(scores) > 0.725
+
+
+@pytest.mark.parametrize("file", ["Edward_Kennedy_0001", "Bill_Clinton_0002"])
+def test_white_hair_is_not_dyed_the_colour_of_skin(data, file):
+    picture = read_color(data / "lfw" / file[:-5] / f"{file}.jpg")
+    found = canonical_face(Frame(picture), size=128)
+    on_hair = found.coverage > 0.9
+    on_hair[int(found.face.box.y - found.box.y) - 4 :] = False
+    before, after = (each[on_hair].mean(axis=0) for each in (found.color, found.canonical))
+    assert after[0] / after[2] < 1.08 * before[0] / before[2]

@@ -112,6 +112,9 @@ def correct(crop: Crop, visible: np.ndarray) -> Correction:
     grey = cv2.merge([_grey(shading)] * 3)
     paler = shading.clip(grey / _MOST_TINT, grey * _MOST_TINT)
     shading = np.maximum(_mixed(shading, paler, linear_step(model.features, 0, 0.5)), _FLOOR)
+    # A shiny forehead or white hair passes for a strong, bluish lamp overhead. Dividing that out
+    # would dye the hair, so the scalp gets no more than the well-lit skin's own light.
+    shading = _mixed(shading, grey.clip(_FLOOR, 1), model.scalp * (1 - model.face))
     shading = _with_highlights(shading, relative, visible)
 
     # Eroding makes each shadow take in its own edge.
