@@ -7,55 +7,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rgbd_app.enrolment.enroller import Enroller
-    from rgbd_app.errors import RgbdError
-    from rgbd_app.evaluation.export import write_scores
-    from rgbd_app.evaluation.figures import write_figures
-    from rgbd_app.evaluation.paired import paired_test
-    from rgbd_app.evaluation.protocols import evaluate
-    from rgbd_app.evaluation.report import write_report
-    from rgbd_app.face.canonical.canonical_face import CanonicalFace, canonical_face
-    from rgbd_app.face.canonical.fusing import fuse_heads
-    from rgbd_app.gallery.gallery import Gallery
-    from rgbd_app.imaging.camera import Pinhole
-    from rgbd_app.imaging.frame import Frame, Use
-    from rgbd_app.learning.estimators import Baseline
-    from rgbd_app.learning.s2cdl import S2CDL
-    from rgbd_app.model.feature_table import extract_features, save_features
-    from rgbd_app.model.file import save_model
-    from rgbd_app.model.store import open_model
-    from rgbd_app.model.training import train_on
-    from rgbd_app.recognition.comparing import compare
-    from rgbd_app.recognition.recognizer import Recognizer
-    from rgbd_app.sources.opening import open_source
+    from rgbd_app.enrolment.enroller import Enroller as Enroller
+    from rgbd_app.errors import RgbdError as RgbdError
+    from rgbd_app.evaluation.export import write_scores as write_scores
+    from rgbd_app.evaluation.figures import write_figures as write_figures
+    from rgbd_app.evaluation.paired import paired_test as paired_test
+    from rgbd_app.evaluation.protocols import evaluate as evaluate
+    from rgbd_app.evaluation.report import write_report as write_report
+    from rgbd_app.face.canonical.canonical_face import CanonicalFace as CanonicalFace
+    from rgbd_app.face.canonical.canonical_face import canonical_face as canonical_face
+    from rgbd_app.face.canonical.fusing import fuse_heads as fuse_heads
+    from rgbd_app.gallery.gallery import Gallery as Gallery
+    from rgbd_app.imaging.camera import Pinhole as Pinhole
+    from rgbd_app.imaging.frame import Frame as Frame
+    from rgbd_app.imaging.frame import Use as Use
+    from rgbd_app.learning.estimators import Baseline as Baseline
+    from rgbd_app.learning.s2cdl import S2CDL as S2CDL
+    from rgbd_app.model.feature_table import extract_features as extract_features
+    from rgbd_app.model.feature_table import save_features as save_features
+    from rgbd_app.model.file import save_model as save_model
+    from rgbd_app.model.store import open_model as open_model
+    from rgbd_app.model.training import train_on as train_on
+    from rgbd_app.recognition.comparing import compare as compare
+    from rgbd_app.recognition.recognizer import Recognizer as Recognizer
+    from rgbd_app.sources.opening import open_source as open_source
 
 __version__ = "0.3.0"
-__all__ = [
-    "S2CDL",
-    "Baseline",
-    "CanonicalFace",
-    "Enroller",
-    "Frame",
-    "Gallery",
-    "Pinhole",
-    "Recognizer",
-    "RgbdError",
-    "Use",
-    "canonical_face",
-    "compare",
-    "evaluate",
-    "extract_features",
-    "fuse_heads",
-    "open_model",
-    "open_source",
-    "paired_test",
-    "save_features",
-    "save_model",
-    "train_on",
-    "write_figures",
-    "write_report",
-    "write_scores",
-]
 
 _MODULES = {
     "S2CDL": "learning.s2cdl",
@@ -83,6 +60,7 @@ _MODULES = {
     "write_report": "evaluation.report",
     "write_scores": "evaluation.export",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:

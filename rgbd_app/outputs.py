@@ -15,6 +15,7 @@ from urllib.parse import quote, unquote
 
 from rgbd_app.atomic import replacing
 from rgbd_app.errors import InputError
+from rgbd_app.paths import expanded
 
 _SHEET_MARK = rb"Keywords(?:\x00|\s\()rgbd-app faces;([^;]*);([^;]*);"
 
@@ -37,21 +38,33 @@ class OutputKind:
 
     def check(self, path: Path) -> None:
         """Raise `InputError` if `writing` would. Call this before any long work."""
-        if path.is_dir() or not can_write_in(path.absolute().parent):
-            raise InputError(f"Cannot write to {path}; name a file in a writable folder.")
-        is_empty = path.is_file() and not path.stat().st_size
-        if path.exists() and not is_empty and not self.holds(path):
+        with _explained(path):
+            if path.is_dir() or not can_write_in(path.absolute().parent):
+                raise InputError(f"Cannot write to {path}; name a file in a writable folder.")
+            is_empty = path.is_file() and not path.stat().st_size
+            is_taken = path.exists() and not is_empty and not self.holds(path)
+        if is_taken:
             raise InputError(
                 f"{path} exists and is not {self.name} from rgbd-app, so it was left as it is; "
                 "choose another name."
             )
 
     @contextmanager
-    def writing(self, path: Path) -> Iterator[IO[bytes]]:
+    def writing(self, path: str | Path) -> Iterator[IO[bytes]]:
         """An owner-only stream that takes the place of `path` if the block succeeds."""
-        self.check(path)
-        with replacing(path) as stream:
+        self.check(path := expanded(path))
+        with _explained(path), replacing(path) as stream:
             yield stream
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be saved ({error.strerror}); choose a writable folder with free space."
+        ) from error
 
 
 class ArrayKind(OutputKind):

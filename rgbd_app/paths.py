@@ -8,9 +8,14 @@ import platformdirs
 _PACKAGE = Path(__file__).parent
 
 
+def expanded(path: str | Path) -> Path:
+    """A path that the user gave, in which a leading ~ stands for their home folder."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111  Path's own raises for an unknown user
+
+
 def data_home() -> Path:
     """The folder for galleries, models, settings and logs. It may not exist yet."""
-    return Path(os.environ.get("RGBD_APP_HOME") or platformdirs.user_data_dir("rgbd-app", False))
+    return expanded(os.getenv("RGBD_APP_HOME") or platformdirs.user_data_dir("rgbd-app", False))
 
 
 def feature_cache() -> Path:

@@ -96,8 +96,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--features",
         choices=FEATURES,
-        help="how faces are described (default: sift in the paper's protocols, deep for lfw once "
-        "installed, else dense)",
+        help="how faces are described (default: sift in the paper's protocols, the best that is "
+        "installed for lfw, else dense)",
     )
     add("--splits", type=options.positive_int, metavar="N", help="the number of random splits")
     add("--seed", type=_seed, metavar="N", help="the same seed repeats a run (default: 0)")
@@ -237,16 +237,15 @@ def _check_destinations(args: Namespace) -> None:
 
     inputs = filter(None, (args.dataset, args.probes, *(args.model or ()), *(args.train or ())))
     taken = {Path(each, name).resolve() for each in inputs for name in ("", MANIFEST_NAME)}
-    checks = REPORT.check, check_scores_path, ANSWERS.check
-    for check, path in zip(checks, (args.report, args.scores, args.answers), strict=True):
+    checks = check_figures_folder, REPORT.check, check_scores_path, ANSWERS.check
+    outputs = args.figures, args.report, args.scores, args.answers
+    for check, path in zip(checks, outputs, strict=True):
         if path is None:
             continue
         if path.resolve() in taken and not path.is_dir():
             raise InputError(f"This run already uses {path}; name another file to write to.")
         check(path)
         taken.add(path.resolve())
-    if args.figures:
-        check_figures_folder(args.figures)
 
 
 def _seed(text: str) -> int:

@@ -8,7 +8,6 @@ from argparse import ArgumentParser, Namespace
 from collections import deque
 from collections.abc import Iterator
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options, reading
@@ -111,7 +110,7 @@ def run(args: Namespace) -> int:
         _check_subjects(source, args.subject or [])
         is_video = source.is_video and not args.stills
         is_stored = isinstance(source, Replay) and args.source != options.DEMO
-        stored = Path(args.source).expanduser() if is_stored else None
+        stored = options.path(args.source) if is_stored else None
         if args.fuse > 1 and not is_video:
             console.say("These frames are unrelated stills, so none are fused.")
         finder, heads, saved, estimated = FaceFinder(), _Heads(is_video), 0, 0

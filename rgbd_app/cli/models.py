@@ -32,6 +32,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if args.model and args.action is not _recalibrate:
+        console.say("Ignoring --model, which applies only to `models recalibrate`.")
     args.action(args)
     return 0
 
@@ -84,10 +86,11 @@ def _install(args: Namespace) -> None:
 
 def _recalibrate(args: Namespace) -> None:
     """Measure the model's thresholds on the gallery's own people, for use with that gallery."""
-    from rgbd_app.cli.storage import encoded_gallery
+    from rgbd_app.cli.storage import encoded_gallery, gallery_path
     from rgbd_app.gallery.reencoding import recalibrate
     from rgbd_app.model.store import open_model
 
+    gallery_path(args.gallery, must_exist=True)
     model = open_model(args.model)
     gallery = encoded_gallery(args, model)
     if args.reset:

@@ -4,10 +4,12 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rgbd_app.errors import InputError
+from rgbd_app.paths import expanded
 from rgbd_app.sources.sensors.back_ends import SENSOR_KINDS
 
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ def filled(text: str) -> str:
 
 
 def path(text: str) -> Path:
-    return Path(filled(text))
+    return expanded(filled(text))
 
 
 def _people(text: str) -> int | str:
@@ -51,20 +53,11 @@ def _people(text: str) -> int | str:
     return positive_int(text) if text.isdecimal() else text
 
 
-def _depth_scale(text: str) -> float:
-    from rgbd_app.datasets.typed_numbers import parse_depth_scale
+def _typed_numbers(text: str, *, are_intrinsics: bool = False) -> "float | Pinhole":
+    from rgbd_app.datasets.typed_numbers import parse_depth_scale, parse_intrinsics
 
     try:
-        return parse_depth_scale(text)
-    except InputError as error:
-        raise ArgumentTypeError(str(error)) from None
-
-
-def _intrinsics(text: str) -> "Pinhole":
-    from rgbd_app.datasets.typed_numbers import parse_intrinsics
-
-    try:
-        return parse_intrinsics(text)
+        return parse_intrinsics(text) if are_intrinsics else parse_depth_scale(text)
     except InputError as error:
         raise ArgumentTypeError(str(error)) from None
 
@@ -129,13 +122,13 @@ def add_corrections(parser: ArgumentParser) -> None:
     )
     folder.add_argument(
         "--depth-scale",
-        type=_depth_scale,
+        type=_typed_numbers,
         metavar="MM",
         help="the millimetres in one unit of the depth files",
     )
     folder.add_argument(
         "--intrinsics",
-        type=_intrinsics,
+        type=partial(_typed_numbers, are_intrinsics=True),
         metavar="FX,FY,CX,CY",
         help="the camera's focal lengths and principal point, in pixels",
     )

@@ -44,7 +44,8 @@ def run(args: Namespace) -> int:
 
     for folder in erase_unfinished_exports():
         console.say(f"An export to {folder} never finished, so its pictures have been erased.")
-    args.action(Gallery(gallery_path(args.gallery)), args)
+    path = gallery_path(args.gallery, must_exist=args.action not in (_list, _import))
+    args.action(Gallery(path), args)
     return 0
 
 

@@ -35,8 +35,7 @@ def videos_in(spec: str) -> list[str]:
     from rgbd_app.datasets.manifest import MANIFEST_NAME
     from rgbd_app.sources.sensors.back_ends import SDK_SUFFIXES, parse_sensor
 
-    # Path.expanduser would raise for an unknown user.
-    folder = Path(os.path.expanduser(spec))  # noqa: PTH111
+    folder = options.path(spec)
     if spec == options.DEMO or parse_sensor(spec):
         return []
     try:
@@ -107,6 +106,7 @@ def readings(
     interrupted: Ctrl-C sets this event, and the run ends after the present frame.
     """
     from rgbd_app.sources.base import Replay, Sensor
+    from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 
     use, total = options.use(args), args.frames
     interrupted = interrupted or Event()
@@ -115,7 +115,8 @@ def readings(
         if isinstance(source, Replay):
             total = min(total or len(source), len(source))
             stream = _read_ahead(source, use, total)
-            if args.use in _WITH_DEPTH and _has_depth(source):
+            has_depth = isinstance(source, DatasetReplay) and source.dataset.has_depth
+            if args.use in _WITH_DEPTH and has_depth:
                 stream = map(_expecting_depth, stream)
         else:
             assert isinstance(source, Sensor)
@@ -148,12 +149,6 @@ def _read_ahead(source: "Replay", use: "Use", total: int) -> Iterator["Reading"]
     for present, _ in pairwise(chain(coming, [None])):
         assert present
         yield present.result()
-
-
-def _has_depth(source: "Source") -> bool:
-    from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
-
-    return isinstance(source, DatasetReplay) and source.dataset.has_depth
 
 
 def _expecting_depth(reading: "Reading") -> "Reading":

@@ -80,7 +80,7 @@ def _new_labels(args: Namespace) -> dict[str, Any]:
     from rgbd_app.sources.opening import open_source
 
     given = {name: text for name in ("session", "condition") if (text := getattr(args, name))}
-    if given and os.path.exists(os.path.expanduser(args.source)):  # noqa: PTH110, PTH111
+    if given and os.path.exists(options.path(args.source)):  # noqa: PTH110
         whole = replace(options.source_options(args), session=None, condition=None)
         with open_source(args.source, whole) as source:
             own = (

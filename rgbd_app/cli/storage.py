@@ -4,18 +4,21 @@ from argparse import Namespace
 from pathlib import Path
 
 from rgbd_app.cli import console
-from rgbd_app.cli.options import DEMO
+from rgbd_app.cli.options import DEMO, path
 from rgbd_app.enrolment.demo_gallery import demo_gallery, demo_gallery_path
+from rgbd_app.errors import InputError
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.gallery.reencoding import reencode
 from rgbd_app.model.model import Model
 
 
-def gallery_path(choice: str | None) -> Path | None:
+def gallery_path(choice: str | None, *, must_exist: bool = False) -> Path | None:
     """The file that --gallery names, or None for the user's own gallery."""
     if choice == DEMO:
         return demo_gallery_path()
-    return Path(choice) if choice else None
+    if choice and must_exist and not path(choice).exists():
+        raise InputError(f"There is no gallery {choice}; check the path.")
+    return path(choice) if choice else None
 
 
 def encoded_gallery(args: Namespace, model: Model) -> Gallery:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rgbd_app.cli import console, options
 from rgbd_app.cli.settings import add_settings, given_settings
-from rgbd_app.model.training_settings import EMBEDDING_INPUTS, FEATURES, TrainingSettings
+from rgbd_app.model.training_settings import EMBEDDING_INPUTS, FEATURES
 from rgbd_app.outputs import MODEL
 from rgbd_app.text import counted
 
@@ -44,23 +44,20 @@ def run(args: Namespace) -> int:
     from rgbd_app.model.file import save_model
     from rgbd_app.model.training import train_on
 
-    settings = TrainingSettings(
-        features=args.features,
-        embedding=args.embedding,
-        embedding_input=args.embedding_input,
-        **given_settings(args),
-    )
     MODEL.check(args.out)
     with console.progress_bars() as progress:
         model = train_on(
             args.datasets,
-            settings,
             name=args.out.stem,
             session=args.session,
             condition=args.condition,
             corrections=options.corrections(args),
             progress=progress,
             on_note=console.say,
+            features=args.features,
+            embedding=args.embedding,
+            embedding_input=args.embedding_input,
+            **given_settings(args),
         )
     save_model(model, args.out)
     _report(model, args.out)

@@ -7,7 +7,13 @@ from pathlib import Path
 from rgbd_app.datasets import ar, biwi, eurecom, lfw, texas, yale_b
 from rgbd_app.datasets.corrections import Corrections
 from rgbd_app.datasets.folder.reader import read_folder, read_single_image
-from rgbd_app.datasets.listing import ARCHIVE_SUFFIXES, IMAGE_SUFFIXES, is_image, list_files
+from rgbd_app.datasets.listing import (
+    ARCHIVE_SUFFIXES,
+    IMAGE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    is_image,
+    list_files,
+)
 from rgbd_app.datasets.manifest import TABLE_SUFFIXES, find_manifest
 from rgbd_app.datasets.manifest_reader import as_dataset, open_manifest, read_manifest
 from rgbd_app.datasets.notes import SkipReason, left_out_notes
@@ -67,6 +73,8 @@ def _read(path: Path, corrections: Corrections) -> Dataset:
         return read_single_image(path, corrections)
     if path.suffix.lower() in ARCHIVE_SUFFIXES:
         raise InputError(f"{path} is an archive; unpack it, and open the folder that it gives.")
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        raise InputError(f"{path} is a video; `rgbd-app record` converts it to a data set.")
     raise InputError(
         f"{path} is not a kind of file that holds frames; open a manifest saved as CSV, "
         "a folder of images, an image or a video. Convert other kinds of video to .mp4."
@@ -142,7 +150,7 @@ def _pick(dataset: Dataset, label: str, wanted: str | None) -> Dataset:
     samples = [
         sample
         for sample, value in zip(dataset.samples, values, strict=True)
-        if value.casefold() == wanted.casefold()
+        if value.casefold() == str(wanted).casefold()
     ]
     if not samples:
         choices = ", ".join(sorted(set(values) - {""})[:_MAX_CHOICES_SHOWN])

@@ -111,8 +111,8 @@ class Enroller:
     def warnings(self, name: str, views: Sequence[View]) -> list[str]:
         """What the user should know before these views are saved under `name`."""
         name = clean_name(name)
-        known = [_already_enrolled(name)] if name in self.gallery else []
-        return known + self._merge_advice(name, views)
+        known = f"{name} is already enrolled, so these captures join the ones that are there."
+        return ([known] if name in self.gallery else []) + self._merge_advice(name, views)
 
     def check(self, name: str, views: Sequence[View]) -> None:
         """Raises `Unlike` if the views would give a known name to someone else's face."""
@@ -224,7 +224,3 @@ class Enroller:
             "if they are one person, merge them."
             for other in self.lookalikes(name, views)
         ]
-
-
-def _already_enrolled(name: str) -> str:
-    return f"{name} is already enrolled, so these captures join the ones that are there."

@@ -80,11 +80,10 @@ def compare_across_sets(
     runs = [[Split(range(n_test, len(samples)), [partition])]]
     evaluation = _compare(dataset, "transfer", samples, runs, options.features or "dense", options)
     trained_on = {"trained on": " + ".join(each.name for each in training_sets)}
-    return replace(
-        evaluation,
-        options=trained_on | dict(evaluation.options),
-        notes=evaluation.notes + ((overlap,) if left_out else ()),
-    )
+    others = [*training_sets, probes] if probes else training_sets
+    read = [f"{each.name}: {n}" for each in others for n in each.notes if n not in evaluation.notes]
+    remarks = (*evaluation.notes, *read, *([overlap] if left_out else []))
+    return replace(evaluation, options=trained_on | dict(evaluation.options), notes=remarks)
 
 
 def _compare(

@@ -4,7 +4,7 @@ import codecs
 import csv
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from rgbd_app.evaluation.measures import DECISIONS
 from rgbd_app.evaluation.paired import paired_tests
 from rgbd_app.evaluation.results import Result, ScoreRow
 from rgbd_app.evaluation.verification import Verification
-from rgbd_app.outputs import ANSWERS, SCORE_MATRICES, SCORES
+from rgbd_app.outputs import ANSWERS, SCORE_MATRICES, SCORES, OutputKind
 from rgbd_app.text import spreadsheet_cell
 
 JSON_VERSION = 1
@@ -66,7 +66,7 @@ def write_scores(evaluation: Evaluation, path: str | Path) -> None:
     if Path(path).suffix.lower() in SUFFIXES:
         write_arrays(SCORE_MATRICES, Path(path), _matrices(evaluation))
     else:
-        _write_comparisons(evaluation, Path(path))
+        _write_csv(SCORES, path, _comparisons(evaluation))
 
 
 def _matrices(evaluation: Evaluation) -> dict[str, Any]:
@@ -100,34 +100,37 @@ def _score_arrays(result: Result) -> Iterator[tuple[int, str, dict[str, Any]]]:
         yield trial.run, trial.gallery, fields
 
 
-def _write_comparisons(evaluation: Evaluation, path: Path) -> None:
+def _comparisons(evaluation: Evaluation) -> Iterator[Sequence[object]]:
     """One row for each comparison. The score is empty where a face was not found."""
-    with SCORES.writing(path) as stream:
-        writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
-        writer.writerow(["method", "task", *ScoreRow._fields])
-        for result in evaluation.results:
-            start = spreadsheet_cell(result.method), result.task
-            for each in result.comparisons():
-                names = map(spreadsheet_cell, (each.probe, each.subject, each.enrolled))
-                score = each.score if math.isfinite(each.score) else ""
-                writer.writerow([*start, each.run, each.gallery, *names, int(each.same), score])
+    yield ["method", "task", *ScoreRow._fields]
+    for result in evaluation.results:
+        for *labels, same, score in result.comparisons():
+            found = score if math.isfinite(score) else ""
+            yield [result.method, result.task, *labels, int(same), found]
 
 
 def write_answers(evaluation: Evaluation, path: Path) -> None:
     """Write a CSV file with a row for each probe of each result, including the failed ones."""
-    with ANSWERS.writing(path) as stream:
-        writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
-        writer.writerow(_ANSWER_COLUMNS.split())
-        for result in evaluation.results:
-            assert isinstance(result, Identification)
-            for probe, each in zip(result.trials[0].probes, result.trials[0].answers, strict=True):
-                own, rival = each.own, each.rival
-                cells: list[object] = [result.method, result.task]
-                cells += [probe.file, probe.subject, probe.session, probe.condition]
-                cells += [each.outcome, each.name, each.reason, each.rank]
-                cells += [own and own.score, own and own.threshold]
-                cells += [rival and rival.person, rival and rival.score, each.yaw, each.pitch]
-                writer.writerow(spreadsheet_cell(c) if isinstance(c, str) else c for c in cells)
+    rows: list[Sequence[object]] = [_ANSWER_COLUMNS.split()]
+    for result in evaluation.results:
+        assert isinstance(result, Identification)
+        for probe, each in zip(result.trials[0].probes, result.trials[0].answers, strict=True):
+            own, rival = each.own, each.rival
+            cells: list[object] = [result.method, result.task]
+            cells += [probe.file, probe.subject, probe.session, probe.condition]
+            cells += [each.outcome, each.name, each.reason, each.rank]
+            cells += [own and own.score, own and own.threshold]
+            rows.append(
+                [*cells, rival and rival.person, rival and rival.score, each.yaw, each.pitch]
+            )
+    _write_csv(ANSWERS, path, rows)
+
+
+def _write_csv(kind: OutputKind, path: str | Path, rows: Iterable[Sequence[object]]) -> None:
+    with kind.writing(path) as stream:  # A file's name may hold bytes that are not text.
+        writer = csv.writer(codecs.getwriter("utf-8-sig")(stream, "backslashreplace"))
+        for row in rows:
+            writer.writerow(spreadsheet_cell(c) if isinstance(c, str) else c for c in row)
 
 
 def _decisions(result: Identification) -> dict[str, Any]:

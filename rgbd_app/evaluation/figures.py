@@ -18,6 +18,7 @@ from rgbd_app.evaluation.tables import (
     tables,
 )
 from rgbd_app.outputs import PLOT_PDF, PLOT_SVG, TABLE_CSV, TABLE_TEX, can_write_in
+from rgbd_app.paths import expanded
 from rgbd_app.text import file_stem, latex_text, spreadsheet_cell
 
 _KINDS = {"svg": PLOT_SVG, "pdf": PLOT_PDF, "csv": TABLE_CSV, "tex": TABLE_TEX}
@@ -36,7 +37,7 @@ def write_figures(evaluation: Evaluation, folder: str | Path) -> list[Path]:
     Each file is named after its title. Nothing is written if that would replace a file of another
     kind.
     """
-    folder = Path(folder)
+    folder = expanded(folder)
     check_figures_folder(folder)
     files, taken = {}, set[str]()
     for title, contents in _parts(evaluation):

@@ -20,6 +20,7 @@ from rgbd_app.evaluation.roles import Roles
 from rgbd_app.evaluation.sweep import Sweep, option_name
 from rgbd_app.learning.estimators import Estimator
 from rgbd_app.model.model import Model
+from rgbd_app.paths import expanded
 from rgbd_app.progress import Progress, no_progress
 
 _Path = str | Path
@@ -105,6 +106,7 @@ def evaluate(
         "paper_landmarks": paper_landmarks,
     }
     given = {*filter(is_given.get, is_given), *map(option_name, options.sweep.values), *outputs}
+    dataset, probes = expanded(dataset), expanded(probes) if probes else None
     data = _open(dataset, corrections, session, condition)
     protocol = chosen_protocol(protocol, given, data.layout)
     probed = _open(probes, corrections) if probes else None
@@ -112,7 +114,7 @@ def evaluate(
     data, probed = roles.divide(data, probed)
     match protocol:
         case "model" if data.layout == "lfw" and not probed:
-            pairs = read_pairs(Path(dataset))
+            pairs = read_pairs(dataset)
             evaluation = model_evaluation.evaluate_each(
                 model_evaluation.open_models(models),
                 lambda model: pair_matching.verify_with_model(model, data, pairs, options),
@@ -124,18 +126,18 @@ def evaluate(
         case "splits":
             evaluation = comparison.compare_on_splits(data, options)
         case "transfer":
-            sets = [_open(each) for each in ([train] if isinstance(train, _Path) else train)]
+            sets = [*map(_open, map(expanded, [train] if isinstance(train, _Path) else train))]
             evaluation = comparison.compare_across_sets(sets, data, probed, options)
         case "yale-b" | "ar":
             evaluation = random_faces.classify_random_faces(data, options, protocol)
         case "lfw":
-            evaluation = pair_matching.verify_pairs(data, read_pairs(Path(dataset)), options)
+            evaluation = pair_matching.verify_pairs(data, read_pairs(dataset), options)
         case _:
             evaluation = comparison.compare_as_in_paper(data, protocol, options)
     evaluation = replace(
         evaluation,
         options={**evaluation.options, **roles.described(), **options.sweep.described()},
-        sources=tuple(str(Path(path).absolute()) for path in (dataset, probes or dataset)),
+        sources=tuple(str(path.absolute()) for path in (dataset, probes or dataset)),
         absent=_absent(evaluation, everyone, _people(data, probed)),
     )
     if evaluation.stopped:
@@ -160,15 +162,15 @@ def _absent(evaluation: Evaluation, everyone: set[str], chosen: set[str]) -> dic
 
 
 def _open(
-    path: _Path,
+    path: Path,
     corrections: Corrections | None = None,
     session: str | None = None,
     condition: str | None = None,
 ) -> Dataset:
-    if Path(path).suffix.lower() in SUFFIXES and not Path(path).is_dir():
+    if path.suffix.lower() in SUFFIXES and not path.is_dir():
         if corrections:
             raise InputError(f"{path} is a features file; leave out the options for folders.")
-        return select(open_features(Path(path)), session=session, condition=condition)
+        return select(open_features(path), session=session, condition=condition)
     dataset = open_dataset(path, session=session, condition=condition, corrections=corrections)
     if dataset.refusal:
         raise InputError(dataset.refusal)

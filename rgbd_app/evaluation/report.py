@@ -21,6 +21,7 @@ from rgbd_app.evaluation.tables import (
     tables,
 )
 from rgbd_app.outputs import REPORT
+from rgbd_app.paths import expanded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +33,7 @@ def write_report(evaluation: Evaluation, path: str | Path) -> None:
 
     from rgbd_app.evaluation.plots import rendered
 
-    REPORT.check(Path(path))  # Fail before drawing the plots, which takes seconds.
+    REPORT.check(expanded(path))  # Fail before drawing the plots, which takes seconds.
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     page = Template(template, autoescape=True, trim_blocks=True).render(
         evaluation=evaluation,
@@ -48,8 +49,8 @@ def write_report(evaluation: Evaluation, path: str | Path) -> None:
         settings=settings_table(evaluation.results),
         version=__version__,
     )
-    with REPORT.writing(Path(path)) as stream:
-        stream.write(page.encode())
+    with REPORT.writing(path) as stream:
+        stream.write(page.encode(errors="backslashreplace"))
 
 
 def breakdowns(evaluation: Evaluation) -> dict[str, list[Table]]:

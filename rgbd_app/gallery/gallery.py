@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,7 +70,7 @@ class Gallery:
     """
 
     def __init__(self, path: Path | str | None = None, *, waits: bool = True) -> None:
-        self.path = Path(path or paths.data_home() / "gallery.db").absolute()
+        self.path = paths.expanded(path or paths.data_home() / "gallery.db").absolute()
         if waits or not is_locked(self.path):
             check(self.path)
 
@@ -310,15 +311,19 @@ class Gallery:
         """The kept evaluations that concern `people`, which gives each person's names so far.
 
         An evaluation concerns a person if one of their captures was cut from a sample of its
-        data set that is labelled with one of those names.
+        data set that has one of those names in its label or its path. The evaluation may have read
+        the data with other `Corrections`, so the colour is also compared without the depth.
         """
-        owners = {name.casefold(): person for person, names in people.items() for name in names}
+        owners = [(_letters(name), person) for person, names in people.items() for name in names]
 
         def is_enrolled(sample: Sample) -> bool:
-            if person := owners.get((sample.labels.subject or "").casefold()):
+            text = _letters(f"{sample.labels.subject} {sample.labels.file}")
+            named = {person for letters, person in owners if letters in text}
+            for person, use in product(named, (Use.RGB, Use.RGBD)):
                 with suppress(InputError):
-                    frame = sample.load(Use.RGBD)
-                    return any(self.is_cut_from(each.id, frame) for each in self.captures(person))
+                    frame = sample.load(use)
+                    if any(self.is_cut_from(each.id, frame) for each in self.captures(person)):
+                        return True
             return False
 
         @cache
@@ -328,7 +333,7 @@ class Gallery:
             except InputError:  # the data has moved, so the user is told that the evaluation stays
                 return False
 
-        return erasure.affected_runs(owners, is_theirs)
+        return erasure.affected_runs(chain(*people.values()), is_theirs)
 
     def _rows(self, query: str, *values: object) -> list[tuple]:
         with reading(self.path) as database:
@@ -341,3 +346,7 @@ class Gallery:
 
     def _frame(self, capture_id: int, use: Use) -> Frame:
         return self.capture(capture_id).frame.only(use)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))

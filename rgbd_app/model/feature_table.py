@@ -45,7 +45,7 @@ def extract_features(
     """
     if use not in list(Use):
         raise InputError(f"There is no use called {use!r}; choose from {', '.join(Use)}.")
-    if not (frames is None or (isinstance(frames, int) and frames > 0)):
+    if not (frames is None or (isinstance(frames, int | np.integer) and frames > 0)):
         raise InputError(f"frames must be a whole number of 1 or more, not {frames!r}.")
     model = model if isinstance(model, Model) else open_model(model)
     with nullcontext(source) if isinstance(source, Source) else open_source(source) as opened:
@@ -65,13 +65,7 @@ def extract_features(
 
 def save_features(features: Mapping[str, ArrayLike], path: str | Path) -> None:
     """Write a .npz or .mat file. An existing file is replaced only if it holds features."""
-    try:
-        write_arrays(FEATURES, Path(path), features)
-    except OSError as error:
-        raise InputError(
-            f"The features cannot be saved as {path} ({error.strerror}); "
-            "choose a writable folder with free space."
-        ) from error
+    write_arrays(FEATURES, Path(path), features)
 
 
 def feature_table(

@@ -51,15 +51,10 @@ def save_model(model: Model, path: str | Path) -> None:
         if np.array_equal(arrays[key], arrays[_in_color(key)]):
             del arrays[key]
     try:
-        with MODEL.writing(Path(path)) as stream:
+        with MODEL.writing(path) as stream:
             np.savez_compressed(stream, header=json.dumps(header), **arrays)
     except InputError as error:
         raise ModelError(str(error)) from None
-    except OSError as error:
-        raise ModelError(
-            f"The model cannot be saved as {path} ({error.strerror}); "
-            "choose a writable folder with free space."
-        ) from error
 
 
 def load_model(path: str | Path) -> Model:

@@ -182,4 +182,4 @@ def _path(choice: str | Path) -> Path:
     if choice in BUILT_IN:
         return paths.resource(f"models/{choice}.npz")
     listed = (path for path in _folder().glob("*.npz") if path.stem == choice)
-    return next(listed, Path(choice))
+    return next(listed, paths.expanded(choice))

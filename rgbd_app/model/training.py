@@ -27,6 +27,7 @@ from rgbd_app.model.reductions import coded_as_in_paper, coded_in_shared_space
 from rgbd_app.model.template import PAIRINGS
 from rgbd_app.model.training_set import TrainingSet, fit_block, fit_reduction
 from rgbd_app.model.training_settings import DEFAULT_SETTINGS, TrainingSettings
+from rgbd_app.paths import expanded
 from rgbd_app.progress import Progress, no_progress
 from rgbd_app.text import counted
 
@@ -42,7 +43,7 @@ SHARED_GAMMAS = 0.3, 0.3  # the coupling is strong in a shared space, where the 
 
 
 def train_on(
-    paths: Sequence[str | Path],
+    paths: str | Path | Sequence[str | Path],
     settings: TrainingSettings = DEFAULT_SETTINGS,
     *,
     name: str = "model",
@@ -65,7 +66,7 @@ def train_on(
     settings = replace(settings, **changes)
     names, samples = [], []
     folders: dict[Path, int] = {}
-    for path in dict.fromkeys(map(Path, paths)):
+    for path in dict.fromkeys(map(expanded, [paths] if isinstance(paths, str | Path) else paths)):
         dataset = open_dataset(path, session=session, condition=condition, corrections=corrections)
         for note in dataset.notes:
             on_note(note)
@@ -106,7 +107,7 @@ def train(
     """
     recipe, own = recipe_named(settings.features), None
     if settings.embedding is not None:
-        own = open_embedding(Path(settings.embedding), settings.embedding_input)
+        own = open_embedding(expanded(settings.embedding), settings.embedding_input)
         check_separation(own, samples, progress)
         recipe = recipe_with(own)
     elif recipe.embedding and not recipe.is_installed:

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from rgbd_app.cli.main import main
@@ -48,3 +50,11 @@ def test_too_few_training_people_are_refused(refusal, subset):
 
 def test_frames_without_a_subject_are_refused(refusal, people):
     assert "with no subject" in refusal(people / "p0" / "0_color.png")
+
+
+def test_what_the_training_data_leaves_out_is_reported(people, subset, evaluate, tmp_path, warm):
+    training = shutil.copytree(people, tmp_path / "training")
+    (training / "manifest.csv").write_text(subset("train", lambda p, _: p < 7).read_text())
+    tested = subset("test", lambda person, _: person >= 7)
+    notes = evaluate(tested, "--train", training, "--method", "nn")["notes"]
+    assert any(note.startswith("training: ") for note in notes)
