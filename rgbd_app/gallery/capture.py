@@ -45,6 +45,8 @@ class Digests(NamedTuple):
 
     def match(self, frame: Frame, part: tuple[slice, slice]) -> bool:
         """Whether that part of `frame` has these hashes, in every modality that both have."""
+        if frame.use is Use.IRD and self.depth:  # the first hash may be of the colour that it lacks
+            frame = frame.only(Use.DEPTH)
         pairs = zip(_hashed(frame), self, strict=True)
         shared = [(image, digest) for image, digest in pairs if image is not None and digest]
         return bool(shared) and all(_digest(image[part]) == digest for image, digest in shared)

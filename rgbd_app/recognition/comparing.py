@@ -6,6 +6,7 @@ from rgbd_app.errors import InputError
 from rgbd_app.face.checks import check_face
 from rgbd_app.face.face import Face
 from rgbd_app.face.quality import find_flaw
+from rgbd_app.imaging.digests import frame_digests
 from rgbd_app.imaging.frame import Frame
 from rgbd_app.model.model import Model
 from rgbd_app.model.template import Pairing, Template
@@ -17,7 +18,7 @@ class Comparison:
     """Whether two faces are of one person.
 
     `parts` are the terms that sum to `score`. If there is no verdict, `same` is None and `reason`
-    says why.
+    says why. `reason` also warns of a frame that was compared with itself.
     """
 
     score: float
@@ -44,7 +45,11 @@ def compare(
         if advice := why_not_comparable(frame, faces[0]):
             doubts.append(f"The {place} picture: {advice}")
     comparison = compare_templates(model, *templates, false_accept_rate=false_accept_rate)
-    return replace(comparison, same=None, reason=" ".join(doubts)) if doubts else comparison
+    if doubts:
+        return replace(comparison, same=None, reason=" ".join(doubts))
+    if comparison.same and frame_digests(first) == frame_digests(second):
+        return replace(comparison, reason="Both are the same frame, so the score proves nothing.")
+    return comparison
 
 
 def why_not_comparable(frame: Frame, face: Face) -> str | None:

@@ -29,6 +29,11 @@ def test_a_depth_comparison_has_no_part_from_colour(faces):
     assert parts and not any("colour" in name.casefold() for name in parts)
 
 
+def test_two_files_of_one_frame_are_not_passed_off_as_a_match(faces):
+    shown = command.run("compare", faces / "p0/0_color.png", faces / "p0/0_depth.png").out
+    assert "the same frame" in shown
+
+
 def test_the_side_without_a_face_is_named(faces, tmp_path):
     write_color(tmp_path / "wall.png", np.full((90, 90, 3), 128, np.uint8))
     outcome = command.attempt("compare", faces, tmp_path / "wall.png", "--json")

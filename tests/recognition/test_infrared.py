@@ -42,6 +42,11 @@ def test_enrolment_keeps_infrared_and_the_dark_is_matched_against_it(recognizer,
     assert answer(recognizer, probe.only(Use.IR))[:3] == (Use.IR, "d03", Use.IRD)
 
 
+def test_the_enrolled_frame_is_known_without_its_colour(recognizer, captures):
+    results = [recognizer.identify(each.only(Use.IRD))[0] for each in captures["d03"][:2]]
+    assert [each.is_enrolled_capture for each in results] == [True, False]
+
+
 def test_what_is_left_of_the_colour_does_not_reach_a_dark_probes_score(recognizer, captures):
     probe = captures["d03"][1]
     noise = np.random.default_rng(0).integers(12, size=probe.color.shape, dtype=np.uint8)
