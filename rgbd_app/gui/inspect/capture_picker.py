@@ -13,10 +13,7 @@ from rgbd_app.gui.widgets.dialogs import Dialog
 
 
 def pick_capture(
-    parent: QWidget,
-    state: AppState,
-    captures: Sequence[CaptureInfo],
-    then: Callable[[int], object],
+    parent: QWidget, state: AppState, captures: Sequence[CaptureInfo], then: Callable[[int], object]
 ) -> None:
     tiles = [
         Tile(each.id, each.name, f"{each.use.label}, {datetime.fromtimestamp(each.created):%d %b}")

@@ -57,7 +57,7 @@ class Inspector(QObject):
         """The name of the person whose face is inspected."""
         target = self.inspection.target if self.inspection else None
         if isinstance(target, SourceFace):
-            return target.name or "Unnamed face"
+            return target.name or target.label or "Unnamed face"
         return self.owner
 
     @property
@@ -139,9 +139,7 @@ class Inspector(QObject):
         if state.frame is None or not state.results:
             return None
         result = state.results[min(self.face_index, len(state.results) - 1)]
-        frames = dict.fromkeys(
-            state.recent_frames
-        )  # a frame that was recognised twice is listed twice
+        frames = dict.fromkeys(state.recent_frames)  # it repeats a frame that was recognised twice
         labels = state.labels or Labels()
         label = labels.subject if result is state.results[0] else None
         file = labels.file or (state.source_path.name if state.source_path else None)
@@ -194,6 +192,8 @@ class Inspector(QObject):
     def _forget(self, names: list[str]) -> None:
         if self.pinned and isinstance(self.pinned.target, SourceFace) and self.pinned_name in names:
             self.pin(None)
+        if isinstance(face := self.target, SourceFace) and {face.name, face.label} & set(names):
+            self.choose_frame(self.face_index)
 
     def _choose(self, target: Target | None) -> None:
         self._task = None  # its result is no longer wanted

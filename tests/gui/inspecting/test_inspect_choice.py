@@ -1,7 +1,9 @@
 """Choosing the face to inspect."""
 
+import pytest
 from PySide6.QtWidgets import QLineEdit
 
+from rgbd_app.datasets.sample import Labels
 from rgbd_app.recognition.result import FaceResult
 from tests.support.portraits import seen
 
@@ -53,3 +55,18 @@ def test_an_enrolled_capture_is_picked_by_name_and_goes_when_it_is_deleted(
     state.check_gallery()
     user.wait(lambda: inspect.inspector.inspection is None and inspect.inspector.pinned is None)
     assert "Nothing to inspect" in user.reads(inspect)
+
+
+@pytest.mark.parametrize(("name", "label"), [("Ann", None), (None, "Ann")])
+def test_a_held_and_pinned_face_goes_when_its_person_does(inspect, state, user, name, label):
+    head = seen()
+    state.set_frame(head.frame, [FaceResult(head.face, name=name)], labels=Labels(subject=label))
+    user.wait(lambda: inspect.inspector.inspection)
+    for text in ("Hold", "Compare", "Pin This Face"):
+        user.click(inspect, text)
+    state.set_frame(None)
+    state.people_left.emit(["Bob"])
+    assert "Pinned: Ann" in user.reads(inspect) and "This face: Ann" in user.reads(inspect)
+    state.people_left.emit(["Ann"])
+    assert "Nothing to inspect" in user.reads(inspect)
+    assert inspect.inspector.pinned is None
