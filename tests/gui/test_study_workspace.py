@@ -216,3 +216,38 @@ def test_a_refused_form_keeps_what_was_typed_and_a_whole_retake_replaces(operato
     operator.capture(0, 1, "Retake")
     operator.desk.reads("The take ended after 1 frame")
     assert set(after) < set(operator.study.takes)
+
+
+def test_a_data_set_of_several_people_is_not_captured_as_one_take(operator, user, tmp_path):
+    page, other = operator.page, study_of(tmp_path / "other", ["Bob", "Cy"])
+    page.open_study(Study.create(tmp_path / "study", PLAN).add_participant("Ann").folder)
+    operator.desk.session.open(str(other.folder))
+    user.wait(lambda: operator.desk.session.update and operator.study)
+    assert not user.button(page, "Capture").isEnabled()
+    assert "separate pictures" in user.reads(page)
+
+
+def test_live_follows_a_correction_to_the_study_that_it_replays(operator, user, tmp_path):
+    desk = operator.desk
+    operator.page.open_study(study_of(tmp_path / "study", ["Ann", "Bob"]).folder)
+    user.wait(lambda: operator.study and desk.state.model)
+    desk.click("Use in Live…")
+    user.answer("Enrol")
+    desk.reads("Gallery: study/gallery.db")
+
+    def subjects():
+        samples = desk.state.dataset.samples if desk.state.dataset else ()
+        return [sample.labels.subject for sample in samples]
+
+    user.wait(subjects)
+    for name in ("Bob", "Ann"):
+        desk.session.seek(subjects().index(name))
+        user.wait(lambda name=name: name in desk.logged)
+    desk.click("Study")
+    assert operator.study.takes
+    operator.page.participants.select("Bob")
+    desk.click("Correct the name")
+    user.answer("Rename", "Rob")
+    user.wait(lambda: operator.page.participants.name == "Rob")
+    assert "Rob" in desk.logged
+    user.wait(lambda: set(subjects()) == {"Ann", "Rob"})

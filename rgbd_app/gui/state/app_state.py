@@ -86,7 +86,9 @@ class AppState(QObject):
             return "the demo's"
         if self.is_temporary_gallery:
             return "temporary"
-        return "your own" if self.is_own_gallery else self.gallery.path.name
+        path = self.gallery.path  # every study's gallery has the same file name as the user's own
+        name = f"{path.parent.name}/{path.name}" if path.name == "gallery.db" else path.name
+        return "your own" if self.is_own_gallery else name
 
     def suggested_path(self, name: str, data: Path | None = None) -> str:
         """Suggest where to save a file made from `data`, or else from the open source and gallery.

@@ -108,8 +108,7 @@ class Session(QObject):
 
         def open_waiting_source() -> None:
             self.loading = None
-            if self.request:
-                self.reopen(self.request.options)
+            self.reopen()
 
         self.loading = self.state.tasks.start(work, done=self.state.set_model)
         self.loading.finished.connect(open_waiting_source)
@@ -154,10 +153,10 @@ class Session(QObject):
         self.preferences.last_source = ""
         self.source_changed.emit()
 
-    def reopen(self, options: SourceOptions) -> None:
-        """Open the same source again with other options."""
+    def reopen(self, options: SourceOptions | None = None) -> None:
+        """Open the same source again, by default with the same options."""
         if self.request:
-            self.open(self.request.spec, options, self.request.stills)
+            self.open(self.request.spec, options or self.request.options, self.request.stills)
 
     def set_playing(self, playing: bool) -> None:
         if not self.feed:

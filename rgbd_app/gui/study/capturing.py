@@ -100,6 +100,8 @@ class Capturing(QWidget):
             return "Open a sensor first, at the top right."
         if is_playing(self._session, study):
             return "The source is this study; open a sensor."
+        if (replay := self._session.replay) and not replay.is_video and len(replay.source) > 1:
+            return "The source is a set of separate pictures; open a sensor."
         return "Stop the other recording first." if self._session.recording.recorder else None
 
     def _show_frame(self) -> None:

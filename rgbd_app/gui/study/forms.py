@@ -104,7 +104,7 @@ def ask_plan(parent: QWidget, opened: OpenStudy, study: Study | None) -> None:
     fields: dict[str, QWidget] = {
         "Sessions": sessions,
         "Conditions": conditions,
-        "Frames a take": frames,
+        "Frames per take": frames,
         "Consent text": consent,
     }
     for label, field in fields.items():
@@ -203,10 +203,12 @@ def ask_name(parent: QWidget, opened: OpenStudy, old: str, then: Callable[[str],
         typed = field.text()
         return lambda study: study.rename(old, typed)
 
-    title = "Correct the name"
-    Form(
-        parent, opened, title, field, action="Rename", read=read, then=lambda: then(field.text())
-    ).open()
+    def renamed() -> None:
+        if opened.study and opened.state.gallery.path == opened.study.gallery_path:
+            opened.state.person_renamed.emit(old, clean_name(field.text()))
+        then(field.text())
+
+    Form(parent, opened, "Correct the name", field, action="Rename", read=read, then=renamed).open()
     field.setFocus()
 
 

@@ -16,6 +16,7 @@ from rgbd_app.gui.study.capturing import Capturing
 from rgbd_app.gui.study.open_study import OpenStudy
 from rgbd_app.gui.study.participants import Participants
 from rgbd_app.gui.study.takes import Takes
+from rgbd_app.gui.study.withdrawing import is_playing
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import (
     GAP,
@@ -30,7 +31,7 @@ from rgbd_app.gui.widgets.controls import (
 from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import ElidedLabel, Label, tooltip
 from rgbd_app.study.study import Study
-from rgbd_app.study.takes import PlannedTake
+from rgbd_app.study.takes import PlannedTake, Take
 from rgbd_app.text import counted
 
 _LAST = "study/last"
@@ -48,6 +49,7 @@ class StudyWorkspace(QStackedWidget):
         self.opened = opened = OpenStudy(session.state)
         self.participants, self.takes = Participants(session, opened), Takes(session.state, opened)
         self.capturing = Capturing(session, opened)
+        self._listed_takes: set[Take] = set()
         advice = "Press Evaluate… to enrol one session and probe with another."
         self.evaluator = Evaluator(session.state, EmptyState("chart", "No results yet", advice))
         self._title, self._progress = ElidedLabel(role="heading"), Label(role="muted")
@@ -142,6 +144,9 @@ class StudyWorkspace(QStackedWidget):
             self.evaluator.only_of = study.folder
             self.evaluator.refresh()
             self._show_page("Collect")
+        elif set(study.takes) != self._listed_takes and is_playing(self._session, study):
+            self._session.reopen()
+        self._listed_takes = set(study.takes)
         self._title.setText(study.folder.name)
         self._title.setToolTip(tooltip(str(study.folder)))
         self._progress.setText(wording.study_progress(study))
