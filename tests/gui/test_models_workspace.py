@@ -138,6 +138,7 @@ def test_a_model_trained_on_the_gallery_is_plotted_used_and_deleted(models, stat
     user.click(models, "Use the New Model")
     assert "names nobody" in user.reads(models)  # too few people for thresholds
     user.wait(lambda: "李雷, In use" in listed(models) and not state.tasks.running)
+    assert not user.button(models, "Use the New Model")
     total = models.train.plot.total.listDataItems()[0].getOriginalDataset()[1]
     assert list(total) == [terms["total"] for terms in state.model.info["objective"]]
     assert store.open_model().fingerprint == state.model.fingerprint

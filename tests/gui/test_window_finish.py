@@ -79,6 +79,13 @@ def test_lives_captions_are_whole_or_absent_in_a_narrow_window(launch, user):
         assert all(each.width() >= each.sizeHint().width() for each in shown)
 
 
+def test_a_tall_window_gives_its_room_to_the_log(launch, user):
+    driver = launch("")
+    driver.window.resize(1280, 1400)
+    user.wait(lambda: driver.live.log.height() > 500)
+    assert driver.live.match.height() < 400
+
+
 def scrolls(within):
     areas = (each for each in within.findChildren(Scroller) if each.isVisible())
     return any(a.verticalScrollBar().maximum() or a.horizontalScrollBar().maximum() for a in areas)
@@ -105,6 +112,8 @@ def test_the_models_pages_fit_a_small_screen(launch, user, monkeypatch):
     driver.window.resize(1280, 720)
     user.wait(lambda: models.overview.dictionaries.isVisible() and not scrolls(models))
     assert not user.button(models, "Dictionaries…")
+    driver.window.resize(1272, 684)  # on a screen of 1280×720, the plots would be too flat to read
+    user.wait(lambda: user.button(models, "Dictionaries…"))
 
 
 def shows_its_text(choice):

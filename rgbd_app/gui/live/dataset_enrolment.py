@@ -120,9 +120,7 @@ class DatasetEnrolmentDialog(Dialog):
             task.failed.connect(stopped)
             task.cancelled.connect(stopped)
             task.finished.connect(state.check_gallery)
-            if (
-                state.is_temporary_gallery
-            ):  # once replaced it is erased, and must not be written again
+            if state.is_temporary_gallery:  # once replaced it is erased, and must stay so
                 state.gallery_replaced.connect(task.cancel)
                 task.finished.connect(session.galleries.sweep)
 

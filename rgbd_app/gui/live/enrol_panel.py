@@ -4,12 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QKeyEvent
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QLineEdit,
-    QProgressBar,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QProgressBar, QWidget
 
 from rgbd_app.enrolment.session import WANTED_VIEWS
 from rgbd_app.errors import InputError
@@ -163,7 +158,7 @@ class EnrolPanel(Card):
         if not self.consent.isChecked():
             return "Tick the box once the person has agreed."
         if not self._enrolment.from_video:
-            return "The picture on screen is taken. You can then phase to others and add them."
+            return "The picture on screen is taken. You can then step to others and add them."
         return "Press Start, look at the camera, and turn your head slowly as asked."
 
     def _show_views(self, views: list[View]) -> None:

@@ -25,7 +25,7 @@ class IdleView(EmptyState):
             button("Play the Demo", lambda: session.open(DEMO), icon="play"),
         ]
         self._check = button("Check Sensor Set-up…", lambda: check_setup(self, session.state))
-        self._both = button("Use All That It Has", lambda: session.set_use(Use.RGBD))
+        self._both = button("Match with Both", lambda: session.set_use(Use.RGBD))
         self._busy = QProgressBar(maximum=0)
         self._busy.setFixedWidth(160)
         super().__init__("sensor", "", "", *self._openers, self._check, self._both, self._busy)

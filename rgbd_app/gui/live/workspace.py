@@ -50,7 +50,8 @@ class LiveWorkspace(QWidget):
             "Enrol", self.enrol, icon="enrol", role="primary", tip="Add the person in view (Ctrl+E)"
         )
         results = QWidget()
-        results.setLayout(column(self.match, self.log))
+        results.setLayout(cards := column(self.match, self.log))
+        cards.setStretch(1, 1)
         self._results = Scroller(results)
         for side in (self._results, self.enrol_panel):
             side.setFixedWidth(_SIDE_WIDTH)

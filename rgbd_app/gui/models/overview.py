@@ -14,7 +14,7 @@ from rgbd_app.gui.widgets.empty_state import EmptyState
 from rgbd_app.gui.widgets.text import ElidedLabel, Label
 from rgbd_app.model.model import Model
 
-_HEIGHT_FOR_ALL = 490  # pixels, for the thresholds and the dictionaries together
+_HEIGHT_FOR_ALL = 535  # pixels, for the thresholds and the dictionaries together
 
 
 class Overview(QStackedWidget):

@@ -119,6 +119,7 @@ class TrainTab(QWidget):
         self.setLayout(row(settings, result))
         self.setFocusProxy(self.data.field)
 
+        state.model_changed.connect(self._use.hide)
         self._source.chosen.connect(self._update)
         self._tune.toggled.connect(self._update)
         self.features.currentTextChanged.connect(self._update)
