@@ -45,7 +45,7 @@ class Digests(NamedTuple):
 
     def match(self, frame: Frame, part: tuple[slice, slice]) -> bool:
         """Whether that part of `frame` has these hashes, in every modality that both have."""
-        if frame.use is Use.IRD and self.depth:  # the first hash may be of the colour that it lacks
+        if frame.use is Use.DEPTH and self.depth:  # its infrared would not match a hash of colour
             frame = frame.only(Use.DEPTH)
         pairs = zip(_hashed(frame), self, strict=True)
         shared = [(image, digest) for image, digest in pairs if image is not None and digest]
