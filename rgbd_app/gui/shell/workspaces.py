@@ -1,4 +1,4 @@
-"""The workspaces. Each is imported in the background, and built, when it is first wanted."""
+"""The workspaces. Each is imported and built when it is first wanted."""
 
 from collections.abc import Callable
 from typing import Any
@@ -20,27 +20,36 @@ WORKSPACES = {
 }
 
 
-def _imported(name: str) -> Callable[[Session], QWidget]:
-    """Import a workspace, and return its maker. PyInstaller finds only literal imports."""
+def _import_slowest(_: object) -> None:
+    """Import SciPy in the background, so that the window stays responsive meanwhile."""
+    import scipy.optimize  # noqa: F401
+
+
+def _new_workspace(name: str, session: Session) -> QWidget:
+    """Import and make a workspace. PyInstaller finds only literal imports.
+
+    Only the Qt thread may call this, because PySide creates a class when it is first imported, and
+    crashes if another thread uses it meanwhile.
+    """
     if name == "inspect":
         from rgbd_app.gui.inspect.workspace import InspectWorkspace
 
-        return lambda session: InspectWorkspace(session.state)
+        return InspectWorkspace(session.state)
     if name == "people":
         from rgbd_app.gui.people.workspace import PeopleWorkspace
 
-        return lambda session: PeopleWorkspace(session.state)
+        return PeopleWorkspace(session.state)
     if name == "models":
         from rgbd_app.gui.models.workspace import ModelsWorkspace
 
-        return lambda session: ModelsWorkspace(session.state)
+        return ModelsWorkspace(session.state)
     if name == "study":
         from rgbd_app.gui.study.workspace import StudyWorkspace
 
-        return StudyWorkspace
+        return StudyWorkspace(session)
     from rgbd_app.gui.live.workspace import LiveWorkspace
 
-    return LiveWorkspace
+    return LiveWorkspace(session)
 
 
 class Workspaces(QStackedWidget):
@@ -75,9 +84,9 @@ class Workspaces(QStackedWidget):
         self.build(name, arrive)
 
     def build(self, name: str, then: Callable[[], object]) -> None:
-        def add(make: Callable[[Session], QWidget]) -> None:
+        def add(_: object) -> None:
             if name not in self.built:
-                self.built[name] = make(self._session)
+                self.built[name] = _new_workspace(name, self._session)
                 self._pages[name] = Scroller(self.built[name])
                 self.addWidget(self._pages[name])
                 self.created.emit(name)
@@ -89,7 +98,7 @@ class Workspaces(QStackedWidget):
         if name in self.built:
             then()
         else:
-            self._session.state.tasks.start(lambda _: _imported(name), done=add, failed=fail)
+            self._session.state.tasks.start(_import_slowest, done=add, failed=fail)
 
     def shutdown(self) -> None:
         for workspace in self.built.values():
