@@ -28,6 +28,7 @@ class SkipReason(Enum):
     NO_INTRINSICS = "it does not give fx, fy, cx and cy as numbers; correct it, or use --intrinsics"
     UNLISTED = "the manifest beside them has no row for them"
     NOT_OF_THE_SET = "the data set's reader does not use them"
+    NOT_A_TAKE = "only a study's recordings are its data"
     NO_ACCESS = "check that you may read them"
     CHOSEN = "you chose so"
 

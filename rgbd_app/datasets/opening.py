@@ -17,7 +17,7 @@ from rgbd_app.datasets.listing import (
 from rgbd_app.datasets.manifest import TABLE_SUFFIXES, find_manifest
 from rgbd_app.datasets.manifest_reader import as_dataset, open_manifest, read_manifest
 from rgbd_app.datasets.notes import SkipReason, left_out_notes
-from rgbd_app.datasets.recordings import read_recordings, split_recordings, unlisted
+from rgbd_app.datasets.recordings import PLAN_NAME, read_recordings, split_recordings, unlisted
 from rgbd_app.datasets.sample import Dataset, is_video
 from rgbd_app.datasets.words import PictureKind, parse_name
 from rgbd_app.errors import InputError
@@ -91,6 +91,8 @@ def _read_folder(folder: Path, corrections: Corrections) -> Dataset:
         )
     recordings, loose = split_recordings(listing.files)
     recorded, loose = read_recordings(folder, recordings, loose, corrections)
+    if (folder / PLAN_NAME).is_file() and (folder / "recordings").is_dir():
+        return _noting(recorded, dict.fromkeys(loose, SkipReason.NOT_A_TAKE))
     dataset = _read_public_set(folder, loose) or read_folder(folder, loose, corrections)
     if recordings:
         dataset = _joined(recorded, dataset)

@@ -22,6 +22,7 @@ from rgbd_app.datasets.sample import Dataset, FolderSummary
 from rgbd_app.errors import InputError
 from rgbd_app.text import counted
 
+PLAN_NAME = "study.json"  # a folder with this file is a study, whose data is its recordings alone
 _MOST_NOTES = 5
 
 

@@ -11,8 +11,9 @@ from pathlib import Path
 from rgbd_app import outputs
 from rgbd_app.array_files import read_arrays
 from rgbd_app.atomic import replacing
+from rgbd_app.datasets.recordings import PLAN_NAME
 from rgbd_app.errors import InputError
-from rgbd_app.study.plan import PLAN_NAME, label_key
+from rgbd_app.study.plan import label_key
 from rgbd_app.study.study import Study
 from rgbd_app.text import file_stem, from_latex_text, from_spreadsheet_cell
 
@@ -24,6 +25,12 @@ _EVALUATION_JSON = outputs.starts_with(rb'\{\s*"version":.*"training_overlap":')
 _FACE_JSON = outputs.starts_with(rb'\{\s*"estimated":.*"box":.*"light":')
 _INPUT = re.compile(r'"input": "(\w+)"')
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
+
+
+def rename_participant(study: Study, old: str, new: str) -> Study:
+    """Rename a participant. An old name that files have is kept, so a withdrawal finds them."""
+    is_in_files = any(_has_name(study, path, old) for path in _files(study))
+    return study.rename(old, new, keeps_old_name=is_in_files)
 
 
 def erase_outputs(study: Study, name: str, mislabelled_as: Collection[str] = ()) -> None:
@@ -47,7 +54,7 @@ def erase_outputs(study: Study, name: str, mislabelled_as: Collection[str] = ())
 def _erase_pictures(study: Study, names: set[str]) -> None:
     """Delete the faces that `inspect` saved of these people, and the sheets that show them."""
     files = _files(study)
-    faces = [face for face in _faces(files) if not names.isdisjoint(_subjects(face, study))]
+    faces = [face for face in _faces(files) if _is_face_of(face, names)]
     inputs = _inputs(faces)
     for path in files:
         if _is_sheet_of(path, names, faces, inputs):
@@ -60,23 +67,30 @@ def _erase_pictures(study: Study, names: set[str]) -> None:
             path.unlink(missing_ok=True)
 
 
-def documents_left(study: Study, name: str) -> list[Path]:
+def documents_left(study: Study, *names: str) -> list[Path]:
     """List the files that the user must check and erase after a withdrawal.
 
-    These are files that contain the name, and faces and contact sheets from `inspect` whose person
-    is unknown.
+    These are files that contain one of the names, and faces and contact sheets from `inspect` whose
+    person is unknown.
     """
     files = _files(study)
-    naming = [
-        path
-        for path in files
-        if _mentions(str(path.relative_to(study.folder)), name)
-        or (path.suffix.lower() in _TEXTS and _mentions(_text(path), name))
-    ]
+    naming = [path for path in files if any(_has_name(study, path, name) for name in names)]
     faces = _faces(files)
     known = _inputs(faces)
-    sheets = [path for path in files if _has_unknown_face(path, study.names, known)]
-    return sorted({*naming, *sheets, *(face for face in faces if not _subjects(face, study))})
+    others = [*study.names, *(n for each in study.plan.participants for n in each.former_names)]
+    sheets = [path for path in files if _has_unknown_face(path, others, known)]
+    return sorted({*naming, *sheets, *(face for face in faces if not _is_face_of(face, others))})
+
+
+def _has_name(study: Study, path: Path, name: str) -> bool:
+    """Return whether a file has the name in its path, its text, its labels or its captions."""
+    if _mentions(str(path.relative_to(study.folder)), name):
+        return True
+    if path.suffix.lower() in _TEXTS:
+        return _mentions(_text(path), name)
+    if isinstance(outputs.kind_of(path), outputs.ArrayKind):
+        return _has_label(path, [name])
+    return _is_sheet_of(path, [name], [], set())
 
 
 def _files(study: Study) -> list[Path]:
@@ -142,11 +156,11 @@ def _faces(files: list[Path]) -> list[Path]:
     return [p for p in files if p.suffix == ".json" and p.stat().st_size and _FACE_JSON(p)]
 
 
-def _subjects(face: Path, study: Study) -> list[str]:
-    """Return the participants whom a file name such as 00003_Ann_face1 or Ann_1 may refer to."""
+def _is_face_of(face: Path, names: Collection[str]) -> bool:
+    """Return whether a file name such as 00003_Ann_face1 or Ann_1 may refer to one of `names`."""
     found = re.fullmatch(r"[\d-]+_(.+)_face\d+|(.+)_\d+", face.stem)
     stem = label_key(found[1] or found[2]) if found else None
-    return [name for name in study.names if label_key(file_stem(name)) == stem]
+    return any(label_key(file_stem(name)) == stem for name in names)
 
 
 def _stems(path: Path) -> Iterator[Path]:

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rgbd_app.atomic import replacing
+from rgbd_app.datasets.recordings import PLAN_NAME
 from rgbd_app.errors import InputError
 from rgbd_app.gallery.names import clean_name
 from rgbd_app.imaging.files.checks import reading
 
-PLAN_NAME = "study.json"
 VERSION = 2
 PRINT_TEXT = "I agree that my face may be printed or shown, as in a paper or a talk."
 MOST_FRAMES = 900  # half a minute at 30 frames a second
@@ -42,12 +42,14 @@ class Participant:
     erased_digests: the digests of the frames of their erased takes. A withdrawal uses these to find
         models that were trained on those takes.
     print_consent: their consent to have their face printed, which taking part does not imply.
+    former_names: their earlier names, if files in the study still had them when they were renamed.
     """
 
     name: str
     consents: tuple[Consent, ...] = ()
     erased_digests: frozenset[str] = frozenset()
     print_consent: Consent | None = None
+    former_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,6 +151,7 @@ def write_plan(folder: Path, plan: Plan) -> None:
                 "consents": [entry(consent) for consent in each.consents],
                 "print_consent": entry(each.print_consent) if each.print_consent else None,
                 "erased_digests": sorted(each.erased_digests),
+                "former_names": each.former_names,
             }
             for each in plan.participants
         ],
@@ -178,6 +181,7 @@ def _from_json(stored: dict[str, Any]) -> Plan:
             tuple(map(consent, each["consents"])),
             frozenset(each["erased_digests"]),
             consent(each["print_consent"]) if each["print_consent"] else None,
+            tuple(map(clean_name, each.get("former_names", ()))),
         )
         for each in stored["participants"]
     )

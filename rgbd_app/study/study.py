@@ -158,8 +158,8 @@ class Study:
         times = (*plan.withdrawals, _now())
         return self._saved(replace(plan, participants=others, withdrawals=times))
 
-    def rename(self, old: str, new: str) -> "Study":
-        """Correct a participant's name everywhere.
+    def rename(self, old: str, new: str, *, keeps_old_name: bool = False) -> "Study":
+        """Correct a participant's name in the plan, the takes and the gallery.
 
         The plan lists both names until every take is relabelled, so that no take is left without
         its consent if this is interrupted.
@@ -168,7 +168,9 @@ class Study:
         new = clean_name(new)
         if not is_respelt and label_key(new) in map(label_key, self.names):
             raise InputError(f"{new} is in the study already; correct each take's label instead.")
-        study = self._with_participant(new, replace(self._participant(old), name=new))
+        person = self._participant(old)
+        former = person.former_names + ((old,) if keeps_old_name and not is_respelt else ())
+        study = self._with_participant(new, replace(person, name=new, former_names=former))
         erasure.erase([old], lambda source: source.is_relative_to(self.folder))
         if old != new and old in (gallery := Gallery(self.gallery_path)):
             gallery.rename(old, new)

@@ -36,6 +36,7 @@ class PersonalData:
     captures: dict[Path, int]
     models: tuple[str, ...]
     unchecked: tuple[str, ...]
+    former_names: tuple[str, ...]
 
 
 def find_personal_data(
@@ -69,7 +70,10 @@ def find_personal_data(
         except GalleryError as error:
             unchecked.append(str(error))
     models = tuple(_models_trained_on(study, digests))
-    return PersonalData(name, tuple(takes), tuple(others), captures, models, tuple(unchecked))
+    former = person.former_names if person else ()
+    return PersonalData(
+        name, tuple(takes), tuple(others), captures, models, tuple(unchecked), former
+    )
 
 
 def withdraw(
@@ -86,6 +90,9 @@ def withdraw(
     places = [study.folder, *([paths.data_home().absolute()] if beyond_study else [])]
     erasure.erase([data.name], lambda source: any(map(source.is_relative_to, places)))
     erase_outputs(study, data.name, [take.slot.participant for take in mislabelled])
+    for name in data.former_names:
+        if not study.plan.participant(name):  # or else the files may be of whoever has it now
+            erase_outputs(study, name)
     for take in set(mislabelled) & set(study.takes):
         study = study.erase_take(take)
     for path in data.captures:

@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 
 from rgbd_app.datasets.opening import open_dataset
+from rgbd_app.datasets.recordings import PLAN_NAME
 from rgbd_app.errors import InputError
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.model.store import open_model
-from rgbd_app.study.plan import PLAN_NAME, Condition
+from rgbd_app.study.plan import Condition
 from rgbd_app.study.study import Study
 from rgbd_app.study.takes import PlannedTake
 from tests.support.command import ROOT

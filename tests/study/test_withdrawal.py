@@ -5,6 +5,7 @@ from types import SimpleNamespace as Stored
 
 import pytest
 
+from rgbd_app.datasets.opening import open_dataset
 from rgbd_app.enrolment.enroller import Enroller
 from rgbd_app.gallery.gallery import Gallery
 from rgbd_app.imaging.digests import frame_digests
@@ -13,7 +14,7 @@ from rgbd_app.live.visits import Visit
 from rgbd_app.model.feature_table import save_features
 from rgbd_app.model.store import open_model, user_model_path
 from rgbd_app.study import withdrawal
-from rgbd_app.study.documents import documents_left
+from rgbd_app.study.documents import documents_left, rename_participant
 from rgbd_app.study.study import Study
 from rgbd_app.study.withdrawal import find_personal_data, withdraw
 from tests.support.command import run
@@ -103,6 +104,40 @@ def test_what_the_app_wrote_of_them_in_the_study_is_erased(tmp_path):
     assert not (folder / "all.mat").exists() and (folder / "other.npz").exists()
     for table in ("log.csv", "s.csv"):
         assert "Ana José" in (folder / table).read_text(encoding="utf-8")
+
+
+def export_faces(study):
+    run("inspect", study.folder, "--session", "1", "--size", "64", "--out", study.folder / "faces")
+
+
+def test_what_was_saved_under_an_earlier_name_is_erased(study):
+    export_faces(study)
+    bobs = set(study.folder.glob("faces/*Bob*"))
+    study = rename_participant(rename_participant(study, NAME, "Mina"), "Mina", "P07")
+    assert not documents_left(study, "Nobody")  # the faces are still known to be theirs
+    study = withdraw(study, find_personal_data(study, "P07"))
+    assert set(study.folder.glob("faces/*")) == bobs != set()
+    assert not files_holding([NAME.encode()], study.folder)
+
+
+def test_files_under_a_name_that_another_has_now_are_pointed_out_and_left(study):
+    export_faces(study)
+    theirs = sorted(study.folder.glob(f"faces/*{NAME}*"))
+    study = rename_participant(study, NAME, "P07").add_participant(NAME)
+    data = find_personal_data(study, "P07")
+    assert documents_left(withdraw(study, data), data.name, *data.former_names) == theirs != []
+
+
+def test_an_old_name_that_no_file_has_is_forgotten(study):
+    assert not files_holding([NAME.encode()], rename_participant(study, NAME, "P07").folder)
+
+
+def test_faces_that_are_exported_into_a_study_are_not_its_data(study):
+    before = [sample.labels for sample in open_dataset(study.folder).samples]
+    export_faces(study)
+    dataset = open_dataset(study.folder)
+    assert [sample.labels for sample in dataset.samples] == before
+    assert "only a study's recordings" in dataset.notes[-1]
 
 
 def test_the_time_of_a_withdrawal_is_kept_with_no_name(study):

@@ -24,6 +24,7 @@ from rgbd_app.gui.study.player import Player
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import button, icon_button, row
 from rgbd_app.gui.widgets.text import Label
+from rgbd_app.study.documents import rename_participant
 from rgbd_app.study.plan import MOST_FRAMES, PRINT_TEXT, Participant, Plan, label_key
 from rgbd_app.study.study import Study
 from rgbd_app.study.takes import PlannedTake, Take
@@ -201,7 +202,7 @@ def ask_name(parent: QWidget, opened: OpenStudy, old: str, then: Callable[[str],
 
     def read() -> Change:
         typed = field.text()
-        return lambda study: study.rename(old, typed)
+        return lambda study: rename_participant(study, old, typed)
 
     def renamed() -> None:
         if opened.study and opened.state.gallery.path == opened.study.gallery_path:

@@ -65,7 +65,7 @@ def ask_to_withdraw(parent: QWidget, session: Session, opened: OpenStudy, name: 
 
         def work(latest: Study) -> Study:
             after = withdraw(latest, data, beyond_study=beyond_study, mislabelled=mislabelled)
-            documents.extend(documents_left(after, name))
+            documents.extend(documents_left(after, name, *data.former_names))
             runs_left.extend(erasure.affected_runs([name], lambda _: False).sentences())
             return after
 
