@@ -5,7 +5,7 @@ import shutil
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPoint, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QShortcut
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QPushButton, QTreeWidgetItemIterator
@@ -66,6 +66,25 @@ def test_the_window_opens_within_a_small_screen_and_live_needs_no_scrolling(
         driver.click(name.capitalize())
         driver.workspace(name)
         assert driver.window.size() == SMALL
+
+
+def test_lives_captions_are_not_shown_on_trial_when_the_row_is_resized(launch, user):
+    """Showing one widens the row, and the resizes that followed could overflow the stack."""
+    controls, shown = launch("").live.controls, []
+
+    class Watcher(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Show:
+                shown.append(watched)
+            return False
+
+    controls.setFixedWidth(300)
+    for label in controls.findChildren(ElidedLabel):
+        label.installEventFilter(Watcher(label))
+    controls.setFixedWidth(301)
+    assert not shown
+    controls.setFixedWidth(1500)
+    assert len(shown) == 2
 
 
 def test_lives_captions_are_whole_or_absent_in_a_narrow_window(launch, user):

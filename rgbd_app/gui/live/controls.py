@@ -12,6 +12,7 @@ from rgbd_app.imaging.frame import Use
 from rgbd_app.live.scene import Scene
 from rgbd_app.live.wording import modalities
 
+_CAPTION_GAP = 6
 _USES = {
     Use.RGB: ("Colour", "Colour alone. Depth is not read, so a photograph is not noticed."),
     Use.DEPTH: ("Depth", "Depth alone. Colour is not read."),
@@ -53,8 +54,8 @@ class LiveControls(QWidget):
         self.use.buttons[Use.IRD].setSizePolicy(kept)
         named = (self.use, self.rate, self.scene)
         self._captions = {each: ElidedLabel(each.accessibleName(), "muted") for each in named}
-        groups = (row(caption, each, gap=6) for each, caption in self._captions.items())
-        self._row = layout = row(*groups, self.frontal, gap=12)
+        groups = (row(caption, each, gap=_CAPTION_GAP) for each, caption in self._captions.items())
+        layout = row(*groups, self.frontal, gap=12)
         layout.addWidget(self.in_use, 1)
         self.setLayout(layout)
         session.controls_changed.connect(self._refresh)
@@ -66,12 +67,17 @@ class LiveControls(QWidget):
         self._fit_captions()
 
     def _fit_captions(self) -> None:
-        """In a narrow window, hide the captions of the controls that are clear without one."""
-        for caption in self._captions.values():
-            caption.show()
-        for each in (self.use, self.scene):
-            self._row.activate()
-            self._captions[each].setVisible(self.sizeHint().width() <= self.width())
+        """In a narrow window, hide the captions of the controls that are clear without one.
+
+        No caption is shown on trial, because that can resize the row and so call this again.
+        """
+        optional = [self._captions[each] for each in (self.scene, self.use)]
+        widths = {each: each.sizeHint().width() + _CAPTION_GAP for each in optional}
+        room = self.width() - self.sizeHint().width()
+        room += sum(width for each, width in widths.items() if not each.isHidden())
+        for caption, width in widths.items():
+            room -= width
+            caption.setVisible(room >= 0)
 
     def _forget_source(self) -> None:
         self._has_infrared = False
