@@ -4,7 +4,6 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,11 +52,20 @@ def _people(text: str) -> int | str:
     return positive_int(text) if text.isdecimal() else text
 
 
-def _typed_numbers(text: str, *, are_intrinsics: bool = False) -> "float | Pinhole":
-    from rgbd_app.datasets.typed_numbers import parse_depth_scale, parse_intrinsics
+def _depth_scale(text: str) -> float:
+    from rgbd_app.datasets.typed_numbers import parse_depth_scale
 
     try:
-        return parse_intrinsics(text) if are_intrinsics else parse_depth_scale(text)
+        return parse_depth_scale(text)
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
+def _intrinsics(text: str) -> "Pinhole":
+    from rgbd_app.datasets.typed_numbers import parse_intrinsics
+
+    try:
+        return parse_intrinsics(text)
     except InputError as error:
         raise ArgumentTypeError(str(error)) from None
 
@@ -122,13 +130,13 @@ def add_corrections(parser: ArgumentParser) -> None:
     )
     folder.add_argument(
         "--depth-scale",
-        type=_typed_numbers,
+        type=_depth_scale,
         metavar="MM",
         help="the millimetres in one unit of the depth files",
     )
     folder.add_argument(
         "--intrinsics",
-        type=partial(_typed_numbers, are_intrinsics=True),
+        type=_intrinsics,
         metavar="FX,FY,CX,CY",
         help="the camera's focal lengths and principal point, in pixels",
     )

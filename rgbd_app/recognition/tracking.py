@@ -58,12 +58,11 @@ class Tracker:
     """Follows faces through a video."""
 
     def __init__(self, finder: FaceFinder) -> None:
-        self._finder = finder
+        self._finder, self._search = finder, DetectionScheduler(finder)
         self.reset()
 
     def reset(self) -> None:
         """Forget the faces being followed, as after a seek."""
-        self._search = DetectionScheduler(self._finder)
         self._last: TrackedFrame | None = None
         self._has_depth = False
 

@@ -1,6 +1,5 @@
 """Fields for the path of a data set or of a network, typed or chosen."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import icon_button, row
+from rgbd_app.paths import expanded
 
 
 class _PathField(QWidget):
@@ -20,7 +20,7 @@ class _PathField(QWidget):
     @property
     def path(self) -> Path | None:
         text = self.field.text().strip()
-        return Path(os.path.expanduser(text)) if text else None  # noqa: PTH111 - never raises
+        return expanded(text) if text else None
 
     def _take(self, path: Path) -> None:
         self.field.setText(str(path))

@@ -18,6 +18,7 @@ from rgbd_app.gui.widgets.controls import button, column, row
 from rgbd_app.gui.widgets.dialogs import Dialog, tell
 from rgbd_app.gui.widgets.text import Label
 from rgbd_app.imaging.frame import Use
+from rgbd_app.paths import expanded
 from rgbd_app.sources.base import Replay
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
 from rgbd_app.text import counted
@@ -157,7 +158,7 @@ class ContentsDialog(Dialog):
 
     def _save(self) -> None:
         session, request, corrections = self._session, self._request, self._corrections()
-        folder, parent = Path(request.spec).expanduser(), self.parentWidget()
+        folder, parent = expanded(request.spec), self.parentWidget()
         assert parent
 
         def reopen(saved: tuple[Path, tuple[str, ...]]) -> None:

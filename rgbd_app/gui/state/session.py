@@ -20,6 +20,7 @@ from rgbd_app.gui.work.log import explain, logger
 from rgbd_app.gui.work.tasks import Task
 from rgbd_app.imaging.frame import Use
 from rgbd_app.live.scene import Scene
+from rgbd_app.paths import expanded
 from rgbd_app.sources.base import Replay, Sensor, SourceOptions
 from rgbd_app.sources.playback.feed import Feed, ReplayFeed, SensorFeed
 from rgbd_app.sources.recordings.dataset_replay import DatasetReplay
@@ -251,7 +252,7 @@ class Session(QObject):
         self.recording.feed = feed
         logger.info("Opened a %s", type(source).__name__)
         if isinstance(source, Replay) and request.spec != DEMO:
-            self.request = replace(request, spec=str(Path(request.spec).expanduser().absolute()))
+            self.request = replace(request, spec=str(expanded(request.spec).absolute()))
             self.preferences.add_recent(self.request.spec)
             self.state.source_path = Path(self.request.spec)
         self.state.dataset = source.dataset if isinstance(source, DatasetReplay) else None

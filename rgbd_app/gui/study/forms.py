@@ -1,6 +1,5 @@
 """The dialogs that change a study. Each stays open, with what was typed, until the change works."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +23,7 @@ from rgbd_app.gui.study.player import Player
 from rgbd_app.gui.widgets import dialogs
 from rgbd_app.gui.widgets.controls import button, icon_button, row
 from rgbd_app.gui.widgets.text import Label
+from rgbd_app.paths import expanded
 from rgbd_app.study.documents import rename_participant
 from rgbd_app.study.plan import MOST_FRAMES, PRINT_TEXT, Participant, Plan, label_key
 from rgbd_app.study.study import Study
@@ -130,7 +130,7 @@ def ask_plan(parent: QWidget, opened: OpenStudy, study: Study | None) -> None:
             return lambda latest: latest.with_plan(chosen)
         if not (typed := folder.text().strip()):
             raise InputError("The study has no folder; type or choose one.")
-        path = Path.home() / os.path.expanduser(typed)  # noqa: PTH111 - never raises
+        path = Path.home() / expanded(typed)
         return lambda _: Study.create(path, chosen)
 
     title, action = ("The study’s plan", "Save") if study else ("New study", "Create")

@@ -143,9 +143,8 @@ def _read_packets(path: Path, stream: Any) -> tuple[list[_Clip], list[SeekPoint]
                 last_dts, end = packet.dts, packet.dts + (packet.duration or 1)
             if packet.is_discard:
                 clip.hidden.add(len(clip.stamps))
-            if (
-                format_name == "avi"
-            ):  # its only times are the numbers of its chunks, empty ones included
+            # An AVI's only times are the numbers of its chunks, empty ones included.
+            if format_name == "avi":
                 packet.pts = packet.dts
             clip.stamps.append(packet.pts)
             if packet.is_keyframe and packet.pos not in (None, last_position):
